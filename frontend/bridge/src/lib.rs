@@ -1,0 +1,1 @@
+//! Clang's parser and a safe view of its AST, for cxxlift.

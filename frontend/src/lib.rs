@@ -1,0 +1,1 @@
+//! Translates Clang's AST into cxxlift's model and builder calls.
