@@ -1,1 +1,24 @@
-//! Clang's parser and a safe view of its AST, for cxxlift.
+//! Clang's parser and Sema in this process, and a safe view of the AST that they build.
+//!
+//! [`parse`] hands a finished [`Unit`] to a closure. Everything reached from it is a `Copy` handle
+//! that cannot outlive the closure or leave its thread. Clang is built without assertions, so
+//! every accessor tests the class of a node before it casts. Clang's enumerations are mapped by
+//! name, never by number.
+//!
+//! This crate states facts about the source and decides nothing about the code to generate.
+
+mod expr;
+mod handle;
+mod node;
+mod operator;
+mod session;
+mod stmt;
+
+pub use expr::{
+    Access, Atomic, BasePath, Call, CallForm, Construct, Delete, ExprKind, InitList, New, Storage,
+    Subobject,
+};
+pub use handle::{Constant, Decl, Expr, Location, QualType, Stmt, Unit};
+pub use operator::{Arithmetic, BinaryOperator, CastKind, Relation, UnaryOperator};
+pub use session::{Error, Position, parse, run};
+pub use stmt::{Condition, Handler, Loop, StmtKind};

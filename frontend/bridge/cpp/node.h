@@ -1,0 +1,111 @@
+// Accessors of statements and expressions. The Rust half is src/node.rs.
+#pragma once
+
+#include "unit.h"
+
+#include "cxxlift-clang-bridge/src/node.rs.h"
+
+#include "describe_expr.h"
+#include "describe_stmt.h"
+
+namespace cxxlift {
+
+inline Node describe(const Unit &unit, const clang::Stmt &stmt) {
+  Node node{};
+  if (auto *expr = llvm::dyn_cast<clang::Expr>(&stmt))
+    node.kind = describe_expr(unit.context, *expr, node);
+  else
+    node.kind = describe_stmt(stmt, node);
+  if (node.name.empty())
+    node.name = stmt.getStmtClassName();
+  return node;
+}
+
+inline bool is_expression(const clang::Stmt &node) { return llvm::isa<clang::Expr>(node); }
+
+inline uint32_t node_location(const clang::Stmt &node) {
+  auto *expr = llvm::dyn_cast<clang::Expr>(&node);
+  return (expr ? expr->getExprLoc() : node.getBeginLoc()).getRawEncoding();
+}
+
+inline uint32_t node_end_location(const clang::Stmt &node) {
+  return node.getEndLoc().getRawEncoding();
+}
+
+inline bool contains_label(const clang::Stmt &root) {
+  // The flag says that a `case` would belong to a switch inside the root.
+  llvm::SmallVector<std::pair<const clang::Stmt *, bool>, 32> pending{{&root, false}};
+  while (!pending.empty()) {
+    auto [node, in_switch] = pending.pop_back_val();
+    if (llvm::isa<clang::LabelStmt>(node) || (llvm::isa<clang::SwitchCase>(node) && !in_switch))
+      return true;
+    if (llvm::isa<clang::Expr>(node))
+      continue;
+    for (const clang::Stmt *child : node->children())
+      if (child)
+        pending.emplace_back(child, in_switch || llvm::isa<clang::SwitchStmt>(node));
+  }
+  return false;
+}
+
+inline const clang::Stmt *next_case(const clang::Stmt &node) {
+  if (auto *head = llvm::dyn_cast<clang::SwitchStmt>(&node))
+    return head->getSwitchCaseList();
+  auto *label = llvm::dyn_cast<clang::SwitchCase>(&node);
+  return label ? label->getNextSwitchCase() : nullptr;
+}
+
+inline size_t base_type(size_t specifier) {
+  return word(reinterpret_cast<const clang::CXXBaseSpecifier *>(specifier)->getType());
+}
+
+// Rust makes an `Expr` handle only of a node that is one.
+inline const clang::Expr &as_expr(const clang::Stmt &node) { return llvm::cast<clang::Expr>(node); }
+
+inline size_t expr_type(const clang::Stmt &expr) { return word(as_expr(expr).getType()); }
+
+inline bool is_glvalue(const clang::Stmt &expr) { return as_expr(expr).isGLValue(); }
+
+inline bool has_side_effects(const Unit &unit, const clang::Stmt &expr) {
+  return as_expr(expr).HasSideEffects(unit.context);
+}
+
+inline const clang::APValue *evaluate(const Unit &unit, const clang::Stmt &node) {
+  const clang::Expr &expr = as_expr(node);
+  clang::Expr::EvalResult result;
+  bool known = expr.isGLValue() ? expr.EvaluateAsLValue(result, unit.context)
+                                : expr.EvaluateAsRValue(result, unit.context);
+  if (!known || result.HasSideEffects || result.HasUndefinedBehavior)
+    return nullptr;
+  return unit.keep(std::move(result.Val));
+}
+
+inline bool evaluate_number(const Unit &unit, const clang::Stmt &expr, uint64_t &low,
+                            uint64_t &high) {
+  return fold_number(unit.context, as_expr(expr), low, high);
+}
+
+inline const clang::APValue *evaluate_location(const Unit &unit, const clang::Stmt &node,
+                                               const clang::Stmt &context) {
+  auto *query = llvm::dyn_cast<clang::SourceLocExpr>(&node);
+  if (!query)
+    return nullptr;
+  bool is_default = llvm::isa<clang::CXXDefaultArgExpr, clang::CXXDefaultInitExpr>(context);
+  return unit.keep(query->EvaluateInContext(unit.context, is_default ? &as_expr(context) : nullptr));
+}
+
+inline const clang::APValue *stored_constant(const Unit &unit, const clang::Stmt &node) {
+  auto *constant = llvm::dyn_cast<clang::ConstantExpr>(&node);
+  return constant && constant->hasAPValueResult() ? unit.keep(constant->getAPValueResult())
+                                                  : nullptr;
+}
+
+inline bool object_size(const Unit &unit, const clang::Stmt &expr, uint32_t mode, uint64_t &size) {
+  return as_expr(expr).tryEvaluateObjectSize(size, unit.context, mode);
+}
+
+inline const clang::Stmt &complete_temporary(const clang::Stmt &expr) {
+  return *as_expr(expr).skipRValueSubobjectAdjustments();
+}
+
+} // namespace cxxlift

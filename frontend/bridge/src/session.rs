@@ -1,0 +1,173 @@
+//! One run of Clang's front end, from driver-style arguments.
+//!
+//! Clang prints its own diagnostics to standard error, and writes the dependency file, the
+//! preprocessed text or the precompiled header that the arguments ask for.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::panic::{self, AssertUnwindSafe};
+use std::path::Path;
+use std::{fmt, io, thread};
+
+use crate::handle::{self, Decl, Location, Unit};
+
+/// The stack on which Clang and the consumer run. Only the pages that they touch take memory.
+/// Source that overflows it ends the process with a message and status 1.
+const STACK_SIZE: usize = 512 << 20;
+
+#[cxx::bridge(namespace = "cxxlift")]
+pub(crate) mod ffi {
+    extern "Rust" {
+        type Consumer<'a>;
+        fn consume(consumer: &mut Consumer, unit: &Unit);
+    }
+
+    #[namespace = "clang"]
+    unsafe extern "C++" {
+        type Stmt;
+        type Decl;
+        type APValue;
+    }
+
+    unsafe extern "C++" {
+        include!("session.h");
+
+        type Unit;
+        fn run_clang(terminated: &[u8], stack_size: usize, consumer: &mut Consumer) -> bool;
+        fn unit_declarations(unit: &Unit) -> &[usize];
+        fn unit_vtables(unit: &Unit) -> &[usize];
+        fn presumed<'a>(unit: &'a Unit, at: u32, line: &mut u32, column: &mut u32) -> &'a [u8];
+        fn in_system_header(unit: &Unit, at: u32) -> bool;
+    }
+}
+
+pub(crate) struct Consumer<'a>(&'a mut dyn FnMut(Unit<'_>));
+
+fn consume(consumer: &mut Consumer<'_>, unit: &ffi::Unit) {
+    (consumer.0)(Unit(unit));
+}
+
+/// Why Clang did not finish.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Error {
+    /// The arguments or the source have errors, which Clang has printed.
+    Diagnosed,
+    /// [`parse`] was given arguments that stop short of compiling, such as `-E`.
+    NothingToCompile,
+    /// An argument holds a zero byte.
+    ZeroByte,
+    /// The parser's thread could not start.
+    Thread(io::Error),
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Diagnosed => f.write_str("the input has errors"),
+            Self::NothingToCompile => f.write_str("the arguments do not ask for an object file"),
+            Self::ZeroByte => f.write_str("an argument holds a zero byte"),
+            Self::Thread(error) => write!(f, "cannot start the parser's thread: {error}"),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Parses one source file as `clang++ -c ARGUMENTS` would, and passes the result to `consumer` on
+/// the parser's thread. Nothing is written to the path of `-o`, which only names the target of `-MD`.
+pub fn parse<R: Send>(
+    arguments: &[impl AsRef<OsStr>],
+    consumer: impl FnOnce(Unit<'_>) -> R + Send,
+) -> Result<R, Error> {
+    let arguments = arguments.iter().map(AsRef::as_ref);
+    execute([OsStr::new("-c")].into_iter().chain(arguments), consumer)?
+        .ok_or(Error::NothingToCompile)
+}
+
+/// Does what `clang++ ARGUMENTS` would, for one input and a job that needs no back end: `-E`, `-M`,
+/// `-fsyntax-only`, or precompiling a header.
+pub fn run(arguments: &[impl AsRef<OsStr>]) -> Result<(), Error> {
+    execute(arguments.iter().map(AsRef::as_ref), |_| ()).map(drop)
+}
+
+fn execute<'a, R: Send>(
+    arguments: impl Iterator<Item = &'a OsStr>,
+    consumer: impl FnOnce(Unit<'_>) -> R + Send,
+) -> Result<Option<R>, Error> {
+    // Clang finds its own headers from the path of its program, which it never runs.
+    let mut terminated = concat!(env!("CXXLIFT_CLANG_PATH"), "\0")
+        .as_bytes()
+        .to_vec();
+    for argument in arguments.map(OsStr::as_bytes) {
+        if argument.contains(&0) {
+            return Err(Error::ZeroByte);
+        }
+        terminated.extend(argument);
+        terminated.push(0);
+    }
+
+    let on_parser_thread = move || {
+        let mut consumer = Some(consumer);
+        let mut outcome = None;
+        // A panic must not unwind through Clang's frames.
+        let mut call = |unit: Unit<'_>| {
+            let catching = |consumer| panic::catch_unwind(AssertUnwindSafe(consumer));
+            outcome = consumer.take().map(|call| catching(move || call(unit)));
+        };
+        let succeeded = ffi::run_clang(&terminated, STACK_SIZE, &mut Consumer(&mut call));
+        let result = outcome.map(|outcome| outcome.unwrap_or_else(|p| panic::resume_unwind(p)));
+        succeeded.then_some(result).ok_or(Error::Diagnosed)
+    };
+    thread::scope(|scope| {
+        thread::Builder::new()
+            .name("parser".to_owned())
+            .stack_size(STACK_SIZE)
+            .spawn_scoped(scope, on_parser_thread)
+            .map_err(Error::Thread)?
+            .join()
+            .unwrap_or_else(|panic| panic::resume_unwind(panic))
+    })
+}
+
+/// Where a [`Location`] lies for the user: outside any macro, and obeying `#line`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Position<'a> {
+    /// The file, as it was named.
+    pub file: &'a Path,
+    /// The line, from 1.
+    pub line: u32,
+    /// The column in bytes, from 1.
+    pub column: u32,
+}
+
+impl<'a> Unit<'a> {
+    /// The top-level declarations, inline member functions and template instantiations, in the
+    /// order in which Sema finished them. A namespace stands for its members, and an entry may repeat.
+    ///
+    /// This is a copy, because reading from a precompiled header can add to the list.
+    pub fn declarations(self) -> Vec<Decl<'a>> {
+        // SAFETY: the list holds `clang::Decl` pointers.
+        unsafe { handle::slice(ffi::unit_declarations(self.0)) }.to_vec()
+    }
+
+    /// The classes whose vtables Sema has found to be used and has prepared to be defined here.
+    pub fn vtables(self) -> Vec<Decl<'a>> {
+        // SAFETY: the list holds `clang::Decl` pointers.
+        unsafe { handle::slice(ffi::unit_vtables(self.0)) }.to_vec()
+    }
+
+    /// The file, line and column of a location, unless it belongs to something implicit.
+    pub fn position(self, location: Location<'a>) -> Option<Position<'a>> {
+        let (mut line, mut column) = (0, 0);
+        let file = ffi::presumed(self.0, location.0, &mut line, &mut column);
+        let file = Path::new(OsStr::from_bytes(file));
+        (column != 0).then_some(Position { file, line, column })
+    }
+
+    /// Whether a location lies in a system header.
+    pub fn is_in_system_header(self, location: Location<'a>) -> bool {
+        ffi::in_system_header(self.0, location.0)
+    }
+}

@@ -1,0 +1,214 @@
+//! Statements, as an enum of their parts.
+
+use crate::handle::{Decl, Expr, Location, Stmt, Unit};
+use crate::node::Parts;
+use crate::node::ffi::{self, NodeKind};
+
+/// What a statement is. Attributes and `if consteval` have been looked through.
+#[derive(Clone, Debug)]
+pub enum StmtKind<'a> {
+    /// `;`
+    Empty,
+    /// An expression evaluated for its effects.
+    Expr(Expr<'a>),
+    /// `{ ... }`
+    Compound(&'a [Stmt<'a>]),
+    /// A declaration, which may declare several things.
+    Declarations(&'a [Decl<'a>]),
+    /// `if`, with or without `constexpr`.
+    If {
+        /// The statement before the condition.
+        init: Option<Stmt<'a>>,
+        /// What is tested.
+        condition: Condition<'a>,
+        /// Runs when the condition holds.
+        then: Option<Stmt<'a>>,
+        /// Runs when it does not.
+        otherwise: Option<Stmt<'a>>,
+    },
+    /// `switch`, whose labels [`Stmt::cases`] lists.
+    Switch {
+        /// The statement before the condition.
+        init: Option<Stmt<'a>>,
+        /// What selects a case.
+        condition: Condition<'a>,
+        /// Holds the labels, at any depth.
+        body: Stmt<'a>,
+    },
+    /// `case` or `default`.
+    Case {
+        /// The first and last value, or nothing for `default`.
+        values: Option<(Expr<'a>, Expr<'a>)>,
+        /// The labelled statement.
+        body: Stmt<'a>,
+    },
+    /// `while` and both forms of `for`.
+    Loop(Loop<'a>),
+    /// `do body while (condition)`, as the body and the condition.
+    Do(Stmt<'a>, Expr<'a>),
+    /// `break`
+    Break,
+    /// `continue`
+    Continue,
+    /// `return`
+    Return {
+        /// The operand.
+        value: Option<Expr<'a>>,
+        /// The variable that the operand names, if it can be built in the result's place.
+        named_result: Option<Decl<'a>>,
+    },
+    /// A label and its statement.
+    Label(Decl<'a>, Stmt<'a>),
+    /// `goto label`
+    Goto(Decl<'a>),
+    /// `goto *address`
+    IndirectGoto(Expr<'a>),
+    /// A try block and its handlers.
+    Try(Stmt<'a>, Vec<Handler<'a>>),
+    /// Anything else, under Clang's name for it.
+    Other(&'a str),
+}
+
+/// The condition of a selection or a loop.
+#[derive(Clone, Copy, Debug)]
+pub struct Condition<'a> {
+    /// The declaration of a variable, if the condition is one.
+    pub variable: Option<Stmt<'a>>,
+    /// The value tested.
+    pub test: Expr<'a>,
+}
+
+/// A loop that tests before each iteration.
+#[derive(Clone, Copy, Debug)]
+pub struct Loop<'a> {
+    /// What runs once: the init-statement, then a range's three hidden variables.
+    pub setup: [Option<Stmt<'a>>; 4],
+    /// What is tested, unless the loop is endless.
+    pub condition: Option<Condition<'a>>,
+    /// The declaration of a range's element.
+    pub element: Option<Stmt<'a>>,
+    /// The statement repeated.
+    pub body: Stmt<'a>,
+    /// What is evaluated after each iteration.
+    pub step: Option<Expr<'a>>,
+}
+
+/// A `catch` clause.
+#[derive(Clone, Copy, Debug)]
+pub struct Handler<'a> {
+    /// The parameter, or nothing for `...`.
+    pub parameter: Option<Decl<'a>>,
+    /// The handler's block.
+    pub body: Stmt<'a>,
+}
+
+impl<'a> Stmt<'a> {
+    /// The statement's parts.
+    pub fn kind(self, unit: Unit<'a>) -> StmtKind<'a> {
+        if let Some(expr) = self.as_expr() {
+            return StmtKind::Expr(expr);
+        }
+        let node = Parts::of(unit, self.0);
+        read(unit, &node).unwrap_or(StmtKind::Other(node.name))
+    }
+
+    /// The expression that this statement is, if it is one.
+    pub fn as_expr(self) -> Option<Expr<'a>> {
+        ffi::is_expression(self.0).then_some(Expr(self.0))
+    }
+
+    /// Where the statement starts.
+    pub fn location(self) -> Location<'a> {
+        Location::from_raw(ffi::node_location(self.0))
+    }
+
+    /// Where the statement's last token is.
+    pub fn end_location(self) -> Location<'a> {
+        Location::from_raw(ffi::node_end_location(self.0))
+    }
+
+    /// Whether a `goto` or a `switch` outside the statement could jump into it.
+    pub fn contains_label(self) -> bool {
+        ffi::contains_label(self.0)
+    }
+
+    /// The `case` and `default` labels of a `switch`, last first.
+    pub fn cases(self) -> impl Iterator<Item = Stmt<'a>> {
+        // SAFETY: the result is null or a node of the same unit.
+        let next = |stmt: &Self| unsafe { ffi::next_case(stmt.0).as_ref() }.map(Stmt);
+        std::iter::successors(next(&self), next)
+    }
+}
+
+fn read<'a>(unit: Unit<'a>, node: &Parts<'a>) -> Option<StmtKind<'a>> {
+    let (init, body) = (node.stmt(node.init), node.stmt(node.body));
+    let variable = node.stmt(node.variable);
+    let test = node.expr(node.condition);
+    let condition = test.map(|test| Condition { variable, test });
+    Some(match node.kind {
+        NodeKind::Transparent => body?.kind(unit),
+        NodeKind::Empty => StmtKind::Empty,
+        // SAFETY: a compound statement lists statements.
+        NodeKind::Compound => StmtKind::Compound(unsafe { node.items() }?),
+        // SAFETY: a declaration statement lists declarations.
+        NodeKind::Declarations => StmtKind::Declarations(unsafe { node.items() }?),
+        NodeKind::If => StmtKind::If {
+            init,
+            condition: condition?,
+            then: body,
+            otherwise: node.stmt(node.otherwise),
+        },
+        NodeKind::Switch => StmtKind::Switch {
+            init,
+            condition: condition?,
+            body: body?,
+        },
+        NodeKind::Case => {
+            let (first, last) = (node.expr(node.left), node.expr(node.right));
+            StmtKind::Case {
+                values: first.map(|first| (first, last.unwrap_or(first))),
+                body: body?,
+            }
+        }
+        NodeKind::While | NodeKind::For => StmtKind::Loop(Loop {
+            setup: [init, None, None, None],
+            condition,
+            element: None,
+            body: body?,
+            step: node.expr(node.step),
+        }),
+        NodeKind::RangeFor => StmtKind::Loop(Loop {
+            setup: [node.init, node.operand, node.left, node.right].map(|part| node.stmt(part)),
+            condition: Some(Condition {
+                variable: None,
+                test: test?,
+            }),
+            element: variable,
+            body: body?,
+            step: node.expr(node.step),
+        }),
+        NodeKind::Do => StmtKind::Do(body?, test?),
+        NodeKind::Break => StmtKind::Break,
+        NodeKind::Continue => StmtKind::Continue,
+        NodeKind::Return => StmtKind::Return {
+            value: node.expr(node.operand),
+            named_result: node.declaration(node.decl),
+        },
+        NodeKind::Label => StmtKind::Label(node.declaration(node.decl)?, body?),
+        NodeKind::Goto => StmtKind::Goto(node.declaration(node.decl)?),
+        NodeKind::IndirectGoto => StmtKind::IndirectGoto(node.expr(node.operand)?),
+        NodeKind::Try => {
+            // SAFETY: a try statement lists its handlers, which are statements.
+            let clauses: &[Stmt<'a>] = unsafe { node.items() }?;
+            let handlers = clauses.iter().map(|clause| {
+                let clause = Parts::of(unit, clause.0);
+                Some(Handler {
+                    parameter: clause.declaration(clause.decl),
+                    body: clause.stmt(clause.body)?,
+                })
+            });
+            StmtKind::Try(body?, handlers.collect::<Option<_>>()?)
+        }
+        _ => return None,
+    })
+}
