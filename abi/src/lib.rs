@@ -1,1 +1,57 @@
-//! The model of a C++ program that cxxlift lowers: types, classes, functions and variables.
+//! The model of a C++ program: types, classes, functions, variables and constants.
+//!
+//! A [`Model`] holds a front end's conclusions (what overrides what, which class is a POD) and
+//! derives nothing. `cxxlift-itanium` answers ABI questions about it, and `cxxlift-lowering` turns
+//! it into an object file.
+//!
+//! ```
+//! use cxxlift_abi::{ClassDefinition, Field, Function, FunctionType, Model, TypeId};
+//!
+//! // struct Shape { int sides; virtual double area(); };
+//! let mut model = Model::default();
+//! let shape = model.declare_class("Shape")?;
+//! let signature = model.function_type(FunctionType::new(TypeId::DOUBLE, []))?;
+//! let area = model.add_function(Function::method(shape, "area", signature))?;
+//! let definition = ClassDefinition::new()
+//!     .with_field(Field::new("sides", TypeId::INT))
+//!     .with_virtual(area);
+//! model.define_class(shape, definition)?;
+//! assert!(model.virtual_function(area).is_some());
+//! # Ok::<(), cxxlift_abi::Error>(())
+//! ```
+
+#[macro_use]
+mod properties;
+
+mod check;
+mod class;
+mod constant;
+mod describe;
+mod error;
+mod function;
+mod id;
+mod linkage;
+mod location;
+mod model;
+mod name;
+mod target;
+mod types;
+mod units;
+mod variable;
+
+pub use class::{
+    Access, Base, Class, ClassDefinition, ClassKey, Enum, Field, Inheritance, Passing, VTableHome,
+    VirtualFunction, VirtualKind,
+};
+pub use constant::{Constant, Member, Referent};
+pub use error::{Error, Result};
+pub use function::{Deallocator, Function, FunctionKind, Inlining, Variant};
+pub use id::{ClassId, EnumId, FieldId, FileId, FunctionId, Id, NamespaceId, TypeId, VariableId};
+pub use linkage::{Linkage, Symbol, Visibility};
+pub use location::Location;
+pub use model::Model;
+pub use name::*;
+pub use target::{Target, VTableFormat};
+pub use types::{Float, FunctionType, Integer, Qualifiers, RefQualifier, Type};
+pub use units::{Align, Bits, Bytes, Offset};
+pub use variable::{Storage, Variable};

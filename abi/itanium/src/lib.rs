@@ -1,1 +1,9 @@
-//! The Itanium C++ ABI for x86-64 as queries: layout, virtual tables, RTTI, names and argument registers.
+//! The Itanium C++ ABI for x86-64, as queries on a [`Model`](cxxlift_abi::Model).
+
+mod data;
+mod entity;
+mod machine;
+
+pub use data::{Data, Reference, ReferenceKind};
+pub use entity::{Adjustment, Entity, Thunk};
+pub use machine::{Home, Lane, Scalar};

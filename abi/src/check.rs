@@ -1,0 +1,222 @@
+//! What is checked as a model grows, so that everything later can trust it.
+
+use rustc_hash::FxHashSet;
+
+use crate::id::ANY_MODEL;
+use crate::{
+    ClassDefinition, ClassId, ClassKey, Enum, Error, Field, Function, FunctionId, FunctionKind, Id,
+    Location, Model, Name, Result, Scope, Type, TypeId, Variable,
+};
+
+impl Model {
+    pub(crate) fn owns(&self, id: impl Id) -> bool {
+        id.owner() == self.owner || id.owner() == ANY_MODEL
+    }
+
+    /// Fails if an id belongs to another model.
+    pub fn check(&self, id: impl Id) -> Result<()> {
+        if self.owns(id) {
+            Ok(())
+        } else {
+            Err(Error::new(format!("{id:?} belongs to another module")))
+        }
+    }
+
+    pub(crate) fn check_location(&self, location: Option<Location>) -> Result<()> {
+        location.map_or(Ok(()), |location| self.check(location.file()))
+    }
+
+    pub(crate) fn check_name(&self, name: &Name) -> Result<()> {
+        match name.scope() {
+            Scope::Global => Ok(()),
+            Scope::Namespace(id) => self.check(id),
+            Scope::Class(id) => self.check(id),
+            Scope::Function(id) => self.check(id),
+        }
+    }
+
+    pub(crate) fn check_type(&self, ty: &Type) -> Result<()> {
+        let require = |inner: TypeId, role: &str, allowed: fn(&Type) -> bool| {
+            self.check(inner)?;
+            match &self[self.unqualified(inner)] {
+                Type::Dependent(_) => Ok(()),
+                found if allowed(found) => Ok(()),
+                _ => {
+                    let inner = self.describe_type(inner);
+                    Err(Error::new(format!("'{inner}' cannot be {role}")))
+                }
+            }
+        };
+        let is_number = |ty: &Type| matches!(ty, Type::Integer(_) | Type::Float(_));
+        match *ty {
+            Type::Void | Type::Bool | Type::Integer(_) | Type::Float(_) | Type::NullPtr => Ok(()),
+            Type::Complex(part) => require(part, "part of a complex number", is_number),
+            Type::Vector(_, 0) => Err(Error::new("a vector needs at least one lane")),
+            Type::Vector(lane, _) => require(lane, "a lane of a vector", is_number),
+            Type::Pointer(inner)
+            | Type::LValueReference(inner)
+            | Type::RValueReference(inner)
+            | Type::Atomic(inner)
+            | Type::Qualified(_, inner) => self.check(inner),
+            Type::Array(element, _) => require(element, "an element of an array", is_object),
+            Type::Function(ref function) => {
+                for &parameter in function.parameters() {
+                    require(parameter, "a parameter", |ty| {
+                        !matches!(ty, Type::Void | Type::Array(..) | Type::Function(_))
+                    })?;
+                }
+                require(function.result(), "returned", |ty| {
+                    !matches!(ty, Type::Array(..) | Type::Function(_))
+                })
+            }
+            Type::MemberPointer(class, member) => {
+                self.check(member)?;
+                require(class, "the class of a pointer to member", |ty| {
+                    matches!(ty, Type::Class(_))
+                })
+            }
+            Type::Class(id) => self.check(id),
+            Type::Enum(id) => self.check(id),
+            Type::Dependent(_) => Ok(()),
+        }
+    }
+
+    pub(crate) fn check_enum(&self, declaration: &Enum) -> Result<()> {
+        self.check_name(declaration.name())?;
+        self.check(declaration.underlying())?;
+        match self[declaration.underlying()] {
+            Type::Bool | Type::Integer(_) => Ok(()),
+            _ => Err(Error::new(format!(
+                "'{}' cannot underlie an enumeration",
+                self.describe_type(declaration.underlying())
+            ))),
+        }
+    }
+
+    pub(crate) fn check_function(&self, function: &Function) -> Result<()> {
+        self.check_name(function.name())?;
+        self.check_location(function.location())?;
+        self.check(function.ty())?;
+        if let Some(class) = function.kind().class() {
+            self.check(class)?;
+        }
+        if let Some(inherited) = function.inherited_constructor() {
+            self.check(inherited)?;
+        }
+        let fault = match (&self[function.ty()], function.kind()) {
+            (Type::Function(ty), FunctionKind::Constructor(_) | FunctionKind::Destructor(_))
+                if ty.result() != TypeId::VOID =>
+            {
+                "must return void"
+            }
+            (Type::Function(ty), FunctionKind::Destructor(_)) if !ty.parameters().is_empty() => {
+                "cannot have parameters"
+            }
+            (Type::Function(_), _) => return Ok(()),
+            _ => "needs a function type",
+        };
+        let name = self.describe_name(function.name());
+        Err(Error::new(format!("'{name}' {fault}")).at(self.position(function.location())))
+    }
+
+    pub(crate) fn check_variable(&self, variable: &Variable) -> Result<()> {
+        self.check_name(variable.name())?;
+        self.check_location(variable.location())?;
+        self.check(variable.ty())?;
+        let extender = variable.extended_by();
+        extender.map_or(Ok(()), |(extender, _)| self.check(extender))
+    }
+
+    pub(crate) fn check_definition(&self, id: ClassId, class: &ClassDefinition) -> Result<()> {
+        let fault = |what: &str| {
+            let name = self.describe_name(self[id].name());
+            Err(Error::new(format!("class '{name}' {what}")))
+        };
+        if self.is_defined(id) {
+            return fault("is defined twice");
+        }
+        let is_union = |class: ClassId| self[class].key() == ClassKey::Union;
+        if is_union(id) && !(class.bases().is_empty() && class.virtual_functions().is_empty()) {
+            return fault("is a union, and can have no base or virtual function");
+        }
+        let mut bases = FxHashSet::default();
+        for base in class.bases() {
+            if base.class() == id {
+                return fault("inherits from itself");
+            }
+            self.definition(base.class())?;
+            if is_union(base.class()) {
+                return fault("inherits from a union");
+            }
+            if !bases.insert(base.class()) {
+                return fault("has the same direct base twice");
+            }
+        }
+        for field in class.fields() {
+            self.check_field(field)?;
+        }
+        let mut virtuals = FxHashSet::default();
+        for entry in class.virtual_functions() {
+            self.check(entry.function())?;
+            let kind = self[entry.function()].kind();
+            if kind != FunctionKind::Method(id) && kind != FunctionKind::Destructor(id) {
+                return fault("lists a virtual function that is not its method or destructor");
+            }
+            if !virtuals.insert(entry.function()) {
+                return fault("lists a virtual function twice");
+            }
+            for &overridden in entry.overrides() {
+                self.check_override(entry.function(), overridden)?;
+            }
+        }
+        if let Some(destructor) = class.destructor() {
+            self.check(destructor)?;
+            if self[destructor].kind() != FunctionKind::Destructor(id) {
+                return fault("has a destructor that is not its own");
+            }
+        }
+        let deallocator = class.deallocator();
+        deallocator.map_or(Ok(()), |deallocator| self.check(deallocator.function()))
+    }
+
+    fn check_field(&self, field: &Field) -> Result<()> {
+        self.check(field.ty())?;
+        let fault = match &self[self.innermost_element(field.ty())] {
+            Type::Void => "has an incomplete type",
+            &Type::Class(class) if !self.is_defined(class) => "has an incomplete type",
+            Type::Function(_) | Type::Dependent(_) => "needs an object or reference type",
+            _ => match (field.width(), &self[self.unqualified(field.ty())]) {
+                (None, _) | (_, Type::Bool | Type::Integer(_) | Type::Enum(_)) => return Ok(()),
+                _ => "is a bit-field, and needs an integer type",
+            },
+        };
+        let (name, ty) = (field.name(), self.describe_type(field.ty()));
+        Err(Error::new(format!("field '{name}' of type '{ty}' {fault}")))
+    }
+
+    fn check_override(&self, function: FunctionId, overridden: FunctionId) -> Result<()> {
+        self.check(overridden)?;
+        let is_destructor = |id: FunctionId| matches!(self[id].kind(), FunctionKind::Destructor(_));
+        let fault = if self.virtual_function(overridden).is_none() {
+            "is not a virtual function of a complete class"
+        } else if is_destructor(function) != is_destructor(overridden)
+            || self.signature(function).parameters() != self.signature(overridden).parameters()
+        {
+            "has another signature"
+        } else {
+            return Ok(());
+        };
+        let [function, overridden] =
+            [function, overridden].map(|id| self.describe_name(self[id].name()));
+        Err(Error::new(format!(
+            "'{function}' cannot override '{overridden}', which {fault}"
+        )))
+    }
+}
+
+fn is_object(ty: &Type) -> bool {
+    !matches!(
+        ty,
+        Type::Void | Type::Function(_) | Type::LValueReference(_) | Type::RValueReference(_)
+    )
+}

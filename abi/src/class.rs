@@ -1,0 +1,393 @@
+//! Classes and enumerations.
+//!
+//! A class is declared first and defined later, so that its members can mention it. Its bases and
+//! the types of its fields must be defined before it is, which rules out cycles.
+
+use crate::{
+    Align, Bits, ClassId, Deallocator, FunctionId, Linkage, Location, Name, TypeId, Visibility,
+};
+
+/// The keyword that introduces a class.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ClassKey {
+    /// `struct`.
+    #[default]
+    Struct,
+    /// `class`.
+    Class,
+    /// `union`.
+    Union,
+}
+
+/// The declaration of a class, struct or union.
+#[derive(Clone, Debug)]
+pub struct Class {
+    name: Name,
+    key: ClassKey,
+    linkage: Linkage,
+    visibility: Visibility,
+    location: Option<Location>,
+}
+
+impl Class {
+    /// A struct that other objects can name.
+    pub fn new(name: impl Into<Name>) -> Self {
+        Self {
+            name: name.into(),
+            key: ClassKey::Struct,
+            linkage: Linkage::Vague,
+            visibility: Visibility::Default,
+            location: None,
+        }
+    }
+
+    /// The class's name.
+    pub fn name(&self) -> &Name {
+        &self.name
+    }
+
+    properties! {
+        /// Whether it is a struct, a class or a union.
+        key, with_key: ClassKey;
+        /// [`Linkage::Internal`] if no other translation unit can name the class.
+        linkage, with_linkage: Linkage;
+        /// The visibility of its virtual tables and type information.
+        visibility, with_visibility: Visibility;
+        /// Where it is defined.
+        location, with_location: Option<Location>;
+    }
+}
+
+impl From<&str> for Class {
+    fn from(name: &str) -> Self {
+        Self::new(name)
+    }
+}
+
+/// How a class is passed to functions and returned from them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Passing {
+    /// As a C struct: it is trivial for the purposes of calls.
+    Trivial,
+    /// As a C struct, and the callee destroys the parameter: `[[clang::trivial_abi]]`.
+    CalleeDestroys,
+    /// By the address of a temporary, which the caller destroys.
+    Indirect,
+}
+
+/// Which object holds a dynamic class's virtual tables and type information.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum VTableHome {
+    /// Each that needs them: the class has no key function.
+    #[default]
+    WhereNeeded,
+    /// This one, needed or not: it defines the key function, or instantiates the class explicitly.
+    Here,
+    /// Another one.
+    Elsewhere,
+}
+
+/// The bases and members of a class, and what the front end has concluded about it.
+#[derive(Clone, Debug, Default)]
+pub struct ClassDefinition {
+    bases: Vec<Base>,
+    fields: Vec<Field>,
+    virtual_functions: Vec<VirtualFunction>,
+    pod_for_layout: Option<bool>,
+    passing: Option<Passing>,
+    destructor: Option<FunctionId>,
+    deallocator: Option<Deallocator>,
+    vtable_home: VTableHome,
+    is_final: bool,
+    is_packed: bool,
+    align: Option<Align>,
+    max_field_align: Option<Align>,
+}
+
+impl ClassDefinition {
+    /// A class with no bases and no members.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a base. A [`ClassId`] stands for a public, non-virtual one.
+    #[must_use]
+    pub fn with_base(mut self, base: impl Into<Base>) -> Self {
+        self.bases.push(base.into());
+        self
+    }
+
+    /// Adds a non-static data member.
+    #[must_use]
+    pub fn with_field(mut self, field: Field) -> Self {
+        self.fields.push(field);
+        self
+    }
+
+    /// Adds a virtual function: a new one or an overrider, the destructor included. The order is
+    /// that of declaration, with implicitly declared functions last.
+    #[must_use]
+    pub fn with_virtual(mut self, function: impl Into<VirtualFunction>) -> Self {
+        self.virtual_functions.push(function.into());
+        self
+    }
+
+    /// The direct bases, in declaration order.
+    pub fn bases(&self) -> &[Base] {
+        &self.bases
+    }
+
+    /// The non-static data members, in declaration order.
+    pub fn fields(&self) -> &[Field] {
+        &self.fields
+    }
+
+    /// The virtual functions that the class itself declares.
+    pub fn virtual_functions(&self) -> &[VirtualFunction] {
+        &self.virtual_functions
+    }
+
+    properties! {
+        /// Whether it is a POD for the purpose of layout, whose tail padding is never reused. See
+        /// [`Model::is_pod_for_layout`](crate::Model::is_pod_for_layout) for the default.
+        pod_for_layout, with_pod_for_layout: Option<bool>;
+        /// How it is passed. See [`Model::passing`](crate::Model::passing) for the default.
+        passing, with_passing: Option<Passing>;
+        /// The destructor, unless it is trivial or deleted.
+        destructor, with_destructor: Option<FunctionId>;
+        /// What a virtual destructor's deleting variant calls. The default is the global
+        /// `operator delete(void*)`.
+        deallocator, with_deallocator: Option<Deallocator>;
+        /// Which object holds its virtual tables.
+        vtable_home, with_vtable_home: VTableHome;
+        /// Whether nothing can derive from it.
+        is_final, with_final: bool;
+        /// `__attribute__((packed))`.
+        is_packed, with_packed: bool;
+        /// The least alignment, from `alignas`.
+        align, with_align: Option<Align>;
+        /// The most that a member is aligned, from `#pragma pack`.
+        max_field_align, with_max_field_align: Option<Align>;
+    }
+}
+
+/// Who may use a base or a member.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Access {
+    /// `public`.
+    #[default]
+    Public,
+    /// `protected`.
+    Protected,
+    /// `private`.
+    Private,
+}
+
+/// Whether a base is shared.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Inheritance {
+    /// Each path has a subobject of its own.
+    #[default]
+    NonVirtual,
+    /// All paths share one subobject.
+    Virtual,
+}
+
+/// A direct base class.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Base {
+    class: ClassId,
+    inheritance: Inheritance,
+    access: Access,
+}
+
+impl Base {
+    /// A public base.
+    pub fn new(class: ClassId, inheritance: Inheritance) -> Self {
+        Self {
+            class,
+            inheritance,
+            access: Access::Public,
+        }
+    }
+
+    /// The base class.
+    pub fn class(&self) -> ClassId {
+        self.class
+    }
+
+    /// Whether the base is virtual.
+    pub fn is_virtual(&self) -> bool {
+        self.inheritance == Inheritance::Virtual
+    }
+
+    properties! {
+        /// Who may convert to the base.
+        access, with_access: Access;
+    }
+}
+
+impl From<ClassId> for Base {
+    fn from(class: ClassId) -> Self {
+        Self::new(class, Inheritance::NonVirtual)
+    }
+}
+
+/// A non-static data member.
+#[derive(Clone, Debug)]
+pub struct Field {
+    name: String,
+    ty: TypeId,
+    width: Option<Bits>,
+    align: Option<Align>,
+    type_align: Option<Align>,
+    is_packed: bool,
+    no_unique_address: bool,
+    access: Access,
+}
+
+impl Field {
+    /// A public member. The name is empty for an unnamed bit-field or an anonymous struct or union.
+    pub fn new(name: impl Into<String>, ty: TypeId) -> Self {
+        Self {
+            name: name.into(),
+            ty,
+            width: None,
+            align: None,
+            type_align: None,
+            is_packed: false,
+            no_unique_address: false,
+            access: Access::Public,
+        }
+    }
+
+    /// The member's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The member's type.
+    pub fn ty(&self) -> TypeId {
+        self.ty
+    }
+
+    /// Whether it is an unnamed bit-field, which holds no value.
+    pub fn is_padding(&self) -> bool {
+        self.width.is_some() && self.name.is_empty()
+    }
+
+    properties! {
+        /// The width of a bit-field.
+        width, with_width: Option<Bits>;
+        /// The least alignment, from `alignas` on the member.
+        align, with_align: Option<Align>;
+        /// The alignment of the member's type, when an attribute on an alias raises or lowers it.
+        type_align, with_type_align: Option<Align>;
+        /// `__attribute__((packed))` on the member.
+        is_packed, with_packed: bool;
+        /// `[[no_unique_address]]`.
+        no_unique_address, with_no_unique_address: bool;
+        /// Who may use the member.
+        access, with_access: Access;
+    }
+}
+
+/// What a virtual function's slot holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum VirtualKind {
+    /// The function.
+    #[default]
+    Ordinary,
+    /// `__cxa_pure_virtual`.
+    Pure,
+    /// `__cxa_deleted_virtual`.
+    Deleted,
+}
+
+/// A virtual function, as its class declares it.
+#[derive(Clone, Debug)]
+pub struct VirtualFunction {
+    function: FunctionId,
+    overrides: Vec<FunctionId>,
+    kind: VirtualKind,
+}
+
+impl VirtualFunction {
+    /// A virtual function that overrides nothing.
+    pub fn new(function: FunctionId) -> Self {
+        Self {
+            function,
+            overrides: Vec::new(),
+            kind: VirtualKind::Ordinary,
+        }
+    }
+
+    /// Adds a base's function that this one overrides. What that one overrides need not be added.
+    #[must_use]
+    pub fn overriding(mut self, overridden: FunctionId) -> Self {
+        self.overrides.push(overridden);
+        self
+    }
+
+    /// The function.
+    pub fn function(&self) -> FunctionId {
+        self.function
+    }
+
+    /// The functions that it overrides directly.
+    pub fn overrides(&self) -> &[FunctionId] {
+        &self.overrides
+    }
+
+    properties! {
+        /// Whether it is pure or deleted.
+        kind, with_kind: VirtualKind;
+    }
+}
+
+impl From<FunctionId> for VirtualFunction {
+    fn from(function: FunctionId) -> Self {
+        Self::new(function)
+    }
+}
+
+/// An enumeration.
+#[derive(Clone, Debug)]
+pub struct Enum {
+    name: Name,
+    underlying: TypeId,
+    linkage: Linkage,
+    visibility: Visibility,
+}
+
+impl Enum {
+    /// An enumeration over `bool` or an integer type.
+    pub fn new(name: impl Into<Name>, underlying: TypeId) -> Self {
+        Self {
+            name: name.into(),
+            underlying,
+            linkage: Linkage::Vague,
+            visibility: Visibility::Default,
+        }
+    }
+
+    /// The enumeration's name.
+    pub fn name(&self) -> &Name {
+        &self.name
+    }
+
+    /// The underlying type.
+    pub fn underlying(&self) -> TypeId {
+        self.underlying
+    }
+
+    properties! {
+        /// [`Linkage::Internal`] if no other translation unit can name the enumeration.
+        linkage, with_linkage: Linkage;
+        /// The visibility of its type information.
+        visibility, with_visibility: Visibility;
+    }
+}

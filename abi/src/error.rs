@@ -1,0 +1,68 @@
+//! The one error type of the libraries.
+
+use std::fmt;
+
+/// The result of anything that can be misused, or be given what is unsupported.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, and where. It prints as `file:line:column: error: message`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Details {
+    message: String,
+    position: Option<String>,
+    function: Option<String>,
+}
+
+impl Error {
+    /// An error with no position yet.
+    #[cold]
+    pub fn new(message: impl Into<String>) -> Self {
+        Self(Box::new(Details {
+            message: message.into(),
+            position: None,
+            function: None,
+        }))
+    }
+
+    /// Gives the error a position, as `file:line:column`, unless it has one.
+    #[must_use]
+    pub fn at(mut self, position: impl Into<Option<String>>) -> Self {
+        self.0.position = self.0.position.take().or(position.into());
+        self
+    }
+
+    /// Names the function being compiled, unless one is named.
+    #[must_use]
+    pub fn in_function(mut self, name: impl Into<String>) -> Self {
+        self.0.function.get_or_insert(name.into());
+        self
+    }
+
+    /// The cause, without position or function.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The position in the source, as `file:line:column`.
+    pub fn position(&self) -> Option<&str> {
+        self.0.position.as_deref()
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(position) = &self.0.position {
+            write!(out, "{position}: ")?;
+        }
+        write!(out, "error: {}", self.0.message)?;
+        match &self.0.function {
+            Some(function) => write!(out, " (in function '{function}')"),
+            None => Ok(()),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,233 @@
+//! Declarations of functions. Their bodies belong to `cxxlift-lowering`.
+
+use crate::{
+    Align, ClassId, FunctionId, Linkage, Location, Name, Scope, Symbol, TypeId, Unqualified,
+    Visibility,
+};
+
+/// Whether a function has a `this`, and what it does to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FunctionKind {
+    /// No `this`: a free function, a static member, or one with an explicit object parameter.
+    Free,
+    /// A non-static member function.
+    Method(ClassId),
+    /// A constructor.
+    Constructor(ClassId),
+    /// A destructor.
+    Destructor(ClassId),
+}
+
+impl FunctionKind {
+    /// The class that `this` points to.
+    pub fn class(self) -> Option<ClassId> {
+        match self {
+            Self::Free => None,
+            Self::Method(class) | Self::Constructor(class) | Self::Destructor(class) => Some(class),
+        }
+    }
+}
+
+/// One of the entry points of a constructor or destructor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Variant {
+    /// For a complete object, with its virtual bases. Other functions have only this variant.
+    Complete,
+    /// For a base subobject, without its virtual bases.
+    Base,
+    /// For a complete object, whose storage it then frees. Only virtual destructors have it.
+    Deleting,
+}
+
+/// What the source says about inlining a function.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Inlining {
+    /// Nothing.
+    #[default]
+    Default,
+    /// It is declared `inline`, or defined in its class.
+    Hint,
+    /// `always_inline`, which holds at every level of optimisation.
+    Always,
+    /// `noinline`.
+    Never,
+}
+
+/// The declaration of a function.
+#[derive(Clone, Debug)]
+pub struct Function {
+    name: Name,
+    ty: TypeId,
+    kind: FunctionKind,
+    symbol: Symbol,
+    section: Option<String>,
+    linkage: Linkage,
+    visibility: Visibility,
+    inlining: Inlining,
+    never_throws: bool,
+    never_returns: bool,
+    returns_twice: bool,
+    is_cold: bool,
+    is_used: bool,
+    is_from_system_header: bool,
+    inherited_constructor: Option<FunctionId>,
+    align: Option<Align>,
+    location: Option<Location>,
+}
+
+impl Function {
+    /// A function of any kind. `ty` is a function type.
+    pub fn new(kind: FunctionKind, name: impl Into<Name>, ty: TypeId) -> Self {
+        Self {
+            name: name.into(),
+            ty,
+            kind,
+            symbol: Symbol::Mangled,
+            section: None,
+            linkage: Linkage::External,
+            visibility: Visibility::Default,
+            inlining: Inlining::Default,
+            never_throws: false,
+            never_returns: false,
+            returns_twice: false,
+            is_cold: false,
+            is_used: false,
+            is_from_system_header: false,
+            inherited_constructor: None,
+            align: None,
+            location: None,
+        }
+    }
+
+    /// A function without `this`.
+    pub fn free(name: impl Into<Name>, ty: TypeId) -> Self {
+        Self::new(FunctionKind::Free, name, ty)
+    }
+
+    /// An `extern "C"` function, or `main`.
+    pub fn extern_c(name: &str, ty: TypeId) -> Self {
+        Self::free(name, ty).with_symbol(Symbol::Plain(name.to_owned()))
+    }
+
+    /// A non-static member function.
+    pub fn method(class: ClassId, name: impl Into<Unqualified>, ty: TypeId) -> Self {
+        let name = Name::new(Scope::Class(class), name);
+        Self::new(FunctionKind::Method(class), name, ty)
+    }
+
+    /// A constructor. Its type returns `void`.
+    pub fn constructor(class: ClassId, ty: TypeId) -> Self {
+        let name = Name::new(Scope::Class(class), Unqualified::Constructor);
+        Self::new(FunctionKind::Constructor(class), name, ty)
+    }
+
+    /// A destructor. Its type is `void()`, usually `noexcept`.
+    pub fn destructor(class: ClassId, ty: TypeId) -> Self {
+        let name = Name::new(Scope::Class(class), Unqualified::Destructor);
+        Self::new(FunctionKind::Destructor(class), name, ty)
+    }
+
+    /// The function's name.
+    pub fn name(&self) -> &Name {
+        &self.name
+    }
+
+    /// The function's type.
+    pub fn ty(&self) -> TypeId {
+        self.ty
+    }
+
+    /// Whether it has a `this`.
+    pub fn kind(&self) -> FunctionKind {
+        self.kind
+    }
+
+    /// Where its symbol's name comes from.
+    pub fn symbol(&self) -> &Symbol {
+        &self.symbol
+    }
+
+    /// Sets [`Self::symbol`].
+    #[must_use]
+    pub fn with_symbol(mut self, symbol: Symbol) -> Self {
+        self.symbol = symbol;
+        self
+    }
+
+    /// The section that the source asks for.
+    pub fn section(&self) -> Option<&str> {
+        self.section.as_deref()
+    }
+
+    /// Sets [`Self::section`].
+    #[must_use]
+    pub fn with_section(mut self, section: Option<String>) -> Self {
+        self.section = section;
+        self
+    }
+
+    properties! {
+        /// Who defines it.
+        linkage, with_linkage: Linkage;
+        /// Whether other shared objects see it.
+        visibility, with_visibility: Visibility;
+        /// What the source says about inlining it.
+        inlining, with_inlining: Inlining;
+        /// Whether callers may assume that it throws nothing, although its type does not say so.
+        never_throws, with_never_throws: bool;
+        /// `[[noreturn]]`.
+        never_returns, with_never_returns: bool;
+        /// Whether it can return more than once, as `setjmp` does.
+        returns_twice, with_returns_twice: bool;
+        /// Whether it is seldom called.
+        is_cold, with_cold: bool;
+        /// Whether it is kept even when nothing refers to it.
+        is_used, with_used: bool;
+        /// Whether it is library code, which a user does not expect to step through.
+        is_from_system_header, with_from_system_header: bool;
+        /// For an inheriting constructor, the constructor that it inherits, as first declared.
+        inherited_constructor, with_inherited_constructor: Option<FunctionId>;
+        /// The least alignment of its code.
+        align, with_align: Option<Align>;
+        /// Where it is defined.
+        location, with_location: Option<Location>;
+    }
+}
+
+/// An `operator delete` or `operator delete[]`, and what it takes after the pointer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Deallocator {
+    function: FunctionId,
+    is_destroying: bool,
+    takes_size: bool,
+    takes_alignment: bool,
+}
+
+impl Deallocator {
+    /// A function that takes only the pointer.
+    pub fn new(function: FunctionId) -> Self {
+        Self {
+            function,
+            is_destroying: false,
+            takes_size: false,
+            takes_alignment: false,
+        }
+    }
+
+    /// The function.
+    pub fn function(&self) -> FunctionId {
+        self.function
+    }
+
+    properties! {
+        /// Whether it takes `std::destroying_delete_t`, and runs the destructor itself.
+        is_destroying, with_destroying: bool;
+        /// Whether it takes the size.
+        takes_size, with_size: bool;
+        /// Whether it takes a `std::align_val_t`.
+        takes_alignment, with_alignment: bool;
+    }
+}

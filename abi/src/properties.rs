@@ -1,0 +1,18 @@
+//! Accessors for the model's records, whose fields are private so that records can grow.
+
+/// A getter and a `with_` setter for each `Copy` field.
+macro_rules! properties {
+    ($($(#[$doc:meta])* $field:ident, $setter:ident: $ty:ty;)*) => {$(
+        $(#[$doc])*
+        pub fn $field(&self) -> $ty {
+            self.$field
+        }
+
+        #[doc = concat!("Sets [`Self::", stringify!($field), "`].")]
+        #[must_use]
+        pub fn $setter(mut self, value: $ty) -> Self {
+            self.$field = value;
+            self
+        }
+    )*};
+}
