@@ -1,1 +1,7 @@
-//! A C++ back end: lowers C++ operations to Cranelift IR and writes x86-64 ELF objects.
+//! A C++ back end: a builder of C++ operations, an optimiser, and a writer of ELF objects.
+
+mod ir;
+mod options;
+mod workers;
+
+pub use options::{Exceptions, Level, Options, Placement};

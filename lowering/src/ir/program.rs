@@ -1,0 +1,182 @@
+//! A whole translation unit: its symbols and their definitions.
+
+use cxxlift_abi::{Align, Bytes, Inlining, Linkage, Location, Offset, TypeId, Visibility};
+use cxxlift_itanium::{Adjustment, Entity, ReferenceKind};
+
+use super::{Body, Signature};
+
+ids! {
+    SymbolId => Symbol, "sym";
+    /// The types that a dynamic exception specification allows.
+    FilterId => Vec<SymbolId>, "filter";
+    LocationId => Option<Location>, "loc";
+    LocalId => Local, "local";
+}
+
+impl LocationId {
+    pub const NONE: Self = Self(0);
+}
+
+#[derive(Debug)]
+pub(crate) struct Program {
+    pub symbols: Vec<Symbol>,
+    pub signatures: Vec<Signature>,
+    pub filters: Vec<Vec<SymbolId>>,
+    pub locations: Vec<Option<Location>>,
+    pub locals: Vec<Local>,
+    /// What goes in `.init_array` and `.fini_array`, in order.
+    pub hooks: Vec<Hook>,
+}
+
+impl Default for Program {
+    fn default() -> Self {
+        Self {
+            symbols: Vec::new(),
+            signatures: Vec::new(),
+            filters: Vec::new(),
+            locations: vec![None],
+            locals: Vec::new(),
+            hooks: Vec::new(),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Symbol {
+    pub name: SymbolName,
+    pub kind: SymbolKind,
+    /// A definition that is `Vague` or `Instantiated` is weak and in a COMDAT group. One that is
+    /// `AvailableExternally` is never written. Without a definition, only `Weak` matters.
+    pub linkage: Linkage,
+    pub visibility: Visibility,
+    /// The symbol whose COMDAT group this one joins, if not its own. A group is kept or dropped as
+    /// a whole.
+    pub group: Option<SymbolId>,
+    /// Whether it is kept although its linkage would let it be dropped.
+    pub is_used: bool,
+    pub section: Option<String>,
+    pub align: Align,
+    pub traits: Traits,
+    pub location: Option<Location>,
+    pub definition: Definition,
+}
+
+/// Names are mangled last, and only for the symbols that survive. Two symbols may turn out to have
+/// one name, such as a declared `operator delete` and the runtime's: they are then one ELF symbol.
+#[derive(Clone, Debug)]
+pub(crate) enum SymbolName {
+    Entity(Entity),
+    /// An internal symbol with a name for people to read. Others may have the same.
+    Label(&'static str),
+    /// An internal symbol that needs no name.
+    Anonymous,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum SymbolKind {
+    Function,
+    Object,
+    ThreadLocal,
+}
+
+/// What is known of a function, with or without its body.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Traits {
+    pub inlining: Inlining,
+    pub never_throws: bool,
+    pub never_returns: bool,
+    pub returns_twice: bool,
+    pub is_cold: bool,
+    pub is_from_system_header: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) enum Definition {
+    #[default]
+    None,
+    Body(Box<Body>),
+    Data(Box<Data>),
+    /// Another name for a symbol that this object defines.
+    Alias(SymbolId),
+    /// Adjusts `this`, which is in the given argument register, and jumps to a function.
+    Thunk {
+        target: SymbolId,
+        register: u8,
+        adjustment: Adjustment,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Data {
+    pub size: Bytes,
+    /// The first bytes. The rest are zero.
+    pub bytes: Vec<u8>,
+    /// In order of position.
+    pub relocations: Vec<Relocation>,
+    pub mutability: Mutability,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Mutability {
+    Writable,
+    /// Loads from it may be folded, unless its linkage is `Weak`.
+    ReadOnly,
+    /// Read-only, but the copy that the linker keeps may refer to other symbols than ours does, so
+    /// loads are never folded. This is a VTT.
+    Opaque,
+    /// Read-only text that ends in its only NUL, and whose address need not be unique.
+    String,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Relocation {
+    pub position: Bytes,
+    pub kind: ReferenceKind,
+    pub target: SymbolId,
+    pub addend: Offset,
+}
+
+/// A function that runs when the object is loaded or unloaded.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Hook {
+    pub function: SymbolId,
+    pub moment: Moment,
+    pub priority: Option<u16>,
+}
+
+/// When a function runs without being called.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Moment {
+    /// Before `main`, or when a shared library is loaded.
+    Start,
+    /// After `main`, or when a shared library is unloaded.
+    Exit,
+}
+
+/// A variable or parameter of the source.
+#[derive(Clone, Debug)]
+pub(crate) struct Local {
+    pub name: String,
+    pub ty: TypeId,
+    pub location: Option<Location>,
+}
+
+impl Symbol {
+    /// An undefined symbol that other objects see.
+    pub fn new(name: SymbolName, kind: SymbolKind) -> Self {
+        Self {
+            name,
+            kind,
+            linkage: Linkage::External,
+            visibility: Visibility::Default,
+            group: None,
+            is_used: false,
+            section: None,
+            align: Align::ONE,
+            traits: Traits::default(),
+            location: None,
+            definition: Definition::None,
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! What a module is compiled for.
+
+use std::num::NonZeroUsize;
+
+use cxxlift_abi::Target;
+
+/// How much a module is optimised.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Level {
+    /// Variables stay in memory, and only `always_inline` functions are inlined.
+    #[default]
+    O0,
+    /// The user's functions keep their frames and variables. Library code is optimised.
+    Og,
+    /// Everything is optimised.
+    O1,
+}
+
+/// Whether a definition in this object can be replaced when the program is loaded.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Placement {
+    /// The object may go into a shared library.
+    #[default]
+    Anywhere,
+    /// The object goes into an executable.
+    Executable,
+}
+
+/// Whether exceptions can pass through the module's functions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Exceptions {
+    /// They can.
+    #[default]
+    Enabled,
+    /// No call is expected to throw, so nothing is destroyed by unwinding.
+    Disabled,
+}
+
+/// The options of a [`Module`](crate::Module).
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub(crate) target: Target,
+    pub(crate) level: Level,
+    pub(crate) placement: Placement,
+    pub(crate) exceptions: Exceptions,
+    pub(crate) jobs: Option<NonZeroUsize>,
+    pub(crate) rtti: bool,
+    pub(crate) thread_safe_statics: bool,
+    pub(crate) function_sections: bool,
+    pub(crate) data_sections: bool,
+    pub(crate) locations: bool,
+    pub(crate) verify: bool,
+    pub(crate) source_name: String,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+macro_rules! setters {
+    ($($(#[$doc:meta])* $setter:ident, $field:ident: $ty:ty;)*) => {$(
+        $(#[$doc])*
+        #[must_use]
+        pub fn $setter(mut self, value: $ty) -> Self {
+            self.$field = value;
+            self
+        }
+    )*};
+}
+
+impl Options {
+    /// No optimisation, on every core, with all of C++ enabled.
+    pub fn new() -> Self {
+        Self {
+            target: Target::default(),
+            level: Level::O0,
+            placement: Placement::Anywhere,
+            exceptions: Exceptions::Enabled,
+            jobs: None,
+            rtti: true,
+            thread_safe_statics: true,
+            function_sections: false,
+            data_sections: false,
+            locations: false,
+            verify: true,
+            source_name: String::new(),
+        }
+    }
+
+    /// The most threads to compile on, or 0 for one on each core. The output does not depend on it.
+    #[must_use]
+    pub fn with_jobs(mut self, jobs: usize) -> Self {
+        self.jobs = NonZeroUsize::new(jobs);
+        self
+    }
+
+    /// The level of optimisation.
+    pub fn level(&self) -> Level {
+        self.level
+    }
+
+    setters! {
+        /// The target.
+        with_target, target: Target;
+        /// How much to optimise.
+        with_level, level: Level;
+        /// Where the object may be linked.
+        with_placement, placement: Placement;
+        /// Whether exceptions can pass through the module's functions.
+        with_exceptions, exceptions: Exceptions;
+        /// Whether virtual tables point to type information.
+        with_rtti, rtti: bool;
+        /// Whether a local static may be first reached by two threads at once.
+        with_thread_safe_statics, thread_safe_statics: bool;
+        /// Whether each function gets a section of its own.
+        with_function_sections, function_sections: bool;
+        /// Whether each variable gets a section of its own.
+        with_data_sections, data_sections: bool;
+        /// Whether instructions keep their source locations, and locals their names.
+        with_locations, locations: bool;
+        /// Whether each function is checked for values that are used where they may be undefined.
+        /// A front end that is known to be right saves some time without it.
+        with_verification, verify: bool;
+        /// The name of the main source file, for the object's symbol table.
+        with_source_name, source_name: String;
+    }
+}
