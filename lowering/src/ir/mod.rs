@@ -50,9 +50,12 @@ macro_rules! ids {
 pub(crate) use ids;
 
 mod body;
+pub(crate) mod cfg;
 mod op;
+pub(crate) mod print;
 mod program;
 mod signature;
+pub(crate) mod verify;
 
 pub(crate) use body::*;
 pub(crate) use cxxlift_itanium::{Home, Lane, Scalar};
