@@ -1,2 +1,184 @@
-//! Chores.
-fn main() {}
+//! The project's chores, run as `cargo xtask CHORE`.
+
+mod packages;
+
+use std::ffi::OsString;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result, bail, ensure};
+use cxxlift_suite::conform::{self, Plan};
+use cxxlift_suite::{Compiler, Fixture};
+use lexopt::{Arg, Parser, ValueExt};
+
+use packages::Purpose;
+
+const USAGE: &str = "\
+Usage: cargo xtask CHORE
+
+  run FILE [FLAG...]     Build cxxlift; compile FILE with it (-O1 -std=c++20, then the flags); run it
+  test [ARGUMENT...]     Run the tests; the arguments go to `cargo test`
+  bless [TEXT]           Record the expected output of the fixtures with TEXT in their names
+  conform --cxx A --cxx B
+                         Run the conformance suite on two compilers, each a command with any flags.
+                         The name `cxxlift` means the one in this checkout
+      --seeds N|N-M      Seeds for each random generator (default 1-5)
+      --only TEXT        Only the cases with TEXT in their names
+  setup                  Only install the Debian packages that the tests need
+
+`run` and `test` install missing Debian packages, after saying which.";
+
+fn main() -> ExitCode {
+    let mut arguments = std::env::args_os().skip(1);
+    let chore = arguments.next().unwrap_or_default();
+    let outcome = match chore.to_str().unwrap_or_default() {
+        "run" => run(arguments.collect()),
+        "test" => test(arguments.collect()),
+        "bless" => bless(&arguments.next().unwrap_or_default().to_string_lossy()),
+        "conform" => conform(Parser::from_args(arguments)),
+        "setup" => packages::install(Purpose::Test),
+        "help" | "--help" | "-h" => {
+            println!("{USAGE}");
+            Ok(())
+        }
+        _ => Err(anyhow::anyhow!("expected a chore\n\n{USAGE}")),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("xtask: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(arguments: Vec<OsString>) -> Result<()> {
+    ensure!(
+        !arguments.is_empty(),
+        "`run` needs a C++ file, such as fixtures/tour.cpp"
+    );
+    let scratch = tempfile::tempdir()?;
+    let program = scratch.path().join("program");
+    let mut compile = Command::new(build_cxxlift()?);
+    succeed(
+        compile
+            .args(["-O1", "-std=c++20"])
+            .args(arguments)
+            .arg("-o")
+            .arg(&program),
+    )?;
+    succeed(&mut Command::new(program))
+}
+
+fn test(arguments: Vec<OsString>) -> Result<()> {
+    packages::install(Purpose::Test)?;
+    succeed(
+        cargo()
+            .args(["test", "--workspace", "--no-fail-fast"])
+            .args(arguments),
+    )
+}
+
+fn bless(filter: &str) -> Result<()> {
+    let mut fixtures = Fixture::all()?;
+    fixtures.retain(|fixture| fixture.name.contains(filter));
+    ensure!(
+        !fixtures.is_empty(),
+        "no fixture has '{filter}' in its name"
+    );
+    for fixture in fixtures {
+        if fixture
+            .bless(|| build_cxxlift().map(Compiler::cxxlift))
+            .context(fixture.name.clone())?
+        {
+            println!("updated {}", fixture.name);
+        }
+    }
+    Ok(())
+}
+
+fn conform(mut parser: Parser) -> Result<()> {
+    let (mut commands, mut seeds, mut filter) = (Vec::new(), 1..=5, String::new());
+    while let Some(argument) = parser.next()? {
+        match argument {
+            Arg::Long("cxx") => commands.push(parser.value()?.string()?),
+            Arg::Long("seeds") => seeds = parser.value()?.parse_with(parse_seeds)?,
+            Arg::Long("only") => filter = parser.value()?.string()?,
+            _ => bail!("{}\n\n{USAGE}", argument.unexpected()),
+        }
+    }
+    let [a, b] = &commands[..] else {
+        bail!("`conform` needs --cxx twice, as in: cargo xtask conform --cxx cxxlift --cxx g++");
+    };
+    let save_to = profile_folder()?.with_file_name("conform");
+    let plan = Plan {
+        compilers: [compiler(a)?, compiler(b)?],
+        seeds,
+        filter,
+        save_to,
+    };
+    let report = conform::run(&plan)?;
+    print!("{report}");
+    ensure!(
+        report.passed(),
+        "the compilers disagree in ways that are not on record"
+    );
+    Ok(())
+}
+
+fn parse_seeds(text: &str) -> Result<RangeInclusive<u64>> {
+    let (first, last) = text.split_once('-').unwrap_or((text, text));
+    let seeds = first.parse()?..=last.parse()?;
+    ensure!(!seeds.is_empty(), "the first seed is after the last");
+    Ok(seeds)
+}
+
+fn compiler(command: &str) -> Result<Compiler> {
+    let mut words = command.split_whitespace();
+    let compiler = match words.next().context("--cxx needs a command")? {
+        "cxxlift" => Compiler::cxxlift(build_cxxlift()?),
+        program => Compiler::identify(Path::new(program))?,
+    };
+    Ok(words.fold(compiler, Compiler::with_flag))
+}
+
+/// Builds with the tests' profile and features, so that Cranelift is compiled once for both.
+fn build_cxxlift() -> Result<PathBuf> {
+    packages::install(Purpose::Build)?;
+    succeed(cargo().args(["build", "--workspace", "--bin", "cxxlift"]))?;
+    Ok(profile_folder()?.join("cxxlift"))
+}
+
+/// `target/debug`, wherever cargo has been told to keep it.
+fn profile_folder() -> Result<PathBuf> {
+    let mut folder = std::env::current_exe()?;
+    folder.pop();
+    Ok(folder)
+}
+
+fn cargo() -> Command {
+    let mut command = Command::new(env!("CARGO"));
+    command.current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."));
+    // `cargo run` describes xtask in these. Build scripts that watch them would run again.
+    let describes_xtask =
+        |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
+    for (name, _) in
+        std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(describes_xtask))
+    {
+        command.env_remove(name);
+    }
+    command
+}
+
+fn succeed(command: &mut Command) -> Result<()> {
+    let name = Path::new(command.get_program())
+        .file_name()
+        .unwrap_or_default()
+        .to_owned();
+    let status = command
+        .status()
+        .with_context(|| format!("cannot run {}", name.display()))?;
+    ensure!(status.success(), "{} failed ({status})", name.display());
+    Ok(())
+}

@@ -1,0 +1,227 @@
+//! Finds the cases in `fixtures/` and checks each against what is recorded beside it.
+//!
+//! `fixtures/README.md` describes the layout and the header lines.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::program::{compare, compile_command};
+use crate::{Build, Compiler, Family, Level, Program, Workbench};
+
+/// The project's `fixtures/`.
+pub fn fixtures_folder() -> PathBuf {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2);
+    root.expect("the suite is in tests/suite").join("fixtures")
+}
+
+/// What a fixture expects of cxxlift.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    /// It runs and prints the recorded output.
+    Program,
+    /// It is refused with the recorded errors.
+    Refusal,
+}
+
+/// One case in `fixtures/`.
+#[derive(Clone, Debug)]
+pub struct Fixture {
+    /// Its path under `fixtures/`, without an extension.
+    pub name: String,
+    /// What it expects.
+    pub kind: Kind,
+    /// What to build.
+    pub program: Program,
+    record: PathBuf,
+    gcc_differs: Option<String>,
+    clang_differs: Option<String>,
+}
+
+impl Fixture {
+    /// Every fixture, in order of name.
+    pub fn all() -> Result<Vec<Self>> {
+        let mut found = Vec::new();
+        collect(&fixtures_folder(), &mut found)?;
+        found.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(found)
+    }
+
+    /// The fixture with this name.
+    pub fn named(name: &str) -> Result<Self> {
+        let path = fixtures_folder().join(name);
+        Self::load(&if path.is_dir() {
+            path
+        } else {
+            path.with_extension("cpp")
+        })
+    }
+
+    fn load(path: &Path) -> Result<Self> {
+        let name = path.strip_prefix(fixtures_folder())?.with_extension("");
+        let kind = if name.starts_with("refused") {
+            Kind::Refusal
+        } else {
+            Kind::Program
+        };
+        let (sources, record) = match kind {
+            _ if path.is_dir() => (
+                vec![path.join("a.cpp"), path.join("b.cpp")],
+                path.join("expected.stdout"),
+            ),
+            Kind::Program => (vec![path.to_owned()], path.with_extension("stdout")),
+            Kind::Refusal => (vec![path.to_owned()], path.with_extension("stderr")),
+        };
+        let texts = sources
+            .iter()
+            .map(|source| read(source))
+            .collect::<Result<Vec<_>>>()?;
+        let flags = texts
+            .iter()
+            .map(|text| header_words(text, "flags"))
+            .collect();
+        Ok(Self {
+            name: name.display().to_string(),
+            kind,
+            program: Program {
+                sources,
+                flags,
+                link_flags: header_words(&texts[0], "link"),
+            },
+            record,
+            gcc_differs: header(&texts[0], "g++ differs").map(String::from),
+            clang_differs: header(&texts[0], "clang differs").map(String::from),
+        })
+    }
+
+    /// The recorded output, or the recorded errors of a refusal.
+    pub fn expected(&self) -> Result<String> {
+        read(&self.record).context("`cargo xtask bless` records what a new fixture prints")
+    }
+
+    /// The stated reason why this build may fail. Mixing cxxlift with g++ is never excused.
+    pub fn excuse(&self, build: Build) -> Option<&str> {
+        let gcc = build.uses(Family::Gcc) && !build.uses(Family::Cxxlift);
+        let clang = self
+            .clang_differs
+            .as_deref()
+            .filter(|_| build.uses(Family::Clang));
+        clang.or(self.gcc_differs.as_deref().filter(|_| gcc))
+    }
+
+    /// Holds `cxxlift` to the record at each level, alone and with g++ building either half.
+    pub fn check(&self, cxxlift: &Compiler) -> Result<()> {
+        let expected = self.expected()?;
+        if self.kind == Kind::Refusal {
+            return Level::ALL.into_iter().try_for_each(|level| {
+                compare(&expected, &self.refusal(cxxlift, level)?).context(level)
+            });
+        }
+        let (mut bench, gcc) = (Workbench::new(&self.program)?, Compiler::gcc());
+        Build::all(&self.program, cxxlift, &gcc)
+            .into_iter()
+            .try_for_each(|build| {
+                bench
+                    .check(build, &expected)
+                    .with_context(|| build.to_string())
+            })
+    }
+
+    /// Confirms that g++ prints the recorded output, or still does not if the fixture says so.
+    pub fn confirm(&self) -> Result<()> {
+        let gcc = Compiler::gcc();
+        let build = Build::alone(&gcc, Level::O0);
+        let outcome = Workbench::new(&self.program)?.check(build, &self.expected()?);
+        match &self.gcc_differs {
+            None => outcome?,
+            Some(reason) => ensure!(
+                outcome.is_err(),
+                "g++ agrees, but is said to differ: {reason}"
+            ),
+        }
+        Ok(())
+    }
+
+    /// Records g++'s output, or for a refusal the errors of `cxxlift`, and says whether that changed
+    /// the record. Where g++ differs, the record is written by hand and is left alone.
+    pub fn bless(&self, cxxlift: impl FnOnce() -> Result<Compiler>) -> Result<bool> {
+        let text = match self.kind {
+            Kind::Refusal => self.refusal(&cxxlift()?, Level::O0)?,
+            Kind::Program if self.gcc_differs.is_some() => return Ok(false),
+            Kind::Program => {
+                Workbench::new(&self.program)?.run(Build::alone(&Compiler::gcc(), Level::O0))?
+            }
+        };
+        let changed = self.expected().ok().as_ref() != Some(&text);
+        fs::write(&self.record, text)?;
+        Ok(changed)
+    }
+
+    /// The error lines of a compilation that must exit with status 1 and leave no file.
+    fn refusal(&self, cxxlift: &Compiler, level: Level) -> Result<String> {
+        let scratch = tempfile::tempdir()?;
+        let object = scratch.path().join("refused.o");
+        let done = compile_command(&self.program, cxxlift, level, 0, &object).output()?;
+        let messages = String::from_utf8_lossy(&done.stderr);
+        ensure!(
+            done.status.code() == Some(1),
+            "expected exit status 1, not {}\n{messages}",
+            done.status
+        );
+        ensure!(
+            scratch.path().read_dir()?.next().is_none(),
+            "a refused source left a file behind"
+        );
+        let errors: String = messages
+            .split_inclusive('\n')
+            .filter(|l| l.contains("error: "))
+            .collect();
+        let file = self.program.sources[0]
+            .file_name()
+            .unwrap_or_default()
+            .display();
+        ensure!(
+            errors.starts_with(&format!("{file}:")),
+            "the error has no location\n{messages}"
+        );
+        Ok(errors)
+    }
+}
+
+fn collect(folder: &Path, found: &mut Vec<Fixture>) -> Result<()> {
+    for entry in folder
+        .read_dir()
+        .with_context(|| format!("cannot list {}", folder.display()))?
+    {
+        let path = entry?.path();
+        if path.join("a.cpp").exists() || path.extension().is_some_and(|e| e == "cpp") {
+            found.push(Fixture::load(&path)?);
+        } else if path.is_dir() {
+            collect(&path, found)?;
+        }
+    }
+    Ok(())
+}
+
+fn read(path: &Path) -> Result<String> {
+    let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(String::from_utf8_lossy(&bytes).into())
+}
+
+/// The rest of a line `// name: ...`.
+fn header<'a>(text: &'a str, name: &str) -> Option<&'a str> {
+    text.lines().find_map(|line| {
+        line.strip_prefix("// ")?
+            .strip_prefix(name)?
+            .strip_prefix(": ")
+    })
+}
+
+fn header_words(text: &str, name: &str) -> Vec<String> {
+    header(text, name)
+        .unwrap_or_default()
+        .split_whitespace()
+        .map(String::from)
+        .collect()
+}
