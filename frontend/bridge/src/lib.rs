@@ -7,6 +7,7 @@
 //!
 //! This crate states facts about the source and decides nothing about the code to generate.
 
+mod body_facts;
 mod expr;
 mod handle;
 mod node;
@@ -14,6 +15,7 @@ mod operator;
 mod session;
 mod stmt;
 
+pub use body_facts::{CalleeFacts, Code, Initialised, LocalFacts, Orderings};
 pub use expr::{
     Access, Atomic, BasePath, Call, CallForm, Construct, Delete, ExprKind, InitList, New, Storage,
     Subobject,

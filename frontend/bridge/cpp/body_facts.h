@@ -1,0 +1,185 @@
+// Facts about declarations that only function bodies need. The Rust half is src/body_facts.rs.
+#pragma once
+
+#include "unit.h"
+
+#include "cxxlift-clang-bridge/src/body_facts.rs.h"
+
+#include "clang/AST/ASTLambda.h"
+#include "clang/AST/Attr.h"
+#include "clang/AST/DeclTemplate.h"
+#include "clang/AST/ExprCXX.h"
+#include "clang/Basic/Builtins.h"
+
+// The generated code that includes this file defines these only after their use here.
+template <> rust::Vec<cxxlift::RawInitialiser>::Vec() noexcept;
+template <> rust::Vec<cxxlift::RawCapture>::Vec() noexcept;
+
+namespace cxxlift {
+
+inline const clang::Decl *invoked_operator(const clang::CXXMethodDecl &invoker) {
+  const clang::CXXMethodDecl *call = invoker.getParent()->getLambdaCallOperator();
+  clang::FunctionTemplateDecl *generic = call->getDescribedFunctionTemplate();
+  if (!generic)
+    return call;
+  void *position = nullptr;
+  return generic->findSpecialization(invoker.getTemplateSpecializationArgs()->asArray(), position);
+}
+
+inline void list_captures(const Unit &unit, const clang::CXXMethodDecl &call, RawCode &code) {
+  const clang::CXXRecordDecl *closure = call.getParent();
+  auto field = closure->field_begin();
+  for (const clang::LambdaCapture &capture : closure->captures()) {
+    if (!capture.capturesVLAType())
+      code.captures.push_back({capture.capturesThis() ? nullptr : capture.getCapturedVar(), *field});
+    ++field;
+  }
+  auto path = unit.context.LambdaCastPaths.find(&call);
+  if (path != unit.context.LambdaCastPaths.end())
+    for (const clang::CXXBaseSpecifier *base : path->second)
+      code.closure_path.push_back(word(base->getType()));
+}
+
+inline RawCode code_of(const Unit &unit, const clang::Decl &decl) {
+  RawCode code{};
+  auto *function = llvm::dyn_cast<clang::FunctionDecl>(&decl);
+  if (!function)
+    return code;
+  code.body = function->getBody();
+  code.returns_zero = function->hasImplicitReturnZero();
+
+  // Before C++17, `throw()` calls `std::unexpected` like any other list.
+  if (auto *type = function->getType()->getAs<clang::FunctionProtoType>()) {
+    code.restricts_exceptions =
+        type->hasDynamicExceptionSpec() && !unit.context.getLangOpts().CPlusPlus17;
+    for (clang::QualType allowed : type->exceptions())
+      code.allowed_exceptions.push_back(word(allowed.getNonReferenceType().getUnqualifiedType()));
+  }
+
+  if (auto *constructor = llvm::dyn_cast<clang::CXXConstructorDecl>(function))
+    for (const clang::CXXCtorInitializer *item : constructor->inits()) {
+      RawInitialiser raw{};
+      raw.value = item->getInit();
+      if (item->isBaseInitializer()) {
+        raw.base = word(clang::QualType(item->getBaseClass(), 0));
+        raw.is_virtual = item->isBaseVirtual();
+      } else if (item->isIndirectMemberInitializer()) {
+        raw.member = item->getIndirectMember();
+      } else {
+        raw.member = item->getMember();
+      }
+      code.initialisers.push_back(raw);
+    }
+
+  if (auto *method = llvm::dyn_cast<clang::CXXMethodDecl>(function)) {
+    if (method->isLambdaStaticInvoker())
+      code.forwards_to = invoked_operator(*method);
+    else if (clang::isLambdaCallOperator(method))
+      list_captures(unit, *method, code);
+  }
+  return code;
+}
+
+inline CalleeFacts callee_facts(const Unit &unit, const clang::Decl &decl) {
+  CalleeFacts facts{};
+  if (auto *method = llvm::dyn_cast<clang::CXXMethodDecl>(&decl)) {
+    auto *constructor = llvm::dyn_cast<clang::CXXConstructorDecl>(method);
+    bool copies = constructor ? constructor->isCopyOrMoveConstructor()
+                              : method->isCopyAssignmentOperator() ||
+                                    method->isMoveAssignmentOperator();
+    facts.copies_bytes = copies && (method->isTrivial() ||
+                                    (method->isDefaulted() && method->getParent()->isUnion()));
+    facts.does_nothing = !copies && method->isTrivial();
+    return facts;
+  }
+  auto *function = llvm::dyn_cast<clang::FunctionDecl>(&decl);
+  if (!function)
+    return facts;
+  facts.is_reserved_placement =
+      function->getDeclName().isAnyOperatorNewOrDelete() &&
+      function->isReservedGlobalPlacementOperator();
+  unsigned id = function->getBuiltinID();
+  if (id == 0)
+    return facts;
+  const clang::Builtin::Context &builtins = unit.context.BuiltinInfo;
+  if (builtins.isInStdNamespace(id)) {
+    facts.is_standard_cast = true;
+  } else if (builtins.isPredefinedLibFunction(id)) {
+    facts.is_known_library_function = !function->isDefined();
+  } else {
+    facts.is_intrinsic = true;
+    facts.has_library_version = builtins.isLibFunction(id);
+  }
+  return facts;
+}
+
+inline RawLocal local_facts(const clang::Decl &decl) {
+  RawLocal facts{};
+  if (auto *binding = llvm::dyn_cast<clang::BindingDecl>(&decl))
+    facts.binding = binding->getBinding();
+  if (auto *variable = llvm::dyn_cast<clang::VarDecl>(&decl))
+    facts.is_named_result = variable->isNRVOVariable();
+  if (auto *cleanup = decl.getAttr<clang::CleanupAttr>())
+    facts.cleanup = cleanup->getFunctionDecl();
+  if (auto *decomposition = llvm::dyn_cast<clang::DecompositionDecl>(&decl))
+    for (const clang::BindingDecl *binding : decomposition->flat_bindings())
+      if (const clang::Decl *holder = binding->getHoldingVar())
+        facts.holders.push_back(reinterpret_cast<size_t>(holder));
+  return facts;
+}
+
+inline const clang::APValue *value_of_variable(const clang::Decl &decl) {
+  auto *variable = llvm::dyn_cast<clang::VarDecl>(&decl);
+  if (!variable || !variable->getAnyInitializer(variable) ||
+      !variable->isUsableInConstantExpressions(variable->getASTContext()))
+    return nullptr;
+  return variable->evaluateValue();
+}
+
+inline const clang::CXXRecordDecl *class_of_object(const clang::Expr &object) {
+  clang::QualType type = object.getType();
+  return (type->isPointerType() ? type->getPointeeType() : type)->getAsCXXRecordDecl();
+}
+
+// The object itself if it has the method's class, else the object before its conversions to bases.
+inline const clang::Stmt &object_for(const clang::Decl &decl, const clang::Stmt &node) {
+  auto *method = llvm::dyn_cast<clang::CXXMethodDecl>(&decl);
+  auto &object = llvm::cast<clang::Expr>(node);
+  if (!method || class_of_object(object) == method->getParent())
+    return object;
+  return *object.IgnoreParenBaseCasts();
+}
+
+inline const clang::Decl *final_overrider(const clang::Decl &decl, const clang::Stmt &node) {
+  auto *method = llvm::dyn_cast<clang::CXXMethodDecl>(&decl);
+  auto &object = llvm::cast<clang::Expr>(node);
+  if (!method || !class_of_object(object))
+    return nullptr;
+  const clang::CXXMethodDecl *overrider = method->getDevirtualizedMethod(&object, false);
+  // A covariant result or an intermediate class would need an adjustment that the source lacks.
+  if (!overrider || !decl.getASTContext().hasSameType(overrider->getReturnType(),
+                                                      method->getReturnType()))
+    return nullptr;
+  auto &chosen = llvm::cast<clang::Expr>(object_for(*overrider, object));
+  return class_of_object(chosen) == overrider->getParent() ? overrider : nullptr;
+}
+
+inline Orderings orderings(const Unit &unit, size_t category) {
+  if (!qual_type(category)->isRecordType())
+    return {};
+  auto *info = unit.context.CompCategories.lookupInfoForType(qual_type(category));
+  if (!info)
+    return {};
+  auto number = [](auto *value) { return value->getIntValue().getExtValue(); };
+  return {number(info->getLess()), number(info->getEqualOrEquiv()), number(info->getGreater()),
+          info->isPartial() ? number(info->getUnordered()) : 0};
+}
+
+inline bool is_variably_modified(size_t type) { return qual_type(type)->isVariablyModifiedType(); }
+
+inline const clang::Stmt *variable_length(const Unit &unit, size_t type) {
+  auto *array = unit.context.getAsVariableArrayType(qual_type(type));
+  return array ? array->getSizeExpr() : nullptr;
+}
+
+} // namespace cxxlift

@@ -1,0 +1,230 @@
+//! Facts about declarations that only the code inside a function depends on.
+
+use crate::handle::{Constant, Decl, Expr, QualType, Stmt, Unit};
+
+#[cxx::bridge(namespace = "cxxlift")]
+mod ffi {
+    struct RawInitialiser {
+        base: usize,
+        is_virtual: bool,
+        member: *const Decl,
+        value: *const Stmt,
+    }
+
+    struct RawCapture {
+        variable: *const Decl,
+        field: *const Decl,
+    }
+
+    struct RawCode {
+        body: *const Stmt,
+        forwards_to: *const Decl,
+        initialisers: Vec<RawInitialiser>,
+        captures: Vec<RawCapture>,
+        closure_path: Vec<usize>,
+        allowed_exceptions: Vec<usize>,
+        restricts_exceptions: bool,
+        returns_zero: bool,
+    }
+
+    /// How a call of a function is treated.
+    #[derive(Clone, Copy, Debug)]
+    struct CalleeFacts {
+        /// It exists only in the compiler, under its identifier.
+        is_intrinsic: bool,
+        /// It is an intrinsic that stands for the library function named without `__builtin_`.
+        has_library_version: bool,
+        /// It is a C library function whose meaning the compiler knows, such as `memcpy`.
+        is_known_library_function: bool,
+        /// It is `std::move` or one of its kin, which may have no body.
+        is_standard_cast: bool,
+        /// It is a copy or move constructor or assignment that copies bytes. Its body may be empty.
+        copies_bytes: bool,
+        /// It is a trivial default constructor or destructor.
+        does_nothing: bool,
+        /// It is `operator new(size_t, void*)` or its array form.
+        is_reserved_placement: bool,
+    }
+
+    struct RawLocal {
+        is_named_result: bool,
+        cleanup: *const Decl,
+        binding: *const Stmt,
+        holders: Vec<usize>,
+    }
+
+    /// The numbers that a comparison category holds for each outcome of `<=>`.
+    #[derive(Clone, Copy, Debug)]
+    struct Orderings {
+        /// For `less`.
+        less: i64,
+        /// For `equivalent`.
+        equivalent: i64,
+        /// For `greater`.
+        greater: i64,
+        /// For `unordered`, if the category has it.
+        unordered: i64,
+    }
+
+    #[namespace = "clang"]
+    unsafe extern "C++" {
+        type Stmt = crate::session::ffi::Stmt;
+        type Decl = crate::session::ffi::Decl;
+        type APValue = crate::session::ffi::APValue;
+    }
+
+    unsafe extern "C++" {
+        include!("body_facts.h");
+
+        type Unit = crate::session::ffi::Unit;
+        fn code_of(unit: &Unit, function: &Decl) -> RawCode;
+        fn callee_facts(unit: &Unit, function: &Decl) -> CalleeFacts;
+        fn local_facts(variable: &Decl) -> RawLocal;
+        fn value_of_variable(variable: &Decl) -> *const APValue;
+        fn final_overrider(method: &Decl, object: &Stmt) -> *const Decl;
+        fn object_for<'a>(method: &Decl, object: &'a Stmt) -> &'a Stmt;
+        fn orderings(unit: &Unit, category: usize) -> Orderings;
+        fn is_variably_modified(ty: usize) -> bool;
+        fn variable_length(unit: &Unit, ty: usize) -> *const Stmt;
+    }
+}
+
+pub use ffi::{CalleeFacts, Orderings};
+
+/// What a function's definition holds.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Code<'a> {
+    /// The compound statement or the function-try-block.
+    pub body: Option<Stmt<'a>>,
+    /// For the function that a lambda converts to, whose body is empty: the call operator.
+    pub forwards_to: Option<Decl<'a>>,
+    /// A constructor's initialisers, the implicit ones included, in the order in which they run.
+    pub initialisers: Vec<(Initialised<'a>, Expr<'a>)>,
+    /// For a lambda's call operator: each captured variable, or none for `this`, and its field.
+    pub captures: Vec<(Option<Decl<'a>>, Decl<'a>)>,
+    /// The bases that lead from such an operator's explicit object parameter to the closure.
+    pub closure_path: Vec<QualType<'a>>,
+    /// The types in a dynamic exception specification.
+    pub allowed_exceptions: Option<Vec<QualType<'a>>>,
+    /// Reaching the end returns 0, as in `main`.
+    pub returns_zero: bool,
+}
+
+/// What a constructor's initialiser initialises.
+#[derive(Clone, Copy, Debug)]
+pub enum Initialised<'a> {
+    /// A direct or indirect virtual base.
+    VirtualBase(QualType<'a>),
+    /// A direct base that is not virtual.
+    Base(QualType<'a>),
+    /// A field, which may be an indirect one.
+    Member(Decl<'a>),
+    /// The whole object, by delegation.
+    Whole,
+}
+
+/// Facts about a variable or a structured binding.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct LocalFacts<'a> {
+    /// Every `return` in its scope returns it, so it can be built in the result's place.
+    pub is_named_result: bool,
+    /// The function of its `cleanup` attribute.
+    pub cleanup: Option<Decl<'a>>,
+    /// For a binding: the glvalue that it names.
+    pub binding: Option<Expr<'a>>,
+    /// For a decomposed tuple: the hidden variables that hold the results of `get`.
+    pub holders: Vec<Decl<'a>>,
+}
+
+impl<'a> Decl<'a> {
+    /// The contents of a function's definition. For anything else they are empty.
+    pub fn code(self, unit: Unit<'a>) -> Code<'a> {
+        let raw = ffi::code_of(unit.0, self.0);
+        let types = |words: &[usize]| {
+            words
+                .iter()
+                .filter_map(|&w| QualType::from_word(w))
+                .collect()
+        };
+        let initialisers = raw.initialisers.iter().filter_map(|item| {
+            let target = match (QualType::from_word(item.base), decl(item.member)) {
+                (Some(base), _) if item.is_virtual => Initialised::VirtualBase(base),
+                (Some(base), _) => Initialised::Base(base),
+                (_, Some(member)) => Initialised::Member(member),
+                (None, None) => Initialised::Whole,
+            };
+            Some((target, stmt(item.value)?.as_expr()?))
+        });
+        let captures = raw.captures.iter();
+        let captures = captures.filter_map(|item| Some((decl(item.variable), decl(item.field)?)));
+        Code {
+            body: stmt(raw.body),
+            forwards_to: decl(raw.forwards_to),
+            initialisers: initialisers.collect(),
+            captures: captures.collect(),
+            closure_path: types(&raw.closure_path),
+            allowed_exceptions: raw
+                .restricts_exceptions
+                .then(|| types(&raw.allowed_exceptions)),
+            returns_zero: raw.returns_zero,
+        }
+    }
+
+    /// How a call of this function is treated.
+    pub fn callee(self, unit: Unit<'a>) -> CalleeFacts {
+        ffi::callee_facts(unit.0, self.0)
+    }
+
+    /// Facts about this variable or binding.
+    pub fn local(self) -> LocalFacts<'a> {
+        let raw = ffi::local_facts(self.0);
+        LocalFacts {
+            is_named_result: raw.is_named_result,
+            cleanup: decl(raw.cleanup),
+            binding: stmt(raw.binding).and_then(Stmt::as_expr),
+            holders: raw.holders.iter().filter_map(|&at| decl(at as _)).collect(),
+        }
+    }
+
+    /// The value of a variable that is usable in constant expressions.
+    pub fn known_value(self) -> Option<Constant<'a>> {
+        // SAFETY: the result is null or a value that the variable owns.
+        unsafe { ffi::value_of_variable(self.0).as_ref() }.map(Constant)
+    }
+
+    /// Where the source shows what a virtual call of this method on `object` reaches: that
+    /// function, and the part of `object` that has its class.
+    pub fn devirtualised(self, object: Expr<'a>) -> Option<(Self, Expr<'a>)> {
+        let overrider = decl(ffi::final_overrider(self.0, object.0))?;
+        Some((overrider, Expr(ffi::object_for(overrider.0, object.0))))
+    }
+}
+
+impl<'a> QualType<'a> {
+    /// The values of a comparison category, such as `std::strong_ordering`. Else all are 0.
+    pub fn orderings(self, unit: Unit<'a>) -> Orderings {
+        ffi::orderings(unit.0, self.word())
+    }
+
+    /// Whether the type is a variable-length array or is derived from one.
+    pub fn is_variably_modified(self) -> bool {
+        ffi::is_variably_modified(self.word())
+    }
+
+    /// The length of a variable-length array. An array of such arrays is one too.
+    pub fn variable_length(self, unit: Unit<'a>) -> Option<Expr<'a>> {
+        stmt(ffi::variable_length(unit.0, self.word()))?.as_expr()
+    }
+}
+
+fn decl<'a>(pointer: *const ffi::Decl) -> Option<Decl<'a>> {
+    // SAFETY: the accessors return null or a declaration of the unit that they were asked about.
+    unsafe { pointer.as_ref() }.map(Decl)
+}
+
+fn stmt<'a>(pointer: *const ffi::Stmt) -> Option<Stmt<'a>> {
+    // SAFETY: the accessors return null or a node of the unit that they were asked about.
+    unsafe { pointer.as_ref() }.map(Stmt)
+}
