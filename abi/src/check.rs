@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use crate::id::ANY_MODEL;
 use crate::{
     ClassDefinition, ClassId, ClassKey, Enum, Error, Field, Function, FunctionId, FunctionKind, Id,
-    Location, Model, Name, Result, Scope, Type, TypeId, Variable,
+    Location, Mention, Model, Name, Result, Type, TypeId, Unqualified, Variable,
 };
 
 impl Model {
@@ -27,11 +27,34 @@ impl Model {
     }
 
     pub(crate) fn check_name(&self, name: &Name) -> Result<()> {
-        match name.scope() {
-            Scope::Global => Ok(()),
-            Scope::Namespace(id) => self.check(id),
-            Scope::Class(id) => self.check(id),
-            Scope::Function(id) => self.check(id),
+        let mut outcome = Ok(());
+        name.for_each_mention(&mut |mention| self.check_mention(mention, &mut outcome));
+        outcome?;
+        let closure = match *name.unqualified() {
+            Unqualified::Closure(_, signature) => Some(signature),
+            _ => None,
+        };
+        let mut signatures = closure.into_iter().chain(name.written_type());
+        match signatures.find(|&ty| !matches!(self[ty], Type::Function(_))) {
+            Some(ty) => Err(Error::new(format!(
+                "'{}' needs a function type, not '{}'",
+                self.describe_name(name),
+                self.describe_type(ty)
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    fn check_mention(&self, mention: Mention, outcome: &mut Result<()>) {
+        if outcome.is_ok() {
+            *outcome = match mention {
+                Mention::Type(id) => self.check(id),
+                Mention::Class(id) => self.check(id),
+                Mention::Namespace(id) => self.check(id),
+                Mention::Function(id) => self.check(id),
+                Mention::Variable(id) => self.check(id),
+                Mention::Opaque => Ok(()),
+            };
         }
     }
 
@@ -77,7 +100,11 @@ impl Model {
             }
             Type::Class(id) => self.check(id),
             Type::Enum(id) => self.check(id),
-            Type::Dependent(_) => Ok(()),
+            Type::Dependent(ref dependent) => {
+                let mut outcome = Ok(());
+                dependent.for_each_mention(&mut |part| self.check_mention(part, &mut outcome));
+                outcome
+            }
         }
     }
 

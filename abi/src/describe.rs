@@ -1,7 +1,10 @@
 //! Types, names and positions as people write them, for messages and reports.
 
 use crate::types::FUNDAMENTAL;
-use crate::{Id, Location, Model, Name, Qualifiers, Scope, Type, TypeId, Unqualified};
+use crate::{
+    Dependent, Designated, Id, Location, Model, Name, Qualifiers, Scope, TemplateArgument, Type,
+    TypeId, Unqualified,
+};
 
 impl Model {
     /// A position as `file:line:column`, for [`Error::at`](crate::Error::at).
@@ -13,69 +16,161 @@ impl Model {
 
     /// A name with its scopes, such as `geometry::Shape::area`.
     pub fn describe_name(&self, name: &Name) -> String {
-        let enclosing = match name.scope() {
-            Scope::Global => None,
-            Scope::Namespace(id) => Some(&self[id]),
-            Scope::Class(id) => Some(self[id].name()),
-            Scope::Function(id) => Some(self[id].name()),
-        };
-        let class = || match enclosing.map(Name::unqualified) {
-            Some(Unqualified::Identifier(identifier)) => identifier.as_str(),
-            _ => "",
-        };
-        let last = match name.unqualified() {
-            Unqualified::Identifier(identifier) => identifier.clone(),
-            Unqualified::Constructor => class().to_owned(),
-            Unqualified::Destructor => format!("~{}", class()),
-        };
-        match enclosing {
-            Some(enclosing) => format!("{}::{last}", self.describe_name(enclosing)),
-            None => last,
-        }
+        Describer::new(self).name(name)
     }
 
     /// A type as C++ spells it, such as `int (*)[3]`.
     pub fn describe_type(&self, ty: TypeId) -> String {
-        self.describe_around(ty, String::new())
+        Describer::new(self).ty(ty)
+    }
+}
+
+/// How deeply template arguments are spelled out. Types share their parts, so a full spelling can
+/// be exponentially longer than the source.
+const ARGUMENT_LEVELS: u32 = 3;
+
+#[derive(Clone, Copy)]
+struct Describer<'m> {
+    model: &'m Model,
+    levels_left: u32,
+}
+
+impl<'m> Describer<'m> {
+    fn new(model: &'m Model) -> Self {
+        Self {
+            model,
+            levels_left: ARGUMENT_LEVELS,
+        }
+    }
+
+    fn name(self, name: &Name) -> String {
+        let model = self.model;
+        let enclosing = match name.scope() {
+            Scope::Global | Scope::Dependent(_) => None,
+            Scope::Namespace(id) | Scope::Initialiser(id) => Some(&model[id]),
+            Scope::Class(id) => Some(model[id].name()),
+            Scope::Function(id) | Scope::DefaultArgument(id, _) => Some(model[id].name()),
+        };
+        let mut text = match (enclosing, name.scope()) {
+            (Some(enclosing), _) => self.name(enclosing) + "::",
+            (None, Scope::Dependent(ty)) => self.ty(ty) + "::",
+            (None, _) => String::new(),
+        };
+        let class = enclosing.and_then(Name::identifier).unwrap_or("(unnamed)");
+        text += &match name.unqualified() {
+            Unqualified::Identifier(identifier) => identifier.clone(),
+            Unqualified::Constructor => class.to_owned(),
+            Unqualified::Destructor => format!("~{class}"),
+            Unqualified::Operator(word) if word.starts_with(char::is_alphabetic) => {
+                format!("operator {word}")
+            }
+            Unqualified::Operator(sign) => format!("operator{sign}"),
+            &Unqualified::Conversion(ty) => format!("operator {}", self.ty(ty)),
+            Unqualified::LiteralOperator(suffix) => format!("operator\"\"{suffix}"),
+            Unqualified::AnonymousNamespace => "(anonymous namespace)".to_owned(),
+            Unqualified::UnnamedType => format!("(unnamed type {})", name.occurrence()),
+            Unqualified::Closure(..) => format!("(lambda {})", name.occurrence()),
+            Unqualified::Bindings(names) => format!("[{}]", names.join(", ")),
+            Unqualified::TemplateParameter(position) => format!("${position}"),
+        };
+        match (name.arguments(), self.levels_left.checked_sub(1)) {
+            (None, _) => text,
+            (Some(_), None) => text + "<...>",
+            (Some(arguments), Some(levels_left)) => {
+                format!(
+                    "{text}<{}>",
+                    Self { model, levels_left }.arguments(arguments)
+                )
+            }
+        }
+    }
+
+    fn arguments(self, arguments: &[TemplateArgument]) -> String {
+        let spelled = arguments.iter().map(|argument| self.argument(argument));
+        let spelled: Vec<String> = spelled.filter(|text| !text.is_empty()).collect();
+        spelled.join(", ")
+    }
+
+    fn argument(self, argument: &TemplateArgument) -> String {
+        let designated = |target: &Designated| match target {
+            &Designated::Function(id) => self.name(self.model[id].name()),
+            &Designated::Variable(id) => self.name(self.model[id].name()),
+            Designated::Field(name) => self.name(name),
+        };
+        match argument {
+            &TemplateArgument::Type(ty) => self.ty(ty),
+            TemplateArgument::Template(name) => self.name(name),
+            &TemplateArgument::Integer(TypeId::BOOL, value) => (value != 0).to_string(),
+            TemplateArgument::Integer(_, value) => value.to_string(),
+            &TemplateArgument::Float(ty, bits) => format!("({})[{bits:x}]", self.ty(ty)),
+            TemplateArgument::Null(_) => "nullptr".to_owned(),
+            TemplateArgument::Braced(ty, parts) => {
+                format!("{}{{{}}}", self.ty(*ty), self.arguments(parts))
+            }
+            TemplateArgument::Address(target) => format!("&{}", designated(target)),
+            TemplateArgument::Reference(target) => designated(target),
+            TemplateArgument::Pack(parts) => self.arguments(parts),
+            TemplateArgument::Parameter(position) => format!("${position}"),
+            TemplateArgument::ParameterExpansion(position) => format!("${position}..."),
+            TemplateArgument::Declared(_, argument) => self.argument(argument),
+            TemplateArgument::Opaque => "?".to_owned(),
+        }
+    }
+
+    fn dependent(self, ty: &Dependent) -> String {
+        match *ty {
+            Dependent::Parameter(position) | Dependent::ParameterPack(position) => {
+                format!("${position}")
+            }
+            Dependent::Expansion(pattern) => self.ty(pattern) + "...",
+            Dependent::Named(ref name) => self.name(name),
+            Dependent::Array(element, length) => format!("{}[${length}]", self.ty(element)),
+            Dependent::Auto => "auto".to_owned(),
+            Dependent::DecltypeAuto => "decltype(auto)".to_owned(),
+            Dependent::Opaque => "?".to_owned(),
+        }
+    }
+
+    fn ty(self, ty: TypeId) -> String {
+        self.around(ty, String::new())
     }
 
     /// The declaration of `declarator` as a `ty`.
-    fn describe_around(&self, ty: TypeId, declarator: String) -> String {
-        let indirect = |inner: TypeId, sign: &str| match self[inner] {
+    fn around(self, ty: TypeId, declarator: String) -> String {
+        let indirect = |inner: TypeId, sign: &str| match self.model[inner] {
             Type::Array(..) | Type::Function(_) => {
-                self.describe_around(inner, format!(" ({}{declarator})", sign.trim_start()))
+                self.around(inner, format!(" ({}{declarator})", sign.trim_start()))
             }
-            _ => self.describe_around(inner, format!("{sign}{declarator}")),
+            _ => self.around(inner, format!("{sign}{declarator}")),
         };
-        let base = match self[ty] {
+        let base = match self.model[ty] {
             Type::Pointer(inner) => return indirect(inner, "*"),
             Type::LValueReference(inner) => return indirect(inner, "&"),
             Type::RValueReference(inner) => return indirect(inner, "&&"),
             Type::MemberPointer(class, member) => {
-                return indirect(member, &format!(" {}::*", self.describe_type(class)));
+                return indirect(member, &format!(" {}::*", self.ty(class)));
             }
             Type::Array(element, length) => {
                 let length = length.map_or(String::new(), |length| length.to_string());
-                return self.describe_around(element, format!("{declarator}[{length}]"));
+                return self.around(element, format!("{declarator}[{length}]"));
             }
             Type::Function(ref function) => {
                 let parameters = function.parameters().iter();
-                let mut parameters: Vec<String> =
-                    parameters.map(|&ty| self.describe_type(ty)).collect();
+                let mut parameters: Vec<String> = parameters.map(|&ty| self.ty(ty)).collect();
                 parameters.extend(function.is_variadic().then(|| "...".to_owned()));
                 let (parameters, after) = (parameters.join(", "), spell(function.qualifiers()));
                 let declarator = format!("{declarator}({parameters}){after}");
-                return self.describe_around(function.result(), declarator);
+                return self.around(function.result(), declarator);
             }
             Type::Qualified(qualifiers, inner) => {
-                return self.describe_around(inner, spell(qualifiers) + &declarator);
+                return self.around(inner, spell(qualifiers) + &declarator);
             }
-            Type::Complex(part) => format!("_Complex {}", self.describe_type(part)),
-            Type::Vector(lane, lanes) => format!("{} vector[{lanes}]", self.describe_type(lane)),
-            Type::Atomic(inner) => format!("_Atomic({})", self.describe_type(inner)),
-            Type::Class(id) => self.describe_name(self[id].name()),
-            Type::Enum(id) => self.describe_name(self[id].name()),
-            Type::Dependent(_) => "<dependent type>".to_owned(),
+            Type::Complex(part) => format!("_Complex {}", self.ty(part)),
+            Type::Vector(lane, lanes) => format!("{} vector[{lanes}]", self.ty(lane)),
+            Type::Atomic(inner) => format!("_Atomic({})", self.ty(inner)),
+            Type::Class(id) => self.name(self.model[id].name()),
+            Type::Enum(id) => self.name(self.model[id].name()),
+            Type::Dependent(ref dependent) => self.dependent(dependent),
             Type::Void | Type::Bool | Type::Integer(_) | Type::Float(_) | Type::NullPtr => {
                 FUNDAMENTAL[ty.index()].0.to_owned()
             }

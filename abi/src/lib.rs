@@ -50,7 +50,9 @@ pub use id::{ClassId, EnumId, FieldId, FileId, FunctionId, Id, NamespaceId, Type
 pub use linkage::{Linkage, Symbol, Visibility};
 pub use location::Location;
 pub use model::Model;
-pub use name::*;
+pub use name::{
+    Dependent, Designated, Mention, Name, Scope, TemplateArgument, TemplateParameter, Unqualified,
+};
 pub use target::{Target, VTableFormat};
 pub use types::{Float, FunctionType, Integer, Qualifiers, RefQualifier, Type};
 pub use units::{Align, Bits, Bytes, Offset};

@@ -3,7 +3,9 @@
 mod data;
 mod entity;
 mod machine;
+mod mangle;
 
 pub use data::{Data, Reference, ReferenceKind};
 pub use entity::{Adjustment, Entity, Thunk};
 pub use machine::{Home, Lane, Scalar};
+pub use mangle::{mangle, mangle_type};

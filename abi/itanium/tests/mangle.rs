@@ -1,0 +1,132 @@
+//! Names described by hand. Most are the specification's own examples.
+
+use cxxlift_abi::{
+    Class, Dependent, Function, FunctionId, FunctionType, Model, Name, Qualifiers, Result, Scope,
+    Symbol, TemplateArgument, Type, TypeId, Unqualified, Variable, Variant,
+};
+use cxxlift_itanium::{Entity, mangle, mangle_type};
+
+fn free(
+    model: &mut Model,
+    name: Name,
+    result: TypeId,
+    parameters: &[TypeId],
+) -> Result<FunctionId> {
+    let ty = model.function_type(FunctionType::new(result, parameters.iter().copied()))?;
+    model.add_function(Function::free(name, ty))
+}
+
+fn symbol(model: &Model, function: FunctionId) -> Result<String> {
+    mangle(model, &Entity::Function(function, Variant::Complete))
+}
+
+fn class(model: &mut Model, name: Name) -> Result<TypeId> {
+    let class = model.declare_class(Class::new(name))?;
+    Ok(model.class_type(class))
+}
+
+#[test]
+fn a_template_is_substituted_apart_from_its_specialisations() -> Result<()> {
+    let mut model = Model::default();
+    let template = Name::new(Scope::Namespace(model.namespace("N")?), "T");
+    let owner = model.declare_class(Class::new(
+        template.clone().with_arguments([TypeId::INT; 2]),
+    ))?;
+    let other = class(&mut model, template.with_arguments([TypeId::DOUBLE; 2]))?;
+    let ty = model.function_type(FunctionType::new(TypeId::VOID, [other]))?;
+    let method = model.add_function(Function::method(owner, "mf", ty))?;
+    assert_eq!(symbol(&model, method)?, "_ZN1N1TIiiE2mfENS0_IddEE");
+    assert_eq!(
+        model.describe_name(model[method].name()),
+        "N::T<int, int>::mf"
+    );
+    Ok(())
+}
+
+#[test]
+fn a_function_template_has_its_written_type() -> Result<()> {
+    let mut model = Model::default();
+    let parameter = model.intern(Type::Dependent(Dependent::Parameter(0)))?;
+    let (known, dependent) = (model.pointer(TypeId::INT)?, model.pointer(parameter)?);
+    let written = FunctionType::new(TypeId::VOID, [known, dependent, dependent]);
+    let name = Name::from("f")
+        .with_arguments([TypeId::INT])
+        .with_written_type(Some(model.function_type(written)?));
+    let function = free(&mut model, name, TypeId::VOID, &[known; 3])?;
+    assert_eq!(symbol(&model, function)?, "_Z1fIiEvPiPT_S2_");
+    Ok(())
+}
+
+#[test]
+fn a_member_function_type_is_not_substituted() -> Result<()> {
+    let mut model = Model::default();
+    let ty = model.function_type(FunctionType::new(TypeId::VOID, []))?;
+    let owner = class(&mut model, "S".into())?;
+    let member = model.intern(Type::MemberPointer(owner, ty))?;
+    let parameters = [model.pointer(ty)?, member, member];
+    let function = free(&mut model, "f".into(), TypeId::VOID, &parameters)?;
+    assert_eq!(symbol(&model, function)?, "_Z1fPFvvEM1SFvvES3_");
+    Ok(())
+}
+
+#[test]
+fn local_names_are_numbered() -> Result<()> {
+    let mut model = Model::default();
+    let scope = Scope::Function(free(&mut model, "g".into(), TypeId::VOID, &[TypeId::INT])?);
+    let fourth = model.declare_class(Class::new(Name::new(scope, "S").with_occurrence(3)))?;
+    let ty = model.function_type(FunctionType::new(TypeId::VOID, [TypeId::INT]))?;
+    let method = model.add_function(Function::method(fourth, "f", ty))?;
+    assert_eq!(symbol(&model, method)?, "_ZZ1giEN1S1fE_2i");
+
+    let call = FunctionType::new(TypeId::INT, []).with_qualifiers(Qualifiers::CONST);
+    let call = model.function_type(call)?;
+    let closure = Name::new(scope, Unqualified::Closure([].into(), call)).with_occurrence(1);
+    let closure = model.declare_class(Class::new(closure))?;
+    let call = model.add_function(Function::method(closure, Unqualified::Operator("()"), call))?;
+    assert_eq!(symbol(&model, call)?, "_ZZ1giENKUlvE0_clEv");
+
+    let twelfth = Variable::new(Name::new(scope, "x").with_occurrence(11), TypeId::INT);
+    let guard = Entity::Guard(model.add_variable(twelfth)?);
+    assert_eq!(mangle(&model, &guard)?, "_ZGVZ1giE1x__10_");
+    Ok(())
+}
+
+#[test]
+fn tags_come_from_types_that_the_symbol_does_not_show() -> Result<()> {
+    let mut model = Model::default();
+    let scope = Scope::Namespace(model.namespace(Name::from("Foo").with_tags(["Foo"]))?);
+    let tagged = class(&mut model, Name::new(scope, "A"))?;
+    for (name, parameters, expected) in [
+        (Name::new(scope, "f"), &[][..], "_ZN3Foo1fEv"),
+        ("g".into(), &[tagged], "_Z1gN3Foo1AE"),
+        ("h".into(), &[], "_Z1hB3Foov"),
+    ] {
+        let function = free(&mut model, name, tagged, parameters)?;
+        assert_eq!(symbol(&model, function)?, expected);
+    }
+    for (ty, expected) in [(tagged, "_Z1pB3Foo"), (TypeId::INT, "p")] {
+        let variable = Entity::Variable(model.add_variable(Variable::new("p", ty))?);
+        assert_eq!(mangle(&model, &variable)?, expected);
+    }
+    Ok(())
+}
+
+#[test]
+fn an_opaque_name_must_be_supplied() -> Result<()> {
+    let mut model = Model::default();
+    let name = Name::from("X").with_arguments([TemplateArgument::Opaque]);
+    let ty = class(&mut model, name.clone())?;
+    assert!(mangle_type(&model, ty).is_err());
+    model.supply_type_name(ty, "1XILi1EE".to_owned())?;
+    assert_eq!(mangle(&model, &Entity::TypeInfo(ty))?, "_ZTI1XILi1EE");
+
+    let returns_it = free(&mut model, "f".into(), ty, &[])?;
+    assert_eq!(symbol(&model, returns_it)?, "_Z1fv");
+
+    let supplied = Symbol::Supplied("_Z1vILi1EE".to_owned());
+    let owner = model.add_variable(Variable::new(name, ty).with_symbol(supplied))?;
+    let temporary = Variable::anonymous(ty).with_extended_by(Some((owner, 37)));
+    let temporary = Entity::Variable(model.add_variable(temporary)?);
+    assert_eq!(mangle(&model, &temporary)?, "_ZGR1vILi1EE10_");
+    Ok(())
+}
