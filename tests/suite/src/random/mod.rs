@@ -3,6 +3,7 @@
 //! There is no recorded output: compilers are compared with one another. So each generator stays
 //! clear of the known disagreements between g++ and Clang, which have fixtures of their own.
 
+mod classes;
 mod cleanups;
 mod draft;
 mod hierarchies;
