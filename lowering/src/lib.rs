@@ -1,5 +1,7 @@
 //! A C++ back end: a builder of C++ operations, an optimiser, and a writer of ELF objects.
 
+mod codegen;
+mod elf;
 mod ir;
 mod options;
 mod workers;

@@ -1,0 +1,248 @@
+//! Runs Cranelift on a translated function, and collects the code, relocations and call sites.
+//!
+//! Cranelift's own position-independent mode loads every address from the GOT. We leave it off, so
+//! that an address is `lea symbol(%rip)`, and turn that into a load only where one is needed.
+
+use cranelift_codegen::binemit::Reloc;
+use cranelift_codegen::control::ControlPlane;
+use cranelift_codegen::entity::EntityRef;
+use cranelift_codegen::ir::{ExternalName, GlobalValueData, LibCall, UserFuncName};
+use cranelift_codegen::isa::{self, OwnedTargetIsa, TargetIsa};
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_codegen::{
+    CompiledCode, Context, FinalizedMachExceptionHandler, FinalizedMachReloc, FinalizedRelocTarget,
+};
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use cxxlift_abi::{Align, Error, Result};
+
+use super::code::frame_rules;
+use super::frame::Frame;
+use super::survey::{Returns, Survey};
+use super::translate::{Import, Source, Translation, translate};
+use super::{CallSite, Code, CodeRelocation, Fixup, Handlers, Target, stubs};
+use crate::ir::{Body, Program, SymbolId};
+use crate::{Level, Options};
+
+/// Cranelift optimises no function with more instructions than this. The values that it shares live
+/// long, and registers are then slow to allocate.
+const OPTIMISED_SIZE_LIMIT: usize = 20_000;
+
+/// Cranelift's back end for baseline x86-64, with and without its optimiser.
+pub(super) struct Machines {
+    plain: OwnedTargetIsa,
+    optimising: OwnedTargetIsa,
+}
+
+impl Machines {
+    pub fn new() -> Result<Self> {
+        Ok(Self {
+            plain: machine("none")?,
+            optimising: machine("speed")?,
+        })
+    }
+}
+
+fn machine(opt_level: &str) -> Result<OwnedTargetIsa> {
+    let verify = if cfg!(debug_assertions) {
+        "true"
+    } else {
+        "false"
+    };
+    let mut flags = settings::builder();
+    for (name, value) in [
+        ("opt_level", opt_level),
+        ("enable_verifier", verify),
+        ("tls_model", "elf_gd"),
+        ("preserve_frame_pointers", "true"),
+        ("enable_probestack", "true"),
+        ("probestack_strategy", "inline"),
+    ] {
+        flags.set(name, value).map_err(internal)?;
+    }
+    let builder = isa::lookup_by_name("x86_64-unknown-linux-gnu").map_err(internal)?;
+    builder
+        .finish(settings::Flags::new(flags))
+        .map_err(internal)
+}
+
+fn internal(cause: impl std::fmt::Debug) -> Error {
+    Error::new(format!("internal error in code generation: {cause:?}"))
+}
+
+/// One thread's means to compile functions. It keeps its buffers from each to the next.
+pub(super) struct Compiler<'a> {
+    program: &'a Program,
+    options: &'a Options,
+    machines: &'a Machines,
+    survey: Survey,
+    frame: Frame,
+    translation: Translation,
+    builder: FunctionBuilderContext,
+    context: Context,
+}
+
+impl<'a> Compiler<'a> {
+    pub fn new(program: &'a Program, options: &'a Options, machines: &'a Machines) -> Self {
+        Self {
+            program,
+            options,
+            machines,
+            survey: Survey::default(),
+            frame: Frame::default(),
+            translation: Translation::default(),
+            builder: FunctionBuilderContext::new(),
+            context: Context::new(),
+        }
+    }
+
+    pub fn compile(&mut self, body: &Body) -> Result<Code> {
+        self.translate(body)?;
+        let machine = self.machine();
+        let compiled = self.context.compile(machine, &mut ControlPlane::default());
+        let compiled = compiled.map_err(|error| internal(error.inner))?;
+        let buffer = &compiled.buffer;
+
+        let mut bytes = buffer.data().to_vec();
+        let mut relocations = Vec::with_capacity(buffer.relocs().len());
+        for relocation in buffer.relocs() {
+            relocations.extend(relocate(relocation, &self.translation.imports, &mut bytes)?);
+        }
+        let mut handlers = self.translation.handlers.take();
+        if let Some(handlers) = &mut handlers {
+            add_call_sites(compiled, handlers);
+        }
+        Ok(Code {
+            align: Align::SIXTEEN.max(Align::new(buffer.alignment.into()).unwrap_or_default()),
+            relocations,
+            unwind: frame_rules(&bytes, &buffer.unwind_info),
+            handlers,
+            bytes,
+        })
+    }
+
+    pub fn print(
+        &mut self,
+        id: SymbolId,
+        body: &Body,
+        describe: impl Fn(Target) -> Result<String>,
+    ) -> Result<String> {
+        self.translate(body)?;
+        let function = &mut self.context.func;
+        function.name = UserFuncName::testcase(describe(Target::Symbol(id))?);
+        let stencil = &mut function.stencil;
+        let callees = stencil
+            .dfg
+            .ext_funcs
+            .values_mut()
+            .map(|callee| &mut callee.name);
+        let globals = stencil
+            .global_values
+            .values_mut()
+            .filter_map(|global| match global {
+                GlobalValueData::Symbol { name, .. } => Some(name),
+                _ => None,
+            });
+        for name in callees.chain(globals) {
+            let ExternalName::User(index) = *name else {
+                continue;
+            };
+            *name = ExternalName::testcase(match self.translation.imports[index.index()] {
+                Import::Symbol(target, Fixup::ThreadOffset) => describe(target)? + "@tpoff",
+                Import::Symbol(target, _) => describe(target)?,
+                Import::ThreadPointer => "thread_pointer".to_owned(),
+            });
+        }
+        Ok(function.display().to_string())
+    }
+
+    fn translate(&mut self, body: &Body) -> Result<()> {
+        self.survey.compute(body, self.program);
+        self.frame.compute(body, &self.survey)?;
+        self.context.clear();
+        let source = Source {
+            program: self.program,
+            options: self.options,
+            body,
+            survey: &self.survey,
+            frame: &self.frame,
+        };
+        let mut builder = FunctionBuilder::new(&mut self.context.func, &mut self.builder);
+        translate(source, &mut builder, &mut self.translation);
+        builder.seal_all_blocks();
+        builder.finalize(self.machines.plain.frontend_config());
+        Ok(())
+    }
+
+    fn machine(&self) -> &'a dyn TargetIsa {
+        let optimise = self.options.level != Level::O0
+            && self.survey.returns == Returns::Once
+            && self.survey.instructions <= OPTIMISED_SIZE_LIMIT;
+        match optimise {
+            true => &*self.machines.optimising,
+            false => &*self.machines.plain,
+        }
+    }
+}
+
+/// Turns one of Cranelift's relocations into ours, and patches its instruction to match.
+fn relocate(
+    relocation: &FinalizedMachReloc,
+    imports: &[Import],
+    bytes: &mut [u8],
+) -> Result<Option<CodeRelocation>> {
+    let import = match relocation.target {
+        FinalizedRelocTarget::ExternalName(ExternalName::User(index)) => imports[index.index()],
+        FinalizedRelocTarget::ExternalName(ExternalName::LibCall(LibCall::ElfTlsGetAddr)) => {
+            Import::Symbol(Target::Runtime("__tls_get_addr"), Fixup::Call)
+        }
+        _ => return Err(internal(relocation)),
+    };
+    // Each instruction that is patched has its opcode within two bytes of the field.
+    let instruction = &mut bytes[relocation.offset as usize - 2..];
+    let (target, fixup) = match (import, relocation.kind) {
+        (Import::ThreadPointer, Reloc::Abs8) => {
+            let read = stubs::read_thread_pointer([instruction[0], instruction[1]]);
+            instruction[..read.len()].copy_from_slice(&read);
+            return Ok(None);
+        }
+        (
+            Import::Symbol(target, fixup @ (Fixup::Got | Fixup::ThreadOffset)),
+            Reloc::X86CallPCRel4,
+        ) if instruction[0] == stubs::LEA => {
+            instruction[0] = stubs::LOAD;
+            (target, fixup)
+        }
+        (Import::Symbol(target, fixup @ (Fixup::Call | Fixup::Direct)), Reloc::X86CallPCRel4)
+        | (Import::Symbol(target, fixup @ Fixup::Call), Reloc::X86CallPLTRel4)
+        | (Import::Symbol(target, fixup @ Fixup::ThreadIndex), Reloc::ElfX86_64TlsGd) => {
+            (target, fixup)
+        }
+        _ => return Err(internal(relocation)),
+    };
+    Ok(Some(CodeRelocation {
+        position: relocation.offset,
+        fixup,
+        target,
+        addend: relocation.addend,
+    }))
+}
+
+fn add_call_sites(compiled: &CompiledCode, handlers: &mut Handlers) {
+    let mut previous = 0;
+    for site in compiled.buffer.call_sites() {
+        let (start, end) = (previous, site.ret_addr);
+        previous = end;
+        let (landing_pad, action) = match site.exception_handlers {
+            [FinalizedMachExceptionHandler::Tag(action, pad)] => (*pad, action.as_u32()),
+            // Only a `try_call` has a frame offset, and one without a handler must not throw.
+            _ if site.frame_offset.is_some() => continue,
+            _ => (0, 0),
+        };
+        handlers.add_call_site(CallSite {
+            start,
+            end,
+            landing_pad,
+            action,
+        });
+    }
+}

@@ -1,0 +1,227 @@
+//! What must be known of a whole body before its first instruction is translated.
+
+use cxxlift_abi::{Align, Bytes};
+
+use crate::ir::cfg::Cfg;
+use crate::ir::{
+    BlockId, Body, Call, Edge, Exit, Op, Program, Scalar, Signature, SlotId, Traits, Value,
+};
+
+/// Cranelift's register allocator takes quadratic time in the number of values that stay live into
+/// cleanups. Beyond this many, they are handed over in memory.
+const VALUES_INTO_COLD_CODE: usize = 256;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct BlockFacts {
+    /// Whether it can be reached without unwinding and without taking an unlikely branch.
+    pub is_hot: bool,
+    /// Whether it may be in a loop. It errs towards yes.
+    pub is_in_loop: bool,
+    /// Whether a branch to it is seldom taken: it is marked so, or leads only to such blocks.
+    is_unlikely: bool,
+}
+
+/// How far Cranelift can be trusted to keep values for us.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Returns {
+    #[default]
+    Once,
+    /// The body calls something like `setjmp`. By the second return, registers are stale and spill
+    /// slots have been reused, so only memory that we placed ourselves still holds its value.
+    Twice,
+}
+
+/// The facts about one body. The buffers serve any number of them.
+#[derive(Default)]
+pub(super) struct Survey {
+    pub cfg: Cfg,
+    pub blocks: Vec<BlockFacts>,
+    /// The slots that are referred to.
+    pub slots: Vec<SlotId>,
+    /// The values that are stored where they are defined, and loaded where they are used.
+    pub demoted: Vec<Value>,
+    /// The most that any call passes on the stack.
+    pub outgoing: Bytes,
+    pub returns: Returns,
+    pub starts_va_list: bool,
+    pub instructions: usize,
+    /// For each value, the stretch of code that defines it.
+    stretches: Vec<u32>,
+}
+
+impl Survey {
+    pub fn compute(&mut self, body: &Body, program: &Program) {
+        self.cfg.compute(body);
+        self.blocks.clear();
+        self.blocks.resize(body.blocks.len(), BlockFacts::default());
+        self.slots.clear();
+        self.demoted.clear();
+        self.outgoing = Bytes::ZERO;
+        self.returns = Returns::Once;
+        self.starts_va_list = false;
+        self.instructions = 0;
+
+        let mut loop_headers = Vec::new();
+        for rank in (0..self.cfg.order().len()).rev() {
+            let block = self.cfg.order()[rank];
+            self.scan(block, body, program);
+            let targets = body.blocks[block].edges.iter();
+            let ranks = targets.map(|edge| self.cfg.rank(edge.to));
+            loop_headers.extend(ranks.filter(|&target| target <= rank).min());
+            self.blocks[block.index()].is_in_loop = !loop_headers.is_empty();
+            while loop_headers.last().is_some_and(|&header| header >= rank) {
+                loop_headers.pop();
+            }
+        }
+        self.slots.sort_unstable();
+        self.slots.dedup();
+        self.spread_heat(body);
+        if self.returns == Returns::Twice || self.instructions > VALUES_INTO_COLD_CODE {
+            self.choose_demoted(body, program);
+        }
+    }
+
+    /// Looks at one block, after the blocks that it leads forward to.
+    fn scan(&mut self, id: BlockId, body: &Body, program: &Program) {
+        let block = &body.blocks[id];
+        let mut is_unlikely = block.is_cold;
+        let mut note_slot = |value| {
+            if let Op::Slot(slot, _) = body.op(value)
+                && self.slots.last() != Some(&slot)
+            {
+                self.slots.push(slot);
+            }
+        };
+        for &inst in &block.insts {
+            body.operands(inst, &mut note_slot);
+            match body.op(inst) {
+                Op::Call(call) => {
+                    let call = &body.calls[call];
+                    let traits = callee_traits(call, body, program);
+                    is_unlikely |= traits.is_cold || traits.never_returns;
+                    if traits.returns_twice {
+                        self.returns = Returns::Twice;
+                    }
+                    let size = outgoing_size(&program.signatures[call.signature]);
+                    self.outgoing = self.outgoing.max(size);
+                }
+                // libgcc takes a `long double` on the stack.
+                Op::Convert(_, from) if body.ty(from) == Scalar::F80 => {
+                    self.outgoing = self.outgoing.max(Scalar::F80.size());
+                }
+                Op::VaStart(_) => self.starts_va_list = true,
+                _ => {}
+            }
+        }
+        exit_operands(body, id, note_slot);
+        self.instructions += block.insts.len() + 1;
+
+        // This holds when there is no edge at all. Along a back edge it is not yet known, so false.
+        let normal = normal_edges(body, id);
+        let is_doomed = normal
+            .iter()
+            .all(|edge| self.blocks[edge.to.index()].is_unlikely);
+        is_unlikely |= is_doomed && !matches!(block.exit, Exit::Return(_));
+        self.blocks[id.index()].is_unlikely = is_unlikely;
+    }
+
+    fn spread_heat(&mut self, body: &Body) {
+        self.blocks[0].is_hot = true;
+        for &block in self.cfg.order() {
+            if !self.blocks[block.index()].is_hot {
+                continue;
+            }
+            let edges = normal_edges(body, block);
+            let has_choice = edges
+                .iter()
+                .any(|edge| !self.blocks[edge.to.index()].is_unlikely);
+            for edge in edges {
+                let target = &mut self.blocks[edge.to.index()];
+                target.is_hot |= !(has_choice && target.is_unlikely);
+            }
+        }
+    }
+
+    /// Demotes the values that are used outside the stretch of code that defines them.
+    ///
+    /// With [`Returns::Twice`], a stretch ends with its block or at a call that returns twice.
+    /// Otherwise all hot code is one stretch, and only uses in cold code count.
+    fn choose_demoted(&mut self, body: &Body, program: &Program) {
+        const UNTRACKED: u32 = 0;
+        let Self {
+            stretches, demoted, ..
+        } = self;
+        stretches.clear();
+        stretches.resize(body.values.len(), UNTRACKED);
+        let mut note_use = |stretches: &mut [u32], stretch: u32, value: Value| {
+            let defined = &mut stretches[value.index()];
+            if *defined != UNTRACKED && *defined != stretch {
+                *defined = UNTRACKED;
+                demoted.push(value);
+            }
+        };
+        let has_result_address = program.signatures[body.signature].has_result_address;
+        let mut stretch = UNTRACKED;
+        for &id in self.cfg.order() {
+            let block = &body.blocks[id];
+            stretch = match self.returns {
+                Returns::Twice => stretch + 1,
+                Returns::Once => u32::from(self.blocks[id.index()].is_hot),
+            };
+            for &parameter in &block.parameters {
+                stretches[parameter.index()] = stretch;
+            }
+            for &inst in &block.insts {
+                body.operands(inst, |value| note_use(stretches, stretch, value));
+                stretches[inst.index()] = stretch;
+                if let Op::Call(call) = body.op(inst) {
+                    let call = &body.calls[call];
+                    stretch += u32::from(callee_traits(call, body, program).returns_twice);
+                    for &result in &call.results {
+                        stretches[result.index()] = stretch;
+                    }
+                }
+            }
+            exit_operands(body, id, |value| note_use(stretches, stretch, value));
+            if has_result_address && matches!(block.exit, Exit::Return(_)) {
+                note_use(
+                    stretches,
+                    stretch,
+                    body.blocks[BlockId::ENTRY].parameters[0],
+                );
+            }
+        }
+        if self.returns == Returns::Once && demoted.len() <= VALUES_INTO_COLD_CODE {
+            demoted.clear();
+        }
+    }
+}
+
+/// What a call puts on the stack: its arguments and, for a stub, perhaps the callee's address.
+fn outgoing_size(signature: &Signature) -> Bytes {
+    let through_stub = signature.is_variadic || signature.stack_align > Align::SIXTEEN;
+    signature.stack_size + Bytes::new(if through_stub { 8 } else { 0 })
+}
+
+fn callee_traits(call: &Call, body: &Body, program: &Program) -> Traits {
+    match body.op(call.callee) {
+        Op::Symbol(callee, _) => program.symbols[callee].traits,
+        _ => Traits::default(),
+    }
+}
+
+fn normal_edges(body: &Body, block: BlockId) -> &[Edge] {
+    let block = &body.blocks[block];
+    match block.exit {
+        Exit::Invoke(_) => &block.edges[..1],
+        _ => &block.edges,
+    }
+}
+
+/// Visits the operands of a block's exit, and the arguments of its edges.
+fn exit_operands(body: &Body, block: BlockId, mut visit: impl FnMut(Value)) {
+    let block = &body.blocks[block];
+    block.exit.operands(&mut visit);
+    let arguments = block.edges.iter().flat_map(|edge| &edge.arguments);
+    arguments.copied().for_each(visit);
+}

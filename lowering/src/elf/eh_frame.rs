@@ -1,0 +1,133 @@
+//! `.eh_frame`: an entry for every function, thunk and stub, so that unwinding works everywhere.
+
+use cxxlift_abi::{Align, Error, Result};
+use gimli::write::{
+    Address, CallFrameInstruction, CieId, CommonInformationEntry, EhFrame, EndianVec,
+    FrameDescriptionEntry, FrameTable, RelocateWriter, RelocationTarget,
+};
+use gimli::{
+    DW_EH_PE_indirect, DW_EH_PE_pcrel, DW_EH_PE_sdata4, DwEhPe, Encoding, Format, LittleEndian,
+    X86_64,
+};
+use object::elf;
+
+use super::Writer;
+use super::tables::{Position, Relocation, SymbolIndex};
+use crate::codegen::Unwind;
+
+/// A 32-bit distance.
+const RELATIVE: DwEhPe = DwEhPe(DW_EH_PE_pcrel.0 | DW_EH_PE_sdata4.0);
+/// A 32-bit distance to a cell that holds the address.
+pub(super) const INDIRECT: DwEhPe = DwEhPe(RELATIVE.0 | DW_EH_PE_indirect.0);
+
+#[derive(Default)]
+pub(super) struct Frames {
+    table: FrameTable,
+    plain: Option<CieId>,
+    with_personality: Option<CieId>,
+}
+
+pub(super) fn internal(cause: gimli::write::Error) -> Error {
+    Error::new(format!("internal error in the unwind tables: {cause}"))
+}
+
+/// The state at a function's first instruction.
+fn common_entry(personality: Option<SymbolIndex>) -> CommonInformationEntry {
+    let encoding = Encoding {
+        address_size: 8,
+        format: Format::Dwarf32,
+        version: 1,
+    };
+    let mut entry = CommonInformationEntry::new(encoding, 1, -8, X86_64::RA);
+    entry.add_instruction(CallFrameInstruction::Cfa(X86_64::RSP, 8));
+    entry.add_instruction(CallFrameInstruction::Offset(X86_64::RA, -8));
+    entry.fde_address_encoding = RELATIVE;
+    if let Some(SymbolIndex(symbol)) = personality {
+        entry.personality = Some((INDIRECT, Address::Symbol { symbol, addend: 0 }));
+        entry.lsda_encoding = Some(RELATIVE);
+    }
+    entry
+}
+
+impl Writer<'_> {
+    pub(super) fn add_frame(
+        &mut self,
+        code: Position,
+        size: u32,
+        rules: Unwind,
+        lsda: Option<Position>,
+    ) -> Result<()> {
+        let mut entry = FrameDescriptionEntry::new(self.address(code), size);
+        for (offset, rule) in rules {
+            entry.add_instruction(offset, rule);
+        }
+        entry.lsda = lsda.map(|lsda| self.address(lsda));
+        let (common, personality) = if lsda.is_some() {
+            let routine = self.refer_by_name("__gxx_personality_v0");
+            let cell = self.cell(routine)?;
+            (&mut self.frames.with_personality, Some(cell))
+        } else {
+            (&mut self.frames.plain, None)
+        };
+        let table = &mut self.frames.table;
+        let common = *common.get_or_insert_with(|| table.add_cie(common_entry(personality)));
+        table.add_fde(common, entry);
+        Ok(())
+    }
+
+    /// Going by the section is what lets a linker drop the entry when it drops the function.
+    fn address(&mut self, position: Position) -> Address {
+        Address::Symbol {
+            symbol: self.object.section_symbol(position.section).0,
+            addend: position.offset.offset().get(),
+        }
+    }
+
+    pub(super) fn add_eh_frame(&mut self) -> Result<()> {
+        if self.frames.table.fde_count() == 0 {
+            return Ok(());
+        }
+        let mut output = EhFrame(Output {
+            bytes: EndianVec::new(LittleEndian),
+            relocations: Vec::new(),
+        });
+        self.frames
+            .table
+            .write_eh_frame(&mut output)
+            .map_err(internal)?;
+        let Output { bytes, relocations } = output.0;
+        let section =
+            (self.object).section(".eh_frame".into(), elf::SHT_PROGBITS, elf::SHF_ALLOC, None);
+        let start = self.object.append(section, bytes.slice(), Align::EIGHT)?;
+        for field in relocations {
+            if let RelocationTarget::Symbol(target) = field.target {
+                let relocation =
+                    Relocation::new(elf::R_X86_64_PC32, SymbolIndex(target), field.addend);
+                self.object
+                    .relocate(start.plus(field.offset as u64), relocation);
+            }
+        }
+        Ok(())
+    }
+}
+
+struct Output {
+    bytes: EndianVec<LittleEndian>,
+    relocations: Vec<gimli::write::Relocation>,
+}
+
+impl RelocateWriter for Output {
+    type Writer = EndianVec<LittleEndian>;
+
+    fn writer(&self) -> &Self::Writer {
+        &self.bytes
+    }
+
+    fn writer_mut(&mut self) -> &mut Self::Writer {
+        &mut self.bytes
+    }
+
+    fn relocate(&mut self, relocation: gimli::write::Relocation) {
+        self.relocations.push(relocation);
+    }
+}

@@ -1,0 +1,151 @@
+//! Chooses the section for each definition, and fills `.init_array` and `.fini_array`.
+//!
+//! A COMDAT group's sections have the plain names, such as `.text`, unless separate sections were
+//! asked for. Linkers tell them apart by their group, and the object is much the smaller.
+
+use std::borrow::Cow;
+
+use cxxlift_abi::{Align, Error, Linkage, Result};
+use cxxlift_itanium::ReferenceKind;
+use object::elf::{self, SHF_ALLOC, SHF_EXECINSTR, SHF_MERGE, SHF_STRINGS, SHF_TLS, SHF_WRITE};
+
+use super::Writer;
+use super::symbols::checked;
+use super::tables::{GroupIndex, SectionIndex};
+use crate::ir::{Data, Moment, Mutability, Symbol, SymbolId, SymbolKind, SymbolName};
+
+/// The sections whose type follows from the start of their name.
+const SPECIAL_SECTIONS: [(&str, u32); 6] = [
+    (".bss", elf::SHT_NOBITS),
+    (".tbss", elf::SHT_NOBITS),
+    (".init_array", elf::SHT_INIT_ARRAY),
+    (".fini_array", elf::SHT_FINI_ARRAY),
+    (".preinit_array", elf::SHT_PREINIT_ARRAY),
+    (".note", elf::SHT_NOTE),
+];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Contents {
+    Code,
+    ExceptionTable,
+    ReadOnly,
+    Strings,
+    /// Read-only once the dynamic linker has filled in its addresses.
+    Relocated,
+    Writable,
+    Zeros,
+    ThreadLocal,
+    ThreadLocalZeros,
+}
+
+impl Contents {
+    pub fn of(symbol: &Symbol, data: &Data) -> Self {
+        let is_zero = || data.relocations.is_empty() && data.bytes.iter().all(|&byte| byte == 0);
+        let mut kinds = data.relocations.iter().map(|relocation| relocation.kind);
+        let can_merge = symbol.linkage == Linkage::Internal
+            && symbol.align == Align::ONE
+            && symbol.section.is_none();
+        match (symbol.kind, data.mutability) {
+            (SymbolKind::ThreadLocal, _) if is_zero() => Self::ThreadLocalZeros,
+            (SymbolKind::ThreadLocal, _) => Self::ThreadLocal,
+            (_, Mutability::Writable) if is_zero() => Self::Zeros,
+            (_, Mutability::Writable) => Self::Writable,
+            (_, Mutability::String) if can_merge => Self::Strings,
+            _ if kinds.any(|kind| kind == ReferenceKind::Absolute) => Self::Relocated,
+            _ => Self::ReadOnly,
+        }
+    }
+
+    /// The name and flags of the usual section.
+    fn section(self) -> (&'static str, u32) {
+        let (name, flags) = match self {
+            Self::Code => (".text", SHF_EXECINSTR),
+            Self::ExceptionTable => (".gcc_except_table", 0),
+            Self::ReadOnly => (".rodata", 0),
+            Self::Strings => (".rodata.str1.1", SHF_MERGE | SHF_STRINGS),
+            Self::Relocated => (".data.rel.ro", SHF_WRITE),
+            Self::Writable => (".data", SHF_WRITE),
+            Self::Zeros => (".bss", SHF_WRITE),
+            Self::ThreadLocal => (".tdata", SHF_WRITE | SHF_TLS),
+            Self::ThreadLocalZeros => (".tbss", SHF_WRITE | SHF_TLS),
+        };
+        (name, flags | SHF_ALLOC)
+    }
+
+    fn is_zeros(self) -> bool {
+        matches!(self, Self::Zeros | Self::ThreadLocalZeros)
+    }
+}
+
+fn section_type(name: &str) -> u32 {
+    let is_named = |start: &str| {
+        let rest = name.strip_prefix(start);
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    };
+    let special = SPECIAL_SECTIONS
+        .into_iter()
+        .find(|(start, _)| is_named(start));
+    special.map_or(elf::SHT_PROGBITS, |(_, kind)| kind)
+}
+
+impl Writer<'_> {
+    pub(super) fn section_for(
+        &mut self,
+        id: SymbolId,
+        contents: Contents,
+        group: Option<GroupIndex>,
+    ) -> Result<SectionIndex> {
+        let symbol = &self.program.symbols[id];
+        if let Some(name) = symbol.section.as_deref() {
+            let kind = section_type(checked(name, "section")?);
+            if kind == elf::SHT_NOBITS && !contents.is_zeros() {
+                let message =
+                    format!("section '{name}' can hold only variables that start as zero");
+                return Err(Error::new(message));
+            }
+            return Ok(self
+                .object
+                .section(name.into(), kind, contents.section().1, group));
+        }
+        let is_separate = match contents {
+            Contents::Code => self.options.function_sections,
+            Contents::Strings => false,
+            _ => self.options.data_sections,
+        };
+        let suffix = is_separate.then(|| match symbol.name {
+            SymbolName::Entity(_) => self.names[id.index()].clone(),
+            _ => format!("{}.{}", self.names[id.index()], id.index()),
+        });
+        Ok(self.standard_section(contents, suffix.as_deref(), group))
+    }
+
+    pub(super) fn standard_section(
+        &mut self,
+        contents: Contents,
+        suffix: Option<&str>,
+        group: Option<GroupIndex>,
+    ) -> SectionIndex {
+        let (name, flags) = contents.section();
+        let kind = section_type(name);
+        let name = suffix.map_or(Cow::from(name), |suffix| format!("{name}.{suffix}").into());
+        self.object.section(name, kind, flags, group)
+    }
+
+    pub(super) fn add_hooks(&mut self) -> Result<()> {
+        for hook in &self.program.hooks {
+            let array = match hook.moment {
+                Moment::Start => ".init_array",
+                Moment::Exit => ".fini_array",
+            };
+            let name = match hook.priority {
+                Some(priority) => format!("{array}.{priority:05}").into(),
+                None => array.into(),
+            };
+            let flags = SHF_ALLOC | SHF_WRITE;
+            let section = self.object.section(name, section_type(array), flags, None);
+            let function = self.refer(hook.function);
+            self.add_pointer(section, function)?;
+        }
+        Ok(())
+    }
+}
