@@ -10,6 +10,8 @@ pub(crate) enum Op {
     // Floating values are in no block, dominate everything, and are recomputed at each use.
     /// The bits of a constant, zero-extended to its type.
     Const(u64),
+    /// What a variable holds before it is set. It may be taken as any value, such as `Const(0)`.
+    Undefined,
     /// An address within a stack slot.
     Slot(SlotId, i32),
     /// An address within a function or a variable that is not thread-local.
@@ -228,6 +230,7 @@ impl Op {
         matches!(
             self,
             Op::Const(_)
+                | Op::Undefined
                 | Op::Slot(..)
                 | Op::Symbol(..)
                 | Op::Exception
@@ -274,6 +277,7 @@ impl Op {
                 visit(c);
             }
             Op::Const(_)
+            | Op::Undefined
             | Op::Slot(..)
             | Op::Symbol(..)
             | Op::Exception
