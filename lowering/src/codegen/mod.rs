@@ -11,6 +11,8 @@ mod machine;
 mod names;
 mod stubs;
 mod survey;
+#[cfg(test)]
+mod tests;
 mod translate;
 
 use std::collections::BTreeSet;

@@ -120,20 +120,4 @@ impl Translator<'_, '_> {
         };
         overflows
     }
-
-    pub(super) fn select(
-        &mut self,
-        condition: clif::Value,
-        x: clif::Value,
-        y: clif::Value,
-    ) -> clif::Value {
-        let condition_type = self.type_of(condition);
-        if !condition_type.is_vector() {
-            return self.ins().select(condition, x, y);
-        }
-        let zero = self.constant(condition_type, 0);
-        let mask = self.ins().icmp(IntCC::NotEqual, condition, zero);
-        let mask = self.reinterpret(self.type_of(x), mask);
-        self.ins().bitselect(mask, x, y)
-    }
 }

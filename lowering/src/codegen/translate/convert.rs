@@ -32,9 +32,6 @@ impl Translator<'_, '_> {
                 self.ins().fcvt_from_sint(ty, x)
             }
             (_, Scalar::Vector(from), Scalar::Vector(lane)) => self.by_lanes(to, |this, index| {
-                if u32::from(index) >= this.type_of(x).lane_count() {
-                    return this.constant(ty.lane_type(), 0);
-                }
                 let x = this.lane(x, index);
                 this.convert(op, from.scalar(), lane.scalar(), x)
             }),

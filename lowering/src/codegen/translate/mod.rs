@@ -212,7 +212,7 @@ impl<'f> Translator<'_, 'f> {
             }
             Op::Select(condition, a, b) => {
                 let [condition, x, y] = [condition, a, b].map(|operand| self.value(operand));
-                self.select(condition, x, y)
+                self.ins().select(condition, x, y)
             }
             Op::Join(low, high) => {
                 let (low, high) = (self.value(low), self.value(high));
