@@ -19,7 +19,7 @@ use super::code::frame_rules;
 use super::frame::Frame;
 use super::survey::{Returns, Survey};
 use super::translate::{Import, Source, Translation, translate};
-use super::{CallSite, Code, CodeRelocation, Fixup, Handlers, Target, stubs};
+use super::{CallSite, Code, CodeRelocation, Fixup, Handlers, Target, leaf, stubs};
 use crate::ir::{Body, Program, SymbolId};
 use crate::{Level, Options};
 
@@ -111,13 +111,20 @@ impl<'a> Compiler<'a> {
         if let Some(handlers) = &mut handlers {
             add_call_sites(compiled, handlers);
         }
-        Ok(Code {
-            align: Align::SIXTEEN.max(Align::new(buffer.alignment.into()).unwrap_or_default()),
+        let alignment = buffer.alignment;
+        let mut code = Code {
+            align: Align::SIXTEEN.max(Align::new(alignment.into()).unwrap_or_default()),
             relocations,
             unwind: frame_rules(&bytes, &buffer.unwind_info),
             handlers,
             bytes,
-        })
+        };
+        if self.options.level == Level::O1
+            && let Some(returns) = leaf::returns_of_leaf(&self.context)
+        {
+            leaf::remove_frame(&mut code, returns, alignment);
+        }
+        Ok(code)
     }
 
     pub fn print(

@@ -7,6 +7,7 @@
 mod code;
 mod frame;
 mod handlers;
+mod leaf;
 mod machine;
 mod names;
 mod stubs;

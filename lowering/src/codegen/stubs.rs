@@ -71,6 +71,11 @@ pub(super) fn read_thread_pointer([rex, opcode]: [u8; 2]) -> [u8; 10] {
     ]
 }
 
+/// `nopl 0(%rax)`, as long as a prologue.
+pub(super) const LONG_NOP: [u8; 4] = [0x0f, 0x1f, 0x40, 0x00];
+/// `ret`, and `int3` up to the length of an epilogue.
+pub(super) const BARE_RETURN: [u8; 5] = [0xc3, 0xcc, 0xcc, 0xcc, 0xcc];
+
 const RET: &[u8] = &[0xc3];
 const SPILL_FIRST: &[u8] = &[0x0f, 0x11, 0x44, 0x24, 0xf0]; // movups %xmm0,-16(%rsp)
 

@@ -210,7 +210,8 @@ fn every_operation_compiles_for_baseline_processors() {
     ];
     let program = every_operation();
     assert!(program.symbols.len() > 3000, "{}", program.symbols.len());
-    for level in [Level::O0, Level::O1] {
+    // `Og` optimises as `O1` does, but keeps the epilogue that shows where the constants start.
+    for level in [Level::O0, Level::Og] {
         let compiled = compile_at(&program, level).unwrap();
         let mut instructions = Vec::new();
         for code in compiled.functions.iter().flatten() {
