@@ -21,7 +21,9 @@ pub(super) fn returns_of_leaf(context: &Context) -> Option<usize> {
             match function.dfg.insts[inst].opcode() {
                 Opcode::Return => returns += 1,
                 // `tls_value` is a call, though not a call site.
-                Opcode::GetFramePointer | Opcode::GetReturnAddress | Opcode::TlsValue => return None,
+                Opcode::GetFramePointer | Opcode::GetReturnAddress | Opcode::TlsValue => {
+                    return None;
+                }
                 _ => {}
             }
         }

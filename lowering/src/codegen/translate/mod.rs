@@ -155,6 +155,7 @@ impl<'f> Translator<'_, 'f> {
         }
         match self.body.op(value) {
             Op::Const(bits) => self.constant(ty(), bits),
+            Op::Undefined => self.constant(ty(), 0),
             Op::Slot(..) | Op::Symbol(..) => {
                 let place = self.place(value, 0);
                 self.address(place)
@@ -278,6 +279,7 @@ impl<'f> Translator<'_, 'f> {
             Op::FrameAddress => self.ins().get_frame_pointer(types::I64),
             Op::ReturnAddress => self.ins().get_return_address(types::I64),
             op @ (Op::Const(_)
+            | Op::Undefined
             | Op::Slot(..)
             | Op::Symbol(..)
             | Op::Exception

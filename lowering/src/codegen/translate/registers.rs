@@ -188,7 +188,7 @@ impl Translator<'_, '_> {
             return self.ins().insertlane(content, value, byte / 4);
         }
         let mut bits = self.reinterpret_low(types::I64, value);
-        if byte % 8 != 0 {
+        if !byte.is_multiple_of(8) {
             bits = self.ins().ishl_imm_u(bits, i64::from(byte % 8) * 8);
         }
         if ty.is_vector() {
@@ -217,7 +217,7 @@ impl Translator<'_, '_> {
             types::I64X2 => content = self.ins().extractlane(content, byte / 8),
             _ => {}
         }
-        if byte % 8 != 0 {
+        if !byte.is_multiple_of(8) {
             content = self.ins().ushr_imm_u(content, i64::from(byte % 8) * 8);
         }
         self.reinterpret_low(ty, content)
