@@ -186,7 +186,7 @@ pub enum Access {
 }
 
 /// Whether a base is shared.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Inheritance {
     /// Each path has a subobject of its own.
     #[default]
@@ -216,6 +216,11 @@ impl Base {
     /// The base class.
     pub fn class(&self) -> ClassId {
         self.class
+    }
+
+    /// Whether the base is shared.
+    pub fn inheritance(&self) -> Inheritance {
+        self.inheritance
     }
 
     /// Whether the base is virtual.

@@ -1,0 +1,224 @@
+//! Where arguments and results travel (section 3.1, and the psABI's section 3.2.3).
+
+mod classify;
+mod leaves;
+
+use cxxlift_abi::{Align, Bytes, ClassId, Error, Model, Result, Type, TypeId};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::size::POINTER;
+use crate::{Abi, Home, Scalar};
+use classify::{Class, Classification, EIGHTBYTE, Mode, Scalars};
+
+const INTEGER_REGISTERS: u8 = 6;
+const SSE_REGISTERS: u8 = 8;
+
+/// What has been worked out about types in calls so far.
+#[derive(Debug, Default)]
+pub(crate) struct Calls {
+    classifications: FxHashMap<TypeId, Classification>,
+    leaves: FxHashMap<ClassId, Vec<leaves::Leaf>>,
+    all_padding: FxHashMap<ClassId, bool>,
+}
+
+/// Where the result and the arguments of a call are.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CallLayout {
+    result: Transfer,
+    arguments: Vec<Transfer>,
+    used: Used,
+}
+
+/// How one value travels. The kind of transfer and its pieces depend on the type alone; the other
+/// arguments change only the homes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Transfer {
+    /// It does not: `void`, or a class that holds no value.
+    Nothing,
+    /// As scalars. Padding and empty members are in none of them.
+    Pieces(SmallVec<[Piece; 2]>),
+    /// As a copy at this position in the argument area.
+    Memory(Bytes),
+    /// By its address. The address of a result also comes back in rax.
+    Indirect(Home),
+}
+
+/// A scalar that carries all or part of a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Piece {
+    offset: Bytes,
+    scalar: Scalar,
+    home: Home,
+}
+
+impl Piece {
+    /// Where it lies in the object.
+    pub fn offset(&self) -> Bytes {
+        self.offset
+    }
+
+    /// What it is.
+    pub fn scalar(&self) -> Scalar {
+        self.scalar
+    }
+
+    /// Where it travels.
+    pub fn home(&self) -> Home {
+        self.home
+    }
+}
+
+impl CallLayout {
+    /// How the result travels.
+    pub fn result(&self) -> &Transfer {
+        &self.result
+    }
+
+    /// How each argument travels.
+    pub fn arguments(&self) -> &[Transfer] {
+        &self.arguments
+    }
+
+    /// Where the last argument on the stack ends: a multiple of eight.
+    pub fn stack_size(&self) -> Bytes {
+        self.used.stack
+    }
+
+    /// The alignment of the argument area: 16, unless an argument asks for more.
+    pub fn stack_align(&self) -> Align {
+        self.used.stack_align.max(Align::SIXTEEN)
+    }
+
+    /// How many general registers the arguments take, with the address of an indirect result.
+    pub fn integer_registers(&self) -> u8 {
+        self.used.integer
+    }
+
+    /// How many vector registers the arguments take.
+    pub fn sse_registers(&self) -> u8 {
+        self.used.sse
+    }
+}
+
+impl Abi {
+    /// Assigns registers and stack slots for a call. `this` and the VTT are given as leading
+    /// pointer arguments, and the arguments that match a `...` like any others.
+    pub fn call_layout(
+        &mut self,
+        model: &Model,
+        result: TypeId,
+        arguments: &[TypeId],
+    ) -> Result<CallLayout> {
+        model.check(result)?;
+        let mut used = Used::default();
+        let result = match model[model.unqualified(result)] {
+            Type::Void => Transfer::Nothing,
+            _ => used.result(&self.classify(model, result)?.mode),
+        };
+        let mut transfers = Vec::with_capacity(arguments.len());
+        for &argument in arguments {
+            transfers.push(used.argument(&self.classify(model, argument)?));
+            if used.stack > Bytes::LIMIT {
+                return Err(Error::new("the arguments of a call are too large"));
+            }
+        }
+        Ok(CallLayout {
+            result,
+            arguments: transfers,
+            used,
+        })
+    }
+}
+
+/// The registers and the stack that have been given out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Used {
+    integer: u8,
+    sse: u8,
+    stack: Bytes,
+    stack_align: Align,
+}
+
+impl Used {
+    fn result(&mut self, mode: &Mode) -> Transfer {
+        match mode {
+            Mode::Address | Mode::Memory => Transfer::Indirect(self.address()),
+            Mode::X87(scalars) | Mode::Registers([Class::X87, _], scalars) => {
+                pieces(scalars, |offset| Home::X87((offset > Bytes::ZERO).into()))
+            }
+            Mode::Registers(classes, scalars) => Self::default().registers(*classes, scalars),
+        }
+    }
+
+    fn argument(&mut self, argument: &Classification) -> Transfer {
+        match &argument.mode {
+            Mode::Address => Transfer::Indirect(self.address()),
+            Mode::Memory | Mode::X87(_) => {
+                Transfer::Memory(self.stack(argument.size, argument.align))
+            }
+            Mode::Registers(classes, scalars) if self.has_room(*classes) => {
+                self.registers(*classes, scalars)
+            }
+            Mode::Registers(_, scalars) => {
+                let start = self.stack(argument.size, argument.align);
+                pieces(scalars, |offset| Home::Stack(start + offset))
+            }
+        }
+    }
+
+    fn has_room(&self, classes: [Class; 2]) -> bool {
+        let count = |wanted| classes.iter().filter(|&&class| class == wanted).count() as u8;
+        classes[0] != Class::X87
+            && self.integer + count(Class::Integer) <= INTEGER_REGISTERS
+            && self.sse + count(Class::Sse) <= SSE_REGISTERS
+    }
+
+    fn registers(&mut self, classes: [Class; 2], scalars: &Scalars) -> Transfer {
+        let registers = classes.map(|class| match class {
+            Class::Integer => take(&mut self.integer),
+            Class::Sse => take(&mut self.sse),
+            _ => 0,
+        });
+        pieces(scalars, |offset| {
+            let eightbyte = (offset.get() / EIGHTBYTE) as usize;
+            let (register, byte) = (registers[eightbyte], (offset.get() % EIGHTBYTE) as u8);
+            match classes[eightbyte] {
+                Class::Integer => Home::Integer { register, byte },
+                _ => Home::Sse { register, byte },
+            }
+        })
+    }
+
+    fn address(&mut self) -> Home {
+        if self.integer == INTEGER_REGISTERS {
+            return Home::Stack(self.stack(POINTER, Align::EIGHT));
+        }
+        let register = take(&mut self.integer);
+        Home::Integer { register, byte: 0 }
+    }
+
+    fn stack(&mut self, size: Bytes, align: Align) -> Bytes {
+        let start = self.stack.align_to(align);
+        self.stack = (start + size).align_to(Align::EIGHT);
+        self.stack_align = self.stack_align.max(align);
+        start
+    }
+}
+
+fn take(next: &mut u8) -> u8 {
+    *next += 1;
+    *next - 1
+}
+
+fn pieces(scalars: &Scalars, home: impl Fn(Bytes) -> Home) -> Transfer {
+    if scalars.is_empty() {
+        return Transfer::Nothing;
+    }
+    let piece = |&(offset, scalar)| Piece {
+        offset,
+        scalar,
+        home: home(offset),
+    };
+    Transfer::Pieces(scalars.iter().map(piece).collect())
+}

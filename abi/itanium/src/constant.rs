@@ -1,0 +1,244 @@
+//! The image in memory of a constant.
+//!
+//! The image starts as zeros, and writing only ever sets bits. So members that overlap cannot
+//! clobber each other, and what is zero costs nothing.
+
+use cxxlift_abi::{
+    Bits, Bytes, ClassId, ClassKey, Constant, Error, Field, Member, Model, Offset, Referent,
+    Result, Type, TypeId, Variant,
+};
+use rustc_hash::FxHashSet;
+
+use crate::member_pointer::NULL_DATA_MEMBER;
+use crate::size::{POINTER, is_function, scalar, zero_initialised_fields};
+use crate::{Abi, ClassLayout, Data, Entity, Scalar};
+
+impl Abi {
+    /// The image of an object of type `ty` that holds a constant. An array of unknown length, on
+    /// its own or as a flexible member, has as many elements as the constant gives.
+    pub fn constant_data(&mut self, model: &Model, ty: TypeId, value: &Constant) -> Result<Data> {
+        let (size, align) = self.size_and_align(model, ty)?;
+        let mut writer = Writer {
+            abi: self,
+            model,
+            data: Data::zeroed(size, align),
+        };
+        writer.object(Bytes::ZERO, ty, value)?;
+        let mut data = writer.data;
+        data.references.sort_by_key(|reference| reference.position);
+        Ok(data)
+    }
+}
+
+struct Writer<'a> {
+    abi: &'a mut Abi,
+    model: &'a Model,
+    data: Data,
+}
+
+/// The complete object whose bases are being written.
+struct Whole<'a> {
+    start: Bytes,
+    layout: &'a ClassLayout,
+    written_virtual_bases: FxHashSet<ClassId>,
+}
+
+impl Writer<'_> {
+    fn object(&mut self, at: Bytes, ty: TypeId, value: &Constant) -> Result<()> {
+        let model = self.model;
+        if matches!(value, Constant::Zero) && self.abi.is_zero_filled(model, ty)? {
+            return Ok(());
+        }
+        match model[model.unqualified(ty)] {
+            Type::Atomic(inner) => self.object(at, inner, value),
+            Type::Class(class) => self.complete_object(at, class, value),
+            Type::Array(element, length) => self.sequence(at, ty, element, length, value),
+            Type::Vector(lane, lanes) => self.sequence(at, ty, lane, Some(lanes.into()), value),
+            Type::Complex(part) => self.sequence(at, ty, part, Some(2), value),
+            Type::MemberPointer(_, member) => self.member_pointer(at, ty, member, value),
+            _ => self.scalar(at, ty, value),
+        }
+    }
+
+    fn scalar(&mut self, at: Bytes, ty: TypeId, value: &Constant) -> Result<()> {
+        match (scalar(self.model, ty), value) {
+            (Some(scalar), &Constant::Integer(value)) if scalar.is_integer() => {
+                self.data.write_integer(at, scalar.size(), value)
+            }
+            (Some(scalar), &Constant::Float(bits)) if scalar.is_float() => {
+                self.data.write_integer(at, scalar.size(), bits as i128)
+            }
+            (Some(Scalar::I64), &Constant::Address(referent, addend)) => {
+                let target = self.entity(referent)?;
+                self.data.write_address(at, target, addend);
+                Ok(())
+            }
+            _ => Err(self.mismatch(ty)),
+        }
+    }
+
+    fn entity(&self, referent: Referent) -> Result<Entity> {
+        let model = self.model;
+        match referent {
+            Referent::Function(id) => {
+                (model.check(id)).map(|()| Entity::Function(id, Variant::Complete))
+            }
+            Referent::Variable(id) => model.check(id).map(|()| Entity::Variable(id)),
+            Referent::TypeInfo(ty) => {
+                (model.check(ty)).map(|()| Entity::TypeInfo(model.unqualified(ty)))
+            }
+            _ => Err(Error::new(format!("{referent:?} has no address"))),
+        }
+    }
+
+    fn member_pointer(
+        &mut self,
+        at: Bytes,
+        ty: TypeId,
+        member_type: TypeId,
+        value: &Constant,
+    ) -> Result<()> {
+        let model = self.model;
+        match (value, is_function(model, member_type)) {
+            (Constant::Zero, false) => self.offset(at, NULL_DATA_MEMBER),
+            (Constant::MemberPointer(Member::Field(path), steps), false) => {
+                let class = path.first().ok_or_else(|| self.mismatch(ty))?.class();
+                let offset = self.abi.member_offset(model, path)?.offset();
+                let adjustment = self.abi.member_pointer_adjustment(model, class, steps)?;
+                self.offset(at, offset + adjustment)
+            }
+            (&Constant::MemberPointer(Member::Function(function), ref steps), true) => {
+                let target = self.entity(Referent::Function(function))?;
+                let class = (model[function].kind().class()).ok_or_else(|| self.mismatch(ty))?;
+                // Until the class is complete, nothing says whether the function is virtual.
+                model.definition(class)?;
+                match self.abi.virtual_member_ptr(model, function)? {
+                    Some(ptr) => self.offset(at, ptr)?,
+                    None => self.data.write_address(at, target, Offset::ZERO),
+                }
+                let adjustment = self.abi.member_pointer_adjustment(model, class, steps)?;
+                self.offset(at + POINTER, adjustment)
+            }
+            _ => Err(self.mismatch(ty)),
+        }
+    }
+
+    fn offset(&mut self, at: Bytes, value: Offset) -> Result<()> {
+        self.data.write_integer(at, POINTER, value.get().into())
+    }
+
+    /// An array, a vector or a complex number.
+    fn sequence(
+        &mut self,
+        at: Bytes,
+        ty: TypeId,
+        element: TypeId,
+        length: Option<u64>,
+        value: &Constant,
+    ) -> Result<()> {
+        let model = self.model;
+        let stride = self.abi.size_of(model, element)?;
+        let (given, first, rest): (u64, &[Constant], _) = match value {
+            Constant::Zero => (0, &[], value),
+            Constant::Elements(first, rest) => (first.len() as u64, first, &**rest),
+            Constant::Bytes(bytes) if scalar(model, element).is_some() => {
+                self.data.write(at, bytes)?;
+                let given = (bytes.len() as u64).div_ceil(stride.get());
+                (given, &[], &Constant::Zero)
+            }
+            _ => return Err(self.mismatch(ty)),
+        };
+        let length = length.unwrap_or(given);
+        let size = stride.times(length).filter(|_| given <= length);
+        let end = at + size.ok_or_else(|| self.mismatch(ty))?;
+        self.data.size = self.data.size.max(end);
+
+        let position = |index: u64| at + Bytes::new(stride.get() * index);
+        for (index, value) in (0..).zip(first) {
+            self.object(position(index), element, value)?;
+        }
+        if given < length {
+            let filler = self.abi.constant_data(model, element, rest)?;
+            self.data.repeat(position(given), &filler, length - given)?;
+        }
+        Ok(())
+    }
+
+    fn complete_object(&mut self, at: Bytes, class: ClassId, value: &Constant) -> Result<()> {
+        let layout = self.abi.layout(self.model, class)?;
+        let mut whole = Whole {
+            start: at,
+            layout: &layout,
+            written_virtual_bases: FxHashSet::default(),
+        };
+        self.class(at, class, value, &mut whole)?;
+        if layout.is_dynamic() && !matches!(value, Constant::Zero) {
+            let entity = Entity::VTable(class);
+            for table in self.abi.vtable_group(self.model, &entity)?.tables() {
+                let address_point = table.address_point().offset();
+                (self.data).write_address(at + table.offset(), entity.clone(), address_point);
+            }
+        }
+        Ok(())
+    }
+
+    fn class(&mut self, at: Bytes, id: ClassId, value: &Constant, whole: &mut Whole) -> Result<()> {
+        let model = self.model;
+        let (definition, layout) = (model.definition(id)?, self.abi.layout(model, id)?);
+        let is_union = model[id].key() == ClassKey::Union;
+        let field_at = |index| at.bits() + layout.field_offset(index).unwrap_or_default();
+        let bases: &[Constant] = match value {
+            Constant::Zero if layout.is_zero_filled => return Ok(()),
+            Constant::Zero => {
+                for (index, field) in zero_initialised_fields(model, id)? {
+                    self.field(field_at(index), field, value)?;
+                }
+                &[]
+            }
+            Constant::Union(active, value) if is_union && active.class() == id => {
+                return self.field(field_at(active.index()), model.field(*active)?, value);
+            }
+            Constant::Class(bases, fields)
+                if (!is_union || fields.is_empty())
+                    && bases.len() == definition.bases().len()
+                    && fields.len() == definition.fields().len() =>
+            {
+                for (index, (field, value)) in definition.fields().iter().zip(fields).enumerate() {
+                    self.field(field_at(index), field, value)?;
+                }
+                bases
+            }
+            _ => return Err(self.mismatch(model.class_type(id))),
+        };
+        for (index, base) in definition.bases().iter().enumerate() {
+            let (base, value) = (base.class(), bases.get(index).unwrap_or(&Constant::Zero));
+            if let Some(within) = layout.base_offset(base) {
+                self.class(at + within, base, value, whole)?;
+            } else if whole.written_virtual_bases.insert(base) {
+                let within = whole.layout.virtual_base_offset(base).unwrap_or_default();
+                self.class(whole.start + within, base, value, whole)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn field(&mut self, at: Bits, field: &Field, value: &Constant) -> Result<()> {
+        let Some(width) = field.width() else {
+            return self.object(at.floor(), field.ty(), value);
+        };
+        match *value {
+            _ if field.is_padding() => Ok(()),
+            Constant::Zero => Ok(()),
+            Constant::Integer(value) => {
+                let unit = self.abi.size_of(self.model, field.ty())?.bits();
+                self.data.write_bits(at, width.min(unit), value)
+            }
+            _ => Err(self.mismatch(field.ty())),
+        }
+    }
+
+    fn mismatch(&self, ty: TypeId) -> Error {
+        let ty = self.model.describe_type(ty);
+        Error::new(format!("the constant is not a value of type '{ty}'"))
+    }
+}
