@@ -102,7 +102,9 @@ impl Abi {
 }
 
 fn not_ours(entity: &Entity) -> Error {
-    Error::new(format!("the ABI does not define the contents of {entity:?}"))
+    Error::new(format!(
+        "the ABI does not define the contents of {entity:?}"
+    ))
 }
 
 /// The linkage and visibility of a type: the narrowest of the classes and enumerations in it.

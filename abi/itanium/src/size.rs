@@ -1,7 +1,9 @@
 //! The size, alignment and representation of types (sections 2.2 and 2.3), and array cookies
 //! (section 2.7).
 
-use cxxlift_abi::{Align, Bytes, ClassId, ClassKey, Error, Field, Float, Model, Result, Type, TypeId};
+use cxxlift_abi::{
+    Align, Bytes, ClassId, ClassKey, Error, Field, Float, Model, Result, Type, TypeId,
+};
 
 use crate::{Abi, Lane, Scalar};
 

@@ -90,7 +90,11 @@ impl Abi {
             for base in bases.filter(|base| self.layouts[base].is_dynamic()) {
                 pending.push(match layout.base_offset(base) {
                     Some(within) => (base, offset + within, Some(id)),
-                    None => (base, whole.virtual_base_offset(base).unwrap_or_default(), None),
+                    None => (
+                        base,
+                        whole.virtual_base_offset(base).unwrap_or_default(),
+                        None,
+                    ),
                 });
             }
             all.push(Subobject {
@@ -112,10 +116,13 @@ impl Abi {
             });
             if each.layout.has_virtual_bases() {
                 for (&root, &function) in each.declared.iter() {
-                    above_virtual_bases.entry(root).or_default().push(Overrider {
-                        subobject: SubobjectId(index),
-                        function,
-                    });
+                    above_virtual_bases
+                        .entry(root)
+                        .or_default()
+                        .push(Overrider {
+                            subobject: SubobjectId(index),
+                            function,
+                        });
                 }
             }
         }
@@ -186,8 +193,12 @@ impl Subobjects {
     ) -> Result<Overrider> {
         let anchor = self[id].anchor;
         let above = self.above_virtual_bases.get(&root);
-        let mut above = (above.filter(|_| anchor != TOP).into_iter().flatten().copied())
-            .filter(|candidate| self.has_virtual_base(candidate.subobject, anchor));
+        let mut above = (above
+            .filter(|_| anchor != TOP)
+            .into_iter()
+            .flatten()
+            .copied())
+        .filter(|candidate| self.has_virtual_base(candidate.subobject, anchor));
         let dominates = |a: Overrider, b: Overrider| self.contains(a.subobject, b.subobject);
         let best = (above.clone()).reduce(|a, b| if dominates(b, a) { b } else { a });
         let found = match best {
