@@ -104,6 +104,11 @@ impl Options {
         self.level
     }
 
+    /// Whether the optimiser or a debugger wants to know which locals are the source's variables.
+    pub(crate) fn keeps_names(&self) -> bool {
+        self.locations || self.level == Level::Og
+    }
+
     setters! {
         /// The target.
         with_target, target: Target;

@@ -47,7 +47,6 @@ macro_rules! ids {
         }
     )*};
 }
-pub(crate) use ids;
 
 mod body;
 pub(crate) mod cfg;
@@ -60,5 +59,6 @@ pub(crate) mod verify;
 pub(crate) use body::*;
 pub(crate) use cxxlift_itanium::{Home, Lane, Scalar};
 pub(crate) use op::*;
+pub use program::Moment;
 pub(crate) use program::*;
 pub(crate) use signature::*;

@@ -1,0 +1,178 @@
+//! Conversions between a class and its bases, and the reading of virtual tables (Itanium ABI 2.5).
+//!
+//! ```text
+//! (Base*)p                 p ? p + offset : null
+//! (VirtualBase*)p          p ? p + load(load(p) + vbase offset offset) + offset : null
+//! ```
+
+use cxxlift_abi::{Bytes, ClassId, Offset, Result, TypeId, VTableFormat};
+
+use super::handles::{Address, Role};
+use super::kinds::Sign;
+use super::{Builder, Place, Value};
+use crate::ir::{self, Access, Binary, Scalar};
+
+impl Builder<'_> {
+    /// A base subobject. Each class in `path` is a base of the one before it, and the last is the
+    /// one wanted. A step may skip classes as long as it is not ambiguous.
+    pub fn to_base(&mut self, object: Place, path: &[ClassId]) -> Result<Place> {
+        let class = self.class_of(object)?;
+        let found = self.query(|abi, model| abi.base_path(model, class, path))?;
+        let Some(&base) = path.last() else {
+            return Ok(object);
+        };
+        let address = self.locate_base(object, class, found.virtual_base(), found.offset())?;
+        let ty = self.qualified_like(base, object.ty)?;
+        Ok(self.part_of(object, address, ty, Role::Unknown))
+    }
+
+    /// The same for a pointer. Null stays null.
+    pub fn pointer_to_base(&mut self, pointer: Value, path: &[ClassId]) -> Result<Value> {
+        let object = self.deref(pointer)?;
+        let class = self.class_of(object)?;
+        let found = self.query(|abi, model| abi.base_path(model, class, path))?;
+        let ty = self.qualified_like(path.last().copied().unwrap_or(class), object.ty)?;
+        let raw = match found.virtual_base() {
+            None => self.move_unless_null(pointer.raw, found.offset().offset()),
+            virtual_base => self.unless_null(pointer.raw, |builder| {
+                let address = builder.locate_base(object, class, virtual_base, found.offset())?;
+                Ok(builder.materialise(address))
+            })?,
+        };
+        let ty = self.pointer_to(ty)?;
+        Ok(self.value(raw, ty))
+    }
+
+    /// The object of class `derived` that holds a base: `static_cast`. `path` leads from `derived`
+    /// to that base, as for [`Self::to_base`], through no virtual base.
+    pub fn to_derived(&mut self, base: Place, derived: ClassId, path: &[ClassId]) -> Result<Place> {
+        let offset = self.offset_to_derived(base, derived, path)?;
+        let (address, ty) = (
+            self.displace(base.address, offset.get()),
+            self.qualified_like(derived, base.ty)?,
+        );
+        Ok(self.part_of(base, address, ty, Role::Unknown))
+    }
+
+    /// The same for a pointer. Null stays null.
+    pub fn pointer_to_derived(
+        &mut self,
+        pointer: Value,
+        derived: ClassId,
+        path: &[ClassId],
+    ) -> Result<Value> {
+        let base = self.deref(pointer)?;
+        let offset = self.offset_to_derived(base, derived, path)?;
+        let (raw, ty) = (
+            self.move_unless_null(pointer.raw, offset),
+            self.qualified_like(derived, base.ty)?,
+        );
+        let ty = self.pointer_to(ty)?;
+        Ok(self.value(raw, ty))
+    }
+
+    fn offset_to_derived(
+        &mut self,
+        base: Place,
+        derived: ClassId,
+        path: &[ClassId],
+    ) -> Result<Offset> {
+        self.class_of(base)?;
+        let found = self.query(|abi, model| abi.base_path(model, derived, path))?;
+        let reached = self
+            .model()
+            .class_type(path.last().copied().unwrap_or(derived));
+        self.require_type(base.ty, reached)?;
+        if found.virtual_base().is_some() {
+            return self.fail("only dynamic_cast leads from a virtual base to a derived class");
+        }
+        Ok(-found.offset().offset())
+    }
+
+    fn move_unless_null(&mut self, pointer: ir::Value, offset: Offset) -> ir::Value {
+        if offset == Offset::ZERO {
+            return pointer;
+        }
+        let moved = self.add_constant(pointer, offset.get());
+        self.pick(pointer, moved, pointer)
+    }
+
+    pub(super) fn qualified_like(&mut self, class: ClassId, original: TypeId) -> Result<TypeId> {
+        self.check(class)?;
+        let (ty, qualifiers) = (
+            self.model().class_type(class),
+            self.model().qualifiers(original),
+        );
+        self.with_module(|module| module.model.qualified(ty, qualifiers))
+    }
+
+    /// The address at `offset` within an object, or within one of its virtual bases.
+    pub(super) fn locate_base(
+        &mut self,
+        object: Place,
+        class: ClassId,
+        virtual_base: Option<ClassId>,
+        offset: Bytes,
+    ) -> Result<Address> {
+        let start = match (virtual_base, object.role) {
+            (None, _) => object.address,
+            (Some(base), Role::Whole | Role::Overlapping) => {
+                self.complete_virtual_base(object, class, base)?
+            }
+            (Some(base), _) => {
+                let entry = self.query(|abi, model| abi.vbase_offset_offset(model, class, base))?;
+                self.add_vtable_offset(object.address, entry)
+            }
+        };
+        Ok(self.displace(start, offset.offset().get()))
+    }
+
+    /// The address of a virtual base, in an object that is known to be complete.
+    pub(super) fn complete_virtual_base(
+        &mut self,
+        object: Place,
+        class: ClassId,
+        base: ClassId,
+    ) -> Result<Address> {
+        match self
+            .query(|abi, model| abi.layout(model, class))?
+            .virtual_base_offset(base)
+        {
+            Some(offset) => Ok(self.displace(object.address, offset.offset().get())),
+            None => self.expected("a class with that virtual base", object.ty),
+        }
+    }
+
+    /// An object's address plus the offset that its virtual table holds at `entry`.
+    pub(super) fn add_vtable_offset(&mut self, object: Address, entry: Offset) -> Address {
+        let vtable = self.read_word(object);
+        let entry = self.displace(vtable, entry.get());
+        let offset = self.vtable_entry(entry);
+        self.displace_by(object, offset)
+    }
+
+    pub(super) fn has_relative_vtables(&self) -> bool {
+        self.model().target().vtable_format() == VTableFormat::Relative
+    }
+
+    /// An entry of a virtual table, as an `I64`.
+    pub(super) fn vtable_entry(&mut self, entry: Address) -> ir::Value {
+        let width = if self.has_relative_vtables() {
+            Scalar::I32
+        } else {
+            Scalar::I64
+        };
+        let value = self.read(width, entry, Access::Invariant);
+        self.resize(value, Sign::Signed, Scalar::I64)
+    }
+
+    /// The address that an entry stands for, in the table with this address point.
+    pub(super) fn vtable_function(&mut self, vtable: ir::Value, entry: Address) -> ir::Value {
+        let value = self.vtable_entry(entry);
+        if self.has_relative_vtables() {
+            self.bin(Binary::Add, vtable, value)
+        } else {
+            value
+        }
+    }
+}

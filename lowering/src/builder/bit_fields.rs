@@ -1,0 +1,92 @@
+//! Bit-fields.
+//!
+//! ```text
+//! x = s.f        (load(unit) >> shift) & mask, or shifted up and down to extend its sign
+//! s.f = x        store(unit, load(unit) & ~(mask << shift) | (x & mask) << shift)
+//! ```
+//!
+//! Only the bytes that hold the field's bits are touched. The others may belong to a member that
+//! another thread writes, or to a derived class. A field over three bytes is therefore two units.
+
+use cxxlift_abi::Bytes;
+
+use super::kinds::Sign;
+use super::places::access;
+use super::{Builder, Place};
+use crate::ir::{Binary, Scalar, Value};
+
+/// The share of a field that lies in one unit.
+struct Share {
+    unit: Scalar,
+    /// Where the unit starts, counted from the field's first byte.
+    byte: u64,
+    /// Where the share starts in the unit, and in the field.
+    unit_bit: u64,
+    field_bit: u64,
+    width: u64,
+}
+
+fn shares(shift: u8, width: u8) -> impl Iterator<Item = Share> {
+    let (start, end) = (u64::from(shift), u64::from(shift) + u64::from(width));
+    let mut next = 0;
+    std::iter::from_fn(move || {
+        let size = 1 << (end.div_ceil(8) - next).min(8).checked_ilog2()?;
+        let byte = next;
+        next += size;
+        let first = start.max(byte * 8);
+        Some(Share {
+            unit: Scalar::integer(Bytes::new(size))?,
+            byte,
+            unit_bit: first - byte * 8,
+            field_bit: first - start,
+            width: end.min(next * 8) - first,
+        })
+    })
+}
+
+impl Builder<'_> {
+    pub(super) fn read_bit_field(
+        &mut self,
+        place: Place,
+        ty: Scalar,
+        shift: u8,
+        width: u8,
+    ) -> Value {
+        let mut gathered: Option<Value> = None;
+        for share in shares(shift, width) {
+            let address = self.displace(place.address, share.byte as i64);
+            let bits = self.read(share.unit, address, access(place));
+            let bits = self.shift(Binary::UShr, bits, share.unit_bit);
+            let bits = self.resize(bits, Sign::Unsigned, ty);
+            let bits = self.shift(Binary::Shl, bits, share.field_bit);
+            gathered = Some(gathered.map_or(bits, |low| self.bin(Binary::Or, low, bits)));
+        }
+        let (Some(gathered), 1..) = (gathered, width) else {
+            return self.bits(ty, 0);
+        };
+        if self.kind(place.ty).sign() == Some(Sign::Signed) {
+            let spare = ty.size().bits().get() - u64::from(width);
+            let raised = self.shift(Binary::Shl, gathered, spare);
+            self.shift(Binary::SShr, raised, spare)
+        } else {
+            self.bin_with(Binary::And, gathered, u128::MAX >> (128 - width))
+        }
+    }
+
+    pub(super) fn write_bit_field(&mut self, place: Place, value: Value, shift: u8, width: u8) {
+        for share in shares(shift, width) {
+            let address = self.displace(place.address, share.byte as i64);
+            let bits = self.shift(Binary::UShr, value, share.field_bit);
+            let mut bits = self.resize(bits, Sign::Unsigned, share.unit);
+            if share.width < share.unit.size().bits().get() {
+                let mask = ((1u128 << share.width) - 1) << share.unit_bit;
+                let placed = self.shift(Binary::Shl, bits, share.unit_bit);
+                let placed = self.bin_with(Binary::And, placed, mask);
+                let old = self.read(share.unit, address, access(place));
+                let others = self.bin_with(Binary::And, old, !mask);
+                bits = self.bin(Binary::Or, others, placed);
+            }
+            self.write(address, bits, access(place));
+        }
+    }
+}

@@ -1,0 +1,403 @@
+//! Calls (Itanium ABI 3.1).
+//!
+//! ```text
+//! p->f(x), f virtual        call load(load(p) + slot) ([result address,] p, pieces of x)
+//! ```
+//!
+//! The order of hidden arguments is: the result's address, `this`, the VTT.
+
+use cxxlift_abi::{FunctionId, FunctionKind, Passing, Result, Type, TypeId, Variant};
+use cxxlift_itanium::{Entity, Piece, Transfer};
+use smallvec::SmallVec;
+
+use super::handles::{Address, Role};
+use super::kinds::Kind;
+use super::{Builder, Place, Value};
+use crate::Exceptions;
+use crate::ir::{self, Access, Call, CallId, Op, SignatureId, Throws, Values};
+use crate::module::{Arity, Plan};
+
+/// What a call calls. A [`FunctionId`] stands for `Direct`.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Callee {
+    /// This very function, even if it is virtual.
+    Direct(FunctionId),
+    /// The final overrider of this virtual function.
+    Virtual(FunctionId),
+    /// What a pointer or a reference to a function refers to.
+    Pointer(Value),
+    /// What a pointer to a member function selects.
+    Member(Value),
+}
+
+impl From<FunctionId> for Callee {
+    fn from(function: FunctionId) -> Self {
+        Self::Direct(function)
+    }
+}
+
+/// An argument of a call.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Argument {
+    /// A value of the parameter's type. A pointer serves for a reference, and for `this`.
+    Value(Value),
+    /// The object that a reference or `this` refers to, or one that is passed by value.
+    ///
+    /// An object that is [`Passing::Indirect`] *is* the parameter: the caller constructs it for
+    /// the call, and destroys it afterwards. One that is [`Passing::CalleeDestroys`] ends with the
+    /// call, so its cleanup must be disarmed just before.
+    Object(Place),
+}
+
+impl From<Value> for Argument {
+    fn from(value: Value) -> Self {
+        Self::Value(value)
+    }
+}
+
+impl From<Place> for Argument {
+    fn from(place: Place) -> Self {
+        Self::Object(place)
+    }
+}
+
+/// A callee, found and ready to be called.
+pub(super) struct Resolved {
+    pub address: ir::Value,
+    /// A function type.
+    pub ty: TypeId,
+    /// `this` and the VTT.
+    pub hidden: SmallVec<[ir::Value; 2]>,
+    pub ending: Ending,
+}
+
+/// How a callee can end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Ending {
+    pub may_throw: bool,
+    pub may_return: bool,
+}
+
+impl Builder<'_> {
+    /// Calls a function. For a member function the object comes first, already converted to the
+    /// function's class. Arguments for `...` are passed as they are, so the caller promotes them.
+    ///
+    /// A result that is not trivial for calls needs [`Self::call_into`].
+    pub fn call(&mut self, callee: impl Into<Callee>, arguments: &[Argument]) -> Result<Value> {
+        let (resolved, arguments) = self.resolve(callee.into(), arguments)?;
+        self.call_resolved(resolved, arguments, None)
+    }
+
+    /// Calls a function, whose result initialises `destination`.
+    pub fn call_into(
+        &mut self,
+        destination: Place,
+        callee: impl Into<Callee>,
+        arguments: &[Argument],
+    ) -> Result<()> {
+        self.own(destination.builder)?;
+        let (resolved, arguments) = self.resolve(callee.into(), arguments)?;
+        self.call_resolved(resolved, arguments, Some(destination))
+            .map(drop)
+    }
+
+    /// Finds the callee, and gives the arguments that are left after the object.
+    fn resolve<'a>(
+        &mut self,
+        callee: Callee,
+        all: &'a [Argument],
+    ) -> Result<(Resolved, &'a [Argument])> {
+        let function = match callee {
+            Callee::Direct(function) | Callee::Virtual(function) => function,
+            Callee::Pointer(pointer) => {
+                let (address, ty) = self.pointer_operand(pointer)?;
+                return Ok((self.indirect(address, ty, &[])?, all));
+            }
+            Callee::Member(pointer) => {
+                self.own(pointer.builder)?;
+                let (Type::MemberPointer(class, ty), Kind::FunctionMember) =
+                    (self.model()[pointer.ty].clone(), self.kind(pointer.ty))
+                else {
+                    return self.expected("a pointer to a member function", pointer.ty);
+                };
+                let (object, rest) = self.split_object(class, all)?;
+                let (address, this) = self.bind_member_function(pointer, object)?;
+                return Ok((self.indirect(address, ty, &[this])?, rest));
+            }
+        };
+        self.check(function)?;
+        let (this, rest) = match self.model()[function].kind() {
+            FunctionKind::Method(class) | FunctionKind::Destructor(class) => {
+                let (this, rest) = self.split_object(self.model().class_type(class), all)?;
+                (Some(this), rest)
+            }
+            FunctionKind::Constructor(_) => {
+                return self.fail("a constructor is called by `construct`");
+            }
+            _ => (None, all),
+        };
+        let resolved = match (callee, this) {
+            (Callee::Virtual(_), Some(this)) => {
+                self.dispatched(function, Variant::Complete, this)?
+            }
+            (Callee::Virtual(_), None) => {
+                return self.fail("a virtual call needs a member function");
+            }
+            _ => self.direct(function, Variant::Complete, this.as_slice())?,
+        };
+        Ok((resolved, rest))
+    }
+
+    fn split_object<'a>(
+        &mut self,
+        class: TypeId,
+        all: &'a [Argument],
+    ) -> Result<(ir::Value, &'a [Argument])> {
+        match all.split_first() {
+            Some((&object, rest)) => Ok((self.referent(object, class)?, rest)),
+            None => self.fail("a call of a member function needs an object"),
+        }
+    }
+
+    /// The address that an argument gives to a reference to `ty`.
+    fn referent(&mut self, argument: Argument, ty: TypeId) -> Result<ir::Value> {
+        let (address, given) = match argument {
+            Argument::Value(pointer) => self.pointer_operand(pointer)?,
+            Argument::Object(place) => {
+                let address = self.whole_address(place)?;
+                (self.materialise(address), place.ty)
+            }
+        };
+        if self.model().as_class(given).is_some() && self.model().as_class(ty).is_some() {
+            self.require_type(given, ty)?;
+        }
+        Ok(address)
+    }
+
+    pub(super) fn direct(
+        &mut self,
+        function: FunctionId,
+        variant: Variant,
+        hidden: &[ir::Value],
+    ) -> Result<Resolved> {
+        let address = self.entity_address(Entity::Function(function, variant))?;
+        let declaration = &self.model()[function];
+        let mut resolved = self.indirect(address, declaration.ty(), hidden)?;
+        resolved.ending.may_throw &= !declaration.never_throws();
+        resolved.ending.may_return = !declaration.never_returns();
+        Ok(resolved)
+    }
+
+    pub(super) fn dispatched(
+        &mut self,
+        function: FunctionId,
+        variant: Variant,
+        this: ir::Value,
+    ) -> Result<Resolved> {
+        let slot = self.query(|abi, model| abi.slot_offset(model, function, variant))?;
+        let vtable = self.read_word(this);
+        let entry = self.displace(vtable, slot.get());
+        let address = self.vtable_function(vtable, entry);
+        self.indirect(address, self.model()[function].ty(), &[this])
+    }
+
+    fn indirect(&self, address: ir::Value, ty: TypeId, hidden: &[ir::Value]) -> Result<Resolved> {
+        let Type::Function(function) = &self.model()[ty] else {
+            return self.expected("a function", ty);
+        };
+        let ending = Ending {
+            may_throw: !function.is_noexcept(),
+            may_return: true,
+        };
+        let hidden = hidden.into();
+        Ok(Resolved {
+            address,
+            ty,
+            hidden,
+            ending,
+        })
+    }
+
+    pub(super) fn call_resolved(
+        &mut self,
+        callee: Resolved,
+        arguments: &[Argument],
+        destination: Option<Place>,
+    ) -> Result<Value> {
+        let Type::Function(function) = &self.model()[callee.ty] else {
+            return self.expected("a function", callee.ty);
+        };
+        let (declared, result) = (
+            function.parameters().len(),
+            self.value_type(function.result()),
+        );
+        let arity = Arity::of(function);
+        if arguments.len() < declared || arguments.len() > declared && arity == Arity::Fixed {
+            return self.fail(format!(
+                "expected {declared} arguments, found {}",
+                arguments.len()
+            ));
+        }
+        let mut types: SmallVec<[TypeId; 8]> =
+            callee.hidden.iter().map(|_| TypeId::VOID_POINTER).collect();
+        types.extend_from_slice(function.parameters());
+        for argument in &arguments[declared..] {
+            let (builder, ty) = match *argument {
+                Argument::Value(value) => (value.builder, value.ty),
+                Argument::Object(place) => (place.builder, place.ty),
+            };
+            self.own(builder)?;
+            types.push(self.value_type(ty));
+        }
+        let plan = self.with_module(|module| module.plan(result, &types, arity))?;
+
+        let storage = self.result_storage(&plan, result, destination)?;
+        let mut values = Values::new();
+        if let (Some(storage), true) = (storage, plan.has_result_address()) {
+            values.push(self.materialise(storage.address));
+        }
+        values.extend_from_slice(&callee.hidden);
+        let passed = types
+            .iter()
+            .zip(plan.layout.arguments())
+            .skip(callee.hidden.len());
+        for (&argument, (&ty, transfer)) in arguments.iter().zip(passed) {
+            self.pass(argument, ty, transfer, &mut values)?;
+        }
+        let results = self.raw_call(callee.address, plan.signature, values, callee.ending);
+
+        let value = match (storage, results.first()) {
+            (None, Some(&raw)) => self.value(raw, result),
+            (None, None) => self.void(),
+            (Some(storage), _) => {
+                if let Transfer::Pieces(pieces) = plan.layout.result() {
+                    self.write_pieces(storage.address, pieces, &results);
+                }
+                match destination {
+                    Some(place) if place.address.base == storage.address.base => self.void(),
+                    _ => self.freeze(storage)?,
+                }
+            }
+        };
+        if let Some(destination) = destination.filter(|_| value.ty != TypeId::VOID) {
+            self.store(destination, value)?;
+        }
+        if !callee.ending.may_return {
+            self.unreachable();
+        }
+        Ok(value)
+    }
+
+    /// Where a call's result is put, unless it is nothing or one scalar.
+    fn result_storage(
+        &mut self,
+        plan: &Plan,
+        ty: TypeId,
+        destination: Option<Place>,
+    ) -> Result<Option<Place>> {
+        if let Some(destination) = destination {
+            self.require_type(ty, destination.ty)?;
+        }
+        if ty == TypeId::VOID || !plan.has_result_address() && self.scalar(ty)?.is_some() {
+            return Ok(None);
+        }
+        let class = self.model().as_class(ty);
+        let is_copyable = class.is_none_or(|class| self.model().passing(class) == Passing::Trivial);
+        match destination {
+            // A callee may write the tail padding, where a base or a member holds something else.
+            Some(place) if is_copyable && self.shares_padding(place)? => {
+                self.temporary(ty).map(Some)
+            }
+            Some(place) => Ok(Some(place)),
+            None if is_copyable => self.temporary(ty).map(Some),
+            None => self.expected("`call_into` for a result that is not trivial", ty),
+        }
+    }
+
+    fn shares_padding(&mut self, place: Place) -> Result<bool> {
+        let is_whole = matches!(place.role, Role::Whole | Role::Unknown);
+        Ok(!is_whole && self.owned_size(place)? < self.size_of(place.ty)?)
+    }
+
+    fn pass(
+        &mut self,
+        argument: Argument,
+        ty: TypeId,
+        transfer: &Transfer,
+        values: &mut Values,
+    ) -> Result<()> {
+        if let Type::LValueReference(to) | Type::RValueReference(to) = self.model()[ty] {
+            values.push(self.referent(argument, to)?);
+            return Ok(());
+        }
+        if matches!(transfer, Transfer::Pieces(_)) && self.scalar(ty)?.is_some() {
+            let value = match argument {
+                Argument::Value(value) => value,
+                Argument::Object(place) => self.load(place)?,
+            };
+            values.push(self.typed(value, ty)?);
+            return Ok(());
+        }
+        let object = match (argument, transfer) {
+            (Argument::Object(place), _) => place,
+            (Argument::Value(_), Transfer::Indirect(_)) => {
+                return self.expected("an object for a parameter that is not trivial", ty);
+            }
+            (Argument::Value(value), _) => self.spill(value)?,
+        };
+        let address = self.whole_address(object)?;
+        self.require_type(object.ty, ty)?;
+        match transfer {
+            Transfer::Nothing => {}
+            Transfer::Pieces(pieces) => self.read_pieces(address, pieces, values),
+            Transfer::Memory(_) | Transfer::Indirect(_) => values.push(self.materialise(address)),
+        }
+        Ok(())
+    }
+
+    pub(super) fn read_pieces(&mut self, object: Address, pieces: &[Piece], values: &mut Values) {
+        for piece in pieces {
+            let address = self.displace(object, piece.offset().offset().get());
+            values.push(self.read(piece.scalar(), address, Access::Plain));
+        }
+    }
+
+    pub(super) fn write_pieces(&mut self, object: Address, pieces: &[Piece], values: &[ir::Value]) {
+        for (piece, &value) in pieces.iter().zip(values) {
+            let address = self.displace(object, piece.offset().offset().get());
+            self.write(address, value, Access::Plain);
+        }
+    }
+
+    pub(super) fn raw_call(
+        &mut self,
+        callee: ir::Value,
+        signature: SignatureId,
+        arguments: Values,
+        ending: Ending,
+    ) -> Values {
+        let may_throw = ending.may_throw && self.module.options.exceptions == Exceptions::Enabled;
+        let throws = if may_throw {
+            Throws::Propagates
+        } else {
+            Throws::Never
+        };
+        let body = &mut self.recording.body;
+        let pieces = self.module.program.signatures[signature].results.iter();
+        let results: Values = pieces
+            .map(|piece| body.add_value(Op::Result, piece.ty))
+            .collect();
+        let call = Call {
+            callee,
+            signature,
+            arguments,
+            results: results.clone(),
+            throws,
+        };
+        let call = CallId::push(&mut body.calls, call);
+        self.effect(Op::Call(call));
+        results
+    }
+}

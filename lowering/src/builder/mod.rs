@@ -1,0 +1,194 @@
+//! The builder of function bodies. Each file adds the operations for one construct of C++.
+//!
+//! An operation is checked and expanded into core instructions as it is recorded. Only cleanups
+//! stay symbolic, since where they run is known only when the whole function is.
+
+mod arithmetic;
+mod arrays;
+mod atomics;
+mod bases;
+mod bit_fields;
+mod calls;
+mod composites;
+mod constants;
+mod control;
+mod conversions;
+mod emit;
+mod exceptions;
+mod frame;
+mod handles;
+mod heap;
+mod kinds;
+mod lifetime;
+mod member_pointers;
+mod memory;
+mod overflow;
+mod places;
+mod rtti;
+mod runtime;
+mod scopes;
+mod stack;
+mod statics;
+mod thunks;
+mod varargs;
+
+use std::cell::Cell;
+use std::sync::atomic::{AtomicU32, Ordering as MemoryOrder};
+
+use cxxlift_abi::{Error, FunctionId, Id, Location, Model, Result, VariableId};
+use cxxlift_itanium::Abi;
+
+pub use self::arithmetic::{BinaryOp, Comparison, UnaryOp};
+pub use self::arrays::{ArrayInitialiser, ElementLoop};
+pub use self::atomics::{AtomicOp, Ordering};
+pub use self::calls::{Argument, Callee};
+pub use self::exceptions::{Throw, Try};
+pub use self::handles::{Block, Cleanup, Place, Scope, Value};
+pub use self::heap::{ArrayAllocation, Cookie, DeleteKind};
+pub use self::scopes::When;
+pub use self::statics::StaticInitialiser;
+use crate::Module;
+use crate::elaborate::Recording;
+use crate::ir::{self, BlockId, LocationId, Site, SymbolId};
+
+/// Records the body of one function. [`Module::define_function`] makes one, and
+/// [`Builder::finish`] hands the body to the module.
+///
+/// Code goes at the end of the current block. After a jump, a return or a throw there is none, and
+/// what is recorded before the next [`Builder::start_block`] is dropped as unreachable.
+///
+/// A [`Value`] never changes, and may be used wherever its computation has surely happened.
+/// Anything that changes, or that comes from either of two branches, goes through a [`Place`].
+///
+/// Once an operation has failed, the function cannot be finished.
+#[must_use = "the function is defined only by `finish`"]
+pub struct Builder<'m> {
+    module: &'m mut Module,
+    purpose: Purpose,
+    /// Tells this builder's handles from those of others.
+    serial: u32,
+    recording: Recording,
+    current: Option<BlockId>,
+    site: Site,
+    location: Option<Location>,
+    frame: frame::Frame,
+    scopes: scopes::Scopes,
+    has_failed: Cell<bool>,
+}
+
+/// What a body is for.
+#[derive(Clone, Copy)]
+pub(crate) enum Purpose {
+    Function(FunctionId),
+    /// The dynamic initialisation of a variable.
+    Initialiser(SymbolId, VariableId),
+    /// Something that the library makes itself.
+    Helper(SymbolId),
+}
+
+impl<'m> Builder<'m> {
+    fn new(module: &'m mut Module, purpose: Purpose, frame: frame::Frame) -> Self {
+        static BUILDERS: AtomicU32 = AtomicU32::new(0);
+        module.unfinished += 1;
+        let mut builder = Self {
+            module,
+            purpose,
+            serial: BUILDERS.fetch_add(1, MemoryOrder::Relaxed),
+            recording: Recording::new(frame.signature()),
+            current: Some(BlockId::ENTRY),
+            site: Site::NONE,
+            location: None,
+            frame,
+            scopes: scopes::Scopes::new(),
+            has_failed: Cell::new(false),
+        };
+        let location = match purpose {
+            Purpose::Function(function) => builder.model()[function].location(),
+            Purpose::Initialiser(_, variable) => builder.model()[variable].location(),
+            Purpose::Helper(_) => None,
+        };
+        builder.set_location(location);
+        builder
+    }
+
+    /// The module, in which more may be declared and defined meanwhile.
+    pub fn module(&mut self) -> &mut Module {
+        self.module
+    }
+
+    /// The module's model.
+    pub fn model(&self) -> &Model {
+        &self.module.model
+    }
+
+    /// The module's model, to add to.
+    pub fn model_mut(&mut self) -> &mut Model {
+        &mut self.module.model
+    }
+
+    /// Sets the source location of what is recorded next, and of errors about it.
+    pub fn set_location(&mut self, location: Option<Location>) {
+        let location = location.filter(|location| self.model().check(location.file()).is_ok());
+        if self.module.options.locations && location != self.location {
+            self.site.location = LocationId::push(&mut self.module.program.locations, location);
+        }
+        self.location = location;
+    }
+
+    /// Adds the current location and the function's name to an error.
+    pub fn locate(&self, error: Error) -> Error {
+        let model = self.model();
+        let error = error.at(model.position(self.location));
+        match self.purpose {
+            Purpose::Function(id) => error.in_function(model.describe_name(model[id].name())),
+            Purpose::Initialiser(..) | Purpose::Helper(_) => error,
+        }
+    }
+
+    /// Ends the body, and defines the function. Control that reaches the end returns from a `void`
+    /// function, and is an error in any other.
+    pub fn finish(mut self) -> Result<()> {
+        if self.has_failed.get() {
+            return self.fail("the function cannot be finished, because an operation failed");
+        }
+        self.check_lifetime_duties()?;
+        self.close_frame()?;
+        let recording = std::mem::replace(&mut self.recording, Recording::new(ir::SignatureId(0)));
+        let defined = match self.purpose {
+            Purpose::Function(function) => self.module.add_function_body(function, recording),
+            Purpose::Initialiser(symbol, _) | Purpose::Helper(symbol) => {
+                self.module.add_body(symbol, recording)
+            }
+        };
+        self.located(defined)?;
+        self.module.unfinished -= 1;
+        Ok(())
+    }
+
+    #[cold]
+    fn fail<T>(&self, message: impl Into<String>) -> Result<T> {
+        self.located(Err(Error::new(message)))
+    }
+
+    fn located<T>(&self, result: Result<T>) -> Result<T> {
+        result.map_err(|error| {
+            self.has_failed.set(true);
+            self.locate(error)
+        })
+    }
+
+    fn check(&self, id: impl Id) -> Result<()> {
+        self.located(self.model().check(id))
+    }
+
+    /// Asks the ABI a question.
+    fn query<T>(&mut self, ask: impl FnOnce(&mut Abi, &Model) -> Result<T>) -> Result<T> {
+        let answer = ask(&mut self.module.abi, &self.module.model);
+        self.located(answer)
+    }
+
+    fn with_module<T>(&mut self, act: impl FnOnce(&mut Module) -> Result<T>) -> Result<T> {
+        let result = act(self.module);
+        self.located(result)
+    }
+}

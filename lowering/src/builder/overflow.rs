@@ -1,0 +1,158 @@
+//! Arithmetic that reports overflow, as `__builtin_add_overflow` and its kin.
+//!
+//! The operands and the result may all differ in type. The answer is always that of unbounded
+//! integers.
+
+use cxxlift_abi::{Result, TypeId};
+
+use super::kinds::{Kind, Sign};
+use super::{BinaryOp, Builder, Value};
+use crate::ir::{self, Binary, Compare, Op, Overflow, Scalar, Unary};
+
+/// An integer and how to read it.
+type Operand = (ir::Value, Sign);
+
+/// A result wrapped to its type, and whether it overflowed.
+type Outcome = (ir::Value, ir::Value);
+
+impl Builder<'_> {
+    /// Adds, subtracts or multiplies two integers. Gives the result wrapped to the integer type
+    /// `ty`, and a `bool` that says whether wrapping changed it.
+    pub fn checked(
+        &mut self,
+        op: BinaryOp,
+        a: Value,
+        b: Value,
+        ty: TypeId,
+    ) -> Result<(Value, Value)> {
+        self.own(a.builder)?;
+        self.own(b.builder)?;
+        let ty = self.checked_type(ty)?;
+        let (Some(a_sign), Some(b_sign)) = (self.kind(a.ty).sign(), self.kind(b.ty).sign()) else {
+            return self.fail("checked arithmetic needs two integers");
+        };
+        let Kind::Integer(sign) = self.kind(ty) else {
+            return self.expected("an integer type for the result", ty);
+        };
+        let (binary, signed, unsigned) = match op {
+            BinaryOp::Add => (Binary::Add, Overflow::SAdd, Overflow::UAdd),
+            BinaryOp::Sub => (Binary::Sub, Overflow::SSub, Overflow::USub),
+            BinaryOp::Mul => (Binary::Mul, Overflow::SMul, Overflow::UMul),
+            _ => return self.fail(format!("the operation {op:?} has no checked form")),
+        };
+        let scalar = self.required_scalar(ty)?;
+        let (a, b) = ((a.raw, a_sign), (b.raw, b_sign));
+        let shapes = [a, b].map(|(raw, sign)| (self.scalar_of(raw), sign));
+        let (raw, overflows) = if shapes.iter().any(|shape| shape.0 == Scalar::I128) {
+            self.checked_by_magnitude(binary, a, b, (scalar, sign))
+        } else if shapes == [(scalar, sign); 2] {
+            let test = if sign == Sign::Signed {
+                signed
+            } else {
+                unsigned
+            };
+            let overflows = self.inst(Op::Overflows(test, a.0, b.0), Scalar::I8);
+            (self.bin(binary, a.0, b.0), overflows)
+        } else {
+            self.checked_by_widening(binary, a, b, (scalar, sign))
+        };
+        Ok((self.value(raw, ty), self.value(overflows, TypeId::BOOL)))
+    }
+
+    /// Computes the exact result in an integer twice as wide as the operands.
+    fn checked_by_widening(
+        &mut self,
+        op: Binary,
+        a: Operand,
+        b: Operand,
+        to: (Scalar, Sign),
+    ) -> Outcome {
+        let is_narrow = |raw: ir::Value| self.scalar_of(raw).size().get() <= 4;
+        let fits_word = is_narrow(a.0) && is_narrow(b.0) && to.0 != Scalar::I128;
+        let wide = if fits_word { Scalar::I64 } else { Scalar::I128 };
+        let is_unsigned = op == Binary::Mul && (a.1, b.1) == (Sign::Unsigned, Sign::Unsigned);
+        let exact_sign = if is_unsigned {
+            Sign::Unsigned
+        } else {
+            Sign::Signed
+        };
+        let [a, b] = [a, b].map(|(raw, sign)| self.resize(raw, sign, wide));
+        let exact = self.bin(op, a, b);
+        let result = self.resize(exact, exact_sign, to.0);
+        let restored = self.resize(result, to.1, wide);
+        let mut overflows = self.cmp(Compare::Ne, restored, exact);
+        if exact_sign != to.1 {
+            // With the top bit set, equal bits are still different numbers.
+            let has_top_bit = self.cmp_with(Compare::SLt, exact, 0);
+            overflows = self.bin(Binary::Or, overflows, has_top_bit);
+        }
+        (result, overflows)
+    }
+
+    /// Computes with signs and 128-bit magnitudes, since no wider integer is left.
+    fn checked_by_magnitude(
+        &mut self,
+        op: Binary,
+        a: Operand,
+        b: Operand,
+        to: (Scalar, Sign),
+    ) -> Outcome {
+        let ((a_negative, a), (mut b_negative, b)) = (self.magnitude(a), self.magnitude(b));
+        if op == Binary::Sub {
+            b_negative = self.bin_with(Binary::Xor, b_negative, 1);
+        }
+        let signs_differ = self.bin(Binary::Xor, a_negative, b_negative);
+        let (negative, magnitude, carry) = if op == Binary::Mul {
+            let product = self.bin(Binary::Mul, a, b);
+            let (is_factor, one) = (self.cmp_with(Compare::Ne, a, 0), self.bits(Scalar::I128, 1));
+            let divisor = self.pick(is_factor, a, one);
+            let quotient = self.bin(Binary::UDiv, product, divisor);
+            let differs = self.cmp(Compare::Ne, quotient, b);
+            (
+                signs_differ,
+                product,
+                self.bin(Binary::And, is_factor, differs),
+            )
+        } else {
+            let b_is_larger = self.cmp(Compare::ULt, a, b);
+            let (larger, smaller) = (self.pick(b_is_larger, b, a), self.pick(b_is_larger, a, b));
+            let (sum, difference) = (
+                self.bin(Binary::Add, a, b),
+                self.bin(Binary::Sub, larger, smaller),
+            );
+            let magnitude = self.pick(signs_differ, difference, sum);
+            let (wrapped, never) = (self.cmp(Compare::ULt, sum, a), self.bits(Scalar::I8, 0));
+            let negative = self.pick(b_is_larger, b_negative, a_negative);
+            (negative, magnitude, self.pick(signs_differ, never, wrapped))
+        };
+        let max = u128::MAX >> (128 - to.0.size().bits().get());
+        let limits = if to.1 == Sign::Signed {
+            [max / 2 + 1, max / 2]
+        } else {
+            [0, max]
+        };
+        let [below, above] = limits.map(|limit| self.bits(Scalar::I128, limit));
+        let limit = self.pick(negative, below, above);
+        let is_too_large = self.cmp(Compare::ULt, limit, magnitude);
+        let result = self.negate_if(negative, magnitude);
+        (
+            self.resize(result, to.1, to.0),
+            self.bin(Binary::Or, carry, is_too_large),
+        )
+    }
+
+    /// Whether an integer is negative, and its magnitude.
+    fn magnitude(&mut self, (raw, sign): Operand) -> (ir::Value, ir::Value) {
+        let wide = self.resize(raw, sign, Scalar::I128);
+        let negative = match sign {
+            Sign::Signed => self.cmp_with(Compare::SLt, raw, 0),
+            Sign::Unsigned => self.bits(Scalar::I8, 0),
+        };
+        (negative, self.negate_if(negative, wide))
+    }
+
+    fn negate_if(&mut self, condition: ir::Value, value: ir::Value) -> ir::Value {
+        let negated = self.inst(Op::Unary(Unary::Neg, value), Scalar::I128);
+        self.pick(condition, negated, value)
+    }
+}

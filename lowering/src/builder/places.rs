@@ -1,0 +1,233 @@
+//! Objects: making, finding, reading and writing them.
+
+use cxxlift_abi::{Align, Bytes, FieldId, Result, Type, TypeId};
+
+use super::handles::{Address, Role};
+use super::kinds::Kind;
+use super::{Builder, Ordering, Place, Scope, Value};
+use crate::ir::{self, Access, Binary, Local, LocalId, Op, ScopeId};
+
+impl Builder<'_> {
+    /// Uninitialised storage that lasts until the current scope closes.
+    pub fn local(&mut self, ty: TypeId) -> Result<Place> {
+        self.local_in(self.scope(), ty, None)
+    }
+
+    /// Uninitialised storage that lasts until `scope` closes, aligned to at least `align`.
+    pub fn local_in(&mut self, scope: Scope, ty: TypeId, align: Option<Align>) -> Result<Place> {
+        self.require_open(scope)?;
+        self.allocate(scope.id, ty, align.unwrap_or_default())
+    }
+
+    /// Storage for the builder's own use. A value may outlive the scope that computed it, so this
+    /// lasts for the whole function.
+    pub(super) fn temporary(&mut self, ty: TypeId) -> Result<Place> {
+        self.allocate(ScopeId::ROOT, ty, Align::ONE)
+    }
+
+    fn allocate(&mut self, scope: ScopeId, ty: TypeId, align: Align) -> Result<Place> {
+        self.check(ty)?;
+        let (size, align) = (self.size_of(ty)?, self.align_of(ty)?.max(align));
+        let address = self.slot(size, align, scope);
+        Ok(self.place(address, ty, Role::Whole))
+    }
+
+    /// Says that a local or parameter is the source's variable of that name, declared at the
+    /// current location.
+    pub fn name_local(&mut self, place: Place, name: &str) -> Result<()> {
+        self.own(place.builder)?;
+        if let Op::Slot(slot, 0) = self.recording.body.op(place.address.base)
+            && self.module.options.keeps_names()
+        {
+            let local = Local {
+                name: name.to_owned(),
+                ty: place.ty,
+                location: self.location,
+            };
+            let local = LocalId::push(&mut self.module.program.locals, local);
+            self.recording.body.slots[slot].local = Some(local);
+        }
+        Ok(())
+    }
+
+    /// What a pointer or a reference refers to.
+    pub fn deref(&mut self, pointer: Value) -> Result<Place> {
+        let (address, pointee) = self.pointer_operand(pointer)?;
+        Ok(self.place(address, pointee, Role::Unknown))
+    }
+
+    /// A pointer to an object.
+    pub fn address_of(&mut self, place: Place) -> Result<Value> {
+        let address = self.whole_address(place)?;
+        let (raw, ty) = (self.materialise(address), self.pointer_to(place.ty)?);
+        Ok(self.value(raw, ty))
+    }
+
+    /// The address of a place that must not be a bit-field.
+    pub(super) fn whole_address(&self, place: Place) -> Result<Address> {
+        self.own(place.builder)?;
+        if place.is_bit_field() {
+            return self.fail("a bit-field has no address");
+        }
+        Ok(place.address)
+    }
+
+    /// The same storage as another type: `const_cast` or `reinterpret_cast` to a reference.
+    pub fn retype(&mut self, place: Place, ty: TypeId) -> Result<Place> {
+        self.own(place.builder)?;
+        if self.checked_type(ty)? == self.value_type(place.ty) {
+            return Ok(self.place(place.address, ty, place.role));
+        }
+        Ok(self.place(self.whole_address(place)?, ty, Role::Unknown))
+    }
+
+    /// A data member of an object of the member's own class. For a member of reference type, this
+    /// is the reference itself.
+    pub fn field(&mut self, object: Place, id: FieldId) -> Result<Place> {
+        let class = self.class_of(object)?;
+        let field = self.located(self.model().field(id))?;
+        let (ty, width) = (field.ty(), field.width());
+        let role = if field.no_unique_address() {
+            Role::Overlapping
+        } else {
+            Role::Whole
+        };
+        if class != id.class() {
+            self.require_type(object.ty, self.model().class_type(id.class()))?;
+        }
+        let layout = self.query(|abi, model| abi.layout(model, class))?;
+        let position = layout.field_offset(id.index()).unwrap_or_default();
+        let address = self.displace(object.address, position.floor().offset().get());
+        let role = match width {
+            None => role,
+            // Bits beyond the width of the type are padding.
+            Some(width) => Role::BitField {
+                shift: (position.get() % 8) as u8,
+                width: width.min(self.size_of(ty)?.bits()).get() as u8,
+            },
+        };
+        Ok(self.part_of(object, address, ty, role))
+    }
+
+    /// An element of an array, a lane of a vector, or a part of a complex number.
+    pub fn element(&mut self, whole: Place, index: Value) -> Result<Place> {
+        let index = self.index_operand(index)?;
+        self.raw_element(whole, index)
+    }
+
+    pub(super) fn raw_element(&mut self, whole: Place, index: ir::Value) -> Result<Place> {
+        self.own(whole.builder)?;
+        let (Kind::Array(element, _) | Kind::Vector(element, _) | Kind::Complex(element)) =
+            self.kind(whole.ty)
+        else {
+            return self.expected("an array, a vector or a complex number", whole.ty);
+        };
+        let size = self.size_of(element)?;
+        let distance = self.scale(index, size);
+        let address = self.displace_by(whole.address, distance);
+        Ok(self.part_of(whole, address, element, Role::Whole))
+    }
+
+    /// `pointer + count`. As in GNU C, `void` and functions have size 1.
+    pub fn offset_pointer(&mut self, pointer: Value, count: Value) -> Result<Value> {
+        let (address, pointee) = self.pointer_operand(pointer)?;
+        let (count, size) = (self.index_operand(count)?, self.stride(pointee)?);
+        let distance = self.scale(count, size);
+        let address = self.displace_by(address.into(), distance);
+        let raw = self.materialise(address);
+        Ok(self.value(raw, pointer.ty))
+    }
+
+    /// `end - start`, in elements, as a `long`.
+    pub fn pointer_difference(&mut self, end: Value, start: Value) -> Result<Value> {
+        let (end_address, pointee) = self.pointer_operand(end)?;
+        let start = self.typed(start, end.ty)?;
+        let size = self.stride(pointee)?.get().max(1);
+        let bytes = self.bin(Binary::Sub, end_address, start);
+        // The division is exact, so it is a shift and a product with an inverse modulo 2^64.
+        let (twos, odd) = (size.trailing_zeros(), size >> size.trailing_zeros());
+        let mut raw = self.shift(Binary::SShr, bytes, twos.into());
+        if odd != 1 {
+            let refine = |x: u64, _| x.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(x)));
+            raw = self.bin_with(Binary::Mul, raw, (0..5).fold(odd, refine).into());
+        }
+        Ok(self.value(raw, TypeId::LONG))
+    }
+
+    fn stride(&mut self, pointee: TypeId) -> Result<Bytes> {
+        match self.kind(pointee) {
+            Kind::Void | Kind::Other => Ok(Bytes::new(1)),
+            _ => self.size_of(pointee),
+        }
+    }
+
+    /// The value of an object. One of a class or an array is a copy of its bytes. An `_Atomic`
+    /// object is read atomically.
+    pub fn load(&mut self, place: Place) -> Result<Value> {
+        self.own(place.builder)?;
+        if self.is_atomic(place) {
+            return self.atomic_load(place, Ordering::Sequential);
+        }
+        let ty = self.value_type(place.ty);
+        let raw = match (place.role, self.scalar(ty)?) {
+            (Role::BitField { shift, width }, Some(scalar)) => {
+                self.read_bit_field(place, scalar, shift, width)
+            }
+            _ if ty == TypeId::NULLPTR => self.word(0),
+            (_, Some(scalar)) => self.read(scalar, place.address, access(place)),
+            (_, None) => {
+                let copy = self.temporary(ty)?;
+                self.copy(copy, place)?;
+                copy.address.base
+            }
+        };
+        Ok(self.value(raw, ty))
+    }
+
+    /// Gives an object a value of its own type. An `_Atomic` object is written atomically.
+    pub fn store(&mut self, place: Place, value: Value) -> Result<()> {
+        self.own(place.builder)?;
+        let raw = self.typed(value, place.ty)?;
+        if self.is_atomic(place) {
+            return self.atomic_store(place, value, Ordering::Sequential);
+        }
+        match (place.role, self.scalar(value.ty)?) {
+            (Role::BitField { shift, width }, _) => self.write_bit_field(place, raw, shift, width),
+            (_, Some(_)) => self.write(place.address, raw, access(place)),
+            (_, None) => self.copy(place, self.place(raw, value.ty, Role::Whole))?,
+        }
+        Ok(())
+    }
+
+    fn is_atomic(&self, place: Place) -> bool {
+        let model = self.model();
+        matches!(model[model.unqualified(place.ty)], Type::Atomic(_))
+    }
+
+    /// A value as an object, only to be read.
+    pub(super) fn spill(&mut self, value: Value) -> Result<Place> {
+        self.own(value.builder)?;
+        if self.scalar(value.ty)?.is_none() {
+            return Ok(self.place(value.raw, value.ty, Role::Whole));
+        }
+        let place = self.temporary(value.ty)?;
+        self.write(place.address, value.raw, Access::Plain);
+        Ok(place)
+    }
+
+    /// The value of a temporary that will not be written again.
+    pub(super) fn freeze(&mut self, temporary: Place) -> Result<Value> {
+        match self.scalar(temporary.ty)? {
+            Some(_) => self.load(temporary),
+            None => Ok(self.value(temporary.address.base, temporary.ty)),
+        }
+    }
+}
+
+pub(super) fn access(place: Place) -> Access {
+    if place.is_volatile {
+        Access::Volatile
+    } else {
+        Access::Plain
+    }
+}

@@ -1,0 +1,226 @@
+//! Where edges meet. A cleanup that is in force on only some of them gets a flag.
+//!
+//! ```text
+//! c ? f(T()) : 0      then: construct t; flag = 1; ...       else: flag = 0
+//!                     afterwards: if flag: destroy t
+//! ```
+//!
+//! The values that such a cleanup uses may not dominate it, so they are saved beside the flag.
+
+use cxxlift_abi::{Align, Error, Result};
+use smallvec::SmallVec;
+
+use super::edges::{Arrival, Tail};
+use super::states::{Link, State};
+use super::{Action, Elaborator, Region};
+use crate::ir::{Access, BlockId, Exit, Inst, Op, Scalar, ScopeId, Site, Slot, SlotId, Value};
+
+#[derive(Clone)]
+pub(super) struct Flag {
+    address: Value,
+    saved: SmallVec<[Saved; 2]>,
+}
+
+#[derive(Clone, Copy)]
+struct Saved {
+    recorded: Value,
+    /// What the recorded value is where the cleanup comes into force.
+    value: Value,
+    address: Value,
+}
+
+impl Elaborator<'_> {
+    /// Fixes the state at the start of a pending block. Gives the block, its copy and the state.
+    pub(super) fn settle(&mut self, recorded: BlockId) -> Result<(BlockId, BlockId, State)> {
+        let mut visit = self.visits[recorded.index()]
+            .take()
+            .expect("a pending block was visited");
+        let arrivals = std::mem::take(&mut visit.arrivals);
+        let states = visit
+            .state
+            .into_iter()
+            .chain(arrivals.iter().map(|arrival| arrival.state));
+        let state = states
+            .reduce(|a, b| self.join(a, b))
+            .expect("an edge reached the block");
+        for arrival in arrivals {
+            self.conform(arrival, state)?;
+        }
+        let block = visit.block;
+        visit.state = Some(state);
+        self.visits[recorded.index()] = Some(visit);
+        Ok((recorded, block, state))
+    }
+
+    fn join(&mut self, a: State, b: State) -> State {
+        let (mut links, others, tail) = self.states.split(a, b);
+        links.extend(others);
+        links.sort_by_key(|link| std::cmp::Reverse(link.span.start));
+        let joined = links.chunk_by(|a, b| a.arming() == b.arming()).map(|both| {
+            let mut link = both[0];
+            link.is_uncertain = both.len() == 1 || both.iter().any(|link| link.is_uncertain);
+            link
+        });
+        self.states.push_all(tail, &joined.collect::<Vec<Link>>())
+    }
+
+    /// Makes an edge bring the state that its target has, by clearing flags on the way.
+    pub(super) fn conform(&mut self, arrival: Arrival, state: State) -> Result<()> {
+        let (brought, expected, _) = self.states.split(arrival.state, state);
+        let mut brought = brought.into_iter().peekable();
+        let mut tail = Tail::Edge(arrival.block, arrival.edge);
+        let edge = self.body.blocks[arrival.block].edges[arrival.edge].clone();
+        let mut agrees = true;
+        for link in expected {
+            match brought.next_if(|ours| ours.arming() == link.arming()) {
+                Some(ours) => agrees &= link.is_uncertain || !ours.is_uncertain,
+                None => {
+                    agrees &= link.is_uncertain;
+                    let (block, flag) = (self.open(tail), self.flag(link).address);
+                    let clear = self.store_flag(flag, 0);
+                    self.body.blocks[block].insts.push(clear);
+                    tail = Tail::Open(block);
+                }
+            }
+        }
+        self.connect(tail, edge);
+        if agrees && brought.next().is_none() {
+            Ok(())
+        } else {
+            Err(Error::new(
+                "a cleanup is cancelled, or its start skipped, on only one way round a loop",
+            ))
+        }
+    }
+
+    fn flag(&mut self, link: Link) -> Flag {
+        if let Some(flag) = &self.armings[link.arming()].flag {
+            return flag.clone();
+        }
+        let captures = match &self.entry_of(link).action {
+            Action::Cleanup(_, region) => self.captures(region),
+            Action::Try(_) | Action::Terminate => Vec::new(),
+        };
+        let saved = captures.into_iter().map(|recorded| Saved {
+            recorded,
+            value: self.renamed[recorded.index()],
+            address: self.cell(self.body.ty(recorded)),
+        });
+        let flag = Flag {
+            saved: saved.collect(),
+            address: self.cell(Scalar::I8),
+        };
+        self.armings[link.arming()].flag.insert(flag).clone()
+    }
+
+    /// The values from outside a region that it uses.
+    fn captures(&self, region: &Region) -> Vec<Value> {
+        let mut used: Vec<Value> = Vec::new();
+        for &block in &self.recording.started[region.blocks.clone()] {
+            let block = &self.recorded[block];
+            for &inst in &block.insts {
+                self.body.operands(inst, |value| used.push(value));
+            }
+            block.exit.operands(|value| used.push(value));
+            used.extend(block.edges.iter().flat_map(|edge| &edge.arguments));
+        }
+        used.retain(|&value| value < region.first_value && !self.body.op(value).floats());
+        used.sort_unstable();
+        used.dedup();
+        used
+    }
+
+    fn cell(&mut self, ty: Scalar) -> Value {
+        let slot = Slot {
+            size: ty.size(),
+            align: Align::new(ty.size().get()).unwrap_or_default(),
+            scope: ScopeId::ROOT,
+            local: None,
+        };
+        let slot = SlotId::push(&mut self.body.slots, slot);
+        self.body.add_value(Op::Slot(slot, 0), Scalar::I64)
+    }
+
+    /// A store that is in no block yet.
+    fn store(&mut self, address: Value, value: Value) -> Value {
+        let (offset, access) = (0, Access::Plain);
+        let op = Op::Store {
+            address,
+            offset,
+            value,
+            access,
+        };
+        Value::push(
+            &mut self.body.values,
+            Inst {
+                op,
+                ty: None,
+                site: Site::NONE,
+            },
+        )
+    }
+
+    fn store_flag(&mut self, flag: Value, state: u64) -> Value {
+        let state = self.body.add_value(Op::Const(state), Scalar::I8);
+        self.store(flag, state)
+    }
+
+    fn load(&mut self, block: BlockId, address: Value, ty: Scalar) -> Value {
+        let (offset, access) = (0, Access::Plain);
+        let value = self.body.add_value(
+            Op::Load {
+                address,
+                offset,
+                access,
+            },
+            ty,
+        );
+        self.body.blocks[block].insts.push(value);
+        value
+    }
+
+    pub(super) fn run_if_flagged(
+        &mut self,
+        link: Link,
+        region: &Region,
+        block: BlockId,
+        around: State,
+    ) -> Result<BlockId> {
+        let flag = self.flag(link);
+        let is_set = self.load(block, flag.address, Scalar::I8);
+        let (run, after) = (self.body.add_block(), self.body.add_block());
+        self.body
+            .set_exit(block, Exit::Branch(is_set), [run.into(), after.into()]);
+        let mut before: SmallVec<[Value; 2]> = SmallVec::new();
+        for saved in &flag.saved {
+            let value = self.load(run, saved.address, self.body.ty(saved.recorded));
+            before.push(std::mem::replace(
+                &mut self.renamed[saved.recorded.index()],
+                value,
+            ));
+        }
+        if let Some(end) = self.copy_region(region.entry, region.exit, run, around)? {
+            self.connect(Tail::Open(end), after.into());
+        }
+        for (saved, value) in flag.saved.iter().zip(before) {
+            self.renamed[saved.recorded.index()] = value;
+        }
+        Ok(after)
+    }
+
+    /// Sets each flag, and saves its values, where its cleanup comes into force.
+    pub(super) fn set_flags_when_armed(&mut self) {
+        // Later positions come first, so that earlier ones stay right.
+        for arming in std::mem::take(&mut self.armings).into_iter().rev() {
+            let Some(flag) = arming.flag else { continue };
+            let mut stores = vec![self.store_flag(flag.address, 1)];
+            stores.extend(
+                flag.saved
+                    .iter()
+                    .map(|saved| self.store(saved.address, saved.value)),
+            );
+            let insts = &mut self.body.blocks[arming.block].insts;
+            insts.splice(arming.position..arming.position, stores);
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! Definitions that are data: variables, string literals, and the tables of the ABI.
+
+use cxxlift_abi::{
+    Align, Bytes, Constant, Error, Linkage, Qualifiers, Result, TypeId, Variable, VariableId,
+};
+use cxxlift_itanium::{Data, Entity};
+
+use super::Module;
+use crate::ir::{self, Definition, Mutability, Relocation, SymbolId, SymbolKind, SymbolName};
+
+impl Module {
+    /// Defines a variable with its initial value. One that is initialised by code starts as
+    /// [`Constant::Zero`].
+    pub fn define_variable(&mut self, id: VariableId, value: &Constant) -> Result<()> {
+        let symbol = self.symbol(Entity::Variable(id))?;
+        let variable = &self.model[id];
+        let (align, location) = (variable.align(), variable.location());
+        let mutability = if variable.is_read_only() {
+            Mutability::ReadOnly
+        } else {
+            Mutability::Writable
+        };
+        let data = self.abi.constant_data(&self.model, variable.ty(), value);
+        data.and_then(|data| self.define_data(symbol, &data, mutability))
+            .map_err(|error| error.at(self.model.position(location)))?;
+        if let Some(align) = align {
+            self.program.symbols[symbol].align = align;
+        }
+        Ok(())
+    }
+
+    /// A constant array of `element` with these bytes, which include the terminator. Equal
+    /// literals are one variable.
+    pub fn string_literal(&mut self, element: TypeId, bytes: &[u8]) -> Result<VariableId> {
+        let key = (element, bytes.to_vec());
+        if let Some(&literal) = self.strings.get(&key) {
+            return Ok(literal);
+        }
+        let unit = self.abi.size_of(&self.model, element)?.get();
+        if unit == 0 || !(bytes.len() as u64).is_multiple_of(unit) {
+            return Err(Error::new("a string literal ends within a character"));
+        }
+        let element = self.model.qualified(element, Qualifiers::CONST)?;
+        let ty = self.model.array(element, bytes.len() as u64 / unit)?;
+        let literal = self
+            .model
+            .add_variable(Variable::anonymous(ty).with_read_only(true))?;
+        let is_text = unit == 1
+            && bytes
+                .iter()
+                .position(|&byte| byte == 0)
+                .is_some_and(|end| end + 1 == bytes.len());
+        let data = ir::Data {
+            size: Bytes::new(bytes.len() as u64),
+            bytes: bytes.to_vec(),
+            relocations: Vec::new(),
+            mutability: if is_text {
+                Mutability::String
+            } else {
+                Mutability::ReadOnly
+            },
+        };
+        let symbol = self.symbol(Entity::Variable(literal))?;
+        self.program.symbols[symbol].align = self.abi.align_of(&self.model, element)?;
+        self.define(symbol, Definition::Data(Box::new(data)))?;
+        self.strings.insert(key, literal);
+        Ok(literal)
+    }
+
+    pub(crate) fn anonymous_data(&mut self, data: &Data) -> Result<SymbolId> {
+        let symbol = self.internal_symbol(SymbolName::Anonymous, SymbolKind::Object);
+        self.define_data(symbol, data, Mutability::ReadOnly)
+            .map(|()| symbol)
+    }
+
+    pub(super) fn define_guard(&mut self, symbol: SymbolId) -> Result<()> {
+        self.program.symbols[symbol].align = Align::EIGHT;
+        let data = ir::Data {
+            size: Bytes::new(8),
+            bytes: Vec::new(),
+            relocations: Vec::new(),
+            mutability: Mutability::Writable,
+        };
+        self.define(symbol, Definition::Data(Box::new(data)))
+    }
+
+    /// Defines a virtual table, a VTT or type information, unless another object does.
+    pub(super) fn define_abi_data(&mut self, symbol: SymbolId, entity: &Entity) -> Result<()> {
+        let emission = self.abi.emission(&self.model, entity)?;
+        self.program.symbols[symbol].visibility = emission.visibility();
+        if emission.linkage() == Linkage::External {
+            return Ok(());
+        }
+        self.program.symbols[symbol].linkage = emission.linkage();
+        // g++ keeps these three in one group. If ours were chosen without the VTT, its code would
+        // be left without one.
+        match *entity {
+            Entity::VTable(class)
+                if !self
+                    .abi
+                    .layout(&self.model, class)?
+                    .virtual_bases()
+                    .is_empty() =>
+            {
+                self.symbol(Entity::Vtt(class))?;
+            }
+            Entity::Vtt(class) | Entity::ConstructionVTable(class, ..) => {
+                self.program.symbols[symbol].group = Some(self.symbol(Entity::VTable(class))?);
+            }
+            _ => {}
+        }
+        let data = if self.options.rtti {
+            self.abi.data(&self.model, entity)?
+        } else {
+            self.abi.data_without_rtti(&self.model, entity)?
+        };
+        let is_vtt = matches!(entity, Entity::Vtt(_));
+        self.define_data(
+            symbol,
+            &data,
+            if is_vtt {
+                Mutability::Opaque
+            } else {
+                Mutability::ReadOnly
+            },
+        )
+    }
+
+    fn define_data(&mut self, symbol: SymbolId, data: &Data, mutability: Mutability) -> Result<()> {
+        let relocations = data.references().iter().map(|reference| {
+            Ok(Relocation {
+                position: reference.position(),
+                kind: reference.kind(),
+                target: self.static_symbol(reference.target().clone())?,
+                addend: reference.addend(),
+            })
+        });
+        let image = ir::Data {
+            size: data.size(),
+            bytes: data.bytes().to_vec(),
+            relocations: relocations.collect::<Result<_>>()?,
+            mutability,
+        };
+        self.program.symbols[symbol].align = data.align();
+        self.define(symbol, Definition::Data(Box::new(image)))
+    }
+}

@@ -1,0 +1,109 @@
+//! A translation unit in the making: its model, and the definitions given so far.
+
+mod data;
+mod functions;
+mod output;
+mod plans;
+mod startup;
+mod symbols;
+
+use std::collections::VecDeque;
+
+use cxxlift_abi::{Error, FunctionId, Model, Referent, Result, TypeId, VariableId, Variant};
+use cxxlift_itanium::{Abi, Entity};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use self::output::{Artifact, Output};
+pub(crate) use self::plans::{Arity, Plan};
+use crate::Options;
+use crate::ir::{Definition, Program, SymbolId};
+
+/// One object file's worth of C++.
+///
+/// Declare things in its [`Model`], define functions and variables, and call [`Module::emit`].
+/// Virtual tables, type information and thunks are added as they are needed.
+pub struct Module {
+    pub(crate) options: Options,
+    pub(crate) model: Model,
+    pub(crate) abi: Abi,
+    pub(crate) program: Program,
+    /// How many builders have been made and not finished.
+    pub(crate) unfinished: usize,
+    symbols: FxHashMap<Entity, SymbolId>,
+    /// The symbols that have not yet been defined or asked for.
+    pending: VecDeque<SymbolId>,
+    offered: FxHashSet<Needed>,
+    /// How many of the model's defined classes have been looked at.
+    classes_seen: usize,
+    plans: plans::Plans,
+    strings: FxHashMap<(TypeId, Vec<u8>), VariableId>,
+    startup: startup::Startup,
+}
+
+/// Something that the module refers to and has no definition of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Needed {
+    /// A function.
+    Function(FunctionId),
+    /// A variable.
+    Variable(VariableId),
+}
+
+impl Module {
+    /// An empty module.
+    pub fn new(options: Options) -> Self {
+        Self {
+            model: Model::new(options.target),
+            options,
+            abi: Abi::default(),
+            program: Program::default(),
+            unfinished: 0,
+            symbols: FxHashMap::default(),
+            pending: VecDeque::new(),
+            offered: FxHashSet::default(),
+            classes_seen: 0,
+            plans: plans::Plans::default(),
+            strings: FxHashMap::default(),
+            startup: startup::Startup::default(),
+        }
+    }
+
+    /// The module's options.
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    /// The module's declarations.
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    /// The module's declarations, to add to.
+    pub fn model_mut(&mut self) -> &mut Model {
+        &mut self.model
+    }
+
+    /// The ABI's answers about the model, with the model to ask them of.
+    pub fn abi(&mut self) -> (&mut Abi, &Model) {
+        (&mut self.abi, &self.model)
+    }
+
+    /// Defines a function or a variable as another name for one that this module defines.
+    pub fn define_alias(&mut self, alias: Referent, target: Referent) -> Result<()> {
+        let (alias, target) = (
+            self.symbol(entity_of(alias)?)?,
+            self.symbol(entity_of(target)?)?,
+        );
+        self.define(alias, Definition::Alias(target))
+    }
+}
+
+pub(crate) fn entity_of(referent: Referent) -> Result<Entity> {
+    match referent {
+        Referent::Function(id) => Ok(Entity::Function(id, Variant::Complete)),
+        Referent::Variable(id) => Ok(Entity::Variable(id)),
+        Referent::TypeInfo(ty) => Ok(Entity::TypeInfo(ty)),
+        _ => Err(Error::new("this kind of address is not supported")),
+    }
+}

@@ -1,0 +1,82 @@
+//! The end of a module: optimising it, and writing an object or a dump.
+
+use std::time::{Duration, Instant};
+
+use cxxlift_abi::{Error, Result};
+use cxxlift_itanium::mangle;
+
+use super::Module;
+use crate::workers::Workers;
+use crate::{codegen, elf, ir};
+
+/// What to make of a module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Output {
+    /// A relocatable ELF object.
+    Object,
+    /// The optimised IR, as text for people to read. Its form may change.
+    Ir,
+    /// Cranelift's IR, likewise.
+    Clif,
+}
+
+/// What a module became.
+#[derive(Clone, Debug)]
+pub struct Artifact {
+    bytes: Vec<u8>,
+    timings: Vec<(&'static str, Duration)>,
+}
+
+impl Artifact {
+    /// The contents of the file.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The time that each phase took, in order.
+    pub fn timings(&self) -> &[(&'static str, Duration)] {
+        &self.timings
+    }
+}
+
+impl Module {
+    /// Compiles the module. Whatever it refers to and does not define is imported.
+    pub fn emit(mut self, output: Output) -> Result<Artifact> {
+        if self.unfinished > 0 {
+            return Err(Error::new(
+                "the definition of a function was started and not finished",
+            ));
+        }
+        let (mut timings, mut start) = (Vec::new(), Instant::now());
+        let mut lap = |phase: &'static str| {
+            timings.push((
+                phase,
+                std::mem::replace(&mut start, Instant::now()).elapsed(),
+            ));
+        };
+        while self.next_needed()?.is_some() {}
+        self.finish_startup()?;
+        self.define_foreign_thunks()?;
+
+        let Module {
+            mut program,
+            model,
+            options,
+            ..
+        } = self;
+        let workers = Workers::new(options.jobs);
+        lap("optimise");
+        let bytes = match output {
+            Output::Ir => ir::print::print(&program, |entity| mangle(&model, entity))?.into_bytes(),
+            Output::Clif => codegen::print_clif(&program, &model, &options)?.into_bytes(),
+            Output::Object => {
+                let compiled = codegen::compile(&program, &model, &options, workers)?;
+                lap("generate code");
+                elf::write(&program, compiled, &model, &options, workers)?
+            }
+        };
+        lap("write");
+        Ok(Artifact { bytes, timings })
+    }
+}
