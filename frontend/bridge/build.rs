@@ -5,7 +5,13 @@ use std::process::{Command, exit};
 
 /// The files that hold a `cxx::bridge`. Each names a header of inline accessors in `cpp/`, so that
 /// a bridge is one C++ translation unit. They are few because each takes about 15 seconds.
-const BRIDGES: &[&str] = &["src/session.rs", "src/node.rs", "src/body_facts.rs"];
+const BRIDGES: &[&str] = &[
+    "src/session.rs",
+    "src/node.rs",
+    "src/body_facts.rs",
+    "src/decl/raw.rs",
+    "src/naming/raw.rs",
+];
 
 /// Clang's archives, each before those that it uses. Its code generator is not among them.
 const CLANG_LIBRARIES: &str = "Frontend Driver Options Parse Serialization Sema APINotes \

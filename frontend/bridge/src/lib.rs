@@ -8,19 +8,30 @@
 //! This crate states facts about the source and decides nothing about the code to generate.
 
 mod body_facts;
+mod decl;
 mod expr;
 mod handle;
+mod naming;
 mod node;
 mod operator;
 mod session;
 mod stmt;
 
 pub use body_facts::{CalleeFacts, Code, Initialised, LocalFacts, Orderings};
+pub use decl::{
+    AddressBase, BaseFacts, ClassFacts, DeallocatorFacts, DeclKind, Duration, FieldFacts,
+    FunctionFacts, Layout, Linkage, MemberAccess, Role, Settings, StaticObject, SymbolFacts,
+    VTableOwner, Value, VariableFacts, Visibility, clang_version,
+};
 pub use expr::{
     Access, Atomic, BasePath, Call, CallForm, Construct, Delete, ExprKind, InitList, New, Storage,
     Subobject,
 };
 pub use handle::{Constant, Decl, Expr, Location, QualType, Stmt, Unit};
+pub use naming::{
+    Argument, Enclosing, Entry, LastName, Mangler, Naming, Parameter, Prototype, Template,
+    TypeKind, TypeQualifiers,
+};
 pub use operator::{Arithmetic, BinaryOperator, CastKind, Relation, UnaryOperator};
 pub use session::{Error, Position, parse, run};
 pub use stmt::{Condition, Handler, Loop, StmtKind};

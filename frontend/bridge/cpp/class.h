@@ -1,0 +1,133 @@
+// Facts about classes and fields. Included by decl.h.
+#pragma once
+
+#include "words.h"
+
+#include "clang/AST/Attr.h"
+#include "clang/AST/DeclCXX.h"
+#include "clang/AST/RecordLayout.h"
+
+// The generated code that includes this file defines this only after its use here.
+template <> rust::Vec<cxxlift::RawBase>::Vec() noexcept;
+
+namespace cxxlift {
+
+inline bool is_union(const clang::Decl &decl) {
+  auto *tag = llvm::dyn_cast<clang::TagDecl>(&decl);
+  return tag && tag->isUnion();
+}
+
+inline bool is_struct(const clang::Decl &decl) {
+  auto *tag = llvm::dyn_cast<clang::TagDecl>(&decl);
+  return tag && tag->isStruct();
+}
+
+inline RawField field_facts(const Unit &unit, const clang::Decl &decl) {
+  RawField facts{};
+  auto *field = llvm::dyn_cast<clang::FieldDecl>(&decl);
+  if (!field)
+    return facts;
+  facts.index = field->getFieldIndex();
+  facts.is_bit_field = field->isBitField();
+  facts.width = field->isBitField() ? field->getBitWidthValue() : 0;
+  facts.align = field->getMaxAlignment() / 8;
+  clang::TypeInfo type = unit.context.getTypeInfo(field->getType());
+  if (type.AlignRequirement == clang::AlignRequirementKind::RequiredByTypedef ||
+      type.AlignRequirement == clang::AlignRequirementKind::RequiredByEnum)
+    facts.type_align = type.Align / 8;
+  facts.is_packed = field->hasAttr<clang::PackedAttr>();
+  facts.no_unique_address = field->hasAttr<clang::NoUniqueAddressAttr>();
+  facts.is_protected = field->getAccess() == clang::AS_protected;
+  facts.is_private = field->getAccess() == clang::AS_private;
+  return facts;
+}
+
+// Where section 2.5.2 puts a virtual function: the implicit ones come last, in a fixed order.
+inline int slot_rank(const clang::CXXMethodDecl *method) {
+  if (!method->isImplicit())
+    return 0;
+  if (method->isCopyAssignmentOperator())
+    return 1;
+  if (method->isMoveAssignmentOperator())
+    return 2;
+  return llvm::isa<clang::CXXDestructorDecl>(method) ? 3 : 4;
+}
+
+inline void list_virtual_functions(const clang::CXXRecordDecl &record, RawClass &facts) {
+  llvm::SmallVector<const clang::CXXMethodDecl *, 16> methods;
+  for (const clang::CXXMethodDecl *method : record.methods())
+    if (method->isVirtual() && !method->isConsteval())
+      methods.push_back(method);
+  llvm::stable_sort(methods, [](auto *a, auto *b) { return slot_rank(a) < slot_rank(b); });
+  for (const clang::CXXMethodDecl *method : methods)
+    facts.virtual_functions.push_back(address_of(method));
+}
+
+// Rust passes only the definition of a class here and to `class_layout`.
+inline RawClass class_facts(const Unit &unit, const clang::Decl &decl) {
+  auto &record = llvm::cast<clang::CXXRecordDecl>(decl);
+  RawClass facts{};
+  facts.is_union = record.isUnion();
+  facts.is_empty = record.isEmpty();
+  facts.is_final = record.isEffectivelyFinal();
+  facts.is_dynamic = record.isDynamicClass();
+  facts.is_pod = record.isPOD();
+  facts.is_packed = record.hasAttr<clang::PackedAttr>();
+  facts.is_passed_in_registers = record.canPassInRegisters();
+  facts.is_destroyed_by_callee = record.isParamDestroyedInCallee();
+  facts.align = record.getMaxAlignment() / 8;
+  auto *pack = record.getAttr<clang::MaxFieldAlignmentAttr>();
+  facts.max_field_align = pack ? pack->getAlignment() / 8 : unit.context.getLangOpts().PackStruct;
+
+  auto *destructor = record.hasTrivialDestructor() ? nullptr : record.getDestructor();
+  if (destructor && !destructor->isDeleted()) {
+    facts.destructor = destructor;
+    facts.deallocator = destructor->isVirtual() ? destructor->getOperatorDelete() : nullptr;
+  }
+  for (const clang::CXXBaseSpecifier &base : record.bases())
+    facts.bases.push_back({base.getType()->getAsCXXRecordDecl(), base.isVirtual(),
+                           base.getAccessSpecifier() == clang::AS_protected,
+                           base.getAccessSpecifier() == clang::AS_private});
+  for (const clang::FieldDecl *field : record.fields())
+    facts.fields.push_back(address_of(field));
+  if (record.isPolymorphic())
+    list_virtual_functions(record, facts);
+  return facts;
+}
+
+inline RawLayout class_layout(const Unit &unit, const clang::Decl &decl) {
+  auto &record = llvm::cast<clang::CXXRecordDecl>(decl);
+  const clang::ASTRecordLayout &layout = unit.context.getASTRecordLayout(&record);
+  RawLayout raw{};
+  raw.size = layout.getSize().getQuantity();
+  raw.align = layout.getAlignment().getQuantity();
+  for (unsigned field = 0; field < layout.getFieldCount(); ++field)
+    raw.field_bits.push_back(layout.getFieldOffset(field));
+  for (const clang::CXXBaseSpecifier &base : record.bases())
+    if (!base.isVirtual())
+      raw.bases.push_back(
+          layout.getBaseClassOffset(base.getType()->getAsCXXRecordDecl()).getQuantity());
+  for (const clang::CXXBaseSpecifier &base : record.vbases()) {
+    const clang::CXXRecordDecl *shared = base.getType()->getAsCXXRecordDecl();
+    raw.virtual_bases.push_back(address_of(shared));
+    raw.virtual_base_offsets.push_back(layout.getVBaseClassOffset(shared).getQuantity());
+  }
+  return raw;
+}
+
+inline RawVTableOwner vtable_owner(const Unit &unit, const clang::Decl &decl) {
+  auto *record = llvm::dyn_cast<clang::CXXRecordDecl>(&decl);
+  record = record ? record->getDefinition() : nullptr;
+  if (!record || !record->isDynamicClass() || !record->isExternallyVisible())
+    return RawVTableOwner::EachUser;
+  if (record->getTemplateSpecializationKind() == clang::TSK_ExplicitInstantiationDeclaration)
+    return RawVTableOwner::AnotherUnit;
+  if (record->getTemplateSpecializationKind() == clang::TSK_ExplicitInstantiationDefinition)
+    return RawVTableOwner::ThisUnit;
+  const clang::CXXMethodDecl *key = unit.context.getCurrentKeyFunction(record);
+  if (!key)
+    return RawVTableOwner::EachUser;
+  return key->hasBody() ? RawVTableOwner::ThisUnit : RawVTableOwner::AnotherUnit;
+}
+
+} // namespace cxxlift

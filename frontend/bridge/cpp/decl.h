@@ -1,0 +1,149 @@
+// Accessors of declarations. The Rust half is src/decl/.
+#pragma once
+
+#include "unit.h"
+
+#include "cxxlift-clang-bridge/src/decl/raw.rs.h"
+
+#include "class.h"
+#include "definitions.h"
+#include "entity.h"
+#include "value.h"
+
+#include "clang/Basic/TargetInfo.h"
+#include "clang/Basic/Version.inc"
+#include "clang/Frontend/CompilerInstance.h"
+
+namespace cxxlift {
+
+inline rust::Str clang_version() { return CLANG_VERSION_STRING; }
+
+inline const char *dialect(const clang::ASTContext &context) {
+  const clang::LangOptions &language = context.getLangOpts();
+  if (!language.CPlusPlus || language.ObjC || language.CUDA || language.OpenCL)
+    return "a language other than C++";
+  if (!language.CharIsSigned)
+    return "-funsigned-char";
+  if (context.getTargetInfo().getWCharWidth() != 32)
+    return "-fshort-wchar";
+  if (&context.getTargetInfo().getLongDoubleFormat() != &llvm::APFloat::x87DoubleExtended())
+    return "-mlong-double";
+  if (language.getClangABICompat() != clang::LangOptions::ClangABI::Latest)
+    return "-fclang-abi-compat";
+  if (language.OmitVTableRTTI)
+    return "-fexperimental-omit-vtable-rtti";
+  return language.OpenMP ? "-fopenmp" : "";
+}
+
+inline Settings settings(const Unit &unit) {
+  const clang::LangOptions &language = unit.context.getLangOpts();
+  const clang::CodeGenOptions &code = unit.compiler.getCodeGenOpts();
+  Settings settings{};
+  settings.triple = text(unit.context.getTargetInfo().getTriple().str());
+  settings.source_name = bytes(code.MainFileName);
+  settings.dialect = text(dialect(unit.context));
+  settings.exceptions = language.Exceptions;
+  settings.rtti = language.RTTI;
+  settings.thread_safe_statics = language.ThreadsafeStatics;
+  settings.is_for_shared_library = language.PICLevel != 0 && !language.PIE;
+  settings.relative_vtables = language.RelativeCXXABIVTables;
+  settings.function_sections = code.FunctionSections;
+  settings.data_sections = code.DataSections;
+  settings.is_module = unit.context.getCurrentNamedModule() != nullptr;
+  return settings;
+}
+
+inline RawDeclKind decl_kind(const clang::Decl &decl) {
+  using llvm::isa;
+  if (isa<clang::VarDecl>(decl))
+    return RawDeclKind::Variable;
+  if (isa<clang::FunctionDecl>(decl))
+    return RawDeclKind::Function;
+  if (isa<clang::FieldDecl>(decl))
+    return RawDeclKind::Field;
+  if (isa<clang::CXXRecordDecl>(decl))
+    return RawDeclKind::Class;
+  if (isa<clang::BindingDecl>(decl))
+    return RawDeclKind::Binding;
+  if (isa<clang::IndirectFieldDecl>(decl))
+    return RawDeclKind::IndirectField;
+  if (isa<clang::EnumDecl>(decl))
+    return RawDeclKind::Enum;
+  if (isa<clang::EnumConstantDecl>(decl))
+    return RawDeclKind::Enumerator;
+  if (isa<clang::TemplateParamObjectDecl, clang::UnnamedGlobalConstantDecl>(decl))
+    return RawDeclKind::ConstantObject;
+  if (isa<clang::TypedefNameDecl>(decl))
+    return RawDeclKind::Alias;
+  if (isa<clang::NamespaceDecl>(decl))
+    return RawDeclKind::Namespace;
+  if (isa<clang::FileScopeAsmDecl>(decl))
+    return RawDeclKind::Assembly;
+  if (isa<clang::ImportDecl, clang::ExportDecl>(decl))
+    return RawDeclKind::Module;
+  return RawDeclKind::Other;
+}
+
+inline rust::Str decl_kind_name(const clang::Decl &decl) { return decl.getDeclKindName(); }
+
+inline const clang::Decl &canonical_decl(const clang::Decl &decl) {
+  return *decl.getCanonicalDecl();
+}
+
+inline const clang::Decl &latest_decl(const clang::Decl &decl) { return *decl.getMostRecentDecl(); }
+
+inline rust::Str decl_identifier(const clang::Decl &decl) {
+  auto *named = llvm::dyn_cast<clang::NamedDecl>(&decl);
+  return text(named && named->getIdentifier() ? named->getName() : "");
+}
+
+inline uint32_t decl_location(const clang::Decl &decl) {
+  return decl.getLocation().getRawEncoding();
+}
+
+inline size_t value_type(const clang::Decl &decl) {
+  auto *value = llvm::dyn_cast<clang::ValueDecl>(&decl);
+  return value ? word(value->getType()) : 0;
+}
+
+inline size_t declared_type(const Unit &unit, const clang::Decl &decl) {
+  if (auto *tag = llvm::dyn_cast<clang::TagDecl>(&decl))
+    return word(unit.context.getCanonicalTagType(tag));
+  auto *alias = llvm::dyn_cast<clang::TypedefNameDecl>(&decl);
+  return alias ? word(alias->getUnderlyingType()) : 0;
+}
+
+inline size_t underlying_type(const clang::Decl &decl) {
+  auto *enumeration = llvm::dyn_cast<clang::EnumDecl>(&decl);
+  return enumeration ? word(enumeration->getDefinitionOrSelf()->getIntegerType()) : 0;
+}
+
+inline const clang::Decl *decl_parent(const clang::Decl &decl) {
+  const clang::DeclContext *parent = decl.getDeclContext();
+  if (!parent || parent->getRedeclContext()->isTranslationUnit())
+    return nullptr;
+  return clang::Decl::castFromDeclContext(parent->getRedeclContext());
+}
+
+inline rust::Slice<const size_t> decl_parameters(const clang::Decl &decl) {
+  auto *function = llvm::dyn_cast<clang::FunctionDecl>(&decl);
+  if (!function)
+    return {};
+  return pointers(function->parameters().data(), function->parameters().size());
+}
+
+inline rust::Slice<const size_t> field_chain(const clang::Decl &decl) {
+  auto *field = llvm::dyn_cast<clang::IndirectFieldDecl>(&decl);
+  if (!field)
+    return {};
+  return pointers(field->chain().data(), field->chain().size());
+}
+
+inline rust::Slice<const size_t> overridden_functions(const clang::Decl &decl) {
+  auto *method = llvm::dyn_cast<clang::CXXMethodDecl>(&decl);
+  if (!method)
+    return {};
+  return pointers(method->begin_overridden_methods(), method->size_overridden_methods());
+}
+
+} // namespace cxxlift
