@@ -1,1 +1,111 @@
-//! Translates Clang's AST into cxxlift's model and builder calls.
+//! Translates C++ source into a [`Module`], with Clang's parser and Sema in this process.
+//!
+//! `unit` decides what to compile, `import` describes declarations in the model, and `body` records
+//! code. The crate makes no ABI decision: it reads layouts from Clang only to compare them.
+
+mod body;
+mod import;
+mod unit;
+
+use std::ffi::OsString;
+use std::fmt;
+use std::time::{Duration, Instant};
+
+use cxxlift_clang_bridge as bridge;
+use cxxlift_lowering::{Module, Options};
+
+pub use bridge::clang_version;
+
+/// One run of Clang's front end on one input.
+#[derive(Clone, Debug)]
+pub struct Invocation {
+    arguments: Vec<OsString>,
+    checking: unit::Checking,
+}
+
+impl Invocation {
+    /// An invocation with arguments as `clang++` takes them, which name exactly one input.
+    pub fn new(arguments: Vec<OsString>) -> Self {
+        Self {
+            arguments,
+            checking: unit::Checking::Layouts,
+        }
+    }
+
+    /// Compares every layout, virtual table and name with Clang's, and fails on a difference.
+    #[must_use]
+    pub fn verify_abi(mut self) -> Self {
+        self.checking = unit::Checking::Everything;
+        self
+    }
+
+    /// Parses the input, translates it, and passes the module to `finish` on the parser's thread.
+    ///
+    /// What the arguments say about exceptions, RTTI, position-independence and sections overrides
+    /// `options`.
+    pub fn translate<R: Send>(
+        self,
+        options: Options,
+        finish: impl FnOnce(Module, Timings) -> R + Send,
+    ) -> Result<R, Error> {
+        let start = Instant::now();
+        bridge::parse(&self.arguments, |parsed| {
+            let parsing = start.elapsed();
+            let module =
+                unit::translate(parsed, options, self.checking).map_err(Error::Translation)?;
+            let phases = [("parse", parsing), ("translate", start.elapsed() - parsing)];
+            Ok(finish(module, Timings { phases }))
+        })?
+    }
+
+    /// Does a job that needs no back end: `-E`, `-M`, `-fsyntax-only`, or precompiling a header.
+    pub fn run_frontend_only(self) -> Result<(), Error> {
+        Ok(bridge::run(&self.arguments)?)
+    }
+}
+
+/// Where the front end's time went.
+#[derive(Clone, Copy, Debug)]
+pub struct Timings {
+    phases: [(&'static str, Duration); 2],
+}
+
+impl Timings {
+    /// Each phase by name, in order.
+    pub fn phases(&self) -> &[(&'static str, Duration)] {
+        &self.phases
+    }
+}
+
+/// Why an input was not translated.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Error {
+    /// The arguments or the source have errors, which Clang has printed.
+    Diagnosed,
+    /// Clang could not be run.
+    Invocation(String),
+    /// The source is valid, but holds something that cannot be compiled.
+    Translation(cxxlift_abi::Error),
+}
+
+impl From<bridge::Error> for Error {
+    fn from(error: bridge::Error) -> Self {
+        match error {
+            bridge::Error::Diagnosed => Self::Diagnosed,
+            other => Self::Invocation(other.to_string()),
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Diagnosed => out.write_str("error: the input has errors"),
+            Self::Invocation(cause) => write!(out, "error: {cause}"),
+            Self::Translation(error) => error.fmt(out),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

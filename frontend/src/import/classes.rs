@@ -1,0 +1,255 @@
+//! Classes and their fields.
+
+use cxxlift_abi::{
+    Access, Base, Bits, Bytes, Class, ClassDefinition, ClassId, ClassKey, Error, Field, FieldId,
+    Inheritance, Passing, Result, VTableHome, VirtualFunction, VirtualKind,
+};
+use cxxlift_clang_bridge::{ClassFacts, Decl, MemberAccess, VTableOwner};
+use cxxlift_lowering::Module;
+
+use super::{Importer, align, symbols};
+
+impl<'a> Importer<'a> {
+    /// A class, defined with its bases, fields and virtual functions if it is complete.
+    pub(crate) fn class(&mut self, module: &mut Module, decl: Decl<'a>) -> Result<ClassId> {
+        let id = self.defined_class(module, decl)?;
+        while let Some(deferred) = self.deferred.pop() {
+            self.defined_class(module, deferred)?;
+        }
+        Ok(id)
+    }
+
+    /// A field, whose class is then defined.
+    pub(crate) fn field(&mut self, module: &mut Module, decl: Decl<'a>) -> Result<FieldId> {
+        let Some(parent) = decl.parent() else {
+            return Err(self.error(decl.location(), "a field belongs to no class"));
+        };
+        Ok(self
+            .class(module, parent)?
+            .field(decl.field(self.unit).index))
+    }
+
+    pub(super) fn declare_class(&mut self, module: &mut Module, decl: Decl<'a>) -> Result<ClassId> {
+        if let Some(id) = self.classes.id(decl) {
+            return Ok(id);
+        }
+        let name = self.name(module, decl)?;
+        // The type of the function around it may have mentioned it.
+        if let Some(id) = self.classes.id(decl) {
+            return Ok(id);
+        }
+        let is_opaque = self.has_opaque_part(module.model(), &name);
+        let key = match (decl.is_union(), decl.is_struct()) {
+            (true, _) => ClassKey::Union,
+            (_, true) => ClassKey::Struct,
+            _ => ClassKey::Class,
+        };
+        let symbol = decl.symbol(self.unit);
+        let class = Class::new(name)
+            .with_key(key)
+            .with_linkage(symbols::linkage(&symbol))
+            .with_visibility(symbols::visibility(&symbol))
+            .with_location(self.defined_at(module, decl));
+        let id = module.model_mut().declare_class(class)?;
+        self.opaque_types
+            .extend(is_opaque.then(|| module.model().class_type(id)));
+        Ok(self.classes.insert(decl, id))
+    }
+
+    fn defined_class(&mut self, module: &mut Module, decl: Decl<'a>) -> Result<ClassId> {
+        let id = self.declare_class(module, decl)?;
+        if !module.model().is_defined(id)
+            && let Some(facts) = decl.class(self.unit)
+        {
+            self.define_class(module, decl, id, &facts)
+                .map_err(|error| self.locate(error, decl.fullest().location()))?;
+        }
+        Ok(id)
+    }
+
+    fn define_class(
+        &mut self,
+        module: &mut Module,
+        decl: Decl<'a>,
+        id: ClassId,
+        facts: &ClassFacts<'a>,
+    ) -> Result<()> {
+        let mut definition = conclusions(facts, decl.vtable_owner(self.unit));
+        for base in &facts.bases {
+            let inheritance = match base.is_virtual {
+                true => Inheritance::Virtual,
+                false => Inheritance::NonVirtual,
+            };
+            let class = self.defined_class(module, base.class)?;
+            definition = definition
+                .with_base(Base::new(class, inheritance).with_access(access(base.access)));
+        }
+        for &field in &facts.fields {
+            let described = self.describe_field(module, field);
+            definition =
+                definition.with_field(described.map_err(|e| self.locate(e, field.location()))?);
+        }
+        for &function in &facts.virtual_functions {
+            definition = definition.with_virtual(self.describe_virtual(module, function)?);
+        }
+        let destructor = facts
+            .destructor
+            .map(|decl| self.declare_function(module, decl));
+        definition = definition.with_destructor(destructor.transpose()?);
+        let deallocator = facts
+            .deallocator
+            .map(|decl| self.declare_deallocator(module, decl));
+        let deallocator = deallocator.transpose()?;
+        module
+            .model_mut()
+            .define_class(id, definition.with_deallocator(deallocator))?;
+        self.compare_layout(module, decl, id)?;
+
+        if let Some(deallocator) = facts.deallocator {
+            let parameters = deallocator.parameters().iter();
+            self.deferred
+                .extend(parameters.filter_map(|parameter| parameter.ty()?.as_class()));
+        }
+        // The type information of a derived class may come to need this name.
+        let ty = module.model().class_type(id);
+        if self.opaque_types.contains(&ty)
+            && let Some(declared) = decl.declared_type(self.unit)
+        {
+            module
+                .model_mut()
+                .supply_type_name(ty, self.mangler.type_name(declared))?;
+        }
+        Ok(())
+    }
+
+    fn describe_field(&mut self, module: &mut Module, decl: Decl<'a>) -> Result<Field> {
+        let ty = self.type_of(module, decl)?;
+        if let Some(class) = self.undefined_class_in(module.model(), ty) {
+            self.defined_class(module, class)?;
+        }
+        let facts = decl.field(self.unit);
+        Ok(Field::new(decl.identifier(), ty)
+            .with_width(facts.width.map(Bits::new))
+            .with_align(align(facts.align))
+            .with_type_align(align(facts.type_align))
+            .with_packed(facts.is_packed)
+            .with_no_unique_address(facts.no_unique_address)
+            .with_access(access(facts.access)))
+    }
+
+    fn describe_virtual(&mut self, module: &mut Module, decl: Decl<'a>) -> Result<VirtualFunction> {
+        let id = self.declare_function(module, decl)?;
+        let facts = decl.function(self.unit);
+        let kind = match (facts.is_pure, facts.is_deleted) {
+            (true, _) => VirtualKind::Pure,
+            (_, true) => VirtualKind::Deleted,
+            _ => VirtualKind::Ordinary,
+        };
+        let mut entry = VirtualFunction::new(id).with_kind(kind);
+        for overridden in decl.overridden() {
+            let overridden = self.declare_function(module, overridden)?;
+            entry = entry.overriding(overridden);
+            let model = module.model();
+            let results = [id, overridden].map(|function| model.signature(function).result());
+            if results[0] != results[1] {
+                let classes = results.map(|ty| self.undefined_class_in(model, model.pointee(ty)?));
+                self.deferred.extend(classes.into_iter().flatten());
+            }
+        }
+        Ok(entry)
+    }
+
+    /// Sema has folded `sizeof`, `offsetof` and addresses with Clang's layout, so a program that
+    /// is compiled with any other would be wrong.
+    fn compare_layout(&self, module: &mut Module, decl: Decl<'a>, id: ClassId) -> Result<()> {
+        let Some(theirs) = decl.layout(self.unit) else {
+            return Ok(());
+        };
+        let (abi, model) = module.abi();
+        let ours = abi.layout(model, id)?;
+        let compare = |what: &dyn Fn() -> String, ours: Option<u64>, theirs: u64| {
+            if ours == Some(theirs) {
+                return Ok(());
+            }
+            Err(Error::new(format!(
+                "the layout of '{}' differs from Clang's: {} is {} here and {theirs} there",
+                model.describe_name(model[id].name()),
+                what(),
+                ours.map_or("missing".to_owned(), |ours| ours.to_string()),
+            )))
+        };
+        let offset_of = |base: ClassId| {
+            format!(
+                "the offset of '{}'",
+                model.describe_name(model[base].name())
+            )
+        };
+        let definition = model.definition(id)?;
+        let bases = definition.bases().iter().filter(|base| !base.is_virtual());
+        for (base, offset) in bases.map(Base::class).zip(theirs.bases) {
+            compare(
+                &|| offset_of(base),
+                ours.base_offset(base).map(Bytes::get),
+                offset,
+            )?;
+        }
+        for ((index, field), bits) in definition
+            .fields()
+            .iter()
+            .enumerate()
+            .zip(theirs.field_bits)
+        {
+            let what = || format!("the offset in bits of '{}'", field.name());
+            compare(&what, ours.field_offset(index).map(Bits::get), bits)?;
+        }
+        for (base, offset) in theirs.virtual_bases {
+            if let Some(base) = self.classes.id(base) {
+                compare(
+                    &|| offset_of(base),
+                    ours.virtual_base_offset(base).map(Bytes::get),
+                    offset,
+                )?;
+            }
+        }
+        compare(
+            &|| "its size".to_owned(),
+            Some(ours.size().get()),
+            theirs.size,
+        )?;
+        compare(
+            &|| "its alignment".to_owned(),
+            Some(ours.align().get()),
+            theirs.align,
+        )
+    }
+}
+
+/// A definition with no members yet, and with what Sema has concluded about the whole class.
+fn conclusions(facts: &ClassFacts<'_>, owner: VTableOwner) -> ClassDefinition {
+    let passing = match (facts.is_passed_in_registers, facts.is_destroyed_by_callee) {
+        (false, _) => Passing::Indirect,
+        (true, true) => Passing::CalleeDestroys,
+        (true, false) => Passing::Trivial,
+    };
+    let home = match owner {
+        VTableOwner::EachUser => VTableHome::WhereNeeded,
+        VTableOwner::ThisUnit => VTableHome::Here,
+        VTableOwner::AnotherUnit => VTableHome::Elsewhere,
+    };
+    ClassDefinition::new()
+        .with_pod_for_layout(Some(facts.is_pod))
+        .with_passing(Some(passing))
+        .with_vtable_home(home)
+        .with_final(facts.is_final)
+        .with_packed(facts.is_packed)
+        .with_align(align(facts.align))
+        .with_max_field_align(align(facts.max_field_align))
+}
+
+fn access(access: MemberAccess) -> Access {
+    match access {
+        MemberAccess::Public => Access::Public,
+        MemberAccess::Protected => Access::Protected,
+        MemberAccess::Private => Access::Private,
+    }
+}

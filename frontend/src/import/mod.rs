@@ -1,0 +1,168 @@
+//! Describes Clang's types, declarations and constants in the model, each when it is first needed.
+//!
+//! Naming a class only declares it, and declaring never defines, so the cycles that C++ allows
+//! between classes and their members never become cycles here. Sema has finished the whole unit, so
+//! linkage, attributes and key functions are final.
+
+mod classes;
+mod constants;
+mod functions;
+mod names;
+mod symbols;
+mod types;
+mod variables;
+
+use std::hash::Hash;
+use std::path::Path;
+
+use cxxlift_abi::{
+    Align, ClassId, Error, FileId, FunctionId, Location, NamespaceId, TypeId, VariableId,
+};
+use cxxlift_clang_bridge::{self as bridge, Constant, Decl, Expr, Mangler, QualType, Unit};
+use cxxlift_lowering::Module;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// What has been imported from one unit into one module. Any declaration of an entity finds it.
+pub(crate) struct Importer<'a> {
+    unit: Unit<'a>,
+    mangler: Mangler<'a>,
+    files: FxHashMap<&'a Path, FileId>,
+    /// The file of the last location, which is nearly always that of the next.
+    last_file: Option<(&'a Path, FileId)>,
+
+    /// By canonical type, and by each other spelling that has been met.
+    types: FxHashMap<QualType<'a>, TypeId>,
+    namespaces: FxHashMap<Decl<'a>, NamespaceId>,
+    /// The types, and the names of initialised variables, that our mangler cannot spell.
+    opaque_types: FxHashSet<TypeId>,
+    opaque_scopes: FxHashSet<NamespaceId>,
+
+    classes: Imported<'a, ClassId>,
+    /// The classes that virtual tables and deleting destructors need, such as covariant results.
+    /// They are defined after the class that needs them, from which they may derive.
+    deferred: Vec<Decl<'a>>,
+
+    functions: Imported<'a, FunctionId>,
+    /// The functions whose classes are all defined.
+    callable: FxHashSet<FunctionId>,
+    /// The functions whose types are being imported, and any stand-in that each has been given.
+    declaring: FxHashMap<Decl<'a>, Option<FunctionId>>,
+
+    variables: Imported<'a, VariableId>,
+    /// The variables of static temporaries and compound literals.
+    objects: FxHashMap<Expr<'a>, VariableId>,
+    /// The initial values of those and of constant objects, until they are defined.
+    object_values: FxHashMap<VariableId, Option<Constant<'a>>>,
+}
+
+/// Canonical declarations and their ids, in both directions.
+struct Imported<'a, I> {
+    ids: FxHashMap<Decl<'a>, I>,
+    decls: FxHashMap<I, Decl<'a>>,
+}
+
+impl<'a, I: Copy + Eq + Hash> Imported<'a, I> {
+    fn new() -> Self {
+        Self {
+            ids: FxHashMap::default(),
+            decls: FxHashMap::default(),
+        }
+    }
+
+    fn id(&self, decl: Decl<'a>) -> Option<I> {
+        self.ids.get(&decl.canonical()).copied()
+    }
+
+    fn decl(&self, id: I) -> Option<Decl<'a>> {
+        self.decls.get(&id).copied()
+    }
+
+    fn insert(&mut self, decl: Decl<'a>, id: I) -> I {
+        self.ids.insert(decl.canonical(), id);
+        self.decls.insert(id, decl.canonical());
+        id
+    }
+}
+
+impl<'a> Importer<'a> {
+    pub(crate) fn new(unit: Unit<'a>) -> Self {
+        Self {
+            unit,
+            mangler: unit.new_mangler(),
+            files: FxHashMap::default(),
+            last_file: None,
+            types: FxHashMap::default(),
+            namespaces: FxHashMap::default(),
+            opaque_types: FxHashSet::default(),
+            opaque_scopes: FxHashSet::default(),
+            classes: Imported::new(),
+            deferred: Vec::new(),
+            functions: Imported::new(),
+            callable: FxHashSet::default(),
+            declaring: FxHashMap::default(),
+            variables: Imported::new(),
+            objects: FxHashMap::default(),
+            object_values: FxHashMap::default(),
+        }
+    }
+
+    pub(crate) fn unit(&self) -> Unit<'a> {
+        self.unit
+    }
+
+    /// The mangler that has numbered the unit's private types and local entities.
+    pub(crate) fn mangler(&self) -> Mangler<'a> {
+        self.mangler
+    }
+
+    /// The declaration that a class was imported from.
+    pub(crate) fn class_decl(&self, id: ClassId) -> Option<Decl<'a>> {
+        self.classes.decl(id)
+    }
+
+    /// The declaration that a function was imported from.
+    pub(crate) fn function_decl(&self, id: FunctionId) -> Option<Decl<'a>> {
+        self.functions.decl(id)
+    }
+
+    /// The declaration that a variable was imported from.
+    pub(crate) fn variable_decl(&self, id: VariableId) -> Option<Decl<'a>> {
+        self.variables.decl(id)
+    }
+
+    /// An error at a point in the source.
+    pub(crate) fn error(&self, at: bridge::Location<'a>, message: impl Into<String>) -> Error {
+        self.locate(Error::new(message), at)
+    }
+
+    /// Gives an error a position, unless it has one.
+    pub(crate) fn locate(&self, error: Error, at: bridge::Location<'a>) -> Error {
+        let position = self.unit.position(at);
+        error.at(position.map(|at| format!("{}:{}:{}", at.file.display(), at.line, at.column)))
+    }
+
+    pub(crate) fn location(
+        &mut self,
+        module: &mut Module,
+        at: bridge::Location<'a>,
+    ) -> Option<Location> {
+        let position = self.unit.position(at)?;
+        let file = match self.last_file {
+            Some((path, file)) if std::ptr::eq(path, position.file) => file,
+            _ => *(self.files.entry(position.file))
+                .or_insert_with(|| module.model_mut().add_file(position.file.to_string_lossy())),
+        };
+        self.last_file = Some((position.file, file));
+        Some(Location::new(file, position.line, position.column))
+    }
+
+    /// Where an entity is defined, if that is in this unit.
+    fn defined_at(&mut self, module: &mut Module, decl: Decl<'a>) -> Option<Location> {
+        self.location(module, decl.definition()?.location())
+    }
+}
+
+/// An alignment from Clang, which has checked that it is a power of two.
+fn align(bytes: Option<u64>) -> Option<Align> {
+    bytes.and_then(Align::new)
+}

@@ -1,0 +1,280 @@
+//! Types.
+
+use cxxlift_abi::{
+    Dependent, Enum, Error, FunctionType, Mention, Model, Qualifiers, RefQualifier, Result, Type,
+    TypeId,
+};
+use cxxlift_clang_bridge::{Decl, Prototype, QualType, TypeKind, TypeQualifiers};
+use cxxlift_lowering::Module;
+use smallvec::SmallVec;
+
+use super::{Importer, symbols};
+
+impl<'a> Importer<'a> {
+    /// A type. The classes in it are only declared.
+    pub(crate) fn ty(&mut self, module: &mut Module, ty: QualType<'a>) -> Result<TypeId> {
+        if let Some(&id) = self.types.get(&ty) {
+            return Ok(id);
+        }
+        let canonical = ty.canonical();
+        let id = if canonical == ty {
+            self.new_type(module, ty)?
+        } else {
+            self.ty(module, canonical)?
+        };
+        self.types.insert(ty, id);
+        Ok(id)
+    }
+
+    /// A type whose objects can be laid out, or a function type that can be called, as far as the
+    /// unit has the definitions. What pointers and references refer to is only declared.
+    pub(crate) fn complete_type(
+        &mut self,
+        module: &mut Module,
+        ty: QualType<'a>,
+    ) -> Result<TypeId> {
+        let id = self.ty(module, ty)?;
+        self.complete(module, id)?;
+        Ok(id)
+    }
+
+    /// A type whose `std::type_info` is needed, which says whether each class in it is complete.
+    pub(crate) fn rtti_type(&mut self, module: &mut Module, ty: QualType<'a>) -> Result<TypeId> {
+        let id = self.ty(module, ty)?;
+        if self.opaque_types.contains(&id) && module.model().supplied_type_name(id).is_none() {
+            module
+                .model_mut()
+                .supply_type_name(id, self.mangler.type_name(ty))?;
+        }
+        match ty.kind(self.unit) {
+            TypeKind::Class(_) => self.complete(module, id)?,
+            TypeKind::MemberPointer(class, member) => {
+                self.rtti_type(module, class)?;
+                self.rtti_type(module, member)?;
+            }
+            TypeKind::Qualified(_, inner)
+            | TypeKind::Pointer(inner)
+            | TypeKind::LValueReference(inner)
+            | TypeKind::RValueReference(inner)
+            | TypeKind::Array(inner, _) => {
+                self.rtti_type(module, inner)?;
+            }
+            _ => {}
+        }
+        Ok(id)
+    }
+
+    /// The type of a variable or a field.
+    pub(super) fn type_of(&mut self, module: &mut Module, decl: Decl<'a>) -> Result<TypeId> {
+        let untyped = || Error::new(format!("a {} has no type", decl.kind_name()));
+        self.ty(module, decl.ty().ok_or_else(untyped)?)
+    }
+
+    pub(super) fn complete(&mut self, module: &mut Module, ty: TypeId) -> Result<()> {
+        if let Type::Function(function) = &module.model()[ty] {
+            let parts = function
+                .parameters()
+                .iter()
+                .copied()
+                .chain([function.result()]);
+            for part in parts.collect::<SmallVec<[TypeId; 8]>>() {
+                self.complete(module, part)?;
+            }
+        } else if let Some(class) = self.undefined_class_in(module.model(), ty) {
+            self.class(module, class)?;
+        }
+        Ok(())
+    }
+
+    /// The class that an object of this type is or holds as elements, unless it has been defined.
+    pub(super) fn undefined_class_in(&self, model: &Model, ty: TypeId) -> Option<Decl<'a>> {
+        match model[model.innermost_element(ty)] {
+            Type::Class(class) if !model.is_defined(class) => self.class_decl(class),
+            Type::Atomic(value) => self.undefined_class_in(model, value),
+            _ => None,
+        }
+    }
+
+    fn new_type(&mut self, module: &mut Module, ty: QualType<'a>) -> Result<TypeId> {
+        let unit = self.unit;
+        let unsupported =
+            || Error::new(format!("the type '{}' is not supported", ty.spelling(unit)));
+        let structure = match ty.kind(unit) {
+            TypeKind::Builtin(spelling) => return fundamental(spelling).ok_or_else(unsupported),
+            TypeKind::Class(decl) => {
+                let class = self.declare_class(module, decl)?;
+                return Ok(module.model().class_type(class));
+            }
+            TypeKind::Enum(decl) => return self.enumeration(module, decl, ty),
+            TypeKind::Qualified(added, inner) => {
+                Type::Qualified(qualifiers(added), self.ty(module, inner)?)
+            }
+            TypeKind::Complex(part) => Type::Complex(self.ty(module, part)?),
+            TypeKind::Vector(lane, lanes) => Type::Vector(self.ty(module, lane)?, lanes),
+            TypeKind::Pointer(to) => Type::Pointer(self.ty(module, to)?),
+            TypeKind::LValueReference(to) => Type::LValueReference(self.ty(module, to)?),
+            TypeKind::RValueReference(to) => Type::RValueReference(self.ty(module, to)?),
+            TypeKind::Array(element, length) => Type::Array(self.ty(module, element)?, length),
+            TypeKind::Function(prototype) => Type::Function(self.prototype(module, &prototype)?),
+            TypeKind::MemberPointer(class, member) => {
+                Type::MemberPointer(self.ty(module, class)?, self.ty(module, member)?)
+            }
+            TypeKind::Atomic(value) => Type::Atomic(self.ty(module, value)?),
+            TypeKind::Other => return Err(unsupported()),
+            dependent => Type::Dependent(self.dependent(module, dependent)?),
+        };
+        self.intern(module, structure)
+    }
+
+    fn dependent(&mut self, module: &mut Module, kind: TypeKind<'a>) -> Result<Dependent> {
+        Ok(match kind {
+            TypeKind::Parameter(position) => Dependent::Parameter(position),
+            TypeKind::ParameterPack(position) => Dependent::ParameterPack(position),
+            TypeKind::Expansion(pattern) => Dependent::Expansion(self.ty(module, pattern)?),
+            TypeKind::DependentArray(element, length) => {
+                Dependent::Array(self.ty(module, element)?, length)
+            }
+            TypeKind::Named(template, arguments) => {
+                let mut name = self.template_name(module, template)?;
+                if let Some(arguments) = arguments {
+                    name = name.with_arguments(self.arguments(module, arguments)?);
+                }
+                Dependent::Named(Box::new(name))
+            }
+            TypeKind::Auto => Dependent::Auto,
+            TypeKind::DecltypeAuto => Dependent::DecltypeAuto,
+            _ => Dependent::Opaque,
+        })
+    }
+
+    pub(super) fn prototype(
+        &mut self,
+        module: &mut Module,
+        prototype: &Prototype<'a>,
+    ) -> Result<FunctionType> {
+        let result = self.ty(module, prototype.result)?;
+        self.prototype_returning(module, result, prototype)
+    }
+
+    pub(super) fn prototype_returning(
+        &mut self,
+        module: &mut Module,
+        result: TypeId,
+        prototype: &Prototype<'a>,
+    ) -> Result<FunctionType> {
+        let parameters = prototype.parameters.iter().map(|&ty| self.ty(module, ty));
+        let ref_qualifier = match (prototype.is_for_lvalues, prototype.is_for_rvalues) {
+            (true, _) => RefQualifier::LValue,
+            (_, true) => RefQualifier::RValue,
+            _ => RefQualifier::None,
+        };
+        Ok(
+            FunctionType::new(result, parameters.collect::<Result<Vec<_>>>()?)
+                .with_variadic(prototype.is_variadic)
+                .with_noexcept(prototype.is_noexcept)
+                .with_qualifiers(qualifiers(prototype.qualifiers))
+                .with_ref_qualifier(ref_qualifier),
+        )
+    }
+
+    /// Adds a compound type, which is opaque if any of its parts is.
+    pub(super) fn intern(&mut self, module: &mut Module, ty: Type) -> Result<TypeId> {
+        let mut is_opaque = false;
+        let mut visit = |part| is_opaque |= self.is_opaque(module.model(), part);
+        match ty {
+            Type::Dependent(ref dependent) => dependent.for_each_mention(&mut visit),
+            Type::Function(ref function) => {
+                visit(Mention::Type(function.result()));
+                function
+                    .parameters()
+                    .iter()
+                    .map(|&ty| Mention::Type(ty))
+                    .for_each(visit);
+            }
+            Type::MemberPointer(class, member) => {
+                visit(Mention::Type(class));
+                visit(Mention::Type(member));
+            }
+            Type::Qualified(_, inner)
+            | Type::Pointer(inner)
+            | Type::LValueReference(inner)
+            | Type::RValueReference(inner)
+            | Type::Array(inner, _)
+            | Type::Atomic(inner) => visit(Mention::Type(inner)),
+            _ => {}
+        }
+        let id = module.model_mut().intern(ty)?;
+        self.opaque_types.extend(is_opaque.then_some(id));
+        Ok(id)
+    }
+
+    fn enumeration(
+        &mut self,
+        module: &mut Module,
+        decl: Decl<'a>,
+        ty: QualType<'a>,
+    ) -> Result<TypeId> {
+        let name = self.name(module, decl)?;
+        // The type of the function around it may have mentioned it.
+        if let Some(&id) = self.types.get(&ty) {
+            return Ok(id);
+        }
+        let underlying = match decl.underlying_type() {
+            Some(underlying) => self.ty(module, underlying.unqualified())?,
+            None => TypeId::INT,
+        };
+        let is_opaque = self.has_opaque_part(module.model(), &name);
+        let symbol = decl.symbol(self.unit);
+        let declaration = Enum::new(name, underlying)
+            .with_linkage(symbols::linkage(&symbol))
+            .with_visibility(symbols::visibility(&symbol));
+        let id = module.model_mut().add_enum(declaration)?;
+        let id = module.model().enum_type(id);
+        self.opaque_types.extend(is_opaque.then_some(id));
+        Ok(id)
+    }
+}
+
+fn qualifiers(given: TypeQualifiers) -> Qualifiers {
+    let when = |is_present, qualifier| {
+        if is_present {
+            qualifier
+        } else {
+            Qualifiers::NONE
+        }
+    };
+    when(given.is_const, Qualifiers::CONST)
+        | when(given.is_volatile, Qualifiers::VOLATILE)
+        | when(given.is_restrict, Qualifiers::RESTRICT)
+}
+
+fn fundamental(spelling: &str) -> Option<TypeId> {
+    Some(match spelling {
+        "void" => TypeId::VOID,
+        "bool" => TypeId::BOOL,
+        "char" => TypeId::CHAR,
+        "signed char" => TypeId::SIGNED_CHAR,
+        "unsigned char" => TypeId::UNSIGNED_CHAR,
+        "char8_t" => TypeId::CHAR8,
+        "char16_t" => TypeId::CHAR16,
+        "char32_t" => TypeId::CHAR32,
+        "wchar_t" => TypeId::WIDE_CHAR,
+        "short" => TypeId::SHORT,
+        "unsigned short" => TypeId::UNSIGNED_SHORT,
+        "int" => TypeId::INT,
+        "unsigned int" => TypeId::UNSIGNED_INT,
+        "long" => TypeId::LONG,
+        "unsigned long" => TypeId::UNSIGNED_LONG,
+        "long long" => TypeId::LONG_LONG,
+        "unsigned long long" => TypeId::UNSIGNED_LONG_LONG,
+        "__int128" => TypeId::INT128,
+        "unsigned __int128" => TypeId::UNSIGNED_INT128,
+        "_Float16" => TypeId::FLOAT16,
+        "float" => TypeId::FLOAT,
+        "double" => TypeId::DOUBLE,
+        "long double" => TypeId::LONG_DOUBLE,
+        "__float128" => TypeId::FLOAT128,
+        "std::nullptr_t" | "nullptr_t" => TypeId::NULLPTR,
+        _ => return None,
+    })
+}

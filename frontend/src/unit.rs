@@ -1,0 +1,188 @@
+//! One translation unit: first what it must define, then whatever that refers to.
+
+use cxxlift_abi::{Error, Linkage, Referent, Result, Target, VTableFormat};
+use cxxlift_clang_bridge::{Decl, DeclKind, Entry, Settings, Unit, VTableOwner};
+use cxxlift_lowering::{Exceptions, Module, Moment, Needed, Options, Placement};
+use rustc_hash::FxHashMap;
+
+use crate::body;
+use crate::import::Importer;
+
+/// How much of our ABI is compared with Clang's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Checking {
+    /// Sizes and offsets, which Sema has folded into the program.
+    Layouts,
+    /// Virtual tables and names too.
+    Everything,
+}
+
+/// The priority of a `constructor` or `destructor` attribute that gives none.
+const DEFAULT_PRIORITY: u16 = u16::MAX;
+
+const MODULES: &str = "C++20 modules are not supported";
+
+pub(crate) fn translate(unit: Unit<'_>, options: Options, checking: Checking) -> Result<Module> {
+    let settings = unit.settings();
+    let source_name = String::from_utf8_lossy(settings.source_name).into_owned();
+    let options = apply(settings, options)
+        .map_err(|error| error.at(source_name.clone()))?
+        .with_source_name(source_name)
+        .with_verification(cfg!(debug_assertions) || checking == Checking::Everything);
+    let mut translation = Translation {
+        importer: Importer::new(unit),
+        module: Module::new(options),
+        symbols: None,
+    };
+    translation.define_required()?;
+    translation.define_needed()?;
+    Ok(translation.module)
+}
+
+fn apply(settings: Settings<'_>, options: Options) -> Result<Options> {
+    if settings.is_module {
+        return Err(Error::new(MODULES));
+    }
+    if !settings.dialect.is_empty() {
+        return Err(Error::new(format!("{} is not supported", settings.dialect)));
+    }
+    let format = match settings.relative_vtables {
+        true => VTableFormat::Relative,
+        false => VTableFormat::Absolute,
+    };
+    let exceptions = match settings.exceptions {
+        true => Exceptions::Enabled,
+        false => Exceptions::Disabled,
+    };
+    let placement = match settings.is_for_shared_library {
+        true => Placement::Anywhere,
+        false => Placement::Executable,
+    };
+    Ok(options
+        .with_target(Target::from_triple(settings.triple)?.with_vtable_format(format))
+        .with_exceptions(exceptions)
+        .with_placement(placement)
+        .with_rtti(settings.rtti)
+        .with_thread_safe_statics(settings.thread_safe_statics)
+        .with_function_sections(settings.function_sections)
+        .with_data_sections(settings.data_sections))
+}
+
+struct Translation<'a> {
+    importer: Importer<'a>,
+    module: Module,
+    /// Every definition by its symbol, once an alias has asked for one.
+    symbols: Option<FxHashMap<String, Decl<'a>>>,
+}
+
+impl<'a> Translation<'a> {
+    fn define_required(&mut self) -> Result<()> {
+        let unit = self.importer.unit();
+        for decl in unit.required_definitions() {
+            self.define(decl)?;
+        }
+        for class in unit.vtables() {
+            if class.vtable_owner(unit) == VTableOwner::ThisUnit {
+                self.importer.class(&mut self.module, class)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn define_needed(&mut self) -> Result<()> {
+        while let Some(needed) = self.module.next_needed()? {
+            let decl = match needed {
+                Needed::Function(id) => self.importer.function_decl(id),
+                Needed::Variable(id) => {
+                    self.importer.define_static_object(&mut self.module, id)?;
+                    self.importer.variable_decl(id)
+                }
+                _ => None,
+            };
+            if let Some(definition) = decl.and_then(Decl::definition) {
+                self.define(definition)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn define(&mut self, decl: Decl<'a>) -> Result<()> {
+        let symbol = decl.symbol(self.importer.unit());
+        let result = match decl.kind() {
+            DeclKind::Module => Err(Error::new(MODULES)),
+            DeclKind::Assembly => Err(Error::new("assembly outside a function is not supported")),
+            _ if symbol.is_weak_reference => Ok(()),
+            _ if !symbol.alias.is_empty() => self.define_alias(decl, symbol.alias),
+            DeclKind::Function => self.define_function(decl),
+            _ => self.define_variable(decl),
+        };
+        result.map_err(|error| self.importer.locate(error, decl.location()))
+    }
+
+    fn define_function(&mut self, decl: Decl<'a>) -> Result<()> {
+        let id = self.importer.function(&mut self.module, decl)?;
+        body::define_function(&mut self.importer, &mut self.module, decl)?;
+        let facts = decl.function(self.importer.unit());
+        for (moment, priority) in [
+            (Moment::Start, facts.start_priority),
+            (Moment::Exit, facts.exit_priority),
+        ] {
+            if let Some(priority) = priority {
+                let priority = (priority != DEFAULT_PRIORITY).then_some(priority);
+                self.module.run_at(id, moment, priority)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn define_variable(&mut self, decl: Decl<'a>) -> Result<()> {
+        let Self {
+            importer, module, ..
+        } = self;
+        let unit = importer.unit();
+        let id = importer.variable(module, decl)?;
+        if module.model()[id].linkage() == Linkage::AvailableExternally {
+            return Ok(());
+        }
+        let value = decl.static_value(unit);
+        importer.define_data(module, id, value)?;
+        // The code that reaches a local static's declaration initialises it.
+        let facts = decl.variable(unit);
+        if !facts.is_local && (value.is_none() || facts.needs_destruction) {
+            body::initialise_global(importer, module, decl)?;
+        }
+        Ok(())
+    }
+
+    fn define_alias(&mut self, decl: Decl<'a>, target: &[u8]) -> Result<()> {
+        let target = String::from_utf8_lossy(target);
+        let Some(aliased) = self.definition_of_symbol(&target) else {
+            return Err(Error::new(format!(
+                "the target of an alias, '{target}', is not defined in this file"
+            )));
+        };
+        let [alias, aliased]: [Result<Referent>; 2] =
+            [decl, aliased].map(|decl| self.importer.referent(&mut self.module, decl));
+        self.module.define_alias(alias?, aliased?)
+    }
+
+    /// The definition that a symbol stands for, through any aliases.
+    fn definition_of_symbol(&mut self, symbol: &str) -> Option<Decl<'a>> {
+        let (unit, mangler) = (self.importer.unit(), self.importer.mangler());
+        let symbols = self.symbols.get_or_insert_with(|| {
+            let definitions = unit.all_definitions().into_iter();
+            definitions
+                .map(|decl| (mangler.symbol(decl, Entry::Complete), decl))
+                .collect()
+        });
+        let mut decl = *symbols.get(symbol)?;
+        // A longer chain than this has a cycle.
+        for _ in 0..symbols.len() {
+            match decl.symbol(unit).alias {
+                [] => return Some(decl),
+                next => decl = *symbols.get(&*String::from_utf8_lossy(next))?,
+            }
+        }
+        None
+    }
+}
