@@ -30,6 +30,7 @@ mod elaborate;
 mod elf;
 mod ir;
 mod module;
+mod optimise;
 mod options;
 mod workers;
 

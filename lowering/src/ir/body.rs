@@ -66,6 +66,19 @@ pub(crate) struct Block {
     pub is_cold: bool,
 }
 
+impl Default for Block {
+    fn default() -> Self {
+        Self {
+            parameters: Values::new(),
+            insts: Vec::new(),
+            exit: Exit::Unreachable,
+            exit_site: Site::NONE,
+            edges: SmallVec::new(),
+            is_cold: false,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Edge {
     pub to: BlockId,
@@ -197,15 +210,7 @@ impl Body {
 
     /// Adds an empty block that ends in `Exit::Unreachable`.
     pub fn add_block(&mut self) -> BlockId {
-        let block = Block {
-            parameters: Values::new(),
-            insts: Vec::new(),
-            exit: Exit::Unreachable,
-            exit_site: Site::NONE,
-            edges: SmallVec::new(),
-            is_cold: false,
-        };
-        BlockId::push(&mut self.blocks, block)
+        BlockId::push(&mut self.blocks, Block::default())
     }
 
     /// Adds a value that is in no block's instructions.

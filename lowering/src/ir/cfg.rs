@@ -101,6 +101,11 @@ impl Cfg {
         self.ranks[block.index()] as usize
     }
 
+    /// Whether an edge between reachable blocks closes a cycle.
+    pub fn leads_back(&self, from: BlockId, to: BlockId) -> bool {
+        self.rank(to) <= self.rank(from)
+    }
+
     /// The edges to a block from reachable ones, in the order of their sources.
     pub fn predecessors(&self, block: BlockId) -> &[Incoming] {
         let index = block.index();
@@ -115,6 +120,7 @@ pub(crate) struct Dominators {
     numbers: Vec<u32>,
     nodes: Vec<Node>,
     path: Vec<u32>,
+    preorder: Vec<BlockId>,
 }
 
 #[derive(Clone, Copy)]
@@ -164,14 +170,30 @@ impl Dominators {
             }
         }
         // A node's place in its dominator's range is known before that range is.
-        for number in (1..count).rev() {
+        let inner = || {
+            cfg.order[1..]
+                .iter()
+                .map(|b| self.numbers[b.index()] as usize)
+        };
+        for number in inner().rev() {
             let dominator = nodes[number].dominator as usize;
-            nodes[number].first = nodes[dominator].size;
             nodes[dominator].size += nodes[number].size;
+            nodes[number].first = nodes[dominator].size;
         }
-        for number in 1..count {
-            nodes[number].first += nodes[nodes[number].dominator as usize].first;
+        self.preorder.clear();
+        self.preorder.resize(count, BlockId::ENTRY);
+        for number in inner() {
+            let above = nodes[nodes[number].dominator as usize];
+            let node = &mut nodes[number];
+            node.first = above.first + above.size + 1 - node.first;
+            self.preorder[node.first as usize] = node.block;
         }
+    }
+
+    /// The reachable blocks, each followed at once by those that it dominates. Edges that lead
+    /// forward in [`Cfg::order`] do so here too.
+    pub fn preorder(&self) -> &[BlockId] {
+        &self.preorder
     }
 
     /// The least semidominator among `start` and its ancestors numbered above `limit`.
