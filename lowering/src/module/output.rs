@@ -7,7 +7,7 @@ use cxxlift_itanium::mangle;
 
 use super::Module;
 use crate::workers::Workers;
-use crate::{codegen, elf, ir};
+use crate::{codegen, elf, ir, optimise};
 
 /// What to make of a module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,6 +66,7 @@ impl Module {
             ..
         } = self;
         let workers = Workers::new(options.jobs);
+        optimise::run(&mut program, &options, workers)?;
         lap("optimise");
         let bytes = match output {
             Output::Ir => ir::print::print(&program, |entity| mangle(&model, entity))?.into_bytes(),
