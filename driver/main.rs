@@ -1,2 +1,137 @@
-//! Chores.
-fn main() {}
+//! The `cxxlift` command: a stand-in for `g++` that compiles in this process and links with `cc`.
+//!
+//! [`request`] reads the command line by the table in [`flags`], [`compile`] takes one source to
+//! an object, and [`cc`] links. `docs/command.md` describes it for users.
+
+mod cc;
+mod children;
+mod compile;
+mod failure;
+mod flags;
+mod output;
+mod request;
+mod response_file;
+mod source;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use failure::{Context, Failure, Result, fail, tell};
+use flags::Promise;
+use request::{Goal, Query, Request};
+
+fn main() -> ExitCode {
+    failure::explain_panics();
+    match std::panic::catch_unwind(run).unwrap_or(Err(Failure::Reported)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => {
+            failure.report();
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run() -> Result {
+    let request = Request::parse(response_file::expand(
+        std::env::args_os().skip(1).collect(),
+    )?)?;
+    if let Some(query) = &request.query {
+        return answer(query);
+    }
+    if let Some((index, scratch)) = &request.only_source {
+        if *index >= request.sources.len() {
+            fail!("'--only-source': there is no source number {index}");
+        }
+        return compile::compile(&request, *index, scratch);
+    }
+    if request.verbose {
+        tell(version().trim_end());
+    }
+    if request.sources.is_empty() && request.link_items.is_empty() {
+        if request.verbose {
+            return Ok(());
+        }
+        fail!("no input files");
+    }
+    check_files(&request)?;
+    if !request.quiet {
+        warn(&request);
+    }
+    if !request.links() {
+        return compile_sources(&request, Path::new(""));
+    }
+    let scratch = tempfile::tempdir().context("cannot make a temporary directory")?;
+    compile_sources(&request, scratch.path())?;
+    cc::link(&request, scratch.path())
+}
+
+fn compile_sources(request: &Request, scratch: &Path) -> Result {
+    match request.sources.len() {
+        0 => Ok(()),
+        1 => compile::compile(request, 0, scratch),
+        _ => children::compile_all(request, scratch),
+    }
+}
+
+fn check_files(request: &Request) -> Result {
+    request
+        .sources
+        .iter()
+        .try_for_each(source::Source::check_exists)?;
+    for path in request.linker_inputs() {
+        path.metadata()
+            .context(format_args!("cannot read '{}'", path.display()))?;
+    }
+    if request.sources.is_empty() && !request.links() {
+        match request.linker_inputs().next() {
+            Some(path) => fail!(
+                "'{}' is not a source file; use '-x c++' if it is",
+                path.display()
+            ),
+            None => fail!("no input files"),
+        }
+    }
+    let Some(output) = &request.output else {
+        return Ok(());
+    };
+    let sources = request.sources.iter().map(|source| &source.path);
+    sources
+        .chain(request.linker_inputs())
+        .try_for_each(|input| output::check_distinct(output, input))
+}
+
+fn warn(request: &Request) {
+    if request.goal >= Goal::Object && !request.sources.is_empty() {
+        for (promise, flag) in &request.unkept {
+            if let Promise::Warn(reason) = promise {
+                tell(format_args!(
+                    "cxxlift: warning: '{flag}' has no effect: {reason}"
+                ));
+            }
+        }
+    }
+    if !request.links() {
+        for path in request.linker_inputs() {
+            let name = path.display();
+            tell(format_args!(
+                "cxxlift: warning: '{name}' is unused, because nothing is linked"
+            ));
+        }
+    }
+}
+
+fn answer(query: &Query) -> Result {
+    let text = match query {
+        Query::Help => include_str!("help.txt").to_owned(),
+        Query::Version => version(),
+        Query::BareVersion => format!("{}\n", cxxlift_clang::clang_version()),
+        Query::Toolchain(flag) => return cc::run(vec![flag.clone()]),
+    };
+    output::write(Path::new(output::STANDARD_OUTPUT), text.as_bytes())
+}
+
+/// Build systems choose their flags by the word "clang" and the first version number here.
+fn version() -> String {
+    let (clang, own) = (cxxlift_clang::clang_version(), env!("CARGO_PKG_VERSION"));
+    format!("cxxlift (clang version {clang}) {own}\nTarget: x86_64-pc-linux-gnu\n")
+}

@@ -1,0 +1,64 @@
+//! Compiles several sources at once, each in a process of its own.
+//!
+//! Clang's memory is never freed, so only the end of a process gives it back. A child gets the
+//! parent's own arguments and `--only-source`, and so reaches the same decisions.
+
+use std::io::{IsTerminal, Write};
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
+
+use rayon::iter::{ParallelBridge, ParallelIterator};
+
+use crate::failure::{Context, Failure, Result};
+use crate::output;
+use crate::request::Request;
+
+/// Compiles every source, even after one fails, and passes on what they print in their order.
+pub fn compile_all(request: &Request, scratch: &Path) -> Result {
+    let jobs = request
+        .jobs
+        .or_else(|| std::thread::available_parallelism().ok());
+    let jobs = jobs.map_or(1, NonZeroUsize::get);
+    let processes = jobs.min(request.sources.len());
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(processes)
+        .build();
+    let mut children: Vec<_> = pool.context("cannot start threads")?.install(|| {
+        let indices = (0..request.sources.len()).par_bridge();
+        indices
+            .map(|index| (index, run_child(index, jobs / processes, scratch)))
+            .collect()
+    });
+    children.sort_by_key(|(index, _)| *index);
+
+    let mut outcome = Ok(());
+    for ((_, child), source) in children.into_iter().zip(&request.sources) {
+        let child = child.context("cannot start cxxlift again")?;
+        // With standard error closed, the exit status still tells.
+        let _ = std::io::stderr().write_all(&child.stderr);
+        output::write(Path::new(output::STANDARD_OUTPUT), &child.stdout)?;
+        if child.status.code().is_none() {
+            let (name, signal) = (source.path.display(), child.status);
+            Failure::Message(format!("compiling '{name}' was stopped by {signal}")).report();
+        }
+        if !child.status.success() {
+            outcome = Err(Failure::Reported);
+        }
+    }
+    outcome
+}
+
+fn run_child(index: usize, jobs: usize, scratch: &Path) -> std::io::Result<Output> {
+    Command::new(std::env::current_exe()?)
+        .args(
+            std::io::stderr()
+                .is_terminal()
+                .then_some("-fdiagnostics-color=always"),
+        )
+        .args(std::env::args_os().skip(1))
+        .arg(format!("--jobs={jobs}"))
+        .arg(format!("--only-source={index},{}", scratch.display()))
+        .stdin(Stdio::inherit())
+        .output()
+}

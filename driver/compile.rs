@@ -1,0 +1,141 @@
+//! Takes one source file as far as the request's goal.
+
+use std::ffi::OsString;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use cxxlift_clang::Invocation;
+use cxxlift_lowering::{Options, Output};
+
+use crate::failure::{Failure, Result, tell};
+use crate::request::{Goal, Request};
+use crate::source::{Language, Source};
+use crate::{cc, output};
+
+/// Where the object of the source at `index` waits for the link step.
+pub fn object_for_link(request: &Request, index: usize, scratch: &Path) -> PathBuf {
+    // The linker's messages show this name, so it keeps the source's.
+    let name = request.sources[index].renamed("o");
+    scratch.join(format!("{index}-{}", name.display()))
+}
+
+/// Compiles the source at `index`. After a failure its output does not exist.
+pub fn compile(request: &Request, index: usize, scratch: &Path) -> Result {
+    let source = &request.sources[index];
+    let destination = destination(request, index, scratch);
+    let mut arguments = clang_arguments(request, source);
+    let write_to_destination = ["-o".into(), destination.clone().into()];
+    let outcome = match (request.goal, source.language) {
+        (Goal::Preprocess, _) => {
+            arguments.push("-E".into());
+            arguments.extend(write_to_destination);
+            diagnose(Invocation::new(arguments).run_frontend_only())
+        }
+        (Goal::CheckSyntax, _) => {
+            arguments.push("-fsyntax-only".into());
+            return diagnose(Invocation::new(arguments).run_frontend_only());
+        }
+        (_, Language::Header) => {
+            arguments.extend(write_to_destination);
+            diagnose(Invocation::new(arguments).run_frontend_only())
+        }
+        (_, language) if language.is_assembly() => {
+            arguments.push("-c".into());
+            arguments.extend(write_to_destination);
+            cc::run(arguments)
+        }
+        _ => generate(request, arguments, &destination),
+    };
+    outcome.inspect_err(|_| output::discard(&destination))
+}
+
+fn destination(request: &Request, index: usize, scratch: &Path) -> PathBuf {
+    let source = &request.sources[index];
+    let named = request.output.clone().filter(|_| !request.links());
+    named.unwrap_or_else(|| match (request.goal, source.language) {
+        (Goal::Object | Goal::Link, Language::Header) => source.path.with_added_extension("gch"),
+        (Goal::Object, _) => source.renamed("o"),
+        (Goal::Link, _) => object_for_link(request, index, scratch),
+        _ => output::STANDARD_OUTPUT.into(),
+    })
+}
+
+fn clang_arguments(request: &Request, source: &Source) -> Vec<OsString> {
+    let mut arguments: Vec<OsString> = Vec::new();
+    if !source.language.is_assembly() {
+        // A build written for g++ may combine -Werror with warnings that only g++ has.
+        arguments.extend([
+            "-Wno-error=unknown-warning-option".into(),
+            "-Qunused-arguments".into(),
+        ]);
+    }
+    arguments.extend(request.frontend_flags.iter().cloned());
+
+    // Clang does not see the object's name, from which these defaults come.
+    if request.dependencies.recorded && request.goal != Goal::Preprocess {
+        let target = request
+            .output
+            .clone()
+            .unwrap_or_else(|| source.renamed("o"));
+        if !request.dependencies.file_named {
+            arguments.extend(["-MF".into(), target.with_extension("d").into()]);
+        }
+        if !request.dependencies.target_named {
+            arguments.extend(["-MQ".into(), target.into()]);
+        }
+    }
+    arguments.extend([
+        "-x".into(),
+        source.language.name().into(),
+        source.path.clone().into(),
+    ]);
+    arguments
+}
+
+fn generate(request: &Request, arguments: Vec<OsString>, destination: &Path) -> Result {
+    let start = Instant::now();
+    let options = Options::new()
+        .with_level(request.level)
+        .with_jobs(request.jobs.map_or(0, usize::from));
+    let form = match request.goal {
+        Goal::Ir => Output::Ir,
+        Goal::Clif => Output::Clif,
+        _ => Output::Object,
+    };
+    let mut invocation = Invocation::new(arguments);
+    if request.verify_abi {
+        invocation = invocation.verify_abi();
+    }
+    let translated = invocation.translate(options, |module, timings| (module.emit(form), timings));
+    let (artifact, frontend_timings) = diagnose(translated)?;
+    let artifact = artifact.map_err(|error| {
+        tell(error);
+        Failure::Reported
+    })?;
+    output::write(destination, artifact.bytes())?;
+    if request.time_report {
+        let phases = [frontend_timings.phases(), artifact.timings()].concat();
+        tell(time_report(&phases, start.elapsed()));
+    }
+    Ok(())
+}
+
+/// Prints a front-end error, which carries its own source location.
+fn diagnose<T>(outcome: std::result::Result<T, cxxlift_clang::Error>) -> Result<T> {
+    outcome.map_err(|error| {
+        if !matches!(error, cxxlift_clang::Error::Diagnosed) {
+            tell(error);
+        }
+        Failure::Reported
+    })
+}
+
+fn time_report(phases: &[(&str, Duration)], total: Duration) -> String {
+    let mut table = format!("{:<24}{:>10}{:>8}", "phase", "wall ms", "share");
+    for (name, time) in phases.iter().chain(&[("total", total)]) {
+        let (milliseconds, share) = (time.as_secs_f64() * 1e3, time.div_duration_f64(total) * 1e2);
+        let _ = write!(table, "\n{name:<24}{milliseconds:>10.1}{share:>7.1}%");
+    }
+    table
+}

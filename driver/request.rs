@@ -1,0 +1,347 @@
+//! Reads a command line into a [`Request`]. Nothing here touches a file.
+
+use std::ffi::{OsStr, OsString};
+use std::num::NonZeroUsize;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+use cxxlift_lowering::Level;
+
+use crate::failure::{Result, fail};
+use crate::flags::{self, Meaning, Own, Promise, Value};
+use crate::source::{Language, Source};
+
+/// Where the command stops. Of several, the earliest wins.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Goal {
+    Preprocess,
+    CheckSyntax,
+    Ir,
+    Clif,
+    Object,
+    #[default]
+    Link,
+}
+
+/// Something to print instead of compiling.
+#[derive(Debug, PartialEq)]
+pub enum Query {
+    Help,
+    Version,
+    BareVersion,
+    /// A flag whose answer is `cc`'s.
+    Toolchain(OsString),
+}
+
+/// One word of the link command.
+#[derive(Debug, PartialEq)]
+pub enum LinkItem {
+    /// The object made from the source with this index.
+    Compiled(usize),
+    /// An object, archive or script that the user named.
+    File(PathBuf),
+    Flag(OsString),
+}
+
+/// Which libraries follow the user's on the link command. Of several, the last here wins.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Libraries {
+    #[default]
+    SharedCxx,
+    StaticCxx,
+    COnly,
+    Nothing,
+}
+
+/// What the `-M` family has said, as far as the defaults for the rest depend on it.
+#[derive(Debug, Default)]
+pub struct Dependencies {
+    pub recorded: bool,
+    pub file_named: bool,
+    pub target_named: bool,
+}
+
+/// Everything that a command line asks for.
+#[derive(Debug, Default)]
+pub struct Request {
+    pub query: Option<Query>,
+    pub goal: Goal,
+    pub sources: Vec<Source>,
+    pub output: Option<PathBuf>,
+    pub level: Level,
+    pub jobs: Option<NonZeroUsize>,
+    pub frontend_flags: Vec<OsString>,
+    pub dependencies: Dependencies,
+    pub link_items: Vec<LinkItem>,
+    pub libraries: Libraries,
+    /// Each promise that we will not keep, with the last flag that made it.
+    pub unkept: Vec<(Promise, String)>,
+    pub verify_abi: bool,
+    pub time_report: bool,
+    pub quiet: bool,
+    pub verbose: bool,
+    /// In a child process: the index of its source, and the directory for objects to be linked.
+    pub only_source: Option<(usize, PathBuf)>,
+    /// The language that the last `-x` chose for the files after it.
+    language: Option<Language>,
+}
+
+/// A flag as it was written, in one or two arguments, and its value.
+struct Flag {
+    words: Vec<OsString>,
+    value: OsString,
+}
+
+impl Flag {
+    fn text(&self) -> String {
+        self.words
+            .join(OsStr::new(" "))
+            .to_string_lossy()
+            .into_owned()
+    }
+}
+
+impl Request {
+    /// Reads arguments whose response files have been expanded.
+    pub fn parse(arguments: Vec<OsString>) -> Result<Self> {
+        let mut request = Self::default();
+        let mut arguments = arguments.into_iter();
+        while let Some(argument) = arguments.next() {
+            if argument == "-" || !argument.as_bytes().starts_with(b"-") {
+                request.add_file(argument.into())?;
+                continue;
+            }
+            let Some(found) = flags::look_up(argument.as_bytes()) else {
+                fail!("unknown flag '{}'", argument.display());
+            };
+            let flag = match found.value {
+                Value::Joined(start) => Flag {
+                    value: OsStr::from_bytes(&argument.as_bytes()[start..]).into(),
+                    words: vec![argument],
+                },
+                Value::Next => match arguments.next() {
+                    Some(value) => Flag {
+                        words: vec![argument, value.clone()],
+                        value,
+                    },
+                    None => fail!("'{}' needs a value", argument.display()),
+                },
+            };
+            request.add_flag(found.meaning, flag)?;
+        }
+        request.check()?;
+        Ok(request)
+    }
+
+    /// The files that the user named for the linker.
+    pub fn linker_inputs(&self) -> impl Iterator<Item = &PathBuf> {
+        self.link_items.iter().filter_map(|item| match item {
+            LinkItem::File(path) => Some(path),
+            _ => None,
+        })
+    }
+
+    /// Whether there is a link step. Headers alone are precompiled even without `-c`.
+    pub fn links(&self) -> bool {
+        let has_object = self
+            .link_items
+            .iter()
+            .any(|item| !matches!(item, LinkItem::Flag(_)));
+        self.goal == Goal::Link && (has_object || self.sources.is_empty())
+    }
+
+    fn add_file(&mut self, path: PathBuf) -> Result {
+        let language = match self.language {
+            None => Language::of_file(&path)?,
+            chosen => chosen,
+        };
+        let Some(language) = language else {
+            self.link_items.push(LinkItem::File(path));
+            return Ok(());
+        };
+        if language != Language::Header {
+            self.link_items.push(LinkItem::Compiled(self.sources.len()));
+        }
+        self.sources.push(Source { path, language });
+        Ok(())
+    }
+
+    fn add_flag(&mut self, meaning: Meaning, mut flag: Flag) -> Result {
+        match meaning {
+            Meaning::Own(own) => self.add_own_flag(own, flag)?,
+            Meaning::Frontend => self.frontend_flags.extend(flag.words),
+            Meaning::Link => self
+                .link_items
+                .extend(flag.words.into_iter().map(LinkItem::Flag)),
+            Meaning::FrontendAndLink => {
+                self.frontend_flags.extend_from_slice(&flag.words);
+                self.add_flag(Meaning::Link, flag)?;
+            }
+            Meaning::Hint => {}
+            Meaning::Unkept(promise) | Meaning::Waives(promise) => {
+                self.unkept.retain(|(earlier, _)| *earlier != promise);
+                if meaning == Meaning::Unkept(promise) {
+                    self.unkept.push((promise, flag.text()));
+                }
+            }
+            Meaning::Question => self.query = Some(Query::Toolchain(flag.words.remove(0))),
+        }
+        Ok(())
+    }
+
+    fn add_own_flag(&mut self, own: Own, flag: Flag) -> Result {
+        let value = flag.value.to_string_lossy().into_owned();
+        match own {
+            Own::Compile => self.stop_at(Goal::Object),
+            Own::Preprocess => self.stop_at(Goal::Preprocess),
+            Own::CheckSyntax => self.stop_at(Goal::CheckSyntax),
+            Own::Emit => self.stop_at(match value.as_str() {
+                "object" => Goal::Object,
+                "ir" => Goal::Ir,
+                "clif" => Goal::Clif,
+                _ => fail!("'{}': the choices are object, ir and clif", flag.text()),
+            }),
+            Own::Output => self.output = Some(flag.value.into()),
+            Own::Language => self.language = Language::named(&value)?,
+            Own::Level => self.set_level(&value)?,
+            Own::Jobs => match value.parse() {
+                Ok(jobs) => self.jobs = Some(jobs),
+                Err(_) => fail!("'{}': expected a number of threads, 1 or more", flag.text()),
+            },
+            Own::VerifyAbi => self.verify_abi = true,
+            Own::TimeReport => self.time_report = true,
+            Own::Version => self.query = Some(Query::Version),
+            Own::DumpVersion => self.query = Some(Query::BareVersion),
+            Own::Help => self.query = Some(Query::Help),
+            Own::Quiet => {
+                self.quiet = true;
+                self.frontend_flags.extend(flag.words);
+            }
+            Own::Verbose => {
+                self.verbose = true;
+                self.frontend_flags.extend(flag.words);
+            }
+            Own::ListDependencies => {
+                self.stop_at(Goal::Preprocess);
+                self.frontend_flags.extend(flag.words);
+            }
+            Own::RecordDependencies | Own::DependencyFile | Own::DependencyTarget => {
+                self.dependencies.recorded |= own == Own::RecordDependencies;
+                self.dependencies.file_named |= own == Own::DependencyFile;
+                self.dependencies.target_named |= own == Own::DependencyTarget;
+                self.frontend_flags.extend(flag.words);
+            }
+            Own::PassToClang => {
+                if !is_safe_for_clang(&value) {
+                    fail!("'{}' is not supported", flag.text());
+                }
+                self.frontend_flags.extend(flag.words);
+            }
+            Own::StaticCxxLibrary => self.libraries = self.libraries.max(Libraries::StaticCxx),
+            Own::NoCxxLibrary => self.libraries = self.libraries.max(Libraries::COnly),
+            Own::NoDefaultLibraries => {
+                self.libraries = Libraries::Nothing;
+                self.add_flag(Meaning::Link, flag)?;
+            }
+            Own::OnlySource => match value.split_once(',').map(|(i, dir)| (i.parse(), dir)) {
+                Some((Ok(index), dir)) => self.only_source = Some((index, dir.into())),
+                _ => fail!("'{}': expected INDEX,DIRECTORY", flag.text()),
+            },
+        }
+        Ok(())
+    }
+
+    fn stop_at(&mut self, goal: Goal) {
+        self.goal = self.goal.min(goal);
+    }
+
+    /// Clang hears of the level too, because headers test `__OPTIMIZE__`.
+    fn set_level(&mut self, name: &str) -> Result {
+        let (level, for_clang) = match (name, name.parse::<u32>()) {
+            (_, Ok(0)) => (Level::O0, "-O0"),
+            ("g", _) => (Level::Og, "-O1"),
+            ("s" | "z", _) => (Level::O1, "-Os"),
+            ("" | "fast", _) | (_, Ok(_)) => (Level::O1, "-O1"),
+            _ => fail!("'-O{name}' is not an optimisation level"),
+        };
+        self.level = level;
+        self.frontend_flags.push(for_clang.into());
+        Ok(())
+    }
+
+    fn check(&self) -> Result {
+        for (promise, flag) in &self.unkept {
+            if let Promise::Refuse(reason) = promise {
+                fail!("cannot honour '{flag}': {reason}");
+            }
+        }
+        let one_output_each = self.goal != Goal::CheckSyntax && !self.links();
+        if self.output.is_some() && self.sources.len() > 1 && one_output_each {
+            fail!(
+                "'-o' names one file, but each of the {} sources makes one",
+                self.sources.len()
+            );
+        }
+        Ok(())
+    }
+}
+
+/// Whether a word after `-Xclang` is a value, or a flag that cannot change the generated code
+/// behind our back. CMake drives precompiled headers this way.
+fn is_safe_for_clang(word: &str) -> bool {
+    !word.starts_with('-')
+        || ["-emit-pch", "-fno-pch-timestamp", "-fno-validate-pch"].contains(&word)
+        || flags::look_up(word.as_bytes()).is_some_and(|found| found.meaning == Meaning::Frontend)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(line: &str) -> Result<Request> {
+        Request::parse(line.split(' ').map(OsString::from).collect())
+    }
+
+    #[test]
+    fn link_items_keep_their_order() {
+        let request = parse("-la x.cpp y.o -Wall -l b").unwrap();
+        let flag = |text: &str| LinkItem::Flag(text.into());
+        let file = LinkItem::File("y.o".into());
+        let expected = [
+            flag("-la"),
+            LinkItem::Compiled(0),
+            file,
+            flag("-l"),
+            flag("b"),
+        ];
+        assert_eq!(request.link_items, expected);
+    }
+
+    #[test]
+    fn a_language_holds_until_the_next() {
+        let request = parse("-x c++ a.txt -x none b.txt c.ii").unwrap();
+        let languages: Vec<_> = request
+            .sources
+            .iter()
+            .map(|source| source.language)
+            .collect();
+        assert_eq!(languages, [Language::Cxx, Language::PreprocessedCxx]);
+    }
+
+    #[test]
+    fn the_earliest_goal_and_the_last_level_win() {
+        let request = parse("-E -c -O2 -O0 a.cpp").unwrap();
+        assert_eq!((request.goal, request.level), (Goal::Preprocess, Level::O0));
+    }
+
+    #[test]
+    fn a_later_flag_takes_a_promise_back() {
+        assert!(
+            parse("-g -ftrapv -g0 -fno-trapv a.cpp")
+                .unwrap()
+                .unkept
+                .is_empty()
+        );
+        assert!(parse("-fsanitize=address -fno-sanitize=vptr a.cpp").is_err());
+    }
+}
