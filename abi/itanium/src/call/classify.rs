@@ -110,12 +110,12 @@ fn merge(a: Class, b: Class) -> Class {
 /// The class that a leaf gives to an eightbyte.
 fn class_in(leaf: &Leaf, eightbyte: usize) -> Class {
     match leaf.kind {
+        LeafKind::Memory => Class::Memory,
+        _ if leaf.offset.align_to(leaf.align) != leaf.offset => Class::Memory,
         _ if !touches(leaf, eightbyte) => Class::None,
-        _ if leaf.must_align && !leaf.offset.get().is_multiple_of(leaf.size.get()) => Class::Memory,
         LeafKind::Scalar(scalar) if leaf.size.get() > EIGHTBYTE => classes_of(scalar)[eightbyte],
         LeafKind::Scalar(scalar) => classes_of(scalar)[0],
         LeafKind::BitField | LeafKind::Padding => Class::Integer,
-        LeafKind::Unsupported => Class::Memory,
     }
 }
 
@@ -140,16 +140,7 @@ fn mode_of(leaves: &[Leaf], size: Bytes) -> Mode {
         classes => classes,
     };
     let scalars = match (leaves, classes) {
-        (
-            &[
-                Leaf {
-                    offset,
-                    kind: LeafKind::Scalar(scalar),
-                    ..
-                },
-            ],
-            _,
-        ) => smallvec![(offset, scalar)],
+        ([only], _) if let LeafKind::Scalar(scalar) = only.kind => smallvec![(only.offset, scalar)],
         (_, [_, Class::SseUp]) => whole(Scalar::Vector(Lane::I64)),
         _ => (0..2)
             .flat_map(|eightbyte| divide(leaves, eightbyte, classes[eightbyte], size))

@@ -1,6 +1,8 @@
 //! A small object as the scalars and bit-fields that it is made of.
 
-use cxxlift_abi::{Bits, Bytes, ClassId, Model, Result, Type, TypeId};
+use cxxlift_abi::{
+    Align, Bits, Bytes, ClassDefinition, ClassId, ClassKey, Field, Model, Result, Type, TypeId,
+};
 
 use crate::size::{POINTER, flatten, scalar};
 use crate::{Abi, Lane, Scalar};
@@ -13,19 +15,19 @@ pub(super) struct Leaf {
     pub(super) offset: Bytes,
     pub(super) size: Bytes,
     pub(super) kind: LeafKind,
-    /// Whether the object goes in memory if the leaf is misaligned. g++ does not look at
-    /// bit-fields, nor past the first element of an array.
-    pub(super) must_align: bool,
+    /// The object goes in memory unless the leaf's offset is a multiple of this.
+    pub(super) align: Align,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum LeafKind {
     Scalar(Scalar),
     BitField,
-    /// An unnamed bit-field. It holds no value, but g++ classifies it as an integer.
+    /// An unnamed bit-field, or an array of no integers. It holds no value, but g++ classifies it
+    /// as an integer.
     Padding,
-    /// A vector that has no register of its own kind.
-    Unsupported,
+    /// What sends the whole object to memory: a flexible array, or a vector of one float.
+    Memory,
 }
 
 impl Leaf {
@@ -38,7 +40,7 @@ impl Leaf {
             offset: Bytes::ZERO,
             size,
             kind,
-            must_align: true,
+            align: Align::new(size.get()).unwrap_or_default(),
         }
     }
 
@@ -60,7 +62,14 @@ impl Abi {
         }
         let size = self.size_of(model, ty)?;
         match model[model.unqualified(ty)] {
-            _ if size == Bytes::ZERO => Ok(Vec::new()),
+            Type::Array(_, None) => Ok(vec![Leaf::whole(size, LeafKind::Memory)]),
+            Type::Array(..) if size == Bytes::ZERO => {
+                let element = scalar(model, flatten(model, ty).0);
+                let padding = Leaf::whole(size, LeafKind::Padding);
+                Ok(Vec::from_iter(
+                    element.is_some_and(Scalar::is_integer).then_some(padding),
+                ))
+            }
             Type::Atomic(inner) => self.leaves(model, inner),
             Type::Class(class) => self.class_leaves(model, class),
             Type::Complex(part) => self.repeated_leaves(model, part, 2),
@@ -80,8 +89,9 @@ impl Abi {
         let (first, stride) = (self.leaves(model, element)?, self.size_of(model, element)?);
         let mut leaves = first.clone();
         for index in 1..count {
+            // g++ checks the alignment of the first element alone.
             leaves.extend(first.iter().map(|leaf| Leaf {
-                must_align: false,
+                align: Align::ONE,
                 ..leaf.moved(Bytes::new(stride.get() * index))
             }));
         }
@@ -109,17 +119,9 @@ impl Abi {
             let offset = layout.field_offset(index).unwrap_or_default();
             let inner = match field.width() {
                 None => self.leaves(model, field.ty())?,
+                Some(_) if model[class].key() == ClassKey::Union => vec![union_bit_field(field)],
                 Some(Bits::ZERO) => continue,
-                Some(width) => vec![Leaf {
-                    offset: Bytes::ZERO,
-                    size: (offset + width).ceil() - offset.floor(),
-                    kind: if field.is_padding() {
-                        LeafKind::Padding
-                    } else {
-                        LeafKind::BitField
-                    },
-                    must_align: false,
-                }],
+                Some(_) => vec![struct_bit_field(definition, field, offset)],
             };
             add(inner, offset.floor());
         }
@@ -151,6 +153,34 @@ impl Abi {
     }
 }
 
+fn bit_field(field: &Field, size: Bytes, align: Option<Align>) -> Leaf {
+    let kind = if field.is_padding() {
+        LeafKind::Padding
+    } else {
+        LeafKind::BitField
+    };
+    Leaf {
+        align: align.unwrap_or_default(),
+        ..Leaf::whole(size, kind)
+    }
+}
+
+/// In a union, g++ takes a bit-field for the smallest integer that holds it, even one of no bits.
+fn union_bit_field(field: &Field) -> Leaf {
+    let size = field.width().unwrap_or_default().ceil().max(Bytes::new(1));
+    bit_field(field, size, Align::new(size.get().next_power_of_two()))
+}
+
+/// In a struct, it does so only if the bit-field is exactly an aligned integer.
+fn struct_bit_field(class: &ClassDefinition, field: &Field, offset: Bits) -> Leaf {
+    let width = field.width().unwrap_or_default();
+    let size = (offset + width).ceil() - offset.floor();
+    let is_integer = size.bits() == width
+        && offset.get().is_multiple_of(width.get())
+        && !(class.is_packed() || field.is_packed());
+    bit_field(field, size, Align::new(size.get()).filter(|_| is_integer))
+}
+
 /// A vector that is not a [`Scalar`], as the scalar that g++ would pass in the same way.
 fn vector_leaf(lane: Option<Scalar>, size: Bytes) -> Leaf {
     let is_float = lane.is_some_and(Scalar::is_float);
@@ -161,5 +191,5 @@ fn vector_leaf(lane: Option<Scalar>, size: Bytes) -> Leaf {
         _ if is_float => Some(Scalar::F32),
         _ => Scalar::integer(size),
     };
-    stand_in.map_or(Leaf::whole(size, LeafKind::Unsupported), Leaf::scalar)
+    stand_in.map_or(Leaf::whole(size, LeafKind::Memory), Leaf::scalar)
 }

@@ -20,6 +20,7 @@ use crate::class_error;
 pub(super) type Declared = FxHashMap<FunctionId, FunctionId>;
 
 /// Stands for a name with its parameters and qualifiers. Unrelated functions may have the same.
+/// The ref-qualifier counts, as in g++; Clang ignores it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Signature(usize);
 

@@ -1,0 +1,108 @@
+//! The ABI's answers about classes described by hand. The expected values are those that g++ 12 and
+//! Clang 22 give for the C++ in the comments.
+
+mod calls;
+mod constants;
+mod layout;
+mod limits;
+mod rtti;
+mod vtables;
+
+use cxxlift_abi::{
+    Base, Bits, ClassDefinition, ClassId, Field, Function, FunctionId, FunctionType, Inheritance,
+    Model, Target, TypeId, VTableFormat, VirtualFunction,
+};
+use cxxlift_itanium::{Abi, Data, Entity, mangle};
+
+#[derive(Default)]
+struct Program {
+    model: Model,
+    abi: Abi,
+}
+
+impl Program {
+    fn with_format(format: VTableFormat) -> Self {
+        Self {
+            model: Model::new(Target::default().with_vtable_format(format)),
+            abi: Abi::default(),
+        }
+    }
+
+    fn class(&mut self, name: &str, definition: ClassDefinition) -> ClassId {
+        let class = self.model.declare_class(name).unwrap();
+        self.model.define_class(class, definition).unwrap();
+        class
+    }
+
+    fn ty(&mut self, definition: ClassDefinition) -> TypeId {
+        let class = self.class("S", definition);
+        self.model.class_type(class)
+    }
+
+    /// A class that also declares `virtual void f()`.
+    fn with_f(
+        &mut self,
+        name: &str,
+        definition: ClassDefinition,
+        overrides: &[FunctionId],
+    ) -> (ClassId, FunctionId) {
+        let class = self.model.declare_class(name).unwrap();
+        let f = self.method(class, "f", TypeId::VOID);
+        let entry = (overrides.iter()).fold(VirtualFunction::new(f), |f, &g| f.overriding(g));
+        let definition = definition.with_virtual(entry);
+        self.model.define_class(class, definition).unwrap();
+        (class, f)
+    }
+
+    fn method(&mut self, class: ClassId, name: &str, result: TypeId) -> FunctionId {
+        let ty = self.model.function_type(FunctionType::new(result, []));
+        let function = Function::method(class, name, ty.unwrap());
+        self.model.add_function(function).unwrap()
+    }
+
+    /// The words of an entity's data.
+    fn dump(&mut self, entity: Entity) -> String {
+        let data = self.abi.data(&self.model, &entity).unwrap();
+        self.words(&data)
+    }
+
+    /// Data as an assembler would list it, in words of its own alignment.
+    fn words(&self, data: &Data) -> String {
+        let width = data.align().get() as usize;
+        let mut bytes = data.bytes().to_vec();
+        bytes.resize(data.size().get() as usize, 0);
+        let number = |word: &[u8]| {
+            let rest = word.iter().rev().skip(1);
+            let top = i64::from(word[width - 1] as i8);
+            rest.fold(top, |high, &byte| high << 8 | i64::from(byte))
+        };
+        let mut words: Vec<_> =
+            (bytes.chunks(width).map(|word| number(word).to_string())).collect();
+        for reference in data.references() {
+            let symbol = mangle(&self.model, reference.target()).unwrap();
+            words[reference.position().get() as usize / width] = match reference.addend().get() {
+                0 => symbol,
+                addend => format!("{symbol}{addend:+}"),
+            };
+        }
+        words.join(" ")
+    }
+}
+
+fn fields(types: &[TypeId]) -> ClassDefinition {
+    (types.iter()).fold(ClassDefinition::new(), |class, &ty| {
+        class.with_field(field(ty))
+    })
+}
+
+fn field(ty: TypeId) -> Field {
+    Field::new("m", ty)
+}
+
+fn bits(name: &str, ty: TypeId, width: u64) -> Field {
+    Field::new(name, ty).with_width(Some(Bits::new(width)))
+}
+
+fn shared(class: ClassId) -> Base {
+    Base::new(class, Inheritance::Virtual)
+}
