@@ -1,0 +1,5 @@
+//! The builder as a front end's author meets it, without Clang.
+
+mod conversions;
+mod misuse;
+mod support;
