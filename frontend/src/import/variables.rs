@@ -1,6 +1,8 @@
 //! Variables with static or thread storage duration, and the unnamed objects that live as long.
 
-use cxxlift_abi::{Constant, Error, Linkage, Result, Storage, Symbol, Type, Variable, VariableId};
+use cxxlift_abi::{
+    Constant, Error, Linkage, Result, Scope, Storage, Symbol, Type, Variable, VariableId,
+};
 use cxxlift_clang_bridge::{self as bridge, Decl, DeclKind, Duration, Entry, Expr, ExprKind};
 use cxxlift_lowering::Module;
 
@@ -140,9 +142,13 @@ impl<'a> Importer<'a> {
             Duration::Thread => Storage::DynamicThread,
         };
         let name = self.name(module, decl)?;
+        // It goes by a member's name, which is mangled although other global names are not.
+        let is_global_union = decl.identifier().is_empty()
+            && name.identifier().is_some()
+            && name.scope() == Scope::Global;
         let symbol = match self.plain_symbol(decl, &linker)? {
             Some(plain) => plain,
-            None if self.has_opaque_part(module.model(), &name) => {
+            None if is_global_union || self.has_opaque_part(module.model(), &name) => {
                 Symbol::Supplied(self.mangler.symbol(decl, Entry::Complete))
             }
             None => Symbol::Mangled,
