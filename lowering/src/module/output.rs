@@ -66,7 +66,7 @@ impl Module {
             ..
         } = self;
         let workers = Workers::new(options.jobs);
-        optimise::run(&mut program, &options, workers)?;
+        optimise::run(&mut program, &model, &options, workers)?;
         lap("optimise");
         let bytes = match output {
             Output::Ir => ir::print::print(&program, |entity| mangle(&model, entity))?.into_bytes(),

@@ -310,14 +310,8 @@ impl Editor<'_> {
 
     /// Whether two addresses lie within different slots.
     fn are_different_slots(&self, a: Value, b: Value) -> bool {
-        let within = |value| match self.op(value) {
-            Op::Slot(slot, offset) => {
-                let offset = u64::try_from(offset).ok()?;
-                (offset < self.body.slots[slot].size.get()).then_some(slot)
-            }
-            _ => None,
-        };
-        within(a).zip(within(b)).is_some_and(|(a, b)| a != b)
+        let [a, b] = [a, b].map(|address| self.place(address, 0, 1));
+        self.is_in_slot(a) && self.is_in_slot(b) && a.base != b.base
     }
 
     /// `op` is `Eq` or `Ne`.

@@ -1,9 +1,10 @@
 //! What the passes may assume about the rest of the program.
 
-use cxxlift_abi::{Bytes, Linkage, Visibility};
+use cxxlift_abi::{Bytes, Linkage, Model, Visibility};
 use cxxlift_itanium::ReferenceKind;
 
 use super::graph::{Graph, Reference};
+use super::library::Routine;
 use crate::ir::{
     Body, Call, Data, Definition, Mutability, Op, Program, Scalar, Symbol, SymbolId, Traits,
 };
@@ -43,6 +44,7 @@ pub(super) struct Knowledge<'a> {
     pub options: &'a Options,
     summaries: Vec<Option<Summary>>,
     users: Vec<Users>,
+    routines: Vec<Option<Routine>>,
 }
 
 /// The definition that a symbol is another name for, or else the symbol itself.
@@ -54,7 +56,12 @@ pub(super) fn resolve_alias(program: &Program, symbol: SymbolId) -> SymbolId {
 }
 
 impl<'a> Knowledge<'a> {
-    pub fn new(program: &'a mut Program, options: &'a Options, graph: &Graph) -> Self {
+    pub fn new(
+        program: &'a mut Program,
+        model: &Model,
+        options: &'a Options,
+        graph: &Graph,
+    ) -> Self {
         let mut users = vec![Users::None; program.symbols.len()];
         for from in (0..program.symbols.len()).map(SymbolId::new) {
             for &(to, kind) in graph.references(from) {
@@ -72,6 +79,11 @@ impl<'a> Knowledge<'a> {
         }
         Self {
             summaries: vec![None; users.len()],
+            routines: program
+                .symbols
+                .iter()
+                .map(|symbol| Routine::of(symbol, model))
+                .collect(),
             program,
             options,
             users,
@@ -145,11 +157,16 @@ impl<'a> Knowledge<'a> {
         traits
     }
 
+    pub fn routine(&self, body: &Body, call: &Call) -> Option<Routine> {
+        self.routines[self.callee(body, call)?.index()]
+    }
+
     /// Whether a call may change memory that its caller can see.
     pub fn may_write(&self, body: &Body, call: &Call) -> bool {
         let callee = self.callee(body, call);
         let summary = callee.and_then(|callee| self.binding_summary(callee));
         summary.is_none_or(|summary| summary.may_write)
+            && !self.routine(body, call).is_some_and(Routine::only_reads)
     }
 
     /// The contents of an object, if they never change.

@@ -76,6 +76,12 @@ impl Editor<'_> {
         Place { base, offset, size }
     }
 
+    /// Whether a place lies within a slot, so that it can always be read.
+    pub fn is_in_slot(&self, place: Place) -> bool {
+        let size = |slot: SlotId| self.body.slots[slot].size.get() as i64;
+        matches!(place.base, Base::Slot(slot) if place.offset >= 0 && place.end() <= size(slot))
+    }
+
     /// The size of a value in memory.
     pub fn size(&self, value: Value) -> u32 {
         self.ty(value).size().get() as u32

@@ -19,6 +19,7 @@ mod forward;
 mod graph;
 mod inline;
 mod knowledge;
+mod library;
 mod loops;
 mod memory;
 mod pipeline;
@@ -26,14 +27,19 @@ mod placement;
 mod policy;
 mod promote;
 mod prune;
+mod rotate;
 mod schedule;
+mod select;
 mod shortcut;
 mod simplify;
+#[cfg(test)]
+mod tests;
 mod thread;
+mod unmerge;
 
 use std::mem;
 
-use cxxlift_abi::{Error, Result};
+use cxxlift_abi::{Error, Model, Result};
 
 use self::graph::Graph;
 use self::knowledge::Knowledge;
@@ -44,10 +50,15 @@ use crate::workers::Workers;
 use crate::{Level, Options};
 
 /// Optimises a program in core form, and removes the definitions that need not be written.
-pub(crate) fn run(program: &mut Program, options: &Options, workers: Workers) -> Result<()> {
+pub(crate) fn run(
+    program: &mut Program,
+    model: &Model,
+    options: &Options,
+    workers: Workers,
+) -> Result<()> {
     let mut graph = Graph::new(program);
     let waves = schedule::waves(program, &graph, options.level);
-    let mut knowledge = Knowledge::new(program, options, &graph);
+    let mut knowledge = Knowledge::new(program, model, options, &graph);
     for wave in &waves {
         for (function, summary) in each(&mut knowledge, workers, wave, Pipeline::simplify)? {
             knowledge.learn(function, summary);

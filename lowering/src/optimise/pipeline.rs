@@ -19,7 +19,8 @@ use super::policy::{self, Candidates, Surroundings};
 use super::promote::Promote;
 use super::shortcut::Shortcut;
 use super::simplify::Simplify;
-use super::thread;
+use super::unmerge::Unmerge;
+use super::{rotate, select, thread};
 use crate::Level;
 use crate::ir::cfg::{Cfg, Dominators};
 use crate::ir::{Body, Op, Slot, SlotId, SymbolId};
@@ -29,6 +30,8 @@ const INLINING_ROUNDS: usize = 4;
 /// Promotion is repeated because each round uncovers the slots that promoted ones pointed to.
 const PROMOTION_ROUNDS: usize = 8;
 const CLEANING_ROUNDS: usize = 4;
+/// Each round of if-conversion takes one level of nested branches.
+const SELECT_ROUNDS: usize = 3;
 
 /// How much is done to a function.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -67,6 +70,7 @@ struct Passes {
     promote: Promote,
     shortcut: Shortcut,
     simplify: Simplify,
+    unmerge: Unmerge,
 }
 
 fn effort(editor: &Editor) -> Effort {
@@ -118,12 +122,12 @@ impl Pipeline {
 
     /// Prepares a simplified body for the back end.
     pub fn finish(&mut self, knowledge: &Knowledge, function: SymbolId, body: &mut Body) {
-        let editor = Editor::new(body, function, knowledge, &mut self.tables);
-        let passes = &mut self.passes;
-        passes.cfg.compute(editor.body);
-        passes.cold.compute(&editor, &passes.cfg);
-        for &block in passes.cfg.order() {
-            editor.body.blocks[block].is_cold = passes.cold.is_cold(block);
+        let mut editor = Editor::new(body, function, knowledge, &mut self.tables);
+        if effort(&editor) == Effort::Full {
+            self.passes.finish(&mut editor);
+            self.passes
+                .compact
+                .run(editor, &self.passes.cfg, Unused::Drop);
         }
         for inst in body
             .values
@@ -150,7 +154,7 @@ impl Passes {
     }
 
     fn optimise(&mut self, editor: &mut Editor, effort: Effort) {
-        self.simplify.run(editor, &mut self.cfg);
+        self.tidy(editor);
         self.inline(editor, Candidates::Recorded);
         self.clean(editor, effort);
         for _ in 1..INLINING_ROUNDS {
@@ -158,6 +162,34 @@ impl Passes {
                 break;
             }
             self.clean(editor, effort);
+        }
+    }
+
+    fn finish(&mut self, editor: &mut Editor) {
+        self.pinned = 0;
+        self.cfg.compute(editor.body);
+        self.mark_cold(editor);
+        for _ in 0..SELECT_ROUNDS {
+            if !select::run(editor, &self.cfg) {
+                break;
+            }
+            self.tidy(editor);
+        }
+        if has_cycle(&self.cfg) {
+            self.find_loops(editor);
+            rotate::find(editor, &self.cfg, &self.loops, &mut self.requests);
+            if self.duplicate(editor) {
+                self.promote(editor);
+                self.forward(editor);
+            }
+        }
+        self.mark_cold(editor);
+    }
+
+    fn mark_cold(&mut self, editor: &mut Editor) {
+        self.cold.compute(editor, &self.cfg);
+        for &block in self.cfg.order() {
+            editor.body.blocks[block].is_cold = self.cold.is_cold(block);
         }
     }
 
@@ -206,6 +238,11 @@ impl Passes {
         self.promote(editor);
         for _ in 0..CLEANING_ROUNDS {
             let mut is_changed = effort == Effort::Full && self.forward(editor);
+            if !editor.body.slots.is_empty() && self.unmerge.run(editor, &self.cfg) {
+                self.tidy(editor);
+                self.promote(editor);
+                is_changed = true;
+            }
             is_changed |= self.cfg.order().len() > 1 && self.thread(editor);
             if !is_changed {
                 break;

@@ -177,7 +177,7 @@ fn allowance(editor: &Editor, call: &Call, callee: SymbolId, is_in_loop: bool) -
         + known.count().min(4) as u32 * ARGUMENT_BONUS
 }
 
-pub(super) fn inst_size(editor: &Editor, value: Value) -> u32 {
+fn inst_size(editor: &Editor, value: Value) -> u32 {
     match editor.op(value) {
         Op::Call(call) => CALL_SIZE + editor.body.calls[call].arguments.len() as u32,
         Op::Copy { size, .. } | Op::Fill { size, .. } => 1 + (size / 16).min(CALL_SIZE),

@@ -135,7 +135,7 @@ impl Simplify {
                 self.is_reshaped = true;
             }
             is_reached = !traits.never_returns;
-            true
+            editor.fold_call(value, id)
         });
         if !is_reached {
             self.is_reshaped |= !editor.body.blocks[block].edges.is_empty();

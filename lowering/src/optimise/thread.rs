@@ -13,7 +13,7 @@ use crate::ir::{Block, BlockId, Compare, Edge, Exit, Op, Value};
 
 /// The most instructions, and the most parameters, in a block that is copied.
 const BLOCK_INSTS: usize = 6;
-const BLOCK_PARAMETERS: usize = 24;
+pub(super) const BLOCK_PARAMETERS: usize = 24;
 /// How many branches before an edge are searched for the answer to a test.
 const EARLIER_BRANCHES: usize = 4;
 
