@@ -10,6 +10,8 @@
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/Basic/Builtins.h"
+#include "llvm/ADT/SetVector.h"
+#include <map>
 
 // The generated code that includes this file defines these only after their use here.
 template <> rust::Vec<cxxlift::RawInitialiser>::Vec() noexcept;
@@ -46,6 +48,7 @@ inline RawCode code_of(const Unit &unit, const clang::Decl &decl) {
   if (!function)
     return code;
   code.body = function->getBody();
+  code.has_explicit_object = function->hasCXXExplicitFunctionObjectParameter();
   code.returns_zero = function->hasImplicitReturnZero();
 
   // Before C++17, `throw()` calls `std::unexpected` like any other list.
@@ -118,7 +121,8 @@ inline RawLocal local_facts(const clang::Decl &decl) {
   if (auto *binding = llvm::dyn_cast<clang::BindingDecl>(&decl))
     facts.binding = binding->getBinding();
   if (auto *variable = llvm::dyn_cast<clang::VarDecl>(&decl))
-    facts.is_named_result = variable->isNRVOVariable();
+    facts.is_named_result =
+        variable->isNRVOVariable() && variable->getASTContext().getLangOpts().ElideConstructors;
   if (auto *cleanup = decl.getAttr<clang::CleanupAttr>())
     facts.cleanup = cleanup->getFunctionDecl();
   if (auto *decomposition = llvm::dyn_cast<clang::DecompositionDecl>(&decl))
@@ -134,6 +138,37 @@ inline const clang::APValue *value_of_variable(const clang::Decl &decl) {
       !variable->isUsableInConstantExpressions(variable->getASTContext()))
     return nullptr;
   return variable->evaluateValue();
+}
+
+inline void enumerator_value(const clang::Decl &decl, uint64_t &low, uint64_t &high) {
+  if (auto *enumerator = llvm::dyn_cast<clang::EnumConstantDecl>(&decl)) {
+    llvm::APSInt bits = enumerator->getInitVal().extOrTrunc(128);
+    low = bits.extractBitsAsZExtValue(64, 0);
+    high = bits.extractBitsAsZExtValue(64, 64);
+  }
+}
+
+inline rust::Slice<const size_t> addressed_labels(const clang::Decl &decl) {
+  auto *function = llvm::dyn_cast<clang::FunctionDecl>(&decl);
+  if (llvm::isa<clang::LabelDecl>(decl))
+    function = llvm::dyn_cast<clang::FunctionDecl>(decl.getDeclContext());
+  if (!function)
+    return {};
+  // Each unit has a thread of its own, so this lives as long as the unit.
+  thread_local std::map<const clang::Decl *, llvm::SetVector<const clang::Decl *>> known;
+  auto [entry, is_new] = known.try_emplace(function);
+  std::vector<const clang::Stmt *> pending{is_new ? function->getBody() : nullptr};
+  while (!pending.empty()) {
+    const clang::Stmt *node = pending.back();
+    pending.pop_back();
+    if (!node)
+      continue;
+    auto *address = llvm::dyn_cast<clang::AddrLabelExpr>(node);
+    if (address && address->getLabel()->getDeclContext() == function)
+      entry->second.insert(address->getLabel());
+    pending.insert(pending.end(), node->child_begin(), node->child_end());
+  }
+  return pointers(entry->second.getArrayRef().data(), entry->second.size());
 }
 
 inline const clang::CXXRecordDecl *class_of_object(const clang::Expr &object) {
@@ -173,6 +208,13 @@ inline Orderings orderings(const Unit &unit, size_t category) {
   auto number = [](auto *value) { return value->getIntValue().getExtValue(); };
   return {number(info->getLess()), number(info->getEqualOrEquiv()), number(info->getGreater()),
           info->isPartial() ? number(info->getUnordered()) : 0};
+}
+
+inline size_t without_atomic(size_t type) { return word(qual_type(type).getAtomicUnqualifiedType()); }
+
+inline const clang::Decl *member_pointer_class(size_t type) {
+  auto *pointer = qual_type(type)->getAs<clang::MemberPointerType>();
+  return pointer ? pointer->getMostRecentCXXRecordDecl() : nullptr;
 }
 
 inline bool is_variably_modified(size_t type) { return qual_type(type)->isVariablyModifiedType(); }

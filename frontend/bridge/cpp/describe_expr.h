@@ -2,6 +2,7 @@
 #pragma once
 
 #include "clang/AST/ExprCXX.h"
+#include "clang/Basic/Builtins.h"
 
 namespace cxxlift {
 
@@ -32,16 +33,27 @@ inline bool fold_number(const clang::ASTContext &context, const clang::Expr &exp
   return true;
 }
 
-inline void describe_construction(clang::CXXConstructionKind kind, Node &node) {
-  node.delegating = kind == clang::CXXConstructionKind::Delegating;
-  node.base = kind == clang::CXXConstructionKind::NonVirtualBase ||
-              kind == clang::CXXConstructionKind::VirtualBase;
+// The global function that `__builtin_operator_new` or `__builtin_operator_delete` resolved to.
+inline const clang::Decl *global_operator(const clang::ASTContext &context,
+                                          clang::OverloadedOperatorKind kind,
+                                          const clang::CallExpr &call) {
+  auto name = const_cast<clang::ASTContext &>(context).DeclarationNames.getCXXOperatorName(kind);
+  for (const clang::NamedDecl *found : context.getTranslationUnitDecl()->lookup(name))
+    if (auto *function = llvm::dyn_cast<clang::FunctionDecl>(found))
+      if (context.hasSameType(function->getType(), call.getCallee()->getType()))
+        return function;
+  return call.getDirectCallee();
 }
 
-inline NodeKind describe_call(const clang::CallExpr &call, Node &node) {
+inline NodeKind describe_call(const clang::ASTContext &context, const clang::CallExpr &call,
+                              Node &node) {
   node.operand = call.getCallee();
   node.decl = call.getDirectCallee();
   node.list = pointers(call.getArgs(), call.getNumArgs());
+  if (unsigned builtin = call.getBuiltinCallee(); builtin == clang::Builtin::BI__builtin_operator_new)
+    node.decl = global_operator(context, clang::OO_New, call);
+  else if (builtin == clang::Builtin::BI__builtin_operator_delete)
+    node.decl = global_operator(context, clang::OO_Delete, call);
   if (llvm::isa<clang::CXXMemberCallExpr>(call))
     return NodeKind::MemberCall;
   auto *overloaded = llvm::dyn_cast<clang::CXXOperatorCallExpr>(&call);
@@ -106,7 +118,7 @@ inline NodeKind describe_expr(const clang::ASTContext &context, const clang::Exp
     return with_operand(NodeKind::Cast, cast->getSubExpr());
   }
   if (auto *call = llvm::dyn_cast<clang::CallExpr>(&expr))
-    return describe_call(*call, node);
+    return describe_call(context, *call, node);
 
   switch (expr.getStmtClass()) {
     CLASS(ParenExpr) return same_as(it.getSubExpr());
@@ -136,6 +148,8 @@ inline NodeKind describe_expr(const clang::ASTContext &context, const clang::Exp
     ALSO(CXXNullPtrLiteralExpr) ALSO(CXXScalarValueInitExpr)
     CLASS(ImplicitValueInitExpr) return NodeKind::Zero;
     CLASS(ConstantExpr) {
+      if (it.isImmediateInvocation() && it.getType()->isVoidType())
+        return NodeKind::Zero;
       return it.hasAPValueResult() ? with_operand(NodeKind::Constant, it.getSubExpr())
                                    : same_as(it.getSubExpr());
     }
@@ -143,7 +157,6 @@ inline NodeKind describe_expr(const clang::ASTContext &context, const clang::Exp
 
     CLASS(DeclRefExpr) {
       node.decl = it.getDecl();
-      node.captured = it.refersToEnclosingVariableOrCapture();
       node.constant = it.isNonOdrUse() == clang::NOUR_Constant;
       return NodeKind::Name;
     }
@@ -187,7 +200,6 @@ inline NodeKind describe_expr(const clang::ASTContext &context, const clang::Exp
     CLASS(CXXPseudoDestructorExpr) return with_operand(NodeKind::PseudoDestructor, it.getBase());
 
     ALSO(CXXTemporaryObjectExpr) CLASS(CXXConstructExpr) {
-      describe_construction(it.getConstructionKind(), node);
       node.decl = it.getConstructor();
       node.list = pointers(it.getArgs(), it.getNumArgs());
       node.zeroed = it.requiresZeroInitialization();
@@ -198,9 +210,7 @@ inline NodeKind describe_expr(const clang::ASTContext &context, const clang::Exp
       return NodeKind::Construct;
     }
     CLASS(CXXInheritedCtorInitExpr) {
-      describe_construction(it.getConstructionKind(), node);
       node.decl = it.getConstructor();
-      node.qualified = it.inheritedFromVBase();
       return NodeKind::InheritedConstruct;
     }
     CLASS(InitListExpr) {
@@ -287,6 +297,22 @@ inline NodeKind describe_expr(const clang::ASTContext &context, const clang::Exp
     }
     CLASS(VAArgExpr) {
       return with_operand(it.isMicrosoftABI() ? NodeKind::Other : NodeKind::VaArg, it.getSubExpr());
+    }
+    CLASS(ConvertVectorExpr) {
+      node.name = "ConvertVector";
+      return with_operand(NodeKind::Cast, it.getSrcExpr());
+    }
+    CLASS(ShuffleVectorExpr) {
+      node.list = pointers(const_cast<clang::ShuffleVectorExpr &>(it).getSubExprs(),
+                           it.getNumSubExprs());
+      return NodeKind::Shuffle;
+    }
+    ALSO(CoawaitExpr) ALSO(CoyieldExpr) {
+      auto &it = llvm::cast<clang::CoroutineSuspendExpr>(expr);
+      node.condition = it.getReadyExpr();
+      node.left = it.getSuspendExpr();
+      node.right = it.getResumeExpr();
+      return with_operand(NodeKind::Await, it.getOpaqueValue());
     }
     CLASS(AtomicExpr) return describe_atomic(it, node);
   default:

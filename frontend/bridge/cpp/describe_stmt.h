@@ -114,6 +114,29 @@ inline NodeKind describe_stmt(const clang::Stmt &stmt, Node &node) {
       node.decl = it.getExceptionDecl();
       return with_body(NodeKind::Catch, it.getHandlerBlock());
     }
+    CLASS(CoroutineBodyStmt) {
+      auto moves = it.getParamMoves();
+      node.list = pointers(moves.data(), moves.size());
+      node.decl = it.getPromiseDecl();
+      node.left = it.getAllocate();
+      node.right = it.getDeallocate();
+      node.init = it.getInitSuspendStmt();
+      node.step = it.getFinalSuspendStmt();
+      node.otherwise = it.getReturnStmtOnAllocFailure();
+      node.variable = it.getResultDecl();
+      node.operand = it.getReturnStmt();
+      node.on_exception = it.getExceptionHandler();
+      node.on_fallthrough = it.getFallthroughHandler();
+      return with_body(NodeKind::Coroutine, it.getBody());
+    }
+    CLASS(CoreturnStmt) {
+      // Any other operand is an argument of the promise's call.
+      const clang::Expr *operand = it.getOperand();
+      if (operand && operand->getType()->isVoidType() && !llvm::isa<clang::InitListExpr>(operand))
+        node.operand = operand;
+      node.step = it.getPromiseCall();
+      return NodeKind::CoroutineReturn;
+    }
   default:
     return NodeKind::Other;
   }

@@ -100,10 +100,6 @@ inline const clang::APValue *stored_constant(const Unit &unit, const clang::Stmt
                                                   : nullptr;
 }
 
-inline bool object_size(const Unit &unit, const clang::Stmt &expr, uint32_t mode, uint64_t &size) {
-  return as_expr(expr).tryEvaluateObjectSize(size, unit.context, mode);
-}
-
 inline const clang::Stmt &complete_temporary(const clang::Stmt &expr) {
   return *as_expr(expr).skipRValueSubobjectAdjustments();
 }

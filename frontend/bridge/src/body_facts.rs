@@ -1,6 +1,6 @@
 //! Facts about declarations that only the code inside a function depends on.
 
-use crate::handle::{Constant, Decl, Expr, QualType, Stmt, Unit};
+use crate::handle::{self, Constant, Decl, Expr, QualType, Stmt, Unit};
 
 #[cxx::bridge(namespace = "cxxlift")]
 mod ffi {
@@ -25,6 +25,7 @@ mod ffi {
         allowed_exceptions: Vec<usize>,
         restricts_exceptions: bool,
         returns_zero: bool,
+        has_explicit_object: bool,
     }
 
     /// How a call of a function is treated.
@@ -81,6 +82,10 @@ mod ffi {
         fn callee_facts(unit: &Unit, function: &Decl) -> CalleeFacts;
         fn local_facts(variable: &Decl) -> RawLocal;
         fn value_of_variable(variable: &Decl) -> *const APValue;
+        fn enumerator_value(enumerator: &Decl, low: &mut u64, high: &mut u64);
+        fn addressed_labels(decl: &Decl) -> &[usize];
+        fn without_atomic(ty: usize) -> usize;
+        fn member_pointer_class(ty: usize) -> *const Decl;
         fn final_overrider(method: &Decl, object: &Stmt) -> *const Decl;
         fn object_for<'a>(method: &Decl, object: &'a Stmt) -> &'a Stmt;
         fn orderings(unit: &Unit, category: usize) -> Orderings;
@@ -109,6 +114,8 @@ pub struct Code<'a> {
     pub allowed_exceptions: Option<Vec<QualType<'a>>>,
     /// Reaching the end returns 0, as in `main`.
     pub returns_zero: bool,
+    /// The first parameter is declared with `this`.
+    pub has_explicit_object: bool,
 }
 
 /// What a constructor's initialiser initialises.
@@ -169,6 +176,7 @@ impl<'a> Decl<'a> {
                 .restricts_exceptions
                 .then(|| types(&raw.allowed_exceptions)),
             returns_zero: raw.returns_zero,
+            has_explicit_object: raw.has_explicit_object,
         }
     }
 
@@ -194,6 +202,19 @@ impl<'a> Decl<'a> {
         unsafe { ffi::value_of_variable(self.0).as_ref() }.map(Constant)
     }
 
+    /// An enumerator's value, extended by its sign. For anything else it is 0.
+    pub fn enumerator_value(self) -> u128 {
+        let (mut low, mut high) = (0, 0);
+        ffi::enumerator_value(self.0, &mut low, &mut high);
+        crate::node::join(low, high)
+    }
+
+    /// The labels whose addresses are taken in this function, or in that of this label.
+    pub fn addressed_labels(self) -> &'a [Self] {
+        // SAFETY: the list holds `clang::Decl` pointers.
+        unsafe { handle::slice(ffi::addressed_labels(self.0)) }
+    }
+
     /// Where the source shows what a virtual call of this method on `object` reaches: that
     /// function, and the part of `object` that has its class.
     pub fn devirtualised(self, object: Expr<'a>) -> Option<(Self, Expr<'a>)> {
@@ -206,6 +227,16 @@ impl<'a> QualType<'a> {
     /// The values of a comparison category, such as `std::strong_ordering`. Else all are 0.
     pub fn orderings(self, unit: Unit<'a>) -> Orderings {
         ffi::orderings(unit.0, self.word())
+    }
+
+    /// The type without `_Atomic` or qualifiers.
+    pub fn value_type(self) -> Self {
+        Self::from_word(ffi::without_atomic(self.word())).unwrap_or(self)
+    }
+
+    /// The class of a pointer-to-member type.
+    pub fn member_pointer_class(self) -> Option<Decl<'a>> {
+        decl(ffi::member_pointer_class(self.word()))
     }
 
     /// Whether the type is a variable-length array or is derived from one.

@@ -24,8 +24,8 @@ pub use decl::{
     VTableOwner, Value, VariableFacts, Visibility, clang_version,
 };
 pub use expr::{
-    Access, Atomic, BasePath, Call, CallForm, Construct, Delete, ExprKind, InitList, New, Storage,
-    Subobject,
+    Access, Atomic, Await, BasePath, Call, CallForm, Construct, Delete, ExprKind, InitList, New,
+    Storage,
 };
 pub use handle::{Constant, Decl, Expr, Location, QualType, Stmt, Unit};
 pub use naming::{
@@ -34,4 +34,4 @@ pub use naming::{
 };
 pub use operator::{Arithmetic, BinaryOperator, CastKind, Relation, UnaryOperator};
 pub use session::{Error, Position, parse, run};
-pub use stmt::{Condition, Handler, Loop, StmtKind};
+pub use stmt::{Condition, Coroutine, Handler, Loop, StmtKind};

@@ -29,6 +29,8 @@ pub(crate) mod ffi {
         IndirectGoto,
         Try,
         Catch,
+        Coroutine,
+        CoroutineReturn,
         // Expressions.
         Number,
         Imaginary,
@@ -73,6 +75,8 @@ pub(crate) mod ffi {
         LabelAddress,
         VaArg,
         Atomic,
+        Shuffle,
+        Await,
     }
 
     /// The parts of a node. Those that its kind lacks are null, empty or false.
@@ -88,6 +92,8 @@ pub(crate) mod ffi {
         operand: *const Stmt,
         left: *const Stmt,
         right: *const Stmt,
+        on_exception: *const Stmt,
+        on_fallthrough: *const Stmt,
         list: &'a [usize],
         bytes: &'a [u8],
         decl: *const Decl,
@@ -97,7 +103,6 @@ pub(crate) mod ffi {
         high_bits: u64,
         arrow: bool,
         qualified: bool,
-        captured: bool,
         constant: bool,
         global: bool,
         array: bool,
@@ -105,8 +110,6 @@ pub(crate) mod ffi {
         sized: bool,
         null_check: bool,
         zeroed: bool,
-        base: bool,
-        delegating: bool,
         reversed: bool,
         automatic: bool,
     }
@@ -137,7 +140,6 @@ pub(crate) mod ffi {
         fn evaluate_number(unit: &Unit, expr: &Stmt, low: &mut u64, high: &mut u64) -> bool;
         fn evaluate_location(unit: &Unit, expr: &Stmt, context: &Stmt) -> *const APValue;
         fn stored_constant(unit: &Unit, expr: &Stmt) -> *const APValue;
-        fn object_size(unit: &Unit, expr: &Stmt, mode: u32, size: &mut u64) -> bool;
         fn complete_temporary(expr: &Stmt) -> &Stmt;
     }
 }

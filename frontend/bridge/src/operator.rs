@@ -158,7 +158,7 @@ pub enum CastKind {
     Load,
     /// Takes the address of an array's first element, or of a function.
     Decay,
-    /// Converts between arithmetic, enumeration, pointer and complex types, or to `bool`.
+    /// Converts between arithmetic, enumeration, pointer, complex and vector types, or to `bool`.
     Scalar,
     /// Makes a null pointer or a null member pointer.
     Null,
@@ -198,6 +198,8 @@ impl CastKind {
             | "IntegralToBoolean"
             | "IntegralToFloating"
             | "IntegralToPointer"
+            | "VectorSplat"
+            | "ConvertVector"
             | "PointerToIntegral"
             | "PointerToBoolean"
             | "MemberPointerToBoolean"

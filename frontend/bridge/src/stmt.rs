@@ -65,6 +65,10 @@ pub enum StmtKind<'a> {
     IndirectGoto(Expr<'a>),
     /// A try block and its handlers.
     Try(Stmt<'a>, Vec<Handler<'a>>),
+    /// The whole body of a coroutine.
+    Coroutine(Box<Coroutine<'a>>),
+    /// `co_return`: an operand of type `void`, and the call on the promise.
+    CoroutineReturn([Option<Expr<'a>>; 2]),
     /// Anything else, under Clang's name for it.
     Other(&'a str),
 }
@@ -91,6 +95,35 @@ pub struct Loop<'a> {
     pub body: Stmt<'a>,
     /// What is evaluated after each iteration.
     pub step: Option<Expr<'a>>,
+}
+
+/// A coroutine's body, and the code that Sema has written around it.
+#[derive(Clone, Copy, Debug)]
+pub struct Coroutine<'a> {
+    /// Allocates the frame.
+    pub allocate: Expr<'a>,
+    /// Returns when that gives null, if the promise provides for it.
+    pub on_allocation_failure: Option<Stmt<'a>>,
+    /// Frees the frame.
+    pub deallocate: Expr<'a>,
+    /// Declares the copy of each parameter. The body goes on naming the originals.
+    pub copies: &'a [Stmt<'a>],
+    /// The promise.
+    pub promise: Decl<'a>,
+    /// Calls `get_return_object`, unless `return_to_caller` does because no conversion is needed.
+    pub get_return_object: Option<Stmt<'a>>,
+    /// Returns from the first call.
+    pub return_to_caller: Option<Stmt<'a>>,
+    /// The initial suspension.
+    pub initial_suspend: Stmt<'a>,
+    /// What the user wrote.
+    pub body: Stmt<'a>,
+    /// Runs when control reaches the end of the body.
+    pub on_fallthrough: Option<Stmt<'a>>,
+    /// Calls `unhandled_exception`, if exceptions are enabled.
+    pub on_exception: Option<Stmt<'a>>,
+    /// The final suspension.
+    pub final_suspend: Stmt<'a>,
 }
 
 /// A `catch` clause.
@@ -208,6 +241,24 @@ fn read<'a>(unit: Unit<'a>, node: &Parts<'a>) -> Option<StmtKind<'a>> {
                 })
             });
             StmtKind::Try(body?, handlers.collect::<Option<_>>()?)
+        }
+        NodeKind::Coroutine => StmtKind::Coroutine(Box::new(Coroutine {
+            allocate: node.expr(node.left)?,
+            on_allocation_failure: node.stmt(node.otherwise),
+            deallocate: node.expr(node.right)?,
+            // SAFETY: a coroutine lists statements.
+            copies: unsafe { node.items() }?,
+            promise: node.declaration(node.decl)?,
+            get_return_object: variable,
+            return_to_caller: node.stmt(node.operand),
+            initial_suspend: init?,
+            body: body?,
+            on_fallthrough: node.stmt(node.on_fallthrough),
+            on_exception: node.stmt(node.on_exception),
+            final_suspend: node.stmt(node.step)?,
+        })),
+        NodeKind::CoroutineReturn => {
+            StmtKind::CoroutineReturn([node.expr(node.operand), node.expr(node.step)])
         }
         _ => return None,
     })

@@ -25,8 +25,6 @@ pub enum ExprKind<'a> {
     Name {
         /// What is named.
         decl: Decl<'a>,
-        /// It belongs to an enclosing function, or is a lambda's capture.
-        captured: bool,
         /// Only its constant value is used, so it may be neither defined nor captured.
         constant: bool,
     },
@@ -71,12 +69,7 @@ pub enum ExprKind<'a> {
     /// A call of a constructor, for one object or for each element of an array.
     Construct(Construct<'a>),
     /// Passes the parameters of an inheriting constructor on to a base's constructor.
-    InheritedConstruct {
-        /// The base's constructor.
-        constructor: Decl<'a>,
-        /// That constructor is itself inherited from a virtual base.
-        from_virtual_base: bool,
-    },
+    InheritedConstruct(Decl<'a>),
     /// The initialisers of an aggregate or a scalar, in braces or parentheses.
     InitList(InitList<'a>),
     /// Leaves a part as the first half of an [`ExprKind::Update`] made it.
@@ -133,6 +126,10 @@ pub enum ExprKind<'a> {
     VaArg(Expr<'a>),
     /// A builtin of the `__atomic` or `__c11_atomic` family.
     Atomic(Atomic<'a>),
+    /// `__builtin_shufflevector`: two vectors and constant indices, or a vector and a mask.
+    Shuffle(&'a [Expr<'a>]),
+    /// `co_await` or `co_yield`.
+    Await(Await<'a>),
     /// Anything else, under Clang's name for its class, operator or cast.
     Other(&'a str),
 }
@@ -197,23 +194,10 @@ pub struct Construct<'a> {
     pub constructor: Decl<'a>,
     /// The arguments, converted, with the default ones filled in.
     pub arguments: &'a [Expr<'a>],
-    /// What is constructed.
-    pub subobject: Subobject,
     /// The object is zero-initialised first.
     pub zeroed: bool,
     /// Before C++17, the temporary that is copied and may be built in the object's place instead.
     pub elidable: Option<Expr<'a>>,
-}
-
-/// What a call of a constructor constructs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Subobject {
-    /// A complete object or a member.
-    Complete,
-    /// A base.
-    Base,
-    /// Whatever the calling constructor constructs.
-    Delegated,
 }
 
 /// The initialisers of an aggregate's parts.
@@ -276,6 +260,19 @@ pub struct Delete<'a> {
     pub global: bool,
     /// The class's usual `operator delete[]` takes a size.
     pub array_delete_wants_size: bool,
+}
+
+/// A suspension point, as the calls that it makes on its awaiter.
+#[derive(Clone, Copy, Debug)]
+pub struct Await<'a> {
+    /// The [`ExprKind::Opaque`] that stands for the awaiter.
+    pub awaiter: Expr<'a>,
+    /// Whether to go on without suspending.
+    pub ready: Expr<'a>,
+    /// Gives nothing, a `bool`, or the address of the coroutine to run next.
+    pub suspend: Expr<'a>,
+    /// Gives the result.
+    pub resume: Expr<'a>,
 }
 
 /// An atomic builtin. Whether an operand is a value or points to one depends on the name.

@@ -3,8 +3,8 @@
 mod kind;
 
 pub use kind::{
-    Access, Atomic, BasePath, Call, CallForm, Construct, Delete, ExprKind, InitList, New, Storage,
-    Subobject,
+    Access, Atomic, Await, BasePath, Call, CallForm, Construct, Delete, ExprKind, InitList, New,
+    Storage,
 };
 
 use crate::handle::{Constant, Expr, Location, QualType, Stmt, Unit};
@@ -75,12 +75,6 @@ impl<'a> Expr<'a> {
         kept(ffi::stored_constant(unit.0, self.0))
     }
 
-    /// `__builtin_object_size(self, mode)`, if the source alone decides it.
-    pub fn object_size(self, unit: Unit<'a>, mode: u32) -> Option<u64> {
-        let mut size = 0;
-        ffi::object_size(unit.0, self.0, mode, &mut size).then_some(size)
-    }
-
     /// The prvalue of which this one selects a member or a base, as happens in C++98; else itself.
     pub fn complete_temporary(self) -> Self {
         Self(ffi::complete_temporary(self.0))
@@ -118,7 +112,6 @@ fn read<'a>(node: &Parts<'a>) -> Option<ExprKind<'a>> {
         NodeKind::SizeOfVariable => ExprKind::SizeOfVariable(node.written_type()?, operand),
         NodeKind::Name => ExprKind::Name {
             decl: decl?,
-            captured: node.captured,
             constant: node.constant,
         },
         NodeKind::Member => ExprKind::Member(Access {
@@ -161,18 +154,10 @@ fn read<'a>(node: &Parts<'a>) -> Option<ExprKind<'a>> {
         NodeKind::Construct => ExprKind::Construct(Construct {
             constructor: decl?,
             arguments: expressions()?,
-            subobject: match (node.base, node.delegating) {
-                (true, _) => Subobject::Base,
-                (_, true) => Subobject::Delegated,
-                _ => Subobject::Complete,
-            },
             zeroed: node.zeroed,
             elidable: operand,
         }),
-        NodeKind::InheritedConstruct => ExprKind::InheritedConstruct {
-            constructor: decl?,
-            from_virtual_base: node.qualified,
-        },
+        NodeKind::InheritedConstruct => ExprKind::InheritedConstruct(decl?),
         NodeKind::InitList => ExprKind::InitList(InitList {
             items: expressions()?,
             filler: operand,
@@ -240,6 +225,13 @@ fn read<'a>(node: &Parts<'a>) -> Option<ExprKind<'a>> {
             weak: node.expr(node.step),
             order: node.expr(node.condition),
             failure_order: node.expr(node.otherwise),
+        }),
+        NodeKind::Shuffle => ExprKind::Shuffle(expressions()?),
+        NodeKind::Await => ExprKind::Await(Await {
+            awaiter: operand?,
+            ready: node.expr(node.condition)?,
+            suspend: left()?,
+            resume: right()?,
         }),
         _ => return None,
     })

@@ -1,0 +1,241 @@
+//! Initialising an object part by part: aggregates, arrays and closures.
+//!
+//! ```text
+//! S s = {f(), g()};     build s.a; on leaving early: destroy s.a; build s.b; disarm
+//! ```
+
+use cxxlift_abi::{ClassId, ClassKey, Constant, Result, Type};
+use cxxlift_clang_bridge::{Expr, ExprKind, InitList};
+use cxxlift_lowering::{ArrayInitialiser, Place, Value, When};
+use smallvec::SmallVec;
+
+use super::expression::Outcome;
+use super::{Translator, unsupported};
+
+impl<'a> Translator<'_, 'a> {
+    pub(super) fn init_list(&mut self, object: Place, list: &InitList<'a>) -> Result<()> {
+        match (self.shape(object.ty()), list.items) {
+            (&Type::Class(class), _) if self.builder.model()[class].key() == ClassKey::Union => {
+                self.initialise_union(object, list)
+            }
+            (Type::Class(_), items) => self.initialise_parts(object, items),
+            // A flexible array member has no elements.
+            (Type::Array(_, None), []) => Ok(()),
+            (Type::Array(..), _) => {
+                let mut array = self.builder.begin_array(object)?;
+                self.initialise_elements(&mut array, list.items, list.filler)?;
+                self.builder.end_array(array)
+            }
+            (_, []) => self.builder.zero_initialise(object),
+            (&Type::Vector(lane, lanes), items) => {
+                self.initialise_lanes(object, lane, lanes, items)
+            }
+            (&Type::Complex(part), items @ [_, _]) => self.initialise_lanes(object, part, 2, items),
+            (_, &[only, ..]) => self.initialise(object, only),
+        }
+    }
+
+    fn initialise_lanes(
+        &mut self,
+        object: Place,
+        lane: cxxlift_abi::TypeId,
+        lanes: u32,
+        items: &[Expr<'a>],
+    ) -> Result<()> {
+        let mut parts: Vec<Value> = items
+            .iter()
+            .map(|&item| self.value(item))
+            .collect::<Result<_>>()?;
+        parts.resize(
+            lanes as usize,
+            self.builder.constant(lane, &Constant::Zero)?,
+        );
+        let value = self.builder.from_parts(object.ty(), &parts)?;
+        self.builder.store(object, value)
+    }
+
+    fn initialise_union(&mut self, object: Place, list: &InitList<'a>) -> Result<()> {
+        let item = list.items.first().copied();
+        // Empty braces clear the whole union, and not only its first member.
+        if item.is_none_or(|item| matches!(item.kind(self.unit), ExprKind::Zero)) {
+            self.builder.zero_initialise(object)?;
+        }
+        let Some(member) = list.union_member else {
+            return Ok(());
+        };
+        let member = self.field(object, member)?;
+        self.unfinished.push(object);
+        match item {
+            Some(item) => self.initialise(member, item)?,
+            None => self.builder.zero_initialise(member)?,
+        }
+        self.unfinished.pop();
+        Ok(())
+    }
+
+    /// Initialises each base and named field of a class object in turn.
+    pub(super) fn initialise_parts(&mut self, object: Place, items: &[Expr<'a>]) -> Result<()> {
+        let class = self.builder.model().as_class(object.ty());
+        let parts = self.parts(
+            object,
+            class.ok_or_else(|| unsupported("this initialiser"))?,
+        )?;
+        let mut cleanups = Vec::new();
+        self.unfinished.push(object);
+        for (index, (&part, &item)) in parts.iter().zip(items).enumerate() {
+            let is_flexible = matches!(self.shape(part.ty()), Type::Array(_, None));
+            if is_flexible && matches!(item.kind(self.unit), ExprKind::Zero) {
+                continue;
+            }
+            self.initialise(part, item)?;
+            // A jump out of a statement expression abandons the object as an exception does.
+            if index + 1 < items.len() {
+                cleanups.extend(self.builder.destroy_later(
+                    self.builder.scope(),
+                    part,
+                    When::Always,
+                )?);
+            }
+        }
+        self.unfinished.pop();
+        cleanups
+            .into_iter()
+            .try_for_each(|cleanup| self.builder.disarm(cleanup))
+    }
+
+    fn parts(&mut self, object: Place, class: ClassId) -> Result<Vec<Place>> {
+        let definition = self.builder.model().definition(class)?;
+        let bases: SmallVec<[_; 2]> = definition.bases().into();
+        let fields = (0..)
+            .zip(definition.fields())
+            .filter(|(_, field)| !field.is_padding());
+        let fields: SmallVec<[_; 8]> = fields.map(|(index, _)| class.field(index)).collect();
+        let mut parts = Vec::with_capacity(bases.len() + fields.len());
+        for base in bases {
+            parts.push(self.builder.base_subobject(object, base)?);
+        }
+        for field in fields {
+            parts.push(self.builder.field(object, field)?);
+        }
+        Ok(parts)
+    }
+
+    /// Initialises an array's first elements with `items`, and all the others with `filler`.
+    pub(super) fn initialise_elements(
+        &mut self,
+        array: &mut ArrayInitialiser,
+        items: &[Expr<'a>],
+        filler: Option<Expr<'a>>,
+    ) -> Result<()> {
+        for &item in items {
+            let element = self.builder.next_element(array)?;
+            self.initialise(element, item)?;
+        }
+        match filler.map(|filler| (filler, filler.kind(self.unit))) {
+            None | Some((_, ExprKind::Uninitialised)) => Ok(()),
+            Some((_, ExprKind::Zero)) => self.builder.zero_remaining_elements(array),
+            Some((filler, _)) => {
+                self.each_element(array, |this, element, _| this.initialise(element, filler))
+            }
+        }
+    }
+
+    /// Initialises elements whose number is known only at run time, as `new[]` and variable-length
+    /// arrays need. The initialiser's own type does not have the right length.
+    pub(super) fn initialise_counted(
+        &mut self,
+        first: Value,
+        count: Value,
+        initialiser: Expr<'a>,
+    ) -> Result<()> {
+        let mut array = self.builder.begin_elements(first, count)?;
+        match initialiser.kind(self.unit) {
+            ExprKind::Full(inner) | ExprKind::BindTemporary(inner) => {
+                self.initialise_counted(first, count, inner)?
+            }
+            ExprKind::Construct(call) if call.constructor.callee(self.unit).does_nothing => {
+                if call.zeroed {
+                    self.builder.zero_remaining_elements(&mut array)?;
+                }
+            }
+            ExprKind::Construct(call) => {
+                self.each_element(&mut array, |this, element, _| {
+                    this.construct(element, &call)
+                })?;
+            }
+            ExprKind::InitList(list) => {
+                self.initialise_elements(&mut array, list.items, list.filler)?;
+                if list.filler.is_none() {
+                    self.builder.zero_remaining_elements(&mut array)?;
+                }
+            }
+            ExprKind::Zero => self.builder.zero_remaining_elements(&mut array)?,
+            ExprKind::String(units) => {
+                self.builder.zero_remaining_elements(&mut array)?;
+                let literal = self.place(initialiser)?;
+                let (from, size) = (
+                    self.builder.address_of(literal)?,
+                    self.size_value(units.len() as u64)?,
+                );
+                self.builder.copy_bytes(first, from, size)?;
+            }
+            _ => return Err(unsupported("this initialiser of an array")),
+        }
+        self.builder.end_array(array)
+    }
+
+    /// Records a loop in which `initialise` is given each remaining element and its index.
+    pub(super) fn each_element(
+        &mut self,
+        array: &mut ArrayInitialiser,
+        initialise: impl FnOnce(&mut Self, Place, Value) -> Result<()>,
+    ) -> Result<()> {
+        let each = self.builder.begin_element_loop(array)?;
+        initialise(self, each.element(), each.index())?;
+        self.builder.end_element_loop(array, each)
+    }
+
+    /// Copies an array, as an implicit constructor, a capture or a structured binding does.
+    pub(super) fn copy_array(
+        &mut self,
+        object: Place,
+        source: Expr<'a>,
+        element: Expr<'a>,
+    ) -> Result<()> {
+        let source = self.bind_opaque(source)?;
+        let model = self.builder.model();
+        if let (Outcome::Place(source), None) =
+            (source, model.as_class(model.innermost_element(object.ty())))
+        {
+            return self.builder.copy(object, source);
+        }
+        let mut array = self.builder.begin_array(object)?;
+        self.each_element(&mut array, |this, place, index| {
+            this.with(
+                |context| &mut context.array_index,
+                Some(index),
+                |this| this.initialise(place, element),
+            )
+        })?;
+        self.builder.end_array(array)
+    }
+
+    /// A `std::initializer_list` holds its array's address, and then its length or its end.
+    pub(super) fn initializer_list(&mut self, list: Place, array: Expr<'a>) -> Result<()> {
+        let (array, class) = (self.place(array)?, self.builder.model().as_class(list.ty()));
+        let fields = class.map(|class| self.parts(list, class)).transpose()?;
+        let (Some(&[start, extent]), &Type::Array(_, Some(length))) =
+            (fields.as_deref(), self.shape(array.ty()))
+        else {
+            return Err(unsupported("this library's std::initializer_list"));
+        };
+        let address = self.builder.address_of(array)?;
+        let first = self.builder.convert(address, start.ty())?;
+        self.builder.store(start, first)?;
+        let mut value = self.size_value(length)?;
+        if let Type::Pointer(_) = self.shape(extent.ty()) {
+            value = self.builder.offset_pointer(first, value)?;
+        }
+        self.builder.store(extent, value)
+    }
+}

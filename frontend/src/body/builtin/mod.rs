@@ -1,0 +1,198 @@
+//! Functions that the compiler implements itself.
+//!
+//! A call is folded if Clang can fold it. Otherwise the builtin is expanded here, or it is a call of
+//! the C library's function of that name, or it is refused.
+
+mod atomic;
+mod bits;
+mod float;
+
+use cxxlift_abi::{Align, Function, FunctionType, Result, TypeId};
+use cxxlift_clang_bridge::{Call, Decl, Expr};
+use cxxlift_lowering::{Argument, Ordering, Value};
+
+use super::expression::Outcome;
+use super::{Translator, unsupported};
+
+/// A call of a builtin.
+#[derive(Clone, Copy)]
+struct Builtin<'a> {
+    /// Its name, without `__builtin_`.
+    name: &'a str,
+    function: Decl<'a>,
+    arguments: &'a [Expr<'a>],
+}
+
+impl<'a> Translator<'_, 'a> {
+    /// Translates a call of a builtin. Gives nothing if the function is to be called after all.
+    pub(super) fn builtin(
+        &mut self,
+        expr: Expr<'a>,
+        function: Decl<'a>,
+        call: &Call<'a>,
+    ) -> Result<Option<Outcome>> {
+        let facts = function.callee(self.unit);
+        if !(facts.is_intrinsic || facts.is_known_library_function || facts.is_standard_cast) {
+            return Ok(None);
+        }
+        let identifier = function.identifier();
+        let name = identifier.strip_prefix("__builtin_").unwrap_or(identifier);
+        let builtin = Builtin {
+            name,
+            function,
+            arguments: call.arguments,
+        };
+        if let (true, &[operand]) = (facts.is_standard_cast, call.arguments) {
+            if !expr.is_glvalue() {
+                return self
+                    .address(expr, operand)
+                    .map(|address| Some(address.into()));
+            }
+            let (object, ty) = (self.place(operand)?, self.ty(expr.ty())?);
+            return self
+                .builder
+                .retype(object, ty)
+                .map(|object| Some(object.into()));
+        }
+        if let Some(bits) = expr.evaluate_number(self.unit) {
+            return self.number(expr, bits).map(|value| Some(value.into()));
+        }
+        for family in [
+            Self::general_builtin,
+            Self::bit_builtin,
+            Self::float_builtin,
+            Self::sync_builtin,
+        ] {
+            if let Some(value) = family(self, builtin)? {
+                let ty = self.ty(expr.ty())?;
+                return self
+                    .builder
+                    .convert(value, ty)
+                    .map(|value| Some(value.into()));
+            }
+        }
+        if facts.is_intrinsic && !facts.has_library_version {
+            return Err(unsupported(format_args!("the builtin '{identifier}'")));
+        }
+        Ok(None)
+    }
+
+    fn values<const N: usize>(&mut self, exprs: [Expr<'a>; N]) -> Result<[Value; N]> {
+        let mut values = [self.builder.void(); N];
+        for (value, expr) in values.iter_mut().zip(exprs) {
+            *value = self.value(expr)?;
+        }
+        Ok(values)
+    }
+
+    fn general_builtin(&mut self, builtin: Builtin<'a>) -> Result<Option<Value>> {
+        let void = self.builder.void();
+        let unit = self.unit;
+        Ok(Some(match (builtin.name, builtin.arguments) {
+            (
+                "expect"
+                | "expect_with_probability"
+                | "unpredictable"
+                | "assume_aligned"
+                | "launder"
+                | "prefetch"
+                | "extract_return_addr"
+                | "frob_return_addr"
+                | "va_end",
+                &[first, ref hints @ ..],
+            ) => {
+                let value = self.value(first)?;
+                hints.iter().try_for_each(|&hint| self.discard(hint))?;
+                value
+            }
+            ("assume" | "assume_dereferenceable" | "assume_separate_storage", _) => void,
+            ("constant_p", _) => self.builder.boolean(false),
+            ("object_size" | "dynamic_object_size", &[_, mode]) => {
+                let wants_minimum = mode.evaluate_number(unit).is_some_and(|mode| mode & 2 != 0);
+                self.size_value(if wants_minimum { 0 } else { u64::MAX })?
+            }
+            ("addressof" | "function_start", &[operand]) => {
+                let object = self.place(operand)?;
+                self.builder.address_of(object)?
+            }
+            ("unreachable", _) => {
+                self.builder.unreachable();
+                void
+            }
+            ("trap" | "debugtrap" | "verbose_trap", _) => {
+                self.builder.trap();
+                void
+            }
+            // A pause only hints that the loop around it is waiting.
+            ("ia32_pause", _) => {
+                self.builder.fence(Ordering::AcquireRelease);
+                void
+            }
+            (
+                "memcpy" | "memcpy_inline" | "memmove" | "memset" | "memset_inline",
+                &[to, from, size],
+            ) => {
+                let [to, from, size] = self.values([to, from, size])?;
+                match builtin.name {
+                    "memmove" => self.builder.move_bytes(to, from, size)?,
+                    "memset" | "memset_inline" => self.builder.fill_bytes(to, from, size)?,
+                    _ => self.builder.copy_bytes(to, from, size)?,
+                }
+                to
+            }
+            ("char_memchr", &[text, byte, size]) => {
+                let arguments = self.values([text, byte, size])?;
+                self.call_external("memchr", TypeId::VOID_POINTER, &arguments)?
+            }
+            ("alloca" | "alloca_uninitialized" | "alloca_with_align", &[size, ref rest @ ..]) => {
+                let bits = rest.first().and_then(|bits| bits.evaluate_number(unit));
+                let align = bits.and_then(|bits| Align::new(bits as u64 / 8));
+                let size = self.value(size)?;
+                self.builder.alloca(size, align.unwrap_or_default())?
+            }
+            ("frame_address", &[depth]) if self.fold(depth) == Some(false) => {
+                self.builder.frame_address()
+            }
+            ("return_address", &[depth]) if self.fold(depth) == Some(false) => {
+                self.builder.return_address()
+            }
+            ("va_start" | "stdarg_start" | "c23_va_start", &[list, ..]) => {
+                let list = self.value(list)?;
+                self.builder.va_start(list).map(|()| void)?
+            }
+            ("va_copy", &[to, from]) => {
+                let [to, from] = self.values([to, from])?;
+                self.builder.va_copy(to, from).map(|()| void)?
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    /// Calls a function of the C library or of libgcc that the source has not declared.
+    fn call_external(&mut self, name: &str, result: TypeId, arguments: &[Value]) -> Result<Value> {
+        let model = self.builder.model_mut();
+        let ty = FunctionType::new(result, arguments.iter().map(|argument| argument.ty()));
+        let ty = model.function_type(ty.with_noexcept(true))?;
+        let function = model.add_function(Function::extern_c(name, ty))?;
+        let arguments: Vec<Argument> = arguments.iter().map(|&value| value.into()).collect();
+        self.builder.call(function, &arguments)
+    }
+
+    /// `value op number`, where the number takes the value's type.
+    fn with_number(
+        &mut self,
+        op: cxxlift_lowering::BinaryOp,
+        value: Value,
+        number: i128,
+    ) -> Result<Value> {
+        let number = self.builder.integer(value.ty(), number)?;
+        self.builder.binary(op, value, number)
+    }
+
+    /// Stores a value through a pointer.
+    fn store_at(&mut self, pointer: Value, value: Value) -> Result<()> {
+        let pointer = self.pointer_as(pointer, value.ty())?;
+        let object = self.builder.deref(pointer)?;
+        self.builder.store(object, value)
+    }
+}

@@ -1,0 +1,203 @@
+//! Conversions, and the other questions that are asked of types at run time: `typeid`.
+
+use cxxlift_abi::{ClassId, Constant, Result};
+use cxxlift_clang_bridge::{BasePath, CastKind, Expr, QualType};
+use cxxlift_lowering::{Place, Value};
+use smallvec::SmallVec;
+
+use super::expression::{Goal, Outcome};
+use super::{Translator, unsupported};
+
+type Classes = SmallVec<[ClassId; 4]>;
+
+impl<'a> Translator<'_, 'a> {
+    pub(super) fn cast(
+        &mut self,
+        expr: Expr<'a>,
+        kind: CastKind,
+        operand: Expr<'a>,
+        path: BasePath<'a>,
+        goal: Goal,
+    ) -> Result<Outcome> {
+        match kind {
+            CastKind::NoOp => self.requalify(expr, operand, goal),
+            CastKind::Load => self.value(operand).map(Into::into),
+            CastKind::Decay => self.address(expr, operand).map(Into::into),
+            CastKind::ToVoid => self.discard(operand).map(|()| Outcome::Done),
+            CastKind::Scalar => {
+                let (value, ty) = (self.value(operand)?, self.ty(expr.ty())?);
+                self.builder.convert(value, ty).map(Into::into)
+            }
+            CastKind::Null => {
+                self.discard(operand)?;
+                let ty = self.ty(expr.ty())?;
+                self.builder.constant(ty, &Constant::Zero).map(Into::into)
+            }
+            CastKind::ReinterpretValue => {
+                let (value, ty) = (self.value(operand)?, self.ty(expr.ty())?);
+                self.builder.bit_cast(value, ty).map(Into::into)
+            }
+            CastKind::ReinterpretPlace => {
+                let (object, ty) = (self.place(operand)?, self.ty(expr.ty())?);
+                self.builder.retype(object, ty).map(Into::into)
+            }
+            CastKind::BitCast => {
+                let (object, ty) = (self.place(operand)?, self.complete_type(expr.ty())?);
+                let object = self.builder.retype(object, ty)?;
+                self.builder.load(object).map(Into::into)
+            }
+            CastKind::ToBase
+            | CastKind::ToBaseOfObject
+            | CastKind::ToDerived
+            | CastKind::Dynamic => {
+                let path = self.classes(path)?;
+                let moved = if expr.ty().pointee().is_some() {
+                    self.move_pointer(expr, kind, operand, &path)?.into()
+                } else {
+                    self.move_object(expr, kind, operand, &path)?.into()
+                };
+                self.with_type_of(expr, moved)
+            }
+            CastKind::MemberToBase | CastKind::MemberToDerived => self
+                .move_member_pointer(expr, kind, operand, path)
+                .map(Into::into),
+        }
+    }
+
+    fn requalify(&mut self, expr: Expr<'a>, operand: Expr<'a>, goal: Goal) -> Result<Outcome> {
+        let is_volatile = expr.is_glvalue() && expr.ty().is_volatile();
+        let outcome = self.evaluate(operand, if is_volatile { Goal::Place } else { goal })?;
+        self.with_type_of(expr, outcome)
+    }
+
+    /// Gives an outcome the qualifiers of an expression's type.
+    fn with_type_of(&mut self, expr: Expr<'a>, outcome: Outcome) -> Result<Outcome> {
+        Ok(match outcome {
+            Outcome::Done => outcome,
+            Outcome::Value(value) => {
+                let ty = self.ty(expr.ty())?;
+                self.builder.convert(value, ty)?.into()
+            }
+            Outcome::Place(place) => {
+                let ty = self.ty(expr.ty())?;
+                self.builder.retype(place, ty)?.into()
+            }
+        })
+    }
+
+    fn classes(&mut self, path: BasePath<'a>) -> Result<Classes> {
+        path.types().map(|base| self.class(base)).collect()
+    }
+
+    fn move_pointer(
+        &mut self,
+        expr: Expr<'a>,
+        kind: CastKind,
+        operand: Expr<'a>,
+        path: &[ClassId],
+    ) -> Result<Value> {
+        self.class(operand.ty())?;
+        let pointer = self.value(operand)?;
+        match kind {
+            CastKind::ToBase if !self.is_never_null(operand) => {
+                self.builder.pointer_to_base(pointer, path)
+            }
+            CastKind::ToDerived if !self.is_never_null(operand) => {
+                let derived = self.class(expr.ty())?;
+                self.builder.pointer_to_derived(pointer, derived, path)
+            }
+            CastKind::Dynamic => {
+                let ty = self.importer.rtti_type(self.builder.module(), expr.ty())?;
+                self.builder.dynamic_cast(pointer, ty)
+            }
+            _ => {
+                let object = self.builder.deref(pointer)?;
+                let moved = self.relative(expr, kind, object, path)?;
+                self.builder.address_of(moved)
+            }
+        }
+    }
+
+    fn is_never_null(&self, pointer: Expr<'a>) -> bool {
+        matches!(
+            pointer.kind(self.unit),
+            cxxlift_clang_bridge::ExprKind::This
+        )
+    }
+
+    fn move_object(
+        &mut self,
+        expr: Expr<'a>,
+        kind: CastKind,
+        operand: Expr<'a>,
+        path: &[ClassId],
+    ) -> Result<Place> {
+        self.class(operand.ty())?;
+        let object = self.place(operand)?;
+        self.relative(expr, kind, object, path)
+    }
+
+    /// The base of an object, or the object around it, that a cast asks for.
+    fn relative(
+        &mut self,
+        expr: Expr<'a>,
+        kind: CastKind,
+        object: Place,
+        path: &[ClassId],
+    ) -> Result<Place> {
+        let target = self.class(expr.ty())?;
+        match kind {
+            CastKind::ToDerived => self.builder.to_derived(object, target, path),
+            CastKind::Dynamic => self.builder.dynamic_cast_object(object, target),
+            _ => self.builder.to_base(object, path),
+        }
+    }
+
+    fn move_member_pointer(
+        &mut self,
+        expr: Expr<'a>,
+        kind: CastKind,
+        operand: Expr<'a>,
+        path: BasePath<'a>,
+    ) -> Result<Value> {
+        let derived = if kind == CastKind::MemberToBase {
+            operand
+        } else {
+            expr
+        };
+        let derived = derived.ty().member_pointer_class();
+        let derived = derived.ok_or_else(|| unsupported("this conversion of a member pointer"))?;
+        let derived = self.importer.class(self.builder.module(), derived)?;
+        let mut path = self.classes(path)?;
+        if kind == CastKind::MemberToDerived {
+            path.pop();
+            path.reverse();
+            path.push(derived);
+        }
+        let (pointer, ty) = (self.value(operand)?, self.ty(expr.ty())?);
+        self.builder.convert_member_pointer(pointer, ty, &path)
+    }
+
+    pub(super) fn static_typeid(&mut self, expr: Expr<'a>, ty: QualType<'a>) -> Result<Place> {
+        let ty = self.importer.rtti_type(self.builder.module(), ty)?;
+        let address = self.builder.type_info(ty)?;
+        self.object_at(address, expr.ty())
+    }
+
+    pub(super) fn dynamic_typeid(
+        &mut self,
+        expr: Expr<'a>,
+        object: Expr<'a>,
+        may_be_null: bool,
+    ) -> Result<Place> {
+        self.class(object.ty())?;
+        let object = self.place(object)?;
+        let address = if may_be_null {
+            let pointer = self.builder.address_of(object)?;
+            self.builder.pointee_type_info(pointer)?
+        } else {
+            self.builder.dynamic_type_info(object)?
+        };
+        self.object_at(address, expr.ty())
+    }
+}

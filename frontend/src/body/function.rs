@@ -1,0 +1,211 @@
+//! A function as a whole: its parameters, what comes before and after its statements, and `return`.
+//!
+//! Sema leaves some bodies empty that must do something. They are written here.
+
+use cxxlift_abi::{FunctionId, FunctionKind, Result, TypeId};
+use cxxlift_clang_bridge::{Code, Decl, Expr, Stmt, StmtKind};
+use cxxlift_lowering::Argument;
+
+use super::constructor::Unwinding;
+use super::exception::HandlerEnd;
+use super::name::Closure;
+use super::{Translator, unsupported};
+
+impl<'a> Translator<'_, 'a> {
+    pub(super) fn function(&mut self, definition: Decl<'a>, function: FunctionId) -> Result<()> {
+        let code = definition.code(self.unit);
+        self.result_type = self.builder.model().signature(function).result();
+        if let Some(allowed) = &code.allowed_exceptions {
+            let types = allowed
+                .iter()
+                .map(|&ty| self.importer.rtti_type(self.builder.module(), ty));
+            let types: Vec<TypeId> = types.collect::<Result<_>>()?;
+            self.builder.allow_only(&types)?;
+        }
+        if let Some(operator) = code.forwards_to {
+            return self.invoke_lambda(function, operator);
+        }
+        if definition.callee(self.unit).copies_bytes {
+            return self.copy_object();
+        }
+        if self.builder.model()[function]
+            .inherited_constructor()
+            .is_some()
+        {
+            self.context.inherited_arguments = self.own_arguments(function)?;
+        } else {
+            self.bind_parameters(definition)?;
+        }
+        self.bind_closure(definition, &code)?;
+
+        let body = code
+            .body
+            .ok_or_else(|| unsupported("a definition without a body"))?;
+        self.function_body(function, &code, body)?;
+        self.locate(|| body.end_location());
+        if code.returns_zero {
+            let zero = self.builder.integer(self.result_type, 0)?;
+            self.builder.ret(zero)?;
+        } else if self.builder.is_reachable()
+            && self.builder.model().unqualified(self.result_type) != TypeId::VOID
+        {
+            self.builder.trap();
+        }
+        Ok(())
+    }
+
+    fn function_body(
+        &mut self,
+        function: FunctionId,
+        code: &Code<'a>,
+        body: Stmt<'a>,
+    ) -> Result<()> {
+        let kind = self.builder.model()[function].kind();
+        if !matches!(
+            kind,
+            FunctionKind::Constructor(_) | FunctionKind::Destructor(_)
+        ) {
+            return self.statement(body);
+        }
+        let run = |this: &mut Self, body: Stmt<'a>, unwinding: Unwinding| {
+            if let FunctionKind::Destructor(_) = kind {
+                this.builder.begin_destructor_body()?;
+            } else {
+                let object = this.builder.this_object()?;
+                this.run_initialisers(object, &code.initialisers, unwinding)?;
+            }
+            this.statement(body)
+        };
+        match body.kind(self.unit) {
+            StmtKind::Try(body, handlers) => {
+                self.try_block(&handlers, HandlerEnd::Rethrows, |this| {
+                    run(this, body, Unwinding::Possible)
+                })
+            }
+            _ if self.builder.model().signature(function).is_noexcept() => {
+                run(self, body, Unwinding::Terminates)
+            }
+            _ => run(self, body, Unwinding::Possible),
+        }
+    }
+
+    fn bind_parameters(&mut self, definition: Decl<'a>) -> Result<()> {
+        for (index, &parameter) in definition.parameters().iter().enumerate() {
+            let Some(ty) = parameter.ty() else { continue };
+            if ty.is_reference() {
+                let address = self.builder.argument(index)?;
+                let referent = self.builder.deref(address)?;
+                self.bind_reference(parameter, referent)?;
+            } else {
+                // The function's type has dropped a `volatile`.
+                let (object, declared) = (self.builder.parameter(index)?, self.ty(ty)?);
+                let object = self.builder.retype(object, declared)?;
+                self.bind(parameter, object)?;
+            }
+            self.record_lengths(ty)?;
+        }
+        Ok(())
+    }
+
+    fn bind_closure(&mut self, operator: Decl<'a>, code: &Code<'a>) -> Result<()> {
+        if code.captures.is_empty() {
+            return Ok(());
+        }
+        let explicit = operator
+            .parameters()
+            .first()
+            .filter(|_| code.has_explicit_object);
+        let object = match explicit.and_then(|first| Some((*self.locals.get(first)?, first.ty()?)))
+        {
+            Some((derived, ty)) => {
+                self.class(ty)?;
+                let path = code.closure_path.iter().map(|&base| self.class(base));
+                let path: Vec<_> = path.collect::<Result<_>>()?;
+                self.builder.to_base(derived, &path)?
+            }
+            None => self.builder.this_object()?,
+        };
+        let fields = code.captures.iter().copied().collect();
+        self.closure = Some(Closure { object, fields });
+        Ok(())
+    }
+
+    /// The function's parameters, to be passed on without being copied.
+    fn own_arguments(&mut self, function: FunctionId) -> Result<Vec<Argument>> {
+        if !self.can_forward(function) {
+            return Err(unsupported("forwarding '...' or a trivial_abi parameter"));
+        }
+        let types = self
+            .builder
+            .model()
+            .signature(function)
+            .parameters()
+            .to_vec();
+        let arguments = types.into_iter().enumerate().map(|(index, ty)| {
+            if self.builder.model().as_class(ty).is_some() {
+                self.builder.parameter(index).map(Argument::from)
+            } else {
+                self.builder.argument(index).map(Argument::from)
+            }
+        });
+        arguments.collect()
+    }
+
+    /// The function that a lambda without captures converts to.
+    fn invoke_lambda(&mut self, function: FunctionId, operator: Decl<'a>) -> Result<()> {
+        let (mut arguments, operator) =
+            (self.own_arguments(function)?, self.function_id(operator)?);
+        if let Some(closure) = self.builder.model()[operator].kind().class() {
+            let closure = self
+                .builder
+                .local(self.builder.model().class_type(closure))?;
+            arguments.insert(0, closure.into());
+        }
+        if self.builder.model().as_class(self.result_type).is_some() {
+            let result = self.builder.result()?;
+            self.builder.call_into(result, operator, &arguments)?;
+            return self.builder.ret_in_place();
+        }
+        let result = self.builder.call(operator, &arguments)?;
+        self.builder.ret(result)
+    }
+
+    /// A constructor or an assignment that copies bytes.
+    fn copy_object(&mut self) -> Result<()> {
+        let (target, source) = (self.builder.this_object()?, self.builder.argument(0)?);
+        let source = self.builder.deref(source)?;
+        self.builder.copy(target, source)?;
+        if self.result_type == TypeId::VOID {
+            return Ok(());
+        }
+        let this = self.builder.this()?;
+        self.builder.ret(this)
+    }
+
+    pub(super) fn return_statement(
+        &mut self,
+        value: Option<Expr<'a>>,
+        named: Option<Decl<'a>>,
+    ) -> Result<()> {
+        let named = named.and_then(|variable| self.named_results.get(&variable));
+        let value = match (named, value) {
+            (Some(&Some(cleanup)), _) => return self.builder.ret_sparing(cleanup),
+            (Some(None), _) | (None, None) => return self.builder.ret_in_place(),
+            (None, Some(value)) => value,
+        };
+        self.scoped(|this| {
+            if this.is_reference(this.result_type) {
+                let referent = this.place(value)?;
+                let address = this.builder.address_of(referent)?;
+                this.builder.ret(address)
+            } else if this.builder.model().as_class(this.result_type).is_some() {
+                let result = this.builder.result()?;
+                this.initialise(result, value)?;
+                this.builder.ret_in_place()
+            } else {
+                let value = this.value(value)?;
+                this.builder.ret(value)
+            }
+        })
+    }
+}

@@ -1,0 +1,231 @@
+//! Translates function bodies and dynamic initialisers into calls of the builder.
+//!
+//! The translator knows C++ and nothing of the ABI: what is evaluated in which order, and when an
+//! object's life ends. Each file handles one construct. `expression` is the place to start.
+//!
+//! It recurses on the nesting of the source, as Clang has just done on the same stack.
+
+mod aggregate;
+mod builtin;
+mod call;
+mod cast;
+mod conditional;
+mod constructor;
+mod control;
+mod exception;
+mod expression;
+mod function;
+mod heap;
+mod name;
+mod operator;
+mod statement;
+mod temporary;
+mod variable;
+mod variable_array;
+mod vector;
+
+use cxxlift_abi::{Align, Bytes, ClassId, Error, Result, Type, TypeId};
+use cxxlift_clang_bridge::{Decl, Expr, Location, QualType, Unit};
+use cxxlift_lowering::{Argument, Builder, Cleanup, Module, Place, Scope, Value};
+use rustc_hash::FxHashMap;
+
+pub(crate) use self::control::label_number;
+use self::expression::Outcome;
+use crate::import::Importer;
+
+/// Defines a function from its definition.
+pub(crate) fn define_function<'a>(
+    importer: &mut Importer<'a>,
+    module: &mut Module,
+    definition: Decl<'a>,
+) -> Result<()> {
+    let function = importer.function(module, definition)?;
+    let mut translator = Translator::new(importer, module.define_function(function)?, definition);
+    let outcome = translator.function(definition, function);
+    translator.finish(outcome)
+}
+
+/// Defines the code that initialises a non-local variable and registers its destructor.
+pub(crate) fn initialise_global<'a>(
+    importer: &mut Importer<'a>,
+    module: &mut Module,
+    definition: Decl<'a>,
+) -> Result<()> {
+    let variable = importer.variable(module, definition)?;
+    let priority = definition.variable(importer.unit()).init_priority;
+    let builder = module.define_initialiser(variable, priority)?;
+    let mut translator = Translator::new(importer, builder, definition);
+    let outcome = translator.initialise_static(definition, variable);
+    translator.finish(outcome)
+}
+
+/// The state of one body's translation.
+struct Translator<'t, 'a> {
+    importer: &'t mut Importer<'a>,
+    unit: Unit<'a>,
+    builder: Builder<'t>,
+    /// The function, or the variable whose initialiser this is.
+    definition: Decl<'a>,
+    /// Whether the builder is told of each location. If not, one is looked up only for an error.
+    tracks_locations: bool,
+    result_type: TypeId,
+    /// What each parameter and local variable names. A reference names its referent.
+    locals: FxHashMap<Decl<'a>, Place>,
+    /// The variables that are built in the result's place, and what would destroy them.
+    named_results: FxHashMap<Decl<'a>, Option<Cleanup>>,
+    closure: Option<name::Closure<'a>>,
+    jumps: control::Jumps<'a>,
+    /// The lengths of variable-length arrays, as they were when their types were declared.
+    lengths: FxHashMap<Expr<'a>, Value>,
+    /// What the opaque expressions in sight stand for.
+    opaque: FxHashMap<Expr<'a>, Outcome>,
+    /// The aggregates and constructed objects whose parts are being initialised, outermost first.
+    unfinished: Vec<Place>,
+    context: Context<'a>,
+}
+
+/// What an expression's meaning takes from the constructs around it.
+#[derive(Default)]
+struct Context<'a> {
+    /// The scope of the variable being initialised, which also holds the temporaries it extends.
+    extending_scope: Option<Scope>,
+    /// The outermost use of a default argument or default member initialiser.
+    default_use: Option<Expr<'a>>,
+    /// In a default member initialiser, how many `unfinished` objects `this` may refer to.
+    visible_objects: usize,
+    /// An object whose bases are being constructed, so that its virtual tables are not yet set.
+    awaiting_vtables: Option<Place>,
+    /// The arguments of the inheriting constructor whose initialisers these are.
+    inherited_arguments: Vec<Argument>,
+    /// The element of an array that is being copied.
+    array_index: Option<Value>,
+    /// The exception from which a handler's parameter is being copied.
+    caught: Option<Place>,
+    /// A prvalue that has already been given its object.
+    materialised: Option<(Expr<'a>, Place)>,
+}
+
+impl<'t, 'a> Translator<'t, 'a> {
+    fn new(importer: &'t mut Importer<'a>, mut builder: Builder<'t>, definition: Decl<'a>) -> Self {
+        let tracks_locations = builder.module().options().keeps_names();
+        if !tracks_locations {
+            builder.set_location(None);
+        }
+        Self {
+            unit: importer.unit(),
+            jumps: control::Jumps::new(builder.scope()),
+            importer,
+            builder,
+            definition,
+            tracks_locations,
+            result_type: TypeId::VOID,
+            locals: FxHashMap::default(),
+            named_results: FxHashMap::default(),
+            closure: None,
+            lengths: FxHashMap::default(),
+            opaque: FxHashMap::default(),
+            unfinished: Vec::new(),
+            context: Context::default(),
+        }
+    }
+
+    fn finish(self, outcome: Result<()>) -> Result<()> {
+        let Self {
+            importer,
+            builder,
+            definition,
+            ..
+        } = self;
+        let outcome = outcome.and_then(|()| builder.finish());
+        outcome.map_err(|error| blame(importer, error, || definition.location()))
+    }
+
+    /// Says where the code that is recorded next comes from.
+    fn locate(&mut self, location: impl FnOnce() -> Location<'a>) {
+        if self.tracks_locations
+            && let Some(location) = self.importer.location(self.builder.module(), location())
+        {
+            self.builder.set_location(Some(location));
+        }
+    }
+
+    /// Runs `translate` with one part of the context replaced.
+    fn with<S, T>(
+        &mut self,
+        part: for<'c> fn(&'c mut Context<'a>) -> &'c mut S,
+        value: S,
+        translate: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let outer = std::mem::replace(part(&mut self.context), value);
+        let result = translate(self);
+        *part(&mut self.context) = outer;
+        result
+    }
+
+    /// Runs `translate` in a scope of its own: a block, or a full-expression.
+    fn scoped<T>(&mut self, translate: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let scope = self.builder.open_scope();
+        let result = translate(self)?;
+        self.builder.close_scope(scope)?;
+        Ok(result)
+    }
+
+    /// A type whose classes need only be declared.
+    fn ty(&mut self, ty: QualType<'a>) -> Result<TypeId> {
+        self.importer.ty(self.builder.module(), ty)
+    }
+
+    /// A type whose size or members are needed.
+    fn complete_type(&mut self, ty: QualType<'a>) -> Result<TypeId> {
+        self.importer.complete_type(self.builder.module(), ty)
+    }
+
+    /// The class that a type is or points to, defined.
+    fn class(&mut self, ty: QualType<'a>) -> Result<ClassId> {
+        let class = ty.pointee().unwrap_or(ty).as_class();
+        let class = class.ok_or_else(|| unsupported("this use of a type that is not a class"))?;
+        self.importer.class(self.builder.module(), class)
+    }
+
+    /// The structure of a type, under its qualifiers.
+    fn shape(&self, ty: TypeId) -> &Type {
+        let model = self.builder.model();
+        &model[model.unqualified(ty)]
+    }
+
+    fn is_reference(&self, ty: TypeId) -> bool {
+        matches!(
+            self.shape(ty),
+            Type::LValueReference(_) | Type::RValueReference(_)
+        )
+    }
+
+    fn size_of(&mut self, ty: TypeId) -> Result<Bytes> {
+        let (abi, model) = self.builder.module().abi();
+        abi.size_of(model, ty)
+    }
+
+    fn align_of(&mut self, ty: TypeId) -> Result<Align> {
+        let (abi, model) = self.builder.module().abi();
+        abi.align_of(model, ty)
+    }
+
+    /// A `std::size_t`.
+    fn size_value(&mut self, size: u64) -> Result<Value> {
+        self.builder.integer(TypeId::UNSIGNED_LONG, size.into())
+    }
+}
+
+/// The error for a construct that cannot be compiled. [`blame`] gives it its position.
+fn unsupported(what: impl std::fmt::Display) -> Error {
+    Error::new(format!("{what} is not supported"))
+}
+
+/// Gives an error a position, unless a construct further in has done so.
+#[cold]
+fn blame<'a>(importer: &Importer<'a>, error: Error, at: impl FnOnce() -> Location<'a>) -> Error {
+    if error.position().is_some() {
+        return error;
+    }
+    importer.locate(error, at())
+}

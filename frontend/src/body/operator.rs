@@ -1,0 +1,308 @@
+//! The built-in operators, but for those that branch.
+//!
+//! Sema has promoted and converted the operands. An assignment evaluates its right operand first.
+
+use cxxlift_abi::{Constant, Result, Type, TypeId};
+use cxxlift_clang_bridge::{
+    Arithmetic, BinaryOperator, CastKind, Expr, ExprKind, QualType, Relation, UnaryOperator,
+};
+use cxxlift_lowering::{BinaryOp, Comparison, Place, UnaryOp, Value};
+
+use super::expression::{Goal, Outcome};
+use super::{Translator, unsupported};
+
+/// An evaluated operand. Its type in the source knows the lengths of variable-length arrays.
+#[derive(Clone, Copy)]
+struct Operand<'a> {
+    value: Value,
+    ty: QualType<'a>,
+}
+
+impl<'a> Translator<'_, 'a> {
+    fn operand(&mut self, expr: Expr<'a>) -> Result<Operand<'a>> {
+        Ok(Operand {
+            value: self.value(expr)?,
+            ty: expr.ty(),
+        })
+    }
+
+    pub(super) fn unary(
+        &mut self,
+        expr: Expr<'a>,
+        operator: UnaryOperator,
+        operand: Expr<'a>,
+    ) -> Result<Outcome> {
+        let mut apply = |op| {
+            let value = self.value(operand)?;
+            self.builder.unary(op, value).map(Outcome::from)
+        };
+        match operator {
+            UnaryOperator::Negate => apply(UnaryOp::Negate),
+            UnaryOperator::Complement => apply(UnaryOp::Not),
+            UnaryOperator::Not => {
+                let value = self.value(operand)?;
+                let zero = self.builder.constant(value.ty(), &Constant::Zero)?;
+                self.compare(expr, Comparison::Eq, value, zero)
+                    .map(Into::into)
+            }
+            UnaryOperator::Plus => self.value(operand).map(Into::into),
+            UnaryOperator::Dereference => self.pointee(operand).map(Into::into),
+            UnaryOperator::AddressOf => self.address(expr, operand).map(Into::into),
+            UnaryOperator::Prefix(step) => Ok(self.increment(step, operand)?.0.into()),
+            UnaryOperator::Postfix(step) => Ok(self.increment(step, operand)?.1.into()),
+            UnaryOperator::Real => self.complex_part(operand, 0),
+            UnaryOperator::Imaginary => self.complex_part(operand, 1),
+        }
+    }
+
+    /// The address of `operand`, as the type of `expr`.
+    pub(super) fn address(&mut self, expr: Expr<'a>, operand: Expr<'a>) -> Result<Value> {
+        let ty = self.ty(expr.ty())?;
+        if let Type::MemberPointer(..) = self.shape(ty)
+            && let ExprKind::Name { decl, .. } = operand.kind(self.unit)
+        {
+            return self.member_pointer(expr, decl);
+        }
+        let object = self.place(operand)?;
+        let address = self.builder.address_of(object)?;
+        self.builder.convert(address, ty)
+    }
+
+    fn complex_part(&mut self, operand: Expr<'a>, index: u64) -> Result<Outcome> {
+        let whole = self.place(operand)?;
+        if let Type::Complex(_) = self.shape(whole.ty()) {
+            let index = self.size_value(index)?;
+            self.builder.element(whole, index).map(Into::into)
+        } else if index == 0 {
+            Ok(whole.into())
+        } else {
+            self.builder
+                .constant(whole.ty(), &Constant::Zero)
+                .map(Into::into)
+        }
+    }
+
+    pub(super) fn binary(
+        &mut self,
+        expr: Expr<'a>,
+        operator: BinaryOperator,
+        left: Expr<'a>,
+        right: Expr<'a>,
+        goal: Goal,
+    ) -> Result<Outcome> {
+        match operator {
+            BinaryOperator::Arithmetic(operator) => {
+                let (left, right) = (self.operand(left)?, self.operand(right)?);
+                self.arithmetic(operator, left, right).map(Into::into)
+            }
+            BinaryOperator::Compare(relation) => {
+                let (left, right) = (self.value(left)?, self.value(right)?);
+                self.compare(expr, comparison(relation), left, right)
+                    .map(Into::into)
+            }
+            BinaryOperator::ThreeWay => self.in_object(expr, goal, |this, result| {
+                this.three_way(expr, result, left, right)
+            }),
+            BinaryOperator::LogicalAnd if self.is_vector(expr)? => self
+                .combine_lanes(expr, BinaryOp::And, [left, right])
+                .map(Into::into),
+            BinaryOperator::LogicalOr if self.is_vector(expr)? => self
+                .combine_lanes(expr, BinaryOp::Or, [left, right])
+                .map(Into::into),
+            BinaryOperator::LogicalAnd | BinaryOperator::LogicalOr => {
+                self.logical(expr).map(Into::into)
+            }
+            BinaryOperator::Assign => {
+                let (value, target) = (self.value(right)?, self.place(left)?);
+                self.builder.store(target, value)?;
+                Ok(target.into())
+            }
+            BinaryOperator::Comma => {
+                self.discard(left)?;
+                self.evaluate(right, goal)
+            }
+            BinaryOperator::MemberOfObject | BinaryOperator::MemberOfPointee => {
+                let (object, pointer) = (self.object_of(left)?, self.value(right)?);
+                self.builder.member(object, pointer).map(Into::into)
+            }
+        }
+    }
+
+    fn arithmetic(
+        &mut self,
+        operator: Arithmetic,
+        a: Operand<'a>,
+        b: Operand<'a>,
+    ) -> Result<Value> {
+        match (a.ty.pointee(), b.ty.pointee()) {
+            (Some(element), Some(_)) => self.pointer_difference(a.value, b.value, element),
+            (Some(element), None) if operator == Arithmetic::Subtract => {
+                let count = self.builder.convert(b.value, TypeId::LONG)?;
+                let count = self.builder.unary(UnaryOp::Negate, count)?;
+                self.offset_pointer(a.value, count, element)
+            }
+            (Some(element), None) => self.offset_pointer(a.value, b.value, element),
+            (None, Some(element)) => self.offset_pointer(b.value, a.value, element),
+            (None, None) => {
+                let (a, b) = match operator {
+                    Arithmetic::ShiftLeft | Arithmetic::ShiftRight => (a.value, b.value),
+                    _ => self.balance(a.value, b.value)?,
+                };
+                self.builder.binary(binary_op(operator), a, b)
+            }
+        }
+    }
+
+    /// Gives two operands one type. Sema leaves a real operand beside a complex one as it is.
+    fn balance(&mut self, a: Value, b: Value) -> Result<(Value, Value)> {
+        if let Type::Complex(_) = self.shape(b.ty()) {
+            return Ok((self.builder.convert(a, b.ty())?, b));
+        }
+        if let (Type::Vector(..), Type::Vector(..)) = (self.shape(a.ty()), self.shape(b.ty())) {
+            return Ok((a, self.builder.bit_cast(b, a.ty())?));
+        }
+        Ok((a, self.builder.convert(b, a.ty())?))
+    }
+
+    fn compare(&mut self, expr: Expr<'a>, op: Comparison, a: Value, b: Value) -> Result<Value> {
+        let (a, b) = self.balance(a, b)?;
+        if let Type::Vector(..) = self.shape(a.ty()) {
+            let mask = self.ty(expr.ty())?;
+            return self.builder.compare_lanes(op, a, b, mask);
+        }
+        self.builder.compare(op, a, b)
+    }
+
+    fn three_way(&mut self, expr: Expr<'a>, result: Place, a: Expr<'a>, b: Expr<'a>) -> Result<()> {
+        let (a, b) = (self.value(a)?, self.value(b)?);
+        let (class, numbers) = (self.class(expr.ty())?, expr.ty().orderings(self.unit));
+        let field = self.builder.field(result, class.field(0))?;
+        let mut outcomes = vec![
+            (Comparison::Lt, numbers.less),
+            (Comparison::Gt, numbers.greater),
+        ];
+        if let Type::Float(_) = self.shape(a.ty()) {
+            outcomes.push((Comparison::Unordered, numbers.unordered));
+        }
+        let mut answer = self
+            .builder
+            .integer(field.ty(), numbers.equivalent.into())?;
+        for (relation, number) in outcomes {
+            let holds = self.builder.compare(relation, a, b)?;
+            let number = self.builder.integer(field.ty(), number.into())?;
+            answer = self.builder.select(holds, number, answer)?;
+        }
+        self.builder.store(field, answer)
+    }
+
+    pub(super) fn subscript(
+        &mut self,
+        expr: Expr<'a>,
+        left: Expr<'a>,
+        right: Expr<'a>,
+    ) -> Result<Place> {
+        let whole = match left.kind(self.unit) {
+            _ if self.is_vector(left)? => Some(left),
+            ExprKind::Cast(CastKind::Decay, array, _) => Some(array),
+            _ => None,
+        };
+        if let Some(whole) = whole.filter(|_| !expr.ty().is_variably_modified()) {
+            self.complete_type(expr.ty())?;
+            let (whole, index) = (self.place(whole)?, self.value(right)?);
+            return self.builder.element(whole, index);
+        }
+        let (left, right) = (self.operand(left)?, self.operand(right)?);
+        if left.ty.pointee().or(right.ty.pointee()).is_none() {
+            return Err(unsupported("a subscript of this type"));
+        }
+        let address = self.arithmetic(Arithmetic::Add, left, right)?;
+        self.builder.deref(address)
+    }
+
+    pub(super) fn compound_assign(
+        &mut self,
+        operator: Arithmetic,
+        target: Expr<'a>,
+        operand: Expr<'a>,
+        computation: QualType<'a>,
+    ) -> Result<Outcome> {
+        let (operand, target) = (self.operand(operand)?, self.place(target)?);
+        let computation_type = self.ty(computation)?;
+        self.update(target, |this, old| {
+            let value = this.builder.convert(old, computation_type)?;
+            this.arithmetic(
+                operator,
+                Operand {
+                    value,
+                    ty: computation,
+                },
+                operand,
+            )
+        })?;
+        Ok(target.into())
+    }
+
+    /// `++` or `--`. Gives the object, and its old value.
+    fn increment(&mut self, step: Arithmetic, operand: Expr<'a>) -> Result<(Place, Value)> {
+        let target = self.place(operand)?;
+        let amount = if step == Arithmetic::Add { 1 } else { -1 };
+        let amount = self.builder.integer(TypeId::LONG, amount)?;
+        let old = self.update(target, |this, old| {
+            match operand.ty().value_type().pointee() {
+                Some(element) => this.offset_pointer(old, amount, element),
+                None if old.ty() == TypeId::BOOL => Ok(this.builder.boolean(true)),
+                None => {
+                    let amount = this.builder.convert(amount, old.ty())?;
+                    this.builder.binary(BinaryOp::Add, old, amount)
+                }
+            }
+        })?;
+        Ok((target, old))
+    }
+
+    /// Replaces an object's value by one computed from it, in one step if it is `_Atomic`. Gives
+    /// the old value.
+    fn update(
+        &mut self,
+        target: Place,
+        compute: impl FnOnce(&mut Self, Value) -> Result<Value>,
+    ) -> Result<Value> {
+        let is_atomic = matches!(self.shape(target.ty()), Type::Atomic(_));
+        let retry = is_atomic.then(|| self.begin_block()).transpose()?;
+        let old = self.builder.load(target)?;
+        let new = compute(self, old)?;
+        let new = self.builder.convert(new, old.ty())?;
+        let Some(retry) = retry else {
+            return self.builder.store(target, new).map(|()| old);
+        };
+        let (_, stored) = self.builder.atomic_compare_exchange(target, old, new)?;
+        self.proceed_if(stored, retry)?;
+        Ok(old)
+    }
+}
+
+fn binary_op(operator: Arithmetic) -> BinaryOp {
+    match operator {
+        Arithmetic::Add => BinaryOp::Add,
+        Arithmetic::Subtract => BinaryOp::Sub,
+        Arithmetic::Multiply => BinaryOp::Mul,
+        Arithmetic::Divide => BinaryOp::Div,
+        Arithmetic::Remainder => BinaryOp::Rem,
+        Arithmetic::ShiftLeft => BinaryOp::Shl,
+        Arithmetic::ShiftRight => BinaryOp::Shr,
+        Arithmetic::And => BinaryOp::And,
+        Arithmetic::Or => BinaryOp::Or,
+        Arithmetic::Xor => BinaryOp::Xor,
+    }
+}
+
+fn comparison(relation: Relation) -> Comparison {
+    match relation {
+        Relation::Equal => Comparison::Eq,
+        Relation::NotEqual => Comparison::Ne,
+        Relation::Less => Comparison::Lt,
+        Relation::LessOrEqual => Comparison::Le,
+        Relation::Greater => Comparison::Gt,
+        Relation::GreaterOrEqual => Comparison::Ge,
+    }
+}

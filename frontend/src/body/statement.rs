@@ -1,0 +1,186 @@
+//! Statements: the dispatch on their kind, blocks, `if` and loops.
+//!
+//! ```text
+//! for (init; T c = x; step) body      init; top: { T c = x; branch c; body; continue: step } jump top
+//! ```
+
+use cxxlift_abi::Result;
+use cxxlift_clang_bridge::{Condition, Expr, Loop, Stmt, StmtKind};
+use cxxlift_lowering::Block;
+
+use super::exception::HandlerEnd;
+use super::expression::{Goal, Outcome};
+use super::{Translator, blame, unsupported};
+
+impl<'a> Translator<'_, 'a> {
+    pub(super) fn statement(&mut self, stmt: Stmt<'a>) -> Result<()> {
+        self.locate(|| stmt.location());
+        let outcome = self.dispatch_statement(stmt);
+        outcome.map_err(|error| blame(self.importer, error, || stmt.location()))
+    }
+
+    fn dispatch_statement(&mut self, stmt: Stmt<'a>) -> Result<()> {
+        match stmt.kind(self.unit) {
+            StmtKind::Empty => Ok(()),
+            StmtKind::Expr(expr) => self.scoped(|this| this.discard(expr)),
+            StmtKind::Compound(statements) => self.scoped(|this| {
+                this.statements(statements.iter().copied())?;
+                this.locate(|| stmt.end_location());
+                Ok(())
+            }),
+            StmtKind::Declarations(decls) => decls.iter().try_for_each(|&decl| self.declare(decl)),
+            StmtKind::If {
+                init,
+                condition,
+                then,
+                otherwise,
+            } => self.scoped(|this| {
+                this.statements(init.into_iter().chain(condition.variable))?;
+                this.if_statement(condition.test, [then, otherwise])
+            }),
+            StmtKind::Switch {
+                init,
+                condition,
+                body,
+            } => self.scoped(|this| {
+                this.statements(init.into_iter().chain(condition.variable))?;
+                this.switch(stmt, condition.test, body)
+            }),
+            StmtKind::Case { body, .. } => self.case(stmt).and_then(|()| self.statement(body)),
+            StmtKind::Loop(parts) => self.scoped(|this| this.while_loop(&parts)),
+            StmtKind::Do(body, test) => self.do_loop(body, test),
+            StmtKind::Break => self.break_statement(),
+            StmtKind::Continue => self.continue_statement(),
+            StmtKind::Return {
+                value,
+                named_result,
+            } => self.return_statement(value, named_result),
+            StmtKind::Label(label, body) => self.label(label).and_then(|()| self.statement(body)),
+            StmtKind::Goto(label) => self.goto(label),
+            StmtKind::IndirectGoto(address) => self.indirect_goto(address),
+            StmtKind::Try(body, handlers) => {
+                self.try_block(&handlers, HandlerEnd::Continues, |this| {
+                    this.statement(body)
+                })
+            }
+            StmtKind::Coroutine(_) | StmtKind::CoroutineReturn(_) => {
+                Err(unsupported("a coroutine"))
+            }
+            StmtKind::Other(name) => Err(unsupported(format_args!("the statement '{name}'"))),
+        }
+    }
+
+    fn statements(&mut self, statements: impl IntoIterator<Item = Stmt<'a>>) -> Result<()> {
+        statements
+            .into_iter()
+            .try_for_each(|stmt| self.statement(stmt))
+    }
+
+    /// The body of a selection or a loop, which is a scope with or without braces.
+    pub(super) fn substatement(&mut self, stmt: Option<Stmt<'a>>) -> Result<()> {
+        self.scoped(|this| this.statements(stmt))
+    }
+
+    /// Evaluates a full-expression, and branches on it.
+    fn test(&mut self, test: Expr<'a>, then: Block, otherwise: Block) -> Result<()> {
+        self.locate(|| test.location());
+        self.scoped(|this| this.branch(test, then, otherwise))
+    }
+
+    /// The same for a loop, whose condition is often constant.
+    fn loop_test(&mut self, test: Expr<'a>, then: Block, otherwise: Block) -> Result<()> {
+        match self.fold(test) {
+            Some(holds) => self.builder.jump(if holds { then } else { otherwise }),
+            None => self.test(test, then, otherwise),
+        }
+    }
+
+    fn if_statement(&mut self, test: Expr<'a>, sides: [Option<Stmt<'a>>; 2]) -> Result<()> {
+        if let Some(holds) = self.fold(test)
+            && !sides[usize::from(holds)].is_some_and(Stmt::contains_label)
+        {
+            return self.substatement(sides[usize::from(!holds)]);
+        }
+        if sides[1].is_some() {
+            return self.either(
+                |this, then, otherwise| this.test(test, then, otherwise),
+                |this, side| this.substatement(sides[side]),
+            );
+        }
+        let [then, after] = [(); 2].map(|()| self.builder.new_block());
+        self.test(test, then, after)?;
+        self.builder.start_block(then)?;
+        self.substatement(sides[0])?;
+        self.builder.start_block(after)
+    }
+
+    fn while_loop(&mut self, parts: &Loop<'a>) -> Result<()> {
+        self.statements(parts.setup.into_iter().flatten())?;
+        let top = self.begin_block()?;
+        let [next, after] = [(); 2].map(|()| self.builder.new_block());
+        self.scoped(|this| {
+            if let Some(Condition { variable, test }) = parts.condition {
+                this.statements(variable)?;
+                let body = this.builder.new_block();
+                this.loop_test(test, body, after)?;
+                this.builder.start_block(body)?;
+            }
+            this.loop_body(parts.element, parts.body, next, after)?;
+            this.locate(|| parts.step.map_or(parts.body.end_location(), Expr::location));
+            parts
+                .step
+                .map_or(Ok(()), |step| this.scoped(|this| this.discard(step)))
+        })?;
+        self.builder.jump(top)?;
+        self.builder.start_block(after)
+    }
+
+    fn do_loop(&mut self, body: Stmt<'a>, test: Expr<'a>) -> Result<()> {
+        let top = self.begin_block()?;
+        let [next, after] = [(); 2].map(|()| self.builder.new_block());
+        self.loop_body(None, body, next, after)?;
+        self.loop_test(test, top, after)?;
+        self.builder.start_block(after)
+    }
+
+    /// A loop's body, followed by the block that `continue` jumps to.
+    fn loop_body(
+        &mut self,
+        element: Option<Stmt<'a>>,
+        body: Stmt<'a>,
+        next: Block,
+        after: Block,
+    ) -> Result<()> {
+        self.with_exits(after, Some(next), |this| {
+            this.scoped(|this| this.statements(element.into_iter().chain([body])))
+        })?;
+        self.builder.start_block(next)
+    }
+
+    /// `({ ... })`. Its result is made before its variables are destroyed.
+    pub(super) fn statement_expression(
+        &mut self,
+        expr: Expr<'a>,
+        statements: &[Stmt<'a>],
+        goal: Goal,
+    ) -> Result<Outcome> {
+        let has_result = self.ty(expr.ty().unqualified())? != cxxlift_abi::TypeId::VOID;
+        let Some((&last, first)) = statements.split_last().filter(|_| has_result) else {
+            self.scoped(|this| this.statements(statements.iter().copied()))?;
+            return Ok(Outcome::Done);
+        };
+        self.in_object(expr, goal, |this, result| {
+            this.scoped(|this| {
+                this.statements(first.iter().copied())?;
+                let mut last = last;
+                loop {
+                    match last.kind(this.unit) {
+                        StmtKind::Expr(value) => return this.initialise(result, value),
+                        StmtKind::Label(label, body) => last = this.label(label).map(|()| body)?,
+                        _ => return Err(unsupported("this end of a statement expression")),
+                    }
+                }
+            })
+        })
+    }
+}

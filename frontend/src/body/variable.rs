@@ -1,0 +1,195 @@
+//! Declarations of variables.
+//!
+//! ```text
+//! T x = f(U());         local x; { build the U; call f into x; on leaving the block: destroy x }
+//! static T x = f();     once, under a guard: call f into x; destroy x at exit
+//! ```
+
+use cxxlift_abi::{Align, Result, Type, VariableId};
+use cxxlift_clang_bridge::{Decl, DeclKind, Duration, Expr, ExprKind, QualType};
+use cxxlift_lowering::{Place, When};
+
+use super::{Translator, unsupported};
+
+/// A local array with more initialisers than this is copied from an image, if they are constant.
+const MOST_STORED_ELEMENTS: usize = 4;
+
+impl<'a> Translator<'_, 'a> {
+    /// A declaration in a block.
+    pub(super) fn declare(&mut self, decl: Decl<'a>) -> Result<()> {
+        match decl.kind() {
+            DeclKind::Variable => self.declare_variable(decl),
+            DeclKind::Alias => decl
+                .declared_type(self.unit)
+                .map_or(Ok(()), |ty| self.record_lengths(ty)),
+            _ => Ok(()),
+        }
+    }
+
+    fn declare_variable(&mut self, decl: Decl<'a>) -> Result<()> {
+        let (facts, local) = (decl.variable(self.unit), decl.local());
+        let ty = decl
+            .ty()
+            .ok_or_else(|| unsupported("a variable without a type"))?;
+        self.record_lengths(ty)?;
+        if let Duration::Automatic = facts.duration {
+            let scope = self.builder.scope();
+            let align = facts.align.and_then(Align::new);
+            self.with(
+                |context| &mut context.extending_scope,
+                Some(scope),
+                |this| {
+                    if ty.is_reference() {
+                        this.declare_reference(decl, ty, facts.initialiser)
+                    } else if ty.variable_length(this.unit).is_some() {
+                        this.declare_variable_array(decl, ty, align, facts.initialiser)
+                    } else {
+                        this.declare_object(decl, ty, align, facts.initialiser)
+                    }
+                },
+            )?;
+        } else if facts.is_local {
+            self.declare_static(decl)?;
+        }
+        if let Some(function) = local.cleanup {
+            self.call_on_exit(function, decl)?;
+        }
+        local
+            .holders
+            .into_iter()
+            .try_for_each(|holder| self.declare_variable(holder))
+    }
+
+    fn declare_reference(
+        &mut self,
+        decl: Decl<'a>,
+        ty: QualType<'a>,
+        initialiser: Option<Expr<'a>>,
+    ) -> Result<()> {
+        let referent = match (decl.known_value().zip(ty.pointee()), initialiser) {
+            (Some((address, referent)), _) => self.constant_referent(address, referent)?,
+            (None, Some(initialiser)) => self.scoped(|this| this.place(initialiser))?,
+            (None, None) => return Err(unsupported("a reference without an initialiser")),
+        };
+        self.bind_reference(decl, referent)
+    }
+
+    fn declare_object(
+        &mut self,
+        decl: Decl<'a>,
+        ty: QualType<'a>,
+        align: Option<Align>,
+        initialiser: Option<Expr<'a>>,
+    ) -> Result<()> {
+        let (scope, id) = (self.builder.scope(), self.complete_type(ty)?);
+        let class = self.builder.model().as_class(id);
+        let is_result = class.is_some()
+            && class == self.builder.model().as_class(self.result_type)
+            && decl.local().is_named_result;
+        let object = if is_result {
+            self.builder.result()?
+        } else {
+            self.builder.local_in(scope, id, align)?
+        };
+        self.bind(decl, object)?;
+        let cleanup = self.scoped(|this| {
+            // In a constant's initialiser `std::is_constant_evaluated()` is true, so it must not run.
+            match (
+                decl.known_value()
+                    .or_else(|| this.constant_table(object, initialiser?)),
+                initialiser,
+            ) {
+                (Some(value), _) => {
+                    let value = this.importer.constant(this.builder.module(), value, ty)?;
+                    this.builder.initialise(object, &value)?;
+                }
+                (None, Some(initialiser)) => this.initialise(object, initialiser)?,
+                (None, None) => {}
+            }
+            this.builder.destroy_later(scope, object, When::Always)
+        })?;
+        if is_result {
+            self.named_results.insert(decl, cleanup);
+        }
+        Ok(())
+    }
+
+    fn constant_table(
+        &self,
+        object: Place,
+        initialiser: Expr<'a>,
+    ) -> Option<cxxlift_clang_bridge::Constant<'a>> {
+        let is_long = matches!(self.shape(object.ty()), Type::Array(..))
+            && matches!(initialiser.kind(self.unit), ExprKind::InitList(list) if list.items.len() > MOST_STORED_ELEMENTS);
+        is_long.then(|| initialiser.evaluate(self.unit)).flatten()
+    }
+
+    /// Makes a variable's name designate an object.
+    pub(super) fn bind(&mut self, variable: Decl<'a>, object: Place) -> Result<()> {
+        self.locals.insert(variable, object);
+        if self.tracks_locations && !variable.identifier().is_empty() {
+            self.locate(|| variable.location());
+            self.builder.name_local(object, variable.identifier())?;
+        }
+        Ok(())
+    }
+
+    /// The same for a reference, which gets storage only for a debugger to read.
+    pub(super) fn bind_reference(&mut self, variable: Decl<'a>, referent: Place) -> Result<()> {
+        if let Some(ty) = variable.ty().filter(|_| self.tracks_locations) {
+            let ty = self.ty(ty)?;
+            let (storage, address) = (self.builder.local(ty)?, self.builder.address_of(referent)?);
+            self.builder.store(storage, address)?;
+            self.bind(variable, storage)?;
+        }
+        self.locals.insert(variable, referent);
+        Ok(())
+    }
+
+    /// `__attribute__((cleanup(function)))`.
+    fn call_on_exit(&mut self, function: Decl<'a>, variable: Decl<'a>) -> Result<()> {
+        let (function, object) = (
+            self.function_id(function)?,
+            self.locals.get(&variable).copied(),
+        );
+        let address = self
+            .builder
+            .address_of(object.ok_or_else(|| unsupported("this cleanup"))?)?;
+        let address = self
+            .builder
+            .convert(address, cxxlift_abi::TypeId::VOID_POINTER)?;
+        self.builder
+            .begin_cleanup(self.builder.scope(), When::Always)?;
+        self.builder.call(function, &[address.into()])?;
+        self.builder.end_cleanup().map(drop)
+    }
+
+    fn declare_static(&mut self, decl: Decl<'a>) -> Result<()> {
+        let is_constant = self.importer.is_constant_initialised(decl);
+        if is_constant && !decl.variable(self.unit).needs_destruction {
+            return Ok(());
+        }
+        let variable = self.importer.variable(self.builder.module(), decl)?;
+        self.scoped(|this| {
+            let once = this.builder.begin_static_initialiser(variable)?;
+            this.initialise_static(decl, variable)?;
+            this.builder.end_static_initialiser(once)
+        })
+    }
+
+    /// Runs what is left of a static or thread-local variable's initialisation once it has its data.
+    pub(super) fn initialise_static(&mut self, decl: Decl<'a>, variable: VariableId) -> Result<()> {
+        let facts = decl.variable(self.unit);
+        let is_constant = self.importer.is_constant_initialised(decl);
+        self.scoped(|this| {
+            if let Some(initialiser) = facts.initialiser.filter(|_| !is_constant) {
+                let object = this.builder.variable(variable)?;
+                this.initialise(object, initialiser)?;
+            }
+            if facts.needs_destruction {
+                this.builder.destroy_at_exit(variable)?;
+            }
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,145 @@
+//! Variable-length arrays, and arithmetic on pointers, which may point to them.
+//!
+//! A length is evaluated where its type is declared. The model knows such an array as one of
+//! unknown length, so whatever needs its size is computed here.
+
+use cxxlift_abi::{Align, Result, TypeId};
+use cxxlift_clang_bridge::{Decl, Expr, QualType};
+use cxxlift_lowering::{BinaryOp, Value, When};
+
+use super::Translator;
+use super::expression::Outcome;
+
+impl<'a> Translator<'_, 'a> {
+    /// Evaluates the lengths that a declaration's type introduces.
+    pub(super) fn record_lengths(&mut self, ty: QualType<'a>) -> Result<()> {
+        let mut next = Some(ty);
+        while let Some(ty) = next.filter(|ty| ty.is_variably_modified()) {
+            if let Some(length) = ty.variable_length(self.unit) {
+                let value = self.scoped(|this| this.length(length))?;
+                self.lengths.insert(length, value);
+            }
+            next = ty.pointee().or_else(|| ty.element(self.unit));
+        }
+        Ok(())
+    }
+
+    fn length(&mut self, length: Expr<'a>) -> Result<Value> {
+        if let Some(&known) = self.lengths.get(&length) {
+            return Ok(known);
+        }
+        let value = self.value(length)?;
+        self.builder.convert(value, TypeId::UNSIGNED_LONG)
+    }
+
+    /// Sees a type as a number of elements of a fixed size. Any but a variable-length array is one.
+    fn flatten(&mut self, mut ty: QualType<'a>) -> Result<(Option<Value>, TypeId)> {
+        let mut count = None;
+        while ty.is_variably_modified()
+            && let Some((length, element)) =
+                ty.variable_length(self.unit).zip(ty.element(self.unit))
+        {
+            let length = self.length(length)?;
+            count = Some(self.times(length, count)?);
+            ty = element;
+        }
+        Ok((count, self.complete_type(ty)?))
+    }
+
+    fn times(&mut self, value: Value, factor: Option<Value>) -> Result<Value> {
+        let Some(factor) = factor else {
+            return Ok(value);
+        };
+        let value = self.builder.convert(value, factor.ty())?;
+        self.builder.binary(BinaryOp::Mul, value, factor)
+    }
+
+    /// `sizeof`, of any type.
+    pub(super) fn dynamic_size(&mut self, ty: QualType<'a>) -> Result<Value> {
+        let (count, element) = self.flatten(ty)?;
+        let size = self.size_of(element)?;
+        let size = self.size_value(size.get())?;
+        self.times(size, count)
+    }
+
+    pub(super) fn size_of_variable(
+        &mut self,
+        ty: QualType<'a>,
+        operand: Option<Expr<'a>>,
+    ) -> Result<Outcome> {
+        operand.map_or(Ok(()), |operand| self.discard(operand))?;
+        self.dynamic_size(ty).map(Into::into)
+    }
+
+    /// `pointer + count`.
+    pub(super) fn offset_pointer(
+        &mut self,
+        pointer: Value,
+        count: Value,
+        pointee: QualType<'a>,
+    ) -> Result<Value> {
+        let (stride, element) = self.flatten(pointee)?;
+        if stride.is_none() {
+            return self.builder.offset_pointer(pointer, count);
+        }
+        let (first, count) = (
+            self.pointer_as(pointer, element)?,
+            self.times(count, stride)?,
+        );
+        let moved = self.builder.offset_pointer(first, count)?;
+        self.builder.convert(moved, pointer.ty())
+    }
+
+    /// `end - start`.
+    pub(super) fn pointer_difference(
+        &mut self,
+        end: Value,
+        start: Value,
+        pointee: QualType<'a>,
+    ) -> Result<Value> {
+        let (Some(stride), element) = self.flatten(pointee)? else {
+            return self.builder.pointer_difference(end, start);
+        };
+        let (end, start) = (
+            self.pointer_as(end, element)?,
+            self.pointer_as(start, element)?,
+        );
+        let elements = self.builder.pointer_difference(end, start)?;
+        let stride = self.builder.convert(stride, elements.ty())?;
+        self.builder.binary(BinaryOp::Div, elements, stride)
+    }
+
+    /// The same address as a pointer to `pointee`.
+    pub(super) fn pointer_as(&mut self, pointer: Value, pointee: TypeId) -> Result<Value> {
+        let ty = self.builder.model_mut().pointer(pointee)?;
+        self.builder.convert(pointer, ty)
+    }
+
+    pub(super) fn declare_variable_array(
+        &mut self,
+        decl: Decl<'a>,
+        ty: QualType<'a>,
+        align: Option<Align>,
+        initialiser: Option<Expr<'a>>,
+    ) -> Result<()> {
+        let (scope, size) = (self.builder.scope(), self.dynamic_size(ty)?);
+        let (count, element) = self.flatten(ty)?;
+        let count = count.map_or_else(|| self.size_value(1), Ok)?;
+        let align = self.align_of(element)?.max(align.unwrap_or_default());
+        let storage = self.builder.alloca_in(scope, size, align)?;
+        let (array, first) = (
+            self.object_at(storage, ty)?,
+            self.pointer_as(storage, element)?,
+        );
+        self.bind(decl, array)?;
+        if let Some(initialiser) = initialiser {
+            self.scoped(|this| this.initialise_counted(first, count, initialiser))?;
+        }
+        if self.builder.needs_destruction(element) {
+            self.builder.begin_cleanup(scope, When::Always)?;
+            self.builder.destroy_elements(first, count)?;
+            self.builder.end_cleanup()?;
+        }
+        Ok(())
+    }
+}
