@@ -105,7 +105,7 @@ impl Options {
     }
 
     /// Whether the optimiser or a debugger wants to know which locals are the source's variables.
-    pub(crate) fn keeps_names(&self) -> bool {
+    pub fn keeps_names(&self) -> bool {
         self.locations || self.level == Level::Og
     }
 
