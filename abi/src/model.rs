@@ -24,6 +24,7 @@ pub struct Model {
     target: Target,
     types: Vec<Type>,
     type_ids: FxHashMap<Type, TypeId>,
+    bare_pointees: FxHashMap<TypeId, TypeId>,
     classes: Vec<ClassEntry>,
     defined_classes: Vec<ClassId>,
     enums: Vec<(Enum, TypeId)>,
@@ -61,6 +62,7 @@ impl Model {
             target,
             type_ids: types.iter().cloned().zip(ids).collect(),
             types,
+            bare_pointees: FxHashMap::default(),
             classes: Vec::new(),
             defined_classes: Vec::new(),
             enums: Vec::new(),
@@ -96,7 +98,33 @@ impl Model {
                 _ => {}
             }
         }
+        if let Type::Pointer(pointee) | Type::MemberPointer(_, pointee) = ty {
+            let bare = self.intern_bare(pointee)?;
+            if bare != self.unqualified(pointee) {
+                self.bare_pointees.insert(pointee, bare);
+            }
+        }
         Ok(self.push_type(ty))
+    }
+
+    fn intern_bare(&mut self, ty: TypeId) -> Result<TypeId> {
+        match self[ty] {
+            Type::Array(element, length) => {
+                let element = self.intern_bare(element)?;
+                self.intern(Type::Array(element, length))
+            }
+            Type::Function(ref function) if function.is_noexcept() => {
+                self.function_type(function.clone().with_noexcept(false))
+            }
+            _ => Ok(self.unqualified(ty)),
+        }
+    }
+
+    /// What some pointer or pointer to member points to, as its `type_info` has it: without
+    /// `noexcept`, and without qualifiers on itself or its elements.
+    pub fn bare_pointee(&self, pointee: TypeId) -> TypeId {
+        let bare = self.bare_pointees.get(&pointee).copied();
+        bare.unwrap_or_else(|| self.unqualified(pointee))
     }
 
     fn push_type(&mut self, ty: Type) -> TypeId {

@@ -6,6 +6,7 @@
 mod body;
 mod import;
 mod unit;
+mod verify;
 
 use std::ffi::OsString;
 use std::fmt;

@@ -5,8 +5,8 @@ use cxxlift_clang_bridge::{Decl, DeclKind, Entry, Settings, Unit, VTableOwner};
 use cxxlift_lowering::{Exceptions, Module, Moment, Needed, Options, Placement};
 use rustc_hash::FxHashMap;
 
-use crate::body;
 use crate::import::Importer;
+use crate::{body, verify};
 
 /// How much of our ABI is compared with Clang's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +36,10 @@ pub(crate) fn translate(unit: Unit<'_>, options: Options, checking: Checking) ->
     };
     translation.define_required()?;
     translation.define_needed()?;
+    if checking == Checking::Everything {
+        let counts = verify::compare(&translation.importer, &mut translation.module)?;
+        eprintln!("{counts}");
+    }
     Ok(translation.module)
 }
 

@@ -202,13 +202,7 @@ impl TypeInfo {
             | flag(INCOMPLETE, involves_incomplete_class(model, pointee))
             | flag(NOEXCEPT, is_noexcept);
         self.integer(UNSIGNED, flags)?;
-        let is_array = matches!(model[pointee], Type::Array(..));
-        if is_noexcept || (is_array && qualifiers != Qualifiers::NONE) {
-            let pointee = model.describe_type(pointee);
-            let message = format!("the type_info of a pointer to '{pointee}' is not supported");
-            return Err(Error::new(message));
-        }
-        self.type_info(model.unqualified(pointee));
+        self.type_info(model.bare_pointee(pointee));
         Ok(())
     }
 }

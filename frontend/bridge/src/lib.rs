@@ -14,6 +14,7 @@ mod handle;
 mod naming;
 mod node;
 mod operator;
+mod oracle;
 mod session;
 mod stmt;
 

@@ -1,4 +1,6 @@
-use cxxlift_abi::{Access, Base, Class, Linkage, Qualifiers, Type, TypeId, VTableHome};
+use cxxlift_abi::{
+    Access, Base, Class, FunctionType, Linkage, Qualifiers, Type, TypeId, VTableHome,
+};
 use cxxlift_itanium::Entity;
 
 use crate::{Program, fields, shared};
@@ -65,6 +67,22 @@ fn only_the_name_of_an_internal_type_has_a_star() {
         let name = p.abi.data(&p.model, &name).unwrap();
         assert_eq!(name.bytes(), expected.as_bytes());
         assert_eq!(name.size().get(), expected.len() as u64 + 1);
+    }
+}
+
+#[test]
+fn a_pointer_keeps_qualifiers_and_noexcept_in_its_flags() {
+    let p = &mut Program::default();
+    let element = p.model.qualified(TypeId::INT, Qualifiers::CONST).unwrap();
+    let function = FunctionType::new(TypeId::VOID, []).with_noexcept(true);
+    for (pointee, expected) in [
+        (Type::Array(element, Some(3)), "_ZTSPA3_Ki 1 _ZTIA3_i"),
+        (Type::Function(function), "_ZTSPDoFvvE 64 _ZTIFvvE"),
+    ] {
+        let pointee = p.model.intern(pointee).unwrap();
+        let pointer = p.model.pointer(pointee).unwrap();
+        let info = p.dump(Entity::TypeInfo(pointer));
+        assert!(info.ends_with(expected), "{info}");
     }
 }
 
