@@ -32,11 +32,12 @@ mod ir;
 mod module;
 mod optimise;
 mod options;
+mod split;
 mod workers;
 
 pub use builder::{
     Argument, ArrayAllocation, ArrayInitialiser, AtomicOp, BinaryOp, Block, Builder, Callee,
-    Cleanup, Comparison, Cookie, DeleteKind, ElementLoop, Ordering, Place, Scope,
+    Cleanup, Comparison, Cookie, Coroutine, SuspendPoint, Suspension, Transfer, DeleteKind, ElementLoop, Ordering, Place, Scope,
     StaticInitialiser, Throw, Try, UnaryOp, Value, When,
 };
 pub use ir::Moment;

@@ -13,6 +13,7 @@ mod composites;
 mod constants;
 mod control;
 mod conversions;
+mod coroutines;
 mod emit;
 mod exceptions;
 mod frame;
@@ -42,6 +43,8 @@ pub use self::arithmetic::{BinaryOp, Comparison, UnaryOp};
 pub use self::arrays::{ArrayInitialiser, ElementLoop};
 pub use self::atomics::{AtomicOp, Ordering};
 pub use self::calls::{Argument, Callee};
+pub(crate) use self::coroutines::CoroutineData;
+pub use self::coroutines::{Coroutine, SuspendPoint, Suspension, Transfer};
 pub use self::exceptions::{Throw, Try};
 pub use self::handles::{Block, Cleanup, Place, Scope, Value};
 pub use self::heap::{ArrayAllocation, Cookie, DeleteKind};
@@ -73,6 +76,7 @@ pub struct Builder<'m> {
     location: Option<Location>,
     frame: frame::Frame,
     scopes: scopes::Scopes,
+    actor: coroutines::Actor,
     has_failed: Cell<bool>,
 }
 
@@ -82,6 +86,7 @@ pub(crate) enum Purpose {
     Function(FunctionId),
     /// The dynamic initialisation of a variable.
     Initialiser(SymbolId, VariableId),
+    Actor(Coroutine),
     /// Something that the library makes itself.
     Helper(SymbolId),
 }
@@ -100,11 +105,13 @@ impl<'m> Builder<'m> {
             location: None,
             frame,
             scopes: scopes::Scopes::new(),
+            actor: coroutines::Actor::default(),
             has_failed: Cell::new(false),
         };
         let location = match purpose {
             Purpose::Function(function) => builder.model()[function].location(),
             Purpose::Initialiser(_, variable) => builder.model()[variable].location(),
+            Purpose::Actor(coroutine) => builder.model()[coroutine.function()].location(),
             Purpose::Helper(_) => None,
         };
         builder.set_location(location);
@@ -139,10 +146,12 @@ impl<'m> Builder<'m> {
     pub fn locate(&self, error: Error) -> Error {
         let model = self.model();
         let error = error.at(model.position(self.location));
-        match self.purpose {
-            Purpose::Function(id) => error.in_function(model.describe_name(model[id].name())),
-            Purpose::Initialiser(..) | Purpose::Helper(_) => error,
-        }
+        let function = match self.purpose {
+            Purpose::Function(function) => function,
+            Purpose::Actor(coroutine) => coroutine.function(),
+            Purpose::Initialiser(..) | Purpose::Helper(_) => return error,
+        };
+        error.in_function(model.describe_name(model[function].name()))
     }
 
     /// Ends the body, and defines the function. Control that reaches the end returns from a `void`
@@ -156,6 +165,7 @@ impl<'m> Builder<'m> {
         let recording = std::mem::replace(&mut self.recording, Recording::new(ir::SignatureId(0)));
         let defined = match self.purpose {
             Purpose::Function(function) => self.module.add_function_body(function, recording),
+            Purpose::Actor(coroutine) => self.module.add_actor(coroutine, recording),
             Purpose::Initialiser(symbol, _) | Purpose::Helper(symbol) => {
                 self.module.add_body(symbol, recording)
             }

@@ -92,7 +92,7 @@ pub(crate) enum Op {
     Recorded(Recorded),
 }
 
-/// What the builder leaves for `elaborate`.
+/// What the builder leaves for `elaborate` and `split`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Recorded {
     /// Puts a cleanup or a try block in force.
@@ -101,6 +101,11 @@ pub(crate) enum Recorded {
     Disarm(u32),
     /// Whether this is the complete-object variant of a constructor or destructor. It floats.
     IsComplete,
+    /// Leaves a coroutine's actor, giving the frame to resume next or null. The result says whether
+    /// the coroutine is destroyed rather than resumed, and the block ends by branching on it.
+    Suspend { point: u32, next: Value },
+    /// The size of the coroutine's frame. It floats.
+    FrameSize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -236,7 +241,7 @@ impl Op {
                 | Op::Exception
                 | Op::Selector
                 | Op::SelectorOf(_)
-                | Op::Recorded(Recorded::IsComplete)
+                | Op::Recorded(Recorded::IsComplete | Recorded::FrameSize)
         )
     }
 
@@ -250,6 +255,7 @@ impl Op {
             | Op::ExtractLane(a, _)
             | Op::Load { address: a, .. }
             | Op::Fill { to: a, .. }
+            | Op::Recorded(Recorded::Suspend { next: a, .. })
             | Op::VaStart(a) => visit(a),
             Op::Binary(_, a, b)
             | Op::Compare(_, a, b)

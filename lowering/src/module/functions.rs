@@ -6,7 +6,7 @@ use cxxlift_itanium::Entity;
 use super::Module;
 use crate::Builder;
 use crate::elaborate::{Recording, elaborate};
-use crate::ir::{self, BlockId, Definition, Op, Recorded, SymbolId};
+use crate::ir::{self, BlockId, Body, Definition, Op, Recorded, SymbolId};
 
 impl Module {
     /// Starts the definition of a function. The types of its parameters and result must be
@@ -24,7 +24,10 @@ impl Module {
     }
 
     pub(crate) fn add_body(&mut self, symbol: SymbolId, recording: Recording) -> Result<()> {
-        let body = elaborate(recording)?;
+        self.add_core_body(symbol, elaborate(recording)?)
+    }
+
+    pub(crate) fn add_core_body(&mut self, symbol: SymbolId, body: Body) -> Result<()> {
         if self.options.verify {
             ir::verify::verify(&body, &self.program.signatures)
                 .map_err(|fault| Error::new(format!("the function is not well formed: {fault}")))?;

@@ -16,6 +16,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use self::output::{Artifact, Output};
 pub(crate) use self::plans::{Arity, Plan};
 use crate::Options;
+use crate::builder::CoroutineData;
 use crate::ir::{Definition, Program, SymbolId};
 
 /// One object file's worth of C++.
@@ -29,6 +30,7 @@ pub struct Module {
     pub(crate) program: Program,
     /// How many builders have been made and not finished.
     pub(crate) unfinished: usize,
+    pub(crate) coroutines: Vec<CoroutineData>,
     symbols: FxHashMap<Entity, SymbolId>,
     /// The symbols that have not yet been defined or asked for.
     pending: VecDeque<SymbolId>,
@@ -59,6 +61,7 @@ impl Module {
             abi: Abi::default(),
             program: Program::default(),
             unfinished: 0,
+            coroutines: Vec::new(),
             symbols: FxHashMap::default(),
             pending: VecDeque::new(),
             offered: FxHashSet::default(),

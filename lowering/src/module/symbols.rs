@@ -153,7 +153,7 @@ impl Module {
         }
     }
 
-    pub(super) fn internal_symbol(&mut self, name: SymbolName, kind: SymbolKind) -> SymbolId {
+    pub(crate) fn internal_symbol(&mut self, name: SymbolName, kind: SymbolKind) -> SymbolId {
         let mut symbol = Symbol::new(name, kind);
         symbol.linkage = Linkage::Internal;
         SymbolId::push(&mut self.program.symbols, symbol)

@@ -1,0 +1,367 @@
+//! Coroutines.
+//!
+//! A coroutine is two bodies. The *ramp* is the function that callers call: it allocates the frame,
+//! moves the parameters into it, and starts the *actor*, which holds everything from the initial
+//! suspension on. `split` turns the actor into a state machine.
+//!
+//! ```text
+//! frame       resume, destroy, promise, point, has started, members..., the actor's locals...
+//! resume      run the actor from `point`; if it names another coroutine, jump to that one
+//! destroy     point += 1; run the actor, which now takes the edge that leaves every scope
+//! ```
+//!
+//! The first three fields are where g++ and Clang have them, so handles cross between compilers. A
+//! coroutine is done when its `resume` is null.
+
+use cxxlift_abi::{Align, Bytes, Error, FunctionId, Result, TypeId, Variant};
+use cxxlift_itanium::Entity;
+
+use super::handles::{Address, Role};
+use super::{Builder, Place, Purpose, Value, When, runtime};
+use crate::elaborate::{Recording, elaborate};
+use crate::ir::{self, Access, Binary, Compare, Definition, Op, Recorded, Scalar, SymbolId, SymbolKind, SymbolName};
+use crate::{Module, split};
+
+const RESUME: i64 = 0;
+const DESTROY: i64 = 8;
+const HEADER: Bytes = Bytes::new(16);
+
+/// A coroutine of a module, from [`Module::declare_coroutine`].
+#[derive(Clone, Copy, Debug)]
+pub struct Coroutine {
+    function: FunctionId,
+    index: usize,
+}
+
+/// Whether a coroutine can be resumed from a suspension.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SuspendPoint {
+    /// It can.
+    Ordinary,
+    /// It is done, and can only be destroyed.
+    Final,
+}
+
+/// What `await_suspend` has decided.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Transfer {
+    /// To return to whoever resumed the coroutine.
+    Return,
+    /// The same if this `bool` is true, and else to go on at once.
+    ReturnIf(Value),
+    /// To resume the coroutine whose frame this points to, without using more stack.
+    To(Value),
+}
+
+/// A coroutine that counts as suspended, while `await_suspend` runs.
+#[derive(Debug)]
+#[must_use = "the suspension must be passed to `end_suspend`"]
+pub struct Suspension {
+    point: u32,
+    builder: u32,
+}
+
+pub(crate) struct CoroutineData {
+    /// The promise, then the members: each one's type and least offset.
+    fields: Vec<(TypeId, Bytes)>,
+    /// Where the `u32` is that says where to go on. A byte that says "has started" follows it.
+    point: Bytes,
+    /// The size of the whole frame once the actor is defined, and before that of its fixed part.
+    size: Bytes,
+    actor: SymbolId,
+    destroy: SymbolId,
+    /// Known once the actor is defined.
+    resume: Option<SymbolId>,
+}
+
+/// What a builder keeps while it records an actor.
+#[derive(Default)]
+pub(super) struct Actor {
+    points: u32,
+    /// Whether the frame may be gone, so that nothing new may be put in it.
+    pub is_suspended: bool,
+}
+
+impl Module {
+    /// Says that a function is a coroutine with this promise. `members` are the types of what its
+    /// ramp hands to its actor: the copies of the parameters, and `this`.
+    ///
+    /// The actor is defined first, by [`Self::define_actor`], and then the function itself.
+    pub fn declare_coroutine(&mut self, function: FunctionId, promise: TypeId, members: &[TypeId]) -> Result<Coroutine> {
+        self.model.check(function)?;
+        let (size, align) = (self.abi.size_of(&self.model, promise)?, self.abi.align_of(&self.model, promise)?);
+        let mut fields = vec![(promise, HEADER.align_to(align))];
+        let point = (fields[0].1 + size).align_to(Align::EIGHT);
+        let mut size = point + Bytes::new(8);
+        for &ty in members {
+            let (bytes, align) = (self.abi.size_of(&self.model, ty)?, self.abi.align_of(&self.model, ty)?);
+            fields.push((ty, split::place(&mut size, bytes, align)?));
+        }
+        let [actor, destroy] = [".actor", ".destroy"].map(|suffix| self.coroutine_part(function, suffix));
+        let (resume, index) = (None, self.coroutines.len());
+        self.coroutines.push(CoroutineData { fields, point, size, actor, destroy, resume });
+        Ok(Coroutine { function, index })
+    }
+
+    fn coroutine_part(&mut self, function: FunctionId, suffix: &'static str) -> SymbolId {
+        let name = SymbolName::Part(Entity::Function(function, Variant::Complete), suffix);
+        let symbol = self.internal_symbol(name, SymbolKind::Function);
+        self.program.symbols[symbol].location = self.model[function].location();
+        self.program.symbols[symbol].traits.is_from_system_header = self.model[function].is_from_system_header();
+        symbol
+    }
+
+    /// Starts the definition of a coroutine's actor. It is recorded as a `void` function:
+    ///
+    /// 1. [`When::Normal`] cleanups that free the frame and destroy the members and the promise;
+    /// 2. [`Builder::begin_coroutine_body`];
+    /// 3. the initial suspension, the body in its try block, and the final suspension.
+    pub fn define_actor(&mut self, coroutine: Coroutine) -> Result<Builder<'_>> {
+        self.model.check(coroutine.function)?;
+        Builder::for_helper(self, Purpose::Actor(coroutine), TypeId::VOID, 1)
+    }
+
+    pub(super) fn add_actor(&mut self, coroutine: Coroutine, recording: Recording) -> Result<()> {
+        let CoroutineData { point, size, actor, destroy, .. } = self.coroutines[coroutine.index];
+        let mut body = elaborate(recording)?;
+        let machine = split::split(&mut body, point, size)?;
+        body.signature = self.fixed_plan(TypeId::VOID_POINTER, &[TypeId::VOID_POINTER])?.signature;
+        self.add_core_body(actor, body)?;
+
+        let mut resume = actor;
+        if machine.transfers {
+            resume = self.coroutine_part(coroutine.function, ".resume");
+            self.define(resume, Definition::Trampoline(actor))?;
+        }
+        let data = &mut self.coroutines[coroutine.index];
+        (data.size, data.resume) = (machine.frame_size, Some(resume));
+
+        let mut builder = Builder::for_helper(self, Purpose::Helper(destroy), TypeId::VOID, 1)?;
+        let frame = builder.incoming(0);
+        let cell = builder.displace(frame, point.offset().get());
+        let resuming = builder.read(Scalar::I32, cell, Access::Plain);
+        let destroying = builder.bin_with(Binary::Add, resuming, 1);
+        builder.write(cell, destroying, Access::Plain);
+        let actor = builder.symbol_address(actor);
+        builder.call_on_frame(actor, frame, TypeId::VOID_POINTER)?;
+        builder.finish()
+    }
+}
+
+impl Coroutine {
+    pub(super) fn function(self) -> FunctionId {
+        self.function
+    }
+}
+
+impl Builder<'_> {
+    fn coroutine_data(&self, coroutine: Coroutine) -> Result<&CoroutineData> {
+        self.check(coroutine.function)?;
+        Ok(&self.module.coroutines[coroutine.index])
+    }
+
+    /// In an actor: its coroutine's data, and its frame.
+    fn own_coroutine(&self) -> Result<(&CoroutineData, ir::Value)> {
+        match self.purpose {
+            Purpose::Actor(coroutine) => Ok((self.coroutine_data(coroutine)?, self.incoming(0))),
+            _ => self.fail("only the actor of a coroutine can do this"),
+        }
+    }
+
+    fn resume_function(&self, coroutine: Coroutine) -> Result<SymbolId> {
+        let resume = self.coroutine_data(coroutine)?.resume;
+        self.located(resume.ok_or_else(|| Error::new("a coroutine's actor must be defined before its ramp")))
+    }
+
+    /// The size of a coroutine's frame, as an `unsigned long`.
+    pub fn coroutine_size(&mut self, coroutine: Coroutine) -> Result<Value> {
+        let size = self.coroutine_data(coroutine)?.size;
+        let raw = match self.purpose {
+            Purpose::Actor(own) if own.index == coroutine.index => {
+                self.floating(Op::Recorded(Recorded::FrameSize), Scalar::I64)
+            }
+            _ => self.resume_function(coroutine).map(|_| self.size_word(size))?,
+        };
+        Ok(self.value(raw, TypeId::UNSIGNED_LONG))
+    }
+
+    /// In a ramp: makes freshly allocated storage a frame that [`Self::resume_coroutine`] will
+    /// start, once its members and promise are constructed.
+    pub fn initialise_coroutine(&mut self, coroutine: Coroutine, frame: Value) -> Result<()> {
+        let ((frame, _), resume) = (self.pointer_operand(frame)?, self.resume_function(coroutine)?);
+        let &CoroutineData { point, destroy, .. } = self.coroutine_data(coroutine)?;
+        let [resume, destroy] = [resume, destroy].map(|symbol| self.symbol_address(symbol));
+        for (offset, value) in [(RESUME, resume), (DESTROY, destroy), (point.offset().get(), self.word(0))] {
+            let field = self.displace(frame, offset);
+            self.write(field, value, Access::Plain);
+        }
+        Ok(())
+    }
+
+    /// The promise in a coroutine's frame.
+    pub fn coroutine_promise(&mut self, coroutine: Coroutine, frame: Value) -> Result<Place> {
+        let ((frame, _), (ty, offset)) = (self.pointer_operand(frame)?, self.coroutine_data(coroutine)?.fields[0]);
+        let address = self.displace(frame, offset.offset().get());
+        Ok(self.place(address, ty, Role::Whole))
+    }
+
+    /// One of the members that [`Module::declare_coroutine`] was given.
+    pub fn coroutine_member(&mut self, coroutine: Coroutine, frame: Value, index: usize) -> Result<Place> {
+        let (frame, _) = self.pointer_operand(frame)?;
+        let Some(&(ty, offset)) = self.coroutine_data(coroutine)?.fields[1..].get(index) else {
+            return self.fail(format!("the coroutine has no member {index}"));
+        };
+        let (mut address, align) = (self.displace(frame, offset.offset().get()), self.align_of(ty)?);
+        if align > Align::SIXTEEN {
+            let least = self.materialise(address);
+            address = self.align_up(least, align).into();
+        }
+        Ok(self.place(address, ty, Role::Whole))
+    }
+
+    /// In an actor: its own frame, as a `void*`.
+    pub fn coroutine_frame(&mut self) -> Result<Value> {
+        let (_, frame) = self.own_coroutine()?;
+        Ok(self.value(frame, TypeId::VOID_POINTER))
+    }
+
+    /// The addresses of the actor's point, and of the byte that says it has started.
+    fn progress(&mut self) -> Result<[Address; 2]> {
+        let (data, frame) = self.own_coroutine()?;
+        let point = data.point.offset().get();
+        Ok([point, point + 4].map(|offset| self.displace(frame, offset)))
+    }
+
+    /// In an actor: the point from which the coroutine is first resumed.
+    ///
+    /// An exception that leaves the actor later leaves the coroutine done, and destroying it then
+    /// runs only the cleanups recorded before this. One that comes before
+    /// [`Self::mark_coroutine_started`] destroys it too.
+    pub fn begin_coroutine_body(&mut self) -> Result<()> {
+        let (data, frame) = self.own_coroutine()?;
+        let destroy = data.destroy;
+        if std::mem::replace(&mut self.actor.points, 1) != 0 {
+            return self.fail("the body of a coroutine is begun twice");
+        }
+        let nobody = self.word(0);
+        self.suspend_at(0, nobody)?;
+
+        self.begin_cleanup(self.scope(), When::Unwinding)?;
+        self.set_point(0, SuspendPoint::Final)?;
+        let (has_started, after) = (self.has_coroutine_started()?.raw, self.block());
+        let has_not = self.cmp_with(Compare::Eq, has_started, 0);
+        self.proceed_if(has_not, after);
+        let destroy = self.symbol_address(destroy);
+        self.call_on_frame(destroy, frame, TypeId::VOID)?;
+        self.enter(after);
+        self.end_cleanup().map(drop)
+    }
+
+    /// In an actor: notes that the initial suspension's `await_resume` is about to be called.
+    pub fn mark_coroutine_started(&mut self) -> Result<()> {
+        let ([_, flag], set) = (self.progress()?, self.boolean(true).raw);
+        self.write(flag, set, Access::Plain);
+        Ok(())
+    }
+
+    /// In an actor: a `bool` that says whether that has happened. Until then, an exception belongs
+    /// to the coroutine's caller and not to `unhandled_exception`.
+    pub fn has_coroutine_started(&mut self) -> Result<Value> {
+        let [_, flag] = self.progress()?;
+        let raw = self.read(Scalar::I8, flag, Access::Plain);
+        Ok(self.value(raw, TypeId::BOOL))
+    }
+
+    fn set_point(&mut self, point: u32, kind: SuspendPoint) -> Result<()> {
+        let ([cell, _], number) = (self.progress()?, self.bits(Scalar::I32, split::resuming(point).into()));
+        self.write(cell, number, Access::Plain);
+        if kind == SuspendPoint::Final {
+            let (resume, null) = (self.displace(self.incoming(0), RESUME), self.word(0));
+            self.write(resume, null, Access::Plain);
+        }
+        Ok(())
+    }
+
+    /// In an actor: suspends the coroutine, before `await_suspend` is called.
+    ///
+    /// From that call on, the frame may be destroyed, or running on another thread. So the call's
+    /// temporaries must be in a scope that is opened after this and closed before
+    /// [`Self::end_suspend`]: a scope that holds no suspension keeps its locals on the stack.
+    pub fn begin_suspend(&mut self, kind: SuspendPoint) -> Result<Suspension> {
+        let point = self.actor.points;
+        self.set_point(point, kind)?;
+        if point == 0 {
+            return self.fail("a coroutine is suspended before `begin_coroutine_body`");
+        }
+        self.actor = Actor { points: point + 1, is_suspended: true };
+        let builder = self.serial;
+        Ok(Suspension { point, builder })
+    }
+
+    /// Gives up control. What is recorded next runs when the coroutine is resumed. If it is
+    /// destroyed instead, every open scope is left.
+    pub fn end_suspend(&mut self, suspension: Suspension, transfer: Transfer) -> Result<()> {
+        self.own(suspension.builder)?;
+        self.actor.is_suspended = false;
+        let resumed = self.block();
+        let next = match transfer {
+            Transfer::Return => self.word(0),
+            Transfer::ReturnIf(condition) => {
+                self.proceed_if(self.typed(condition, TypeId::BOOL)?, resumed);
+                self.word(0)
+            }
+            Transfer::To(frame) => self.pointer_operand(frame)?.0,
+        };
+        self.suspend_at(suspension.point, next)?;
+        self.enter(resumed);
+        Ok(())
+    }
+
+    fn suspend_at(&mut self, point: u32, next: ir::Value) -> Result<()> {
+        let is_destroyed = self.inst(Op::Recorded(Recorded::Suspend { point, next }), Scalar::I8);
+        let resumed = self.block();
+        self.proceed_if(is_destroyed, resumed);
+        self.ret_in_place()?;
+        self.enter(resumed);
+        Ok(())
+    }
+
+    fn call_on_frame(&mut self, function: ir::Value, frame: ir::Value, result: TypeId) -> Result<()> {
+        let plan = self.with_module(|module| module.fixed_plan(result, &[TypeId::VOID_POINTER]))?;
+        self.raw_call(function, plan.signature, ir::Values::from_slice(&[frame]), runtime::MAY_THROW);
+        Ok(())
+    }
+
+    fn call_frame_field(&mut self, frame: Value, field: i64) -> Result<()> {
+        let (frame, _) = self.pointer_operand(frame)?;
+        let field = self.displace(frame, field);
+        let function = self.read_word(field);
+        self.call_on_frame(function, frame, TypeId::VOID)
+    }
+
+    /// Resumes the coroutine that a frame belongs to, whichever compiler made it.
+    pub fn resume_coroutine(&mut self, frame: Value) -> Result<()> {
+        self.call_frame_field(frame, RESUME)
+    }
+
+    /// Destroys it.
+    pub fn destroy_coroutine(&mut self, frame: Value) -> Result<()> {
+        self.call_frame_field(frame, DESTROY)
+    }
+
+    /// A `bool` that says whether it is at its final suspension.
+    pub fn is_coroutine_done(&mut self, frame: Value) -> Result<Value> {
+        let (frame, _) = self.pointer_operand(frame)?;
+        let field = self.displace(frame, RESUME);
+        let resume = self.read_word(field);
+        let raw = self.cmp_with(Compare::Eq, resume, 0);
+        Ok(self.value(raw, TypeId::BOOL))
+    }
+
+    /// How far a promise of this alignment is from the start of any frame.
+    pub fn promise_offset(&self, align: Align) -> Bytes {
+        HEADER.align_to(align)
+    }
+}
