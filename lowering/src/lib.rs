@@ -37,8 +37,8 @@ mod workers;
 
 pub use builder::{
     Argument, ArrayAllocation, ArrayInitialiser, AtomicOp, BinaryOp, Block, Builder, Callee,
-    Cleanup, Comparison, Cookie, Coroutine, SuspendPoint, Suspension, Transfer, DeleteKind, ElementLoop, Ordering, Place, Scope,
-    StaticInitialiser, Throw, Try, UnaryOp, Value, When,
+    Cleanup, Comparison, Cookie, Coroutine, DeleteKind, ElementLoop, Ordering, Place, Scope,
+    StaticInitialiser, SuspendPoint, Suspension, Throw, Transfer, Try, UnaryOp, Value, When,
 };
 pub use ir::Moment;
 pub use module::{Artifact, Module, Needed, Output};

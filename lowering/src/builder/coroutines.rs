@@ -19,7 +19,10 @@ use cxxlift_itanium::Entity;
 use super::handles::{Address, Role};
 use super::{Builder, Place, Purpose, Value, When, runtime};
 use crate::elaborate::{Recording, elaborate};
-use crate::ir::{self, Access, Binary, Compare, Definition, Op, Recorded, Scalar, SymbolId, SymbolKind, SymbolName};
+use crate::ir::{
+    self, Access, Binary, Compare, Definition, Op, Recorded, Scalar, SymbolId, SymbolKind,
+    SymbolName,
+};
 use crate::{Module, split};
 
 const RESUME: i64 = 0;
@@ -89,19 +92,38 @@ impl Module {
     /// ramp hands to its actor: the copies of the parameters, and `this`.
     ///
     /// The actor is defined first, by [`Self::define_actor`], and then the function itself.
-    pub fn declare_coroutine(&mut self, function: FunctionId, promise: TypeId, members: &[TypeId]) -> Result<Coroutine> {
+    pub fn declare_coroutine(
+        &mut self,
+        function: FunctionId,
+        promise: TypeId,
+        members: &[TypeId],
+    ) -> Result<Coroutine> {
         self.model.check(function)?;
-        let (size, align) = (self.abi.size_of(&self.model, promise)?, self.abi.align_of(&self.model, promise)?);
+        let (size, align) = (
+            self.abi.size_of(&self.model, promise)?,
+            self.abi.align_of(&self.model, promise)?,
+        );
         let mut fields = vec![(promise, HEADER.align_to(align))];
         let point = (fields[0].1 + size).align_to(Align::EIGHT);
         let mut size = point + Bytes::new(8);
         for &ty in members {
-            let (bytes, align) = (self.abi.size_of(&self.model, ty)?, self.abi.align_of(&self.model, ty)?);
+            let (bytes, align) = (
+                self.abi.size_of(&self.model, ty)?,
+                self.abi.align_of(&self.model, ty)?,
+            );
             fields.push((ty, split::place(&mut size, bytes, align)?));
         }
-        let [actor, destroy] = [".actor", ".destroy"].map(|suffix| self.coroutine_part(function, suffix));
+        let [actor, destroy] =
+            [".actor", ".destroy"].map(|suffix| self.coroutine_part(function, suffix));
         let (resume, index) = (None, self.coroutines.len());
-        self.coroutines.push(CoroutineData { fields, point, size, actor, destroy, resume });
+        self.coroutines.push(CoroutineData {
+            fields,
+            point,
+            size,
+            actor,
+            destroy,
+            resume,
+        });
         Ok(Coroutine { function, index })
     }
 
@@ -109,7 +131,8 @@ impl Module {
         let name = SymbolName::Part(Entity::Function(function, Variant::Complete), suffix);
         let symbol = self.internal_symbol(name, SymbolKind::Function);
         self.program.symbols[symbol].location = self.model[function].location();
-        self.program.symbols[symbol].traits.is_from_system_header = self.model[function].is_from_system_header();
+        self.program.symbols[symbol].traits.is_from_system_header =
+            self.model[function].is_from_system_header();
         symbol
     }
 
@@ -124,10 +147,18 @@ impl Module {
     }
 
     pub(super) fn add_actor(&mut self, coroutine: Coroutine, recording: Recording) -> Result<()> {
-        let CoroutineData { point, size, actor, destroy, .. } = self.coroutines[coroutine.index];
+        let CoroutineData {
+            point,
+            size,
+            actor,
+            destroy,
+            ..
+        } = self.coroutines[coroutine.index];
         let mut body = elaborate(recording)?;
         let machine = split::split(&mut body, point, size)?;
-        body.signature = self.fixed_plan(TypeId::VOID_POINTER, &[TypeId::VOID_POINTER])?.signature;
+        body.signature = self
+            .fixed_plan(TypeId::VOID_POINTER, &[TypeId::VOID_POINTER])?
+            .signature;
         self.add_core_body(actor, body)?;
 
         let mut resume = actor;
@@ -172,7 +203,9 @@ impl Builder<'_> {
 
     fn resume_function(&self, coroutine: Coroutine) -> Result<SymbolId> {
         let resume = self.coroutine_data(coroutine)?.resume;
-        self.located(resume.ok_or_else(|| Error::new("a coroutine's actor must be defined before its ramp")))
+        self.located(
+            resume.ok_or_else(|| Error::new("a coroutine's actor must be defined before its ramp")),
+        )
     }
 
     /// The size of a coroutine's frame, as an `unsigned long`.
@@ -182,7 +215,9 @@ impl Builder<'_> {
             Purpose::Actor(own) if own.index == coroutine.index => {
                 self.floating(Op::Recorded(Recorded::FrameSize), Scalar::I64)
             }
-            _ => self.resume_function(coroutine).map(|_| self.size_word(size))?,
+            _ => self
+                .resume_function(coroutine)
+                .map(|_| self.size_word(size))?,
         };
         Ok(self.value(raw, TypeId::UNSIGNED_LONG))
     }
@@ -190,10 +225,17 @@ impl Builder<'_> {
     /// In a ramp: makes freshly allocated storage a frame that [`Self::resume_coroutine`] will
     /// start, once its members and promise are constructed.
     pub fn initialise_coroutine(&mut self, coroutine: Coroutine, frame: Value) -> Result<()> {
-        let ((frame, _), resume) = (self.pointer_operand(frame)?, self.resume_function(coroutine)?);
+        let ((frame, _), resume) = (
+            self.pointer_operand(frame)?,
+            self.resume_function(coroutine)?,
+        );
         let &CoroutineData { point, destroy, .. } = self.coroutine_data(coroutine)?;
         let [resume, destroy] = [resume, destroy].map(|symbol| self.symbol_address(symbol));
-        for (offset, value) in [(RESUME, resume), (DESTROY, destroy), (point.offset().get(), self.word(0))] {
+        for (offset, value) in [
+            (RESUME, resume),
+            (DESTROY, destroy),
+            (point.offset().get(), self.word(0)),
+        ] {
             let field = self.displace(frame, offset);
             self.write(field, value, Access::Plain);
         }
@@ -202,18 +244,29 @@ impl Builder<'_> {
 
     /// The promise in a coroutine's frame.
     pub fn coroutine_promise(&mut self, coroutine: Coroutine, frame: Value) -> Result<Place> {
-        let ((frame, _), (ty, offset)) = (self.pointer_operand(frame)?, self.coroutine_data(coroutine)?.fields[0]);
+        let ((frame, _), (ty, offset)) = (
+            self.pointer_operand(frame)?,
+            self.coroutine_data(coroutine)?.fields[0],
+        );
         let address = self.displace(frame, offset.offset().get());
         Ok(self.place(address, ty, Role::Whole))
     }
 
     /// One of the members that [`Module::declare_coroutine`] was given.
-    pub fn coroutine_member(&mut self, coroutine: Coroutine, frame: Value, index: usize) -> Result<Place> {
+    pub fn coroutine_member(
+        &mut self,
+        coroutine: Coroutine,
+        frame: Value,
+        index: usize,
+    ) -> Result<Place> {
         let (frame, _) = self.pointer_operand(frame)?;
         let Some(&(ty, offset)) = self.coroutine_data(coroutine)?.fields[1..].get(index) else {
             return self.fail(format!("the coroutine has no member {index}"));
         };
-        let (mut address, align) = (self.displace(frame, offset.offset().get()), self.align_of(ty)?);
+        let (mut address, align) = (
+            self.displace(frame, offset.offset().get()),
+            self.align_of(ty)?,
+        );
         if align > Align::SIXTEEN {
             let least = self.materialise(address);
             address = self.align_up(least, align).into();
@@ -275,7 +328,10 @@ impl Builder<'_> {
     }
 
     fn set_point(&mut self, point: u32, kind: SuspendPoint) -> Result<()> {
-        let ([cell, _], number) = (self.progress()?, self.bits(Scalar::I32, split::resuming(point).into()));
+        let ([cell, _], number) = (
+            self.progress()?,
+            self.bits(Scalar::I32, split::resuming(point).into()),
+        );
         self.write(cell, number, Access::Plain);
         if kind == SuspendPoint::Final {
             let (resume, null) = (self.displace(self.incoming(0), RESUME), self.word(0));
@@ -295,7 +351,10 @@ impl Builder<'_> {
         if point == 0 {
             return self.fail("a coroutine is suspended before `begin_coroutine_body`");
         }
-        self.actor = Actor { points: point + 1, is_suspended: true };
+        self.actor = Actor {
+            points: point + 1,
+            is_suspended: true,
+        };
         let builder = self.serial;
         Ok(Suspension { point, builder })
     }
@@ -328,9 +387,19 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn call_on_frame(&mut self, function: ir::Value, frame: ir::Value, result: TypeId) -> Result<()> {
+    fn call_on_frame(
+        &mut self,
+        function: ir::Value,
+        frame: ir::Value,
+        result: TypeId,
+    ) -> Result<()> {
         let plan = self.with_module(|module| module.fixed_plan(result, &[TypeId::VOID_POINTER]))?;
-        self.raw_call(function, plan.signature, ir::Values::from_slice(&[frame]), runtime::MAY_THROW);
+        self.raw_call(
+            function,
+            plan.signature,
+            ir::Values::from_slice(&[frame]),
+            runtime::MAY_THROW,
+        );
         Ok(())
     }
 

@@ -22,7 +22,11 @@ impl Builder<'_> {
     /// Storage for the builder's own use. A value may outlive the scope that computed it, so this
     /// lasts for the whole function, except where that would put it in a frame that may be gone.
     pub(super) fn temporary(&mut self, ty: TypeId) -> Result<Place> {
-        let scope = if self.actor.is_suspended { self.scope().id } else { ScopeId::ROOT };
+        let scope = if self.actor.is_suspended {
+            self.scope().id
+        } else {
+            ScopeId::ROOT
+        };
         self.allocate(scope, ty, Align::ONE)
     }
 

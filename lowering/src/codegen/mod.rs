@@ -61,6 +61,7 @@ pub(crate) fn compile(
                 let format = model.target().vtable_format();
                 Some(Box::new(stubs::thunk(target, register, adjustment, format)))
             }
+            Definition::Trampoline(actor) => Some(Box::new(stubs::trampoline(actor))),
             _ => None,
         })
         .collect();

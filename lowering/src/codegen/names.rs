@@ -10,6 +10,7 @@ use crate::ir::{Program, Symbol, SymbolKind, SymbolName};
 pub(crate) fn name_of(symbol: &Symbol, model: &Model) -> Result<String> {
     match &symbol.name {
         SymbolName::Entity(entity) => mangle(model, entity),
+        SymbolName::Part(entity, suffix) => Ok(mangle(model, entity)? + suffix),
         SymbolName::Label(label) => Ok((*label).to_owned()),
         SymbolName::Anonymous => Ok(".Lanonymous".to_owned()),
     }
@@ -19,9 +20,11 @@ pub(crate) fn name_of(symbol: &Symbol, model: &Model) -> Result<String> {
 pub(crate) fn blame(error: Error, symbol: &Symbol, model: &Model) -> Error {
     let error = error.at(model.position(symbol.location));
     match (&symbol.name, symbol.kind) {
-        (SymbolName::Entity(Entity::Function(function, _)), _) => {
-            error.in_function(model.describe_name(model[*function].name()))
-        }
+        (
+            SymbolName::Entity(Entity::Function(function, _))
+            | SymbolName::Part(Entity::Function(function, _), _),
+            _,
+        ) => error.in_function(model.describe_name(model[*function].name())),
         (_, SymbolKind::Function) => error.in_function(name_of(symbol, model).unwrap_or_default()),
         _ => error,
     }
@@ -31,7 +34,7 @@ pub(crate) fn blame(error: Error, symbol: &Symbol, model: &Model) -> Error {
 pub(super) fn describe(target: Target, program: &Program, model: &Model) -> Result<String> {
     match target {
         Target::Symbol(id) => match &program.symbols[id].name {
-            SymbolName::Entity(entity) => mangle(model, entity),
+            SymbolName::Entity(_) | SymbolName::Part(..) => name_of(&program.symbols[id], model),
             SymbolName::Label(label) => Ok(format!("{label}_{id:?}")),
             SymbolName::Anonymous => Ok(format!("{id:?}")),
         },

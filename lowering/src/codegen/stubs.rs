@@ -6,6 +6,7 @@
 
 use cxxlift_abi::{Align, VTableFormat};
 use cxxlift_itanium::Adjustment;
+use gimli::write::CallFrameInstruction as Rule;
 
 use super::code::{EPILOGUE, PROLOGUE, frame_rules};
 use super::{Code, CodeRelocation, Fixup, Target};
@@ -258,6 +259,24 @@ pub(super) fn thunk(target: SymbolId, register: u8, by: Adjustment, format: VTab
     code
 }
 
+/// The `resume` of a coroutine that may hand over to another. Cranelift has no tail calls in this
+/// calling convention, so the actor returns the next frame and the jump is made here.
+#[rustfmt::skip]
+pub(super) fn trampoline(actor: SymbolId) -> Code {
+    let mut code = Code::empty();
+    code.put(&[0x50]);                                         // push %rax, to align the stack
+    code.unwind.push((code.bytes.len() as u32, Rule::CfaOffset(16)));
+    code.transfer(0xe8, actor);                                // call actor
+    code.put(&[0x59]);                                         // pop  %rcx
+    code.unwind.push((code.bytes.len() as u32, Rule::CfaOffset(8)));
+    code.put(&[0x48, 0x85, 0xc0]);                             // test %rax,%rax
+    code.put(&[0x74, 0x05]);                                   // jz   1f
+    code.put(&[0x48, 0x89, 0xc7]);                             // mov  %rax,%rdi
+    code.put(&[0xff, 0x20]);                                   // jmp  *(%rax)
+    code.put(RET);                                             // 1: ret
+    code
+}
+
 impl Code {
     fn empty() -> Self {
         Self {
@@ -279,12 +298,16 @@ impl Code {
     }
 
     fn jump(&mut self, target: SymbolId) {
+        self.transfer(0xe9, target); // jmp target
+    }
+
+    fn transfer(&mut self, opcode: u8, target: SymbolId) {
         self.relocations.push(CodeRelocation {
             position: self.bytes.len() as u32 + 1,
             fixup: Fixup::Call,
             target: Target::Symbol(target),
             addend: -4,
         });
-        self.put32(&[0xe9], 0); // jmp target
+        self.put32(&[opcode], 0);
     }
 }

@@ -34,7 +34,7 @@ pub(super) fn names(
             Definition::None => continue,
             Definition::Data(data) => data.relocations.iter().for_each(|to| mention(to.target)),
             Definition::Alias(target) => mention(*target),
-            Definition::Body(_) | Definition::Thunk { .. } => {}
+            Definition::Body(_) | Definition::Thunk { .. } | Definition::Trampoline(_) => {}
         }
         symbol.group.into_iter().for_each(&mut mention);
     }

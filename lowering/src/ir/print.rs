@@ -25,6 +25,7 @@ pub(crate) fn print(
                 Err(_) if matches!(symbol.definition, Definition::None) => format!("sym{index}"),
                 Err(error) => return Err(error),
             },
+            SymbolName::Part(entity, suffix) => mangle(entity)? + suffix,
             SymbolName::Label(label) => format!("{label}.{index}"),
             SymbolName::Anonymous => format!("sym{index}"),
         });
@@ -52,6 +53,9 @@ pub(crate) fn print(
                 print_data(data, &name, &mut lines);
             }
             Definition::Alias(target) => lines.push(format!("alias {title} = {}", name(*target))),
+            Definition::Trampoline(actor) => {
+                lines.push(format!("trampoline {title} = {}", name(*actor)))
+            }
             Definition::Thunk {
                 target, adjustment, ..
             } => lines.push(format!("thunk {title} = {} {adjustment:?}", name(*target))),

@@ -68,6 +68,8 @@ pub(crate) enum SymbolName {
     Entity(Entity),
     /// An internal symbol with a name for people to read. Others may have the same.
     Label(&'static str),
+    /// An internal symbol that is named after an entity, with a suffix.
+    Part(Entity, &'static str),
     /// An internal symbol that needs no name.
     Anonymous,
 }
@@ -98,6 +100,8 @@ pub(crate) enum Definition {
     Data(Box<Data>),
     /// Another name for a symbol that this object defines.
     Alias(SymbolId),
+    /// Calls a coroutine's actor. If that returns a frame, jumps to the frame's `resume`.
+    Trampoline(SymbolId),
     /// Adjusts `this`, which is in the given argument register, and jumps to a function.
     Thunk {
         target: SymbolId,

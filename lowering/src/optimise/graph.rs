@@ -43,7 +43,9 @@ impl Graph {
                     targets.for_each(|target| refer(target, Reference::Address));
                 }
                 Definition::Alias(target) => refer(*target, Reference::Alias),
-                Definition::Thunk { target, .. } => refer(*target, Reference::Address),
+                Definition::Thunk { target, .. } | Definition::Trampoline(target) => {
+                    refer(*target, Reference::Address)
+                }
             }
             if let Some(leader) = symbol.group {
                 refer(leader, Reference::Alias);

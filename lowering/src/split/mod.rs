@@ -56,9 +56,15 @@ pub(crate) fn split(body: &mut Body, point: Bytes, fixed_size: Bytes) -> Result<
         let block = &mut body.blocks[id];
         if let Exit::Return(values) = &mut block.exit {
             values.push(null);
-        } else if let Some((Op::Recorded(Recorded::Suspend { point, next }), site)) = last.map(|inst| (inst.op, inst.site)) {
+        } else if let Some((Op::Recorded(Recorded::Suspend { point, next }), site)) =
+            last.map(|inst| (inst.op, inst.site))
+        {
             block.insts.pop();
-            targets.extend([resuming(point) + 1, resuming(point)].into_iter().zip(block.edges.drain(..)));
+            targets.extend(
+                [resuming(point) + 1, resuming(point)]
+                    .into_iter()
+                    .zip(block.edges.drain(..)),
+            );
             block.exit = Exit::Return(Values::from_slice(&[next]));
             suspends[site.scope.index()] = true;
             transfers |= body.op(next) != Op::Const(0);
@@ -79,15 +85,28 @@ pub(crate) fn split(body: &mut Body, point: Bytes, fixed_size: Bytes) -> Result<
             inst.op = Op::Const(frame_size.get());
         }
     }
-    Ok(Machine { frame_size, transfers })
+    Ok(Machine {
+        frame_size,
+        transfers,
+    })
 }
 
 /// Ends the block before the first suspension with the switch. The code up to there only finds the
 /// frame's members, and runs each time that the actor does.
 fn dispatch(body: &mut Body, block: BlockId, point: Bytes, mut targets: Vec<(u32, Edge)>) {
-    let (address, offset) = (body.blocks[BlockId::ENTRY].parameters[0], point.get() as i32);
+    let (address, offset) = (
+        body.blocks[BlockId::ENTRY].parameters[0],
+        point.get() as i32,
+    );
     let access = Access::Plain;
-    let number = body.add_value(Op::Load { address, offset, access }, Scalar::I32);
+    let number = body.add_value(
+        Op::Load {
+            address,
+            offset,
+            access,
+        },
+        Scalar::I32,
+    );
     body.blocks[block].insts.push(number);
     targets.sort_by_key(|target| target.0);
     let cases = (1..).zip(&targets).map(|(edge, target)| Case {

@@ -10,7 +10,11 @@ use crate::ir::cfg::{Cfg, Dominators};
 use crate::ir::{Access, Binary, BlockId, Body, Exit, Op, Scalar, SlotId, Value};
 
 /// Gives the size of the frame. `suspends` says which scopes hold a suspension.
-pub(super) fn move_to_frame(body: &mut Body, suspends: &[bool], fixed_size: Bytes) -> Result<Bytes> {
+pub(super) fn move_to_frame(
+    body: &mut Body,
+    suspends: &[bool],
+    fixed_size: Bytes,
+) -> Result<Bytes> {
     let (mut cfg, mut dominators) = (Cfg::default(), Dominators::default());
     cfg.compute(body);
     dominators.compute(&cfg);
@@ -35,7 +39,11 @@ pub(super) fn move_to_frame(body: &mut Body, suspends: &[bool], fixed_size: Byte
 }
 
 /// The offset of each slot that moves, and where the last ends. Sibling scopes share memory.
-fn place_slots(body: &Body, suspends: &[bool], start: Bytes) -> Result<(Vec<Option<Bytes>>, Bytes)> {
+fn place_slots(
+    body: &Body,
+    suspends: &[bool],
+    start: Bytes,
+) -> Result<(Vec<Option<Bytes>>, Bytes)> {
     let mut moving: Vec<SlotId> = (0..body.slots.len()).map(SlotId::new).collect();
     moving.retain(|&slot| suspends[body.slots[slot].scope.index()]);
     moving.sort_by_key(|&slot| body.slots[slot].scope);
@@ -58,7 +66,10 @@ fn defining_blocks(body: &Body, cfg: &Cfg) -> Vec<Option<BlockId>> {
         for &value in block.parameters.iter().chain(&block.insts) {
             homes[value.index()] = Some(id);
             if let Op::Call(call) = body.op(value) {
-                body.calls[call].results.iter().for_each(|result| homes[result.index()] = Some(id));
+                body.calls[call]
+                    .results
+                    .iter()
+                    .for_each(|result| homes[result.index()] = Some(id));
             }
         }
     }
@@ -90,7 +101,10 @@ impl Mover<'_> {
             op.operands_mut(|operand| fix(self, operand));
             if let Op::Call(call) = op {
                 let mut copy = self.body.calls[call].clone();
-                copy.arguments.iter_mut().chain([&mut copy.callee]).for_each(|operand| fix(self, operand));
+                copy.arguments
+                    .iter_mut()
+                    .chain([&mut copy.callee])
+                    .for_each(|operand| fix(self, operand));
                 self.body.calls[call] = copy;
             }
             self.body.values[inst].op = op;
@@ -131,7 +145,14 @@ impl Mover<'_> {
         };
         self.cells[value.index()] = Some(cell);
         let (address, offset, access) = (self.frame, cell.get() as i32, Access::Plain);
-        Ok(self.append(Op::Load { address, offset, access }, ty))
+        Ok(self.append(
+            Op::Load {
+                address,
+                offset,
+                access,
+            },
+            ty,
+        ))
     }
 
     fn compute(&mut self, op: Binary, address: Value, constant: i64) -> Value {
@@ -155,13 +176,19 @@ impl Mover<'_> {
             self.save(inst);
             if let Op::Call(call) = self.body.op(inst) {
                 last_call_end = self.insts.len();
-                self.body.calls[call].results.clone().into_iter().for_each(|result| self.save(result));
+                self.body.calls[call]
+                    .results
+                    .clone()
+                    .into_iter()
+                    .for_each(|result| self.save(result));
             }
         }
         // The results of a call that may unwind exist only in the block after it, which is its own.
         if matches!(self.body.blocks[id].exit, Exit::Invoke(_)) {
             let after = self.body.blocks[id].edges[0].to;
-            self.body.blocks[after].insts.splice(0..0, self.insts.drain(last_call_end..));
+            self.body.blocks[after]
+                .insts
+                .splice(0..0, self.insts.drain(last_call_end..));
         }
         self.body.blocks[id].insts = std::mem::take(&mut self.insts);
     }
@@ -169,7 +196,15 @@ impl Mover<'_> {
     fn save(&mut self, value: Value) {
         if let Some(&Some(cell)) = self.cells.get(value.index()) {
             let (address, offset, access) = (self.frame, cell.get() as i32, Access::Plain);
-            let store = self.append(Op::Store { address, offset, value, access }, Scalar::I64);
+            let store = self.append(
+                Op::Store {
+                    address,
+                    offset,
+                    value,
+                    access,
+                },
+                Scalar::I64,
+            );
             self.body.values[store].ty = None;
         }
     }
