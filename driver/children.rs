@@ -4,7 +4,6 @@
 //! parent's own arguments and `--only-source`, and so reaches the same decisions.
 
 use std::io::{IsTerminal, Write};
-use std::num::NonZeroUsize;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
@@ -13,13 +12,12 @@ use rayon::iter::{ParallelBridge, ParallelIterator};
 use crate::failure::{Context, Failure, Result};
 use crate::output;
 use crate::request::Request;
+use crate::threads::Threads;
 
 /// Compiles every source, even after one fails, and passes on what they print in their order.
 pub fn compile_all(request: &Request, scratch: &Path) -> Result {
-    let jobs = request
-        .jobs
-        .or_else(|| std::thread::available_parallelism().ok());
-    let jobs = jobs.map_or(1, NonZeroUsize::get);
+    let threads = Threads::claim(request.jobs);
+    let jobs = threads.count();
     let processes = jobs.min(request.sources.len());
     let pool = rayon::ThreadPoolBuilder::new()
         .num_threads(processes)

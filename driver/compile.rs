@@ -11,6 +11,7 @@ use cxxlift_lowering::{Options, Output};
 use crate::failure::{Failure, Result, tell};
 use crate::request::{Goal, Request};
 use crate::source::{Language, Source};
+use crate::threads::Threads;
 use crate::{cc, output};
 
 /// Where the object of the source at `index` waits for the link step.
@@ -95,9 +96,7 @@ fn clang_arguments(request: &Request, source: &Source) -> Vec<OsString> {
 
 fn generate(request: &Request, arguments: Vec<OsString>, destination: &Path) -> Result {
     let start = Instant::now();
-    let options = Options::new()
-        .with_level(request.level)
-        .with_jobs(request.jobs.map_or(0, usize::from));
+    let options = Options::new().with_level(request.level);
     let form = match request.goal {
         Goal::Ir => Output::Ir,
         Goal::Clif => Output::Clif,
@@ -107,7 +106,12 @@ fn generate(request: &Request, arguments: Vec<OsString>, destination: &Path) -> 
     if request.verify_abi {
         invocation = invocation.verify_abi();
     }
-    let translated = invocation.translate(options, |module, timings| (module.emit(form), timings));
+    let translated = invocation.translate(options, |mut module, timings| {
+        // Parsing is serial, so make's idle slots are borrowed only now.
+        let threads = Threads::claim(request.jobs);
+        module.set_jobs(threads.count());
+        (module.emit(form), timings)
+    });
     let (artifact, frontend_timings) = diagnose(translated)?;
     let artifact = artifact.map_err(|error| {
         tell(error);

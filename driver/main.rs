@@ -12,6 +12,7 @@ mod output;
 mod request;
 mod response_file;
 mod source;
+mod threads;
 
 use std::path::Path;
 use std::process::ExitCode;

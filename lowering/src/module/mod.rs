@@ -77,6 +77,11 @@ impl Module {
         &self.options
     }
 
+    /// Changes the most threads to compile on, as [`Options::with_jobs`] does.
+    pub fn set_jobs(&mut self, jobs: usize) {
+        self.options.jobs = std::num::NonZeroUsize::new(jobs);
+    }
+
     /// The module's declarations.
     pub fn model(&self) -> &Model {
         &self.model
