@@ -1,8 +1,10 @@
 //! The project's chores, run as `cargo xtask CHORE`.
 
+mod bench;
 mod packages;
 
 use std::ffi::OsString;
+use std::num::NonZeroU32;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -25,6 +27,10 @@ Usage: cargo xtask CHORE
                          The name `cxxlift` means the one in this checkout
       --seeds N|N-M      Seeds for each random generator (default 1-5)
       --only TEXT        Only the cases with TEXT in their names
+  bench                  Time a release build beside Clang and g++, on fixtures/programs
+      --cxx COMMAND      Measure this beside Clang instead; may be repeated
+      --only TEXT        Only the programs with TEXT in their names
+      --rounds N         Take the least of N rounds (default 3)
   setup                  Only install the Debian packages that the tests need
 
 `run` and `test` install missing Debian packages, after saying which.";
@@ -37,6 +43,7 @@ fn main() -> ExitCode {
         "test" => test(arguments.collect()),
         "bless" => bless(&arguments.next().unwrap_or_default().to_string_lossy()),
         "conform" => conform(Parser::from_args(arguments)),
+        "bench" => bench(Parser::from_args(arguments)),
         "setup" => packages::install(Purpose::Test),
         "help" | "--help" | "-h" => {
             println!("{USAGE}");
@@ -60,7 +67,7 @@ fn run(arguments: Vec<OsString>) -> Result<()> {
     );
     let scratch = tempfile::tempdir()?;
     let program = scratch.path().join("program");
-    let mut compile = Command::new(build_cxxlift()?);
+    let mut compile = Command::new(build_cxxlift(Profile::Debug)?);
     succeed(
         compile
             .args(["-O1", "-std=c++20"])
@@ -80,16 +87,21 @@ fn test(arguments: Vec<OsString>) -> Result<()> {
     )
 }
 
-fn bless(filter: &str) -> Result<()> {
+/// The fixtures under `folder` with `filter` in their names.
+fn fixtures(folder: &str, filter: &str) -> Result<Vec<Fixture>> {
     let mut fixtures = Fixture::all()?;
-    fixtures.retain(|fixture| fixture.name.contains(filter));
+    fixtures.retain(|fixture| fixture.name.starts_with(folder) && fixture.name.contains(filter));
     ensure!(
         !fixtures.is_empty(),
         "no fixture has '{filter}' in its name"
     );
-    for fixture in fixtures {
+    Ok(fixtures)
+}
+
+fn bless(filter: &str) -> Result<()> {
+    for fixture in fixtures("", filter)? {
         if fixture
-            .bless(|| build_cxxlift().map(Compiler::cxxlift))
+            .bless(|| build_cxxlift(Profile::Debug).map(Compiler::cxxlift))
             .context(fixture.name.clone())?
         {
             println!("updated {}", fixture.name);
@@ -111,9 +123,9 @@ fn conform(mut parser: Parser) -> Result<()> {
     let [a, b] = &commands[..] else {
         bail!("`conform` needs --cxx twice, as in: cargo xtask conform --cxx cxxlift --cxx g++");
     };
-    let save_to = profile_folder()?.with_file_name("conform");
+    let save_to = target_folder()?.join("conform");
     let plan = Plan {
-        compilers: [compiler(a)?, compiler(b)?],
+        compilers: [compiler(a, Profile::Debug)?, compiler(b, Profile::Debug)?],
         seeds,
         filter,
         save_to,
@@ -127,6 +139,28 @@ fn conform(mut parser: Parser) -> Result<()> {
     Ok(())
 }
 
+fn bench(mut parser: Parser) -> Result<()> {
+    let (mut commands, mut filter, mut rounds) = (Vec::new(), String::new(), 3);
+    while let Some(argument) = parser.next()? {
+        match argument {
+            Arg::Long("cxx") => commands.push(parser.value()?.string()?),
+            Arg::Long("only") => filter = parser.value()?.string()?,
+            Arg::Long("rounds") => rounds = parser.value()?.parse::<NonZeroU32>()?.get(),
+            _ => bail!("{}\n\n{USAGE}", argument.unexpected()),
+        }
+    }
+    if commands.is_empty() {
+        commands.extend(["g++ -Og", "cxxlift -O0", "cxxlift -O1"].map(String::from));
+    }
+    let commands = bench::BASELINES
+        .into_iter()
+        .chain(commands.iter().map(String::as_str));
+    let compilers: Result<Vec<_>> = commands
+        .map(|command| compiler(command, Profile::Release))
+        .collect();
+    bench::run(&compilers?, &fixtures("programs/", &filter)?, rounds)
+}
+
 fn parse_seeds(text: &str) -> Result<RangeInclusive<u64>> {
     let (first, last) = text.split_once('-').unwrap_or((text, text));
     let seeds = first.parse()?..=last.parse()?;
@@ -134,27 +168,47 @@ fn parse_seeds(text: &str) -> Result<RangeInclusive<u64>> {
     Ok(seeds)
 }
 
-fn compiler(command: &str) -> Result<Compiler> {
+fn compiler(command: &str, profile: Profile) -> Result<Compiler> {
     let mut words = command.split_whitespace();
     let compiler = match words.next().context("--cxx needs a command")? {
-        "cxxlift" => Compiler::cxxlift(build_cxxlift()?),
+        "cxxlift" => Compiler::cxxlift(build_cxxlift(profile)?),
         program => Compiler::identify(Path::new(program))?,
     };
     Ok(words.fold(compiler, Compiler::with_flag))
 }
 
-/// Builds with the tests' profile and features, so that Cranelift is compiled once for both.
-fn build_cxxlift() -> Result<PathBuf> {
-    packages::install(Purpose::Build)?;
-    succeed(cargo().args(["build", "--workspace", "--bin", "cxxlift"]))?;
-    Ok(profile_folder()?.join("cxxlift"))
+#[derive(Clone, Copy)]
+enum Profile {
+    /// What the tests use, so that Cranelift is compiled once for them and for `run`.
+    Debug,
+    Release,
 }
 
-/// `target/debug`, wherever cargo has been told to keep it.
-fn profile_folder() -> Result<PathBuf> {
-    let mut folder = std::env::current_exe()?;
-    folder.pop();
-    Ok(folder)
+fn build_cxxlift(profile: Profile) -> Result<PathBuf> {
+    packages::install(Purpose::Build)?;
+    let (name, folder) = match profile {
+        Profile::Debug => ("dev", "debug"),
+        Profile::Release => ("release", "release"),
+    };
+    succeed(cargo().args([
+        "build",
+        "--workspace",
+        "--bin",
+        "cxxlift",
+        "--profile",
+        name,
+    ]))?;
+    Ok(target_folder()?.join(folder).join("cxxlift"))
+}
+
+/// `target`, wherever cargo has been told to keep it.
+fn target_folder() -> Result<PathBuf> {
+    let xtask = std::env::current_exe()?;
+    Ok(xtask
+        .ancestors()
+        .nth(2)
+        .context("xtask must be run by cargo")?
+        .into())
 }
 
 fn cargo() -> Command {

@@ -10,8 +10,20 @@ use crate::succeed;
 const BUILD: &[&str] = &["g++", "libzstd-dev", "zlib1g-dev"];
 /// Clang's libraries and headers, unless `LLVM_CONFIG` names others.
 const CLANG: &[&str] = &["clang-22", "libclang-22-dev", "llvm-22-dev"];
-/// The other compiler, the other linkers, and the tools that tests run.
-const TEST: &[&str] = &["clang-22", "binutils", "lld-22", "mold", "make"];
+/// The other compiler, the other linkers, the build tools, and a project to build with them.
+const TEST: &[&str] = &[
+    "clang-22",
+    "binutils",
+    "lld-22",
+    "mold",
+    "make",
+    "cmake",
+    "ninja-build",
+    "meson",
+    "ccache",
+    "distcc",
+    "googletest",
+];
 
 /// What a chore is about to do.
 #[derive(Clone, Copy, PartialEq)]

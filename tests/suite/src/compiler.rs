@@ -80,6 +80,13 @@ impl Compiler {
         self.family
     }
 
+    /// A command that runs it with its flags.
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.words[0]);
+        command.args(&self.words[1..]);
+        command
+    }
+
     pub(crate) fn words(&self) -> &[OsString] {
         &self.words
     }
