@@ -149,15 +149,6 @@ fn a_precompiled_header_is_used() {
 }
 
 #[test]
-fn make_builds_with_its_own_rules() {
-    let project = Project::new(&[("hello.cpp", HELLO)]);
-    assert_eq!(
-        project.run("MAKEFLAGS= make -s CXX=cxxlift CXXFLAGS='-O2 -Wall' hello; ./hello"),
-        "hello\n"
-    );
-}
-
-#[test]
 fn hints_pass_in_silence() {
     let hints = "-O3 -march=native -flto -fno-strict-aliasing -funroll-loops -pipe --param a=1";
     assert_eq!(

@@ -1,6 +1,9 @@
 //! The `cxxlift` command, run as a user or a build system runs it.
 
 mod bad_input;
+mod build_systems;
 mod building;
+mod googletest;
 mod outputs;
 mod project;
+mod shared_libraries;

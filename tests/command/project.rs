@@ -84,12 +84,17 @@ impl Project {
             )
             // So that a temporary file that is left behind is noticed.
             .env("TMPDIR", self.0.path())
+            .env_remove("MAKEFLAGS")
             .current_dir(&self.0)
             .stdin(Stdio::null())
             .output()
             .unwrap();
         let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        assert_eq!(status.code(), Some(expected), "{script}\n{stderr}");
+        assert_eq!(
+            status.code(),
+            Some(expected),
+            "{script}\n{stdout}\n{stderr}"
+        );
         (stdout, stderr)
     }
 }
