@@ -223,7 +223,7 @@ impl<'a> Translator<'_, 'a> {
                 .map(Into::into),
 
             ExprKind::Shuffle(operands) => self.shuffle(expr, operands).map(Into::into),
-            ExprKind::Await(_) => Err(unsupported("a coroutine")),
+            ExprKind::Await(ref calls) => self.suspend(calls, goal),
             ExprKind::PseudoDestructor(object) => self.discard(object).map(|()| Outcome::Done),
             ExprKind::Other(name) => Err(unsupported(format_args!("the expression '{name}'"))),
         }

@@ -12,8 +12,7 @@ use super::name::Closure;
 use super::{Translator, unsupported};
 
 impl<'a> Translator<'_, 'a> {
-    pub(super) fn function(&mut self, definition: Decl<'a>, function: FunctionId) -> Result<()> {
-        let code = definition.code(self.unit);
+    pub(super) fn function(&mut self, function: FunctionId, code: &Code<'a>) -> Result<()> {
         self.result_type = self.builder.model().signature(function).result();
         if let Some(allowed) = &code.allowed_exceptions {
             let types = allowed
@@ -25,7 +24,7 @@ impl<'a> Translator<'_, 'a> {
         if let Some(operator) = code.forwards_to {
             return self.invoke_lambda(function, operator);
         }
-        if definition.callee(self.unit).copies_bytes {
+        if self.definition.callee(self.unit).copies_bytes {
             return self.copy_object();
         }
         if self.builder.model()[function]
@@ -34,14 +33,14 @@ impl<'a> Translator<'_, 'a> {
         {
             self.context.inherited_arguments = self.own_arguments(function)?;
         } else {
-            self.bind_parameters(definition)?;
+            self.bind_parameters()?;
         }
-        self.bind_closure(definition, &code)?;
+        self.bind_closure(code)?;
 
         let body = code
             .body
             .ok_or_else(|| unsupported("a definition without a body"))?;
-        self.function_body(function, &code, body)?;
+        self.function_body(function, code, body)?;
         self.locate(|| body.end_location());
         if code.returns_zero {
             let zero = self.builder.integer(self.result_type, 0)?;
@@ -89,8 +88,8 @@ impl<'a> Translator<'_, 'a> {
         }
     }
 
-    fn bind_parameters(&mut self, definition: Decl<'a>) -> Result<()> {
-        for (index, &parameter) in definition.parameters().iter().enumerate() {
+    pub(super) fn bind_parameters(&mut self) -> Result<()> {
+        for (index, &parameter) in self.definition.parameters().iter().enumerate() {
             let Some(ty) = parameter.ty() else { continue };
             if ty.is_reference() {
                 let address = self.builder.argument(index)?;
@@ -107,11 +106,12 @@ impl<'a> Translator<'_, 'a> {
         Ok(())
     }
 
-    fn bind_closure(&mut self, operator: Decl<'a>, code: &Code<'a>) -> Result<()> {
+    pub(super) fn bind_closure(&mut self, code: &Code<'a>) -> Result<()> {
         if code.captures.is_empty() {
             return Ok(());
         }
-        let explicit = operator
+        let explicit = self
+            .definition
             .parameters()
             .first()
             .filter(|_| code.has_explicit_object);
@@ -123,7 +123,7 @@ impl<'a> Translator<'_, 'a> {
                 let path: Vec<_> = path.collect::<Result<_>>()?;
                 self.builder.to_base(derived, &path)?
             }
-            None => self.builder.this_object()?,
+            None => self.own_object()?,
         };
         let fields = code.captures.iter().copied().collect();
         self.closure = Some(Closure { object, fields });

@@ -12,6 +12,7 @@ mod cast;
 mod conditional;
 mod constructor;
 mod control;
+mod coroutine;
 mod exception;
 mod expression;
 mod function;
@@ -25,7 +26,7 @@ mod variable_array;
 mod vector;
 
 use cxxlift_abi::{Align, Bytes, ClassId, Error, Result, Type, TypeId};
-use cxxlift_clang_bridge::{Decl, Expr, Location, QualType, Unit};
+use cxxlift_clang_bridge::{Decl, Expr, Location, QualType, StmtKind, Unit};
 use cxxlift_lowering::{Argument, Builder, Cleanup, Module, Place, Scope, Value};
 use rustc_hash::FxHashMap;
 
@@ -39,9 +40,13 @@ pub(crate) fn define_function<'a>(
     module: &mut Module,
     definition: Decl<'a>,
 ) -> Result<()> {
-    let function = importer.function(module, definition)?;
+    let (function, unit) = (importer.function(module, definition)?, importer.unit());
+    let code = definition.code(unit);
+    if let Some(StmtKind::Coroutine(parts)) = code.body.map(|body| body.kind(unit)) {
+        return coroutine::define(importer, module, (definition, function), &code, &parts);
+    }
     let mut translator = Translator::new(importer, module.define_function(function)?, definition);
-    let outcome = translator.function(definition, function);
+    let outcome = translator.function(function, &code);
     translator.finish(outcome)
 }
 
@@ -75,6 +80,9 @@ struct Translator<'t, 'a> {
     named_results: FxHashMap<Decl<'a>, Option<Cleanup>>,
     closure: Option<name::Closure<'a>>,
     jumps: control::Jumps<'a>,
+    coroutine: Option<coroutine::State>,
+    /// `*this` in a coroutine's actor, which has no parameter for it.
+    saved_this: Option<Place>,
     /// The lengths of variable-length arrays, as they were when their types were declared.
     lengths: FxHashMap<Expr<'a>, Value>,
     /// What the opaque expressions in sight stand for.
@@ -101,6 +109,7 @@ struct Context<'a> {
     array_index: Option<Value>,
     /// The exception from which a handler's parameter is being copied.
     caught: Option<Place>,
+    stage: coroutine::Stage,
     /// A prvalue that has already been given its object.
     materialised: Option<(Expr<'a>, Place)>,
 }
@@ -122,6 +131,8 @@ impl<'t, 'a> Translator<'t, 'a> {
             locals: FxHashMap::default(),
             named_results: FxHashMap::default(),
             closure: None,
+            coroutine: None,
+            saved_this: None,
             lengths: FxHashMap::default(),
             opaque: FxHashMap::default(),
             unfinished: Vec::new(),

@@ -167,6 +167,12 @@ impl<'a> Translator<'_, 'a> {
             .constant(ty, &Constant::MemberPointer(member, Vec::new()))
     }
 
+    /// The object that the function was called on.
+    pub(super) fn own_object(&mut self) -> Result<Place> {
+        self.saved_this
+            .map_or_else(|| self.builder.this_object(), Ok)
+    }
+
     pub(super) fn this(&mut self, expr: Expr<'a>) -> Result<Value> {
         // A base's initialiser may convert `this` to a virtual base, which reads a virtual table.
         if let Some(object) = self.context.awaiting_vtables {
@@ -187,7 +193,10 @@ impl<'a> Translator<'_, 'a> {
                     self.builder.load(field)?
                 }
                 Some(copy) => self.builder.address_of(copy)?,
-                None => self.builder.this()?,
+                None => {
+                    let object = self.own_object()?;
+                    self.builder.address_of(object)?
+                }
             },
         };
         self.builder.convert(pointer, ty)

@@ -63,14 +63,16 @@ impl<'a> Translator<'_, 'a> {
                     this.statement(body)
                 })
             }
-            StmtKind::Coroutine(_) | StmtKind::CoroutineReturn(_) => {
-                Err(unsupported("a coroutine"))
-            }
+            StmtKind::CoroutineReturn(calls) => self.coroutine_return(calls),
+            StmtKind::Coroutine(_) => Err(unsupported("a coroutine inside a function")),
             StmtKind::Other(name) => Err(unsupported(format_args!("the statement '{name}'"))),
         }
     }
 
-    fn statements(&mut self, statements: impl IntoIterator<Item = Stmt<'a>>) -> Result<()> {
+    pub(super) fn statements(
+        &mut self,
+        statements: impl IntoIterator<Item = Stmt<'a>>,
+    ) -> Result<()> {
         statements
             .into_iter()
             .try_for_each(|stmt| self.statement(stmt))

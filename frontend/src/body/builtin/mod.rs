@@ -164,7 +164,7 @@ impl<'a> Translator<'_, 'a> {
                 let [to, from] = self.values([to, from])?;
                 self.builder.va_copy(to, from).map(|()| void)?
             }
-            _ => return Ok(None),
+            (name, arguments) => return self.coroutine_builtin(name, arguments),
         }))
     }
 
