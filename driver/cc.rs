@@ -7,11 +7,19 @@ use std::process::Command;
 use crate::compile;
 use crate::failure::{Context, Failure, Result};
 use crate::output;
-use crate::request::{Libraries, LinkItem, Request};
+use crate::request::{Libraries, LinkItem, Request, Runtime};
 use crate::response_file;
 
 /// Arguments longer than this in all go through a response file. It is Linux's least `ARG_MAX`.
 const MAX_COMMAND_BYTES: usize = 128 * 1024;
+
+/// The usual name of the runtime's archive.
+pub const RUNTIME: &str = "runtime.a";
+
+/// Writes the runtime for the format of virtual tables that was asked for.
+pub fn write_runtime(request: &Request, path: &Path) -> Result {
+    output::write(path, cxxlift_runtime::archive(request.vtable_format))
+}
 
 /// Links the user's files and flags, in their order, with the objects compiled into `scratch`.
 pub fn link(request: &Request, scratch: &Path) -> Result {
@@ -22,6 +30,12 @@ pub fn link(request: &Request, scratch: &Path) -> Result {
         LinkItem::Flag(flag) => flag.clone(),
     }));
     let libraries: &[&str] = match request.libraries {
+        _ if request.adds_runtime() && request.runtime == Runtime::Shims => {
+            let archive = scratch.join(RUNTIME);
+            write_runtime(request, &archive)?;
+            arguments.push(archive.into());
+            &["-lm"]
+        }
         Libraries::SharedCxx => &["-lstdc++", "-lm"],
         Libraries::StaticCxx => &["-l:libstdc++.a", "-lm"],
         Libraries::COnly => &["-lm"],

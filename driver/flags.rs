@@ -46,6 +46,9 @@ pub enum Own {
     DependencyFile,
     DependencyTarget,
     PassToClang,
+    Runtime,
+    RelativeVTables,
+    AbsoluteVTables,
     StaticCxxLibrary,
     NoCxxLibrary,
     NoDefaultLibraries,
@@ -115,6 +118,15 @@ const RULES: &[(Meaning, &str)] = &[
         "-MT<target> -MQ<target>",
     ),
     (Meaning::Own(Own::PassToClang), "-Xclang<flag>"),
+    (Meaning::Own(Own::Runtime), "--runtime=*"),
+    (
+        Meaning::Own(Own::RelativeVTables),
+        "-fexperimental-relative-c++-abi-vtables",
+    ),
+    (
+        Meaning::Own(Own::AbsoluteVTables),
+        "-fno-experimental-relative-c++-abi-vtables",
+    ),
     (Meaning::Own(Own::StaticCxxLibrary), "-static-libstdc++"),
     (Meaning::Own(Own::NoCxxLibrary), "-nostdlib++"),
     (
@@ -256,8 +268,7 @@ const RULES: &[(Meaning, &str)] = &[
     (
         Unkept(ABI),
         "-fabi-version=* -fclang-abi-compat=* -fc++-abi=* -fpack-struct* -mms-bitfields
-         -fpcc-struct-return -fno-use-cxa-atexit -fno-weak -fsjlj-exceptions -fsplit-stack
-         -fexperimental-relative-c++-abi-vtables",
+         -fpcc-struct-return -fno-use-cxa-atexit -fno-weak -fsjlj-exceptions -fsplit-stack",
     ),
     (
         Unkept(MODULES),

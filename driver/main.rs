@@ -48,6 +48,10 @@ fn run() -> Result {
     if request.verbose {
         tell(version().trim_end());
     }
+    if request.goal == Goal::Runtime {
+        let path = request.output.as_deref();
+        return cc::write_runtime(&request, path.unwrap_or(Path::new(cc::RUNTIME)));
+    }
     if request.sources.is_empty() && request.link_items.is_empty() {
         if request.verbose {
             return Ok(());

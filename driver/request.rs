@@ -6,6 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use cxxlift_lowering::Level;
+use cxxlift_runtime::VTableFormat;
 
 use crate::failure::{Result, fail};
 use crate::flags::{self, Meaning, Own, Promise, Value};
@@ -14,6 +15,8 @@ use crate::source::{Language, Source};
 /// Where the command stops. Of several, the earliest wins.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Goal {
+    /// Writes the runtime's archive, and compiles nothing.
+    Runtime,
     Preprocess,
     CheckSyntax,
     Ir,
@@ -53,6 +56,16 @@ pub enum Libraries {
     Nothing,
 }
 
+/// Which C++ runtime is linked, when [`Libraries`] asks for one.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Runtime {
+    /// libstdc++.
+    #[default]
+    System,
+    /// cxxlift's own, which has no standard library.
+    Shims,
+}
+
 /// What the `-M` family has said, as far as the defaults for the rest depend on it.
 #[derive(Debug, Default)]
 pub struct Dependencies {
@@ -74,6 +87,8 @@ pub struct Request {
     pub dependencies: Dependencies,
     pub link_items: Vec<LinkItem>,
     pub libraries: Libraries,
+    pub runtime: Runtime,
+    pub vtable_format: VTableFormat,
     /// Each promise that we will not keep, with the last flag that made it.
     pub unkept: Vec<(Promise, String)>,
     pub verify_abi: bool,
@@ -150,6 +165,18 @@ impl Request {
         self.goal == Goal::Link && (has_object || self.sources.is_empty())
     }
 
+    /// Whether the link step adds a C++ runtime to what the user named.
+    pub fn adds_runtime(&self) -> bool {
+        self.libraries <= Libraries::StaticCxx
+    }
+
+    fn links_system_runtime(&self) -> bool {
+        let is_named = self.link_items.iter().any(
+            |item| matches!(item, LinkItem::Flag(flag) if flag == "-lstdc++" || flag == "-lsupc++"),
+        );
+        self.links() && (is_named || (self.adds_runtime() && self.runtime == Runtime::System))
+    }
+
     fn add_file(&mut self, path: PathBuf) -> Result {
         let language = match self.language {
             None => Language::of_file(&path)?,
@@ -199,8 +226,24 @@ impl Request {
                 "object" => Goal::Object,
                 "ir" => Goal::Ir,
                 "clif" => Goal::Clif,
-                _ => fail!("'{}': the choices are object, ir and clif", flag.text()),
+                "runtime" => Goal::Runtime,
+                _ => fail!(
+                    "'{}': the choices are object, ir, clif and runtime",
+                    flag.text()
+                ),
             }),
+            Own::Runtime => match value.as_str() {
+                "system" => self.runtime = Runtime::System,
+                "shims" => self.runtime = Runtime::Shims,
+                _ => fail!("'{}': the choices are system and shims", flag.text()),
+            },
+            Own::RelativeVTables | Own::AbsoluteVTables => {
+                self.vtable_format = match own {
+                    Own::RelativeVTables => VTableFormat::Relative,
+                    _ => VTableFormat::Absolute,
+                };
+                self.frontend_flags.extend(flag.words);
+            }
             Own::Output => self.output = Some(flag.value.into()),
             Own::Language => self.language = Language::named(&value)?,
             Own::Level => self.set_level(&value)?,
@@ -274,6 +317,17 @@ impl Request {
             if let Promise::Refuse(reason) = promise {
                 fail!("cannot honour '{flag}': {reason}");
             }
+        }
+        let has_input = !self.sources.is_empty() || self.linker_inputs().next().is_some();
+        if self.goal == Goal::Runtime && has_input {
+            fail!("'--emit=runtime' takes no input files");
+        }
+        if self.vtable_format == VTableFormat::Relative && has_input && self.links_system_runtime()
+        {
+            fail!(
+                "cannot link '-fexperimental-relative-c++-abi-vtables' against libstdc++: it has \
+                 absolute virtual tables, and would misread the program's; use '--runtime=shims' alone"
+            );
         }
         let one_output_each = self.goal != Goal::CheckSyntax && !self.links();
         if self.output.is_some() && self.sources.len() > 1 && one_output_each {

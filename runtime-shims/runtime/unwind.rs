@@ -71,6 +71,9 @@ unsafe extern "C-unwind" {
     /// The same, but forced unwinding goes on as such.
     #[link_name = "_Unwind_Resume_or_Rethrow"]
     pub fn raise_again(exception: NonNull<Exception>) -> Reason;
+    /// Goes on with the second phase, after a cleanup.
+    #[link_name = "_Unwind_Resume"]
+    fn resume(exception: NonNull<Exception>) -> !;
     #[link_name = "_Unwind_DeleteException"]
     pub fn delete(exception: NonNull<Exception>);
 }
@@ -104,19 +107,32 @@ impl Frame {
 
 /// Runs `action`, and gives the exception that leaves it. That is still in flight: the caller must
 /// catch it, raise it again or terminate.
-pub fn catching<F: FnMut()>(mut action: F) -> Option<NonNull<Exception>> {
+pub fn catching(action: impl FnMut()) -> Option<NonNull<Exception>> {
+    intercept::<true, _>(action)
+}
+
+/// Runs `action`, and `cleanup` if an exception passes on its way to a handler.
+pub fn on_unwinding(action: impl FnMut(), cleanup: impl Fn() + Copy) {
+    if let Some(exception) = intercept::<false, _>(action) {
+        cleanup();
+        // SAFETY: the second phase was interrupted for this frame.
+        unsafe { resume(exception) }
+    }
+}
+
+fn intercept<const IS_HANDLER: bool, F: FnMut()>(mut action: F) -> Option<NonNull<Exception>> {
     unsafe extern "C-unwind" fn run<F: FnMut()>(action: *mut u8) -> *mut Exception {
-        // SAFETY: this is the closure that `catching` lends.
+        // SAFETY: this is the closure that `intercept` lends.
         unsafe { (*action.cast::<F>())() };
         ptr::null_mut()
     }
     // SAFETY: `run` is given the type of closure that it was made for.
-    NonNull::new(unsafe { barrier((&raw mut action).cast(), run::<F>) })
+    NonNull::new(unsafe { barrier::<IS_HANDLER>((&raw mut action).cast(), run::<F>) })
 }
 
 /// Calls `function(argument)` from a frame whose personality is [`stop_here`].
 #[unsafe(naked)]
-unsafe extern "C" fn barrier(
+unsafe extern "C" fn barrier<const IS_HANDLER: bool>(
     argument: *mut u8,
     function: unsafe extern "C-unwind" fn(*mut u8) -> *mut Exception,
 ) -> *mut Exception {
@@ -133,21 +149,22 @@ unsafe extern "C" fn barrier(
         ".cfi_adjust_cfa_offset -8",
         "ret",
         ".cfi_endproc",
-        this = sym barrier,
-        personality = sym stop_here,
+        this = sym barrier::<IS_HANDLER>,
+        personality = sym stop_here::<IS_HANDLER>,
     )
 }
 
-/// Handles every exception, by making the frame's call seem to return it.
-extern "C-unwind" fn stop_here(
+/// Stops every exception in the second phase, by making the frame's call seem to return it.
+extern "C-unwind" fn stop_here<const IS_HANDLER: bool>(
     _version: c_int,
     actions: Actions,
     _class: u64,
     exception: NonNull<Exception>,
     frame: Frame,
 ) -> Reason {
-    if actions.is_search() {
-        return Reason::HANDLER_FOUND;
+    match actions.is_search() {
+        true if IS_HANDLER => Reason::HANDLER_FOUND,
+        true => Reason::CONTINUE_UNWIND,
+        false => frame.land(frame.instruction() + 1, exception, 0),
     }
-    frame.land(frame.instruction() + 1, exception, 0)
 }

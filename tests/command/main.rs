@@ -6,4 +6,5 @@ mod building;
 mod googletest;
 mod outputs;
 mod project;
+mod runtime;
 mod shared_libraries;

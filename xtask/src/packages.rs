@@ -23,6 +23,7 @@ const TEST: &[&str] = &[
     "ccache",
     "distcc",
     "googletest",
+    "valgrind",
 ];
 
 /// What a chore is about to do.

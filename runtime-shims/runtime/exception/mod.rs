@@ -37,10 +37,6 @@ pub fn without_throwing(action: impl FnMut()) {
 
 /// Runs `action`. If it throws, runs `cleanup` as a destructor would be run on the way out.
 // Closures that are `Copy` have no destructors, which would need a Rust personality routine.
-pub fn with_cleanup(action: impl FnMut() + Copy, cleanup: impl FnMut() + Copy) {
-    if let Some(exception) = unwind::catching(action) {
-        without_throwing(cleanup);
-        // SAFETY: the exception is in flight.
-        unsafe { throw::resume(exception) }
-    }
+pub fn with_cleanup(action: impl Fn() + Copy, cleanup: impl Fn() + Copy) {
+    unwind::on_unwinding(action, || without_throwing(cleanup));
 }

@@ -35,7 +35,7 @@ exception_class!((std "8bad_cast"): (std "9exception"), c"std::bad_cast");
 exception_class!((std "10bad_typeid"): (std "9exception"), c"std::bad_typeid");
 exception_class!(
     ("9__gnu_cxx" "20recursive_init_error"): (std "9exception"),
-    c"the initialiser of a static variable needs that variable"
+    c"a static's initialiser needs that static"
 );
 
 // No object has these types. Handlers name them to catch what is not a C++ exception.

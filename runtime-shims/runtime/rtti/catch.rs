@@ -11,8 +11,6 @@ use super::{Indirection, Kind, MemberPointer, Type};
 const CONST: u32 = 0x1;
 /// `const`, `volatile` and `restrict`, which a conversion may add.
 const QUALIFIERS: u32 = 0x7;
-/// `transaction_safe` and `noexcept`, which a conversion may drop.
-const PROMISES: u32 = 0x60;
 
 static NULL_DATA_MEMBER: isize = -1;
 static NULL_MEMBER_FUNCTION: [usize; 2] = [0, 0];
@@ -61,7 +59,7 @@ impl Type {
             return Some(operand);
         }
         let (to, from) = (self.as_pointer()?, from.as_pointer()?);
-        if from.flags & QUALIFIERS & !to.flags != 0 {
+        if !to.keeps_qualifiers_of(from) {
             return None;
         }
         if to.pointee.name() == b"v" {
@@ -91,19 +89,13 @@ impl Type {
             let (Some(wanted), Some(given)) = (self.indirection(), from.indirection()) else {
                 return false;
             };
-            let (added, dropped) = (wanted.flags & !given.flags, given.flags & !wanted.flags);
-            if self.member_of() != from.member_of()
-                || dropped & QUALIFIERS != 0
-                || added & PROMISES != 0
-            {
+            if self.member_of() != from.member_of() || !wanted.keeps_qualifiers_of(given) {
                 return false;
             }
-            // g++ leaves a member function's qualifiers out of the pointee. So without a promise
-            // to drop, equal pointees do not show that the types are equal.
             if wanted.pointee.kind() == Kind::Function {
                 return depth == Depth::Top
-                    && dropped & PROMISES != 0
-                    && wanted.pointee == given.pointee;
+                    && wanted.pointee == given.pointee
+                    && drops_noexcept(from.name(), self.name());
             }
             if wanted.pointee == given.pointee {
                 return true;
@@ -137,4 +129,21 @@ impl Type {
         // SAFETY: the kind is checked first.
         (self.kind() == Kind::MemberPointer).then(|| unsafe { self.view::<MemberPointer>().class })
     }
+}
+
+impl Indirection {
+    fn keeps_qualifiers_of(&self, from: &Self) -> bool {
+        from.flags & QUALIFIERS & !self.flags == 0
+    }
+}
+
+/// Whether two mangled names differ only by a `noexcept` in the first. Only the name will do: g++
+/// leaves a member function's `noexcept` out of the flags, and its qualifiers out of the pointee.
+fn drops_noexcept(mut from: &[u8], mut to: &[u8]) -> bool {
+    while let ([a, from_rest @ ..], [b, to_rest @ ..]) = (from, to)
+        && a == b
+    {
+        (from, to) = (from_rest, to_rest);
+    }
+    from.strip_prefix(b"Do") == Some(to)
 }
