@@ -30,10 +30,10 @@ impl<'a> Importer<'a> {
         } else {
             facts.label
         };
-        let c_name = || {
-            self.mangler
-                .has_c_name(decl)
-                .then(|| decl.identifier().to_owned())
+        let identifier = decl.identifier();
+        let c_name = || match identifier.strip_prefix("__builtin_") {
+            Some(name) if decl.callee(self.unit).has_library_version => Some(name.to_owned()),
+            _ => self.mangler.has_c_name(decl).then(|| identifier.to_owned()),
         };
         Ok(text(label)?.or_else(c_name).map(Symbol::Plain))
     }
