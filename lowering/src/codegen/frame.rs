@@ -4,7 +4,7 @@
 //! %rbp+16  incoming stack arguments
 //!          saved registers and spills      Cranelift's
 //!          slots, packed by the scope tree
-//!          demoted values
+//!          demoted values, and the arguments of wide joins
 //!          the register save area, for va_start
 //! %rsp     outgoing stack arguments
 //! ```
@@ -13,6 +13,7 @@
 //! an argument is an ordinary store.
 
 use cxxlift_abi::{Align, Bytes, Error, Result};
+use rustc_hash::FxHashMap;
 
 use super::survey::{Returns, Survey};
 use crate::ir::{Body, Slot, SlotId, Value};
@@ -30,6 +31,7 @@ pub(super) struct Frame {
     slots: Vec<i32>,
     /// Indexed by value, or empty if nothing is demoted.
     demoted: Vec<Option<i32>>,
+    mailboxes: FxHashMap<Value, i32>,
     /// For each scope, where the slots of the scopes within it may start.
     scope_ends: Vec<Bytes>,
     order: Vec<SlotId>,
@@ -49,6 +51,13 @@ impl Frame {
         for &value in &survey.demoted {
             let size = body.ty(value).size();
             self.demoted[value.index()] = Some(place(&mut end, size, Align::EIGHT)?);
+        }
+        self.mailboxes.clear();
+        for &block in &survey.wide_joins {
+            for &parameter in &body.blocks[block].parameters {
+                let position = place(&mut end, body.ty(parameter).size(), Align::EIGHT)?;
+                self.mailboxes.insert(parameter, position);
+            }
         }
         self.size = end;
         if !survey.slots.is_empty() {
@@ -85,6 +94,11 @@ impl Frame {
     /// The slot is at the first suitably aligned address from here on.
     pub fn slot(&self, slot: SlotId) -> i32 {
         self.slots[slot.index()]
+    }
+
+    /// Where a block's parameter is passed, if that is in memory.
+    pub fn mailbox(&self, parameter: Value) -> Option<i32> {
+        self.mailboxes.get(&parameter).copied()
     }
 
     pub fn demoted(&self, value: Value) -> Option<i32> {

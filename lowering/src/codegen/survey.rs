@@ -2,7 +2,7 @@
 
 use cxxlift_abi::{Align, Bytes};
 
-use crate::ir::cfg::Cfg;
+use crate::ir::cfg::{Cfg, Incoming};
 use crate::ir::{
     BlockId, Body, Call, Edge, Exit, Op, Program, Scalar, Signature, SlotId, Traits, Value,
 };
@@ -10,6 +10,8 @@ use crate::ir::{
 /// Cranelift's register allocator takes quadratic time in the number of values that stay live into
 /// cleanups. Beyond this many, they are handed over in memory.
 const VALUES_INTO_COLD_CODE: usize = 256;
+/// It is also quadratic in the number of edges that pass a value to one block.
+const EDGES_INTO_BLOCK: usize = 2048;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct BlockFacts {
@@ -40,6 +42,8 @@ pub(super) struct Survey {
     pub slots: Vec<SlotId>,
     /// The values that are stored where they are defined, and loaded where they are used.
     pub demoted: Vec<Value>,
+    /// The blocks whose arguments are passed in memory.
+    pub wide_joins: Vec<BlockId>,
     /// The most that any call passes on the stack.
     pub outgoing: Bytes,
     pub returns: Returns,
@@ -56,6 +60,7 @@ impl Survey {
         self.blocks.resize(body.blocks.len(), BlockFacts::default());
         self.slots.clear();
         self.demoted.clear();
+        self.wide_joins.clear();
         self.outgoing = Bytes::ZERO;
         self.returns = Returns::Once;
         self.starts_va_list = false;
@@ -115,6 +120,9 @@ impl Survey {
         }
         exit_operands(body, id, note_slot);
         self.instructions += block.insts.len() + 1;
+        if self.is_wide_join(id, body) {
+            self.wide_joins.push(id);
+        }
 
         // This holds when there is no edge at all. Along a back edge it is not yet known, so false.
         let normal = normal_edges(body, id);
@@ -123,6 +131,21 @@ impl Survey {
             .all(|edge| self.blocks[edge.to.index()].is_unlikely);
         is_unlikely |= is_doomed && !matches!(block.exit, Exit::Return(_));
         self.blocks[id.index()].is_unlikely = is_unlikely;
+    }
+
+    /// An argument is stored before it is known whether its edge is taken, so it must exist by then,
+    /// and a branch must not lead here both ways.
+    fn is_wide_join(&self, id: BlockId, body: &Body) -> bool {
+        let can_store = |incoming: &Incoming| {
+            let from = &body.blocks[incoming.from];
+            match from.exit {
+                Exit::Invoke(_) => incoming.edge == 0,
+                Exit::Branch(_) => from.edges[0].to != from.edges[1].to,
+                _ => true,
+            }
+        };
+        let incoming = self.cfg.predecessors(id);
+        incoming.len() > EDGES_INTO_BLOCK && incoming.iter().all(can_store)
     }
 
     fn spread_heat(&mut self, body: &Body) {

@@ -6,6 +6,7 @@
 use cranelift_codegen::ir::{self as clif, BlockArg, BlockCall, InstBuilder, TrapCode};
 use smallvec::SmallVec;
 
+use super::address::Place;
 use super::registers::Operands;
 use super::{Translator, clif_type};
 use crate::codegen::Target;
@@ -30,7 +31,12 @@ impl Translator<'_, '_> {
             if let Start::Block(block) = self.state.blocks[id.index()] {
                 self.builder.switch_to_block(block);
                 for (index, &parameter) in self.body.blocks[id].parameters.iter().enumerate() {
-                    self.define(parameter, self.builder.block_params(block)[index]);
+                    let ty = clif_type(self.body.ty(parameter));
+                    let received = match self.frame.mailbox(parameter) {
+                        Some(position) => self.load(ty, Place::Frame(position)),
+                        None => self.builder.block_params(block)[index],
+                    };
+                    self.define(parameter, received);
                 }
                 self.chain(id);
             }
@@ -66,17 +72,24 @@ impl Translator<'_, '_> {
     }
 
     pub(super) fn edge(&mut self, edge: &Edge) -> (clif::Block, Arguments) {
-        let argument = |&value| match self.body.op(value) {
-            Op::Exception => BlockArg::TryCallExn(0),
-            Op::Selector => BlockArg::TryCallExn(1),
-            _ => BlockArg::Value(self.value(value)),
-        };
-        let arguments = edge.arguments.iter().map(argument).collect();
+        let parameters = &self.body.blocks[edge.to].parameters;
+        let mut arguments = Arguments::new();
+        for (&parameter, &value) in parameters.iter().zip(&edge.arguments) {
+            match (self.body.op(value), self.frame.mailbox(parameter)) {
+                (Op::Exception, _) => arguments.push(BlockArg::TryCallExn(0)),
+                (Op::Selector, _) => arguments.push(BlockArg::TryCallExn(1)),
+                (_, None) => arguments.push(self.value(value).into()),
+                (_, Some(position)) => {
+                    let value = self.value(value);
+                    self.store(Place::Frame(position), value);
+                }
+            }
+        }
         if let Start::Block(block) = self.state.blocks[edge.to.index()] {
             return (block, arguments);
         }
         let block = self.builder.create_block();
-        for &parameter in &self.body.blocks[edge.to].parameters {
+        for &parameter in &parameters[..arguments.len()] {
             (self.builder).append_block_param(block, clif_type(self.body.ty(parameter)));
         }
         if !self.survey.blocks[edge.to.index()].is_hot {
