@@ -32,8 +32,7 @@ inline void list_captures(const Unit &unit, const clang::CXXMethodDecl &call, Ra
   const clang::CXXRecordDecl *closure = call.getParent();
   auto field = closure->field_begin();
   for (const clang::LambdaCapture &capture : closure->captures()) {
-    if (!capture.capturesVLAType())
-      code.captures.push_back({capture.capturesThis() ? nullptr : capture.getCapturedVar(), *field});
+    code.captures.push_back({capture.capturesVariable() ? capture.getCapturedVar() : nullptr, *field});
     ++field;
   }
   auto path = unit.context.LambdaCastPaths.find(&call);
@@ -138,6 +137,11 @@ inline const clang::APValue *value_of_variable(const clang::Decl &decl) {
       !variable->isUsableInConstantExpressions(variable->getASTContext()))
     return nullptr;
   return variable->evaluateValue();
+}
+
+inline const clang::Stmt *captured_length(const clang::Decl &decl) {
+  auto *field = llvm::dyn_cast<clang::FieldDecl>(&decl);
+  return field && field->hasCapturedVLAType() ? field->getCapturedVLAType()->getSizeExpr() : nullptr;
 }
 
 inline void enumerator_value(const clang::Decl &decl, uint64_t &low, uint64_t &high) {

@@ -82,6 +82,7 @@ mod ffi {
         fn callee_facts(unit: &Unit, function: &Decl) -> CalleeFacts;
         fn local_facts(variable: &Decl) -> RawLocal;
         fn value_of_variable(variable: &Decl) -> *const APValue;
+        fn captured_length(field: &Decl) -> *const Stmt;
         fn enumerator_value(enumerator: &Decl, low: &mut u64, high: &mut u64);
         fn addressed_labels(decl: &Decl) -> &[usize];
         fn without_atomic(ty: usize) -> usize;
@@ -106,7 +107,8 @@ pub struct Code<'a> {
     pub forwards_to: Option<Decl<'a>>,
     /// A constructor's initialisers, the implicit ones included, in the order in which they run.
     pub initialisers: Vec<(Initialised<'a>, Expr<'a>)>,
-    /// For a lambda's call operator: each captured variable, or none for `this`, and its field.
+    /// For a lambda's call operator: each captured variable and its field. There is no variable
+    /// for `this`, nor for a [`Decl::captured_length`].
     pub captures: Vec<(Option<Decl<'a>>, Decl<'a>)>,
     /// The bases that lead from such an operator's explicit object parameter to the closure.
     pub closure_path: Vec<QualType<'a>>,
@@ -200,6 +202,11 @@ impl<'a> Decl<'a> {
     pub fn known_value(self) -> Option<Constant<'a>> {
         // SAFETY: the result is null or a value that the variable owns.
         unsafe { ffi::value_of_variable(self.0).as_ref() }.map(Constant)
+    }
+
+    /// The length of a variable-length array that this field of a closure holds.
+    pub fn captured_length(self) -> Option<Expr<'a>> {
+        stmt(ffi::captured_length(self.0))?.as_expr()
     }
 
     /// An enumerator's value, extended by its sign. For anything else it is 0.

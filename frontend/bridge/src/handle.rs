@@ -91,6 +91,7 @@ impl Location<'_> {
 /// # Safety
 ///
 /// `T` is a pointer handle, and each word points to a live object of the class that `T` stands for.
+/// `T` may also be an `Option` of one, and a word then null.
 pub(crate) unsafe fn slice<T>(words: &[usize]) -> &[T] {
     const { assert!(size_of::<T>() == size_of::<usize>()) };
     // SAFETY: a pointer handle is a transparent wrapper of a reference.

@@ -18,7 +18,9 @@ impl<'a> Translator<'_, 'a> {
             (&Type::Class(class), _) if self.builder.model()[class].key() == ClassKey::Union => {
                 self.initialise_union(object, list)
             }
-            (Type::Class(_), items) => self.initialise_parts(object, items),
+            (Type::Class(_), items) => {
+                self.initialise_parts(object, items.iter().copied().map(Some))
+            }
             // A flexible array member has no elements.
             (Type::Array(_, None), []) => Ok(()),
             (Type::Array(..), _) => {
@@ -73,8 +75,33 @@ impl<'a> Translator<'_, 'a> {
         Ok(())
     }
 
+    pub(super) fn lambda(
+        &mut self,
+        expr: Expr<'a>,
+        closure: Place,
+        captures: &[Option<Expr<'a>>],
+    ) -> Result<()> {
+        if captures.contains(&None) {
+            let class = expr
+                .ty()
+                .as_class()
+                .and_then(|class| class.class(self.unit));
+            for field in class.into_iter().flat_map(|class| class.fields) {
+                if let Some(length) = field.captured_length() {
+                    let (cell, length) = (self.field(closure, field)?, self.length(length)?);
+                    self.builder.store(cell, length)?;
+                }
+            }
+        }
+        self.initialise_parts(closure, captures.iter().copied())
+    }
+
     /// Initialises each base and named field of a class object in turn.
-    pub(super) fn initialise_parts(&mut self, object: Place, items: &[Expr<'a>]) -> Result<()> {
+    fn initialise_parts(
+        &mut self,
+        object: Place,
+        items: impl Iterator<Item = Option<Expr<'a>>>,
+    ) -> Result<()> {
         let class = self.builder.model().as_class(object.ty());
         let parts = self.parts(
             object,
@@ -82,14 +109,15 @@ impl<'a> Translator<'_, 'a> {
         )?;
         let mut cleanups = Vec::new();
         self.unfinished.push(object);
-        for (index, (&part, &item)) in parts.iter().zip(items).enumerate() {
+        for (index, (&part, item)) in parts.iter().zip(items).enumerate() {
+            let Some(item) = item else { continue };
             let is_flexible = matches!(self.shape(part.ty()), Type::Array(_, None));
             if is_flexible && matches!(item.kind(self.unit), ExprKind::Zero) {
                 continue;
             }
             self.initialise(part, item)?;
             // A jump out of a statement expression abandons the object as an exception does.
-            if index + 1 < items.len() {
+            if index + 1 < parts.len() {
                 cleanups.extend(self.builder.destroy_later(
                     self.builder.scope(),
                     part,

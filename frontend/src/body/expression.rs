@@ -176,7 +176,7 @@ impl<'a> Translator<'_, 'a> {
                 self.in_object(expr, goal, |this, object| this.init_list(object, list))
             }
             ExprKind::Lambda(captures) => self.in_object(expr, goal, |this, closure| {
-                this.initialise_parts(closure, captures)
+                this.lambda(expr, closure, captures)
             }),
             ExprKind::InitializerList(array) => {
                 self.in_object(expr, goal, |this, list| this.initializer_list(list, array))

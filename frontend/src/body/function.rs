@@ -5,6 +5,7 @@
 use cxxlift_abi::{FunctionId, FunctionKind, Result, TypeId};
 use cxxlift_clang_bridge::{Code, Decl, Expr, Stmt, StmtKind};
 use cxxlift_lowering::Argument;
+use rustc_hash::FxHashMap;
 
 use super::constructor::Unwinding;
 use super::exception::HandlerEnd;
@@ -125,7 +126,15 @@ impl<'a> Translator<'_, 'a> {
             }
             None => self.own_object()?,
         };
-        let fields = code.captures.iter().copied().collect();
+        let mut fields = FxHashMap::default();
+        for &(variable, field) in &code.captures {
+            if let Some(length) = field.captured_length() {
+                let cell = self.field(object, field)?;
+                self.lengths.insert(length, self.builder.load(cell)?);
+            } else {
+                fields.insert(variable, field);
+            }
+        }
         self.closure = Some(Closure { object, fields });
         Ok(())
     }

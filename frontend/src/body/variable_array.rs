@@ -24,7 +24,7 @@ impl<'a> Translator<'_, 'a> {
         Ok(())
     }
 
-    fn length(&mut self, length: Expr<'a>) -> Result<Value> {
+    pub(super) fn length(&mut self, length: Expr<'a>) -> Result<Value> {
         if let Some(&known) = self.lengths.get(&length) {
             return Ok(known);
         }

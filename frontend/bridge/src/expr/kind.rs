@@ -87,8 +87,8 @@ pub enum ExprKind<'a> {
     ArrayIndex,
     /// Stands for an expression that an enclosing one evaluates once.
     Opaque(Option<Expr<'a>>),
-    /// A lambda, as the initialisers of its closure's fields.
-    Lambda(&'a [Expr<'a>]),
+    /// A lambda, as the initialisers of its closure's fields. A [`Decl::captured_length`] has none.
+    Lambda(&'a [Option<Expr<'a>>]),
     /// A `std::initializer_list` of the given array.
     InitializerList(Expr<'a>),
     /// `(T){ ... }`

@@ -7,7 +7,7 @@ pub use kind::{
     Storage,
 };
 
-use crate::handle::{Constant, Expr, Location, QualType, Stmt, Unit};
+use crate::handle::{self, Constant, Expr, Location, QualType, Stmt, Unit};
 use crate::node::ffi::{self, NodeKind};
 use crate::node::{Parts, join};
 use crate::operator::{BinaryOperator, CastKind, UnaryOperator};
@@ -171,7 +171,8 @@ fn read<'a>(node: &Parts<'a>) -> Option<ExprKind<'a>> {
         },
         NodeKind::ArrayIndex => ExprKind::ArrayIndex,
         NodeKind::Opaque => ExprKind::Opaque(operand),
-        NodeKind::Lambda => ExprKind::Lambda(expressions()?),
+        // SAFETY: a lambda lists expressions and null pointers.
+        NodeKind::Lambda => ExprKind::Lambda(unsafe { handle::slice(node.list) }),
         NodeKind::InitializerList => ExprKind::InitializerList(operand?),
         NodeKind::CompoundLiteral => ExprKind::CompoundLiteral(operand?),
         NodeKind::DefaultArgument => ExprKind::DefaultArgument(operand?),

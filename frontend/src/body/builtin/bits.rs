@@ -115,6 +115,10 @@ impl<'a> Translator<'_, 'a> {
                 let [operand, count] = self.values([operand, count])?;
                 self.builder.binary(op, operand, count)?
             }
+            ("align_up" | "align_down" | "is_aligned", &[operand, align]) => {
+                let [operand, align] = self.values([operand, align])?;
+                self.align(name, operand, align)?
+            }
             ("addc" | "subc", &[a, b, carry, carry_out]) => {
                 let op = if name == "addc" {
                     BinaryOp::Add
@@ -130,6 +134,21 @@ impl<'a> Translator<'_, 'a> {
             }
             _ => return Ok(None),
         }))
+    }
+
+    fn align(&mut self, name: &str, operand: Value, align: Value) -> Result<Value> {
+        let mut bits = self.builder.convert(operand, TypeId::UNSIGNED_LONG)?;
+        let align = self.builder.convert(align, bits.ty())?;
+        let mask = self.with_number(BinaryOp::Sub, align, 1)?;
+        if name == "align_up" {
+            bits = self.builder.binary(BinaryOp::Add, bits, mask)?;
+        }
+        let excess = self.builder.binary(BinaryOp::And, bits, mask)?;
+        let aligned = self.builder.binary(BinaryOp::Sub, bits, excess)?;
+        if name == "is_aligned" {
+            return self.builder.compare(Comparison::Eq, aligned, bits);
+        }
+        Ok(aligned)
     }
 
     fn count(&mut self, op: UnaryOp, operand: Value) -> Result<Value> {

@@ -6,10 +6,11 @@
 mod atomic;
 mod bits;
 mod float;
+mod processor;
 
-use cxxlift_abi::{Align, Function, FunctionType, Result, TypeId};
+use cxxlift_abi::{Align, Constant, Function, FunctionType, Result, TypeId};
 use cxxlift_clang_bridge::{Call, Decl, Expr};
-use cxxlift_lowering::{Argument, Ordering, Value};
+use cxxlift_lowering::{Argument, Value};
 
 use super::expression::Outcome;
 use super::{Translator, unsupported};
@@ -62,6 +63,7 @@ impl<'a> Translator<'_, 'a> {
             Self::bit_builtin,
             Self::float_builtin,
             Self::sync_builtin,
+            Self::processor_builtin,
         ] {
             if let Some(value) = family(self, builtin)? {
                 let ty = self.ty(expr.ty())?;
@@ -106,6 +108,10 @@ impl<'a> Translator<'_, 'a> {
                 value
             }
             ("assume" | "assume_dereferenceable" | "assume_separate_storage", _) => void,
+            ("nondeterministic_value", &[model]) => {
+                let ty = self.ty(model.ty())?;
+                self.builder.constant(ty, &Constant::Zero)?
+            }
             ("constant_p", _) => self.builder.boolean(false),
             ("object_size" | "dynamic_object_size", &[_, mode]) => {
                 let wants_minimum = mode.evaluate_number(unit).is_some_and(|mode| mode & 2 != 0);
@@ -121,11 +127,6 @@ impl<'a> Translator<'_, 'a> {
             }
             ("trap" | "debugtrap" | "verbose_trap", _) => {
                 self.builder.trap();
-                void
-            }
-            // A pause only hints that the loop around it is waiting.
-            ("ia32_pause", _) => {
-                self.builder.fence(Ordering::AcquireRelease);
                 void
             }
             (
