@@ -3,12 +3,24 @@
 use std::path::Path;
 use std::process::ExitCode;
 
+use anyhow::Context;
 use cxxlift_suite::conform::Verdict;
 use cxxlift_suite::random::Generator;
-use cxxlift_suite::{Compiler, Fixture, Kind};
+use cxxlift_suite::{Build, Compiler, Fixture, Kind, Workbench};
 use libtest_mimic::{Arguments, Failed, Trial};
 
 const SEEDS: [u64; 3] = [1, 2, 3];
+/// The folders whose programs need an ABI runtime and no standard library.
+const ABI_FOLDERS: [&str; 7] = [
+    "construction/",
+    "exceptions/",
+    "heap/",
+    "member_pointers/",
+    "rtti/",
+    "statics/",
+    "vtables/",
+];
+const RELATIVE: &str = "-fexperimental-relative-c++-abi-vtables";
 
 fn main() -> anyhow::Result<ExitCode> {
     let mut trials = Vec::new();
@@ -16,6 +28,16 @@ fn main() -> anyhow::Result<ExitCode> {
         let (name, reference) = (fixture.name.clone(), fixture.clone());
         if fixture.kind == Kind::Program {
             trials.push(trial(format!("{name}::g++"), move || reference.confirm()));
+        }
+        if ABI_FOLDERS.iter().any(|folder| name.starts_with(folder)) {
+            let (absolute, relative) = (fixture.clone(), fixture.clone());
+            trials.push(trial(format!("{name}::shims"), move || {
+                runs_on_shims(&absolute, cxxlift(), &Compiler::gcc())
+            }));
+            trials.push(trial(format!("{name}::relative"), move || {
+                let clang = Compiler::identify(Path::new("clang++-22"))?.with_flag(RELATIVE);
+                runs_on_shims(&relative, cxxlift().with_flag(RELATIVE), &clang)
+            }));
         }
         trials.push(trial(format!("{name}::cxxlift"), move || {
             fixture.check(&cxxlift())
@@ -38,6 +60,16 @@ fn trial(name: String, test: impl FnOnce() -> anyhow::Result<()> + Send + 'stati
 
 fn cxxlift() -> Compiler {
     Compiler::cxxlift(env!("CARGO_BIN_EXE_cxxlift"))
+}
+
+/// Runs each build that cxxlift links, with `peer` compiling the other half in some.
+fn runs_on_shims(fixture: &Fixture, cxxlift: Compiler, peer: &Compiler) -> anyhow::Result<()> {
+    let cxxlift = cxxlift.with_flag("--runtime=shims");
+    let (mut bench, expected) = (Workbench::new(&fixture.program)?, fixture.expected()?);
+    Build::all(&fixture.program, &cxxlift, peer)
+        .into_iter()
+        .filter(|&build| *build.halves[0] == cxxlift && fixture.excuse(build).is_none())
+        .try_for_each(|build| bench.check(build, &expected).context(build.to_string()))
 }
 
 fn agrees_with_gcc(generator: Generator, seed: u64) -> anyhow::Result<()> {
