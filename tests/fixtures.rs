@@ -29,14 +29,18 @@ fn main() -> anyhow::Result<ExitCode> {
         if fixture.kind == Kind::Program {
             trials.push(trial(format!("{name}::g++"), move || reference.confirm()));
         }
-        if ABI_FOLDERS.iter().any(|folder| name.starts_with(folder)) {
-            let (absolute, relative) = (fixture.clone(), fixture.clone());
+        let is_abi = ABI_FOLDERS.iter().any(|folder| name.starts_with(folder));
+        if is_abi {
+            let fixture = fixture.clone();
             trials.push(trial(format!("{name}::shims"), move || {
-                runs_on_shims(&absolute, cxxlift(), &Compiler::gcc())
+                runs_on_shims(&fixture, cxxlift(), &Compiler::gcc())
             }));
+        }
+        if is_abi && !fixture.needs_absolute_vtables {
+            let fixture = fixture.clone();
             trials.push(trial(format!("{name}::relative"), move || {
                 let clang = Compiler::identify(Path::new("clang++-22"))?.with_flag(RELATIVE);
-                runs_on_shims(&relative, cxxlift().with_flag(RELATIVE), &clang)
+                runs_on_shims(&fixture, cxxlift().with_flag(RELATIVE), &clang)
             }));
         }
         trials.push(trial(format!("{name}::cxxlift"), move || {

@@ -224,16 +224,24 @@ fn exceptions_and_panics_cross_a_rust_library() {
 }
 
 #[test]
-fn relative_tables_need_no_dynamic_relocations() {
+fn relative_tables_are_read_only_and_half_the_size() {
     let source =
         "struct A { virtual void f(), g(), h(); }; void A::f() {} void A::g() {} void A::h() {}";
     let project = Project::new(&[("a.cpp", source)]);
-    // The size of the table, and the kind of its section.
     let table = |format| {
-        let script = format!("cxxlift {format} -fPIC -c a.cpp; nm -P -t d a.o | grep '^_ZTV1A '");
-        project.run(&format!("{script} | cut -d' ' -f2,4"))
+        let script =
+            format!("cxxlift {format} -fPIC -c a.cpp; objdump -t a.o | grep ' O .* _ZTV1A$'");
+        project.run(&script)
     };
-    assert_eq!(FORMATS.map(table), ["D 40\n", "R 20\n"]);
+    let [absolute, relative] = FORMATS.map(table);
+    assert!(
+        absolute.contains(".data.rel.ro") && absolute.contains("0028 "),
+        "{absolute}"
+    );
+    assert!(
+        relative.contains(".rodata") && relative.contains("0014 "),
+        "{relative}"
+    );
 }
 
 #[test]

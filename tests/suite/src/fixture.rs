@@ -34,6 +34,8 @@ pub struct Fixture {
     pub kind: Kind,
     /// What to build.
     pub program: Program,
+    /// Whether its output depends on the absolute format of virtual tables.
+    pub needs_absolute_vtables: bool,
     record: PathBuf,
     gcc_differs: Option<String>,
     clang_differs: Option<String>,
@@ -89,6 +91,7 @@ impl Fixture {
                 flags,
                 link_flags: header_words(&texts[0], "link"),
             },
+            needs_absolute_vtables: header(&texts[0], "absolute vtables").is_some(),
             record,
             gcc_differs: header(&texts[0], "g++ differs").map(String::from),
             clang_differs: header(&texts[0], "clang differs").map(String::from),
