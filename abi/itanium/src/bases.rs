@@ -73,6 +73,18 @@ impl Abi {
         Ok(path)
     }
 
+    /// Whether a class has more than one subobject of class `base`.
+    pub fn is_ambiguous_base(
+        &mut self,
+        model: &Model,
+        derived: ClassId,
+        base: ClassId,
+    ) -> Result<bool> {
+        model.check(base)?;
+        let bases = self.occurrences(model, derived, |_| true)?;
+        Ok(bases.get(&base).is_some_and(|found| found.subobjects() > 1))
+    }
+
     /// One step of [`Self::base_path`], or `None` if `base` is not a base of `class`.
     pub(crate) fn step_to_base(
         &mut self,

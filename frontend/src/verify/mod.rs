@@ -196,7 +196,7 @@ impl<'a> Comparison<'a, '_> {
         *symbol == Symbol::Mangled
     }
 
-    /// Like [`Self::require_same`], for what depends on the vcall offsets in `class`.
+    /// Like [`Self::require_same`], for what depends on the virtual tables of `class`.
     fn require_same_in(
         &mut self,
         class: ClassId,
@@ -206,7 +206,7 @@ impl<'a> Comparison<'a, '_> {
         theirs: &str,
     ) -> Result<()> {
         let result = self.require_same(what, name, ours, theirs);
-        if result.is_err() && policy::has_disputed_vcall_offsets(self.ours.model, class)? {
+        if result.is_err() && policy::is_disputed(self.ours.abi, self.ours.model, class)? {
             self.counts.intended_differences += 1;
             return Ok(());
         }

@@ -1,6 +1,7 @@
 //! The differences from Clang that are intended, because g++ differs from it too.
 
-use cxxlift_abi::{ClassId, Model, Result};
+use cxxlift_abi::{ClassId, FunctionId, Model, Result};
+use cxxlift_itanium::Abi;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Whether we may define a thunk that Clang does not: g++ names some covariant ones differently.
@@ -8,26 +9,56 @@ pub(super) fn may_be_extra(thunk: &str) -> bool {
     thunk.starts_with("_ZTc")
 }
 
-/// Whether a virtual base of a class has virtual functions that differ only in their
-/// ref-qualifiers. Clang gives those one vcall offset, and g++ one each, which moves the rest.
-pub(super) fn has_disputed_vcall_offsets(model: &Model, class: ClassId) -> Result<bool> {
-    let mut ref_qualifiers = FxHashMap::default();
-    let (mut has_overloads, mut has_virtual_base) = (false, false);
+/// Whether g++ and Clang give a class different virtual tables.
+pub(super) fn is_disputed(abi: &mut Abi, model: &Model, class: ClassId) -> Result<bool> {
+    let mut namesakes: FxHashMap<_, Vec<FunctionId>> = FxHashMap::default();
+    let mut has_virtual_base = false;
     let mut seen = FxHashSet::default();
     let mut pending = vec![class];
     while let Some(class) = pending.pop() {
         let definition = model.definition(class)?;
-        for entry in definition.virtual_functions() {
-            let name = model[entry.function()].name().unqualified();
-            let ty = model.signature(entry.function());
-            let key = (name, ty.parameters(), ty.qualifiers());
-            let earlier = ref_qualifiers.insert(key, ty.ref_qualifier());
-            has_overloads |= earlier.is_some_and(|earlier| earlier != ty.ref_qualifier());
+        for function in definition.virtual_functions().iter().map(|f| f.function()) {
+            let (name, ty) = (model[function].name(), model.signature(function));
+            let key = (name.unqualified(), ty.parameters(), ty.qualifiers());
+            namesakes.entry(key).or_default().push(function);
         }
         for base in definition.bases() {
             has_virtual_base |= base.is_virtual();
             pending.extend(seen.insert(base.class()).then(|| base.class()));
         }
     }
-    Ok(has_overloads && has_virtual_base)
+    for functions in namesakes.values() {
+        if (has_virtual_base && differ_in_ref_qualifier(model, functions))
+            || return_an_ambiguous_base(abi, model, functions)?
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// Clang gives such functions one vcall offset, and g++ one each, which moves the other offsets.
+fn differ_in_ref_qualifier(model: &Model, namesakes: &[FunctionId]) -> bool {
+    let qualifier = |function| model.signature(function).ref_qualifier();
+    (namesakes.windows(2)).any(|pair| qualifier(pair[0]) != qualifier(pair[1]))
+}
+
+/// Clang's covariant thunk then returns the first subobject of that class, which need not be the
+/// one that callers of an overrider in between expect.
+fn return_an_ambiguous_base(
+    abi: &mut Abi,
+    model: &Model,
+    namesakes: &[FunctionId],
+) -> Result<bool> {
+    let returned = |&f: &FunctionId| model.as_class(model.pointee(model.signature(f).result())?);
+    let classes = namesakes.iter().filter_map(returned);
+    let classes: FxHashSet<_> = classes.filter(|&class| model.is_defined(class)).collect();
+    for &derived in &classes {
+        for &base in &classes {
+            if abi.is_ambiguous_base(model, derived, base)? {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
 }

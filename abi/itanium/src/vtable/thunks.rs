@@ -128,6 +128,9 @@ impl Abi {
 
     /// The class that a covariant overrider returns, and the way from it to the class that the
     /// overridden function returns. `None` if the result needs no adjustment.
+    ///
+    /// For a slot, `overridden` must be the last function to take it: the class that an earlier one
+    /// returns may be an ambiguous base, and callers of the last expect their own subobject.
     pub(super) fn result_path(
         &mut self,
         model: &Model,
