@@ -115,6 +115,7 @@ inline NodeKind describe_expr(const clang::ASTContext &context, const clang::Exp
   if (auto *cast = llvm::dyn_cast<clang::CastExpr>(&expr)) {
     node.name = cast->getCastKindName();
     node.list = pointers(cast->path_begin(), cast->path_size());
+    node.through_virtual = !cast->path_empty() && (*cast->path_begin())->isVirtual();
     return with_operand(NodeKind::Cast, cast->getSubExpr());
   }
   if (auto *call = llvm::dyn_cast<clang::CallExpr>(&expr))

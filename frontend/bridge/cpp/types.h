@@ -109,6 +109,12 @@ inline RawTypeKind describe_canonical(const Unit &unit, clang::QualType qualifie
     return type.isDependentType() ? RawTypeKind::OtherDependent : RawTypeKind::Builtin;
   case clang::Type::Complex:
     return around(RawTypeKind::Complex, llvm::cast<clang::ComplexType>(type).getElementType());
+  case clang::Type::ExtVector:
+    // Clang gives this kind of type to a logical operation on GNU vectors. Some have other layouts.
+    if (type.isExtVectorBoolType() ||
+        !llvm::isPowerOf2_32(llvm::cast<clang::VectorType>(type).getNumElements()))
+      return RawTypeKind::Other;
+    [[fallthrough]];
   case clang::Type::Vector:
     raw.number = llvm::cast<clang::VectorType>(type).getNumElements();
     return around(RawTypeKind::Vector, llvm::cast<clang::VectorType>(type).getElementType());

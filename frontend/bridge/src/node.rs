@@ -102,6 +102,7 @@ pub(crate) mod ffi {
         low_bits: u64,
         high_bits: u64,
         arrow: bool,
+        through_virtual: bool,
         qualified: bool,
         constant: bool,
         global: bool,

@@ -1,7 +1,7 @@
 //! Conversions, and the other questions that are asked of types at run time: `typeid`.
 
 use cxxlift_abi::{ClassId, Constant, Result};
-use cxxlift_clang_bridge::{BasePath, CastKind, Expr, QualType};
+use cxxlift_clang_bridge::{BasePath, CastKind, Expr, ExprKind, QualType};
 use cxxlift_lowering::{Place, Value};
 use smallvec::SmallVec;
 
@@ -50,11 +50,10 @@ impl<'a> Translator<'_, 'a> {
             | CastKind::ToBaseOfObject
             | CastKind::ToDerived
             | CastKind::Dynamic => {
-                let path = self.classes(path)?;
                 let moved = if expr.ty().pointee().is_some() {
-                    self.move_pointer(expr, kind, operand, &path)?.into()
+                    self.move_pointer(expr, kind, operand, path)?.into()
                 } else {
-                    self.move_object(expr, kind, operand, &path)?.into()
+                    self.move_object(expr, kind, operand, path)?.into()
                 };
                 self.with_type_of(expr, moved)
             }
@@ -94,17 +93,17 @@ impl<'a> Translator<'_, 'a> {
         expr: Expr<'a>,
         kind: CastKind,
         operand: Expr<'a>,
-        path: &[ClassId],
+        path: BasePath<'a>,
     ) -> Result<Value> {
         self.class(operand.ty())?;
-        let pointer = self.value(operand)?;
+        let (pointer, classes) = (self.value(operand)?, self.classes(path)?);
         match kind {
             CastKind::ToBase if !self.is_never_null(operand) => {
-                self.builder.pointer_to_base(pointer, path)
+                self.builder.pointer_to_base(pointer, &classes)
             }
             CastKind::ToDerived if !self.is_never_null(operand) => {
                 let derived = self.class(expr.ty())?;
-                self.builder.pointer_to_derived(pointer, derived, path)
+                self.builder.pointer_to_derived(pointer, derived, &classes)
             }
             CastKind::Dynamic => {
                 let ty = self.importer.rtti_type(self.builder.module(), expr.ty())?;
@@ -119,10 +118,7 @@ impl<'a> Translator<'_, 'a> {
     }
 
     fn is_never_null(&self, pointer: Expr<'a>) -> bool {
-        matches!(
-            pointer.kind(self.unit),
-            cxxlift_clang_bridge::ExprKind::This
-        )
+        matches!(pointer.kind(self.unit), ExprKind::This)
     }
 
     fn move_object(
@@ -130,7 +126,7 @@ impl<'a> Translator<'_, 'a> {
         expr: Expr<'a>,
         kind: CastKind,
         operand: Expr<'a>,
-        path: &[ClassId],
+        path: BasePath<'a>,
     ) -> Result<Place> {
         self.class(operand.ty())?;
         let object = self.place(operand)?;
@@ -143,13 +139,18 @@ impl<'a> Translator<'_, 'a> {
         expr: Expr<'a>,
         kind: CastKind,
         object: Place,
-        path: &[ClassId],
+        path: BasePath<'a>,
     ) -> Result<Place> {
-        let target = self.class(expr.ty())?;
-        match kind {
-            CastKind::ToDerived => self.builder.to_derived(object, target, path),
-            CastKind::Dynamic => self.builder.dynamic_cast_object(object, target),
-            _ => self.builder.to_base(object, path),
+        let (target, classes) = (self.class(expr.ty())?, self.classes(path)?);
+        match (kind, &classes[..]) {
+            (CastKind::ToDerived, _) => self.builder.to_derived(object, target, &classes),
+            (CastKind::Dynamic, _) => self.builder.dynamic_cast_object(object, target),
+            // An implicit constructor copies a virtual base even where its name would be ambiguous.
+            (_, &[first, ref rest @ ..]) if path.starts_virtual => {
+                let base = self.builder.to_virtual_base(object, first)?;
+                self.builder.to_base(base, rest)
+            }
+            _ => self.builder.to_base(object, &classes),
         }
     }
 

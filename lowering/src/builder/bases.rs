@@ -26,7 +26,17 @@ impl Builder<'_> {
         Ok(self.part_of(object, address, ty, Role::Unknown))
     }
 
-    /// The same for a pointer. Null stays null.
+    /// A direct or indirect virtual base, even if other bases are of the same class.
+    pub fn to_virtual_base(&mut self, object: Place, base: ClassId) -> Result<Place> {
+        let (class, ty) = (
+            self.class_of(object)?,
+            self.qualified_like(base, object.ty)?,
+        );
+        let address = self.locate_base(object, class, Some(base), Bytes::ZERO)?;
+        Ok(self.part_of(object, address, ty, Role::Unknown))
+    }
+
+    /// [`Self::to_base`] for a pointer. Null stays null.
     pub fn pointer_to_base(&mut self, pointer: Value, path: &[ClassId]) -> Result<Value> {
         let object = self.deref(pointer)?;
         let class = self.class_of(object)?;

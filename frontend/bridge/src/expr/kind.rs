@@ -151,12 +151,19 @@ pub struct Access<'a> {
 
 /// The bases that a cast passes, from the most derived class, which is left out, to the last base.
 #[derive(Clone, Copy, Debug)]
-pub struct BasePath<'a>(pub(super) &'a [usize]);
+pub struct BasePath<'a> {
+    pub(super) specifiers: &'a [usize],
+    /// The first is a virtual base, which may be indirect. No other is virtual.
+    pub starts_virtual: bool,
+}
 
 impl<'a> BasePath<'a> {
     /// The type of each base.
     pub fn types(self) -> impl Iterator<Item = QualType<'a>> {
-        let words = self.0.iter().map(|&specifier| ffi::base_type(specifier));
+        let words = self
+            .specifiers
+            .iter()
+            .map(|&specifier| ffi::base_type(specifier));
         words.filter_map(QualType::from_word)
     }
 }

@@ -144,9 +144,14 @@ fn read<'a>(node: &Parts<'a>) -> Option<ExprKind<'a>> {
             otherwise: right()?,
         },
         NodeKind::Subscript => ExprKind::Subscript(left()?, right()?),
-        NodeKind::Cast => {
-            ExprKind::Cast(CastKind::named(node.name)?, operand?, BasePath(node.list))
-        }
+        NodeKind::Cast => ExprKind::Cast(
+            CastKind::named(node.name)?,
+            operand?,
+            BasePath {
+                specifiers: node.list,
+                starts_virtual: node.through_virtual,
+            },
+        ),
         NodeKind::Call => call(CallForm::Plain)?,
         NodeKind::MemberCall => call(CallForm::Member)?,
         NodeKind::OperatorCall => call(CallForm::MemberOperator)?,
