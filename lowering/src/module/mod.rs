@@ -33,7 +33,7 @@ pub struct Module {
     pub(crate) coroutines: Vec<CoroutineData>,
     symbols: FxHashMap<Entity, SymbolId>,
     /// The symbols that have not yet been defined or asked for.
-    pending: VecDeque<SymbolId>,
+    pending: VecDeque<(SymbolId, Entity)>,
     offered: FxHashSet<Needed>,
     /// How many of the model's defined classes have been looked at.
     classes_seen: usize,

@@ -20,14 +20,11 @@ impl Module {
     /// Each is given once. What is left undefined is imported.
     pub fn next_needed(&mut self) -> Result<Option<Needed>> {
         loop {
-            let Some(symbol) = self.pending.pop_front() else {
+            let Some((symbol, entity)) = self.pending.pop_front() else {
                 if self.request_own_vtables()? {
                     continue;
                 }
                 return Ok(None);
-            };
-            let SymbolName::Entity(entity) = self.program.symbols[symbol].name.clone() else {
-                continue;
             };
             if !self.is_defined(symbol)
                 && let Some(needed) = self.provide(symbol, entity)?
@@ -91,7 +88,7 @@ impl Module {
             _ => {
                 let symbol = self.describe(entity.clone())?;
                 let symbol = SymbolId::push(&mut self.program.symbols, symbol);
-                self.pending.push_back(symbol);
+                self.pending.push_back((symbol, entity.clone()));
                 symbol
             }
         };
