@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::Context;
 use cxxlift_suite::conform::Verdict;
 use cxxlift_suite::random::Generator;
-use cxxlift_suite::{Build, Compiler, Fixture, Kind, Workbench};
+use cxxlift_suite::{Build, Compiler, Fixture, Kind, Level, Workbench};
 use libtest_mimic::{Arguments, Failed, Trial};
 
 const SEEDS: [u64; 3] = [1, 2, 3];
@@ -22,30 +22,42 @@ const ABI_FOLDERS: [&str; 7] = [
 ];
 const RELATIVE: &str = "-fexperimental-relative-c++-abi-vtables";
 
+type Check = fn(&Fixture) -> anyhow::Result<()>;
+
+/// What is asked of a fixture, each as a test of its own.
+fn checks(fixture: &Fixture) -> Vec<(&'static str, Check)> {
+    let is_program = fixture.kind == Kind::Program;
+    let is_abi = ABI_FOLDERS
+        .iter()
+        .any(|folder| fixture.name.starts_with(folder));
+    let all: [(bool, &str, Check); 5] = [
+        (true, "cxxlift", |fixture| fixture.check(&cxxlift())),
+        (is_program, "g++", Fixture::confirm),
+        (is_program, "verify-abi", matches_clang),
+        (is_abi, "shims", |fixture| {
+            runs_on_shims(fixture, cxxlift(), &Compiler::gcc())
+        }),
+        (
+            is_abi && !fixture.needs_absolute_vtables,
+            "relative",
+            |fixture| {
+                let clang = Compiler::identify(Path::new("clang++-22"))?.with_flag(RELATIVE);
+                runs_on_shims(fixture, cxxlift().with_flag(RELATIVE), &clang)
+            },
+        ),
+    ];
+    all.into_iter()
+        .filter_map(|(applies, label, check)| applies.then_some((label, check)))
+        .collect()
+}
+
 fn main() -> anyhow::Result<ExitCode> {
     let mut trials = Vec::new();
     for fixture in Fixture::all()? {
-        let (name, reference) = (fixture.name.clone(), fixture.clone());
-        if fixture.kind == Kind::Program {
-            trials.push(trial(format!("{name}::g++"), move || reference.confirm()));
+        for (label, check) in checks(&fixture) {
+            let (name, fixture) = (format!("{}::{label}", fixture.name), fixture.clone());
+            trials.push(trial(name, move || check(&fixture)));
         }
-        let is_abi = ABI_FOLDERS.iter().any(|folder| name.starts_with(folder));
-        if is_abi {
-            let fixture = fixture.clone();
-            trials.push(trial(format!("{name}::shims"), move || {
-                runs_on_shims(&fixture, cxxlift(), &Compiler::gcc())
-            }));
-        }
-        if is_abi && !fixture.needs_absolute_vtables {
-            let fixture = fixture.clone();
-            trials.push(trial(format!("{name}::relative"), move || {
-                let clang = Compiler::identify(Path::new("clang++-22"))?.with_flag(RELATIVE);
-                runs_on_shims(&fixture, cxxlift().with_flag(RELATIVE), &clang)
-            }));
-        }
-        trials.push(trial(format!("{name}::cxxlift"), move || {
-            fixture.check(&cxxlift())
-        }));
     }
     for generator in Generator::ALL {
         for seed in SEEDS {
@@ -74,6 +86,14 @@ fn runs_on_shims(fixture: &Fixture, cxxlift: Compiler, peer: &Compiler) -> anyho
         .into_iter()
         .filter(|&build| *build.halves[0] == cxxlift && fixture.excuse(build).is_none())
         .try_for_each(|build| bench.check(build, &expected).context(build.to_string()))
+}
+
+fn matches_clang(fixture: &Fixture) -> anyhow::Result<()> {
+    let mut bench = Workbench::new(&fixture.program)?;
+    for index in 0..fixture.program.sources.len() {
+        bench.compile(&cxxlift().with_flag("--verify-abi"), Level::O0, index)?;
+    }
+    Ok(())
 }
 
 fn agrees_with_gcc(generator: Generator, seed: u64) -> anyhow::Result<()> {
