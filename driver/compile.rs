@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use cxxlift_clang::Invocation;
-use cxxlift_lowering::{Options, Output};
+use cxxlift_lowering::Output;
 
 use crate::failure::{Failure, Result, tell};
 use crate::request::{Goal, Request};
@@ -46,7 +46,7 @@ pub fn compile(request: &Request, index: usize, scratch: &Path) -> Result {
             arguments.extend(write_to_destination);
             cc::run(arguments)
         }
-        _ => generate(request, arguments, &destination),
+        _ => generate(request, source, arguments, &destination),
     };
     outcome.inspect_err(|_| output::discard(&destination))
 }
@@ -94,9 +94,17 @@ fn clang_arguments(request: &Request, source: &Source) -> Vec<OsString> {
     arguments
 }
 
-fn generate(request: &Request, arguments: Vec<OsString>, destination: &Path) -> Result {
+fn generate(
+    request: &Request,
+    source: &Source,
+    arguments: Vec<OsString>,
+    destination: &Path,
+) -> Result {
     let start = Instant::now();
-    let options = Options::new().with_level(request.level);
+    let options = request
+        .debugging
+        .options(&source.path)
+        .with_level(request.level);
     let form = match request.goal {
         Goal::Ir => Output::Ir,
         Goal::Clif => Output::Clif,

@@ -33,6 +33,11 @@ pub enum Own {
     Output,
     Language,
     Level,
+    DebugInfo,
+    DwarfVersion,
+    FilePrefixMap,
+    DebugPrefixMap,
+    CompilationDirectory,
     Jobs,
     VerifyAbi,
     TimeReport,
@@ -67,7 +72,8 @@ pub enum Promise {
 use Meaning::{Frontend, FrontendAndLink, Hint, Link, Question, Unkept, Waives};
 use Promise::{Refuse, Warn};
 
-const DEBUG_INFO: Promise = Warn("no debug information is written");
+const SPLIT_DWARF: Promise = Warn("debug information stays in the object");
+pub const OLD_DWARF: Promise = Warn("debug information is written as DWARF 5");
 const STACK_PROTECTOR: Promise = Warn("no stack canaries are inserted");
 const CONTROL_FLOW: Promise = Warn("no control-flow protection is inserted");
 const CLEARED_LOCALS: Promise = Warn("uninitialised variables are not filled");
@@ -142,7 +148,7 @@ const RULES: &[(Meaning, &str)] = &[
          -include-pch<file> -nostdinc -nostdinc++ -nobuiltininc -undef -trigraphs -Wp,*
          -Xpreprocessor<flag> -MP -MG -P -C -CC -H -dM -dD -dI -f[no-]directives-only
          -frewrite-includes -finput-charset=* -fexec-charset=* -fmacro-prefix-map=*
-         -ffile-prefix-map=* -f[no-]dollars-in-identifiers -f[no-]pch-instantiate-templates
+         -f[no-]dollars-in-identifiers -f[no-]pch-instantiate-templates
          -f[no-]pch-validate-input-files-content",
     ),
     // Diagnostics.
@@ -220,13 +226,25 @@ const RULES: &[(Meaning, &str)] = &[
     (
         Hint,
         "-fdebug-* -f[no-]var-tracking* -f[no-]standalone-debug -f[no-]limit-debug-info -gz*
-         -f[no-]eliminate-unused-debug-types -gno-* -gcolumn-info -grecord-* -gstrict-dwarf",
+         -f[no-]eliminate-unused-debug-types -gno-* -gcolumn-info -grecord-* -gstrict-dwarf
+         -gdwarf32",
     ),
     (
-        Unkept(DEBUG_INFO),
-        "-g -g1 -g2 -g3 -ggdb* -gdwarf* -gline-tables-only -gsplit-dwarf",
+        Meaning::Own(Own::DebugInfo),
+        "-g -g0 -g1 -g2 -g3 -ggdb -ggdb0 -ggdb1 -ggdb2 -ggdb3 -gline-tables-only -gmlt",
     ),
-    (Waives(DEBUG_INFO), "-g0 -ggdb0"),
+    (
+        Meaning::Own(Own::DwarfVersion),
+        "-gdwarf -gdwarf-2 -gdwarf-3 -gdwarf-4 -gdwarf-5",
+    ),
+    (Meaning::Own(Own::FilePrefixMap), "-ffile-prefix-map=*"),
+    (Meaning::Own(Own::DebugPrefixMap), "-fdebug-prefix-map=*"),
+    (
+        Meaning::Own(Own::CompilationDirectory),
+        "-fdebug-compilation-dir=* -ffile-compilation-dir=*",
+    ),
+    (Unkept(SPLIT_DWARF), "-gsplit-dwarf"),
+    (Waives(SPLIT_DWARF), "-gno-split-dwarf"),
     (Unkept(STACK_PROTECTOR), "-fstack-protector* -fhardened"),
     (Waives(STACK_PROTECTOR), "-fno-stack-protector"),
     (Unkept(CONTROL_FLOW), "-fcf-protection* -mshstk"),

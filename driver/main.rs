@@ -6,6 +6,7 @@
 mod cc;
 mod children;
 mod compile;
+mod debugging;
 mod failure;
 mod flags;
 mod output;

@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use cxxlift_lowering::Level;
 use cxxlift_runtime::VTableFormat;
 
+use crate::debugging::Debugging;
 use crate::failure::{Result, fail};
 use crate::flags::{self, Meaning, Own, Promise, Value};
 use crate::source::{Language, Source};
@@ -82,6 +83,7 @@ pub struct Request {
     pub sources: Vec<Source>,
     pub output: Option<PathBuf>,
     pub level: Level,
+    pub debugging: Debugging,
     pub jobs: Option<NonZeroUsize>,
     pub frontend_flags: Vec<OsString>,
     pub dependencies: Dependencies,
@@ -247,6 +249,24 @@ impl Request {
             Own::Output => self.output = Some(flag.value.into()),
             Own::Language => self.language = Language::named(&value)?,
             Own::Level => self.set_level(&value)?,
+            Own::DebugInfo => self.debugging.set_level(&flag.text()),
+            Own::DwarfVersion => {
+                self.debugging.set_level("-g");
+                let is_older = !matches!(&*flag.text(), "-gdwarf" | "-gdwarf-5");
+                let meaning = if is_older {
+                    Meaning::Unkept
+                } else {
+                    Meaning::Waives
+                };
+                self.add_flag(meaning(flags::OLD_DWARF), flag)?;
+            }
+            Own::FilePrefixMap | Own::DebugPrefixMap => {
+                self.debugging.add_prefix(&flag.text(), &value)?;
+                if own == Own::FilePrefixMap {
+                    self.frontend_flags.extend(flag.words);
+                }
+            }
+            Own::CompilationDirectory => self.debugging.directory = Some(value),
             Own::Jobs => match value.parse() {
                 Ok(jobs) => self.jobs = Some(jobs),
                 Err(_) => fail!("'{}': expected a number of threads, 1 or more", flag.text()),

@@ -1,4 +1,6 @@
-//! Types, names and positions as people write them, for messages and reports.
+//! Types, names and positions as people write them, for messages, reports and debuggers.
+
+use std::cell::Cell;
 
 use crate::types::FUNDAMENTAL;
 use crate::{
@@ -23,16 +25,32 @@ impl Model {
     pub fn describe_type(&self, ty: TypeId) -> String {
         Describer::new(self).ty(ty)
     }
+
+    /// The last part of a name, with its template arguments as a demangler prints them. A debugger
+    /// finds an object's dynamic type by the demangled name of its virtual table.
+    pub fn name_for_debugger(&self, name: &Name) -> String {
+        let describer = Describer {
+            model: self,
+            levels_left: DEBUGGER_LEVELS,
+            arguments_left: Some(&Cell::new(DEBUGGER_ARGUMENTS)),
+        };
+        describer.last_part(name)
+    }
 }
 
 /// How deeply template arguments are spelled out. Types share their parts, so a full spelling can
 /// be exponentially longer than the source.
 const ARGUMENT_LEVELS: u32 = 3;
+/// The same for a debugger, and how many arguments are spelled out in all.
+const DEBUGGER_LEVELS: u32 = 64;
+const DEBUGGER_ARGUMENTS: usize = 1024;
 
 #[derive(Clone, Copy)]
 struct Describer<'m> {
     model: &'m Model,
     levels_left: u32,
+    /// `None` unless the text is for a debugger.
+    arguments_left: Option<&'m Cell<usize>>,
 }
 
 impl<'m> Describer<'m> {
@@ -40,24 +58,35 @@ impl<'m> Describer<'m> {
         Self {
             model,
             levels_left: ARGUMENT_LEVELS,
+            arguments_left: None,
         }
     }
 
-    fn name(self, name: &Name) -> String {
+    fn enclosing(self, name: &Name) -> Option<&'m Name> {
         let model = self.model;
-        let enclosing = match name.scope() {
+        match name.scope() {
             Scope::Global | Scope::Dependent(_) => None,
             Scope::Namespace(id) | Scope::Initialiser(id) => Some(&model[id]),
             Scope::Class(id) => Some(model[id].name()),
             Scope::Function(id) | Scope::DefaultArgument(id, _) => Some(model[id].name()),
+        }
+    }
+
+    fn name(self, name: &Name) -> String {
+        let scope = match (self.enclosing(name), name.scope()) {
+            (Some(enclosing), _) => self.name(enclosing),
+            (None, Scope::Dependent(ty)) => self.ty(ty),
+            (None, _) => return self.last_part(name),
         };
-        let mut text = match (enclosing, name.scope()) {
-            (Some(enclosing), _) => self.name(enclosing) + "::",
-            (None, Scope::Dependent(ty)) => self.ty(ty) + "::",
-            (None, _) => String::new(),
-        };
-        let class = enclosing.and_then(Name::identifier).unwrap_or("(unnamed)");
-        text += &match name.unqualified() {
+        scope + "::" + &self.last_part(name)
+    }
+
+    fn last_part(self, name: &Name) -> String {
+        let class = self
+            .enclosing(name)
+            .and_then(Name::identifier)
+            .unwrap_or("(unnamed)");
+        let mut text = match name.unqualified() {
             Unqualified::Identifier(identifier) => identifier.clone(),
             Unqualified::Constructor => class.to_owned(),
             Unqualified::Destructor => format!("~{class}"),
@@ -73,16 +102,43 @@ impl<'m> Describer<'m> {
             Unqualified::Bindings(names) => format!("[{}]", names.join(", ")),
             Unqualified::TemplateParameter(position) => format!("${position}"),
         };
-        match (name.arguments(), self.levels_left.checked_sub(1)) {
-            (None, _) => text,
-            (Some(_), None) => text + "<...>",
-            (Some(arguments), Some(levels_left)) => {
-                format!(
-                    "{text}<{}>",
-                    Self { model, levels_left }.arguments(arguments)
-                )
-            }
+        let Some(arguments) = name.arguments() else {
+            return text;
+        };
+        let left = self
+            .arguments_left
+            .map(|left| left.replace(left.get().saturating_sub(arguments.len())));
+        let Some(levels_left) = self.levels_left.checked_sub(1).filter(|_| left != Some(0)) else {
+            return text + "<...>";
+        };
+        let is_for_debugger = left.is_some();
+        text += if text.ends_with('<') { " <" } else { "<" };
+        text += &Self {
+            levels_left,
+            ..self
         }
+        .arguments(arguments);
+        let end = if is_for_debugger && text.ends_with('>') {
+            " >"
+        } else {
+            ">"
+        };
+        text + end
+    }
+
+    fn integer(self, ty: TypeId, value: i128) -> String {
+        let suffix = match ty {
+            TypeId::BOOL => return (value != 0).to_string(),
+            _ if self.arguments_left.is_none() => "",
+            TypeId::INT => "",
+            TypeId::UNSIGNED_INT => "u",
+            TypeId::LONG => "l",
+            TypeId::UNSIGNED_LONG => "ul",
+            TypeId::LONG_LONG => "ll",
+            TypeId::UNSIGNED_LONG_LONG => "ull",
+            _ => return format!("({}){value}", self.ty(ty)),
+        };
+        format!("{value}{suffix}")
     }
 
     fn arguments(self, arguments: &[TemplateArgument]) -> String {
@@ -100,8 +156,7 @@ impl<'m> Describer<'m> {
         match argument {
             &TemplateArgument::Type(ty) => self.ty(ty),
             TemplateArgument::Template(name) => self.name(name),
-            &TemplateArgument::Integer(TypeId::BOOL, value) => (value != 0).to_string(),
-            TemplateArgument::Integer(_, value) => value.to_string(),
+            &TemplateArgument::Integer(ty, value) => self.integer(ty, value),
             &TemplateArgument::Float(ty, bits) => format!("({})[{bits:x}]", self.ty(ty)),
             TemplateArgument::Null(_) => "nullptr".to_owned(),
             TemplateArgument::Braced(ty, parts) => {

@@ -80,6 +80,8 @@ ids! {
     NamespaceId;
     /// A source file.
     FileId;
+    /// A type as the source writes it.
+    SpellingId;
 }
 
 /// A non-static data member of a class.

@@ -34,6 +34,7 @@ mod linkage;
 mod location;
 mod model;
 mod name;
+mod notes;
 mod target;
 mod types;
 mod units;
@@ -46,13 +47,16 @@ pub use class::{
 pub use constant::{Constant, Member, Referent};
 pub use error::{Error, Result};
 pub use function::{Deallocator, Function, FunctionKind, Inlining, Variant};
-pub use id::{ClassId, EnumId, FieldId, FileId, FunctionId, Id, NamespaceId, TypeId, VariableId};
+pub use id::{
+    ClassId, EnumId, FieldId, FileId, FunctionId, Id, NamespaceId, SpellingId, TypeId, VariableId,
+};
 pub use linkage::{Linkage, Symbol, Visibility};
 pub use location::Location;
 pub use model::Model;
 pub use name::{
     Dependent, Designated, Mention, Name, Scope, TemplateArgument, TemplateParameter, Unqualified,
 };
+pub use notes::{ClassNotes, EnumNotes, FieldNotes, FunctionNotes, Spelling, VariableNotes};
 pub use target::{Target, VTableFormat};
 pub use types::{Float, FunctionType, Integer, Qualifiers, RefQualifier, Type};
 pub use units::{Align, Bits, Bytes, Offset};

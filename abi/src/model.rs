@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use rustc_hash::FxHashMap;
 
 use crate::id::ANY_MODEL;
+use crate::notes::Notes;
 use crate::types::FUNDAMENTAL;
 use crate::{
     Class, ClassDefinition, ClassId, Enum, EnumId, Error, Field, FieldId, FileId, Function,
@@ -35,6 +36,7 @@ pub struct Model {
     namespaces: Vec<Name>,
     namespace_ids: FxHashMap<Name, NamespaceId>,
     files: Vec<String>,
+    pub(crate) notes: Notes,
     type_names: FxHashMap<TypeId, String>,
 }
 
@@ -72,6 +74,7 @@ impl Model {
             namespaces: Vec::new(),
             namespace_ids: FxHashMap::default(),
             files: Vec::new(),
+            notes: Notes::default(),
             type_names: FxHashMap::default(),
         }
     }

@@ -9,6 +9,7 @@ const BRIDGES: &[&str] = &[
     "src/session.rs",
     "src/node.rs",
     "src/body_facts.rs",
+    "src/debug_facts.rs",
     "src/oracle.rs",
     "src/decl/raw.rs",
     "src/naming/raw.rs",

@@ -4,6 +4,7 @@
 //! code. The crate makes no ABI decision: it reads layouts from Clang only to compare them.
 
 mod body;
+mod debug;
 mod import;
 mod unit;
 mod verify;

@@ -2,7 +2,7 @@
 
 use cxxlift_abi::{Error, Linkage, Referent, Result, Target, VTableFormat};
 use cxxlift_clang_bridge::{Decl, DeclKind, Entry, Settings, Unit, VTableOwner};
-use cxxlift_lowering::{Exceptions, Module, Moment, Needed, Options, Placement};
+use cxxlift_lowering::{DebugInfo, Exceptions, Module, Moment, Needed, Options, Placement};
 use rustc_hash::FxHashMap;
 
 use crate::import::Importer;
@@ -39,6 +39,9 @@ pub(crate) fn translate(unit: Unit<'_>, options: Options, checking: Checking) ->
     if checking == Checking::Everything {
         let counts = verify::compare(&translation.importer, &mut translation.module)?;
         eprintln!("{counts}");
+    }
+    if translation.module.options().debug_info() == DebugInfo::Full {
+        crate::debug::annotate(&mut translation.importer, &mut translation.module)?;
     }
     Ok(translation.module)
 }

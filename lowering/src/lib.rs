@@ -26,6 +26,7 @@
 
 mod builder;
 mod codegen;
+mod dwarf;
 mod elaborate;
 mod elf;
 mod ir;
@@ -37,9 +38,10 @@ mod workers;
 
 pub use builder::{
     Argument, ArrayAllocation, ArrayInitialiser, AtomicOp, BinaryOp, Block, Builder, Callee,
-    Cleanup, Comparison, Cookie, Coroutine, DeleteKind, ElementLoop, Ordering, Place, Scope,
+    Cleanup, Comparison, Cookie, Coroutine, DeleteKind, ElementLoop, Local, Ordering, Place, Scope,
     StaticInitialiser, SuspendPoint, Suspension, Throw, Transfer, Try, UnaryOp, Value, When,
 };
+pub use dwarf::{DebugInfo, SourcePaths};
 pub use ir::Moment;
 pub use module::{Artifact, Module, Needed, Output};
 pub use options::{Exceptions, Level, Options, Placement};

@@ -4,6 +4,8 @@ use std::num::NonZeroUsize;
 
 use cxxlift_abi::Target;
 
+use crate::{DebugInfo, SourcePaths};
+
 /// How much a module is optimised.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -51,7 +53,8 @@ pub struct Options {
     pub(crate) thread_safe_statics: bool,
     pub(crate) function_sections: bool,
     pub(crate) data_sections: bool,
-    pub(crate) locations: bool,
+    pub(crate) debug_info: DebugInfo,
+    pub(crate) source_paths: SourcePaths,
     pub(crate) verify: bool,
     pub(crate) source_name: String,
 }
@@ -86,7 +89,8 @@ impl Options {
             thread_safe_statics: true,
             function_sections: false,
             data_sections: false,
-            locations: false,
+            debug_info: DebugInfo::None,
+            source_paths: SourcePaths::default(),
             verify: true,
             source_name: String::new(),
         }
@@ -104,9 +108,14 @@ impl Options {
         self.level
     }
 
-    /// Whether the optimiser or a debugger wants to know which locals are the source's variables.
-    pub fn keeps_names(&self) -> bool {
-        self.locations || self.level == Level::Og
+    /// How much debug information is written.
+    pub fn debug_info(&self) -> DebugInfo {
+        self.debug_info
+    }
+
+    /// Whether instructions keep their source locations.
+    pub(crate) fn keeps_locations(&self) -> bool {
+        self.debug_info != DebugInfo::None
     }
 
     setters! {
@@ -126,8 +135,10 @@ impl Options {
         with_function_sections, function_sections: bool;
         /// Whether each variable gets a section of its own.
         with_data_sections, data_sections: bool;
-        /// Whether instructions keep their source locations, and locals their names.
-        with_locations, locations: bool;
+        /// How much debug information to write.
+        with_debug_info, debug_info: DebugInfo;
+        /// The paths in the debug information.
+        with_source_paths, source_paths: SourcePaths;
         /// Whether each function is checked for values that are used where they may be undefined.
         /// A front end that is known to be right saves some time without it.
         with_verification, verify: bool;

@@ -8,6 +8,7 @@
 //! This crate states facts about the source and decides nothing about the code to generate.
 
 mod body_facts;
+mod debug_facts;
 mod decl;
 mod expr;
 mod handle;
@@ -19,6 +20,7 @@ mod session;
 mod stmt;
 
 pub use body_facts::{CalleeFacts, Code, Initialised, LocalFacts, Orderings};
+pub use debug_facts::{Details, Sugar};
 pub use decl::{
     AddressBase, BaseFacts, ClassFacts, DeallocatorFacts, DeclKind, Duration, FieldFacts,
     FunctionFacts, Layout, Linkage, MemberAccess, Role, Settings, StaticObject, SymbolFacts,

@@ -95,13 +95,16 @@ impl<'a> Translator<'_, 'a> {
             if ty.is_reference() {
                 let address = self.builder.argument(index)?;
                 let referent = self.builder.deref(address)?;
-                self.bind_reference(parameter, referent)?;
+                self.locals.insert(parameter, referent);
             } else {
                 // The function's type has dropped a `volatile`.
                 let (object, declared) = (self.builder.parameter(index)?, self.ty(ty)?);
                 let object = self.builder.retype(object, declared)?;
-                self.bind(parameter, object)?;
+                self.locals.insert(parameter, object);
             }
+            self.name_variable(parameter, |builder, name| {
+                builder.name_parameter(index, name)
+            })?;
             self.record_lengths(ty)?;
         }
         Ok(())
@@ -133,6 +136,7 @@ impl<'a> Translator<'_, 'a> {
                 self.lengths.insert(length, self.builder.load(cell)?);
             } else {
                 fields.insert(variable, field);
+                self.name_capture(object, variable, field)?;
             }
         }
         self.closure = Some(Closure { object, fields });

@@ -13,6 +13,7 @@ mod conditional;
 mod constructor;
 mod control;
 mod coroutine;
+mod debug;
 mod exception;
 mod expression;
 mod function;
@@ -27,7 +28,7 @@ mod vector;
 
 use cxxlift_abi::{Align, Bytes, ClassId, Error, Result, Type, TypeId};
 use cxxlift_clang_bridge::{Decl, Expr, Location, QualType, StmtKind, Unit};
-use cxxlift_lowering::{Argument, Builder, Cleanup, Module, Place, Scope, Value};
+use cxxlift_lowering::{Argument, Builder, Cleanup, DebugInfo, Module, Place, Scope, Value};
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::control::label_number;
@@ -116,7 +117,7 @@ struct Context<'a> {
 
 impl<'t, 'a> Translator<'t, 'a> {
     fn new(importer: &'t mut Importer<'a>, mut builder: Builder<'t>, definition: Decl<'a>) -> Self {
-        let tracks_locations = builder.module().options().keeps_names();
+        let tracks_locations = builder.module().options().debug_info() != DebugInfo::None;
         if !tracks_locations {
             builder.set_location(None);
         }

@@ -20,7 +20,11 @@ impl<'a> Translator<'_, 'a> {
     }
 
     fn dispatch_statement(&mut self, stmt: Stmt<'a>) -> Result<()> {
-        match stmt.kind(self.unit) {
+        let kind = stmt.kind(self.unit);
+        if super::debug::is_only_a_jump(&kind) {
+            self.builder.mark_statement();
+        }
+        match kind {
             StmtKind::Empty => Ok(()),
             StmtKind::Expr(expr) => self.scoped(|this| this.discard(expr)),
             StmtKind::Compound(statements) => self.scoped(|this| {

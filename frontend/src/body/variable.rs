@@ -48,6 +48,9 @@ impl<'a> Translator<'_, 'a> {
                     }
                 },
             )?;
+            if local.holders.is_empty() {
+                self.name_bindings(decl)?;
+            }
         } else if facts.is_local {
             self.declare_static(decl)?;
         }
@@ -127,23 +130,15 @@ impl<'a> Translator<'_, 'a> {
     /// Makes a variable's name designate an object.
     pub(super) fn bind(&mut self, variable: Decl<'a>, object: Place) -> Result<()> {
         self.locals.insert(variable, object);
-        if self.tracks_locations && !variable.identifier().is_empty() {
-            self.locate(|| variable.location());
-            self.builder.name_local(object, variable.identifier())?;
-        }
-        Ok(())
+        self.name_variable(variable, |builder, name| builder.name_local(object, name))
     }
 
-    /// The same for a reference, which gets storage only for a debugger to read.
+    /// The same for a reference, which has no storage.
     pub(super) fn bind_reference(&mut self, variable: Decl<'a>, referent: Place) -> Result<()> {
-        if let Some(ty) = variable.ty().filter(|_| self.tracks_locations) {
-            let ty = self.ty(ty)?;
-            let (storage, address) = (self.builder.local(ty)?, self.builder.address_of(referent)?);
-            self.builder.store(storage, address)?;
-            self.bind(variable, storage)?;
-        }
         self.locals.insert(variable, referent);
-        Ok(())
+        self.name_variable(variable, |builder, name| {
+            builder.name_reference(referent, name)
+        })
     }
 
     /// `__attribute__((cleanup(function)))`.

@@ -246,7 +246,7 @@ fn conclusions(facts: &ClassFacts<'_>, owner: VTableOwner) -> ClassDefinition {
         .with_max_field_align(align(facts.max_field_align))
 }
 
-fn access(access: MemberAccess) -> Access {
+pub(crate) fn access(access: MemberAccess) -> Access {
     match access {
         MemberAccess::Public => Access::Public,
         MemberAccess::Protected => Access::Protected,

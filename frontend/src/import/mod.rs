@@ -7,6 +7,7 @@
 mod classes;
 mod constants;
 mod functions;
+mod inventory;
 mod names;
 mod symbols;
 mod types;
@@ -19,8 +20,11 @@ use cxxlift_abi::{
     Align, ClassId, Error, FileId, FunctionId, Location, NamespaceId, TypeId, VariableId,
 };
 use cxxlift_clang_bridge::{self as bridge, Constant, Decl, Expr, Mangler, QualType, Unit};
-use cxxlift_lowering::Module;
+use cxxlift_lowering::{Local, Module};
 use rustc_hash::{FxHashMap, FxHashSet};
+
+pub(crate) use self::classes::access;
+pub(crate) use self::types::qualifiers;
 
 /// What has been imported from one unit into one module. Any declaration of an entity finds it.
 pub(crate) struct Importer<'a> {
@@ -53,6 +57,9 @@ pub(crate) struct Importer<'a> {
     objects: FxHashMap<Expr<'a>, VariableId>,
     /// The initial values of those and of constant objects, until they are defined.
     object_values: FxHashMap<VariableId, Option<Constant<'a>>>,
+
+    /// Under full debug information, the local variables and their types as written.
+    pub(crate) named_locals: Vec<(Local, QualType<'a>)>,
 }
 
 /// Canonical declarations and their ids, in both directions.
@@ -109,6 +116,7 @@ impl<'a> Importer<'a> {
             variables: Imported::new(),
             objects: FxHashMap::default(),
             object_values: FxHashMap::default(),
+            named_locals: Vec::new(),
         }
     }
 

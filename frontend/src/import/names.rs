@@ -51,7 +51,7 @@ impl<'a> Importer<'a> {
         }
     }
 
-    fn scope(&mut self, module: &mut Module, scope: Enclosing<'a>) -> Result<Scope> {
+    pub(super) fn scope(&mut self, module: &mut Module, scope: Enclosing<'a>) -> Result<Scope> {
         Ok(match scope {
             Enclosing::Global => Scope::Global,
             Enclosing::Declared(parent) => match parent.kind() {
@@ -66,7 +66,7 @@ impl<'a> Importer<'a> {
         })
     }
 
-    fn namespace(&mut self, module: &mut Module, decl: Decl<'a>) -> Result<NamespaceId> {
+    pub(super) fn namespace(&mut self, module: &mut Module, decl: Decl<'a>) -> Result<NamespaceId> {
         if let Some(&id) = self.namespaces.get(&decl) {
             return Ok(id);
         }

@@ -235,7 +235,7 @@ impl<'a> Importer<'a> {
     }
 }
 
-fn qualifiers(given: TypeQualifiers) -> Qualifiers {
+pub(crate) fn qualifiers(given: TypeQualifiers) -> Qualifiers {
     let when = |is_present, qualifier| {
         if is_present {
             qualifier

@@ -146,7 +146,12 @@ impl Module {
         Builder::for_helper(self, Purpose::Actor(coroutine), TypeId::VOID, 1)
     }
 
-    pub(super) fn add_actor(&mut self, coroutine: Coroutine, recording: Recording) -> Result<()> {
+    pub(super) fn add_actor(
+        &mut self,
+        coroutine: Coroutine,
+        recording: Recording,
+        anchor: Option<ir::SlotId>,
+    ) -> Result<()> {
         let CoroutineData {
             point,
             size,
@@ -155,7 +160,7 @@ impl Module {
             ..
         } = self.coroutines[coroutine.index];
         let mut body = elaborate(recording)?;
-        let machine = split::split(&mut body, point, size)?;
+        let machine = split::split(&mut body, point, size, anchor)?;
         body.signature = self
             .fixed_plan(TypeId::VOID_POINTER, &[TypeId::VOID_POINTER])?
             .signature;

@@ -94,6 +94,7 @@ impl<'m> Builder<'m> {
         let start = usize::from(builder.frame.plan.has_result_address());
         builder.frame.this = (hidden > 0).then(|| builder.incoming(start));
         builder.frame.vtt = (hidden > 1).then(|| builder.incoming(start + 1));
+        builder.name_this()?;
         if is_noexcept {
             builder.recording.outside = Throws::Terminates;
         }
@@ -137,7 +138,9 @@ impl<'m> Builder<'m> {
     pub(super) fn in_prologue<T>(&mut self, record: impl FnOnce(&mut Self) -> T) -> T {
         let resume_at = self.current.replace(BlockId::ENTRY);
         let before = self.recording.body.blocks[BlockId::ENTRY].insts.len();
+        let site = std::mem::replace(&mut self.site, ir::Site::NONE);
         let result = record(self);
+        self.site = site;
         let insts = &mut self.recording.body.blocks[BlockId::ENTRY].insts;
         self.frame.prologue.extend(insts.drain(before..));
         self.current = resume_at;
@@ -149,6 +152,10 @@ impl<'m> Builder<'m> {
             Some(&parameter) => Ok(parameter),
             None => self.fail(format!("the function has no parameter {index}")),
         }
+    }
+
+    pub(super) fn parameter_type(&self, index: usize) -> Result<TypeId> {
+        Ok(self.find_parameter(index)?.ty)
     }
 
     /// The object of a parameter, counted from 0 and without `this`.

@@ -14,6 +14,7 @@ mod constants;
 mod control;
 mod conversions;
 mod coroutines;
+mod debug;
 mod emit;
 mod exceptions;
 mod frame;
@@ -45,6 +46,7 @@ pub use self::atomics::{AtomicOp, Ordering};
 pub use self::calls::{Argument, Callee};
 pub(crate) use self::coroutines::CoroutineData;
 pub use self::coroutines::{Coroutine, SuspendPoint, Suspension, Transfer};
+pub use self::debug::Local;
 pub use self::exceptions::{Throw, Try};
 pub use self::handles::{Block, Cleanup, Place, Scope, Value};
 pub use self::heap::{ArrayAllocation, Cookie, DeleteKind};
@@ -76,6 +78,7 @@ pub struct Builder<'m> {
     location: Option<Location>,
     frame: frame::Frame,
     scopes: scopes::Scopes,
+    debugging: debug::Debugging,
     actor: coroutines::Actor,
     has_failed: Cell<bool>,
 }
@@ -105,6 +108,7 @@ impl<'m> Builder<'m> {
             location: None,
             frame,
             scopes: scopes::Scopes::new(),
+            debugging: debug::Debugging::default(),
             actor: coroutines::Actor::default(),
             has_failed: Cell::new(false),
         };
@@ -136,7 +140,7 @@ impl<'m> Builder<'m> {
     /// Sets the source location of what is recorded next, and of errors about it.
     pub fn set_location(&mut self, location: Option<Location>) {
         let location = location.filter(|location| self.model().check(location.file()).is_ok());
-        if self.module.options.locations && location != self.location {
+        if self.module.options.keeps_locations() && location != self.location {
             self.site.location = LocationId::push(&mut self.module.program.locations, location);
         }
         self.location = location;
@@ -161,11 +165,12 @@ impl<'m> Builder<'m> {
             return self.fail("the function cannot be finished, because an operation failed");
         }
         self.check_lifetime_duties()?;
+        let anchor = self.anchor_frame();
         self.close_frame()?;
         let recording = std::mem::replace(&mut self.recording, Recording::new(ir::SignatureId(0)));
         let defined = match self.purpose {
             Purpose::Function(function) => self.module.add_function_body(function, recording),
-            Purpose::Actor(coroutine) => self.module.add_actor(coroutine, recording),
+            Purpose::Actor(coroutine) => self.module.add_actor(coroutine, recording, anchor),
             Purpose::Initialiser(symbol, _) | Purpose::Helper(symbol) => {
                 self.module.add_body(symbol, recording)
             }

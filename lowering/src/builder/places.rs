@@ -5,7 +5,7 @@ use cxxlift_abi::{Align, Bytes, FieldId, Result, Type, TypeId};
 use super::handles::{Address, Role};
 use super::kinds::Kind;
 use super::{Builder, Ordering, Place, Scope, Value};
-use crate::ir::{self, Access, Binary, Local, LocalId, Op, ScopeId};
+use crate::ir::{self, Access, Binary, ScopeId};
 
 impl Builder<'_> {
     /// Uninitialised storage that lasts until the current scope closes.
@@ -35,24 +35,6 @@ impl Builder<'_> {
         let (size, align) = (self.size_of(ty)?, self.align_of(ty)?.max(align));
         let address = self.slot(size, align, scope);
         Ok(self.place(address, ty, Role::Whole))
-    }
-
-    /// Says that a local or parameter is the source's variable of that name, declared at the
-    /// current location.
-    pub fn name_local(&mut self, place: Place, name: &str) -> Result<()> {
-        self.own(place.builder)?;
-        if let Op::Slot(slot, 0) = self.recording.body.op(place.address.base)
-            && self.module.options.keeps_names()
-        {
-            let local = Local {
-                name: name.to_owned(),
-                ty: place.ty,
-                location: self.location,
-            };
-            let local = LocalId::push(&mut self.module.program.locals, local);
-            self.recording.body.slots[slot].local = Some(local);
-        }
-        Ok(())
     }
 
     /// What a pointer or a reference refers to.

@@ -145,6 +145,7 @@ impl Builder<'_> {
         if let Some(scope) = self.scopes.open.pop() {
             self.scopes.entries -= scope.entries;
             self.recording.close_scope(scope.id);
+            self.locate_cleanups(scope.id);
         }
         self.site.scope = self.scopes.innermost().id;
     }
@@ -152,6 +153,7 @@ impl Builder<'_> {
     /// Ends the scope of the whole function, after its last instruction.
     pub(super) fn close_function_scope(&mut self) {
         self.recording.close_scope(ScopeId::ROOT);
+        self.locate_cleanups(ScopeId::ROOT);
     }
 
     pub(super) fn require_open(&self, scope: Scope) -> Result<()> {
@@ -256,6 +258,7 @@ impl Builder<'_> {
                 scope.nearest_owner = scope.nearest_owner.max(owner.id);
             }
             self.scopes.entries += 1;
+            self.note_entry(owner.id, entry);
         }
         let start = self.recording.tick();
         self.recording.entries.push(Entry {

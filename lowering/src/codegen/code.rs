@@ -5,7 +5,7 @@ use cxxlift_abi::Align;
 use gimli::X86_64;
 use gimli::write::CallFrameInstruction as Rule;
 
-use super::{Handlers, Stub};
+use super::{Handlers, Stub, Trace};
 use crate::ir::SymbolId;
 
 /// `push %rbp; mov %rsp,%rbp`, with which every function that has a frame starts.
@@ -24,6 +24,8 @@ pub(crate) struct Code {
     pub unwind: Unwind,
     /// `None` if the personality routine has nothing to do in this function.
     pub handlers: Option<Box<Handlers>>,
+    /// `None` without debug information, and for a stub or a thunk.
+    pub trace: Option<Box<Trace>>,
 }
 
 /// A 32-bit field that the linker fills in.

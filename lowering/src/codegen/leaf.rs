@@ -1,16 +1,16 @@
 //! Takes the frame out of a function that makes no use of it. Cranelift always sets one up, and in a
 //! getter or a comparator that is most of the instructions.
 
-use cranelift_codegen::Context;
 use cranelift_codegen::ir::Opcode;
+use cranelift_codegen::{CompiledCode, Context};
 
 use super::Code;
 use super::code::{EPILOGUE, PROLOGUE, epilogues};
 use super::stubs::{BARE_RETURN, LONG_NOP};
 
 /// The number of returns in a function that has just been compiled, if it can do without a frame.
-pub(super) fn returns_of_leaf(context: &Context) -> Option<usize> {
-    let buffer = &context.compiled_code()?.buffer;
+pub(super) fn returns_of_leaf(context: &Context, compiled: &CompiledCode) -> Option<usize> {
+    let buffer = &compiled.buffer;
     if buffer.frame_layout()?.frame_to_fp_offset != 0 || buffer.call_sites().next().is_some() {
         return None;
     }
@@ -45,11 +45,14 @@ pub(super) fn remove_frame(code: &mut Code, returns: usize, constant_alignment: 
         }
     }
     code.unwind.clear();
-    let length = PROLOGUE.len() as u32;
+    let (length, before) = (PROLOGUE.len() as u32, code.bytes.len());
     if constant_alignment > length {
         code.bytes[..PROLOGUE.len()].copy_from_slice(&LONG_NOP);
     } else {
         code.bytes.drain(..PROLOGUE.len());
         (code.relocations.iter_mut()).for_each(|relocation| relocation.position -= length);
+    }
+    if let Some(trace) = &mut code.trace {
+        trace.shorten((before - code.bytes.len()) as u32, code.bytes.len() as u32);
     }
 }

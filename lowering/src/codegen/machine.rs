@@ -10,7 +10,8 @@ use cranelift_codegen::ir::{ExternalName, GlobalValueData, LibCall, UserFuncName
 use cranelift_codegen::isa::{self, OwnedTargetIsa, TargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{
-    CompiledCode, Context, FinalizedMachExceptionHandler, FinalizedMachReloc, FinalizedRelocTarget,
+    CodegenResult, CompiledCode, Context, FinalizedMachExceptionHandler, FinalizedMachReloc,
+    FinalizedRelocTarget,
 };
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cxxlift_abi::{Align, Error, Result};
@@ -18,6 +19,7 @@ use cxxlift_abi::{Align, Error, Result};
 use super::code::frame_rules;
 use super::frame::Frame;
 use super::survey::{Returns, Survey};
+use super::trace::{Computations, Trace, Traced, attribute};
 use super::translate::{Import, Source, Translation, translate};
 use super::{CallSite, Code, CodeRelocation, Fixup, Handlers, Target, leaf, stubs};
 use crate::ir::{Body, Program, SymbolId};
@@ -79,6 +81,7 @@ pub(super) struct Compiler<'a> {
     translation: Translation,
     builder: FunctionBuilderContext,
     context: Context,
+    allocator: regalloc2::Ctx,
 }
 
 impl<'a> Compiler<'a> {
@@ -92,14 +95,13 @@ impl<'a> Compiler<'a> {
             translation: Translation::default(),
             builder: FunctionBuilderContext::new(),
             context: Context::new(),
+            allocator: regalloc2::Ctx::default(),
         }
     }
 
-    pub fn compile(&mut self, body: &Body) -> Result<Code> {
+    pub fn compile(&mut self, id: SymbolId, body: &Body) -> Result<Code> {
         self.translate(body)?;
-        let machine = self.machine();
-        let compiled = self.context.compile(machine, &mut ControlPlane::default());
-        let compiled = compiled.map_err(|error| internal(error.inner))?;
+        let compiled = &self.run_cranelift(id).map_err(internal)?;
         let buffer = &compiled.buffer;
 
         let mut bytes = buffer.data().to_vec();
@@ -118,13 +120,52 @@ impl<'a> Compiler<'a> {
             unwind: frame_rules(&bytes, &buffer.unwind_info),
             handlers,
             bytes,
+            trace: (self.options.keeps_locations()).then(|| Box::new(self.trace(body, compiled))),
         };
         if self.options.level == Level::O1
-            && let Some(returns) = leaf::returns_of_leaf(&self.context)
+            && let Some(returns) = leaf::returns_of_leaf(&self.context, compiled)
         {
             leaf::remove_frame(&mut code, returns, alignment);
         }
         Ok(code)
+    }
+
+    /// What `Context::compile` does, with a pause in which the optimised code gets its sites.
+    fn run_cranelift(&mut self, id: SymbolId) -> CodegenResult<CompiledCode> {
+        let (machine, control) = (self.machine(), &mut ControlPlane::default());
+        let context = &mut self.context;
+        context.verify_if(machine)?;
+        context.optimize(machine, control)?;
+        if self.options.keeps_locations() && machine.flags().opt_level() != settings::OptLevel::None
+        {
+            let is_library = self.program.symbols[id].traits.is_from_system_header;
+            let computations = match self.options.level {
+                Level::Og if !is_library => Computations::JoinEffects,
+                _ => Computations::KeepSites,
+            };
+            attribute(&mut context.func, computations);
+        }
+        let stencil = machine.compile_function(
+            &context.func,
+            &context.domtree,
+            &mut self.allocator,
+            false,
+            control,
+        )?;
+        Ok(stencil.apply_params(&context.func.params))
+    }
+
+    fn trace(&self, body: &Body, compiled: &CompiledCode) -> Trace {
+        let traced = Traced {
+            body,
+            survey: &self.survey,
+            frame: &self.frame,
+            marks: &self.translation.marks,
+            function: &self.context.func,
+            compiled,
+            machine: self.machine(),
+        };
+        traced.trace()
     }
 
     pub fn print(

@@ -14,6 +14,7 @@ mod stubs;
 mod survey;
 #[cfg(test)]
 mod tests;
+mod trace;
 mod translate;
 
 use std::collections::BTreeSet;
@@ -24,6 +25,7 @@ pub(crate) use code::{CallSite, Code, CodeRelocation, Fixup, Target, Unwind};
 pub(crate) use handlers::Handlers;
 pub(crate) use names::{blame, name_of};
 pub(crate) use stubs::Stub;
+pub(crate) use trace::{Trace, ValueHome};
 
 use crate::Options;
 use crate::ir::{Body, Definition, Program, SymbolId};
@@ -48,7 +50,7 @@ pub(crate) fn compile(
     let bodies: Vec<_> = bodies(program).collect();
     let new_compiler = || Compiler::new(program, options, &machines);
     let results = workers.map(bodies, new_compiler, |compiler, (id, body)| {
-        (id, compiler.compile(body).map(Box::new))
+        (id, compiler.compile(id, body).map(Box::new))
     });
 
     let mut functions: Vec<_> = (program.symbols.iter())

@@ -285,6 +285,7 @@ impl Code {
             relocations: Vec::new(),
             unwind: Vec::new(),
             handlers: None,
+            trace: None,
         }
     }
 

@@ -2,18 +2,16 @@
 
 use cxxlift_abi::{Align, Error, Result};
 use gimli::write::{
-    Address, CallFrameInstruction, CieId, CommonInformationEntry, EhFrame, EndianVec,
-    FrameDescriptionEntry, FrameTable, RelocateWriter, RelocationTarget,
+    Address, CallFrameInstruction, CieId, CommonInformationEntry, EhFrame, FrameDescriptionEntry,
+    FrameTable, RelocationTarget,
 };
-use gimli::{
-    DW_EH_PE_indirect, DW_EH_PE_pcrel, DW_EH_PE_sdata4, DwEhPe, Encoding, Format, LittleEndian,
-    X86_64,
-};
+use gimli::{DW_EH_PE_indirect, DW_EH_PE_pcrel, DW_EH_PE_sdata4, DwEhPe, Encoding, Format, X86_64};
 use object::elf;
 
 use super::Writer;
 use super::tables::{Position, Relocation, SymbolIndex};
 use crate::codegen::Unwind;
+use crate::dwarf::Output;
 
 /// A 32-bit distance.
 const RELATIVE: DwEhPe = DwEhPe(DW_EH_PE_pcrel.0 | DW_EH_PE_sdata4.0);
@@ -87,10 +85,7 @@ impl Writer<'_> {
         if self.frames.table.fde_count() == 0 {
             return Ok(());
         }
-        let mut output = EhFrame(Output {
-            bytes: EndianVec::new(LittleEndian),
-            relocations: Vec::new(),
-        });
+        let mut output = EhFrame(Output::default());
         self.frames
             .table
             .write_eh_frame(&mut output)
@@ -108,26 +103,5 @@ impl Writer<'_> {
             }
         }
         Ok(())
-    }
-}
-
-struct Output {
-    bytes: EndianVec<LittleEndian>,
-    relocations: Vec<gimli::write::Relocation>,
-}
-
-impl RelocateWriter for Output {
-    type Writer = EndianVec<LittleEndian>;
-
-    fn writer(&self) -> &Self::Writer {
-        &self.bytes
-    }
-
-    fn writer_mut(&mut self) -> &mut Self::Writer {
-        &mut self.bytes
-    }
-
-    fn relocate(&mut self, relocation: gimli::write::Relocation) {
-        self.relocations.push(relocation);
     }
 }

@@ -4,6 +4,7 @@
 //! definition a section, `eh_frame` and `lsda` describe the functions to the unwinder, and `file`
 //! turns the resulting [`Object`] into bytes. All of it goes in the order of the program's symbols.
 
+mod debug;
 mod eh_frame;
 mod file;
 mod lsda;
@@ -43,6 +44,7 @@ pub(crate) fn write(
         stubs: FxHashMap::default(),
         cells: FxHashMap::default(),
         frames: Frames::default(),
+        traced: Vec::new(),
     };
     let blame = |id: SymbolId| move |error| blame(error, &program.symbols[id], model);
     let ids = || (0..program.symbols.len()).map(SymbolId::new);
@@ -61,6 +63,7 @@ pub(crate) fn write(
     }
     writer.add_hooks()?;
     writer.add_eh_frame()?;
+    writer.add_debug_info(model)?;
     // Without this section, linkers make the stack executable.
     (writer.object).section(".note.GNU-stack".into(), elf::SHT_PROGBITS, 0, None);
     file::write(&writer.object, &options.source_name)
@@ -82,6 +85,7 @@ struct Writer<'a> {
     /// For a symbol, a nearby one at which its address is stored.
     cells: FxHashMap<SymbolIndex, SymbolIndex>,
     frames: Frames,
+    traced: Vec<crate::dwarf::Function<'a>>,
 }
 
 impl Writer<'_> {
@@ -93,7 +97,8 @@ impl Writer<'_> {
         let group = self.group(id);
         match (&symbol.definition, code) {
             (Definition::Data(data), _) => self.add_data(id, index, data, group),
-            (_, Some(code)) => {
+            (_, Some(mut code)) => {
+                self.keep_trace(id, &mut code);
                 let section = self.section_for(id, Contents::Code, group)?;
                 let align = code.align.max(symbol.align);
                 let position = self.object.append(section, &code.bytes, align)?;

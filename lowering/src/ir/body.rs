@@ -6,7 +6,7 @@
 use cxxlift_abi::{Align, Bytes};
 use smallvec::SmallVec;
 
-use super::{FilterId, LocalId, LocationId, Op, Scalar, SignatureId, SymbolId};
+use super::{Binding, FilterId, LocalId, LocationId, Op, Scalar, SignatureId, SymbolId};
 
 ids! {
     /// An instruction, and the value that it gives.
@@ -29,6 +29,7 @@ pub(crate) struct Body {
     pub slots: Vec<Slot>,
     /// The first is the whole function. Each comes after its parent.
     pub scopes: Vec<Scope>,
+    pub bindings: Vec<Binding>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -170,7 +171,7 @@ pub(crate) struct Slot {
     /// The slot is live only within this scope. Two slots may share memory unless the scope of one
     /// is, or encloses, that of the other.
     pub scope: ScopeId,
-    /// The source variable that it holds.
+    /// At `-Og`, the variable for whose sake it stays in memory.
     pub local: Option<LocalId>,
 }
 
@@ -199,6 +200,7 @@ impl Body {
             blocks: Vec::new(),
             calls: Vec::new(),
             slots: Vec::new(),
+            bindings: Vec::new(),
             scopes: vec![Scope {
                 parent: ScopeId::ROOT,
                 inlined: None,

@@ -54,6 +54,7 @@ mod op;
 pub(crate) mod print;
 mod program;
 mod signature;
+mod variables;
 pub(crate) mod verify;
 
 pub(crate) use body::*;
@@ -62,3 +63,4 @@ pub(crate) use op::*;
 pub use program::Moment;
 pub(crate) use program::*;
 pub(crate) use signature::*;
+pub(crate) use variables::*;

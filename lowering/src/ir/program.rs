@@ -1,9 +1,9 @@
 //! A whole translation unit: its symbols and their definitions.
 
-use cxxlift_abi::{Align, Bytes, Inlining, Linkage, Location, Offset, TypeId, Visibility};
+use cxxlift_abi::{Align, Bytes, Inlining, Linkage, Location, Offset, Visibility};
 use cxxlift_itanium::{Adjustment, Entity, ReferenceKind};
 
-use super::{Body, Signature};
+use super::{Body, Local, Signature};
 
 ids! {
     SymbolId => Symbol, "sym";
@@ -156,14 +156,6 @@ pub enum Moment {
     Start,
     /// After `main`, or when a shared library is unloaded.
     Exit,
-}
-
-/// A variable or parameter of the source.
-#[derive(Clone, Debug)]
-pub(crate) struct Local {
-    pub name: String,
-    pub ty: TypeId,
-    pub location: Option<Location>,
 }
 
 impl Symbol {

@@ -11,7 +11,7 @@ use crate::ir::{Body, CallId, Inst, Op, Scope, ScopeId, Slot, SlotId, Value};
 
 /// A body with more scopes than this keeps only those that slots need. Otherwise a long chain of
 /// inlined calls would take quadratic space.
-const DESCRIPTIVE_SCOPES: usize = 1 << 12;
+const DESCRIPTIVE_SCOPES: usize = 1 << 15;
 
 /// Whether slots that nothing uses are kept for a debugger.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,7 +42,8 @@ impl Compact {
             }
             editor.resolve_exit(id);
         }
-        let keeps_sites = editor.knowledge.options.locations;
+        super::bindings::resolve(&mut editor);
+        let keeps_sites = editor.knowledge.options.keeps_locations();
         let body = &mut *editor.body;
         let old_values = mem::take(&mut body.values);
         let mut renumber = |table: &mut Vec<Inst>, value: &mut Value| {
@@ -76,6 +77,19 @@ impl Compact {
         table.clear();
         self.compact_slots(body, unused);
         self.compact_scopes(body, keeps_sites && body.scopes.len() <= DESCRIPTIVE_SCOPES);
+        self.compact_bindings(body);
+    }
+
+    fn compact_bindings(&self, body: &mut Body) {
+        body.bindings
+            .retain(|it| it.scope == ScopeId::ROOT || self.is_scope_needed[it.scope.index()]);
+        for binding in &mut body.bindings {
+            binding.scope = self.scopes[binding.scope.index()];
+            (binding.holder).renumber(
+                |value| self.values[value.index()],
+                |slot| self.slots[slot.index()],
+            );
+        }
     }
 
     fn compact_slots(&mut self, body: &mut Body, unused: Unused) {

@@ -8,7 +8,7 @@ use std::mem;
 use super::editor::{Editor, is_pure};
 use super::memory::{Base, Effect, Place};
 use crate::ir::cfg::Cfg;
-use crate::ir::{Access, Exit, Op, Scalar, Value};
+use crate::ir::{Access, Exit, Op, Scalar, SlotId, Value};
 
 /// The most places that are tracked at one time, in each of the two lists.
 const PLACES: usize = 16;
@@ -20,6 +20,8 @@ pub(super) struct DeadStores {
     /// Whether the function ends further down, with no other reads on the way than `read`.
     is_ending: bool,
     read: Vec<Place>,
+    /// The slots that have lost a write.
+    stale: Vec<SlotId>,
 }
 
 impl DeadStores {
@@ -39,6 +41,7 @@ impl DeadStores {
             is_changed |= insts.len() != count;
             editor.body.blocks[id].insts = insts;
         }
+        super::bindings::doubt_slots(editor, &mut self.stale);
         is_changed
     }
 
@@ -53,6 +56,9 @@ impl DeadStores {
                     .iter()
                     .any(|&read| editor.may_overlap(read, place));
             if is_unread || self.overwritten.iter().any(|later| later.contains(place)) {
+                if let Base::Slot(slot) = place.base {
+                    self.stale.push(slot);
+                }
                 return false;
             }
             let is_partial =

@@ -73,6 +73,7 @@ impl Duplicate {
         );
         self.targets.sort_unstable();
         self.targets.dedup();
+        super::bindings::forget_blocks(editor, self.targets.iter().copied());
         self.demote(editor, cfg);
         reset(&mut self.copies, editor.body.values.len(), None);
         for request in requests {

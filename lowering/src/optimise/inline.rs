@@ -177,6 +177,14 @@ impl Splice<'_, '_> {
             };
             self.values.push(copy);
         }
+        let (first_slot, first_scope) = (SlotId(first_slot), ScopeId(self.first_scope));
+        super::bindings::inline(
+            self.editor.body,
+            self.callee,
+            self.values,
+            first_slot,
+            first_scope,
+        );
     }
 
     /// The value that the callee gets for an argument.

@@ -5,6 +5,7 @@
 //! What is still referenced afterwards (`prune`) gets the passes that only machine code gains from.
 //! `pipeline` gives the order of the passes, each of which has a file of its own.
 
+mod bindings;
 mod cold;
 mod compact;
 mod condition;

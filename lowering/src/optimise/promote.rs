@@ -10,6 +10,7 @@ use std::ops::Range;
 use cxxlift_abi::Bytes;
 use smallvec::SmallVec;
 
+use super::bindings::Assignments;
 use super::cuts::Cuts;
 use super::editor::{Cursor, Editor};
 use super::evaluate::mask;
@@ -23,6 +24,7 @@ type Pieces = Range<usize>;
 
 #[derive(Default)]
 pub(super) struct Promote {
+    assignments: Assignments,
     cuts: Cuts,
     placement: Placement,
     touches: Vec<(u32, BlockId, Touch)>,
@@ -67,6 +69,7 @@ impl Promote {
             self.ancestors.push((block, self.undo.len()));
             self.rewrite_block(editor, block);
         }
+        self.assignments.bind(editor, &self.cuts, cfg);
         true
     }
 
@@ -143,8 +146,14 @@ impl Promote {
             &mut editor.body.blocks[block].insts,
             Vec::with_capacity(count),
         ) {
-            let site = editor.body.values[value].site;
+            let (site, before) = (editor.body.values[value].site, self.undo.len());
             self.rewrite(editor, Cursor { block, site }, value);
+            if !editor.body.bindings.is_empty() {
+                for &(piece, _) in &self.undo[before..] {
+                    self.assignments
+                        .add(piece, self.current[piece], Cursor { block, site });
+                }
+            }
         }
         for edge in 0..editor.body.blocks[block].edges.len() {
             for index in self.parameters_of(editor.body.blocks[block].edges[edge].to) {

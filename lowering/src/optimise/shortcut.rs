@@ -14,6 +14,7 @@ const ARGUMENTS: usize = 32;
 #[derive(Default)]
 pub(super) struct Shortcut {
     exports: Exports,
+    skipped: Vec<BlockId>,
 }
 
 impl Shortcut {
@@ -26,12 +27,14 @@ impl Shortcut {
             for index in 0..editor.body.blocks[block].edges.len() {
                 if let Some(edge) = self.skip(editor, cfg, &editor.body.blocks[block].edges[index])
                 {
+                    self.skipped.push(editor.body.blocks[block].edges[index].to);
                     editor.body.blocks[block].edges[index] = edge;
                     is_changed = true;
                 }
             }
             is_changed |= drop_idle_edge(editor, block);
         }
+        super::bindings::forget_blocks(editor, self.skipped.drain(..));
         is_changed
     }
 

@@ -9,12 +9,15 @@
 //! Cleanups are elaborated by then, so each `destroyed` edge already leads through the right ones.
 //! What must outlive a return moves to the coroutine's frame (`residents`).
 
+mod bindings;
 mod residents;
 
 use cxxlift_abi::{Align, Bytes, Error, Result};
 
 use crate::ir::cfg::Cfg;
-use crate::ir::{Access, BlockId, Body, Case, Edge, Exit, Op, Recorded, Scalar, ScopeId, Values};
+use crate::ir::{
+    Access, BlockId, Body, Case, Edge, Exit, Op, Recorded, Scalar, ScopeId, SlotId, Values,
+};
 
 /// Offsets within a frame must fit an `i32`.
 const FRAME_LIMIT: Bytes = Bytes::new(0x7000_0000);
@@ -43,8 +46,14 @@ pub(crate) fn place(end: &mut Bytes, size: Bytes, align: Align) -> Result<Bytes>
     Ok(start)
 }
 
-/// The frame's point is at offset `point`, and its fixed part has `fixed_size` bytes.
-pub(crate) fn split(body: &mut Body, point: Bytes, fixed_size: Bytes) -> Result<Machine> {
+/// The frame's point is at offset `point`, and its fixed part has `fixed_size` bytes. The `anchor`
+/// holds the frame's address for a debugger, and so stays on the stack.
+pub(crate) fn split(
+    body: &mut Body,
+    point: Bytes,
+    fixed_size: Bytes,
+    anchor: Option<SlotId>,
+) -> Result<Machine> {
     let mut cfg = Cfg::default();
     cfg.compute(body);
     let null = body.add_value(Op::Const(0), Scalar::I64);
@@ -79,7 +88,7 @@ pub(crate) fn split(body: &mut Body, point: Bytes, fixed_size: Bytes) -> Result<
     }
     dispatch(body, start, point, targets);
 
-    let frame_size = residents::move_to_frame(body, &suspends, fixed_size)?;
+    let frame_size = residents::move_to_frame(body, &suspends, fixed_size, anchor)?;
     for inst in &mut body.values {
         if inst.op == Op::Recorded(Recorded::FrameSize) {
             inst.op = Op::Const(frame_size.get());

@@ -14,11 +14,13 @@ pub(super) fn move_to_frame(
     body: &mut Body,
     suspends: &[bool],
     fixed_size: Bytes,
+    anchor: Option<SlotId>,
 ) -> Result<Bytes> {
     let (mut cfg, mut dominators) = (Cfg::default(), Dominators::default());
     cfg.compute(body);
     dominators.compute(&cfg);
-    let (slots, end) = place_slots(body, suspends, fixed_size)?;
+    let (slots, end) = place_slots(body, suspends, fixed_size, anchor)?;
+    super::bindings::follow(body, &slots, anchor);
     let mut mover = Mover {
         frame: body.blocks[BlockId::ENTRY].parameters[0],
         homes: defining_blocks(body, &cfg),
@@ -43,9 +45,10 @@ fn place_slots(
     body: &Body,
     suspends: &[bool],
     start: Bytes,
+    anchor: Option<SlotId>,
 ) -> Result<(Vec<Option<Bytes>>, Bytes)> {
     let mut moving: Vec<SlotId> = (0..body.slots.len()).map(SlotId::new).collect();
-    moving.retain(|&slot| suspends[body.slots[slot].scope.index()]);
+    moving.retain(|&slot| suspends[body.slots[slot].scope.index()] && Some(slot) != anchor);
     moving.sort_by_key(|&slot| body.slots[slot].scope);
     let mut moving = moving.into_iter().peekable();
     let (mut offsets, mut ends) = (vec![None; body.slots.len()], Vec::new());

@@ -25,9 +25,10 @@ use rustc_hash::FxHashMap;
 
 use super::frame::Frame;
 use super::survey::{BlockFacts, Returns, Survey};
+use super::trace::Mark;
 use super::{Fixup, Handlers, Target};
 use crate::Options;
-use crate::ir::{Body, Lane, Op, Program, Scalar, Site, Value};
+use crate::ir::{Body, Lane, Op, Origin, Program, Scalar, Site, Value};
 use address::{Place, Sharing};
 use registers::Shape;
 
@@ -55,6 +56,8 @@ pub(super) struct Translation {
     pub imports: Vec<Import>,
     /// The tag of each exception edge is its action. The call sites are yet to be added.
     pub handlers: Option<Box<Handlers>>,
+    /// Indexed by `SourceLoc`.
+    pub marks: Vec<Mark>,
     values: Vec<PackedOption<clif::Value>>,
     blocks: Vec<control::Start>,
     signatures: FxHashMap<Shape, clif::SigRef>,
@@ -77,6 +80,7 @@ struct Translator<'a, 'f> {
 pub(super) fn translate(source: Source, builder: &mut FunctionBuilder, state: &mut Translation) {
     let body = source.body;
     state.imports.clear();
+    state.marks.clear();
     state.handlers = None;
     state.values.clear();
     state.values.resize(body.values.len(), None.into());
@@ -97,6 +101,7 @@ pub(super) fn translate(source: Source, builder: &mut FunctionBuilder, state: &m
     translator.enter();
     translator.blocks();
     translator.reserve_frame();
+    translator.label_values();
 }
 
 fn clif_type(scalar: Scalar) -> Type {
@@ -127,8 +132,28 @@ impl<'f> Translator<'_, 'f> {
     }
 
     fn locate(&mut self, site: Site) {
-        if self.options.locations {
-            self.builder.set_srcloc(SourceLoc::new(site.location.0));
+        let (marks, is_hot) = (&mut self.state.marks, self.here.is_hot);
+        if self.options.keeps_locations() && marks.last() != Some(&Mark { site, is_hot }) {
+            self.builder.set_srcloc(SourceLoc::new(marks.len() as u32));
+            marks.push(Mark { site, is_hot });
+        }
+    }
+
+    /// Asks Cranelift where it keeps the values that variables are bound to.
+    fn label_values(&mut self) {
+        for operand in self
+            .body
+            .bindings
+            .iter()
+            .flat_map(|it| it.holder.operands())
+        {
+            if let Origin::Value(value) = operand.origin
+                && let Some(translated) = self.state.values[value.index()].take()
+            {
+                self.builder.func.collect_debug_info();
+                self.builder
+                    .set_val_label(translated, clif::ValueLabel::from_u32(value.0));
+            }
         }
     }
 

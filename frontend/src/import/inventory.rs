@@ -1,0 +1,82 @@
+//! What has been imported, and the ways to import more that only `debug` uses. Those declare and
+//! never define, and give nothing for what the model cannot describe.
+
+use std::hash::Hash;
+
+use cxxlift_abi::{EnumId, FunctionId, Model, Name, NamespaceId, Type, VariableId};
+use cxxlift_clang_bridge::{Decl, Enclosing, TypeKind};
+use cxxlift_lowering::Module;
+
+use super::Importer;
+
+fn in_order<'a, I: Copy + Ord + Hash>(
+    pairs: impl Iterator<Item = (I, Decl<'a>)>,
+) -> Vec<(I, Decl<'a>)> {
+    let mut pairs: Vec<_> = pairs.collect();
+    pairs.sort_unstable_by_key(|pair| pair.0);
+    pairs
+}
+
+impl<'a> Importer<'a> {
+    pub(crate) fn all_functions(&self) -> Vec<(FunctionId, Decl<'a>)> {
+        in_order(self.functions.decls.iter().map(|(&id, &decl)| (id, decl)))
+    }
+
+    pub(crate) fn all_variables(&self) -> Vec<(VariableId, Decl<'a>)> {
+        in_order(self.variables.decls.iter().map(|(&id, &decl)| (id, decl)))
+    }
+
+    pub(crate) fn all_enums(&self, model: &Model) -> Vec<(EnumId, Decl<'a>)> {
+        in_order(self.types.iter().filter_map(|(&ty, &id)| match model[id] {
+            Type::Enum(id)
+                if ty == ty.canonical()
+                    && let TypeKind::Enum(decl) = ty.kind(self.unit) =>
+            {
+                Some((id, decl))
+            }
+            _ => None,
+        }))
+    }
+
+    /// In no particular order.
+    pub(crate) fn inline_namespaces(&self) -> Vec<NamespaceId> {
+        let inline = self
+            .namespaces
+            .iter()
+            .filter(|(decl, _)| decl.details().is_inline_namespace);
+        inline.map(|(_, &id)| id).collect()
+    }
+
+    pub(crate) fn declared_function(
+        &mut self,
+        module: &mut Module,
+        decl: Decl<'a>,
+    ) -> Option<FunctionId> {
+        self.declare_function(module, decl).ok()
+    }
+
+    pub(crate) fn declared_variable(
+        &mut self,
+        module: &mut Module,
+        decl: Decl<'a>,
+    ) -> Option<VariableId> {
+        self.declare_variable(module, decl).ok()
+    }
+
+    pub(crate) fn declared_namespace(
+        &mut self,
+        module: &mut Module,
+        decl: Decl<'a>,
+    ) -> Option<NamespaceId> {
+        self.namespace(module, decl.canonical()).ok()
+    }
+
+    pub(crate) fn alias_name(&mut self, module: &mut Module, alias: Decl<'a>) -> Option<Name> {
+        let parent = alias.parent().map(Decl::canonical);
+        let scope = self.scope(
+            module,
+            parent.map_or(Enclosing::Global, Enclosing::Declared),
+        );
+        Some(Name::new(scope.ok()?, alias.identifier()))
+    }
+}

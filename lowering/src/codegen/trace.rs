@@ -1,0 +1,244 @@
+//! Finds where a body's sites, slots and values end up in its machine code, for debug information.
+//!
+//! Cranelift carries a number on each instruction and a label on each value that we ask about.
+//! Neither has a bearing on the code that it makes.
+
+use std::ops::Range;
+
+use cranelift_codegen::entity::EntityRef;
+use cranelift_codegen::ir::{self as clif, Function, InstructionData, Opcode, SourceLoc};
+use cranelift_codegen::isa::TargetIsa;
+use cranelift_codegen::{CompiledCode, LabelValueLoc, ValueLocRange};
+use gimli::{Register, X86_64};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::frame::{Frame, slack};
+use super::survey::Survey;
+use crate::ir::{Body, LocationId, Site, SlotId, Value};
+
+/// The return address and the saved `%rbp` lie between the canonical frame address and `%rbp`.
+const LINKAGE_SIZE: i64 = 16;
+
+const CALLEE_SAVED: [Register; 5] = [
+    X86_64::RBX,
+    X86_64::R12,
+    X86_64::R13,
+    X86_64::R14,
+    X86_64::R15,
+];
+
+/// All offsets count from the function's first instruction.
+#[derive(Default)]
+pub(crate) struct Trace {
+    /// Where the code of a site starts, in order. Code without a site goes with what precedes it.
+    pub sites: Vec<(u32, Site)>,
+    /// The return address of each call, in order.
+    pub calls: Vec<u32>,
+    pub slots: FxHashMap<SlotId, SlotHome>,
+    /// The stretches over which each bound value is known, in order and disjoint.
+    pub values: FxHashMap<Value, Vec<(Range<u32>, ValueHome)>>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct SlotHome {
+    /// From the canonical frame address. An over-aligned slot is at this address rounded down.
+    pub offset: i64,
+    /// Whether Cranelift has removed a store that may be to it.
+    pub has_lost_store: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ValueHome {
+    Register(Register),
+    /// At this distance from the canonical frame address.
+    Frame(i64),
+}
+
+/// What the number on an instruction stands for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Mark {
+    pub site: Site,
+    pub is_hot: bool,
+}
+
+/// What becomes of the site of a computation, which Cranelift's optimiser may have moved anywhere.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Computations {
+    /// It stays, as a profile needs.
+    KeepSites,
+    /// The computation joins the load, store or call that it serves, so lines run in order.
+    JoinEffects,
+}
+
+fn has_effect(opcode: Opcode) -> bool {
+    opcode.can_load()
+        || opcode.can_store()
+        || opcode.can_trap()
+        || opcode.is_call()
+        || opcode.is_terminator()
+        || opcode.other_side_effects()
+}
+
+/// Gives a site to each computation of an optimised function. Those that the optimiser made have
+/// none, and a constant has that of whichever use came first.
+pub(super) fn attribute(function: &mut Function, computations: Computations) {
+    let (mut changes, mut waiting) = (Vec::new(), Vec::new());
+    for block in &function.layout {
+        let (mut last_site, mut last_load) = (SourceLoc::default(), None);
+        for inst in function.layout.block_insts(block) {
+            let (opcode, site) = (function.dfg.insts[inst].opcode(), function.srcloc(inst));
+            if has_effect(opcode) {
+                // What precedes a jump may have been hoisted out of the loop that follows.
+                let served = if opcode == Opcode::Jump {
+                    last_site
+                } else {
+                    site
+                };
+                changes.extend(waiting.drain(..).map(|inst| (inst, served)));
+                last_site = site;
+                last_load = (opcode == Opcode::Load).then(|| function.dfg.first_result(inst));
+                continue;
+            }
+            let operands = function.dfg.inst_args(inst);
+            if computations == Computations::KeepSites && !site.is_default() && !operands.is_empty()
+            {
+                continue;
+            }
+            // The load may become a part of this instruction, and fault there.
+            match last_load.is_some_and(|load| operands.contains(&load)) {
+                true => changes.push((inst, last_site)),
+                false => waiting.push(inst),
+            }
+        }
+    }
+    for (inst, site) in changes {
+        function.set_srcloc(inst, site);
+    }
+}
+
+/// A function that has just been compiled.
+pub(super) struct Traced<'a> {
+    pub body: &'a Body,
+    pub survey: &'a Survey,
+    pub frame: &'a Frame,
+    pub marks: &'a [Mark],
+    pub function: &'a Function,
+    pub compiled: &'a CompiledCode,
+    pub machine: &'a dyn TargetIsa,
+}
+
+impl Traced<'_> {
+    pub fn trace(&self) -> Trace {
+        let buffer = &self.compiled.buffer;
+        let mut trace = Trace::default();
+        let mut hot_end = buffer.total_size();
+        for span in buffer.get_srclocs_sorted() {
+            let Some(mark) = self.marks.get(span.loc.bits() as usize) else {
+                continue;
+            };
+            if !mark.is_hot {
+                hot_end = hot_end.min(span.start);
+            }
+            let is_new = trace.sites.last().is_none_or(|last| last.1 != mark.site);
+            if is_new && span.start < span.end && mark.site.location != LocationId::NONE {
+                trace.sites.push((span.start, mark.site));
+            }
+        }
+        if !self.body.bindings.is_empty() {
+            trace.calls = buffer.call_sites().map(|site| site.ret_addr).collect();
+            trace.slots = self.slots();
+            for (label, ranges) in &self.compiled.value_labels_ranges {
+                let homes = self.homes(ranges, &trace.calls, hot_end);
+                trace.values.insert(Value::new(label.index()), homes);
+            }
+        }
+        trace
+    }
+
+    fn slots(&self) -> FxHashMap<SlotId, SlotHome> {
+        let layout = self.compiled.buffer.frame_layout();
+        let bottom =
+            -LINKAGE_SIZE - layout.map_or(0, |layout| i64::from(layout.frame_to_fp_offset));
+        let lost = self.lost_stores();
+        let home = |&id: &SlotId| {
+            let (slot, start) = (&self.body.slots[id], i64::from(self.frame.slot(id)));
+            let next_lost = lost.get(lost.partition_point(|&position| position < start));
+            let home = SlotHome {
+                offset: bottom + start + slack(slot).offset().get(),
+                has_lost_store: next_lost.is_some_and(|&at| at - start < slot.size.offset().get()),
+            };
+            (id, home)
+        };
+        self.survey.slots.iter().map(home).collect()
+    }
+
+    /// The positions in the frame of the stores that Cranelift found dead, in order. It removes a
+    /// store only for another to the same position, or one of a value that is there already.
+    fn lost_stores(&self) -> Vec<i64> {
+        let Function { stencil, .. } = self.function;
+        let position = |inst: clif::Inst| {
+            let InstructionData::Store { args, offset, .. } = stencil.dfg.insts[inst] else {
+                return None;
+            };
+            let base = stencil
+                .dfg
+                .value_def(stencil.dfg.resolve_aliases(args[1]))
+                .inst()?;
+            (stencil.dfg.insts[base].opcode() == Opcode::StackAddr).then(|| i64::from(offset))
+        };
+        let insts = (0..stencil.dfg.num_insts()).map(clif::Inst::new);
+        let removed = insts.filter(|&inst| stencil.layout.inst_block(inst).is_none());
+        let lost: FxHashSet<_> = removed.filter_map(position).collect();
+        let mut lost: Vec<_> = lost.into_iter().collect();
+        lost.sort_unstable();
+        lost
+    }
+
+    /// Keeps those parts of Cranelift's ranges that can be trusted. It knows nothing of cold code,
+    /// yet lets a range run on into it. And it counts an argument as live until the call returns,
+    /// whereas a debugger in the callee would find the register overwritten.
+    fn homes(
+        &self,
+        ranges: &[ValueLocRange],
+        calls: &[u32],
+        hot_end: u32,
+    ) -> Vec<(Range<u32>, ValueHome)> {
+        let trusted = |range: &ValueLocRange| {
+            let home = match range.loc {
+                LabelValueLoc::Reg(register) => ValueHome::Register(Register(
+                    self.machine.map_regalloc_reg_to_dwarf(register).ok()?,
+                )),
+                LabelValueLoc::CFAOffset(offset) => ValueHome::Frame(offset),
+            };
+            let mut end = range.end.min(hot_end);
+            if matches!(home, ValueHome::Register(register) if !CALLEE_SAVED.contains(&register))
+                && let Some(call) = calls.get(calls.partition_point(|&call| call <= range.start))
+            {
+                end = end.min(call - 1);
+            }
+            Some((range.start..end, home))
+        };
+        let mut homes: Vec<_> = ranges.iter().filter_map(trusted).collect();
+        homes.sort_by_key(|(range, _)| range.start);
+        let mut covered = 0;
+        homes.retain_mut(|(range, _)| {
+            range.start = range.start.max(covered);
+            covered = covered.max(range.end);
+            range.start < range.end
+        });
+        homes
+    }
+}
+
+impl Trace {
+    /// Follows the code when its first bytes are taken away and it is cut to a new length.
+    pub(super) fn shorten(&mut self, removed: u32, length: u32) {
+        let moved = |offset: &mut u32| *offset = offset.saturating_sub(removed).min(length);
+        self.sites.iter_mut().for_each(|(start, _)| moved(start));
+        self.sites.retain(|&(start, _)| start < length);
+        for (range, _) in self.values.values_mut().flatten() {
+            moved(&mut range.start);
+            moved(&mut range.end);
+        }
+    }
+}
