@@ -1,14 +1,15 @@
 //! Takes one source file as far as the request's goal.
 
+use std::env;
 use std::ffi::OsString;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use cxxlift_clang::Invocation;
+use cxxlift_clang::{HeaderCache, Invocation};
 use cxxlift_lowering::Output;
 
-use crate::failure::{Failure, Result, tell};
+use crate::failure::{Failure, Result, fail, tell};
 use crate::request::{Goal, Request};
 use crate::source::{Language, Source};
 use crate::threads::Threads;
@@ -114,6 +115,9 @@ fn generate(
     if request.verify_abi {
         invocation = invocation.verify_abi();
     }
+    if let Some(cache) = header_cache(request)? {
+        invocation = invocation.with_header_cache(cache);
+    }
     let translated = invocation.translate(options, |mut module, timings| {
         // Parsing is serial, so make's idle slots are borrowed only now.
         let threads = Threads::claim(request.jobs);
@@ -131,6 +135,32 @@ fn generate(
         tell(time_report(&phases, start.elapsed()));
     }
     Ok(())
+}
+
+fn header_cache(request: &Request) -> Result<Option<HeaderCache>> {
+    const SIZE: &str = "CXXLIFT_HEADER_CACHE_MIB";
+    let directory = request
+        .header_cache
+        .clone()
+        .or_else(|| env::var_os("CXXLIFT_HEADER_CACHE"));
+    let Some(cache) = directory
+        .filter(|name| !name.is_empty())
+        .map(HeaderCache::new)
+    else {
+        return Ok(None);
+    };
+    let Some(size) = env::var_os(SIZE) else {
+        return Ok(Some(cache));
+    };
+    match size.to_string_lossy().parse::<u64>() {
+        Ok(mebibytes) => Ok(Some(
+            cache.with_size_limit(mebibytes.saturating_mul(1 << 20)),
+        )),
+        Err(_) => fail!(
+            "{SIZE} is '{}': expected a number of mebibytes",
+            size.display()
+        ),
+    }
 }
 
 /// Prints a front-end error, which carries its own source location.

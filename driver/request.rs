@@ -93,6 +93,8 @@ pub struct Request {
     pub vtable_format: VTableFormat,
     /// Each promise that we will not keep, with the last flag that made it.
     pub unkept: Vec<(Promise, String)>,
+    /// The last `--header-cache`, which is empty to turn the cache off.
+    pub header_cache: Option<OsString>,
     pub verify_abi: bool,
     pub time_report: bool,
     pub quiet: bool,
@@ -271,6 +273,7 @@ impl Request {
                 Ok(jobs) => self.jobs = Some(jobs),
                 Err(_) => fail!("'{}': expected a number of threads, 1 or more", flag.text()),
             },
+            Own::HeaderCache => self.header_cache = Some(flag.value),
             Own::VerifyAbi => self.verify_abi = true,
             Own::TimeReport => self.time_report = true,
             Own::Version => self.query = Some(Query::Version),

@@ -5,24 +5,29 @@
 
 mod body;
 mod debug;
+mod header_cache;
 mod import;
 mod unit;
 mod verify;
 
 use std::ffi::OsString;
 use std::fmt;
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use cxxlift_clang_bridge as bridge;
 use cxxlift_lowering::{Module, Options};
 
 pub use bridge::clang_version;
+pub use header_cache::HeaderCache;
+use header_cache::Usage;
 
 /// One run of Clang's front end on one input.
 #[derive(Clone, Debug)]
 pub struct Invocation {
     arguments: Vec<OsString>,
     checking: unit::Checking,
+    header_cache: Option<HeaderCache>,
 }
 
 impl Invocation {
@@ -31,6 +36,7 @@ impl Invocation {
         Self {
             arguments,
             checking: unit::Checking::Layouts,
+            header_cache: None,
         }
     }
 
@@ -38,6 +44,13 @@ impl Invocation {
     #[must_use]
     pub fn verify_abi(mut self) -> Self {
         self.checking = unit::Checking::Everything;
+        self
+    }
+
+    /// Lets [`Self::translate`] keep the headers that the input starts with in a cache.
+    #[must_use]
+    pub fn with_header_cache(mut self, cache: HeaderCache) -> Self {
+        self.header_cache = Some(cache);
         self
     }
 
@@ -51,11 +64,21 @@ impl Invocation {
         finish: impl FnOnce(Module, Timings) -> R + Send,
     ) -> Result<R, Error> {
         let start = Instant::now();
-        bridge::parse(&self.arguments, |parsed| {
+        let parse_phase = Mutex::new(phase_name(Usage::None));
+        let parse_phase = || parse_phase.lock().unwrap_or_else(PoisonError::into_inner);
+        let shortcut = |job: bridge::Job<'_>| {
+            if let Some(cache) = &self.header_cache {
+                cache.shorten(job, &|usage| *parse_phase() = phase_name(usage));
+            }
+        };
+        bridge::parse_with(&self.arguments, shortcut, |parsed| {
             let parsing = start.elapsed();
             let module =
                 unit::translate(parsed, options, self.checking).map_err(Error::Translation)?;
-            let phases = [("parse", parsing), ("translate", start.elapsed() - parsing)];
+            let phases = [
+                (*parse_phase(), parsing),
+                ("translate", start.elapsed() - parsing),
+            ];
             Ok(finish(module, Timings { phases }))
         })?
     }
@@ -63,6 +86,14 @@ impl Invocation {
     /// Does a job that needs no back end: `-E`, `-M`, `-fsyntax-only`, or precompiling a header.
     pub fn run_frontend_only(self) -> Result<(), Error> {
         Ok(bridge::run(&self.arguments)?)
+    }
+}
+
+fn phase_name(usage: Usage) -> &'static str {
+    match usage {
+        Usage::None => "parse",
+        Usage::Hit => "parse (cache hit)",
+        Usage::Miss => "parse (cache miss)",
     }
 }
 

@@ -4,6 +4,7 @@ mod bad_input;
 mod build_systems;
 mod building;
 mod googletest;
+mod header_cache;
 mod outputs;
 mod project;
 mod runtime;

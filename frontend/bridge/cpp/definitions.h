@@ -4,6 +4,7 @@
 #include "entity.h"
 #include "value.h"
 
+#include "clang/Basic/SourceManager.h"
 #include "llvm/ADT/DenseSet.h"
 
 namespace cxxlift {
@@ -57,15 +58,46 @@ public:
   }
 };
 
+inline clang::TemplateSpecializationKind instantiation_kind(const clang::Decl &decl) {
+  if (auto *function = llvm::dyn_cast<clang::FunctionDecl>(&decl))
+    return function->getTemplateSpecializationKind();
+  auto *variable = llvm::dyn_cast<clang::VarDecl>(&decl);
+  return variable ? variable->getTemplateSpecializationKind() : clang::TSK_Undeclared;
+}
+
+inline bool is_instantiation(const clang::Decl &decl) {
+  return clang::isTemplateInstantiation(instantiation_kind(decl));
+}
+
+// Where a definition takes its place among the others.
+inline clang::SourceLocation defined_at(const clang::Decl &decl) {
+  auto *variable = llvm::dyn_cast<clang::VarDecl>(&decl);
+  if (variable && is_instantiation(decl) && variable->getPointOfInstantiation().isValid())
+    return variable->getPointOfInstantiation();
+  return decl.getLocation();
+}
+
 inline bool is_required(const Unit &unit, const clang::Decl &decl) {
-  if (!llvm::isa<clang::FunctionDecl, clang::VarDecl>(decl) || unit.context.DeclMustBeEmitted(&decl))
+  if (!llvm::isa<clang::FunctionDecl, clang::VarDecl>(decl) || decl.hasAttr<clang::IFuncAttr>() ||
+      unit.context.DeclMustBeEmitted(&decl))
     return true;
   auto *variable = llvm::dyn_cast<clang::VarDecl>(&decl);
   return variable && variable->isUsed() && !static_value(unit, *variable);
 }
 
 inline rust::Vec<size_t> required_definitions(const Unit &unit) {
-  return DefinitionFinder(unit, [&](auto &decl) { return is_required(unit, decl); }).run();
+  auto found = DefinitionFinder(unit, [&](auto &decl) { return is_required(unit, decl); }).run();
+  // A precompiled header hands its definitions over in the order in which it has stored them.
+  auto decl = [](size_t address) { return reinterpret_cast<const clang::Decl *>(address); };
+  auto precompiled = std::stable_partition(found.begin(), found.end(), [&](size_t address) {
+    return decl(address)->isFromASTFile() &&
+           instantiation_kind(*decl(address)) != clang::TSK_ImplicitInstantiation;
+  });
+  std::stable_sort(found.begin(), precompiled, [&](size_t first, size_t second) {
+    return unit.context.getSourceManager().isBeforeInTranslationUnit(defined_at(*decl(first)),
+                                                                     defined_at(*decl(second)));
+  });
+  return found;
 }
 
 inline rust::Vec<size_t> all_definitions(const Unit &unit) {

@@ -1,6 +1,8 @@
 // Runs Clang's driver and front end in this process. The Rust half is src/session.rs.
 #pragma once
 
+#include "heap.h"
+#include "job.h"
 #include "unit.h"
 
 #include "cxxlift-clang-bridge/src/session.rs.h"
@@ -79,7 +81,8 @@ inline std::unique_ptr<clang::FrontendAction> choose_action(clang::frontend::Act
   }
 }
 
-[[gnu::noinline]] inline bool execute(llvm::ArrayRef<const char *> arguments, Consumer &consumer) {
+[[gnu::noinline]] inline bool execute(llvm::ArrayRef<const char *> arguments, Shortcut &shortcut,
+                                      Consumer &consumer) {
   auto options = clang::CreateAndPopulateDiagOpts(arguments);
   clang::TextDiagnosticPrinter printer(llvm::errs(), *options);
   printer.setPrefix("cxxlift");
@@ -108,9 +111,17 @@ inline std::unique_ptr<clang::FrontendAction> choose_action(clang::frontend::Act
     return false;
   // Freeing the AST takes time, and the process is about to end.
   invocation->getFrontendOpts().DisableFree = true;
-  auto action = choose_action(invocation->getFrontendOpts().ProgramAction, consumer);
+  auto kind = invocation->getFrontendOpts().ProgramAction;
+  auto make_action = [&] { return choose_action(kind, consumer); };
+  auto action = make_action();
   if (!action)
     return refuse();
+  if (kind == clang::frontend::EmitObj) {
+    Job job{*invocation, make_action};
+    offer(shortcut, job);
+    if (job.outcome)
+      return *job.outcome;
+  }
 
   auto compiler = std::make_unique<clang::CompilerInstance>(std::move(invocation));
   compiler->createVirtualFileSystem();
@@ -154,18 +165,20 @@ inline void watch(size_t stack_size) {
 
 } // namespace overflow
 
-inline bool run_clang(rust::Slice<const uint8_t> terminated, size_t stack_size, Consumer &consumer) {
+inline bool run_clang(rust::Slice<const uint8_t> terminated, size_t stack_size, Shortcut &shortcut,
+                      Consumer &consumer) {
   std::vector<const char *> arguments;
   for (size_t at = 0; at < terminated.size(); at += strlen(arguments.back()) + 1)
     arguments.push_back(reinterpret_cast<const char *>(&terminated[at]));
 
+  prepare_heap();
   overflow::watch(stack_size);
   // Clang warns and moves to a small new stack as it nears the depth that it expects. It never does
   // so beyond that depth, so start there.
   clang::noteBottomOfStack();
   void *skipped = __builtin_alloca(clang::DesiredStackSize + overflow::margin);
   asm volatile("" : : "r"(skipped) : "memory");
-  return execute(arguments, consumer);
+  return execute(arguments, shortcut, consumer);
 }
 
 inline rust::Slice<const size_t> unit_declarations(const Unit &unit) {

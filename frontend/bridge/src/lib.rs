@@ -16,6 +16,7 @@ mod naming;
 mod node;
 mod operator;
 mod oracle;
+mod prefix;
 mod session;
 mod stmt;
 
@@ -36,5 +37,6 @@ pub use naming::{
     TypeKind, TypeQualifiers,
 };
 pub use operator::{Arithmetic, BinaryOperator, CastKind, Relation, UnaryOperator};
-pub use session::{Error, Position, parse, run};
+pub use prefix::{Job, Precompiled};
+pub use session::{Error, Position, parse, parse_with, run};
 pub use stmt::{Condition, Coroutine, Handler, Loop, StmtKind};

@@ -10,6 +10,7 @@ use std::path::Path;
 use std::{fmt, io, thread};
 
 use crate::handle::{self, Decl, Location, Unit};
+use crate::prefix::Job;
 
 /// The stack on which Clang and the consumer run. Only the pages that they touch take memory.
 /// Source that overflows it ends the process with a message and status 1.
@@ -20,6 +21,9 @@ pub(crate) mod ffi {
     extern "Rust" {
         type Consumer<'a>;
         fn consume(consumer: &mut Consumer, unit: &Unit);
+
+        type Shortcut<'a>;
+        fn offer(shortcut: &mut Shortcut, job: &Job);
     }
 
     #[namespace = "clang"]
@@ -33,7 +37,13 @@ pub(crate) mod ffi {
         include!("session.h");
 
         type Unit;
-        fn run_clang(terminated: &[u8], stack_size: usize, consumer: &mut Consumer) -> bool;
+        type Job;
+        fn run_clang(
+            terminated: &[u8],
+            stack_size: usize,
+            shortcut: &mut Shortcut,
+            consumer: &mut Consumer,
+        ) -> bool;
         fn unit_declarations(unit: &Unit) -> &[usize];
         fn unit_vtables(unit: &Unit) -> &[usize];
         fn presumed<'a>(unit: &'a Unit, at: u32, line: &mut u32, column: &mut u32) -> &'a [u8];
@@ -45,6 +55,12 @@ pub(crate) struct Consumer<'a>(&'a mut dyn FnMut(Unit<'_>));
 
 fn consume(consumer: &mut Consumer<'_>, unit: &ffi::Unit) {
     (consumer.0)(Unit(unit));
+}
+
+pub(crate) struct Shortcut<'a>(&'a mut dyn FnMut(Job<'_>));
+
+fn offer(shortcut: &mut Shortcut<'_>, job: &ffi::Job) {
+    (shortcut.0)(Job(job));
 }
 
 /// Why Clang did not finish.
@@ -80,19 +96,33 @@ pub fn parse<R: Send>(
     arguments: &[impl AsRef<OsStr>],
     consumer: impl FnOnce(Unit<'_>) -> R + Send,
 ) -> Result<R, Error> {
+    parse_with(arguments, |_| (), consumer)
+}
+
+/// The same, but first offers the job to `shortcut`, which may run it in a quicker way.
+pub fn parse_with<R: Send>(
+    arguments: &[impl AsRef<OsStr>],
+    shortcut: impl FnMut(Job<'_>) + Send,
+    consumer: impl FnOnce(Unit<'_>) -> R + Send,
+) -> Result<R, Error> {
     let arguments = arguments.iter().map(AsRef::as_ref);
-    execute([OsStr::new("-c")].into_iter().chain(arguments), consumer)?
-        .ok_or(Error::NothingToCompile)
+    execute(
+        [OsStr::new("-c")].into_iter().chain(arguments),
+        shortcut,
+        consumer,
+    )?
+    .ok_or(Error::NothingToCompile)
 }
 
 /// Does what `clang++ ARGUMENTS` would, for one input and a job that needs no back end: `-E`, `-M`,
 /// `-fsyntax-only`, or precompiling a header.
 pub fn run(arguments: &[impl AsRef<OsStr>]) -> Result<(), Error> {
-    execute(arguments.iter().map(AsRef::as_ref), |_| ()).map(drop)
+    execute(arguments.iter().map(AsRef::as_ref), |_| (), |_| ()).map(drop)
 }
 
 fn execute<'a, R: Send>(
     arguments: impl Iterator<Item = &'a OsStr>,
+    mut shortcut: impl FnMut(Job<'_>) + Send,
     consumer: impl FnOnce(Unit<'_>) -> R + Send,
 ) -> Result<Option<R>, Error> {
     // Clang finds its own headers from the path of its program, which it never runs.
@@ -115,7 +145,12 @@ fn execute<'a, R: Send>(
             let catching = |consumer| panic::catch_unwind(AssertUnwindSafe(consumer));
             outcome = consumer.take().map(|call| catching(move || call(unit)));
         };
-        let succeeded = ffi::run_clang(&terminated, STACK_SIZE, &mut Consumer(&mut call));
+        let succeeded = ffi::run_clang(
+            &terminated,
+            STACK_SIZE,
+            &mut Shortcut(&mut shortcut),
+            &mut Consumer(&mut call),
+        );
         let result = outcome.map(|outcome| outcome.unwrap_or_else(|p| panic::resume_unwind(p)));
         succeeded.then_some(result).ok_or(Error::Diagnosed)
     };

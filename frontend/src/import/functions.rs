@@ -10,6 +10,13 @@ use cxxlift_lowering::Module;
 
 use super::{Importer, align, symbols};
 
+/// The variants of a virtual destructor. Other functions have only the first one or two.
+pub(crate) const VARIANTS: [(Variant, Entry); 3] = [
+    (Variant::Complete, Entry::Complete),
+    (Variant::Base, Entry::Base),
+    (Variant::Deleting, Entry::Deleting),
+];
+
 impl<'a> Importer<'a> {
     /// A function that can be called: its class, and those that it takes or returns by value, are
     /// defined if they are complete.
@@ -208,11 +215,6 @@ impl<'a> Importer<'a> {
 
     /// The function's symbols from Clang's mangler.
     fn supplied_symbol(&self, decl: Decl<'a>, facts: &FunctionFacts<'a>) -> Symbol {
-        const VARIANTS: [(Variant, Entry); 3] = [
-            (Variant::Complete, Entry::Complete),
-            (Variant::Base, Entry::Base),
-            (Variant::Deleting, Entry::Deleting),
-        ];
         let count = match facts.role {
             Role::Destructor if facts.is_virtual => 3,
             Role::Destructor | Role::Constructor => 2,

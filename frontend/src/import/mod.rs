@@ -24,6 +24,7 @@ use cxxlift_lowering::{Local, Module};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::classes::access;
+pub(crate) use self::functions::VARIANTS;
 pub(crate) use self::types::qualifiers;
 
 /// What has been imported from one unit into one module. Any declaration of an entity finds it.

@@ -17,7 +17,7 @@ use cxxlift_clang_bridge::{Decl, Entry, Mangler};
 use cxxlift_itanium::{Entity, mangle, mangle_type};
 use cxxlift_lowering::Module;
 
-use crate::import::Importer;
+use crate::import::{Importer, VARIANTS};
 use listing::Lister;
 
 /// How much was compared.
@@ -120,11 +120,6 @@ impl<'a> Comparison<'a, '_> {
     }
 
     fn function(&mut self, id: FunctionId, decl: Decl<'a>) -> Result<()> {
-        const VARIANTS: [(Variant, Entry); 3] = [
-            (Variant::Complete, Entry::Complete),
-            (Variant::Base, Entry::Base),
-            (Variant::Deleting, Entry::Deleting),
-        ];
         let model = self.ours.model;
         let (function, is_virtual) = (&model[id], model.virtual_function(id).is_some());
         let variants = match function.kind() {
