@@ -167,7 +167,9 @@ impl Builder<'_> {
             self.part(y, 1)?,
         );
         // libgcc knows what infinities and NaNs must give.
-        if let Some(&(_, name)) = functions.iter().find(|(part, _)| *part == a.ty) {
+        let library = functions.iter().find(|(part, _)| *part == a.ty);
+        let is_native = matches!(self.scalar_of(a.raw), Scalar::F32 | Scalar::F64);
+        if let Some(&(_, name)) = library.filter(|_| op == Div || !is_native) {
             return self.call_library(name, x.ty, &[a, b, c, d]);
         }
         let mut combine = |op: BinaryOp, [p, q, r, s]: [Value; 4]| {
@@ -184,6 +186,25 @@ impl Builder<'_> {
                 self.binary(Div, imaginary, norm)?,
             ]
         };
+        let Some(&(_, name)) = library else {
+            return self.from_parts(x.ty, &parts);
+        };
+        // The plain product is right unless it holds a NaN.
+        let (check, plain, join) = (self.cold_block(), self.block(), self.block());
+        let has_nan = self.cmp(ir::Compare::FUnordered, parts[0].raw, parts[1].raw);
+        self.fork(has_nan, check, plain);
+        self.enter(plain);
+        self.goto(join, parts.map(|part| part.raw));
+        self.enter(check);
+        let checked = self.call_library(name, x.ty, &[a, b, c, d])?;
+        let checked = [self.part(checked, 0)?.raw, self.part(checked, 1)?.raw];
+        self.goto(join, checked);
+        self.enter(join);
+        let parts = parts.map(|part| {
+            let scalar = self.scalar_of(part.raw);
+            let raw = self.recording.body.add_parameter(join, scalar);
+            self.value(raw, part.ty)
+        });
         self.from_parts(x.ty, &parts)
     }
 

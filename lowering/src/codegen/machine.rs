@@ -18,33 +18,16 @@ use cxxlift_abi::{Align, Error, Result};
 
 use super::code::frame_rules;
 use super::frame::Frame;
-use super::survey::{Returns, Survey};
-use super::trace::{Computations, Trace, Traced, attribute};
+use super::survey::Survey;
+use super::trace::{Trace, Traced};
 use super::translate::{Import, Source, Translation, translate};
 use super::{CallSite, Code, CodeRelocation, Fixup, Handlers, Target, leaf, stubs};
 use crate::ir::{Body, Program, SymbolId};
 use crate::{Level, Options};
 
-/// Cranelift optimises no function with more instructions than this. The values that it shares live
-/// long, and registers are then slow to allocate.
-const OPTIMISED_SIZE_LIMIT: usize = 20_000;
-
-/// Cranelift's back end for baseline x86-64, with and without its optimiser.
-pub(super) struct Machines {
-    plain: OwnedTargetIsa,
-    optimising: OwnedTargetIsa,
-}
-
-impl Machines {
-    pub fn new() -> Result<Self> {
-        Ok(Self {
-            plain: machine("none")?,
-            optimising: machine("speed")?,
-        })
-    }
-}
-
-fn machine(opt_level: &str) -> Result<OwnedTargetIsa> {
+/// Cranelift's back end for baseline x86-64. Its optimiser stays off: after ours it gains nothing, and
+/// it moves computations in ways that cost registers.
+pub(super) fn machine() -> Result<OwnedTargetIsa> {
     let verify = if cfg!(debug_assertions) {
         "true"
     } else {
@@ -52,7 +35,7 @@ fn machine(opt_level: &str) -> Result<OwnedTargetIsa> {
     };
     let mut flags = settings::builder();
     for (name, value) in [
-        ("opt_level", opt_level),
+        ("opt_level", "none"),
         ("enable_verifier", verify),
         ("tls_model", "elf_gd"),
         ("preserve_frame_pointers", "true"),
@@ -75,7 +58,7 @@ fn internal(cause: impl std::fmt::Debug) -> Error {
 pub(super) struct Compiler<'a> {
     program: &'a Program,
     options: &'a Options,
-    machines: &'a Machines,
+    machine: &'a dyn TargetIsa,
     survey: Survey,
     frame: Frame,
     translation: Translation,
@@ -85,11 +68,11 @@ pub(super) struct Compiler<'a> {
 }
 
 impl<'a> Compiler<'a> {
-    pub fn new(program: &'a Program, options: &'a Options, machines: &'a Machines) -> Self {
+    pub fn new(program: &'a Program, options: &'a Options, machine: &'a dyn TargetIsa) -> Self {
         Self {
             program,
             options,
-            machines,
+            machine,
             survey: Survey::default(),
             frame: Frame::default(),
             translation: Translation::default(),
@@ -99,9 +82,9 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    pub fn compile(&mut self, id: SymbolId, body: &Body) -> Result<Code> {
+    pub fn compile(&mut self, body: &Body) -> Result<Code> {
         self.translate(body)?;
-        let compiled = &self.run_cranelift(id).map_err(internal)?;
+        let compiled = &self.run_cranelift().map_err(internal)?;
         let buffer = &compiled.buffer;
 
         let mut bytes = buffer.data().to_vec();
@@ -131,20 +114,11 @@ impl<'a> Compiler<'a> {
     }
 
     /// What `Context::compile` does, with a pause in which the optimised code gets its sites.
-    fn run_cranelift(&mut self, id: SymbolId) -> CodegenResult<CompiledCode> {
-        let (machine, control) = (self.machine(), &mut ControlPlane::default());
+    fn run_cranelift(&mut self) -> CodegenResult<CompiledCode> {
+        let (machine, control) = (self.machine, &mut ControlPlane::default());
         let context = &mut self.context;
         context.verify_if(machine)?;
         context.optimize(machine, control)?;
-        if self.options.keeps_locations() && machine.flags().opt_level() != settings::OptLevel::None
-        {
-            let is_library = self.program.symbols[id].traits.is_from_system_header;
-            let computations = match self.options.level {
-                Level::Og if !is_library => Computations::JoinEffects,
-                _ => Computations::KeepSites,
-            };
-            attribute(&mut context.func, computations);
-        }
         let stencil = machine.compile_function(
             &context.func,
             &context.domtree,
@@ -163,7 +137,7 @@ impl<'a> Compiler<'a> {
             marks: &self.translation.marks,
             function: &self.context.func,
             compiled,
-            machine: self.machine(),
+            machine: self.machine,
         };
         traced.trace()
     }
@@ -217,18 +191,8 @@ impl<'a> Compiler<'a> {
         let mut builder = FunctionBuilder::new(&mut self.context.func, &mut self.builder);
         translate(source, &mut builder, &mut self.translation);
         builder.seal_all_blocks();
-        builder.finalize(self.machines.plain.frontend_config());
+        builder.finalize(self.machine.frontend_config());
         Ok(())
-    }
-
-    fn machine(&self) -> &'a dyn TargetIsa {
-        let optimise = self.options.level != Level::O0
-            && self.survey.returns == Returns::Once
-            && self.survey.instructions <= OPTIMISED_SIZE_LIMIT;
-        match optimise {
-            true => &*self.machines.optimising,
-            false => &*self.machines.plain,
-        }
     }
 }
 

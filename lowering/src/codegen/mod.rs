@@ -30,7 +30,7 @@ pub(crate) use trace::{Trace, ValueHome};
 use crate::Options;
 use crate::ir::{Body, Definition, Program, SymbolId};
 use crate::workers::Workers;
-use machine::{Compiler, Machines};
+use machine::{Compiler, machine};
 
 /// The machine code of a whole program.
 pub(crate) struct Compiled {
@@ -46,11 +46,11 @@ pub(crate) fn compile(
     options: &Options,
     workers: Workers,
 ) -> Result<Compiled> {
-    let machines = Machines::new()?;
+    let machine = machine()?;
     let bodies: Vec<_> = bodies(program).collect();
-    let new_compiler = || Compiler::new(program, options, &machines);
+    let new_compiler = || Compiler::new(program, options, &*machine);
     let results = workers.map(bodies, new_compiler, |compiler, (id, body)| {
-        (id, compiler.compile(id, body).map(Box::new))
+        (id, compiler.compile(body).map(Box::new))
     });
 
     let mut functions: Vec<_> = (program.symbols.iter())
@@ -83,8 +83,8 @@ pub(crate) fn compile(
 
 /// The Cranelift IR of every function, as it is handed to Cranelift.
 pub(crate) fn print_clif(program: &Program, model: &Model, options: &Options) -> Result<String> {
-    let machines = Machines::new()?;
-    let mut compiler = Compiler::new(program, options, &machines);
+    let machine = machine()?;
+    let mut compiler = Compiler::new(program, options, &*machine);
     let print = |(id, body)| {
         let text = compiler.print(id, body, |target| names::describe(target, program, model));
         text.map_err(|error| blame(error, &program.symbols[id], model))

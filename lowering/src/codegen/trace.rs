@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use cranelift_codegen::entity::EntityRef;
-use cranelift_codegen::ir::{self as clif, Function, InstructionData, Opcode, SourceLoc};
+use cranelift_codegen::ir::{self as clif, Function, InstructionData, Opcode};
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_codegen::{CompiledCode, LabelValueLoc, ValueLocRange};
 use gimli::{Register, X86_64};
@@ -59,61 +59,6 @@ pub(crate) enum ValueHome {
 pub(super) struct Mark {
     pub site: Site,
     pub is_hot: bool,
-}
-
-/// What becomes of the site of a computation, which Cranelift's optimiser may have moved anywhere.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Computations {
-    /// It stays, as a profile needs.
-    KeepSites,
-    /// The computation joins the load, store or call that it serves, so lines run in order.
-    JoinEffects,
-}
-
-fn has_effect(opcode: Opcode) -> bool {
-    opcode.can_load()
-        || opcode.can_store()
-        || opcode.can_trap()
-        || opcode.is_call()
-        || opcode.is_terminator()
-        || opcode.other_side_effects()
-}
-
-/// Gives a site to each computation of an optimised function. Those that the optimiser made have
-/// none, and a constant has that of whichever use came first.
-pub(super) fn attribute(function: &mut Function, computations: Computations) {
-    let (mut changes, mut waiting) = (Vec::new(), Vec::new());
-    for block in &function.layout {
-        let (mut last_site, mut last_load) = (SourceLoc::default(), None);
-        for inst in function.layout.block_insts(block) {
-            let (opcode, site) = (function.dfg.insts[inst].opcode(), function.srcloc(inst));
-            if has_effect(opcode) {
-                // What precedes a jump may have been hoisted out of the loop that follows.
-                let served = if opcode == Opcode::Jump {
-                    last_site
-                } else {
-                    site
-                };
-                changes.extend(waiting.drain(..).map(|inst| (inst, served)));
-                last_site = site;
-                last_load = (opcode == Opcode::Load).then(|| function.dfg.first_result(inst));
-                continue;
-            }
-            let operands = function.dfg.inst_args(inst);
-            if computations == Computations::KeepSites && !site.is_default() && !operands.is_empty()
-            {
-                continue;
-            }
-            // The load may become a part of this instruction, and fault there.
-            match last_load.is_some_and(|load| operands.contains(&load)) {
-                true => changes.push((inst, last_site)),
-                false => waiting.push(inst),
-            }
-        }
-    }
-    for (inst, site) in changes {
-        function.set_srcloc(inst, site);
-    }
 }
 
 /// A function that has just been compiled.

@@ -106,6 +106,17 @@ impl Cfg {
         self.rank(to) <= self.rank(from)
     }
 
+    /// The edges that lead forward to a block.
+    pub fn entries(&self, block: BlockId) -> &[Incoming] {
+        let edges = self.predecessors(block);
+        &edges[..edges.partition_point(|edge| !self.leads_back(edge.from, block))]
+    }
+
+    /// The edges that lead back to a block.
+    pub fn latches(&self, block: BlockId) -> &[Incoming] {
+        &self.predecessors(block)[self.entries(block).len()..]
+    }
+
     /// The edges to a block from reachable ones, in the order of their sources.
     pub fn predecessors(&self, block: BlockId) -> &[Incoming] {
         let index = block.index();

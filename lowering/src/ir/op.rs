@@ -128,6 +128,9 @@ pub(crate) enum Binary {
     Add,
     Sub,
     Mul,
+    /// The high half of the product of two `I64`s.
+    SMulHigh,
+    UMulHigh,
     SDiv,
     UDiv,
     SRem,

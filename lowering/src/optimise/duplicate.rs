@@ -76,7 +76,8 @@ impl Duplicate {
         super::bindings::forget_blocks(editor, self.targets.iter().copied());
         self.demote(editor, cfg);
         reset(&mut self.copies, editor.body.values.len(), None);
-        for request in requests {
+        // Later blocks go first, so that the copy of an earlier one leads to their copies.
+        for request in requests.iter().rev() {
             let original = target(editor.body, request.edge);
             let copy = self.copy(editor.body, original, request.leaves_by);
             editor.body.blocks[request.edge.from].edges[request.edge.edge as usize].to = copy;

@@ -68,6 +68,8 @@ pub(super) fn binary(op: Binary, a: u64, b: u64, ty: Scalar) -> Option<u64> {
         Binary::Add => a.wrapping_add(b),
         Binary::Sub => a.wrapping_sub(b),
         Binary::Mul => a.wrapping_mul(b),
+        Binary::SMulHigh => ((i128::from(a as i64) * i128::from(b as i64)) >> 64) as u64,
+        Binary::UMulHigh => ((u128::from(a) * u128::from(b)) >> 64) as u64,
         Binary::SDiv => signed(a, ty).checked_div(signed(b, ty))? as u64,
         Binary::UDiv => a.checked_div(b)?,
         Binary::SRem => signed(a, ty).checked_rem(signed(b, ty))? as u64,

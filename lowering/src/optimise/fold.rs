@@ -1,8 +1,7 @@
 //! Simplifies one instruction, given the instructions that compute its operands.
 //!
 //! The rules are those that let other passes see more: constants, addresses as a base and an offset,
-//! conditions, and conversions that undo one another. The rest of algebra is Cranelift's. No rule
-//! adds an instruction.
+//! conditions, and conversions that undo one another. No rule adds an instruction.
 
 use super::editor::Editor;
 use super::evaluate::{self, is_word, mask, signed, width};
@@ -199,25 +198,43 @@ impl Editor<'_> {
         use Binary::{Add, And, Mul, Or, Sub, Xor};
         match (self.bits(a), self.bits(b)) {
             (Some(x), Some(y)) => return evaluate::binary(op, x, y, ty).map(constant),
-            _ if !is_word(ty) => return None,
+            _ if !is_word(ty) => return self.fold_float(op, a, b),
             (_, Some(bits)) => return self.fold_with_constant(op, a, bits, ty),
             (Some(_), _) if matches!(op, Add | Mul | And | Or | Xor) => {
                 return Some(Folded::Op(Op::Binary(op, b, a)));
             }
             _ => {}
         }
-        if let (Sub, Some(distance)) = (op, (op == Sub).then(|| self.distance(a, b)).flatten()) {
+        if op == Sub
+            && let Some(distance) = self.distance(a, b)
+        {
             return Some(constant(distance));
         }
         Some(match (op, self.op(a), self.op(b)) {
             (And | Or, ..) if a == b => Folded::Value(a),
             (Xor, ..) if a == b => constant(0u64),
+            (Or, Op::Binary(Binary::Shl, x, left), Op::Binary(Binary::UShr, y, right))
+            | (Or, Op::Binary(Binary::UShr, y, right), Op::Binary(Binary::Shl, x, left))
+                if x == y
+                    && self.bits(left)?.checked_add(self.bits(right)?)? == width(ty).into() =>
+            {
+                Folded::Op(Op::Binary(Binary::RotateLeft, x, left))
+            }
             (Sub, Op::Binary(Add, x, y), _) if x == b => Folded::Value(y),
             (Sub, Op::Binary(Add, x, y), _) if y == b => Folded::Value(x),
             (Add, _, Op::Binary(Sub, x, y)) if y == a => Folded::Value(x),
             (Add, Op::Binary(Sub, x, y), _) if y == b => Folded::Value(x),
             _ => return None,
         })
+    }
+
+    fn fold_float(&self, op: Binary, a: Value, b: Value) -> Option<Folded> {
+        Some(Folded::Op(match (op, self.op(a), self.op(b)) {
+            (Binary::FAdd, _, Op::Unary(Unary::FNeg, y)) => Op::Binary(Binary::FSub, a, y),
+            (Binary::FAdd, Op::Unary(Unary::FNeg, x), _) => Op::Binary(Binary::FSub, b, x),
+            (Binary::FSub, _, Op::Unary(Unary::FNeg, y)) => Op::Binary(Binary::FAdd, a, y),
+            _ => return None,
+        }))
     }
 
     fn fold_with_constant(

@@ -104,10 +104,11 @@ impl Forward {
                 }
             }
         }
-        let forward = predecessors
+        let mut ends = shape
+            .cfg
+            .entries(block)
             .iter()
-            .filter(|edge| !shape.cfg.leads_back(edge.from, block));
-        let mut ends = forward.map(|edge| &self.saved[self.at_end[edge.from.index()].clone()]);
+            .map(|edge| &self.saved[self.at_end[edge.from.index()].clone()]);
         self.facts.clear();
         self.facts
             .extend_from_slice(ends.next().unwrap_or_default());

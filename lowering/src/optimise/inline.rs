@@ -158,12 +158,12 @@ impl Splice<'_, '_> {
         }
         self.values.clear();
         // A compact body's first values are its parameters.
-        let signature = &self.editor.knowledge.program.signatures[call.signature];
+        let signature = &self.editor.knowledge.program.signatures[self.callee.signature];
         for (&parameter, &argument) in signature.parameters.iter().zip(&call.arguments) {
             let value = self.pass(parameter, argument, at);
             self.values.push(value);
         }
-        for &inst in &self.callee.values[call.arguments.len()..] {
+        for &inst in &self.callee.values[signature.parameters.len()..] {
             let copy = match (inst.op, inst.ty) {
                 (Op::Slot(slot, offset), Some(ty)) => {
                     let slot = SlotId(first_slot + slot.0);

@@ -33,13 +33,16 @@ impl Loops {
         self.outward.extend((0..blocks).map(BlockId::new));
         let sources = |block| cfg.predecessors(block).iter().map(|edge| edge.from);
         for &header in cfg.order().iter().rev() {
-            let mut latches = sources(header).filter(|&from| cfg.leads_back(from, header));
-            if !closes_cycle(cfg, header) || !latches.all(|l| dominators.dominates(header, l)) {
+            let latches = cfg.latches(header).iter().map(|edge| edge.from);
+            if latches.len() == 0
+                || !latches
+                    .clone()
+                    .all(|from| dominators.dominates(header, from))
+            {
                 continue;
             }
             self.is_header[header.index()] = true;
-            self.pending
-                .extend(sources(header).filter(|&from| cfg.leads_back(from, header)));
+            self.pending.extend(latches);
             while let Some(block) = self.pending.pop() {
                 let block = self.outermost(block);
                 if block != header {
@@ -67,6 +70,11 @@ impl Loops {
     /// The header of the innermost loop that holds a block, not counting one that it heads.
     pub fn enclosing(&self, block: BlockId) -> Option<BlockId> {
         self.enclosing[block.index()]
+    }
+
+    /// Whether an edge from a block whose innermost loop has this header stays in that loop.
+    pub fn continues(&self, header: BlockId, to: BlockId) -> bool {
+        to == header || self.enclosing(to) == Some(header)
     }
 
     /// The header of the innermost loop that holds a block.

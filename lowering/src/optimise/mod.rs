@@ -1,6 +1,7 @@
 //! The optimiser: it inlines, turns slots into values, and drops what nothing needs.
 //!
-//! Unoptimised C++ spends its time in tiny calls and in temporaries, and Cranelift removes neither.
+//! Unoptimised C++ spends its time in tiny calls and in temporaries. Cranelift's own optimiser removes
+//! neither, and is not used.
 //! So functions are simplified bottom-up (`schedule`), each once, and then inlined in that form.
 //! What is still referenced afterwards (`prune`) gets the passes that only machine code gains from.
 //! `pipeline` gives the order of the passes, each of which has a file of its own.
@@ -12,14 +13,18 @@ mod condition;
 mod cuts;
 mod dead_code;
 mod dead_stores;
+mod divide;
 mod duplicate;
 mod editor;
 mod evaluate;
+mod factor;
 mod fold;
 mod forward;
 mod graph;
+mod hoist;
 mod inline;
 mod knowledge;
+mod layout;
 mod library;
 mod loops;
 mod memory;

@@ -12,6 +12,7 @@ use super::dead_stores::DeadStores;
 use super::duplicate::{Duplicate, Request};
 use super::editor::{Editor, Tables};
 use super::forward::{Forward, Shape};
+use super::hoist::Hoist;
 use super::inline::{Choice, Inline};
 use super::knowledge::{Knowledge, Summary};
 use super::loops::{Loops, has_cycle};
@@ -20,7 +21,7 @@ use super::promote::Promote;
 use super::shortcut::Shortcut;
 use super::simplify::Simplify;
 use super::unmerge::Unmerge;
-use super::{rotate, select, thread};
+use super::{divide, factor, layout, rotate, select, thread};
 use crate::Level;
 use crate::ir::cfg::{Cfg, Dominators};
 use crate::ir::{Body, Op, Slot, SlotId, SymbolId};
@@ -29,9 +30,11 @@ use crate::ir::{Body, Op, Slot, SlotId, SymbolId};
 const INLINING_ROUNDS: usize = 4;
 /// Promotion is repeated because each round uncovers the slots that promoted ones pointed to.
 const PROMOTION_ROUNDS: usize = 8;
-const CLEANING_ROUNDS: usize = 4;
+const CLEANING_ROUNDS: usize = 5;
 /// Each round of if-conversion takes one level of nested branches.
 const SELECT_ROUNDS: usize = 3;
+/// Each round of hoisting takes one level of nested loops.
+const HOISTING_ROUNDS: usize = 2;
 
 /// How much is done to a function.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -66,6 +69,7 @@ struct Passes {
     dead_stores: DeadStores,
     duplicate: Duplicate,
     forward: Forward,
+    hoist: Hoist,
     inline: Inline,
     promote: Promote,
     shortcut: Shortcut,
@@ -177,6 +181,10 @@ impl Passes {
         }
         if has_cycle(&self.cfg) {
             self.find_loops(editor);
+            if rotate::join_entries(editor, &self.cfg, &self.loops) {
+                self.cfg.compute(editor.body);
+                self.find_loops(editor);
+            }
             rotate::find(editor, &self.cfg, &self.loops, &mut self.requests);
             if self.duplicate(editor) {
                 self.promote(editor);
@@ -184,6 +192,27 @@ impl Passes {
             }
         }
         self.mark_cold(editor);
+        if divide::run(editor, &self.cfg) {
+            self.tidy(editor);
+            self.forward(editor);
+        }
+        for _ in 0..HOISTING_ROUNDS {
+            if !has_cycle(&self.cfg) || !self.hoist(editor) {
+                break;
+            }
+            self.tidy(editor);
+        }
+        if has_cycle(&self.cfg) {
+            self.find_loops(editor);
+            layout::run(editor, &self.cfg, &self.loops);
+            self.cfg.compute(editor.body);
+        }
+    }
+
+    fn hoist(&mut self, editor: &mut Editor) -> bool {
+        self.find_loops(editor);
+        self.hoist
+            .run(editor, &self.cfg, &self.dominators, &self.loops)
     }
 
     fn mark_cold(&mut self, editor: &mut Editor) {
@@ -288,8 +317,12 @@ impl Passes {
         if is_shortened {
             self.tidy(editor);
         }
+        let is_factored = factor::run(editor, &self.cfg);
+        if is_factored {
+            self.tidy(editor);
+        }
         thread::find(editor, &self.cfg, &mut self.requests);
-        self.duplicate(editor) || is_shortened
+        self.duplicate(editor) || is_shortened || is_factored
     }
 
     fn duplicate(&mut self, editor: &mut Editor) -> bool {

@@ -3,10 +3,12 @@
 //! Every inlined instruction costs time in Cranelift, which is most of the back end's. So the
 //! limits are low, except in loops and where the function's own copy goes away in return.
 
+use std::cell::OnceCell;
+
 use cxxlift_abi::{Bytes, Inlining, Linkage};
 
 use super::cold::Cold;
-use super::editor::Editor;
+use super::editor::{Editor, exit_operands};
 use super::inline::Choice;
 use super::knowledge::{Summary, Users};
 use super::loops::Loops;
@@ -19,6 +21,10 @@ use crate::ir::{BlockId, Call, Clause, Exit, Op, Parameter, SymbolId, Throws, Va
 const CALL_SIZE: u32 = 4;
 /// How much larger than the call a callee may be, even on a cold path or in a huge caller.
 const FREE_GROWTH: u32 = 3;
+/// How much larger it may be on a cold path, if that lets a slot be promoted.
+const FREEING_GROWTH: u32 = 16;
+/// The most such calls that are inlined for one slot.
+const FREEING_CALLS: u32 = 3;
 /// How much larger it may be on a hot path.
 const HOT_GROWTH: u32 = 30;
 /// What is added to that for a function declared `inline`, and for a call in a loop.
@@ -79,6 +85,7 @@ pub(super) fn choose(
     // A small function with several callers is better inlined into them than made large.
     let stays_small = editor.knowledge.users(editor.function) == Users::Callers
         && size <= HOT_GROWTH + HINT_BONUS + LOOP_BONUS;
+    let pinned = OnceCell::new();
     for &block in cfg.order() {
         for &value in &editor.body.blocks[block].insts {
             let Some(call) = editor.call(value) else {
@@ -97,7 +104,17 @@ pub(super) fn choose(
                 (_, None) => false,
                 _ if !is_suitable(editor, block, callee, summary) => false,
                 _ if growth <= FREE_GROWTH => true,
-                (_, Some(around)) if size > CALLER_SIZE || around.cold.is_cold(block) => false,
+                _ if size > CALLER_SIZE => false,
+                (_, Some(around)) if around.cold.is_cold(block) => {
+                    let frees = |&argument| match editor.op(argument) {
+                        Op::Slot(slot, _) => !pinned
+                            .get_or_init(|| pinned_slots(editor, cfg, around.cold))[slot.index()],
+                        _ => false,
+                    };
+                    candidates == Candidates::Exposed
+                        && growth <= FREEING_GROWTH
+                        && call.arguments.iter().any(frees)
+                }
                 _ if !stays_small && is_only_use(editor, callee) => {
                     summary.size <= SOLE_CALLEE_SIZE
                 }
@@ -121,6 +138,37 @@ pub(super) fn choose(
     }
 }
 
+/// Which slots stay in memory even if the small calls on cold paths are inlined. Such a call is most
+/// often to a destructor, in a cleanup.
+fn pinned_slots(editor: &Editor, cfg: &Cfg, cold: &Cold) -> Vec<bool> {
+    let mut uses = vec![0; editor.body.slots.len()];
+    let mut count = |operand: Value, weight: u32| {
+        if let Op::Slot(slot, _) = editor.op(operand) {
+            uses[slot.index()] = weight.saturating_add(uses[slot.index()]);
+        }
+    };
+    for &block in cfg.order() {
+        exit_operands(editor.body, block, |operand| count(operand, u32::MAX));
+        for &value in &editor.body.blocks[block].insts {
+            let callee = editor.call(value).and_then(|call| inlinable(editor, call));
+            let is_small = |size| size <= FREEING_GROWTH + inst_size(editor, value);
+            let weight = match (editor.op(value), callee) {
+                (Op::Load { .. } | Op::Copy { .. } | Op::Fill { .. }, _) => continue,
+                (Op::Store { value, .. }, _) => {
+                    count(value, u32::MAX);
+                    continue;
+                }
+                (_, Some((_, summary))) if cold.is_cold(block) && is_small(summary.size) => 1,
+                _ => u32::MAX,
+            };
+            editor
+                .body
+                .operands(value, |operand| count(operand, weight));
+        }
+    }
+    uses.into_iter().map(|uses| uses > FREEING_CALLS).collect()
+}
+
 /// The callee, if inlining it would keep the meaning of the call.
 fn inlinable<'a>(editor: &Editor<'a>, call: &Call) -> Option<(SymbolId, &'a Summary)> {
     let knowledge = editor.knowledge;
@@ -137,9 +185,13 @@ fn inlinable<'a>(editor: &Editor<'a>, call: &Call) -> Option<(SymbolId, &'a Summ
         Parameter::Memory { size, .. } => u32::try_from(size.get()).is_ok(),
         Parameter::Piece(_) => true,
     };
+    let defined = &knowledge.program.signatures[body.signature];
+    let passes_more = defined.is_variadic
+        && signature.parameters.starts_with(&defined.parameters)
+        && signature.results == defined.results
+        && signature.has_result_address == defined.has_result_address;
     let can_inline = is_binding
-        && call.signature == body.signature
-        && !signature.is_variadic
+        && (call.signature == body.signature || passes_more)
         && !summary.needs_frame
         && signature.parameters.iter().all(is_copyable);
     can_inline.then_some((callee, summary))
@@ -219,7 +271,8 @@ pub(super) fn summarise(editor: &Editor, cfg: &Cfg, cold: &Cold) -> Summary {
                 Effect::Anything => true,
             };
             let asks_for_frame = matches!(editor.op(value), Op::FrameAddress | Op::ReturnAddress);
-            summary.needs_frame |= asks_for_frame && !is_forced;
+            summary.needs_frame |=
+                asks_for_frame && !is_forced || matches!(editor.op(value), Op::VaStart(_));
             if let Some(call) = editor.call(value) {
                 let is_recursive = knowledge.callee(body, call) == Some(editor.function);
                 let is_caught = is_all_caught && editor.invoked(id) == Some(value);

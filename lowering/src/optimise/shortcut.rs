@@ -6,7 +6,7 @@
 use super::duplicate::Exports;
 use super::editor::Editor;
 use crate::ir::cfg::Cfg;
-use crate::ir::{BlockId, Clause, Edge, Exit, Op, Throws};
+use crate::ir::{BlockId, Case, Clause, Edge, Exit, Op, Throws};
 
 /// The most arguments that an edge is given by skipping a block.
 const ARGUMENTS: usize = 32;
@@ -32,7 +32,7 @@ impl Shortcut {
                     is_changed = true;
                 }
             }
-            is_changed |= drop_idle_edge(editor, block);
+            is_changed |= drop_idle_edge(editor, block) || trim_switch(editor, block);
         }
         super::bindings::forget_blocks(editor, self.skipped.drain(..));
         is_changed
@@ -65,6 +65,42 @@ impl Shortcut {
             arguments: next.arguments.iter().map(pass).collect(),
         })
     }
+}
+
+/// Takes from a switch the edges to where nothing is defined, and those that equal its default.
+fn trim_switch(editor: &mut Editor, id: BlockId) -> bool {
+    let block = &editor.body.blocks[id];
+    let Exit::Switch(test, cases) = &block.exit else {
+        return false;
+    };
+    let is_defined = |edge: &Edge| {
+        let target = &editor.body.blocks[edge.to];
+        !target.insts.is_empty() || target.exit != Exit::Unreachable
+    };
+    let last = block.edges.iter().rfind(|edge| is_defined(edge));
+    let Some(default) = block.edges.first().filter(|edge| is_defined(edge)).or(last) else {
+        return false;
+    };
+    let mut edges = vec![default.clone()];
+    let mut indices = vec![None; block.edges.len()];
+    let mut renumber = |case: &Case| {
+        let edge = &block.edges[case.edge as usize];
+        let index = &mut indices[case.edge as usize];
+        if index.is_none() && edge != default && is_defined(edge) {
+            *index = Some(edges.len() as u32);
+            edges.push(edge.clone());
+        }
+        Some(Case {
+            edge: (*index)?,
+            ..*case
+        })
+    };
+    let cases = cases.iter().filter_map(&mut renumber).collect();
+    let is_changed = edges.len() < block.edges.len();
+    if is_changed {
+        editor.body.set_exit(id, Exit::Switch(*test, cases), edges);
+    }
+    is_changed
 }
 
 fn drop_idle_edge(editor: &mut Editor, id: BlockId) -> bool {

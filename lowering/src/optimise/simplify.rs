@@ -8,6 +8,7 @@ use std::mem;
 
 use super::condition::switch_edge;
 use super::editor::Editor;
+use super::loops::closes_cycle;
 use super::reset;
 use crate::ir::cfg::Cfg;
 use crate::ir::{Binary, BlockId, Compare, Convert, Exit, Op, Throws, Value};
@@ -64,8 +65,7 @@ impl Simplify {
         self.is_reshaped = false;
         let (mut has_loop, mut has_lost_parameter) = (false, false);
         for &block in cfg.order() {
-            let last = cfg.predecessors(block).last();
-            let is_header = last.is_some_and(|last| cfg.leads_back(last.from, block));
+            let is_header = closes_cycle(cfg, block);
             let entries = self.entries[block.index()];
             has_loop |= is_header;
             if entries == Entries::None && !is_header {
@@ -89,14 +89,12 @@ impl Simplify {
 
     /// Replaces the parameters that always get one value. Tells whether there were any.
     fn parameters(&mut self, editor: &mut Editor, cfg: &Cfg, block: BlockId) -> bool {
-        let predecessors = cfg.predecessors(block);
-        let forward = predecessors.partition_point(|edge| !cfg.leads_back(edge.from, block));
         for index in 0..editor.body.blocks[block].parameters.len() {
             let parameter = editor.body.blocks[block].parameters[index];
             let Passed::Always(value) = self.passed[parameter.index()] else {
                 continue;
             };
-            let is_kept_round_loops = predecessors[forward..].iter().all(|back| {
+            let is_kept_round_loops = cfg.latches(block).iter().all(|back| {
                 let edge = &editor.body.blocks[back.from].edges[back.edge as usize];
                 [parameter, value].contains(&editor.resolve(edge.arguments[index]))
             });
@@ -156,9 +154,10 @@ impl Simplify {
 
     fn exit(&mut self, editor: &mut Editor, block: BlockId) {
         editor.resolve_exit(block);
+        let edges = &editor.body.blocks[block].edges;
         let taken = match &editor.body.blocks[block].exit {
             &Exit::Branch(test) => self.branch(editor, block, test),
-            Exit::Switch(_, cases) if cases.is_empty() => Some(0),
+            Exit::Switch(..) if edges.iter().all(|edge| *edge == edges[0]) => Some(0),
             Exit::Switch(test, cases) => editor.bits(*test).map(|bits| switch_edge(cases, bits)),
             _ => None,
         };

@@ -1,14 +1,14 @@
 //! Arithmetic and comparisons on integers, `float` and `double`, and the choice of what handles the
 //! other scalars.
 
-use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::{self as clif, InstBuilder, types};
+use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
+use cranelift_codegen::ir::{self as clif, InstBuilder, InstructionData, types};
 
 use super::Translator;
 use super::float::is_emulated;
 use super::vector::has_instruction;
 use crate::codegen::Target;
-use crate::ir::{Binary, Compare, Overflow, Scalar, Unary};
+use crate::ir::{Binary, Compare, Op, Overflow, Scalar, Unary, Value};
 
 impl Translator<'_, '_> {
     pub(super) fn unary(&mut self, op: Unary, ty: Scalar, x: clif::Value) -> clif::Value {
@@ -60,6 +60,8 @@ impl Translator<'_, '_> {
             (Binary::Add, _) => self.ins().iadd(x, y),
             (Binary::Sub, _) => self.ins().isub(x, y),
             (Binary::Mul, _) => self.ins().imul(x, y),
+            (Binary::SMulHigh, _) => self.ins().smulhi(x, y),
+            (Binary::UMulHigh, _) => self.ins().umulhi(x, y),
             (Binary::SDiv, _) => self.ins().sdiv(x, y),
             (Binary::UDiv, _) => self.ins().udiv(x, y),
             (Binary::SRem, _) => self.ins().srem(x, y),
@@ -101,6 +103,44 @@ impl Translator<'_, '_> {
             Compare::FLt => self.ins().fcmp(FloatCC::LessThan, x, y),
             Compare::FLe => self.ins().fcmp(FloatCC::LessThanOrEqual, x, y),
             Compare::FUnordered => self.ins().fcmp(FloatCC::Unordered, x, y),
+        }
+    }
+
+    /// The integer that a test compares with zero, if it holds when they are equal.
+    fn negated(&self, test: Value) -> Option<Value> {
+        let Op::Compare(Compare::Eq, a, zero) = self.body.op(test) else {
+            return None;
+        };
+        let is_at_hand = self.survey.demoted.is_empty();
+        (is_at_hand && self.body.op(zero) == Op::Const(0)).then_some(a)
+    }
+
+    /// An integer that is zero when this one is.
+    pub(super) fn affirmation(&mut self, test: Value) -> clif::Value {
+        match self.negated(test) {
+            Some(inner) => self.negation(inner),
+            None => self.value(test),
+        }
+    }
+
+    /// Whether an integer is zero. A comparison is made afresh, so that it fuses with a branch.
+    pub(super) fn negation(&mut self, test: Value) -> clif::Value {
+        if let Some(inner) = self.negated(test) {
+            return self.value(inner);
+        }
+        let test = self.value(test);
+        let dfg = &self.builder.func.dfg;
+        match dfg.value_def(test).inst().map(|inst| dfg.insts[inst]) {
+            Some(InstructionData::IntCompare { cond, args, .. }) => {
+                self.ins().icmp(cond.complement(), args[0], args[1])
+            }
+            Some(InstructionData::FloatCompare { cond, args, .. }) => {
+                self.ins().fcmp(cond.complement(), args[0], args[1])
+            }
+            _ => {
+                let zero = self.constant(self.type_of(test), 0);
+                self.ins().icmp(IntCC::Equal, test, zero)
+            }
         }
     }
 

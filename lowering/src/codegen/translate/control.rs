@@ -136,9 +136,14 @@ impl<'a> Translator<'a, '_> {
                 return Some(&block.edges[0]);
             }
             Exit::Branch(condition) => {
-                let condition = self.value(*condition);
-                let (yes, no) = (self.edge(&block.edges[0]), self.edge(&block.edges[1]));
-                self.ins().brif(condition, yes.0, &yes.1, no.0, &no.1);
+                // Cranelift lays out its second successor first, and we mean edge 0 to follow. But a
+                // back edge takes a single jump only as its first successor.
+                let (test, [yes, no]) = match self.survey.cfg.leads_back(id, block.edges[0].to) {
+                    true => (self.affirmation(*condition), [0, 1]),
+                    false => (self.negation(*condition), [1, 0]),
+                };
+                let (yes, no) = (self.edge(&block.edges[yes]), self.edge(&block.edges[no]));
+                self.ins().brif(test, yes.0, &yes.1, no.0, &no.1);
             }
             Exit::Switch(value, cases) => self.switch(*value, cases, &block.edges),
             Exit::Return(results) => self.leave(results),

@@ -10,7 +10,12 @@ pub(super) fn has_instruction(op: Binary, lane: Lane, second: Type) -> bool {
     match op {
         Binary::Mul => lane != Lane::I8,
         Binary::Shl | Binary::UShr | Binary::SShr => !second.is_vector(),
-        Binary::SDiv | Binary::UDiv | Binary::SRem | Binary::URem => false,
+        Binary::SMulHigh
+        | Binary::UMulHigh
+        | Binary::SDiv
+        | Binary::UDiv
+        | Binary::SRem
+        | Binary::URem => false,
         Binary::RotateLeft | Binary::RotateRight => false,
         Binary::Add | Binary::Sub | Binary::And | Binary::Or | Binary::Xor => true,
         Binary::FAdd | Binary::FSub | Binary::FMul | Binary::FDiv => true,

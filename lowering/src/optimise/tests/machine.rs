@@ -119,6 +119,8 @@ fn binary(op: Binary, a: u128, b: u128, ty: Scalar) -> Option<u128> {
         Binary::Add => a.wrapping_add(b),
         Binary::Sub => a.wrapping_sub(b),
         Binary::Mul => a.wrapping_mul(b),
+        Binary::SMulHigh => (signed(a, ty) * signed(b, ty)) as u128 >> 64,
+        Binary::UMulHigh => (a * b) >> 64,
         Binary::SDiv => signed(a, ty).checked_div(signed(b, ty))? as u128,
         Binary::SRem => signed(a, ty).checked_rem(signed(b, ty))? as u128,
         Binary::UDiv => a.checked_div(b)?,

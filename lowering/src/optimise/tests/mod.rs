@@ -12,8 +12,8 @@ use self::machine::{HEAP, Machine, Stop};
 use crate::ir::print::print;
 use crate::ir::verify::verify;
 use crate::ir::{
-    Body, Convert, Definition, Exit, Extension, Home, Op, Parameter, Piece, Program, Scalar,
-    Signature, Symbol, SymbolId, SymbolKind, SymbolName,
+    Binary, Body, Convert, Definition, Exit, Extension, Home, Op, Parameter, Piece, Program,
+    Scalar, Signature, Symbol, SymbolId, SymbolKind, SymbolName,
 };
 use crate::workers::Workers;
 use crate::{Level, Options};
@@ -127,6 +127,35 @@ fn folded_expressions_keep_their_values() {
         writer.ret(second);
         let mut program = program([(writer.body, Inlining::Default)]);
         assert!(compare(&mut program, Level::O1, random) > 0);
+    }
+}
+
+#[test]
+fn division_by_a_constant_is_exact() {
+    let random = &mut Random(0);
+    for round in 0..4000 {
+        let ty = random.pick(&[Scalar::I32, Scalar::I64]);
+        let op = random.pick(&[Binary::SDiv, Binary::SRem, Binary::UDiv, Binary::URem]);
+        let any = random.bits() >> random.below(64);
+        let special = random.number();
+        let divisor = random.pick(&[round / 20, any, any.wrapping_neg(), special]);
+        let mut writer = Writer::new(random);
+        let (address, divisor) = (writer.argument(), writer.constant(divisor, ty));
+        // An imprecise reciprocal shows first just below a large multiple of the divisor.
+        let any = writer.load((address, 0), ty);
+        let rest = writer.emit(Op::Binary(Binary::URem, any, divisor), ty);
+        let multiple = writer.emit(Op::Binary(Binary::Sub, any, rest), ty);
+        let below = Op::Binary(Binary::Sub, multiple, writer.constant(1, ty));
+        for (offset, dividend) in [(8, any), (16, multiple), (24, writer.emit(below, ty))] {
+            let result = writer.emit(Op::Binary(op, dividend, divisor), ty);
+            writer.store((address, offset), result);
+        }
+        writer.ret(address);
+        compare(
+            &mut program([(writer.body, Inlining::Default)]),
+            Level::O1,
+            random,
+        );
     }
 }
 
