@@ -113,7 +113,7 @@ impl<'a> Compiler<'a> {
         Ok(code)
     }
 
-    /// What `Context::compile` does, with a pause in which the optimised code gets its sites.
+    /// What `Context::compile` does, but the code is ours to keep while the function is traced.
     fn run_cranelift(&mut self) -> CodegenResult<CompiledCode> {
         let (machine, control) = (self.machine, &mut ControlPlane::default());
         let context = &mut self.context;
