@@ -10,7 +10,11 @@ pub struct Exception {
     pub class: u64,
     /// Destroys the exception once it has been handled.
     pub cleanup: Option<unsafe extern "C-unwind" fn(Reason, NonNull<Exception>)>,
-    pub private: [usize; 2],
+    // The unwinder's own. libgcc and LLVM's libunwind use them alike.
+    /// Zero unless unwinding is forced.
+    pub stop_function: usize,
+    /// The stack pointer of the frame in which the first phase found a handler.
+    pub handler_frame: usize,
 }
 
 /// `_Unwind_Reason_Code`.
@@ -52,6 +56,15 @@ impl Actions {
 #[repr(transparent)]
 pub struct Frame(NonNull<u8>);
 
+/// Where a frame's function is stopped.
+#[derive(Clone, Copy)]
+pub struct Site {
+    /// The function's language-specific data area, or null.
+    pub lsda: *const u8,
+    pub function: usize,
+    pub instruction: usize,
+}
+
 // DWARF's numbers for the registers that a landing pad is entered with.
 const RAX: c_int = 0;
 const RDX: c_int = 1;
@@ -60,36 +73,33 @@ unsafe extern "C" {
     safe fn _Unwind_GetLanguageSpecificData(frame: Frame) -> *const u8;
     safe fn _Unwind_GetRegionStart(frame: Frame) -> usize;
     safe fn _Unwind_GetIPInfo(frame: Frame, is_before_instruction: &mut c_int) -> usize;
+    safe fn _Unwind_Find_FDE(instruction: usize, bases: &mut [usize; 3]) -> *const u8;
     safe fn _Unwind_SetGR(frame: Frame, register: c_int, value: usize);
     safe fn _Unwind_SetIP(frame: Frame, address: usize);
 }
 
 unsafe extern "C-unwind" {
-    /// Returns only if there is no handler.
-    #[link_name = "_Unwind_RaiseException"]
-    pub fn raise(exception: NonNull<Exception>) -> Reason;
-    /// The same, but forced unwinding goes on as such.
+    /// Runs both phases, or goes on with forced unwinding. Returns only if there is no handler.
     #[link_name = "_Unwind_Resume_or_Rethrow"]
-    pub fn raise_again(exception: NonNull<Exception>) -> Reason;
-    /// Goes on with the second phase, after a cleanup.
+    pub fn raise(exception: NonNull<Exception>) -> Reason;
+    /// Runs the second phase alone.
     #[link_name = "_Unwind_Resume"]
-    fn resume(exception: NonNull<Exception>) -> !;
+    pub fn resume(exception: NonNull<Exception>) -> !;
     #[link_name = "_Unwind_DeleteException"]
     pub fn delete(exception: NonNull<Exception>);
 }
 
 impl Frame {
-    /// The function's language-specific data area, or null.
-    pub fn lsda(self) -> *const u8 {
-        _Unwind_GetLanguageSpecificData(self)
-    }
-
-    pub fn function_start(self) -> usize {
-        _Unwind_GetRegionStart(self)
+    pub fn site(self) -> Site {
+        Site {
+            lsda: _Unwind_GetLanguageSpecificData(self),
+            function: _Unwind_GetRegionStart(self),
+            instruction: self.instruction(),
+        }
     }
 
     /// An address within the instruction that is throwing.
-    pub fn instruction(self) -> usize {
+    fn instruction(self) -> usize {
         let mut is_signal_frame = 0;
         let address = _Unwind_GetIPInfo(self, &mut is_signal_frame);
         // A return address may already be in the next call site's range.
@@ -103,6 +113,14 @@ impl Frame {
         _Unwind_SetIP(self, pad);
         Reason::INSTALL_CONTEXT
     }
+}
+
+/// The entry of `.eh_frame` that covers an instruction, and the start of its function.
+pub fn find_description(instruction: usize) -> Option<(*const u8, usize)> {
+    let mut bases = [0; 3];
+    let entry = _Unwind_Find_FDE(instruction, &mut bases);
+    let [_text, _data, function] = bases;
+    (!entry.is_null()).then_some((entry, function))
 }
 
 /// Runs `action`, and gives the exception that leaves it. That is still in flight: the caller must

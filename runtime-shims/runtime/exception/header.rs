@@ -89,7 +89,8 @@ impl Header {
             exception: UnsafeCell::new(Exception {
                 class,
                 cleanup,
-                private: [0; 2],
+                stop_function: 0,
+                handler_frame: 0,
             }),
         }
     }

@@ -1,11 +1,13 @@
 //! C++ exceptions (exception handling, level II), and the runtime's own ways to act on them.
 
 mod catch;
+mod frames;
 mod header;
 mod lsda;
 mod memory;
 mod personality;
 mod pointer;
+mod reader;
 pub mod standard;
 mod throw;
 mod unexpected;

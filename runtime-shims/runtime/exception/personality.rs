@@ -4,15 +4,18 @@
 //! The first phase looks for a handler and leaves what it found in the exception's header. The second
 //! enters each landing pad on the way there, and matches no types. A foreign exception has no header,
 //! so its handler is found twice; forced unwinding has only the second phase.
+//!
+//! [`search_directly`] is the first phase without the unwinder, for a stack of ordinary frames.
 
 use core::ffi::c_int;
 use core::ptr::{self, NonNull};
 
+use super::frames::Registers;
 use super::header::{Flight, Thrown};
 use super::lsda::Lsda;
 use crate::rtti::{Type, type_of};
 use crate::terminate::terminate_for;
-use crate::unwind::{Actions, Exception, Frame, Reason};
+use crate::unwind::{Actions, Exception, Frame, Reason, Site};
 
 /// What the clauses of a landing pad are matched against.
 #[derive(Clone, Copy)]
@@ -38,6 +41,12 @@ enum Response {
     Terminate,
 }
 
+impl Response {
+    fn ends_search(&self) -> bool {
+        matches!(self, Self::Handle { .. } | Self::Terminate)
+    }
+}
+
 #[unsafe(no_mangle)]
 unsafe extern "C-unwind" fn __gxx_personality_v0(
     version: c_int,
@@ -53,14 +62,14 @@ unsafe extern "C-unwind" fn __gxx_personality_v0(
     let flight = unsafe { Flight::of(exception) }.filter(|_| !actions.is_forced());
     let response = match flight {
         Some(flight) if actions.is_handler_frame() => recall(flight),
-        _ => respond(frame, subject(actions, flight)),
+        _ => respond(frame.site(), subject(actions, flight)),
     };
     if actions.is_search() {
-        if matches!(response, Response::Pass | Response::Cleanup { .. }) {
+        if !response.ends_search() {
             return Reason::CONTINUE_UNWIND;
         }
         if let Some(flight) = flight {
-            remember(flight, frame, &response);
+            remember(flight, frame.site(), &response);
         }
         return Reason::HANDLER_FOUND;
     }
@@ -70,6 +79,29 @@ unsafe extern "C-unwind" fn __gxx_personality_v0(
         Response::Handle { pad, selector, .. } => frame.land(pad, exception, selector),
         // SAFETY: the exception is in flight.
         Response::Terminate => unsafe { terminate_for(Some(exception)) },
+    }
+}
+
+/// Looks for a handler from a frame outwards, and leaves the exception as the unwinder's first phase
+/// would. Gives up, having changed nothing, at a frame of another language or of an unusual shape,
+/// and at the end of the stack.
+pub fn search_directly(flight: Flight, mut frame: Registers) -> Option<()> {
+    let subject = Subject::Native(flight.thrown()?);
+    loop {
+        let description = frame.describe()?;
+        if let Some(personality) = description.personality {
+            if personality != __gxx_personality_v0 as *const () as usize {
+                return None;
+            }
+            let response = respond(description.site, subject);
+            if response.ends_search() {
+                remember(flight, description.site, &response);
+                // SAFETY: the exception is live, and the unwinder does not have it yet.
+                unsafe { flight.raised().as_mut().handler_frame = frame.stack_pointer() };
+                return Some(());
+            }
+        }
+        frame = frame.caller(&description)?;
     }
 }
 
@@ -86,21 +118,20 @@ fn subject(actions: Actions, flight: Option<Flight>) -> Subject {
     }
 }
 
-fn respond(frame: Frame, subject: Subject) -> Response {
-    let start = frame.lsda();
-    if start.is_null() {
+fn respond(site: Site, subject: Subject) -> Response {
+    if site.lsda.is_null() {
         return Response::Pass;
     }
     // SAFETY: a frame with this personality has an area in this format.
-    let lsda = unsafe { Lsda::at(start) };
-    let Some(site) = lsda.call_site(frame.function_start(), frame.instruction()) else {
+    let lsda = unsafe { Lsda::at(site.lsda) };
+    let Some(call) = lsda.call_site(site.function, site.instruction) else {
         return Response::Terminate;
     };
-    let Some(pad) = site.landing_pad else {
+    let Some(pad) = call.landing_pad else {
         return Response::Pass;
     };
     let mut response = Response::Pass;
-    for selector in site.selectors() {
+    for selector in call.selectors() {
         if selector == 0 {
             response = Response::Cleanup { pad };
         } else if let Some(operand) = subject.stopped_by(&lsda, selector) {
@@ -141,7 +172,7 @@ pub fn allows(lsda: &Lsda, selector: c_int, thrown: Thrown) -> bool {
     (lsda.specification(selector)).any(|ty| thrown.catch_as(ty).is_some())
 }
 
-fn remember(flight: Flight, frame: Frame, response: &Response) {
+fn remember(flight: Flight, site: Site, response: &Response) {
     let &Response::Handle {
         pad,
         selector,
@@ -153,7 +184,7 @@ fn remember(flight: Flight, frame: Frame, response: &Response) {
     flight.landing_pad.set(pad);
     flight.selector.set(selector);
     flight.operand.set(operand);
-    flight.lsda.set(frame.lsda());
+    flight.lsda.set(site.lsda);
 }
 
 fn recall(flight: Flight) -> Response {

@@ -1,11 +1,10 @@
 //! `std::exception_ptr` and `std::nested_exception`: the members that their headers leave out of
-//! line.
+//! line. `std::rethrow_exception` is with the other ways to throw.
 
 use core::mem::MaybeUninit;
 
-use super::{Thrown, current, throw};
+use super::{Thrown, current};
 use crate::rtti::Type;
-use crate::terminate::terminate;
 use crate::vtable::VTable;
 
 /// `std::exception_ptr`, which holds a reference unless it is null.
@@ -15,11 +14,6 @@ type Pointer = Option<Thrown>;
 #[unsafe(export_name = "_ZSt17current_exceptionv")]
 extern "C-unwind" fn current_exception(result: &mut MaybeUninit<Pointer>) -> &mut Pointer {
     result.write(current().map(Thrown::retain))
-}
-
-#[unsafe(export_name = "_ZSt17rethrow_exceptionNSt15__exception_ptr13exception_ptrE")]
-extern "C-unwind" fn rethrow_exception(pointer: &Pointer) -> ! {
-    throw::throw_shared(pointer.unwrap_or_else(|| terminate()))
 }
 
 #[unsafe(export_name = "_ZNSt15__exception_ptr13exception_ptrC1EPv")]

@@ -1,13 +1,15 @@
 //! Throwing and rethrowing (sections 2.4 and 2.5.4).
 //!
-//! The unwinder spends far longer on a frame than the runtime does on anything, and visits each
-//! twice. So an entry point calls it directly, from a frame that has saved few registers.
+//! The unwinder spends far longer on a frame than the runtime does on anything, and would visit each
+//! twice. So the runtime makes the first visit itself where it can. An entry point then jumps to the
+//! unwinder, and leaves no frame of its own to be unwound.
 
 use core::ptr::NonNull;
 
 use super::catch::Globals;
+use super::frames::{FrameRecord, Registers};
 use super::header::{Destructor, Flight, Header, Primary, Thrown};
-use super::memory;
+use super::{memory, personality};
 use crate::rtti::Type;
 use crate::terminate::{terminate, terminate_for};
 use crate::unwind::{self, Exception};
@@ -47,76 +49,101 @@ unsafe extern "C-unwind" fn __cxa_init_primary_exception(
     unsafe { thrown.initialise(ty, destructor) }
 }
 
+/// An exception that is ready to be thrown, and the function that throws it.
+#[repr(C)]
+struct Launch {
+    exception: NonNull<Exception>,
+    by: unsafe extern "C-unwind" fn(NonNull<Exception>) -> !,
+}
+
+/// The body of an entry point. It calls `$prepare` with its own arguments and then a
+/// [`FrameRecord`], which goes in `$register`, and jumps as the [`Launch`] says.
+macro_rules! entry_point {
+    ($prepare:ident, $register:literal) => {
+        core::arch::naked_asm!(
+            ".hidden {prepare}",
+            ".cfi_startproc",
+            "push rbp",
+            ".cfi_adjust_cfa_offset 8",
+            concat!("mov ", $register, ", rsp"),
+            "call {prepare}",
+            "pop rbp",
+            ".cfi_adjust_cfa_offset -8",
+            "mov rdi, rax",
+            "jmp rdx",
+            ".cfi_endproc",
+            prepare = sym $prepare,
+        )
+    };
+}
+
+#[unsafe(naked)]
 #[unsafe(export_name = "__cxa_throw")]
 pub unsafe extern "C-unwind" fn throw(thrown: Thrown, ty: Type, destructor: Destructor) -> ! {
+    entry_point!(prepare_throw, "rcx")
+}
+
+unsafe extern "C-unwind" fn prepare_throw(
+    thrown: Thrown,
+    ty: Type,
+    destructor: Destructor,
+    caller: &FrameRecord,
+) -> Launch {
     // SAFETY: the caller has built an object of this type in newly allocated memory.
-    unsafe { raise(prepare_throw(thrown, ty, destructor)) }
-}
-
-#[inline(never)]
-unsafe fn prepare_throw(thrown: Thrown, ty: Type, destructor: Destructor) -> NonNull<Exception> {
-    // SAFETY: the memory is newly allocated.
     unsafe { thrown.initialise(ty, destructor) };
-    take_off(thrown.retain().flight())
+    launch(thrown.retain().flight(), caller)
 }
 
-/// Throws an object that already exists, and that others may be throwing or handling.
-#[inline(always)]
-pub fn throw_shared(thrown: Thrown) -> ! {
-    // SAFETY: the flight is new.
-    unsafe { raise(prepare_shared(thrown)) }
+/// `std::rethrow_exception`. Others may be throwing or handling the same object.
+#[unsafe(naked)]
+#[unsafe(export_name = "_ZSt17rethrow_exceptionNSt15__exception_ptr13exception_ptrE")]
+extern "C-unwind" fn throw_shared(pointer: &Option<Thrown>) -> ! {
+    entry_point!(prepare_shared, "rsi")
 }
 
-#[inline(never)]
-fn prepare_shared(thrown: Thrown) -> NonNull<Exception> {
-    take_off(Flight::dependent(thrown))
+extern "C-unwind" fn prepare_shared(pointer: &Option<Thrown>, caller: &FrameRecord) -> Launch {
+    let thrown = pointer.unwrap_or_else(|| terminate());
+    launch(Flight::dependent(thrown), caller)
 }
 
+#[unsafe(naked)]
 #[unsafe(no_mangle)]
 extern "C-unwind" fn __cxa_rethrow() -> ! {
-    // SAFETY: the exception is marked as being in flight again.
-    unsafe { resume(prepare_rethrow()) }
+    entry_point!(prepare_rethrow, "rdi")
 }
 
-#[inline(never)]
-fn prepare_rethrow() -> NonNull<Exception> {
+extern "C-unwind" fn prepare_rethrow(caller: &FrameRecord) -> Launch {
     let Some(flight) = Globals::get().caught.get() else {
         terminate();
     };
     let handlers = flight.handlers.get();
-    if handlers > 0 {
-        flight.handlers.set(-handlers);
-        return take_off(flight);
+    if handlers < 0 {
+        // A destructor rethrows the exception that is unwinding it, whose header is still in use.
+        return prepare_shared(&flight.thrown(), caller);
     }
-    // A destructor rethrows the exception that is unwinding it, whose header is still in use.
-    prepare_shared(flight.thrown().unwrap_or_else(|| terminate()))
+    flight.handlers.set(-handlers);
+    launch(flight, caller)
 }
 
-/// Counts an exception as uncaught.
-fn take_off(flight: Flight) -> NonNull<Exception> {
+fn launch(flight: Flight, caller: &FrameRecord) -> Launch {
     if flight.thrown().is_some() {
-        Globals::get()
-            .uncaught
-            .update(|count| count.wrapping_add(1));
+        let uncaught = &Globals::get().uncaught;
+        uncaught.update(|count| count.wrapping_add(1));
     }
-    flight.raised()
+    Launch {
+        by: match personality::search_directly(flight, Registers::above(caller)) {
+            Some(()) => unwind::resume,
+            None => raise,
+        },
+        exception: flight.raised(),
+    }
 }
 
-#[inline(always)]
-unsafe fn raise(exception: NonNull<Exception>) -> ! {
+/// Leaves both phases to the unwinder.
+pub unsafe extern "C-unwind" fn raise(exception: NonNull<Exception>) -> ! {
     // SAFETY: the caller passes an exception that is ready to be thrown.
     unsafe {
         unwind::raise(exception);
-        terminate_for(Some(exception))
-    }
-}
-
-/// Sends an exception that was stopped on its way.
-#[inline(always)]
-pub unsafe fn resume(exception: NonNull<Exception>) -> ! {
-    // SAFETY: the caller passes an exception in flight.
-    unsafe {
-        unwind::raise_again(exception);
         terminate_for(Some(exception))
     }
 }

@@ -65,7 +65,7 @@ unsafe extern "C-unwind" fn __cxa_call_unexpected(exception: NonNull<Exception>)
         let thrown = Flight::of(replacement).and_then(Flight::thrown);
         if thrown.is_none_or(|thrown| personality::allows(&lsda, selector, thrown)) {
             end_catch();
-            throw::resume(replacement);
+            throw::raise(replacement);
         }
         if (lsda.specification(selector)).any(|ty| bad_exception.contains(&ty)) {
             discard(replacement);
