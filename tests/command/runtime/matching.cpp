@@ -11,6 +11,9 @@ struct Left : virtual Base {};
 struct Right : private virtual Base {};
 struct Diamond : Right, Left {};
 struct Mixed : Left, Second {};
+// libstdc++ gives up on `Base` after the private path to it.
+struct Outer : virtual Left {};
+struct TwoWays : virtual Outer, private Left {};
 enum class Colour { red };
 void function() noexcept {}
 
@@ -43,8 +46,8 @@ int main() {
   all_pairs<void*, const void*, int*, const int*, volatile int*, int**, int* const*, const int**,
             const int* const*, void (*)(), void (*)() noexcept, void (**)(), void (**)() noexcept,
             void (*const*)()>();
-  all_pairs<Base*, const Base*, Derived*, const Derived*, Hidden*, Twice*, Diamond*, Mixed*, Base**,
-            Derived**, Base* const*>();
+  all_pairs<Base*, const Base*, Derived*, const Derived*, Hidden*, Twice*, Diamond*, Mixed*, TwoWays*,
+            Base**, Derived**, Base* const*>();
   all_pairs<int Base::*, const int Base::*, int Other::*, int* Base::*, const int* const Base::*,
             const int* Base::*, void (Base::*)(), void (Base::*)() noexcept,
             void (Base::*)() const>();

@@ -9,7 +9,7 @@ const FORMATS: [&str; 2] = ["", RELATIVE];
 const COMPILERS: [(&str, &str); 4] = [
     ("cxxlift -O0", RELATIVE),
     ("cxxlift -O1", ""),
-    ("g++", ""),
+    ("g++ -O2", ""),
     ("clang++-22", RELATIVE),
 ];
 const VALGRIND: &str = "valgrind -q --error-exitcode=1 --leak-check=full \
@@ -59,6 +59,11 @@ fn casts_follow_the_standard() {
 #[test]
 fn exceptions_are_freed_exactly_once() {
     passes_under_valgrind(&project!("lifetimes.cpp"));
+}
+
+#[test]
+fn exceptions_cross_frames_of_every_shape() {
+    passes(&project!("frames.cpp"), "timeout 300 ./a.out");
 }
 
 #[test]
