@@ -108,6 +108,9 @@ class NameWriter {
                !parent->isFunctionOrMethod() && !owner->isTemplated()) {
       raw.scope_kind = RawScopeKind::Initialiser;
       raw.scope = owner;
+      // In a local class Clang leaves the function's signature out of such a closure's type, which
+      // the grammar has no way to say.
+      raw.has_expression |= owner->getParentFunctionOrMethod() != nullptr;
       return parent;
     } else if (owner && !parent->isFunctionOrMethod()) {
       raw.has_expression = true;
