@@ -65,6 +65,16 @@ macro_rules! relocated {
     };
 }
 
+/// Assembly for a function that only jumps to another.
+macro_rules! jump {
+    ($binding:literal, $symbol:expr, $target:literal) => {
+        definition!(
+            $binding "@function" $symbol, ".text" "ax",
+            ".cfi_startproc", concat!("jmp ", $target), ".cfi_endproc"
+        )
+    };
+}
+
 /// Defines the `std::type_info` of a mangled type, as an object of a class of `__cxxabiv1` with
 /// these further members.
 macro_rules! type_info {
@@ -190,10 +200,7 @@ macro_rules! replaceable {
             // A jump and not an alias, since tools such as Valgrind need an address for each.
             core::arch::global_asm!(
                 ".hidden {default}",
-                definition!(
-                    ".weak" "@function" $symbol, ".text" "ax",
-                    ".cfi_startproc", "jmp {default}", ".cfi_endproc"
-                ),
+                jump!(".weak", $symbol, "{default}"),
                 default = sym default,
             );
         }

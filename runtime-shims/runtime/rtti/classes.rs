@@ -3,7 +3,7 @@
 //!
 //! The runtime itself calls none of their virtual functions. They are for programs, which libstdc++'s
 //! headers let call them, and for libstdc++ itself when another module of the process uses it. Each
-//! works on every kind of type, so no class overrides one.
+//! works on every kind of type, so the overrides that the headers declare are only other names.
 
 use core::ffi::{c_int, c_uint};
 
@@ -145,17 +145,6 @@ unsafe extern "C-unwind" fn do_catch(
         || (is_under_const && this.differs_in_qualifiers(thrown, Depth::UnderConst))
 }
 
-#[unsafe(export_name = "_ZNK10__cxxabiv119__pointer_type_info15__pointer_catchEPKNS_17__pbase_type_infoEPPvj")]
-unsafe extern "C-unwind" fn pointer_catch(
-    this: Type,
-    thrown: Type,
-    operand: &mut *const u8,
-    outer: c_uint,
-) -> bool {
-    // SAFETY: the two functions have one contract.
-    unsafe { do_catch(this, thrown, operand, outer) }
-}
-
 #[unsafe(export_name = "_ZNKSt9type_info11__do_upcastEPKN10__cxxabiv117__class_type_infoEPPv")]
 unsafe extern "C-unwind" fn do_upcast(this: Type, base: Type, object: &mut *const u8) -> bool {
     // SAFETY: the caller passes null or an object of this type.
@@ -200,4 +189,37 @@ unsafe extern "C-unwind" fn find_public_source(
         true => CONTAINED_PUBLIC,
         false => NOT_CONTAINED,
     }
+}
+
+/// Defines each override, which an optimising compiler may call directly, as a jump.
+macro_rules! overrides {
+    ($($function:ident: $($member:literal)+;)+) => {$($(
+        core::arch::global_asm!(
+            jump!(".globl", concat!("_ZNK10__cxxabiv1", $member), "{function}@PLT"),
+            function = sym $function,
+        );
+    )+)+};
+}
+
+overrides! {
+    is_pointer:
+        "19__pointer_type_info14__is_pointer_pEv";
+    is_function:
+        "20__function_type_info15__is_function_pEv";
+    do_catch:
+        "17__class_type_info10__do_catchEPKSt9type_infoPPvj"
+        "17__pbase_type_info10__do_catchEPKSt9type_infoPPvj"
+        "19__pointer_type_info15__pointer_catchEPKNS_17__pbase_type_infoEPPvj"
+        "29__pointer_to_member_type_info15__pointer_catchEPKNS_17__pbase_type_infoEPPvj";
+    do_upcast:
+        "17__class_type_info11__do_upcastEPKS0_PPv";
+    continue_upcast:
+        "20__si_class_type_info11__do_upcastEPKNS_17__class_type_infoEPKvRNS1_15__upcast_resultE"
+        "21__vmi_class_type_info11__do_upcastEPKNS_17__class_type_infoEPKvRNS1_15__upcast_resultE";
+    do_dynamic_cast:
+        "20__si_class_type_info12__do_dyncastElNS_17__class_type_info10__sub_kindEPKS1_PKvS4_S6_RNS1_16__dyncast_resultE"
+        "21__vmi_class_type_info12__do_dyncastElNS_17__class_type_info10__sub_kindEPKS1_PKvS4_S6_RNS1_16__dyncast_resultE";
+    find_public_source:
+        "20__si_class_type_info20__do_find_public_srcElPKvPKNS_17__class_type_infoES2_"
+        "21__vmi_class_type_info20__do_find_public_srcElPKvPKNS_17__class_type_infoES2_";
 }
