@@ -8,6 +8,7 @@ use std::process::{Command, exit};
 const BRIDGES: &[&str] = &[
     "src/session.rs",
     "src/node.rs",
+    "src/assembly.rs",
     "src/body_facts.rs",
     "src/debug_facts.rs",
     "src/oracle.rs",

@@ -117,7 +117,11 @@ impl<'a> Translation<'a> {
         let symbol = decl.symbol(self.importer.unit());
         let result = match decl.kind() {
             DeclKind::Module => Err(Error::new(MODULES)),
-            DeclKind::Assembly => Err(Error::new("assembly outside a function is not supported")),
+            DeclKind::Assembly => {
+                let location = self.importer.location(&mut self.module, decl.location());
+                self.module.add_assembly(&decl.assembly_text(), location);
+                Ok(())
+            }
             _ if symbol.is_weak_reference => Ok(()),
             _ if !symbol.alias.is_empty() => self.define_alias(decl, symbol.alias),
             DeclKind::Function => self.define_function(decl),

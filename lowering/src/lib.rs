@@ -24,6 +24,7 @@
 //! # Ok::<(), cxxlift_abi::Error>(())
 //! ```
 
+mod assembly;
 mod builder;
 mod codegen;
 mod dwarf;
@@ -37,9 +38,10 @@ mod split;
 mod workers;
 
 pub use builder::{
-    Argument, ArrayAllocation, ArrayInitialiser, AtomicOp, BinaryOp, Block, Builder, Callee,
-    Cleanup, Comparison, Cookie, Coroutine, DeleteKind, ElementLoop, Local, Ordering, Place, Scope,
-    StaticInitialiser, SuspendPoint, Suspension, Throw, Transfer, Try, UnaryOp, Value, When,
+    Argument, ArrayAllocation, ArrayInitialiser, Assembly, AtomicOp, BinaryOp, Block, Builder,
+    Callee, Cleanup, Comparison, Cookie, Coroutine, DeleteKind, ElementLoop, LaneOp, Local,
+    Ordering, Place, Scope, StaticInitialiser, SuspendPoint, Suspension, Throw, Transfer, Try,
+    UnaryOp, Value, When,
 };
 pub use dwarf::{DebugInfo, SourcePaths};
 pub use ir::Moment;

@@ -7,6 +7,7 @@
 //!
 //! This crate states facts about the source and decides nothing about the code to generate.
 
+mod assembly;
 mod body_facts;
 mod debug_facts;
 mod decl;
@@ -20,6 +21,7 @@ mod prefix;
 mod session;
 mod stmt;
 
+pub use assembly::{AssemblyOperand, AssemblyStatement};
 pub use body_facts::{CalleeFacts, Code, Initialised, LocalFacts, Orderings};
 pub use debug_facts::{Details, Sugar};
 pub use decl::{

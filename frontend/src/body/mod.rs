@@ -6,6 +6,7 @@
 //! It recurses on the nesting of the source, as Clang has just done on the same stack.
 
 mod aggregate;
+mod assembly;
 mod builtin;
 mod call;
 mod cast;

@@ -69,7 +69,10 @@ impl<'a> Translator<'_, 'a> {
             }
             StmtKind::CoroutineReturn(calls) => self.coroutine_return(calls),
             StmtKind::Coroutine(_) => Err(unsupported("a coroutine inside a function")),
-            StmtKind::Other(name) => Err(unsupported(format_args!("the statement '{name}'"))),
+            StmtKind::Other(name) => match stmt.assembly() {
+                Some(assembly) => self.scoped(|this| this.assembly(assembly, stmt.location())),
+                None => Err(unsupported(format_args!("the statement '{name}'"))),
+            },
         }
     }
 

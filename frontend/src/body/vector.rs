@@ -66,13 +66,11 @@ impl<'a> Translator<'_, 'a> {
         else {
             return Err(refusal());
         };
-        let parts = indices.iter().map(|index| {
-            let index = index.evaluate_number(self.unit).ok_or_else(refusal)? as u32 % (2 * lanes);
-            self.builder
-                .part(vectors[(index / lanes) as usize], index % lanes)
-        });
-        let parts: Vec<Value> = parts.collect::<Result<_>>()?;
+        let number =
+            |index: &Expr<'a>| Some(index.evaluate_number(self.unit)? as u32 % (2 * lanes));
+        let indices: Option<Vec<u32>> = indices.iter().map(number).collect();
         let ty = self.ty(expr.ty())?;
-        self.builder.from_parts(ty, &parts)
+        self.builder
+            .shuffle(ty, vectors, &indices.ok_or_else(refusal)?)
     }
 }

@@ -11,7 +11,7 @@ use super::{BinaryOp, Builder, Comparison, UnaryOp, Value, runtime};
 use crate::ir::{self, Binary, Op, Scalar, Unary};
 
 impl Builder<'_> {
-    fn parts_of(&self, ty: TypeId) -> Result<(TypeId, u32)> {
+    pub(super) fn parts_of(&self, ty: TypeId) -> Result<(TypeId, u32)> {
         match self.kind(ty) {
             Kind::Complex(part) => Ok((self.value_type(part), 2)),
             Kind::Vector(lane, lanes) => Ok((self.value_type(lane), lanes)),

@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod arrays;
+mod assembly;
 mod atomics;
 mod bases;
 mod bit_fields;
@@ -21,6 +22,7 @@ mod frame;
 mod handles;
 mod heap;
 mod kinds;
+mod lanes;
 mod lifetime;
 mod member_pointers;
 mod memory;
@@ -42,6 +44,7 @@ use cxxlift_itanium::Abi;
 
 pub use self::arithmetic::{BinaryOp, Comparison, UnaryOp};
 pub use self::arrays::{ArrayInitialiser, ElementLoop};
+pub use self::assembly::Assembly;
 pub use self::atomics::{AtomicOp, Ordering};
 pub use self::calls::{Argument, Callee};
 pub(crate) use self::coroutines::CoroutineData;
@@ -50,6 +53,7 @@ pub use self::debug::Local;
 pub use self::exceptions::{Throw, Try};
 pub use self::handles::{Block, Cleanup, Place, Scope, Value};
 pub use self::heap::{ArrayAllocation, Cookie, DeleteKind};
+pub use self::lanes::LaneOp;
 pub use self::scopes::When;
 pub use self::statics::StaticInitialiser;
 use crate::Module;

@@ -12,7 +12,7 @@ use super::{Compiled, compile};
 use crate::ir::verify::verify;
 use crate::ir::{
     Access, Binary, BlockId, Body, Compare, Convert, Definition, Exit, Half, Inst, Lane, Op,
-    Overflow, Program, Scalar, ScopeId, Signature, SignatureId, Site, Slot, SlotId, Symbol,
+    Overflow, Packed, Program, Scalar, ScopeId, Signature, SignatureId, Site, Slot, SlotId, Symbol,
     SymbolId, SymbolKind, SymbolName, Unary, Update, Value,
 };
 use crate::workers::Workers;
@@ -57,6 +57,9 @@ fn binary_operations(a: Value, b: Value) -> Vec<Op> {
         RotateRight, FAdd, FSub, FMul, FDiv].map(|op| Op::Binary(op, a, b)));
     all.extend([Eq, Ne, SLt, SLe, ULt, ULe, FEq, FNe, FLt, FLe, FUnordered]
         .map(|op| Op::Compare(op, a, b)));
+    all.extend([Packed::Min, Packed::Max, Packed::UMin, Packed::UMax, Packed::SAddSaturating,
+        Packed::USubSaturating, Packed::UAverage, Packed::InterleaveLow, Packed::InterleaveHigh]
+        .map(|op| Op::Packed(op, a, b)));
     all.extend([SAdd, UAdd, SSub, USub, SMul, UMul].map(|op| Op::Overflows(op, a, b)));
     all.extend([Update::Exchange, Update::Add, Update::Nand, Update::SMin, Update::UMax]
         .map(|op| Op::Update(op, b, a)));
@@ -163,6 +166,13 @@ fn every_operation() -> Program {
             );
             add_valid(&mut program, &start, binary_operations(a, b), &results);
         }
+    }
+    for lane in [Lane::I16, Lane::I32] {
+        let (mut start, ty) = (empty_body(), Scalar::Vector(lane));
+        let (a, b) = (operand(&mut start, ty, None), operand(&mut start, ty, None));
+        let shuffles = [Packed::Quads, Packed::LowWords, Packed::HighWords];
+        let shuffles = (0..=u8::MAX).flat_map(|bits| shuffles.map(|op| Op::Packed(op(bits), a, b)));
+        add_valid(&mut program, &start, shuffles.collect(), &[ty]);
     }
     program
 }

@@ -4,6 +4,7 @@
 //! definition a section, `eh_frame` and `lsda` describe the functions to the unwinder, and `file`
 //! turns the resulting [`Object`] into bytes. All of it goes in the order of the program's symbols.
 
+mod assembler;
 mod debug;
 mod eh_frame;
 mod file;
@@ -33,6 +34,7 @@ pub(crate) fn write(
     workers: Workers,
 ) -> Result<Vec<u8>> {
     let names = symbols::names(program, &compiled, model, workers)?;
+    let assembled = assembler::assemble(program, &names)?;
     let mut writer = Writer {
         program,
         options,
@@ -51,6 +53,9 @@ pub(crate) fn write(
 
     for id in ids() {
         writer.declare(id).map_err(blame(id))?;
+    }
+    if let Some(assembled) = &assembled {
+        writer.merge(assembled)?;
     }
     for (stub, code) in compiled.stubs {
         writer.add_stub(stub, code)?;

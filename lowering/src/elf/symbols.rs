@@ -16,8 +16,12 @@ use crate::workers::Workers;
 /// How many names one job mangles.
 const NAMES_PER_JOB: usize = 32;
 
+/// What the assembler defines is found by its name, like an import.
 fn is_defined(symbol: &Symbol) -> bool {
-    !matches!(symbol.definition, Definition::None)
+    !matches!(
+        symbol.definition,
+        Definition::None | Definition::Assembly(_)
+    )
 }
 
 /// The names of the symbols that the object mentions, indexed by symbol.
@@ -31,7 +35,7 @@ pub(super) fn names(
     let mut mention = |id: SymbolId| is_mentioned[id.index()] = true;
     for symbol in &program.symbols {
         match &symbol.definition {
-            Definition::None => continue,
+            Definition::None | Definition::Assembly(_) => continue,
             Definition::Data(data) => data.relocations.iter().for_each(|to| mention(to.target)),
             Definition::Alias(target) => mention(*target),
             Definition::Body(_) | Definition::Thunk { .. } | Definition::Trampoline(_) => {}
@@ -70,7 +74,13 @@ pub(super) fn names(
                 .collect::<Vec<_>>()
         },
     );
-    named.into_iter().flatten().collect()
+    let mut names: Vec<String> = named.into_iter().flatten().collect::<Result<_>>()?;
+    for (index, symbol) in program.symbols.iter().enumerate() {
+        if matches!(symbol.definition, Definition::Assembly(_)) {
+            names[index] = format!("asm.{index}");
+        }
+    }
+    Ok(names)
 }
 
 /// Refuses a name that a string table cannot hold.
@@ -177,13 +187,15 @@ impl<'a> Writer<'a> {
     }
 
     /// An undefined symbol is weak only if every reference to it is.
-    fn import(&mut self, name: &'a str, binding: u8) -> SymbolIndex {
+    pub(super) fn import(&mut self, name: &'a str, binding: u8) -> SymbolIndex {
         let add = || {
             self.object
                 .add_symbol(name.into(), elf::STT_NOTYPE, binding)
         };
         let index = *self.globals.entry(name).or_insert_with(add);
-        if binding == elf::STB_GLOBAL && !self.owners.contains_key(&index) {
+        let is_defined =
+            self.owners.contains_key(&index) || self.object.definition(index).is_some();
+        if binding == elf::STB_GLOBAL && !is_defined {
             self.object.symbols[index.0].binding = binding;
         }
         index

@@ -51,6 +51,7 @@ macro_rules! ids {
 mod body;
 pub(crate) mod cfg;
 mod op;
+mod packed;
 pub(crate) mod print;
 mod program;
 mod signature;
@@ -60,6 +61,7 @@ pub(crate) mod verify;
 pub(crate) use body::*;
 pub(crate) use cxxlift_itanium::{Home, Lane, Scalar};
 pub(crate) use op::*;
+pub(crate) use packed::Packed;
 pub use program::Moment;
 pub(crate) use program::*;
 pub(crate) use signature::*;

@@ -3,7 +3,7 @@
 //! Integer arithmetic wraps. Shift counts are taken modulo the width, and may have any integer type
 //! up to `I64`. Arithmetic on vectors works lane by lane. A condition is an `I8` that is 0 or 1.
 
-use super::{CallId, Clause, SlotId, SymbolId, Value};
+use super::{CallId, Clause, Packed, SlotId, SymbolId, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Op {
@@ -46,6 +46,7 @@ pub(crate) enum Op {
     ExtractLane(Value, u8),
     /// The vector with the second value in the given lane.
     InsertLane(Value, Value, u8),
+    Packed(Packed, Value, Value),
 
     /// Memory accesses need no alignment, unless they are atomic.
     Load {
@@ -264,6 +265,7 @@ impl Op {
             | Op::Compare(_, a, b)
             | Op::Overflows(_, a, b)
             | Op::Join(a, b)
+            | Op::Packed(_, a, b)
             | Op::InsertLane(a, b, _)
             | Op::Store {
                 address: a,

@@ -53,6 +53,7 @@ pub(crate) fn print(
                 print_data(data, &name, &mut lines);
             }
             Definition::Alias(target) => lines.push(format!("alias {title} = {}", name(*target))),
+            Definition::Assembly(text) => lines.push(format!("assembly {title}\n{text}")),
             Definition::Trampoline(actor) => {
                 lines.push(format!("trampoline {title} = {}", name(*actor)))
             }
@@ -190,6 +191,7 @@ impl Printer<'_> {
             Op::Update(op, ..) => format!("Update {op:?} {operands}"),
             Op::Select(..) => format!("Select {operands}"),
             Op::Join(..) => format!("Join {operands}"),
+            Op::Packed(op, ..) => format!("{op:?} {operands}"),
             Op::Splat(_) => format!("Splat {operands}"),
             Op::ExtractLane(_, lane) => format!("ExtractLane {operands}, lane {lane}"),
             Op::InsertLane(.., lane) => format!("InsertLane {operands}, lane {lane}"),

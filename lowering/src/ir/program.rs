@@ -26,6 +26,8 @@ pub(crate) struct Program {
     pub locals: Vec<Local>,
     /// What goes in `.init_array` and `.fini_array`, in order.
     pub hooks: Vec<Hook>,
+    /// The assembly that is outside any function.
+    pub assembly: String,
 }
 
 impl Default for Program {
@@ -37,6 +39,7 @@ impl Default for Program {
             locations: vec![None],
             locals: Vec::new(),
             hooks: Vec::new(),
+            assembly: String::new(),
         }
     }
 }
@@ -100,6 +103,8 @@ pub(crate) enum Definition {
     Data(Box<Data>),
     /// Another name for a symbol that this object defines.
     Alias(SymbolId),
+    /// The instructions of an internal function, for the system's assembler.
+    Assembly(Box<str>),
     /// Calls a coroutine's actor. If that returns a frame, jumps to the frame's `resume`.
     Trampoline(SymbolId),
     /// Adjusts `this`, which is in the given argument register, and jumps to a function.

@@ -211,6 +211,10 @@ impl<'a> Verifier<'a> {
             Op::Select(test, a, b) => ty(test).is_integer() && ty(a) == result && ty(b) == result,
             Op::Join(low, high) => is_address(low) && is_address(high) && is_wide(result),
             Op::Half(_, a) => is_wide(ty(a)) && result == Scalar::I64,
+            Op::Packed(op, a, b) => {
+                ty(a) == ty(b)
+                    && matches!(ty(a), Scalar::Vector(of) if op.result(of) == Some(result))
+            }
             Op::Splat(a) => is_vector(result) && ty(a) == lane(result),
             Op::ExtractLane(vector, index) => has_lane(ty(vector), index, result),
             Op::InsertLane(vector, a, index) => {

@@ -241,6 +241,7 @@ pub(super) fn is_pure(op: Op) -> bool {
             | Op::Join(..)
             | Op::Half(..)
             | Op::Splat(_)
+            | Op::Packed(..)
             | Op::ExtractLane(..)
             | Op::InsertLane(..)
             | Op::ThreadLocal(_)

@@ -36,7 +36,7 @@ impl Graph {
         for (id, symbol) in symbols() {
             let mut refer = |target, kind| references.push((target, kind));
             match &symbol.definition {
-                Definition::None => {}
+                Definition::None | Definition::Assembly(_) => {}
                 Definition::Body(body) => scan(program, body, &mut is_callee, &mut refer),
                 Definition::Data(data) => {
                     let targets = data.relocations.iter().map(|relocation| relocation.target);

@@ -7,9 +7,10 @@ mod atomic;
 mod bits;
 mod float;
 mod processor;
+mod sse;
 
 use cxxlift_abi::{Align, Constant, Function, FunctionType, Result, TypeId};
-use cxxlift_clang_bridge::{Call, Decl, Expr};
+use cxxlift_clang_bridge::{Call, Decl, Expr, QualType};
 use cxxlift_lowering::{Argument, Value};
 
 use super::expression::Outcome;
@@ -22,6 +23,7 @@ struct Builtin<'a> {
     name: &'a str,
     function: Decl<'a>,
     arguments: &'a [Expr<'a>],
+    result: QualType<'a>,
 }
 
 impl<'a> Translator<'_, 'a> {
@@ -42,6 +44,7 @@ impl<'a> Translator<'_, 'a> {
             name,
             function,
             arguments: call.arguments,
+            result: expr.ty(),
         };
         if let (true, &[operand]) = (facts.is_standard_cast, call.arguments) {
             if !expr.is_glvalue() {
@@ -63,6 +66,7 @@ impl<'a> Translator<'_, 'a> {
             Self::bit_builtin,
             Self::float_builtin,
             Self::sync_builtin,
+            Self::sse_builtin,
             Self::processor_builtin,
         ] {
             if let Some(value) = family(self, builtin)? {

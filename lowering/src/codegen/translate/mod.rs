@@ -14,6 +14,7 @@ mod convert;
 mod entry;
 mod float;
 mod memory;
+mod packed;
 mod registers;
 mod switch;
 mod vector;
@@ -247,6 +248,10 @@ impl<'f> Translator<'_, 'f> {
             Op::Half(half, a) => {
                 let x = self.value(a);
                 self.half(half, x)
+            }
+            Op::Packed(op, a, b) => {
+                let (x, y) = (self.value(a), self.value(b));
+                self.packed(op, x, y)
             }
             Op::Splat(a) => {
                 let x = self.value(a);

@@ -1,0 +1,104 @@
+//! GNU `asm` statements and declarations.
+
+use crate::handle::{Decl, Expr, Stmt};
+
+#[cxx::bridge(namespace = "cxxlift")]
+mod ffi {
+    struct RawOperand {
+        name: String,
+        constraint: String,
+        bound_to: String,
+        value: *const Stmt,
+    }
+
+    #[derive(Default)]
+    struct RawAssembly {
+        text: String,
+        is_basic: bool,
+        has_labels: bool,
+        outputs: Vec<RawOperand>,
+        inputs: Vec<RawOperand>,
+        clobbers: Vec<String>,
+    }
+
+    #[namespace = "clang"]
+    unsafe extern "C++" {
+        type Stmt = crate::session::ffi::Stmt;
+        type Decl = crate::session::ffi::Decl;
+    }
+
+    unsafe extern "C++" {
+        include!("assembly.h");
+
+        fn describe_assembly(node: &Stmt, parts: &mut RawAssembly) -> bool;
+        fn assembly_text(decl: &Decl) -> String;
+    }
+}
+
+/// An `asm` statement.
+#[derive(Clone, Debug)]
+pub struct AssemblyStatement<'a> {
+    /// The template, as written.
+    pub text: String,
+    /// Whether it has no colon, so that a `%` in it means nothing.
+    pub is_basic: bool,
+    /// Whether it is an `asm goto`.
+    pub has_labels: bool,
+    /// The operands after the first colon.
+    pub outputs: Vec<AssemblyOperand<'a>>,
+    /// The operands after the second colon.
+    pub inputs: Vec<AssemblyOperand<'a>>,
+    /// What else it changes.
+    pub clobbers: Vec<String>,
+}
+
+/// `[name] "constraint" (value)`
+#[derive(Clone, Debug)]
+pub struct AssemblyOperand<'a> {
+    /// Its name, or nothing.
+    pub name: String,
+    /// Its constraint.
+    pub constraint: String,
+    /// The register of the variable that it names, as in `register long x asm("r10")`, or nothing.
+    pub bound_to: String,
+    /// Its expression.
+    pub value: Expr<'a>,
+}
+
+impl<'a> Stmt<'a> {
+    /// The statement's parts, if it is an `asm` statement.
+    pub fn assembly(self) -> Option<AssemblyStatement<'a>> {
+        let mut raw = ffi::RawAssembly::default();
+        if !ffi::describe_assembly(self.0, &mut raw) {
+            return None;
+        }
+        let operand = |raw: ffi::RawOperand| {
+            Some(AssemblyOperand {
+                name: raw.name,
+                constraint: raw.constraint,
+                bound_to: raw.bound_to,
+                // SAFETY: an operand is null or a node of the same unit.
+                value: Stmt(unsafe { raw.value.as_ref() }?).as_expr()?,
+            })
+        };
+        Some(AssemblyStatement {
+            text: raw.text,
+            is_basic: raw.is_basic,
+            has_labels: raw.has_labels,
+            outputs: raw
+                .outputs
+                .into_iter()
+                .map(operand)
+                .collect::<Option<_>>()?,
+            inputs: raw.inputs.into_iter().map(operand).collect::<Option<_>>()?,
+            clobbers: raw.clobbers,
+        })
+    }
+}
+
+impl Decl<'_> {
+    /// The text of an `asm` declaration, or nothing for any other.
+    pub fn assembly_text(self) -> String {
+        ffi::assembly_text(self.0)
+    }
+}

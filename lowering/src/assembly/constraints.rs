@@ -1,0 +1,192 @@
+//! Gives each operand a place that its constraint allows.
+//!
+//! A register is preferred to an immediate, and that to memory. The letters of all alternatives
+//! count alike. Operands get registers of their own for as long as there are enough.
+
+use cxxlift_abi::{Error, Result};
+
+use super::registers::Register;
+use super::{Operand, reference};
+
+const MEMORY: [char; 5] = ['m', 'o', 'V', 'g', 'X'];
+const IMMEDIATE: [char; 13] = [
+    'i', 'n', 'e', 'Z', 'I', 'J', 'K', 'L', 'M', 'N', 'O', 'g', 'X',
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Location {
+    Register(Register),
+    /// Its address is in the register, unless the template never names it.
+    Memory(Option<Register>),
+    Immediate(i64),
+    /// An output that is a condition of the flags.
+    Flag,
+}
+
+pub(crate) struct Allocation {
+    /// For each operand, its place and its cell. Operands that share a register share a cell.
+    pub places: Vec<(Location, usize)>,
+    pub(super) clobbered: Vec<Register>,
+}
+
+impl Location {
+    pub(super) fn register(self) -> Option<Register> {
+        match self {
+            Location::Register(register) | Location::Memory(Some(register)) => Some(register),
+            _ => None,
+        }
+    }
+
+    pub fn is_x87(self) -> bool {
+        matches!(self, Location::Register(Register::X87(_)))
+    }
+}
+
+enum Demand {
+    Fixed(Location),
+    AnyOf(Vec<Register>),
+    Memory,
+    SameAs(usize),
+}
+
+fn registers_for(letter: char, size: u64) -> Vec<Register> {
+    let general = |name| {
+        Register::named(name)
+            .filter(|_| size <= 8)
+            .into_iter()
+            .collect()
+    };
+    match letter {
+        'a' | 'A' => general("rax"),
+        'b' => general("rbx"),
+        'c' => general("rcx"),
+        'd' => general("rdx"),
+        'S' => general("rsi"),
+        'D' => general("rdi"),
+        'Q' if size <= 8 => Register::general()
+            .filter(|it| it.high_byte().is_some())
+            .collect(),
+        'r' | 'q' | 'R' | 'l' | 'g' | 'X' | 'p' if size <= 8 => Register::general().collect(),
+        'x' | 'v' if size <= 16 => Register::vectors().collect(),
+        't' => vec![Register::X87(0)],
+        'u' => vec![Register::X87(1)],
+        'f' => Register::x87().collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn demand(operand: &Operand, operands: &[Operand]) -> Result<Demand> {
+    let text = operand.constraint.trim_start_matches(['=', '+', '&', '%']);
+    let refusal = |why: &str| {
+        let constraint = operand.constraint;
+        Error::new(format!(
+            "the assembly operand with constraint '{constraint}' {why}"
+        ))
+    };
+    if text.starts_with("@cc") {
+        return Ok(Demand::Fixed(Location::Flag));
+    }
+    if let Some((_, name)) = text.split_once('{') {
+        let register = Register::named(name.trim_end_matches('}'));
+        let register = register.ok_or_else(|| refusal("names a register that is not supported"))?;
+        return Ok(Demand::Fixed(Location::Register(register)));
+    }
+    if let Some((output, _)) = reference(text, operands) {
+        return match operands[output].is_output && !operand.is_output {
+            true => Ok(Demand::SameAs(output)),
+            false => Err(refusal("must be an input that names an output")),
+        };
+    }
+    let size = operand.size.get();
+    let registers: Vec<_> = text
+        .chars()
+        .flat_map(|letter| registers_for(letter, size))
+        .collect();
+    match (&registers[..], operand.constant) {
+        (&[only], _) => Ok(Demand::Fixed(Location::Register(only))),
+        ([_, ..], _) => Ok(Demand::AnyOf(registers)),
+        (_, Some(value)) if text.contains(IMMEDIATE) => {
+            Ok(Demand::Fixed(Location::Immediate(value)))
+        }
+        _ if text.contains(MEMORY) => Ok(Demand::Memory),
+        _ if text.contains(IMMEDIATE) => Err(refusal("must be an integer constant")),
+        _ => Err(refusal(&format!(
+            "and a size of {size} bytes is not supported"
+        ))),
+    }
+}
+
+pub(crate) fn allocate(
+    template: &str,
+    operands: &[Operand],
+    clobbers: &[String],
+) -> Result<Allocation> {
+    let mut clobbered = Vec::new();
+    for name in clobbers {
+        if matches!(name.trim_start_matches('%'), "rbp" | "ebp" | "bp") {
+            return Err(Error::new(
+                "assembly that clobbers the frame pointer is not supported",
+            ));
+        }
+        // Anything else, such as the flags or memory, is clobbered by every call.
+        clobbered.extend(Register::named(name));
+    }
+    let demands = operands.iter().map(|operand| demand(operand, operands));
+    let demands: Vec<Demand> = demands.collect::<Result<_>>()?;
+    let fixed = |demand: &Demand| match *demand {
+        Demand::Fixed(location) => location,
+        _ => Location::Memory(None),
+    };
+    let mut locations: Vec<Location> = demands.iter().map(fixed).collect();
+    let named = super::template::named_operands(template, operands)?;
+    let is_tied = |output| {
+        demands
+            .iter()
+            .any(|it| matches!(*it, Demand::SameAs(to) if to == output))
+    };
+
+    for (index, demand) in demands.iter().enumerate() {
+        let candidates = match demand {
+            Demand::AnyOf(registers) => registers.clone(),
+            Demand::Memory if named.contains(&index) => Register::general().collect(),
+            Demand::SameAs(output) => {
+                locations[index] = locations[*output];
+                continue;
+            }
+            _ => continue,
+        };
+        // An input may lie where an output will, unless that is written early or is read too.
+        let can_share = |other: usize| {
+            let output = &operands[other];
+            !operands[index].is_output
+                && !(output.is_read() || output.constraint.contains('&') || is_tied(other))
+                && matches!(locations[other], Location::Register(_))
+        };
+        let find = |may_share: bool| {
+            candidates.iter().copied().find(|&register| {
+                let mut users =
+                    (0..operands.len()).filter(|&it| locations[it].register() == Some(register));
+                // The x87 stack has no gaps, and its inputs are gone before its outputs come.
+                let is_x87 = matches!(register, Register::X87(_));
+                (is_x87 || !clobbered.contains(&register))
+                    && users.all(|other| (may_share || is_x87) && can_share(other))
+            })
+        };
+        let register = find(false).or_else(|| find(true));
+        let register = register
+            .ok_or_else(|| Error::new("the assembly needs more registers than there are"))?;
+        locations[index] = match demand {
+            Demand::Memory => Location::Memory(Some(register)),
+            _ => Location::Register(register),
+        };
+    }
+    let place = |(index, &location): (usize, &Location)| {
+        let register = location.register();
+        let first = locations
+            .iter()
+            .position(|other| register.is_some() && other.register() == register);
+        (location, first.unwrap_or(index))
+    };
+    let places = locations.iter().enumerate().map(place).collect();
+    Ok(Allocation { places, clobbered })
+}

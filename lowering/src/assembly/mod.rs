@@ -1,0 +1,47 @@
+//! Inline assembly in GCC's syntax, as the text of a stub for the system's assembler.
+//!
+//! Cranelift cannot hold foreign instructions, so each statement becomes a function. It gets the
+//! address of a row of 16-byte cells, loads its inputs from them, runs the template, and stores its
+//! outputs there. `constraints` chooses the registers, and `template` fills them in.
+
+mod constraints;
+mod registers;
+mod stub;
+mod template;
+
+use cxxlift_abi::Bytes;
+
+pub(crate) use constraints::{Allocation, Location, allocate};
+pub(crate) use stub::stub;
+
+pub(crate) const CELL: Bytes = Bytes::new(16);
+
+/// What the choice of a place for an operand depends on.
+pub(crate) struct Operand<'a> {
+    pub name: &'a str,
+    pub constraint: &'a str,
+    pub is_output: bool,
+    pub size: Bytes,
+    /// Its value, if that is a known integer.
+    pub constant: Option<i64>,
+}
+
+impl Operand<'_> {
+    /// Whether the template sees a value in it.
+    pub fn is_read(&self) -> bool {
+        !self.is_output || self.constraint.contains('+')
+    }
+}
+
+/// The operand that a number or a `[name]` at the start of some text stands for, and what follows.
+fn reference<'t>(text: &'t str, operands: &[Operand]) -> Option<(usize, &'t str)> {
+    if let Some((name, rest)) = text.strip_prefix('[').and_then(|text| text.split_once(']')) {
+        return Some((
+            operands.iter().position(|operand| operand.name == name)?,
+            rest,
+        ));
+    }
+    let rest = text.trim_start_matches(|letter: char| letter.is_ascii_digit());
+    let index = text[..text.len() - rest.len()].parse().ok()?;
+    (index < operands.len()).then_some((index, rest))
+}
