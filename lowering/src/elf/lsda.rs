@@ -20,6 +20,10 @@ use super::tables::{GroupIndex, Position, Relocation, SymbolIndex};
 use crate::codegen::Handlers;
 
 const TYPE_ENTRY_SIZE: usize = 4;
+/// ld.bfd relocates `.eh_frame` before it drops the entries of unused functions, and takes a
+/// distance that is 0 at that moment for "no area". The field is at an odd address, so an area at an
+/// even one is safe.
+const AREA_ALIGN: Align = Align::new(2).unwrap();
 
 /// The bytes of the area, and the position of the end of its type table.
 fn encode(handlers: &Handlers) -> gimli::write::Result<(Vec<u8>, usize)> {
@@ -68,7 +72,7 @@ impl Writer<'_> {
         let name = || self.object.symbols[function.0].name.clone();
         let suffix = self.options.function_sections.then(name);
         let section = self.standard_section(Contents::ExceptionTable, suffix.as_deref(), group);
-        let start = self.object.append(section, &bytes, Align::ONE)?;
+        let start = self.object.append(section, &bytes, AREA_ALIGN)?;
         for (selector, info) in (1..).zip(&handlers.types) {
             if let Some(info) = *info {
                 let info = self.refer(info);

@@ -235,11 +235,13 @@ impl<'a> Writer<'a> {
             .object
             .add_symbol(name.clone().into(), elf::STT_OBJECT, binding);
         self.restrict(cell, Visibility::Hidden);
-        let group = is_shared.then(|| self.object.group(name.into()));
+        let group = is_shared.then(|| self.object.group(name.clone().into()));
         if let Some(group) = group {
             self.object.groups[group.0].signature = Some(cell);
         }
-        let section = self.standard_section(Contents::Relocated, None, group);
+        // gold's --gc-sections keeps the personality routine's cell only by its section's name.
+        let suffix = is_shared.then_some(name.as_str());
+        let section = self.standard_section(Contents::Relocated, suffix, group);
         let position = self.add_pointer(section, target)?;
         self.object.define(cell, position, Bytes::new(8));
         self.cells.insert(target, cell);
