@@ -50,10 +50,12 @@ impl<'a> Translator<'_, 'a> {
             | CastKind::ToBaseOfObject
             | CastKind::ToDerived
             | CastKind::Dynamic => {
+                self.class(operand.ty())?;
                 let moved = if expr.ty().pointee().is_some() {
                     self.move_pointer(expr, kind, operand, path)?.into()
                 } else {
-                    self.move_object(expr, kind, operand, path)?.into()
+                    let object = self.place(operand)?;
+                    self.relative(expr, kind, object, path)?.into()
                 };
                 self.with_type_of(expr, moved)
             }
@@ -95,7 +97,6 @@ impl<'a> Translator<'_, 'a> {
         operand: Expr<'a>,
         path: BasePath<'a>,
     ) -> Result<Value> {
-        self.class(operand.ty())?;
         let (pointer, classes) = (self.value(operand)?, self.classes(path)?);
         match kind {
             CastKind::ToBase if !self.is_never_null(operand) => {
@@ -119,18 +120,6 @@ impl<'a> Translator<'_, 'a> {
 
     fn is_never_null(&self, pointer: Expr<'a>) -> bool {
         matches!(pointer.kind(self.unit), ExprKind::This)
-    }
-
-    fn move_object(
-        &mut self,
-        expr: Expr<'a>,
-        kind: CastKind,
-        operand: Expr<'a>,
-        path: BasePath<'a>,
-    ) -> Result<Place> {
-        self.class(operand.ty())?;
-        let object = self.place(operand)?;
-        self.relative(expr, kind, object, path)
     }
 
     /// The base of an object, or the object around it, that a cast asks for.

@@ -129,17 +129,20 @@ impl<'a> Translator<'_, 'a> {
             }
             None => self.own_object()?,
         };
-        let mut fields = FxHashMap::default();
+        let mut closure = Closure {
+            object,
+            fields: FxHashMap::default(),
+        };
         for &(variable, field) in &code.captures {
             if let Some(length) = field.captured_length() {
                 let cell = self.field(object, field)?;
                 self.lengths.insert(length, self.builder.load(cell)?);
             } else {
-                fields.insert(variable, field);
+                closure.fields.insert(variable, field);
                 self.name_capture(object, variable, field)?;
             }
         }
-        self.closure = Some(Closure { object, fields });
+        self.closure = Some(closure);
         Ok(())
     }
 
