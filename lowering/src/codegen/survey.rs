@@ -4,7 +4,7 @@ use cxxlift_abi::{Align, Bytes};
 
 use crate::ir::cfg::{Cfg, Incoming};
 use crate::ir::{
-    BlockId, Body, Call, Edge, Exit, Op, Program, Scalar, Signature, SlotId, Traits, Value,
+    BlockId, Body, Call, Exit, Op, Program, Scalar, Signature, SlotId, Traits, Value,
 };
 
 /// Cranelift's register allocator takes quadratic time in the number of values that stay live into
@@ -118,14 +118,14 @@ impl Survey {
                 _ => {}
             }
         }
-        exit_operands(body, id, note_slot);
+        body.blocks[id].exit_operands(note_slot);
         self.instructions += block.insts.len() + 1;
         if self.is_wide_join(id, body) {
             self.wide_joins.push(id);
         }
 
         // This holds when there is no edge at all. Along a back edge it is not yet known, so false.
-        let normal = normal_edges(body, id);
+        let normal = body.blocks[id].normal_edges();
         let is_doomed = normal
             .iter()
             .all(|edge| self.blocks[edge.to.index()].is_unlikely);
@@ -154,7 +154,7 @@ impl Survey {
             if !self.blocks[block.index()].is_hot {
                 continue;
             }
-            let edges = normal_edges(body, block);
+            let edges = body.blocks[block].normal_edges();
             let has_choice = edges
                 .iter()
                 .any(|edge| !self.blocks[edge.to.index()].is_unlikely);
@@ -205,7 +205,7 @@ impl Survey {
                     }
                 }
             }
-            exit_operands(body, id, |value| note_use(stretches, stretch, value));
+            body.blocks[id].exit_operands(|value| note_use(stretches, stretch, value));
             if has_result_address && matches!(block.exit, Exit::Return(_)) {
                 note_use(
                     stretches,
@@ -231,20 +231,4 @@ fn callee_traits(call: &Call, body: &Body, program: &Program) -> Traits {
         Op::Symbol(callee, _) => program.symbols[callee].traits,
         _ => Traits::default(),
     }
-}
-
-fn normal_edges(body: &Body, block: BlockId) -> &[Edge] {
-    let block = &body.blocks[block];
-    match block.exit {
-        Exit::Invoke(_) => &block.edges[..1],
-        _ => &block.edges,
-    }
-}
-
-/// Visits the operands of a block's exit, and the arguments of its edges.
-fn exit_operands(body: &Body, block: BlockId, mut visit: impl FnMut(Value)) {
-    let block = &body.blocks[block];
-    block.exit.operands(&mut visit);
-    let arguments = block.edges.iter().flat_map(|edge| &edge.arguments);
-    arguments.copied().for_each(visit);
 }

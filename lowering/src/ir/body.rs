@@ -67,6 +67,23 @@ pub(crate) struct Block {
     pub is_cold: bool,
 }
 
+impl Block {
+    /// The edges that are taken without unwinding.
+    pub fn normal_edges(&self) -> &[Edge] {
+        match self.exit {
+            Exit::Invoke(_) => &self.edges[..1],
+            _ => &self.edges,
+        }
+    }
+
+    /// Visits the operands of the exit, and the arguments of the edges.
+    pub fn exit_operands(&self, mut visit: impl FnMut(Value)) {
+        self.exit.operands(&mut visit);
+        let arguments = self.edges.iter().flat_map(|edge| &edge.arguments);
+        arguments.copied().for_each(visit);
+    }
+}
+
 impl Default for Block {
     fn default() -> Self {
         Self {

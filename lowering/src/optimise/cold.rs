@@ -7,19 +7,12 @@
 use super::editor::Editor;
 use super::reset;
 use crate::ir::cfg::Cfg;
-use crate::ir::{Block, BlockId, Edge, Exit};
+use crate::ir::{BlockId, Exit};
 
 #[derive(Default)]
 pub(super) struct Cold {
     is_unlikely: Vec<bool>,
     is_hot: Vec<bool>,
-}
-
-fn normal_edges(block: &Block) -> &[Edge] {
-    match block.exit {
-        Exit::Invoke(_) => &block.edges[..1],
-        _ => &block.edges,
-    }
 }
 
 impl Cold {
@@ -30,7 +23,7 @@ impl Cold {
         for &id in cfg.order()[1..].iter().rev() {
             let block = &body.blocks[id];
             let mut calls = block.insts.iter().filter_map(|&value| editor.call(value));
-            let mut edges = normal_edges(block).iter();
+            let mut edges = block.normal_edges().iter();
             self.is_unlikely[id.index()] = block.is_cold
                 || !matches!(block.exit, Exit::Return(_))
                     && edges.all(|edge| self.is_unlikely[edge.to.index()])
@@ -39,7 +32,7 @@ impl Cold {
         self.is_hot[0] = true;
         for &id in cfg.order() {
             if self.is_hot[id.index()] {
-                let targets = || normal_edges(&body.blocks[id]).iter().map(|e| e.to.index());
+                let targets = || body.blocks[id].normal_edges().iter().map(|e| e.to.index());
                 let has_no_choice = targets().all(|to| self.is_unlikely[to]);
                 for to in targets().filter(|&to| has_no_choice || !self.is_unlikely[to]) {
                     self.is_hot[to] = true;

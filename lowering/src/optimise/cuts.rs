@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use cxxlift_abi::Bytes;
 
-use super::editor::{Editor, exit_operands};
+use super::editor::Editor;
 use crate::ir::cfg::Cfg;
 use crate::ir::{Access, Lane, Op, Scalar, Slot, SlotId, Value};
 
@@ -95,7 +95,7 @@ impl Cuts {
             for &value in &editor.body.blocks[block].insts {
                 self.scan(editor, value);
             }
-            exit_operands(editor.body, block, |operand| self.escape(editor, operand));
+            editor.body.blocks[block].exit_operands(|operand| self.escape(editor, operand));
         }
         let states = &self.states;
         let is_candidate = |slot: SlotId| states[slot.index()] != State::Stays;

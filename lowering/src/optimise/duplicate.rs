@@ -7,7 +7,7 @@ use std::mem;
 
 use cxxlift_abi::Align;
 
-use super::editor::{Cursor, Editor, exit_operands, exit_operands_mut, operands_mut};
+use super::editor::{Cursor, Editor, exit_operands_mut, operands_mut};
 use super::reset;
 use crate::ir::cfg::{Cfg, Incoming};
 use crate::ir::{Block, BlockId, Body, Exit, Op, Scalar, ScopeId, Slot, SlotId, Value};
@@ -35,7 +35,7 @@ impl Exports {
                 .insts
                 .iter()
                 .for_each(|&value| body.operands(value, &mut note));
-            exit_operands(body, id, note);
+            body.blocks[id].exit_operands(note);
         }
     }
 
@@ -127,7 +127,7 @@ impl Duplicate {
         for &value in &editor.body.blocks[block].insts {
             editor.body.operands(value, &mut note);
         }
-        exit_operands(editor.body, block, note);
+        editor.body.blocks[block].exit_operands(note);
         if imported.is_empty() {
             return;
         }

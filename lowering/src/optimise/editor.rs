@@ -219,15 +219,6 @@ pub(super) fn exit_operands_mut(
     }
 }
 
-/// Visits the operands of a block's exit, and the arguments of its edges.
-pub(super) fn exit_operands(body: &Body, block: BlockId, mut visit: impl FnMut(Value)) {
-    let block = &body.blocks[block];
-    block.exit.operands(&mut visit);
-    for edge in &block.edges {
-        edge.arguments.iter().copied().for_each(&mut visit);
-    }
-}
-
 /// Whether an instruction's value depends on its operands alone, and it has no effect.
 pub(super) fn is_pure(op: Op) -> bool {
     matches!(

@@ -267,7 +267,7 @@ impl Passes {
         self.promote(editor);
         for _ in 0..CLEANING_ROUNDS {
             let mut is_changed = effort == Effort::Full && self.forward(editor);
-            if !editor.body.slots.is_empty() && self.unmerge.run(editor, &self.cfg) {
+            if effort == Effort::Full && self.unmerge.run(editor, &self.cfg) {
                 self.tidy(editor);
                 self.promote(editor);
                 is_changed = true;

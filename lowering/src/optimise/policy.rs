@@ -8,7 +8,7 @@ use std::cell::OnceCell;
 use cxxlift_abi::{Bytes, Inlining, Linkage};
 
 use super::cold::Cold;
-use super::editor::{Editor, exit_operands};
+use super::editor::Editor;
 use super::inline::Choice;
 use super::knowledge::{Summary, Users};
 use super::loops::Loops;
@@ -148,7 +148,7 @@ fn pinned_slots(editor: &Editor, cfg: &Cfg, cold: &Cold) -> Vec<bool> {
         }
     };
     for &block in cfg.order() {
-        exit_operands(editor.body, block, |operand| count(operand, u32::MAX));
+        editor.body.blocks[block].exit_operands(|operand| count(operand, u32::MAX));
         for &value in &editor.body.blocks[block].insts {
             let callee = editor.call(value).and_then(|call| inlinable(editor, call));
             let is_small = |size| size <= FREEING_GROWTH + inst_size(editor, value);

@@ -2,21 +2,24 @@
 //!
 //! `std::min(a, b)` returns a reference, so once it is inlined the addresses of both arguments meet
 //! in a parameter, and neither slot can be promoted. After this pass their values meet instead.
+//! The same goes for arguments elsewhere in memory, which the comparison has just loaded.
 
 use std::mem;
 
 use super::editor::{Cursor, Editor};
 use super::loops::closes_cycle;
-use super::memory::Effect;
+use super::memory::{Effect, Place};
 use super::reset;
 use super::thread::{BLOCK_PARAMETERS, sole_predecessor};
-use crate::ir::cfg::Cfg;
+use crate::ir::cfg::{Cfg, Incoming};
 use crate::ir::{Access, BlockId, Edge, Exit, Op, Scalar, Value};
 
 /// The most edges that a load is copied to.
 const PREDECESSORS: usize = 4;
 /// The most loads that are moved out of one block at a time.
 const LOADS: usize = 8;
+/// How many instructions are searched for an earlier load.
+const RECENT: usize = 12;
 
 /// A load that is to become a parameter of `join`.
 #[derive(Clone, Copy)]
@@ -44,7 +47,7 @@ impl Unmerge {
         for &block in cfg.order() {
             let join = match sole_predecessor(cfg, block) {
                 Some(only) => self.quiet_since[only.from.index()],
-                None => Some(block).filter(|_| merges_slots(editor, cfg, block)),
+                None => Some(block).filter(|_| is_small_join(editor, cfg, block)),
             };
             self.quiet_since[block.index()] =
                 join.filter(|&join| self.scan(editor, cfg, join, block));
@@ -78,8 +81,19 @@ impl Unmerge {
             let ty = editor.ty(load);
             let is_in_slot =
                 |address| editor.is_in_slot(editor.place(address, offset, editor.size(load)));
+            let was_loaded = |(edge, address): (&Incoming, Value)| {
+                is_at_hand(
+                    editor,
+                    cfg,
+                    edge.from,
+                    editor.place(address, offset, editor.size(load)),
+                )
+            };
+            let is_harmless = passed().all(is_in_slot);
+            let pays = passed().any(is_in_slot)
+                || cfg.predecessors(join).iter().zip(passed()).all(was_loaded);
             // A load from a later block might not have been made, so it must be harmless.
-            if passed().all(is_in_slot) || block == join && passed().any(is_in_slot) {
+            if is_harmless || block == join && pays {
                 self.moves.push(Move {
                     join,
                     position,
@@ -98,12 +112,26 @@ fn incoming<'a>(editor: &'a Editor, cfg: &'a Cfg, join: BlockId) -> impl Iterato
     edges.map(|edge| &editor.body.blocks[edge.from].edges[edge.edge as usize])
 }
 
-fn merges_slots(editor: &Editor, cfg: &Cfg, join: BlockId) -> bool {
+/// Whether a place was loaded just before the end of a block, or of its only predecessor.
+fn is_at_hand(editor: &Editor, cfg: &Cfg, block: BlockId, place: Place) -> bool {
+    let earlier = sole_predecessor(cfg, block).map(|only| only.from);
+    let blocks = [block].into_iter().chain(earlier);
+    let insts = blocks.flat_map(|block| editor.body.blocks[block].insts.iter().rev());
+    let mut quiet = insts
+        .take(RECENT)
+        .take_while(|&&value| matches!(editor.effect(value), Effect::None));
+    quiet.any(|&value| match editor.op(value) {
+        Op::Load {
+            address, offset, ..
+        } => editor.place(address, offset, editor.size(value)) == place,
+        _ => false,
+    })
+}
+
+fn is_small_join(editor: &Editor, cfg: &Cfg, join: BlockId) -> bool {
     let predecessors = cfg.predecessors(join);
-    let mut arguments = incoming(editor, cfg, join).flat_map(|edge| &edge.arguments);
-    predecessors.len() <= PREDECESSORS
-        && editor.body.blocks[join].parameters.len() <= BLOCK_PARAMETERS
-        && arguments.any(|&argument| matches!(editor.op(argument), Op::Slot(..)))
+    (2..=PREDECESSORS).contains(&predecessors.len())
+        && (1..=BLOCK_PARAMETERS).contains(&editor.body.blocks[join].parameters.len())
         && predecessors
             .iter()
             .all(|edge| editor.invoked(edge.from).is_none())

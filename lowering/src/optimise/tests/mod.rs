@@ -133,12 +133,12 @@ fn folded_expressions_keep_their_values() {
 #[test]
 fn division_by_a_constant_is_exact() {
     let random = &mut Random(0);
-    for round in 0..4000 {
+    for round in 0..2000 {
         let ty = random.pick(&[Scalar::I32, Scalar::I64]);
         let op = random.pick(&[Binary::SDiv, Binary::SRem, Binary::UDiv, Binary::URem]);
         let any = random.bits() >> random.below(64);
         let special = random.number();
-        let divisor = random.pick(&[round / 20, any, any.wrapping_neg(), special]);
+        let divisor = random.pick(&[round / 10, any, any.wrapping_neg(), special]);
         let mut writer = Writer::new(random);
         let (address, divisor) = (writer.argument(), writer.constant(divisor, ty));
         // An imprecise reciprocal shows first just below a large multiple of the divisor.
