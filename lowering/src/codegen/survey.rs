@@ -3,9 +3,7 @@
 use cxxlift_abi::{Align, Bytes};
 
 use crate::ir::cfg::{Cfg, Incoming};
-use crate::ir::{
-    BlockId, Body, Call, Exit, Op, Program, Scalar, Signature, SlotId, Traits, Value,
-};
+use crate::ir::{BlockId, Body, Call, Exit, Op, Program, Scalar, Signature, SlotId, Traits, Value};
 
 /// Cranelift's register allocator takes quadratic time in the number of values that stay live into
 /// cleanups. Beyond this many, they are handed over in memory.
