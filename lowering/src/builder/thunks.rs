@@ -53,6 +53,11 @@ impl Module {
         let symbol = self.symbol(Entity::Thunk(Box::new(thunk)))?;
         let target = self.symbol(Entity::Function(thunk.function(), thunk.variant()))?;
         let plan = self.function_plan(thunk.function(), thunk.variant())?;
+        // g++ puts thunks in their function's COMDAT group, so if the linker takes our function,
+        // g++'s virtual tables need our thunks. Clang does not, so ours stay in groups of their own.
+        if self.is_defined(target) {
+            self.program.symbols[symbol].accompanies = Some(target);
+        }
         if thunk.result().is_none() {
             let (register, adjustment) = (plan.has_result_address().into(), thunk.this());
             return self.define(

@@ -55,6 +55,8 @@ pub(crate) struct Symbol {
     /// The symbol whose COMDAT group this one joins, if not its own. A group is kept or dropped as
     /// a whole.
     pub group: Option<SymbolId>,
+    /// A symbol that is never kept without this one.
+    pub accompanies: Option<SymbolId>,
     /// Whether it is kept although its linkage would let it be dropped.
     pub is_used: bool,
     pub section: Option<String>,
@@ -172,6 +174,7 @@ impl Symbol {
             linkage: Linkage::External,
             visibility: Visibility::Default,
             group: None,
+            accompanies: None,
             is_used: false,
             section: None,
             align: Align::ONE,

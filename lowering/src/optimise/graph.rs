@@ -28,7 +28,9 @@ pub(super) struct Graph {
 impl Graph {
     pub fn new(program: &Program) -> Self {
         let symbols = || (0..).map(SymbolId).zip(&program.symbols);
-        let bond = |(member, symbol): (SymbolId, &Symbol)| Some((symbol.group?, member));
+        let bond = |(member, symbol): (SymbolId, &Symbol)| {
+            Some((symbol.group.or(symbol.accompanies)?, member))
+        };
         let mut members: Vec<_> = symbols().filter_map(bond).collect();
         members.sort_unstable();
         let mut members = members.into_iter().peekable();
