@@ -14,6 +14,8 @@ const CLANG: &[&str] = &["clang-22", "libclang-22-dev", "llvm-22-dev"];
 const TEST: &[&str] = &[
     "clang-22",
     "binutils",
+    "gdb",
+    "llvm-22",
     "lld-22",
     "mold",
     "make",

@@ -211,6 +211,7 @@ impl<'a> Translator<'_, 'a> {
         for (index, &(parameter, copy)) in plan.copies.iter().enumerate() {
             let member = self.builder.coroutine_member(handle, frame, index)?;
             self.builder.destroy_later(scope, member, When::Normal)?;
+            self.name_variable(parameter, |builder, name| builder.name_local(member, name))?;
             self.bind_in_frame(&[parameter, copy], member)?;
         }
         let promise = self.builder.coroutine_promise(handle, frame)?;
@@ -220,6 +221,7 @@ impl<'a> Translator<'_, 'a> {
             let cell = self
                 .builder
                 .coroutine_member(handle, frame, plan.copies.len())?;
+            self.builder.name_local(cell, "this")?;
             let this = self.builder.load(cell)?;
             self.saved_this = Some(self.builder.deref(this)?);
         }

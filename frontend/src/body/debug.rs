@@ -9,13 +9,16 @@ use cxxlift_lowering::{Builder, DebugInfo, Local, Place};
 
 use super::Translator;
 
-/// Whether a statement may compile to nothing but a jump, which gives a debugger no place to stop.
-pub(super) fn is_only_a_jump(kind: &StmtKind) -> bool {
+/// Whether a statement may start with nothing but a jump, which gives a debugger no place to stop.
+/// A breakpoint on a function that starts with a loop would then be hit on every turn.
+pub(super) fn needs_mark(kind: &StmtKind) -> bool {
     match kind {
         StmtKind::Return {
             value,
             named_result,
         } => value.is_none() || named_result.is_some(),
+        StmtKind::Loop(parts) => parts.setup.iter().all(Option::is_none),
+        StmtKind::Do(..) | StmtKind::Label(..) => true,
         _ => matches!(
             kind,
             StmtKind::Break | StmtKind::Continue | StmtKind::Goto(_)

@@ -21,7 +21,7 @@ impl<'a> Translator<'_, 'a> {
 
     fn dispatch_statement(&mut self, stmt: Stmt<'a>) -> Result<()> {
         let kind = stmt.kind(self.unit);
-        if super::debug::is_only_a_jump(&kind) {
+        if super::debug::needs_mark(&kind) {
             self.builder.mark_statement();
         }
         match kind {

@@ -131,7 +131,15 @@ impl<'a> Translator<'_, 'a> {
             self.object_at(storage, ty)?,
             self.pointer_as(storage, element)?,
         );
-        self.bind(decl, array)?;
+        if ty
+            .element(self.unit)
+            .is_some_and(QualType::is_variably_modified)
+        {
+            self.bind(decl, array)?;
+        } else {
+            self.locals.insert(decl, array);
+            self.name_variable(decl, |builder, name| builder.name_array(array, name, count))?;
+        }
         if let Some(initialiser) = initialiser {
             self.scoped(|this| this.initialise_counted(first, count, initialiser))?;
         }

@@ -2,7 +2,7 @@
 
 use cxxlift_abi::{
     ClassId, ClassNotes, EnumId, EnumNotes, FieldNotes, FunctionId, FunctionNotes, Result,
-    VariableId, VariableNotes,
+    TemplateArgument, VariableId, VariableNotes,
 };
 use cxxlift_clang_bridge::{ClassFacts, Decl, DeclKind, Unit, Value};
 
@@ -34,9 +34,24 @@ impl<'a> Annotator<'_, 'a> {
                 && let Some(facts) = decl.class(self.unit)
             {
                 self.class(id, decl.fullest(), &facts)?;
+                self.define_arguments(id);
             }
         }
         Ok(())
+    }
+
+    /// A pretty-printer may ask for the template arguments of a template argument, which a debugger
+    /// reads only from a definition.
+    fn define_arguments(&mut self, class: ClassId) {
+        let model = self.module.model();
+        let arguments = model[class].name().arguments().unwrap_or_default().iter();
+        let classes = arguments.filter_map(|argument| match argument {
+            &TemplateArgument::Type(ty) => self.importer.class_decl(model.as_class(ty)?),
+            _ => None,
+        });
+        for class in classes.collect::<Vec<_>>() {
+            self.define(class);
+        }
     }
 
     /// A library's classes have many members that the program has no code for, and those are left
@@ -61,6 +76,10 @@ impl<'a> Annotator<'_, 'a> {
                     }
                 }
                 DeclKind::Alias | DeclKind::Enum if is_users => {
+                    types.extend(self.declared_type(member))
+                }
+                // libstdc++'s pretty-printers find the type of a container's nodes by this one.
+                DeclKind::Alias if member.identifier() == "value_type" => {
                     types.extend(self.declared_type(member))
                 }
                 _ => {}

@@ -26,10 +26,14 @@ impl<'a> Annotator<'_, 'a> {
             end = next;
         }
         if let Some(class) = end.as_class() {
-            // A class that cannot be laid out stays declared.
-            drop(self.importer.class(self.module, class));
+            self.define(class);
         }
         self.spell(ty)
+    }
+
+    /// A class that cannot be laid out stays declared.
+    pub(super) fn define(&mut self, class: Decl<'a>) {
+        drop(self.importer.class(self.module, class));
     }
 
     /// The type that an alias or an enumeration declares.

@@ -13,7 +13,7 @@ use cxxlift_abi::{Align, Bytes, Error, Result, SpellingId, TypeId};
 use rustc_hash::FxHashMap;
 
 use super::handles::Address;
-use super::{Builder, Place, Purpose};
+use super::{Builder, Place, Purpose, Value};
 use crate::elaborate::Action;
 use crate::ir::{
     self, Access, Binding, BlockId, Holder, LocalId, LocalRole, Op, Operand, Origin, Scalar,
@@ -43,8 +43,8 @@ pub(super) struct Debugging {
 #[derive(Clone, Copy)]
 enum Named {
     Object(Address),
-    /// A reference, or a pointer that never changes.
-    Pointer(Address),
+    /// A reference, or another value of 64 bits that never changes.
+    Word(Address),
 }
 
 impl Module {
@@ -89,9 +89,25 @@ impl Builder<'_> {
 
     /// The same for a reference, which needs no storage of the front end's.
     pub fn name_reference(&mut self, referent: Place, name: &str) -> Result<Local> {
-        let named = Named::Pointer(self.whole_address(referent)?);
+        let named = Named::Word(self.whole_address(referent)?);
         let ty = self.with_module(|module| module.model.reference(referent.ty))?;
         Ok(self.name(name, ty, LocalRole::Variable, named))
+    }
+
+    /// The same for an array whose length, a `std::size_t`, is known only at run time.
+    pub fn name_array(&mut self, array: Place, name: &str, length: Value) -> Result<Local> {
+        let count = Named::Word(self.typed(length, TypeId::UNSIGNED_LONG)?.into());
+        let length = self.name(
+            &format!("__{name}_length"),
+            length.ty,
+            LocalRole::Variable,
+            count,
+        );
+        let array = self.name_local(array, name)?;
+        if let Some(id) = array.id {
+            self.module.program.locals[id].length = length.id;
+        }
+        Ok(array)
     }
 
     /// Names a parameter, counted as for [`Self::parameter`], which this calls unless the parameter
@@ -101,7 +117,7 @@ impl Builder<'_> {
         let ty = self.parameter_type(index)?;
         let named = match self.model()[ty] {
             LValueReference(_) | RValueReference(_) => {
-                Named::Pointer(self.argument(index)?.raw.into())
+                Named::Word(self.argument(index)?.raw.into())
             }
             _ => Named::Object(self.parameter(index)?.address),
         };
@@ -115,7 +131,7 @@ impl Builder<'_> {
                 "this",
                 this.ty,
                 LocalRole::This,
-                Named::Pointer(this.raw.into()),
+                Named::Word(this.raw.into()),
             );
         }
         Ok(())
@@ -150,7 +166,7 @@ impl Builder<'_> {
     }
 
     fn name(&mut self, name: &str, ty: TypeId, role: LocalRole, named: Named) -> Local {
-        let (Named::Object(address) | Named::Pointer(address)) = named;
+        let (Named::Object(address) | Named::Word(address)) = named;
         let (is_kept, is_bound) = (self.keeps_variables(), self.binds_variables());
         let mut operand = Operand::new(&self.recording.body, address.base, address.offset.into());
         let slot = match self.recording.body.op(address.base) {
@@ -175,7 +191,7 @@ impl Builder<'_> {
                 Holder::Lost,
                 match named {
                     Named::Object(_) => Holder::At,
-                    Named::Pointer(_) => Holder::pointer,
+                    Named::Word(_) => Holder::word,
                 },
             );
             let scope = match role {
@@ -201,6 +217,7 @@ impl Builder<'_> {
             spelling: None,
             location: self.location,
             role,
+            length: None,
         };
         LocalId::push(&mut self.module.program.locals, local)
     }

@@ -110,7 +110,8 @@ impl Traced<'_> {
             let next_lost = lost.get(lost.partition_point(|&position| position < start));
             let home = SlotHome {
                 offset: bottom + start + slack(slot).offset().get(),
-                has_lost_store: next_lost.is_some_and(|&at| at - start < slot.size.offset().get()),
+                has_lost_store: slot.local.is_none()
+                    && next_lost.is_some_and(|&at| at - start < slot.size.offset().get()),
             };
             (id, home)
         };

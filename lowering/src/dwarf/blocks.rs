@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use cxxlift_abi::Linkage;
+use cxxlift_abi::{Linkage, Type};
 use gimli::write::{self, AttributeValue, RangeList};
 
 use super::functions::Original;
@@ -143,6 +143,7 @@ impl Describer<'_> {
         let all = || bindings.iter().map(|binding| &locals[binding.local]);
         let hidden = usize::from(all().any(|local| local.role == LocalRole::This));
         let captures_this = all().any(|it| it.role == LocalRole::Variable && it.name == "this");
+        let mut previous = None;
         for (binding, local) in bindings.iter().zip(all()) {
             let (position, name) = match local.role {
                 LocalRole::This if captures_this => (Some(0), "__closure"),
@@ -163,7 +164,15 @@ impl Describer<'_> {
                 }
                 (None, _) => {
                     let entry = self.add(parent, gimli::DW_TAG_variable);
-                    self.set_type(entry, Written::new(local.ty, local.spelling));
+                    match (local.length.and(previous), &self.model[local.ty]) {
+                        (Some(length), &Type::Array(element, _)) => {
+                            let ty = self.variable_array(element, length);
+                            self.refer(entry, gimli::DW_AT_type, ty);
+                            self.set_flag(length, gimli::DW_AT_artificial);
+                        }
+                        _ => self.set_type(entry, Written::new(local.ty, local.spelling)),
+                    }
+                    previous = Some(entry);
                     (entry, entry)
                 }
             };

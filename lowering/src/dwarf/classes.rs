@@ -35,6 +35,11 @@ impl Describer<'_> {
         for &ty in self.model.noted_types() {
             self.ty(ty.into());
         }
+        self.fill_classes();
+    }
+
+    /// Adds the members of the classes that have been referred to.
+    pub(super) fn fill_classes(&mut self) {
         while let Some((id, entry)) = self.hollow.pop_front() {
             match (self.model.definition(id), self.abi.layout(self.model, id)) {
                 (Ok(definition), Ok(layout)) => self.members(id, entry, definition, &layout),

@@ -134,9 +134,10 @@ pub(crate) fn describe(subject: Subject) -> Result<Sections<Output>> {
     describer.unit();
     describer.functions();
     if describer.is_full() {
+        describer.classes();
         describer.variables();
         describer.using_directives();
-        describer.classes();
+        describer.fill_classes();
     }
     let mut sections = Sections::new(Output::default());
     let failed = |cause| Error::new(format!("cannot write the debug information: {cause}"));

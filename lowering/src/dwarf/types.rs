@@ -200,8 +200,15 @@ impl Describer<'_> {
         entry
     }
 
+    /// An array whose length is the value of a variable.
+    pub(super) fn variable_array(&mut self, element: TypeId, length: Entry) -> Entry {
+        let (entry, bounds) = self.unbounded_array(element.into());
+        self.refer(bounds, gimli::DW_AT_count, length);
+        entry
+    }
+
     /// A new array type, and the entry for its bounds.
-    pub(super) fn unbounded_array(&mut self, element: Written) -> (Entry, Entry) {
+    fn unbounded_array(&mut self, element: Written) -> (Entry, Entry) {
         let element = self.ty(element);
         let entry = self.modifier(gimli::DW_TAG_array_type, element);
         let bounds = self.add(entry, gimli::DW_TAG_subrange_type);

@@ -15,6 +15,8 @@ pub(crate) struct Local {
     pub spelling: Option<SpellingId>,
     pub location: Option<Location>,
     pub role: LocalRole,
+    /// For a variable-length array, the variable that holds its length. That is named first.
+    pub length: Option<LocalId>,
 }
 
 /// In the order in which a function declares them.
@@ -86,8 +88,8 @@ impl Operand {
 }
 
 impl Holder {
-    /// A pointer or reference that always has this value.
-    pub fn pointer(value: Operand) -> Self {
+    /// A variable of 64 bits that always has this value.
+    pub fn word(value: Operand) -> Self {
         let (start, size) = (0, 8);
         Self::Parts(vec![Part { start, size, value }])
     }

@@ -157,6 +157,14 @@ impl Translator<'_, '_> {
         }
     }
 
+    /// Whether a call of a function is sure to reach the body in this object.
+    pub(super) fn is_surely_ours(&self, function: SymbolId) -> bool {
+        let symbol = &self.program.symbols[function];
+        matches!(symbol.definition, Definition::Body(_))
+            && matches!(symbol.linkage, Linkage::Internal | Linkage::External)
+            && self.is_near(function)
+    }
+
     fn symbol_address(&mut self, symbol: SymbolId) -> clif::Value {
         let fixup = if self.is_near(symbol) {
             Fixup::Direct

@@ -132,6 +132,10 @@ impl Translator<'_, '_> {
                 vectors,
             },
             (Op::Symbol(callee, 0), false) => return Some(Target::Symbol(callee)),
+            // Our own variadic functions need no count, and a debugger cannot step through a stub.
+            (Op::Symbol(callee, 0), true) if self.is_surely_ours(callee) => {
+                return Some(Target::Symbol(callee));
+            }
             (Op::Symbol(callee, 0), true) => {
                 return Some(Target::Stub(Stub::Variadic { callee, vectors }));
             }

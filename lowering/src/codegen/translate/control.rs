@@ -10,7 +10,7 @@ use super::address::Place;
 use super::registers::Operands;
 use super::{Translator, clif_type};
 use crate::codegen::Target;
-use crate::ir::{BlockId, Edge, Exit, Op};
+use crate::ir::{BlockId, Edge, Exit, Op, Site};
 
 /// Where a block's code starts.
 #[derive(Clone, Copy, Default)]
@@ -121,11 +121,16 @@ impl<'a> Translator<'a, '_> {
         let block = &body.blocks[id];
         let invoked = usize::from(matches!(block.exit, Exit::Invoke(_)));
         let (insts, call) = block.insts.split_at(block.insts.len() - invoked);
-        insts.iter().for_each(|&inst| self.instruction(inst));
-        self.locate(
-            call.first()
-                .map_or(block.exit_site, |&call| body.values[call].site),
-        );
+        for &inst in insts {
+            self.instruction(inst);
+            self.protect_variable(inst);
+        }
+        self.locate(match (call, &block.exit) {
+            (&[call], _) => body.values[call].site,
+            // Whether a jump is an instruction depends on the layout, and stepping must not.
+            (_, Exit::Jump) => Site::NONE,
+            _ => block.exit_site,
+        });
         match &block.exit {
             Exit::Jump => return Some(&block.edges[0]),
             Exit::Invoke(catches) => {
