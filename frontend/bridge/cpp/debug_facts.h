@@ -125,8 +125,7 @@ inline rust::Vec<rust::String> capture_names(const clang::Decl &decl) {
 
 inline void list_user_declarations(const Unit &unit, const clang::DeclContext &context,
                                    rust::Vec<size_t> &found) {
-  // Loading would read all of a precompiled header, most of which is the system's.
-  for (const clang::Decl *decl : context.noload_decls()) {
+  for (const clang::Decl *decl : context.decls()) {
     if (decl->isImplicit() || unit.context.getSourceManager().isInSystemHeader(decl->getLocation()))
       continue;
     if (llvm::isa<clang::NamespaceDecl, clang::LinkageSpecDecl>(decl))
