@@ -57,7 +57,7 @@ fn gdb_reads_a_model_that_was_built_by_hand() -> Result<()> {
     ];
     let answers = session.gdb(&commands).concat();
     for expected in [
-        "main (count=1) at toy.src:4",
+        "main (count=1) at ./toy.src:4",
         "copy = 1",
         "type = Count",
         "= {size = 7}",

@@ -10,8 +10,7 @@ use cranelift_codegen::ir::{ExternalName, GlobalValueData, LibCall, UserFuncName
 use cranelift_codegen::isa::{self, OwnedTargetIsa, TargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{
-    CodegenResult, CompiledCode, Context, FinalizedMachExceptionHandler, FinalizedMachReloc,
-    FinalizedRelocTarget,
+    CompiledCode, Context, FinalizedMachExceptionHandler, FinalizedMachReloc, FinalizedRelocTarget,
 };
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cxxlift_abi::{Align, Error, Result};
@@ -64,7 +63,6 @@ pub(super) struct Compiler<'a> {
     translation: Translation,
     builder: FunctionBuilderContext,
     context: Context,
-    allocator: regalloc2::Ctx,
 }
 
 impl<'a> Compiler<'a> {
@@ -78,13 +76,19 @@ impl<'a> Compiler<'a> {
             translation: Translation::default(),
             builder: FunctionBuilderContext::new(),
             context: Context::new(),
-            allocator: regalloc2::Ctx::default(),
         }
     }
 
     pub fn compile(&mut self, body: &Body) -> Result<Code> {
         self.translate(body)?;
-        let compiled = &self.run_cranelift().map_err(internal)?;
+        let outcome = self
+            .context
+            .compile(self.machine, &mut ControlPlane::default());
+        outcome.map_err(|error| internal(error.inner))?;
+        let compiled = self
+            .context
+            .compiled_code()
+            .expect("it has just been compiled");
         let buffer = &compiled.buffer;
 
         let mut bytes = buffer.data().to_vec();
@@ -113,29 +117,12 @@ impl<'a> Compiler<'a> {
         Ok(code)
     }
 
-    /// What `Context::compile` does, but the code is ours to keep while the function is traced.
-    fn run_cranelift(&mut self) -> CodegenResult<CompiledCode> {
-        let (machine, control) = (self.machine, &mut ControlPlane::default());
-        let context = &mut self.context;
-        context.verify_if(machine)?;
-        context.optimize(machine, control)?;
-        let stencil = machine.compile_function(
-            &context.func,
-            &context.domtree,
-            &mut self.allocator,
-            false,
-            control,
-        )?;
-        Ok(stencil.apply_params(&context.func.params))
-    }
-
     fn trace(&self, body: &Body, compiled: &CompiledCode) -> Trace {
         let traced = Traced {
             body,
             survey: &self.survey,
             frame: &self.frame,
             marks: &self.translation.marks,
-            function: &self.context.func,
             compiled,
             machine: self.machine,
         };

@@ -6,11 +6,10 @@
 use std::ops::Range;
 
 use cranelift_codegen::entity::EntityRef;
-use cranelift_codegen::ir::{self as clif, Function, InstructionData, Opcode};
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_codegen::{CompiledCode, LabelValueLoc, ValueLocRange};
 use gimli::{Register, X86_64};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::frame::{Frame, slack};
 use super::survey::Survey;
@@ -34,17 +33,10 @@ pub(crate) struct Trace {
     pub sites: Vec<(u32, Site)>,
     /// The return address of each call, in order.
     pub calls: Vec<u32>,
-    pub slots: FxHashMap<SlotId, SlotHome>,
+    /// From the canonical frame address. An over-aligned slot is at that address rounded down.
+    pub slots: FxHashMap<SlotId, i64>,
     /// The stretches over which each bound value is known, in order and disjoint.
     pub values: FxHashMap<Value, Vec<(Range<u32>, ValueHome)>>,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct SlotHome {
-    /// From the canonical frame address. An over-aligned slot is at this address rounded down.
-    pub offset: i64,
-    /// Whether Cranelift has removed a store that may be to it.
-    pub has_lost_store: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -67,7 +59,6 @@ pub(super) struct Traced<'a> {
     pub survey: &'a Survey,
     pub frame: &'a Frame,
     pub marks: &'a [Mark],
-    pub function: &'a Function,
     pub compiled: &'a CompiledCode,
     pub machine: &'a dyn TargetIsa,
 }
@@ -100,44 +91,15 @@ impl Traced<'_> {
         trace
     }
 
-    fn slots(&self) -> FxHashMap<SlotId, SlotHome> {
+    fn slots(&self) -> FxHashMap<SlotId, i64> {
         let layout = self.compiled.buffer.frame_layout();
         let bottom =
             -LINKAGE_SIZE - layout.map_or(0, |layout| i64::from(layout.frame_to_fp_offset));
-        let lost = self.lost_stores();
         let home = |&id: &SlotId| {
-            let (slot, start) = (&self.body.slots[id], i64::from(self.frame.slot(id)));
-            let next_lost = lost.get(lost.partition_point(|&position| position < start));
-            let home = SlotHome {
-                offset: bottom + start + slack(slot).offset().get(),
-                has_lost_store: slot.local.is_none()
-                    && next_lost.is_some_and(|&at| at - start < slot.size.offset().get()),
-            };
-            (id, home)
+            let slack = slack(&self.body.slots[id]).offset().get();
+            (id, bottom + i64::from(self.frame.slot(id)) + slack)
         };
         self.survey.slots.iter().map(home).collect()
-    }
-
-    /// The positions in the frame of the stores that Cranelift found dead, in order. It removes a
-    /// store only for another to the same position, or one of a value that is there already.
-    fn lost_stores(&self) -> Vec<i64> {
-        let Function { stencil, .. } = self.function;
-        let position = |inst: clif::Inst| {
-            let InstructionData::Store { args, offset, .. } = stencil.dfg.insts[inst] else {
-                return None;
-            };
-            let base = stencil
-                .dfg
-                .value_def(stencil.dfg.resolve_aliases(args[1]))
-                .inst()?;
-            (stencil.dfg.insts[base].opcode() == Opcode::StackAddr).then(|| i64::from(offset))
-        };
-        let insts = (0..stencil.dfg.num_insts()).map(clif::Inst::new);
-        let removed = insts.filter(|&inst| stencil.layout.inst_block(inst).is_none());
-        let lost: FxHashSet<_> = removed.filter_map(position).collect();
-        let mut lost: Vec<_> = lost.into_iter().collect();
-        lost.sort_unstable();
-        lost
     }
 
     /// Keeps those parts of Cranelift's ranges that can be trusted. It knows nothing of cold code,

@@ -72,17 +72,7 @@ impl Describer<'_> {
 /// The stretches over each of which a holder has one description. `None` if it has one throughout.
 fn stretches(function: &Function, holder: &Holder, code: Range<u32>) -> Option<Vec<Range<u32>>> {
     let trace = &function.trace;
-    let has_lost_store = |slot| {
-        trace
-            .slots
-            .get(&slot)
-            .is_some_and(|home| home.has_lost_store)
-    };
-    let is_stale = match holder {
-        Holder::At(address) => matches!(address.origin, Origin::Slot(slot) if has_lost_store(slot)),
-        _ => matches!(holder, Holder::AtDuringCalls(_)),
-    };
-    if is_stale {
+    if let Holder::AtDuringCalls(_) = holder {
         // A debugger looks up a caller's variables at the last byte of its call.
         let later = &trace.calls[trace.calls.partition_point(|&call| call <= code.start)..];
         let within = later.iter().take_while(|&&call| call <= code.end);
@@ -238,7 +228,7 @@ impl Point<'_> {
     }
 
     fn push_slot(self, expression: &mut Expression, slot: SlotId) {
-        expression.op_fbreg(self.function.trace.slots[&slot].offset);
+        expression.op_fbreg(self.function.trace.slots[&slot]);
         let align = self.function.body.slots[slot].align;
         if align > Align::SIXTEEN {
             expression.op_consts(-align.bytes().offset().get());

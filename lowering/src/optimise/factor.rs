@@ -23,6 +23,7 @@ pub(super) fn run(editor: &mut Editor, cfg: &Cfg) -> bool {
                 let twin = editor.body.blocks[successor(editor, id, edge)].insts[count];
                 editor.replace(twin, shared);
             }
+            editor.body.values[shared].site = editor.body.blocks[id].exit_site;
             editor.body.blocks[id].insts.push(shared);
             count += 1;
         }

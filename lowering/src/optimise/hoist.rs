@@ -10,7 +10,7 @@ use super::loops::Loops;
 use super::memory::LoopWrites;
 use super::reset;
 use crate::ir::cfg::{Cfg, Dominators};
-use crate::ir::{Access, Binary, BlockId, Convert, Exit, Op, Unary, Value};
+use crate::ir::{Access, Binary, BlockId, Convert, Exit, Op, Site, Unary, Value};
 
 /// The most instructions that are chosen in one loop, besides those that they depend on.
 const PER_LOOP: u32 = 6;
@@ -147,6 +147,10 @@ impl Hoist {
                 let preheader =
                     *preheader.get_or_insert_with(|| add_preheader(editor, cfg, header));
                 editor.body.blocks[preheader].insts.push(value);
+                // A breakpoint on its line belongs in the loop, unless it may fault out here.
+                if is_pure(editor.op(value)) {
+                    editor.body.values[value].site = Site::NONE;
+                }
             }
             editor.body.blocks[block].insts = insts;
         }

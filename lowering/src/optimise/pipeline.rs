@@ -317,7 +317,9 @@ impl Passes {
         if is_shortened {
             self.tidy(editor);
         }
-        let is_factored = factor::run(editor, &self.cfg);
+        // A breakpoint in one branch must not be hit on the way to another.
+        let is_factored =
+            policy::is_optimised(editor, editor.function) && factor::run(editor, &self.cfg);
         if is_factored {
             self.tidy(editor);
         }

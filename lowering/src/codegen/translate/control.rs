@@ -121,10 +121,7 @@ impl<'a> Translator<'a, '_> {
         let block = &body.blocks[id];
         let invoked = usize::from(matches!(block.exit, Exit::Invoke(_)));
         let (insts, call) = block.insts.split_at(block.insts.len() - invoked);
-        for &inst in insts {
-            self.instruction(inst);
-            self.protect_variable(inst);
-        }
+        insts.iter().for_each(|&inst| self.instruction(inst));
         self.locate(match (call, &block.exit) {
             (&[call], _) => body.values[call].site,
             // Whether a jump is an instruction depends on the layout, and stepping must not.

@@ -8,7 +8,7 @@ use cranelift_codegen::ir::{self as clif, AtomicRmwOp, InstBuilder, MemFlagsData
 use super::Translator;
 use super::address::Place;
 use crate::codegen::Target;
-use crate::ir::{Access, Fence, Op, Update, Value};
+use crate::ir::{Access, Fence, Update};
 
 /// An access is not known to be aligned, and a fault in it is not ours to describe.
 pub(super) const FLAGS: MemFlagsData = MemFlagsData::new().with_notrap();
@@ -62,18 +62,6 @@ impl Translator<'_, '_> {
                 let bits = self.reinterpret(self.type_of(value).as_int(), value);
                 self.update(Update::Exchange, address, bits);
             }
-        }
-    }
-
-    /// Follows a write to a variable that must stay in memory. Cranelift would otherwise drop the
-    /// write for the next one, or not read back what a debugger has put there.
-    pub(super) fn protect_variable(&mut self, inst: Value) {
-        if let Op::Store { address: to, .. } | Op::Copy { to, .. } | Op::Fill { to, .. } =
-            self.body.op(inst)
-            && let Op::Slot(slot, _) = self.body.op(to)
-            && self.body.slots[slot].local.is_some()
-        {
-            self.fence(Fence::Compiler);
         }
     }
 
