@@ -52,6 +52,23 @@ impl<'t, 'a> Translator<'t, 'a> {
         Ok(())
     }
 
+    /// Names one of the function's parameters. Those of a pack are numbered: `values#0`.
+    pub(super) fn name_parameter(&mut self, index: usize) -> Result<()> {
+        let all = self.definition.parameters();
+        self.name_variable(all[index], |builder, name| {
+            let is_namesake = |other: &Decl| other.identifier() == name;
+            let earlier = all[..index]
+                .iter()
+                .rev()
+                .take_while(|it| is_namesake(it))
+                .count();
+            match earlier > 0 || all.get(index + 1).is_some_and(is_namesake) {
+                true => builder.name_parameter(index, &format!("{name}#{earlier}")),
+                false => builder.name_parameter(index, name),
+            }
+        })
+    }
+
     fn remember(&mut self, local: Local, ty: Option<QualType<'a>>) {
         if self.describes_variables() {
             self.importer.named_locals.extend(ty.map(|ty| (local, ty)));

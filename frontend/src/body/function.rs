@@ -102,9 +102,7 @@ impl<'a> Translator<'_, 'a> {
                 let object = self.builder.retype(object, declared)?;
                 self.locals.insert(parameter, object);
             }
-            self.name_variable(parameter, |builder, name| {
-                builder.name_parameter(index, name)
-            })?;
+            self.name_parameter(index)?;
             self.record_lengths(ty)?;
         }
         Ok(())

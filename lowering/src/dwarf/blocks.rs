@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use cxxlift_abi::{Linkage, Type};
+use cxxlift_abi::Type;
 use gimli::write::{self, AttributeValue, RangeList};
 
 use super::functions::Original;
@@ -200,9 +200,7 @@ impl Describer<'_> {
     /// A linker that drops the function puts 0 in place of each address in it. A length would
     /// survive that and claim the start of memory, so such a function has both ends as addresses.
     pub(super) fn set_ranges(&mut self, entry: Entry, function: &Function, ranges: &[Range<u32>]) {
-        let linkage = self.subject.program.symbols[function.symbol].linkage;
-        let may_be_dropped = matches!(linkage, Linkage::Vague | Linkage::Instantiated)
-            || self.subject.options.function_sections;
+        let may_be_dropped = self.may_be_dropped(function.symbol);
         let at = |offset| address(function.symbol, offset);
         if let [only] = ranges {
             self.set(

@@ -54,6 +54,13 @@ impl Describer<'_> {
         }
     }
 
+    /// Whether the linker may leave a function's code out.
+    pub(super) fn may_be_dropped(&self, symbol: SymbolId) -> bool {
+        let linkage = self.subject.program.symbols[symbol].linkage;
+        matches!(linkage, Linkage::Vague | Linkage::Instantiated)
+            || self.subject.options.function_sections
+    }
+
     /// An entry outside any class, for a definition or an abstract function.
     fn add_subprogram(&mut self, original: Original) -> Entry {
         let parent = match original {
@@ -72,6 +79,9 @@ impl Describer<'_> {
         let entry = self.add_subprogram(original);
         if let Original::Function(id) = original {
             self.definitions.entry(id).or_default().push(entry);
+            if !self.may_be_dropped(symbol) {
+                self.local_scopes.entry(id).or_insert(entry);
+            }
         }
         entry
     }

@@ -111,6 +111,8 @@ struct Describer<'a> {
     static_members: FxHashMap<VariableId, Entry>,
     /// The entries for a function's code, one for each variant.
     definitions: FxHashMap<FunctionId, Vec<Entry>>,
+    /// What holds the local types of each function.
+    local_scopes: FxHashMap<FunctionId, Entry>,
     abstracts: FxHashMap<Original, Abstract>,
 }
 
@@ -129,6 +131,7 @@ pub(crate) fn describe(subject: Subject) -> Result<Sections<Output>> {
         methods: FxHashMap::default(),
         static_members: FxHashMap::default(),
         definitions: FxHashMap::default(),
+        local_scopes: FxHashMap::default(),
         abstracts: FxHashMap::default(),
     };
     describer.unit();

@@ -1,8 +1,7 @@
 //! What encloses a name, and the parameters of templates (DWARF 5, sections 3.2 and 2.23).
 
-use cxxlift_abi::{Name, NamespaceId, Scope, TemplateArgument};
+use cxxlift_abi::{FunctionId, Name, NamespaceId, Scope, TemplateArgument};
 
-use super::functions::Original;
 use super::{Describer, Entry};
 
 impl Describer<'_> {
@@ -12,14 +11,24 @@ impl Describer<'_> {
         match name.scope() {
             Scope::Namespace(id) => self.namespace(id),
             Scope::Class(id) => self.ty(model.class_type(id).into()).unwrap_or(self.root()),
-            Scope::Function(id) => match self.definitions.get(&id) {
-                Some(variants) => variants[0],
-                None => self.abstract_function(Original::Function(id)),
-            },
+            Scope::Function(id) => self.local_scope(id),
             Scope::DefaultArgument(function, _) => self.parent(model[function].name()),
             Scope::Initialiser(variable) => self.parent(&model[variable]),
             _ => self.root(),
         }
+    }
+
+    /// Where a function's local types go. gdb does not read their members from within a function
+    /// that has no code, so one that is inlined or may be dropped has a namespace to stand for it.
+    fn local_scope(&mut self, function: FunctionId) -> Entry {
+        if let Some(&entry) = self.local_scopes.get(&function) {
+            return entry;
+        }
+        let entry = self.add(self.root(), gimli::DW_TAG_namespace);
+        let name = self.model.describe_name(self.model[function].name()) + "()";
+        self.set_text(entry, gimli::DW_AT_name, &name);
+        self.local_scopes.insert(function, entry);
+        entry
     }
 
     pub(super) fn namespace(&mut self, id: NamespaceId) -> Entry {

@@ -64,9 +64,6 @@ impl Describer<'_> {
     }
 
     /// Adds the entry for a type that has a name, and fills it in.
-    ///
-    /// A local type may be the result of the function around it, so that describing its scope
-    /// describes it too.
     pub(super) fn named(
         &mut self,
         ty: Written,
@@ -75,9 +72,6 @@ impl Describer<'_> {
         fill: impl FnOnce(&mut Self, Entry),
     ) -> Option<Entry> {
         let parent = self.parent(name);
-        if let Some(&entry) = self.types.get(&ty) {
-            return entry;
-        }
         let entry = self.add(parent, tag);
         self.types.insert(ty, Some(entry));
         self.set_name(entry, name);
