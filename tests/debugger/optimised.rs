@@ -44,7 +44,7 @@ fn a_variable_is_right_or_optimised_out() {
     }
     assert_eq!(lost.len() + shown.len(), reference.len());
     for kept in [
-        "count", "constant", "fetched", "stored", "second", "point.y", "b",
+        "count", "constant", "fetched", "stored", "second", "moved.y", "b",
     ] {
         assert!(
             shown.iter().any(|it| it.0.ends_with(&format!(" {kept}"))),

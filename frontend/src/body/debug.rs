@@ -57,11 +57,7 @@ impl<'t, 'a> Translator<'t, 'a> {
         let all = self.definition.parameters();
         self.name_variable(all[index], |builder, name| {
             let is_namesake = |other: &Decl| other.identifier() == name;
-            let earlier = all[..index]
-                .iter()
-                .rev()
-                .take_while(|it| is_namesake(it))
-                .count();
+            let earlier = index - all[..index].partition_point(|other| !is_namesake(other));
             match earlier > 0 || all.get(index + 1).is_some_and(is_namesake) {
                 true => builder.name_parameter(index, &format!("{name}#{earlier}")),
                 false => builder.name_parameter(index, name),
