@@ -158,8 +158,9 @@ pub(crate) fn allocate(
         // An input may lie where an output will, unless that is written early or is read too.
         let can_share = |other: usize| {
             let output = &operands[other];
+            let is_taken = output.is_read() || output.constraint.contains('&') || is_tied(other);
             !operands[index].is_output
-                && !(output.is_read() || output.constraint.contains('&') || is_tied(other))
+                && !is_taken
                 && matches!(locations[other], Location::Register(_))
         };
         let find = |may_share: bool| {
