@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use cxxlift_clang::{HeaderCache, Invocation};
+use cxxlift_itanium::ReportFormat;
 use cxxlift_lowering::Output;
 
 use crate::failure::{Failure, Result, fail, tell};
@@ -38,6 +39,7 @@ pub fn compile(request: &Request, index: usize, scratch: &Path) -> Result {
             arguments.push("-fsyntax-only".into());
             return diagnose(Invocation::new(arguments).run_frontend_only());
         }
+        (Goal::Layout, _) => report_classes(request, source, arguments, &destination),
         (_, Language::Header) => {
             arguments.extend(write_to_destination);
             diagnose(Invocation::new(arguments).run_frontend_only())
@@ -87,12 +89,44 @@ fn clang_arguments(request: &Request, source: &Source) -> Vec<OsString> {
             arguments.extend(["-MQ".into(), target.into()]);
         }
     }
+    // A header whose classes are to be shown is parsed, and not precompiled.
+    let language = match (request.goal, source.language) {
+        (Goal::Layout, Language::Header) => {
+            arguments.push("-Wno-pragma-once-outside-header".into());
+            Language::Cxx
+        }
+        (_, language) => language,
+    };
     arguments.extend([
         "-x".into(),
-        source.language.name().into(),
+        language.name().into(),
         source.path.clone().into(),
     ]);
     arguments
+}
+
+fn invocation(request: &Request, arguments: Vec<OsString>) -> Invocation {
+    match request.verify_abi {
+        true => Invocation::new(arguments).verify_abi(),
+        false => Invocation::new(arguments),
+    }
+}
+
+fn report_classes(
+    request: &Request,
+    source: &Source,
+    arguments: Vec<OsString>,
+    destination: &Path,
+) -> Result {
+    if source.language.is_assembly() {
+        fail!(
+            "'{}' is assembly, and has no classes",
+            source.path.display()
+        );
+    }
+    let format = request.report.unwrap_or(ReportFormat::Text);
+    let report = invocation(request, arguments).report_classes(&request.classes, format);
+    output::write(destination, diagnose(report)?.as_bytes())
 }
 
 fn generate(
@@ -111,10 +145,7 @@ fn generate(
         Goal::Clif => Output::Clif,
         _ => Output::Object,
     };
-    let mut invocation = Invocation::new(arguments);
-    if request.verify_abi {
-        invocation = invocation.verify_abi();
-    }
+    let mut invocation = invocation(request, arguments);
     if let Some(cache) = header_cache(request)? {
         invocation = invocation.with_header_cache(cache);
     }

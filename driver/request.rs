@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
+use cxxlift_itanium::ReportFormat;
 use cxxlift_lowering::Level;
 use cxxlift_runtime::VTableFormat;
 
@@ -20,6 +21,7 @@ pub enum Goal {
     Runtime,
     Preprocess,
     CheckSyntax,
+    Layout,
     Ir,
     Clif,
     Object,
@@ -95,6 +97,9 @@ pub struct Request {
     pub unkept: Vec<(Promise, String)>,
     /// The last `--header-cache`, which is empty to turn the cache off.
     pub header_cache: Option<OsString>,
+    /// The form of the layout report, and the classes that it is to show.
+    pub report: Option<ReportFormat>,
+    pub classes: Vec<String>,
     pub verify_abi: bool,
     pub time_report: bool,
     pub quiet: bool,
@@ -226,16 +231,8 @@ impl Request {
             Own::Compile => self.stop_at(Goal::Object),
             Own::Preprocess => self.stop_at(Goal::Preprocess),
             Own::CheckSyntax => self.stop_at(Goal::CheckSyntax),
-            Own::Emit => self.stop_at(match value.as_str() {
-                "object" => Goal::Object,
-                "ir" => Goal::Ir,
-                "clif" => Goal::Clif,
-                "runtime" => Goal::Runtime,
-                _ => fail!(
-                    "'{}': the choices are object, ir, clif and runtime",
-                    flag.text()
-                ),
-            }),
+            Own::Emit => self.set_output_kind(&value)?,
+            Own::Class => self.classes.push(value),
             Own::Runtime => match value.as_str() {
                 "system" => self.runtime = Runtime::System,
                 "shims" => self.runtime = Runtime::Shims,
@@ -321,6 +318,25 @@ impl Request {
         self.goal = self.goal.min(goal);
     }
 
+    fn set_output_kind(&mut self, name: &str) -> Result {
+        let (goal, report) = match name {
+            "object" => (Goal::Object, None),
+            "ir" => (Goal::Ir, None),
+            "clif" => (Goal::Clif, None),
+            "runtime" => (Goal::Runtime, None),
+            "layout" => (Goal::Layout, Some(ReportFormat::Text)),
+            "layout-json" => (Goal::Layout, Some(ReportFormat::Json)),
+            "layout-html" => (Goal::Layout, Some(ReportFormat::Html)),
+            _ => fail!(
+                "'--emit={name}': the choices are object, ir, clif, runtime, layout, layout-json \
+                 and layout-html"
+            ),
+        };
+        self.stop_at(goal);
+        self.report = report.or(self.report);
+        Ok(())
+    }
+
     /// Clang hears of the level too, because headers test `__OPTIMIZE__`.
     fn set_level(&mut self, name: &str) -> Result {
         let (level, for_clang) = match (name, name.parse::<u32>()) {
@@ -351,6 +367,13 @@ impl Request {
                 "cannot link '-fexperimental-relative-c++-abi-vtables' against libstdc++: it has \
                  absolute virtual tables, and would misread the program's; use '--runtime=shims' alone"
             );
+        }
+        if !self.classes.is_empty() && self.report.is_none() {
+            fail!("'--class' needs '--emit=layout', '--emit=layout-json' or '--emit=layout-html'");
+        }
+        let is_document = self.goal == Goal::Layout && self.report != Some(ReportFormat::Text);
+        if is_document && self.sources.len() > 1 {
+            fail!("a report in JSON or HTML is one document, and takes one source");
         }
         let one_output_each = self.goal != Goal::CheckSyntax && !self.links();
         if self.output.is_some() && self.sources.len() > 1 && one_output_each {

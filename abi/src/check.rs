@@ -8,6 +8,9 @@ use crate::{
     Location, Mention, Model, Name, Result, Type, TypeId, Unqualified, Variable,
 };
 
+/// How many namespaces, classes and functions may lie within one another.
+const MAX_SCOPES: usize = 4096;
+
 impl Model {
     pub(crate) fn owns(&self, id: impl Id) -> bool {
         id.owner() == self.owner || id.owner() == ANY_MODEL
@@ -26,10 +29,20 @@ impl Model {
         location.map_or(Ok(()), |location| self.check(location.file()))
     }
 
-    pub(crate) fn check_name(&self, name: &Name) -> Result<()> {
+    pub(crate) fn check_mentions(&self, name: &Name) -> Result<()> {
         let mut outcome = Ok(());
         name.for_each_mention(&mut |mention| self.check_mention(mention, &mut outcome));
-        outcome?;
+        outcome
+    }
+
+    pub(crate) fn check_name(&self, name: &Name) -> Result<()> {
+        self.check_mentions(name)?;
+        let mut scopes = std::iter::successors(Some(name), |name| self.enclosing(name));
+        if scopes.nth(MAX_SCOPES).is_some() {
+            return Err(Error::new(format!(
+                "a name is nested too deeply: the limit is {MAX_SCOPES} scopes"
+            )));
+        }
         let closure = match *name.unqualified() {
             Unqualified::Closure(_, signature) => Some(signature),
             _ => None,
@@ -227,7 +240,8 @@ impl Model {
         let fault = if self.virtual_function(overridden).is_none() {
             "is not a virtual function of a complete class"
         } else if is_destructor(function) != is_destructor(overridden)
-            || self.signature(function).parameters() != self.signature(overridden).parameters()
+            || self.signature_of(function).parameters()
+                != self.signature_of(overridden).parameters()
         {
             "has another signature"
         } else {

@@ -64,6 +64,12 @@ impl From<&str> for Class {
     }
 }
 
+impl From<Name> for Class {
+    fn from(name: Name) -> Self {
+        Self::new(name)
+    }
+}
+
 /// How a class is passed to functions and returned from them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -155,10 +161,11 @@ impl ClassDefinition {
         pod_for_layout, with_pod_for_layout: Option<bool>;
         /// How it is passed. See [`Model::passing`](crate::Model::passing) for the default.
         passing, with_passing: Option<Passing>;
-        /// The destructor, unless it is trivial or deleted.
+        /// The destructor, unless it is trivial or deleted. A virtual one need not be given again.
+        /// Without one, destroying an object does nothing, whatever its members are.
         destructor, with_destructor: Option<FunctionId>;
         /// What a virtual destructor's deleting variant calls. The default is the global
-        /// `operator delete(void*)`.
+        /// `operator delete` that takes no size.
         deallocator, with_deallocator: Option<Deallocator>;
         /// Which object holds its virtual tables.
         vtable_home, with_vtable_home: VTableHome;

@@ -4,8 +4,8 @@ use std::cell::Cell;
 
 use crate::types::FUNDAMENTAL;
 use crate::{
-    Dependent, Designated, Id, Location, Model, Name, Qualifiers, Scope, TemplateArgument, Type,
-    TypeId, Unqualified,
+    Dependent, Designated, FunctionId, FunctionType, Id, Location, Model, Name, Qualifiers,
+    RefQualifier, Scope, TemplateArgument, Type, TypeId, Unqualified,
 };
 
 impl Model {
@@ -16,64 +16,89 @@ impl Model {
         Some(format!("{file}:{}:{}", location.line(), location.column()))
     }
 
-    /// A name with its scopes, such as `geometry::Shape::area`.
+    /// A name with its scopes, such as `geometry::Shape::area`. Beyond thousands of parts, the rest
+    /// is `...`. The wording of descriptions may change.
     pub fn describe_name(&self, name: &Name) -> String {
-        Describer::new(self).name(name)
+        let is_ours = self.check_mentions(name).is_ok();
+        self.describe(is_ours, Reader::Person, |describer| describer.name(name))
     }
 
     /// A type as C++ spells it, such as `int (*)[3]`.
     pub fn describe_type(&self, ty: TypeId) -> String {
-        Describer::new(self).ty(ty)
+        self.describe(self.owns(ty), Reader::Person, |describer| describer.ty(ty))
+    }
+
+    /// A function with its parameters, such as `Shape::scale(double) const`.
+    pub fn describe_function(&self, id: FunctionId) -> String {
+        self.describe(self.owns(id), Reader::Person, |describer| {
+            describer.name(self[id].name()) + &describer.parameters(self.signature_of(id))
+        })
     }
 
     /// The last part of a name, with its template arguments as a demangler prints them. A debugger
     /// finds an object's dynamic type by the demangled name of its virtual table.
+    #[doc(hidden)]
     pub fn name_for_debugger(&self, name: &Name) -> String {
-        let describer = Describer {
+        self.describe(true, Reader::Debugger, |describer| {
+            describer.last_part(name)
+        })
+    }
+
+    fn describe(
+        &self,
+        is_ours: bool,
+        reader: Reader,
+        write: impl FnOnce(Describer) -> String,
+    ) -> String {
+        if !is_ours {
+            return "(something of another module)".to_owned();
+        }
+        write(Describer {
             model: self,
-            levels_left: DEBUGGER_LEVELS,
-            arguments_left: Some(&Cell::new(DEBUGGER_ARGUMENTS)),
-        };
-        describer.last_part(name)
+            reader,
+            levels_left: LEVELS,
+            parts_left: &Cell::new(PARTS),
+        })
     }
 }
 
-/// How deeply template arguments are spelled out. Types share their parts, so a full spelling can
-/// be exponentially longer than the source.
-const ARGUMENT_LEVELS: u32 = 3;
-/// The same for a debugger, and how many arguments are spelled out in all.
-const DEBUGGER_LEVELS: u32 = 64;
-const DEBUGGER_ARGUMENTS: usize = 1024;
+/// How deeply names and types are spelled out, and how many of them in all. Types share their parts,
+/// so a full spelling can be exponentially longer than the source.
+const LEVELS: u32 = 192;
+const PARTS: u32 = 4096;
+const ELIDED: &str = "...";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reader {
+    Person,
+    Debugger,
+}
 
 #[derive(Clone, Copy)]
 struct Describer<'m> {
     model: &'m Model,
+    reader: Reader,
     levels_left: u32,
-    /// `None` unless the text is for a debugger.
-    arguments_left: Option<&'m Cell<usize>>,
+    parts_left: &'m Cell<u32>,
 }
 
-impl<'m> Describer<'m> {
-    fn new(model: &'m Model) -> Self {
-        Self {
-            model,
-            levels_left: ARGUMENT_LEVELS,
-            arguments_left: None,
-        }
-    }
-
-    fn enclosing(self, name: &Name) -> Option<&'m Name> {
-        let model = self.model;
-        match name.scope() {
-            Scope::Global | Scope::Dependent(_) => None,
-            Scope::Namespace(id) | Scope::Initialiser(id) => Some(&model[id]),
-            Scope::Class(id) => Some(model[id].name()),
-            Scope::Function(id) | Scope::DefaultArgument(id, _) => Some(model[id].name()),
-        }
+impl Describer<'_> {
+    /// The describer for one more part, unless there is no room for it.
+    fn descend(self) -> Option<Self> {
+        self.parts_left.set(self.parts_left.get().checked_sub(1)?);
+        let levels_left = self.levels_left.checked_sub(1)?;
+        Some(Self {
+            levels_left,
+            ..self
+        })
     }
 
     fn name(self, name: &Name) -> String {
-        let scope = match (self.enclosing(name), name.scope()) {
+        (self.descend()).map_or(ELIDED.to_owned(), |describer| describer.scoped(name))
+    }
+
+    fn scoped(self, name: &Name) -> String {
+        let scope = match (self.model.enclosing(name), name.scope()) {
             (Some(enclosing), _) => self.name(enclosing),
             (None, Scope::Dependent(ty)) => self.ty(ty),
             (None, _) => return self.last_part(name),
@@ -83,6 +108,7 @@ impl<'m> Describer<'m> {
 
     fn last_part(self, name: &Name) -> String {
         let class = self
+            .model
             .enclosing(name)
             .and_then(Name::identifier)
             .unwrap_or("(unnamed)");
@@ -105,20 +131,9 @@ impl<'m> Describer<'m> {
         let Some(arguments) = name.arguments() else {
             return text;
         };
-        let left = self
-            .arguments_left
-            .map(|left| left.replace(left.get().saturating_sub(arguments.len())));
-        let Some(levels_left) = self.levels_left.checked_sub(1).filter(|_| left != Some(0)) else {
-            return text + "<...>";
-        };
-        let is_for_debugger = left.is_some();
         text += if text.ends_with('<') { " <" } else { "<" };
-        text += &Self {
-            levels_left,
-            ..self
-        }
-        .arguments(arguments);
-        let end = if is_for_debugger && text.ends_with('>') {
+        text += &self.arguments(arguments);
+        let end = if self.reader == Reader::Debugger && text.ends_with('>') {
             " >"
         } else {
             ">"
@@ -129,7 +144,7 @@ impl<'m> Describer<'m> {
     fn integer(self, ty: TypeId, value: i128) -> String {
         let suffix = match ty {
             TypeId::BOOL => return (value != 0).to_string(),
-            _ if self.arguments_left.is_none() => "",
+            _ if self.reader == Reader::Person => "",
             TypeId::INT => "",
             TypeId::UNSIGNED_INT => "u",
             TypeId::LONG => "l",
@@ -192,6 +207,26 @@ impl<'m> Describer<'m> {
 
     /// The declaration of `declarator` as a `ty`.
     fn around(self, ty: TypeId, declarator: String) -> String {
+        match self.descend() {
+            Some(describer) => describer.declaration(ty, declarator),
+            None => ELIDED.to_owned() + &declarator,
+        }
+    }
+
+    fn parameters(self, function: &FunctionType) -> String {
+        let parameters = function.parameters().iter();
+        let mut parameters: Vec<String> = parameters.map(|&ty| self.ty(ty)).collect();
+        parameters.extend(function.is_variadic().then(|| "...".to_owned()));
+        let reference = match function.ref_qualifier() {
+            RefQualifier::None => "",
+            RefQualifier::LValue => " &",
+            RefQualifier::RValue => " &&",
+        };
+        let (parameters, qualifiers) = (parameters.join(", "), spell(function.qualifiers()));
+        format!("({parameters}){qualifiers}{reference}")
+    }
+
+    fn declaration(self, ty: TypeId, declarator: String) -> String {
         let indirect = |inner: TypeId, sign: &str| match self.model[inner] {
             Type::Array(..) | Type::Function(_) => {
                 self.around(inner, format!(" ({}{declarator})", sign.trim_start()))
@@ -210,12 +245,7 @@ impl<'m> Describer<'m> {
                 return self.around(element, format!("{declarator}[{length}]"));
             }
             Type::Function(ref function) => {
-                let parameters = function.parameters().iter();
-                let mut parameters: Vec<String> = parameters.map(|&ty| self.ty(ty)).collect();
-                parameters.extend(function.is_variadic().then(|| "...".to_owned()));
-                let (parameters, after) = (parameters.join(", "), spell(function.qualifiers()));
-                let declarator = format!("{declarator}({parameters}){after}");
-                return self.around(function.result(), declarator);
+                return self.around(function.result(), declarator + &self.parameters(function));
             }
             Type::Qualified(qualifiers, inner) => {
                 return self.around(inner, spell(qualifiers) + &declarator);

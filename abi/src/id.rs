@@ -23,18 +23,26 @@ pub(crate) mod sealed {
 }
 
 macro_rules! ids {
-    ($($(#[$doc:meta])* $name:ident;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident $(with $ty:ident)?;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
         pub struct $name {
             index: u32,
             owner: u32,
+            $($ty: u32,)?
         }
 
         impl $name {
-            pub(crate) const fn new(index: usize, owner: u32) -> Self {
-                Self { index: index as u32, owner }
+            pub(crate) const fn new(index: usize, owner: u32 $(, $ty: TypeId)?) -> Self {
+                Self { index: index as u32, owner $(, $ty: $ty.index)? }
             }
+
+            $(
+                /// The type that it declares.
+                pub fn $ty(self) -> TypeId {
+                    TypeId { index: self.$ty, owner: self.owner }
+                }
+            )?
         }
 
         impl Id for $name {
@@ -69,9 +77,9 @@ ids! {
     /// [`TypeId::INT`].
     TypeId;
     /// A class, struct or union.
-    ClassId;
+    ClassId with ty;
     /// An enumeration.
-    EnumId;
+    EnumId with ty;
     /// A function.
     FunctionId;
     /// A variable with static or thread storage duration.

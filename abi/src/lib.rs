@@ -5,12 +5,12 @@
 //! it into an object file.
 //!
 //! ```
-//! use cxxlift_abi::{ClassDefinition, Field, Function, FunctionType, Model, TypeId};
+//! use cxxlift_abi::{ClassDefinition, Field, Function, Model, TypeId};
 //!
 //! // struct Shape { int sides; virtual double area(); };
 //! let mut model = Model::default();
 //! let shape = model.declare_class("Shape")?;
-//! let signature = model.function_type(FunctionType::new(TypeId::DOUBLE, []))?;
+//! let signature = model.function_type(TypeId::DOUBLE, [])?;
 //! let area = model.add_function(Function::method(shape, "area", signature))?;
 //! let definition = ClassDefinition::new()
 //!     .with_field(Field::new("sides", TypeId::INT))

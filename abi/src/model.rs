@@ -10,25 +10,30 @@ use crate::notes::Notes;
 use crate::types::FUNDAMENTAL;
 use crate::{
     Class, ClassDefinition, ClassId, Enum, EnumId, Error, Field, FieldId, FileId, Function,
-    FunctionId, FunctionType, Id, Name, NamespaceId, Passing, Qualifiers, Result, Target, Type,
-    TypeId, Variable, VariableId, VirtualFunction,
+    FunctionId, FunctionKind, FunctionType, Id, Name, NamespaceId, Passing, Qualifiers, Result,
+    Scope, Target, Type, TypeId, Variable, VariableId, VirtualFunction, VirtualKind,
 };
+
+/// How many pointers, arrays, functions and qualifiers may lie within one another in a type.
+const MAX_TYPE_NESTING: u16 = 1024;
 
 /// The declarations of one translation unit.
 ///
 /// A model only grows, and what it holds never changes, so answers about it can be cached.
-/// Whatever is added is checked. Indexing (`model[id]`) panics on an id from another model, as a
-/// slice does out of bounds; [`Model::check`] tells first.
+/// Whatever is added is checked. [`Model::get`] reads back what an id stands for. `model[id]` is short
+/// for it, and like a slice's indexing panics where `get` fails: on an id from another model.
 #[derive(Debug)]
 pub struct Model {
     pub(crate) owner: u32,
     target: Target,
     types: Vec<Type>,
+    /// For each type, how deeply its parts nest.
+    nestings: Vec<u16>,
     type_ids: FxHashMap<Type, TypeId>,
     bare_pointees: FxHashMap<TypeId, TypeId>,
     classes: Vec<ClassEntry>,
     defined_classes: Vec<ClassId>,
-    enums: Vec<(Enum, TypeId)>,
+    enums: Vec<Enum>,
     functions: Vec<Function>,
     /// The position of each virtual function in its class's list.
     virtual_positions: FxHashMap<FunctionId, usize>,
@@ -43,7 +48,6 @@ pub struct Model {
 #[derive(Debug)]
 struct ClassEntry {
     declaration: Class,
-    ty: TypeId,
     definition: Option<ClassDefinition>,
 }
 
@@ -62,6 +66,7 @@ impl Model {
         Self {
             owner: MODELS.fetch_add(1, Ordering::Relaxed),
             target,
+            nestings: vec![0; types.len()],
             type_ids: types.iter().cloned().zip(ids).collect(),
             types,
             bare_pointees: FxHashMap::default(),
@@ -84,12 +89,28 @@ impl Model {
         self.target
     }
 
-    /// The id of a type.
-    pub fn intern(&mut self, ty: Type) -> Result<TypeId> {
+    /// What an id stands for, or an error if it belongs to another model.
+    pub fn get<I: Id>(&self, id: I) -> Result<&<Self as Index<I>>::Output>
+    where
+        Self: Index<I>,
+    {
+        self.check(id).map(|()| &self[id])
+    }
+
+    /// The id of any type. A [`FunctionType`] stands for [`Type::Function`].
+    pub fn intern(&mut self, ty: impl Into<Type>) -> Result<TypeId> {
+        let ty = ty.into();
         if let Some(&id) = self.type_ids.get(&ty) {
             return Ok(id);
         }
         self.check_type(&ty)?;
+        let mut nesting = 0;
+        ty.for_each_part(|part| nesting = nesting.max(self.nestings[part.index()] + 1));
+        if nesting > MAX_TYPE_NESTING {
+            return Err(Error::new(format!(
+                "a type is nested too deeply: the limit is {MAX_TYPE_NESTING} levels"
+            )));
+        }
         if let Type::Qualified(qualifiers, inner) = ty {
             match self[inner] {
                 _ if qualifiers == Qualifiers::NONE => return Ok(inner),
@@ -107,7 +128,7 @@ impl Model {
                 self.bare_pointees.insert(pointee, bare);
             }
         }
-        Ok(self.push_type(ty))
+        Ok(self.push_type(ty, nesting))
     }
 
     fn intern_bare(&mut self, ty: TypeId) -> Result<TypeId> {
@@ -117,7 +138,7 @@ impl Model {
                 self.intern(Type::Array(element, length))
             }
             Type::Function(ref function) if function.is_noexcept() => {
-                self.function_type(function.clone().with_noexcept(false))
+                self.intern(function.clone().with_noexcept(false))
             }
             _ => Ok(self.unqualified(ty)),
         }
@@ -125,13 +146,19 @@ impl Model {
 
     /// What some pointer or pointer to member points to, as its `type_info` has it: without
     /// `noexcept`, and without qualifiers on itself or its elements.
+    #[doc(hidden)]
     pub fn bare_pointee(&self, pointee: TypeId) -> TypeId {
         let bare = self.bare_pointees.get(&pointee).copied();
         bare.unwrap_or_else(|| self.unqualified(pointee))
     }
 
-    fn push_type(&mut self, ty: Type) -> TypeId {
-        let id = TypeId::new(self.types.len(), self.owner);
+    fn next_type(&self) -> TypeId {
+        TypeId::new(self.types.len(), self.owner)
+    }
+
+    fn push_type(&mut self, ty: Type, nesting: u16) -> TypeId {
+        let id = self.next_type();
+        self.nestings.push(nesting);
         self.types.push(ty.clone());
         self.type_ids.insert(ty, id);
         id
@@ -157,9 +184,14 @@ impl Model {
         self.intern(Type::Qualified(qualifiers, ty))
     }
 
-    /// The id of a function type.
-    pub fn function_type(&mut self, ty: FunctionType) -> Result<TypeId> {
-        self.intern(Type::Function(ty))
+    /// `result(parameters)`. For `noexcept`, `const` or `...`, pass a [`FunctionType`] to
+    /// [`Self::intern`].
+    pub fn function_type(
+        &mut self,
+        result: TypeId,
+        parameters: impl IntoIterator<Item = TypeId>,
+    ) -> Result<TypeId> {
+        self.intern(FunctionType::new(result, parameters))
     }
 
     /// Gives the mangling of a type whose name holds a dependent expression, such as `N1a1BE`. The
@@ -171,6 +203,7 @@ impl Model {
     }
 
     /// What [`Self::supply_type_name`] gave for a type.
+    #[doc(hidden)]
     pub fn supplied_type_name(&self, ty: TypeId) -> Option<&str> {
         self.type_names.get(&ty).map(String::as_str)
     }
@@ -198,11 +231,10 @@ impl Model {
         let declaration = class.into();
         self.check_name(declaration.name())?;
         self.check_location(declaration.location())?;
-        let id = ClassId::new(self.classes.len(), self.owner);
-        let ty = self.push_type(Type::Class(id));
+        let id = ClassId::new(self.classes.len(), self.owner, self.next_type());
+        self.push_type(Type::Class(id), 0);
         self.classes.push(ClassEntry {
             declaration,
-            ty,
             definition: None,
         });
         Ok(id)
@@ -235,9 +267,16 @@ impl Model {
         for (position, entry) in definition.virtual_functions().iter().enumerate() {
             self.virtual_positions.insert(entry.function(), position);
         }
+        let destructor = definition.destructor().or_else(|| {
+            let entries = definition.virtual_functions().iter();
+            let callable = entries.filter(|entry| entry.kind() != VirtualKind::Deleted);
+            (callable.map(VirtualFunction::function))
+                .find(|&function| self[function].kind() == FunctionKind::Destructor(class))
+        });
         let definition = definition
-            .with_pod_for_layout(Some(pod))
-            .with_passing(Some(passing));
+            .with_destructor(destructor)
+            .with_pod_for_layout(pod)
+            .with_passing(passing);
         self.classes[class.index()].definition = Some(definition);
         self.defined_classes.push(class);
         Ok(())
@@ -246,9 +285,9 @@ impl Model {
     /// Adds an enumeration.
     pub fn add_enum(&mut self, declaration: Enum) -> Result<EnumId> {
         self.check_enum(&declaration)?;
-        let id = EnumId::new(self.enums.len(), self.owner);
-        let ty = self.push_type(Type::Enum(id));
-        self.enums.push((declaration, ty));
+        let id = EnumId::new(self.enums.len(), self.owner, self.next_type());
+        self.push_type(Type::Enum(id), 0);
+        self.enums.push(declaration);
         Ok(id)
     }
 
@@ -264,16 +303,6 @@ impl Model {
         self.check_variable(&variable)?;
         self.variables.push(variable);
         Ok(VariableId::new(self.variables.len() - 1, self.owner))
-    }
-
-    /// The type of a class.
-    pub fn class_type(&self, class: ClassId) -> TypeId {
-        self.classes[self.position_of(class)].ty
-    }
-
-    /// The type of an enumeration.
-    pub fn enum_type(&self, id: EnumId) -> TypeId {
-        self.enums[self.position_of(id)].1
     }
 
     /// The complete classes, in the order of their definition. Bases and members come before the
@@ -333,17 +362,38 @@ impl Model {
     }
 
     /// The type of a function.
-    pub fn signature(&self, function: FunctionId) -> &FunctionType {
+    pub fn signature(&self, function: FunctionId) -> Result<&FunctionType> {
+        self.check(function).map(|()| self.signature_of(function))
+    }
+
+    /// The same, for an id that has been checked.
+    #[doc(hidden)]
+    pub fn signature_of(&self, function: FunctionId) -> &FunctionType {
         match &self[self[function].ty()] {
             Type::Function(signature) => signature,
             _ => unreachable!("a function's type is checked when it is added"),
         }
     }
 
+    /// The name of what a name is declared in.
+    pub(crate) fn enclosing(&self, name: &Name) -> Option<&Name> {
+        match name.scope() {
+            Scope::Global | Scope::Dependent(_) => None,
+            Scope::Namespace(id) | Scope::Initialiser(id) => Some(&self[id]),
+            Scope::Class(id) => Some(self[id].name()),
+            Scope::Function(id) | Scope::DefaultArgument(id, _) => Some(self[id].name()),
+        }
+    }
+
+    /// The structure of a type, unless it belongs to another model.
+    fn known_type(&self, ty: TypeId) -> Option<&Type> {
+        self.owns(ty).then(|| &self.types[ty.index()])
+    }
+
     /// A type without its top-level qualifiers.
     pub fn unqualified(&self, ty: TypeId) -> TypeId {
-        match self[ty] {
-            Type::Qualified(_, inner) => inner,
+        match self.known_type(ty) {
+            Some(&Type::Qualified(_, inner)) => inner,
             _ => ty,
         }
     }
@@ -351,9 +401,9 @@ impl Model {
     /// The top-level qualifiers of a type. An array has those of its elements.
     pub fn qualifiers(&self, mut ty: TypeId) -> Qualifiers {
         loop {
-            match self[ty] {
-                Type::Qualified(qualifiers, _) => return qualifiers,
-                Type::Array(element, _) => ty = element,
+            match self.known_type(ty) {
+                Some(&Type::Qualified(qualifiers, _)) => return qualifiers,
+                Some(&Type::Array(element, _)) => ty = element,
                 _ => return Qualifiers::NONE,
             }
         }
@@ -361,7 +411,7 @@ impl Model {
 
     /// The class that a type is, qualified or not.
     pub fn as_class(&self, ty: TypeId) -> Option<ClassId> {
-        match self[self.unqualified(ty)] {
+        match *self.known_type(self.unqualified(ty))? {
             Type::Class(class) => Some(class),
             _ => None,
         }
@@ -369,7 +419,7 @@ impl Model {
 
     /// What a pointer or reference refers to.
     pub fn pointee(&self, ty: TypeId) -> Option<TypeId> {
-        match self[self.unqualified(ty)] {
+        match *self.known_type(self.unqualified(ty))? {
             Type::Pointer(to) | Type::LValueReference(to) | Type::RValueReference(to) => Some(to),
             _ => None,
         }
@@ -377,7 +427,7 @@ impl Model {
 
     /// A type without its array dimensions and qualifiers.
     pub fn innermost_element(&self, mut ty: TypeId) -> TypeId {
-        while let Type::Array(inner, _) | Type::Qualified(_, inner) = self[ty] {
+        while let Some(&(Type::Array(inner, _) | Type::Qualified(_, inner))) = self.known_type(ty) {
             ty = inner;
         }
         ty
@@ -403,7 +453,7 @@ macro_rules! index {
 index! {
     TypeId => Type: types;
     ClassId => Class: classes.declaration;
-    EnumId => Enum: enums.0;
+    EnumId => Enum: enums;
     FunctionId => Function: functions;
     VariableId => Variable: variables;
     NamespaceId => Name: namespaces;

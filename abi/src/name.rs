@@ -138,13 +138,23 @@ impl Name {
         self
     }
 
+    /// How many entities of the same name come before this one in the same function, or for a
+    /// closure or unnamed type in the same scope of any kind.
+    pub fn occurrence(&self) -> u32 {
+        self.occurrence
+    }
+
+    /// Sets [`Self::occurrence`].
+    #[must_use]
+    pub fn with_occurrence(mut self, occurrence: u32) -> Self {
+        self.occurrence = occurrence;
+        self
+    }
+
     properties! {
         /// For a specialisation of a function template, the type of the template as written, in
         /// terms of [`Dependent`] types. The default is the specialisation's own type.
         written_type, with_written_type: Option<TypeId>;
-        /// How many entities of the same name come before this one in the same function, or for a
-        /// closure or unnamed type in the same scope of any kind.
-        occurrence, with_occurrence: u32;
         /// Whether it is a function or variable of a named or the global namespace that has
         /// internal linkage, by `static` or `const`.
         is_static, with_static: bool;
@@ -249,6 +259,7 @@ pub enum Dependent {
 }
 
 /// An id that a name holds.
+#[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Mention {
@@ -268,6 +279,7 @@ pub enum Mention {
 
 impl Name {
     /// Calls `visit` with each id that the name holds. It does not look inside what they stand for.
+    #[doc(hidden)]
     pub fn for_each_mention(&self, visit: &mut impl FnMut(Mention)) {
         match self.scope {
             Scope::Global => {}
@@ -330,6 +342,7 @@ impl TemplateParameter {
 
 impl Dependent {
     /// Calls `visit` with each id that the type holds. It does not look inside what they stand for.
+    #[doc(hidden)]
     pub fn for_each_mention(&self, visit: &mut impl FnMut(Mention)) {
         match self {
             &Self::Expansion(ty) | &Self::Array(ty, _) => visit(Mention::Type(ty)),

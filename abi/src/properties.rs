@@ -1,6 +1,6 @@
 //! Accessors for the model's records, whose fields are private so that records can grow.
 
-/// A getter and a `with_` setter for each `Copy` field.
+/// A getter and a `with_` setter for each `Copy` field. An optional one is set with or without `Some`.
 macro_rules! properties {
     ($($(#[$doc:meta])* $field:ident, $setter:ident: $ty:ty;)*) => {$(
         $(#[$doc])*
@@ -10,8 +10,8 @@ macro_rules! properties {
 
         #[doc = concat!("Sets [`Self::", stringify!($field), "`].")]
         #[must_use]
-        pub fn $setter(mut self, value: $ty) -> Self {
-            self.$field = value;
+        pub fn $setter(mut self, value: impl Into<$ty>) -> Self {
+            self.$field = value.into();
             self
         }
     )*};

@@ -19,9 +19,19 @@ pub enum VTableFormat {
 }
 
 /// A target. The default, and the only machine, is x86-64 Linux.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Target {
     vtable_format: VTableFormat,
+    has_rtti: bool,
+}
+
+impl Default for Target {
+    fn default() -> Self {
+        Self {
+            vtable_format: VTableFormat::Absolute,
+            has_rtti: true,
+        }
+    }
 }
 
 impl Target {
@@ -43,5 +53,7 @@ impl Target {
     properties! {
         /// The format of virtual tables. Every object of a program must use the same one.
         vtable_format, with_vtable_format: VTableFormat;
+        /// Whether virtual tables point to type information. Under `-fno-rtti` they do not.
+        has_rtti, with_rtti: bool;
     }
 }

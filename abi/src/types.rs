@@ -48,6 +48,37 @@ pub enum Type {
     Dependent(Dependent),
 }
 
+impl Type {
+    /// Visits the types that it is made from. A class's members are not among them.
+    pub(crate) fn for_each_part(&self, mut visit: impl FnMut(TypeId)) {
+        match *self {
+            Self::Complex(part)
+            | Self::Vector(part, _)
+            | Self::Pointer(part)
+            | Self::LValueReference(part)
+            | Self::RValueReference(part)
+            | Self::Array(part, _)
+            | Self::Atomic(part)
+            | Self::Qualified(_, part)
+            | Self::Dependent(Dependent::Expansion(part) | Dependent::Array(part, _)) => {
+                visit(part)
+            }
+            Self::MemberPointer(class, member) => [class, member].into_iter().for_each(visit),
+            Self::Function(ref function) => {
+                visit(function.result);
+                function.parameters.iter().copied().for_each(visit);
+            }
+            _ => {}
+        }
+    }
+}
+
+impl From<FunctionType> for Type {
+    fn from(function: FunctionType) -> Self {
+        Self::Function(function)
+    }
+}
+
 /// The integer and character types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]

@@ -1,12 +1,27 @@
 //! Translates C++ source into a [`Module`], with Clang's parser and Sema in this process.
 //!
-//! `unit` decides what to compile, `import` describes declarations in the model, and `body` records
-//! code. The crate makes no ABI decision: it reads layouts from Clang only to compare them.
+//! The crate makes no ABI decision: it reads layouts from Clang only to compare them. Building it
+//! needs Clang 22's libraries, and running it needs that Clang's own headers.
+//!
+//! ```
+//! use cxxlift_clang::Invocation;
+//! use cxxlift_lowering::{Options, Output};
+//!
+//! let folder = tempfile::tempdir()?;
+//! let source = folder.path().join("twice.cpp");
+//! std::fs::write(&source, "int twice(int x) { return x + x; }")?;
+//!
+//! let invocation = Invocation::new([source.as_os_str(), "-std=c++20".as_ref()]);
+//! let object = invocation.translate(Options::new(), |module, _| module.emit(Output::Object))??;
+//! assert!(object.bytes().starts_with(b"\x7fELF"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod body;
 mod debug;
 mod header_cache;
 mod import;
+mod selection;
 mod unit;
 mod verify;
 
@@ -16,6 +31,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use cxxlift_clang_bridge as bridge;
+use cxxlift_itanium::ReportFormat;
 use cxxlift_lowering::{Module, Options};
 
 pub use bridge::clang_version;
@@ -32,9 +48,9 @@ pub struct Invocation {
 
 impl Invocation {
     /// An invocation with arguments as `clang++` takes them, which name exactly one input.
-    pub fn new(arguments: Vec<OsString>) -> Self {
+    pub fn new(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
         Self {
-            arguments,
+            arguments: arguments.into_iter().map(Into::into).collect(),
             checking: unit::Checking::Layouts,
             header_cache: None,
         }
@@ -81,6 +97,17 @@ impl Invocation {
             ];
             Ok(finish(module, Timings { phases }))
         })?
+    }
+
+    /// Parses the input, and reports on the classes with these names. Given none, it reports on
+    /// those of the main file.
+    pub fn report_classes(self, names: &[String], format: ReportFormat) -> Result<String, Error> {
+        let report = bridge::parse(&self.arguments, |parsed| {
+            let (mut module, classes) = unit::import_classes(parsed, names, self.checking)?;
+            let (abi, model) = module.abi();
+            abi.report(model, &classes, format)
+        });
+        report?.map_err(Error::Translation)
     }
 
     /// Does a job that needs no back end: `-E`, `-M`, `-fsyntax-only`, or precompiling a header.

@@ -1,12 +1,12 @@
 //! One translation unit: first what it must define, then whatever that refers to.
 
-use cxxlift_abi::{Error, Linkage, Referent, Result, Target, VTableFormat};
+use cxxlift_abi::{ClassId, Error, Linkage, Referent, Result, Target, VTableFormat};
 use cxxlift_clang_bridge::{Decl, DeclKind, Entry, Settings, Unit, VTableOwner};
 use cxxlift_lowering::{DebugInfo, Exceptions, Module, Moment, Needed, Options, Placement};
 use rustc_hash::FxHashMap;
 
 use crate::import::Importer;
-use crate::{body, verify};
+use crate::{body, selection, verify};
 
 /// How much of our ABI is compared with Clang's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,27 +23,48 @@ const DEFAULT_PRIORITY: u16 = u16::MAX;
 const MODULES: &str = "C++20 modules are not supported";
 
 pub(crate) fn translate(unit: Unit<'_>, options: Options, checking: Checking) -> Result<Module> {
-    let settings = unit.settings();
-    let source_name = String::from_utf8_lossy(settings.source_name).into_owned();
-    let options = apply(settings, options)
-        .map_err(|error| error.at(source_name.clone()))?
-        .with_source_name(source_name)
-        .with_verification(cfg!(debug_assertions) || checking == Checking::Everything);
+    let verifies = cfg!(debug_assertions) || checking == Checking::Everything;
     let mut translation = Translation {
         importer: Importer::new(unit),
-        module: Module::new(options),
+        module: new_module(unit, options.with_verification(verifies))?,
         symbols: None,
     };
     translation.define_required()?;
     translation.define_needed()?;
-    if checking == Checking::Everything {
-        let counts = verify::compare(&translation.importer, &mut translation.module)?;
-        eprintln!("{counts}");
-    }
+    check(&translation.importer, &mut translation.module, checking)?;
     if translation.module.options().debug_info() == DebugInfo::Full {
         crate::debug::annotate(&mut translation.importer, &mut translation.module)?;
     }
     Ok(translation.module)
+}
+
+/// A module that holds only the classes that `selection` chooses, and those classes.
+pub(crate) fn import_classes(
+    unit: Unit<'_>,
+    names: &[String],
+    checking: Checking,
+) -> Result<(Module, Vec<ClassId>)> {
+    let (mut importer, mut module) = (Importer::new(unit), new_module(unit, Options::new())?);
+    let classes = selection::select(&mut importer, &mut module, names)
+        .map_err(|error| error.at(source_name(unit)))?;
+    check(&importer, &mut module, checking)?;
+    Ok((module, classes))
+}
+
+fn check(importer: &Importer<'_>, module: &mut Module, checking: Checking) -> Result<()> {
+    if checking == Checking::Everything {
+        eprintln!("{}", verify::compare(importer, module)?);
+    }
+    Ok(())
+}
+
+fn source_name(unit: Unit<'_>) -> String {
+    String::from_utf8_lossy(unit.settings().source_name).into_owned()
+}
+
+fn new_module(unit: Unit<'_>, options: Options) -> Result<Module> {
+    let options = apply(unit.settings(), options).map_err(|error| error.at(source_name(unit)))?;
+    Ok(Module::new(options.with_source_name(source_name(unit))))
 }
 
 fn apply(settings: Settings<'_>, options: Options) -> Result<Options> {
@@ -65,11 +86,11 @@ fn apply(settings: Settings<'_>, options: Options) -> Result<Options> {
         true => Placement::Anywhere,
         false => Placement::Executable,
     };
+    let target = Target::from_triple(settings.triple)?;
     Ok(options
-        .with_target(Target::from_triple(settings.triple)?.with_vtable_format(format))
+        .with_target(target.with_vtable_format(format).with_rtti(settings.rtti))
         .with_exceptions(exceptions)
         .with_placement(placement)
-        .with_rtti(settings.rtti)
         .with_thread_safe_statics(settings.thread_safe_statics)
         .with_function_sections(settings.function_sections)
         .with_data_sections(settings.data_sections))

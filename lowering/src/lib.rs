@@ -4,25 +4,41 @@
 //! and gets an object that links with those of g++ and Clang.
 //!
 //! ```
-//! use cxxlift_abi::{Function, FunctionType, TypeId};
-//! use cxxlift_lowering::{BinaryOp, Module, Options, Output};
+//! use cxxlift_lowering::model::{ClassDefinition, Function, TypeId};
+//! use cxxlift_lowering::{Callee, Module, Options, Output};
 //!
-//! // int twice(int x) { return x + x; }
+//! // struct Shape { virtual int sides(); };
+//! // int count(Shape& shape);
 //! let mut module = Module::new(Options::new());
 //! let model = module.model_mut();
-//! let signature = model.function_type(FunctionType::new(TypeId::INT, [TypeId::INT]))?;
-//! let twice = model.add_function(Function::free("twice", signature))?;
+//! let shape = model.declare_class("Shape")?;
+//! let signature = model.function_type(TypeId::INT, [])?;
+//! let sides = model.add_function(Function::method(shape, "sides", signature))?;
+//! model.define_class(shape, ClassDefinition::new().with_virtual(sides))?;
+//! let reference = model.reference(shape.ty())?;
+//! let signature = model.function_type(TypeId::INT, [reference])?;
+//! let count = model.add_function(Function::free("count", signature))?;
 //!
-//! let mut builder = module.define_function(twice)?;
-//! let x = builder.argument(0)?;
-//! let sum = builder.binary(BinaryOp::Add, x, x)?;
-//! builder.ret(sum)?;
+//! // int Shape::sides() { return 4; }
+//! let mut builder = module.define_function(sides)?;
+//! let four = builder.integer(TypeId::INT, 4)?;
+//! builder.ret(four)?;
+//! builder.finish()?;
+//!
+//! // int count(Shape& shape) { return shape.sides(); }
+//! let mut builder = module.define_function(count)?;
+//! let object = builder.argument(0)?;
+//! let result = builder.call(Callee::Virtual(sides), &[object.into()])?;
+//! builder.ret(result)?;
 //! builder.finish()?;
 //!
 //! let object = module.emit(Output::Object)?;
 //! assert!(object.bytes().starts_with(b"\x7fELF"));
-//! # Ok::<(), cxxlift_abi::Error>(())
+//! # Ok::<(), cxxlift_lowering::model::Error>(())
 //! ```
+//!
+//! [`model`] and [`itanium`] are the crates `cxxlift-abi` and `cxxlift-itanium`, so this one is the
+//! only dependency that a front end needs.
 
 mod assembly;
 mod builder;
@@ -37,12 +53,16 @@ mod options;
 mod split;
 mod workers;
 
+pub use {cxxlift_abi as model, cxxlift_itanium as itanium};
+
 pub use builder::{
     Argument, ArrayAllocation, ArrayInitialiser, Assembly, AtomicOp, BinaryOp, Block, Builder,
     Callee, Cleanup, Comparison, Cookie, Coroutine, DeleteKind, ElementLoop, LaneOp, Local,
     Ordering, Place, Scope, StaticInitialiser, SuspendPoint, Suspension, Throw, Transfer, Try,
     UnaryOp, Value, When,
 };
+#[doc(hidden)]
+pub use codegen::fragment;
 pub use dwarf::{DebugInfo, SourcePaths};
 pub use ir::Moment;
 pub use module::{Artifact, Module, Needed, Output};

@@ -49,7 +49,6 @@ pub struct Options {
     pub(crate) placement: Placement,
     pub(crate) exceptions: Exceptions,
     pub(crate) jobs: Option<NonZeroUsize>,
-    pub(crate) rtti: bool,
     pub(crate) thread_safe_statics: bool,
     pub(crate) function_sections: bool,
     pub(crate) data_sections: bool,
@@ -85,7 +84,6 @@ impl Options {
             placement: Placement::Anywhere,
             exceptions: Exceptions::Enabled,
             jobs: None,
-            rtti: true,
             thread_safe_statics: true,
             function_sections: false,
             data_sections: false,
@@ -127,8 +125,6 @@ impl Options {
         with_placement, placement: Placement;
         /// Whether exceptions can pass through the module's functions.
         with_exceptions, exceptions: Exceptions;
-        /// Whether virtual tables point to type information.
-        with_rtti, rtti: bool;
         /// Whether a local static may be first reached by two threads at once.
         with_thread_safe_statics, thread_safe_statics: bool;
         /// Whether each function gets a section of its own.

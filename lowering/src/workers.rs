@@ -10,9 +10,6 @@ use std::thread;
 /// Below this many jobs, starting a thread costs more than it saves.
 const JOBS_PER_THREAD: usize = 16;
 
-/// Mangling recurses as deep as a name is nested. Pages that are never touched cost nothing.
-const STACK_SIZE: usize = 64 << 20;
-
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Workers {
     threads: usize,
@@ -43,12 +40,7 @@ impl Workers {
         };
         let mut done = thread::scope(|scope| {
             // A thread that cannot be started only leaves more for the others.
-            let spawn = |_| {
-                thread::Builder::new()
-                    .stack_size(STACK_SIZE)
-                    .spawn_scoped(scope, drain)
-                    .ok()
-            };
+            let spawn = |_| thread::Builder::new().spawn_scoped(scope, drain).ok();
             let others: Vec<_> = (1..threads).filter_map(spawn).collect();
             let mut done = drain();
             for other in others {

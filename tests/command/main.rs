@@ -5,6 +5,7 @@ mod build_systems;
 mod building;
 mod googletest;
 mod header_cache;
+mod layout;
 mod outputs;
 mod project;
 mod runtime;

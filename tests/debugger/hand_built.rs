@@ -1,8 +1,8 @@
 //! A front end other than Clang's gets debug information too, with or without notes.
 
 use cxxlift_abi::{
-    ClassDefinition, ClassNotes, Constant, Field, FieldNotes, Function, FunctionType, Location,
-    Model, Name, Result, Spelling, TypeId, Variable,
+    ClassDefinition, ClassNotes, Constant, Field, FieldNotes, Function, Location, Model, Name,
+    Result, Spelling, TypeId, Variable,
 };
 use cxxlift_lowering::{DebugInfo, Module, Options, Output};
 
@@ -19,8 +19,8 @@ fn object() -> Result<Vec<u8>> {
         class,
         ClassDefinition::new().with_field(Field::new("size", TypeId::INT)),
     )?;
-    let global = model.add_variable(Variable::new("box", model.class_type(class)))?;
-    let signature = model.function_type(FunctionType::new(TypeId::INT, [TypeId::INT]))?;
+    let global = model.add_variable(Variable::new("box", class.ty()))?;
+    let signature = model.function_type(TypeId::INT, [TypeId::INT])?;
     let main = model.add_function(Function::extern_c("main", signature).with_location(line(2)))?;
     let int = model.spell(TypeId::INT)?;
     let alias = model.spell(Spelling::Alias(Box::new(Name::from("Count")), int, None))?;

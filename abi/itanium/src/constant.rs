@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use crate::member_pointer::NULL_DATA_MEMBER;
 use crate::size::{POINTER, is_function, scalar, zero_initialised_fields};
-use crate::{Abi, ClassLayout, Data, Entity, Scalar};
+use crate::{Abi, ClassLayout, Data, Entity, Scalar, deeper};
 
 impl Abi {
     /// The image of an object of type `ty` that holds a constant. An array of unknown length, on
@@ -50,7 +50,7 @@ impl Writer<'_> {
             return Ok(());
         }
         match model[model.unqualified(ty)] {
-            Type::Atomic(inner) => self.object(at, inner, value),
+            Type::Atomic(inner) => deeper(|| self.object(at, inner, value)),
             Type::Class(class) => self.complete_object(at, class, value),
             Type::Array(element, length) => self.sequence(at, ty, element, length, value),
             Type::Vector(lane, lanes) => self.sequence(at, ty, lane, Some(lanes.into()), value),
@@ -155,7 +155,7 @@ impl Writer<'_> {
 
         let position = |index: u64| at + Bytes::new(stride.get() * index);
         for (index, value) in (0..).zip(first) {
-            self.object(position(index), element, value)?;
+            deeper(|| self.object(position(index), element, value))?;
         }
         if given < length {
             let filler = self.abi.constant_data(model, element, rest)?;
@@ -171,7 +171,7 @@ impl Writer<'_> {
             layout: &layout,
             written_virtual_bases: FxHashSet::default(),
         };
-        self.class(at, class, value, &mut whole)?;
+        deeper(|| self.class(at, class, value, &mut whole))?;
         if layout.is_dynamic() && !matches!(value, Constant::Zero) {
             let entity = Entity::VTable(class);
             for table in self.abi.vtable_group(self.model, &entity)?.tables() {
@@ -208,15 +208,15 @@ impl Writer<'_> {
                 }
                 bases
             }
-            _ => return Err(self.mismatch(model.class_type(id))),
+            _ => return Err(self.mismatch(id.ty())),
         };
         for (index, base) in definition.bases().iter().enumerate() {
             let (base, value) = (base.class(), bases.get(index).unwrap_or(&Constant::Zero));
             if let Some(within) = layout.base_offset(base) {
-                self.class(at + within, base, value, whole)?;
+                deeper(|| self.class(at + within, base, value, whole))?;
             } else if whole.written_virtual_bases.insert(base) {
                 let within = whole.layout.virtual_base_offset(base).unwrap_or_default();
-                self.class(whole.start + within, base, value, whole)?;
+                deeper(|| self.class(whole.start + within, base, value, whole))?;
             }
         }
         Ok(())

@@ -7,7 +7,7 @@ use cxxlift_abi::{
 use rustc_hash::FxHashSet;
 
 use crate::rtti::{check_has_type_info, involves_incomplete_class, type_name};
-use crate::vtable::{Rtti, encode};
+use crate::vtable::encode;
 use crate::{Abi, Data, Entity};
 
 /// How a virtual table, a VTT or type information appears to the linker.
@@ -43,18 +43,9 @@ impl Emission {
 impl Abi {
     /// The contents of a virtual table group, a VTT, a `std::type_info` or its name.
     pub fn data(&mut self, model: &Model, entity: &Entity) -> Result<Data> {
-        self.contents(model, entity, Rtti::Included)
-    }
-
-    /// The same as [`Self::data`], with null in place of virtual tables' typeinfo pointers.
-    pub fn data_without_rtti(&mut self, model: &Model, entity: &Entity) -> Result<Data> {
-        self.contents(model, entity, Rtti::Omitted)
-    }
-
-    fn contents(&mut self, model: &Model, entity: &Entity, rtti: Rtti) -> Result<Data> {
         match *entity {
             Entity::VTable(_) | Entity::ConstructionVTable(..) => {
-                encode(model, &*self.vtable_group(model, entity)?, rtti)
+                encode(model, &*self.vtable_group(model, entity)?)
             }
             Entity::Vtt(class) => self.vtt_data(model, class),
             Entity::TypeInfo(ty) => self.type_info(model, ty),

@@ -35,6 +35,18 @@ pub enum Entity {
     RuntimeObject(&'static str),
 }
 
+impl From<FunctionId> for Entity {
+    fn from(function: FunctionId) -> Self {
+        Self::Function(function, Variant::Complete)
+    }
+}
+
+impl From<VariableId> for Entity {
+    fn from(variable: VariableId) -> Self {
+        Self::Variable(variable)
+    }
+}
+
 /// A function that adjusts `this`, calls a virtual function and adjusts the pointer it returns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Thunk {

@@ -4,15 +4,15 @@
 //! registers, and remembers its answers. It needs no compiler and no code generator.
 //!
 //! ```
-//! use cxxlift_abi::{
-//!     Bits, Bytes, ClassDefinition, Field, Function, FunctionType, Model, Offset, TypeId, Variant,
+//! use cxxlift_itanium::model::{
+//!     Bits, Bytes, ClassDefinition, Field, Function, Model, Offset, TypeId, Variant,
 //! };
-//! use cxxlift_itanium::{Abi, Entity};
+//! use cxxlift_itanium::{Abi, Entity, mangle};
 //!
 //! // struct Shape { int sides; virtual double area(); };
 //! let mut model = Model::default();
 //! let shape = model.declare_class("Shape")?;
-//! let signature = model.function_type(FunctionType::new(TypeId::DOUBLE, []))?;
+//! let signature = model.function_type(TypeId::DOUBLE, [])?;
 //! let area = model.add_function(Function::method(shape, "area", signature))?;
 //! let definition = ClassDefinition::new()
 //!     .with_field(Field::new("sides", TypeId::INT))
@@ -25,6 +25,7 @@
 //! assert_eq!(layout.field_offset(0), Some(Bits::new(64)));
 //! assert_eq!(abi.slot_offset(&model, area, Variant::Complete)?, Offset::ZERO);
 //! assert_eq!(abi.data(&model, &Entity::VTable(shape))?.size(), Bytes::new(24));
+//! assert_eq!(mangle(&model, &area.into())?, "_ZN5Shape4areaEv");
 //! # Ok::<(), cxxlift_abi::Error>(())
 //! ```
 
@@ -38,12 +39,16 @@ mod layout;
 mod machine;
 mod mangle;
 mod member_pointer;
+mod recursion;
+mod report;
 mod rtti;
 mod size;
 mod vtable;
 mod vtt;
 
 use cxxlift_abi::{ClassId, Error, Model};
+
+pub use cxxlift_abi as model;
 
 pub use bases::BasePath;
 pub use call::{CallLayout, Piece, Transfer};
@@ -53,6 +58,9 @@ pub use entity::{Adjustment, Entity, Thunk};
 pub use layout::{ClassLayout, PrimaryBase};
 pub use machine::{Home, Lane, Scalar};
 pub use mangle::{mangle, mangle_type};
+#[doc(hidden)]
+pub use recursion::deeper;
+pub use report::ReportFormat;
 pub use vtable::{VTable, VTableEntry, VTableGroup};
 pub use vtt::{VTablePointer, VttEntry};
 

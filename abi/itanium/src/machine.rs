@@ -117,3 +117,28 @@ pub enum Home {
     /// The argument area on the stack, at this distance from its start.
     Stack(Bytes),
 }
+
+impl Home {
+    /// The name of the register that holds an argument with this home, such as `rdi`.
+    pub fn argument_register(self) -> Option<&'static str> {
+        self.register(&["rdi", "rsi", "rdx", "rcx", "r8", "r9"])
+    }
+
+    /// The name of the register that holds a result with this home, such as `rax`.
+    pub fn result_register(self) -> Option<&'static str> {
+        self.register(&["rax", "rdx"])
+    }
+
+    fn register(self, general: &[&'static str]) -> Option<&'static str> {
+        const VECTOR: &[&str] = &[
+            "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7",
+        ];
+        let (names, register) = match self {
+            Self::Integer { register, .. } => (general, register),
+            Self::Sse { register, .. } => (VECTOR, register),
+            Self::X87(register) => (&["st0", "st1"][..], register),
+            Self::Stack(_) => return None,
+        };
+        names.get(usize::from(register)).copied()
+    }
+}

@@ -87,12 +87,12 @@ impl Abi {
     }
 
     fn class_info(&mut self, model: &Model, class: ClassId) -> Result<Data> {
-        let (ty, layout) = (model.class_type(class), self.layout(model, class)?);
+        let (ty, layout) = (class.ty(), self.layout(model, class)?);
         let bases = match model.definition(class)?.bases() {
             [] => return Ok(TypeInfo::new(model, CLASS, ty).0),
             [base] if is_public(base) && layout.base_offset(base.class()) == Some(Bytes::ZERO) => {
                 let mut info = TypeInfo::new(model, SI_CLASS, ty);
-                info.type_info(model.class_type(base.class()));
+                info.type_info(base.class().ty());
                 return Ok(info.0);
             }
             bases => bases,
@@ -110,7 +110,7 @@ impl Abi {
                 None => self.vbase_offset_offset(model, class, base.class())?,
             };
             let flags = flag(VIRTUAL, base.is_virtual()) | flag(PUBLIC, is_public(base));
-            info.type_info(model.class_type(base.class()));
+            info.type_info(base.class().ty());
             info.integer(POINTER, i128::from(offset.get()) << OFFSET_SHIFT | flags)?;
         }
         Ok(info.0)

@@ -5,7 +5,7 @@ use cxxlift_abi::{
     Align, Bytes, ClassId, ClassKey, Error, Field, Float, Model, Result, Type, TypeId,
 };
 
-use crate::{Abi, Lane, Scalar};
+use crate::{Abi, Lane, Scalar, deeper};
 
 /// The size of a pointer, and of a `ptrdiff_t`.
 pub(crate) const POINTER: Bytes = Bytes::new(8);
@@ -56,7 +56,7 @@ impl Abi {
             Type::Vector(lane, lanes) => natural(Bytes::new(
                 self.size_of(model, lane)?.get() * u64::from(lanes),
             )),
-            Type::Atomic(inner) => match self.size_and_align(model, inner)? {
+            Type::Atomic(inner) => match deeper(|| self.size_and_align(model, inner))? {
                 (Bytes::ZERO, align) => Ok((Bytes::new(1), align)),
                 (size, _) if size <= LARGEST_LOCK_FREE => natural(size),
                 large => Ok(large),
@@ -73,6 +73,7 @@ impl Abi {
 
     /// The machine's scalar that a type is, if it is one. Pointers to member functions, complex
     /// numbers, classes and arrays are not, and nor are vectors of other than 16 bytes.
+    #[doc(hidden)]
     pub fn scalar(&mut self, model: &Model, ty: TypeId) -> Result<Option<Scalar>> {
         model.check(ty)?;
         Ok(scalar(model, ty))

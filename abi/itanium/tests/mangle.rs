@@ -12,7 +12,7 @@ fn free(
     result: TypeId,
     parameters: &[TypeId],
 ) -> Result<FunctionId> {
-    let ty = model.function_type(FunctionType::new(result, parameters.iter().copied()))?;
+    let ty = model.function_type(result, parameters.iter().copied())?;
     model.add_function(Function::free(name, ty))
 }
 
@@ -22,7 +22,7 @@ fn symbol(model: &Model, function: FunctionId) -> Result<String> {
 
 fn class(model: &mut Model, name: Name) -> Result<TypeId> {
     let class = model.declare_class(Class::new(name))?;
-    Ok(model.class_type(class))
+    Ok(class.ty())
 }
 
 #[test]
@@ -33,7 +33,7 @@ fn a_template_is_substituted_apart_from_its_specialisations() -> Result<()> {
         template.clone().with_arguments([TypeId::INT; 2]),
     ))?;
     let other = class(&mut model, template.with_arguments([TypeId::DOUBLE; 2]))?;
-    let ty = model.function_type(FunctionType::new(TypeId::VOID, [other]))?;
+    let ty = model.function_type(TypeId::VOID, [other])?;
     let method = model.add_function(Function::method(owner, "mf", ty))?;
     assert_eq!(symbol(&model, method)?, "_ZN1N1TIiiE2mfENS0_IddEE");
     assert_eq!(
@@ -51,7 +51,7 @@ fn a_function_template_has_its_written_type() -> Result<()> {
     let written = FunctionType::new(TypeId::VOID, [known, dependent, dependent]);
     let name = Name::from("f")
         .with_arguments([TypeId::INT])
-        .with_written_type(Some(model.function_type(written)?));
+        .with_written_type(model.intern(written)?);
     let function = free(&mut model, name, TypeId::VOID, &[known; 3])?;
     assert_eq!(symbol(&model, function)?, "_Z1fIiEvPiPT_S2_");
     Ok(())
@@ -60,7 +60,7 @@ fn a_function_template_has_its_written_type() -> Result<()> {
 #[test]
 fn a_member_function_type_is_not_substituted() -> Result<()> {
     let mut model = Model::default();
-    let ty = model.function_type(FunctionType::new(TypeId::VOID, []))?;
+    let ty = model.function_type(TypeId::VOID, [])?;
     let owner = class(&mut model, "S".into())?;
     let member = model.intern(Type::MemberPointer(owner, ty))?;
     let parameters = [model.pointer(ty)?, member, member];
@@ -74,12 +74,12 @@ fn local_names_are_numbered() -> Result<()> {
     let mut model = Model::default();
     let scope = Scope::Function(free(&mut model, "g".into(), TypeId::VOID, &[TypeId::INT])?);
     let fourth = model.declare_class(Class::new(Name::new(scope, "S").with_occurrence(3)))?;
-    let ty = model.function_type(FunctionType::new(TypeId::VOID, [TypeId::INT]))?;
+    let ty = model.function_type(TypeId::VOID, [TypeId::INT])?;
     let method = model.add_function(Function::method(fourth, "f", ty))?;
     assert_eq!(symbol(&model, method)?, "_ZZ1giEN1S1fE_2i");
 
     let call = FunctionType::new(TypeId::INT, []).with_qualifiers(Qualifiers::CONST);
-    let call = model.function_type(call)?;
+    let call = model.intern(call)?;
     let closure = Name::new(scope, Unqualified::Closure([].into(), call)).with_occurrence(1);
     let closure = model.declare_class(Class::new(closure))?;
     let call = model.add_function(Function::method(closure, Unqualified::Operator("()"), call))?;

@@ -77,7 +77,7 @@ impl Model {
     /// Adds notes on a function.
     pub fn note_function(&mut self, function: FunctionId, notes: FunctionNotes) -> Result<()> {
         self.check(function)?;
-        let parameters = self.signature(function).parameters().len();
+        let parameters = self.signature_of(function).parameters().len();
         self.check_count("parameters", notes.parameters().len(), parameters)?;
         let mut types = notes.parameters().iter().copied().chain(notes.result());
         types.try_for_each(|ty| self.check(ty))?;
@@ -145,21 +145,25 @@ impl Model {
     }
 
     /// The variables whose notes give a value, in the order of their noting.
+    #[doc(hidden)]
     pub fn noted_constants(&self) -> &[VariableId] {
         &self.notes.constants
     }
 
     /// What [`Self::note_type`] gave, in order.
+    #[doc(hidden)]
     pub fn noted_types(&self) -> &[SpellingId] {
         &self.notes.types
     }
 
     /// Whether [`Self::note_inline_namespace`] was told of a namespace.
+    #[doc(hidden)]
     pub fn is_inline_namespace(&self, namespace: NamespaceId) -> bool {
         self.notes.inline_namespaces.contains(&namespace)
     }
 
     /// What [`Self::note_using_directive`] gave, in order.
+    #[doc(hidden)]
     pub fn using_directives(&self) -> &[(Option<NamespaceId>, NamespaceId)] {
         &self.notes.using_directives
     }

@@ -6,6 +6,7 @@
 #include "cxxlift-clang-bridge/src/decl/raw.rs.h"
 
 #include "class.h"
+#include "class_names.h"
 #include "definitions.h"
 #include "entity.h"
 #include "value.h"

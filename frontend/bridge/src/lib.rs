@@ -5,7 +5,17 @@
 //! every accessor tests the class of a node before it casts. Clang's enumerations are mapped by
 //! name, never by number.
 //!
-//! This crate states facts about the source and decides nothing about the code to generate.
+//! This crate states facts about the source and decides nothing about the code to generate. It is a
+//! private part of `cxxlift-clang`, and any release may change any of it.
+//!
+//! ```
+//! let arguments = ["-x", "c++", "-fno-rtti", "/dev/null"];
+//! let has_rtti = cxxlift_clang_bridge::parse(&arguments, |unit| unit.settings().rtti)?;
+//! assert!(!has_rtti);
+//! # Ok::<(), cxxlift_clang_bridge::Error>(())
+//! ```
+
+#![doc(hidden)]
 
 mod assembly;
 mod body_facts;

@@ -98,7 +98,7 @@ impl<'a> Translator<'_, 'a> {
     /// Whether a function can hand all that it was given to another of the same signature.
     pub(super) fn can_forward(&self, function: FunctionId) -> bool {
         let model = self.builder.model();
-        let signature = model.signature(function);
+        let signature = model.signature_of(function);
         let mut classes = signature
             .parameters()
             .iter()

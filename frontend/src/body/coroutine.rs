@@ -85,7 +85,7 @@ pub(super) fn define<'a>(
         .collect::<Result<_>>()?;
     let class = module.model()[function].kind().class();
     if let Some(class) = class {
-        let class = module.model().class_type(class);
+        let class = class.ty();
         members.push(module.model_mut().pointer(class)?);
     }
     let handle = module.declare_coroutine(function, promise, &members)?;
@@ -108,7 +108,7 @@ pub(super) fn define<'a>(
 impl<'a> Translator<'_, 'a> {
     fn ramp(&mut self, plan: &Plan<'_, 'a>, function: FunctionId) -> Result<()> {
         let &Plan { parts, handle, .. } = plan;
-        self.result_type = self.builder.model().signature(function).result();
+        self.result_type = self.builder.model().signature_of(function).result();
         self.bind_parameters()?;
         self.bind_closure(plan.code)?;
         self.coroutine = Some(State {

@@ -14,7 +14,7 @@ use super::{Translator, unsupported};
 
 impl<'a> Translator<'_, 'a> {
     pub(super) fn function(&mut self, function: FunctionId, code: &Code<'a>) -> Result<()> {
-        self.result_type = self.builder.model().signature(function).result();
+        self.result_type = self.builder.model().signature_of(function).result();
         if let Some(allowed) = &code.allowed_exceptions {
             let types = allowed
                 .iter()
@@ -82,7 +82,7 @@ impl<'a> Translator<'_, 'a> {
                     run(this, body, Unwinding::Possible)
                 })
             }
-            _ if self.builder.model().signature(function).is_noexcept() => {
+            _ if self.builder.model().signature_of(function).is_noexcept() => {
                 run(self, body, Unwinding::Terminates)
             }
             _ => run(self, body, Unwinding::Possible),
@@ -152,7 +152,7 @@ impl<'a> Translator<'_, 'a> {
         let types = self
             .builder
             .model()
-            .signature(function)
+            .signature_of(function)
             .parameters()
             .to_vec();
         let arguments = types.into_iter().enumerate().map(|(index, ty)| {
@@ -170,9 +170,7 @@ impl<'a> Translator<'_, 'a> {
         let (mut arguments, operator) =
             (self.own_arguments(function)?, self.function_id(operator)?);
         if let Some(closure) = self.builder.model()[operator].kind().class() {
-            let closure = self
-                .builder
-                .local(self.builder.model().class_type(closure))?;
+            let closure = self.builder.local(closure.ty())?;
             arguments.insert(0, closure.into());
         }
         if self.builder.model().as_class(self.result_type).is_some() {

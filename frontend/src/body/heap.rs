@@ -87,7 +87,7 @@ impl<'a> Translator<'_, 'a> {
         };
         arguments.list.push(size.into());
         if new.passes_alignment {
-            let parameters = self.builder.model().signature(allocator).parameters();
+            let parameters = self.builder.model().signature_of(allocator).parameters();
             let align_type = parameters.get(1).copied().unwrap_or(TypeId::UNSIGNED_LONG);
             let align = self.align_of(ty)?.get();
             arguments
@@ -147,7 +147,7 @@ impl<'a> Translator<'_, 'a> {
         let function = self.function_id(deallocator)?;
         self.builder
             .begin_cleanup(self.builder.scope(), When::Unwinding)?;
-        if new.placement.is_empty() && !self.builder.model().signature(function).is_variadic() {
+        if new.placement.is_empty() && !self.builder.model().signature_of(function).is_variadic() {
             let usual = self
                 .importer
                 .deallocator(self.builder.module(), deallocator)?;
@@ -168,7 +168,7 @@ impl<'a> Translator<'_, 'a> {
         if delete.array {
             return self.builder.delete_array(
                 pointer,
-                deallocator,
+                Some(deallocator),
                 cookie(delete.array_delete_wants_size),
             );
         }
@@ -177,7 +177,7 @@ impl<'a> Translator<'_, 'a> {
         } else {
             DeleteKind::Ordinary
         };
-        self.builder.delete(pointer, deallocator, kind)
+        self.builder.delete(pointer, Some(deallocator), kind)
     }
 }
 

@@ -132,7 +132,7 @@ impl<'a> Annotator<'_, 'a> {
             .iter()
             .map(|parameter| spell(self, parameter.ty()?));
         let parameters = parameters.collect::<Option<Vec<_>>>();
-        let count = self.module.model().signature(id).parameters().len();
+        let count = self.module.model().signature_of(id).parameters().len();
         let notes = FunctionNotes::new()
             .with_parameters(
                 parameters

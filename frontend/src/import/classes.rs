@@ -29,7 +29,8 @@ impl<'a> Importer<'a> {
             .field(decl.field(self.unit).index))
     }
 
-    pub(super) fn declare_class(&mut self, module: &mut Module, decl: Decl<'a>) -> Result<ClassId> {
+    /// A class, which is not defined by this.
+    pub(crate) fn declare_class(&mut self, module: &mut Module, decl: Decl<'a>) -> Result<ClassId> {
         if let Some(id) = self.classes.id(decl) {
             return Ok(id);
         }
@@ -51,8 +52,7 @@ impl<'a> Importer<'a> {
             .with_visibility(symbols::visibility(&symbol))
             .with_location(self.defined_at(module, decl));
         let id = module.model_mut().declare_class(class)?;
-        self.opaque_types
-            .extend(is_opaque.then(|| module.model().class_type(id)));
+        self.opaque_types.extend(is_opaque.then(|| id.ty()));
         Ok(self.classes.insert(decl, id))
     }
 
@@ -111,7 +111,7 @@ impl<'a> Importer<'a> {
                 .extend(parameters.filter_map(|parameter| parameter.ty()?.as_class()));
         }
         // The type information of a derived class may come to need this name.
-        let ty = module.model().class_type(id);
+        let ty = id.ty();
         if self.opaque_types.contains(&ty)
             && let Some(declared) = decl.declared_type(self.unit)
         {
@@ -150,7 +150,7 @@ impl<'a> Importer<'a> {
             let overridden = self.declare_function(module, overridden)?;
             entry = entry.overriding(overridden);
             let model = module.model();
-            let results = [id, overridden].map(|function| model.signature(function).result());
+            let results = [id, overridden].map(|function| model.signature_of(function).result());
             if results[0] != results[1] {
                 let classes = results.map(|ty| self.undefined_class_in(model, model.pointee(ty)?));
                 self.deferred.extend(classes.into_iter().flatten());
@@ -237,8 +237,8 @@ fn conclusions(facts: &ClassFacts<'_>, owner: VTableOwner) -> ClassDefinition {
         VTableOwner::AnotherUnit => VTableHome::Elsewhere,
     };
     ClassDefinition::new()
-        .with_pod_for_layout(Some(facts.is_pod))
-        .with_passing(Some(passing))
+        .with_pod_for_layout(facts.is_pod)
+        .with_passing(passing)
         .with_vtable_home(home)
         .with_final(facts.is_final)
         .with_packed(facts.is_packed)

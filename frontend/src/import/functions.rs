@@ -26,7 +26,7 @@ impl<'a> Importer<'a> {
             let function = &module.model()[id];
             let (ty, class) = (function.ty(), function.kind().class());
             if let Some(class) = class {
-                self.complete(module, module.model().class_type(class))?;
+                self.complete(module, class.ty())?;
             }
             self.complete(module, ty)?;
         }

@@ -18,10 +18,12 @@ fn in_order<'a, I: Copy + Ord + Hash>(
 }
 
 impl<'a> Importer<'a> {
+    /// Every function that was imported from a declaration, in order.
     pub(crate) fn all_functions(&self) -> Vec<(FunctionId, Decl<'a>)> {
         in_order(self.functions.decls.iter().map(|(&id, &decl)| (id, decl)))
     }
 
+    /// Every variable that was imported from a declaration, in order.
     pub(crate) fn all_variables(&self) -> Vec<(VariableId, Decl<'a>)> {
         in_order(self.variables.decls.iter().map(|(&id, &decl)| (id, decl)))
     }

@@ -85,12 +85,6 @@ impl<'a, I: Copy + Ord + Hash> Imported<'a, I> {
         self.decls.get(&id).copied()
     }
 
-    fn in_order(&self) -> Vec<(I, Decl<'a>)> {
-        let mut all: Vec<_> = self.decls.iter().map(|(&id, &decl)| (id, decl)).collect();
-        all.sort_unstable_by_key(|&(id, _)| id);
-        all
-    }
-
     fn insert(&mut self, decl: Decl<'a>, id: I) -> I {
         self.ids.insert(decl.canonical(), id);
         self.decls.insert(id, decl.canonical());
@@ -143,16 +137,6 @@ impl<'a> Importer<'a> {
     /// The declaration that a variable was imported from.
     pub(crate) fn variable_decl(&self, id: VariableId) -> Option<Decl<'a>> {
         self.variables.decl(id)
-    }
-
-    /// Every function that was imported from a declaration, in order.
-    pub(crate) fn imported_functions(&self) -> Vec<(FunctionId, Decl<'a>)> {
-        self.functions.in_order()
-    }
-
-    /// Every variable that was imported from a declaration, in order.
-    pub(crate) fn imported_variables(&self) -> Vec<(VariableId, Decl<'a>)> {
-        self.variables.in_order()
     }
 
     /// An error at a point in the source.

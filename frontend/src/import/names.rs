@@ -43,7 +43,7 @@ impl<'a> Importer<'a> {
     pub(super) fn is_opaque(&self, model: &Model, part: Mention) -> bool {
         match part {
             Mention::Type(ty) => self.opaque_types.contains(&ty),
-            Mention::Class(class) => self.opaque_types.contains(&model.class_type(class)),
+            Mention::Class(class) => self.opaque_types.contains(&class.ty()),
             Mention::Namespace(id) => self.opaque_scopes.contains(&id),
             Mention::Function(id) => symbols::is_supplied(model[id].symbol()),
             Mention::Variable(id) => symbols::is_supplied(model[id].symbol()),

@@ -103,7 +103,7 @@ impl<'a> Importer<'a> {
             TypeKind::Builtin(spelling) => return fundamental(spelling).ok_or_else(unsupported),
             TypeKind::Class(decl) => {
                 let class = self.declare_class(module, decl)?;
-                return Ok(module.model().class_type(class));
+                return Ok(class.ty());
             }
             TypeKind::Enum(decl) => return self.enumeration(module, decl, ty),
             TypeKind::Qualified(added, inner) => {
@@ -229,7 +229,7 @@ impl<'a> Importer<'a> {
             .with_linkage(symbols::linkage(&symbol))
             .with_visibility(symbols::visibility(&symbol));
         let id = module.model_mut().add_enum(declaration)?;
-        let id = module.model().enum_type(id);
+        let id = id.ty();
         self.opaque_types.extend(is_opaque.then_some(id));
         Ok(id)
     }

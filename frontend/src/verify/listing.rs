@@ -124,7 +124,7 @@ impl Lister<'_> {
     }
 
     fn type_info(&self, class: ClassId) -> Result<String> {
-        mangle(self.model, &Entity::TypeInfo(self.model.class_type(class)))
+        mangle(self.model, &Entity::TypeInfo(class.ty()))
     }
 
     fn index(&self, position: Bytes) -> u64 {

@@ -62,10 +62,10 @@ pub(crate) fn compare<'a>(importer: &Importer<'a>, module: &mut Module) -> Resul
         counts: Counts::default(),
     };
     let locate = |decl: Decl<'a>| move |error| importer.locate(error, decl.location());
-    for (id, decl) in importer.imported_functions() {
+    for (id, decl) in importer.all_functions() {
         comparison.function(id, decl).map_err(locate(decl))?;
     }
-    for (id, decl) in importer.imported_variables() {
+    for (id, decl) in importer.all_variables() {
         comparison.variable(id, decl).map_err(locate(decl))?;
     }
     for &id in model.defined_classes() {
@@ -88,7 +88,7 @@ struct Comparison<'a, 'm> {
 impl<'a> Comparison<'a, '_> {
     fn class(&mut self, id: ClassId, decl: Decl<'a>, their_name: &str) -> Result<()> {
         let model = self.ours.model;
-        let ty = model.class_type(id);
+        let ty = id.ty();
         let our_name = mangle_type(model, ty)?;
         self.require_same("type name", model[id].name(), &[our_name], their_name)?;
         match model.supplied_type_name(ty) {

@@ -18,7 +18,7 @@ pub(super) fn is_disputed(abi: &mut Abi, model: &Model, class: ClassId) -> Resul
     while let Some(class) = pending.pop() {
         let definition = model.definition(class)?;
         for function in definition.virtual_functions().iter().map(|f| f.function()) {
-            let (name, ty) = (model[function].name(), model.signature(function));
+            let (name, ty) = (model[function].name(), model.signature_of(function));
             let key = (name.unqualified(), ty.parameters(), ty.qualifiers());
             namesakes.entry(key).or_default().push(function);
         }
@@ -39,7 +39,7 @@ pub(super) fn is_disputed(abi: &mut Abi, model: &Model, class: ClassId) -> Resul
 
 /// Clang gives such functions one vcall offset, and g++ one each, which moves the other offsets.
 fn differ_in_ref_qualifier(model: &Model, namesakes: &[FunctionId]) -> bool {
-    let qualifier = |function| model.signature(function).ref_qualifier();
+    let qualifier = |function| model.signature_of(function).ref_qualifier();
     (namesakes.windows(2)).any(|pair| qualifier(pair[0]) != qualifier(pair[1]))
 }
 
@@ -50,7 +50,7 @@ fn return_an_ambiguous_base(
     model: &Model,
     namesakes: &[FunctionId],
 ) -> Result<bool> {
-    let returned = |&f: &FunctionId| model.as_class(model.pointee(model.signature(f).result())?);
+    let returned = |&f: &FunctionId| model.as_class(model.pointee(model.signature_of(f).result())?);
     let classes = namesakes.iter().filter_map(returned);
     let classes: FxHashSet<_> = classes.filter(|&class| model.is_defined(class)).collect();
     for &derived in &classes {

@@ -63,7 +63,7 @@ fn catches_a_planted_offset() {
 #[test]
 fn catches_a_planted_name() {
     let rename = |model: &mut Model| {
-        let ty = model.class_type(model.defined_classes()[0]);
+        let ty = model.defined_classes()[0].ty();
         model.supply_type_name(ty, "1Z".to_owned()).unwrap();
     };
     let error = verify(DIAMOND, VTableFormat::Absolute, rename).unwrap_err();

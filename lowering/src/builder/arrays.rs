@@ -245,7 +245,8 @@ impl Builder<'_> {
         self.proceed_if(has_more, after);
         let last = self.add_constant(end, -stride.get());
         let scope = self.open_scope();
-        if exceptions == Exceptions::Enabled && !self.model().signature(destructor).is_noexcept() {
+        if exceptions == Exceptions::Enabled && !self.model().signature_of(destructor).is_noexcept()
+        {
             self.begin_cleanup(scope, When::Unwinding)?;
             self.destroy_each(element, start, last, Exceptions::Disabled)?;
             self.end_cleanup()?;

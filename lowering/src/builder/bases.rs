@@ -89,9 +89,7 @@ impl Builder<'_> {
     ) -> Result<Offset> {
         self.class_of(base)?;
         let found = self.query(|abi, model| abi.base_path(model, derived, path))?;
-        let reached = self
-            .model()
-            .class_type(path.last().copied().unwrap_or(derived));
+        let reached = path.last().copied().unwrap_or(derived).ty();
         self.require_type(base.ty, reached)?;
         if found.virtual_base().is_some() {
             return self.fail("only dynamic_cast leads from a virtual base to a derived class");
@@ -109,10 +107,7 @@ impl Builder<'_> {
 
     pub(super) fn qualified_like(&mut self, class: ClassId, original: TypeId) -> Result<TypeId> {
         self.check(class)?;
-        let (ty, qualifiers) = (
-            self.model().class_type(class),
-            self.model().qualifiers(original),
-        );
+        let (ty, qualifiers) = (class.ty(), self.model().qualifiers(original));
         self.with_module(|module| module.model.qualified(ty, qualifiers))
     }
 

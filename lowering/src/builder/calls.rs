@@ -130,7 +130,7 @@ impl Builder<'_> {
         self.check(function)?;
         let (this, rest) = match self.model()[function].kind() {
             FunctionKind::Method(class) | FunctionKind::Destructor(class) => {
-                let (this, rest) = self.split_object(self.model().class_type(class), all)?;
+                let (this, rest) = self.split_object(class.ty(), all)?;
                 (Some(this), rest)
             }
             FunctionKind::Constructor(_) => {

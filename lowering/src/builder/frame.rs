@@ -73,7 +73,7 @@ impl<'m> Builder<'m> {
         function: FunctionId,
         plan: Arc<Plan>,
     ) -> Result<Self> {
-        let ty = module.model.signature(function);
+        let ty = module.model.signature_of(function);
         let is_noexcept = ty.is_noexcept();
         let types: SmallVec<[TypeId; 8]> = ty.parameters().into();
         let hidden = plan.layout.arguments().len() - types.len();
@@ -128,6 +128,16 @@ impl<'m> Builder<'m> {
             body.add_parameter(BlockId::ENTRY, parameter.ty());
         }
         builder
+    }
+
+    /// Gives a result to a function that was begun without one.
+    pub(super) fn change_result(&mut self, plan: Arc<Plan>, ty: TypeId) -> Result<()> {
+        if !self.frame.exits.is_empty() {
+            return self.fail("a return gives no result");
+        }
+        self.recording.body.signature = plan.signature;
+        (self.frame.plan, self.frame.result_type) = (plan, ty);
+        Ok(())
     }
 
     pub(super) fn incoming(&self, position: usize) -> ir::Value {
@@ -212,8 +222,8 @@ impl<'m> Builder<'m> {
             Method(class) => (class, Role::Unknown),
             _ => return self.fail("the function has no 'this'"),
         };
-        let ty = self.model().class_type(class);
-        let qualifiers = self.model().signature(function).qualifiers();
+        let ty = class.ty();
+        let qualifiers = self.model().signature_of(function).qualifiers();
         let ty = self.with_module(|module| module.model.qualified(ty, qualifiers))?;
         Ok(self.place(this, ty, role))
     }

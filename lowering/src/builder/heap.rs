@@ -9,11 +9,13 @@
 //! ```
 //!
 //! The front end calls the allocation function itself, since that may take any arguments.
+//! `global_heap` does it for the usual one.
 
 use cxxlift_abi::{Bytes, ClassId, Deallocator, FunctionId, Result, TypeId, Variant};
 use cxxlift_itanium::Entity;
 use smallvec::SmallVec;
 
+use super::global_heap::Form;
 use super::handles::Role;
 use super::kinds::Kind;
 use super::{Argument, Builder, Purpose, Value, When, runtime};
@@ -174,7 +176,7 @@ impl Builder<'_> {
         let function = deallocator.function();
         self.check(function)?;
         let parameters: SmallVec<[TypeId; 4]> =
-            self.model().signature(function).parameters().into();
+            self.model().signature_of(function).parameters().into();
         let mut words: SmallVec<[Option<ir::Value>; 4]> = SmallVec::from_slice(&[Some(storage)]);
         if deallocator.is_destroying() {
             words.push(None);
@@ -206,11 +208,11 @@ impl Builder<'_> {
         self.call(function, &arguments).map(drop)
     }
 
-    /// `delete pointer`.
+    /// `delete pointer`. Without a deallocator, it uses the global `operator delete`.
     pub fn delete(
         &mut self,
         pointer: Value,
-        deallocator: Deallocator,
+        deallocator: Option<Deallocator>,
         kind: DeleteKind,
     ) -> Result<()> {
         let (object, ty) = self.pointer_operand(pointer)?;
@@ -223,12 +225,12 @@ impl Builder<'_> {
             }
             (Some(destructor), DeleteKind::Global) => {
                 let storage = self.most_derived(object);
-                self.then_release(Some(deallocator), storage, ty, None, |builder| {
+                self.then_release(deallocator, storage, ty, None, |builder| {
                     let callee = builder.dispatched(destructor, Variant::Complete, object)?;
                     builder.call_resolved(callee, &[], None).map(drop)
                 })?;
             }
-            (None, _) => self.delete_exactly(Some(deallocator), object, ty)?,
+            (None, _) => self.delete_exactly(deallocator, object, ty)?,
         }
         self.enter(done);
         Ok(())
@@ -258,7 +260,7 @@ impl Builder<'_> {
         }
     }
 
-    /// Destroys something, and frees its storage however that ends.
+    /// Destroys something, and frees its storage however that ends. Only an array has a `size`.
     fn then_release(
         &mut self,
         deallocator: Option<Deallocator>,
@@ -271,9 +273,8 @@ impl Builder<'_> {
         self.begin_cleanup(scope, When::Always)?;
         match deallocator {
             Some(deallocator) => self.release(deallocator, storage, ty, size)?,
-            None => self
-                .call_runtime(&runtime::OPERATOR_DELETE, &[storage])
-                .map(drop)?,
+            None if size.is_some() => self.release_globally(Form::Array, storage, ty)?,
+            None => self.release_globally(Form::Object, storage, ty)?,
         }
         self.end_cleanup()?;
         destroy(self)?;
@@ -281,11 +282,11 @@ impl Builder<'_> {
     }
 
     /// `delete[] pointer`. Without a cookie the length is unknown, and the deallocation function
-    /// must not take a size.
+    /// must not take a size. Without a deallocator, it uses the global `operator delete[]`.
     pub fn delete_array(
         &mut self,
         pointer: Value,
-        deallocator: Deallocator,
+        deallocator: Option<Deallocator>,
         cookie: Cookie,
     ) -> Result<()> {
         let (first, element) = self.pointer_operand(pointer)?;
@@ -293,10 +294,13 @@ impl Builder<'_> {
         let (cookie, done) = (self.cookie_size(element, cookie)?, self.block());
         self.proceed_if(first, done);
         if cookie == Bytes::ZERO {
-            if deallocator.takes_size() {
-                return self.fail("the size of an array without a cookie is unknown");
+            match deallocator {
+                Some(deallocator) if deallocator.takes_size() => {
+                    return self.fail("the size of an array without a cookie is unknown");
+                }
+                Some(deallocator) => self.release(deallocator, first, element, None)?,
+                None => self.release_globally(Form::Array, first, element)?,
             }
-            self.release(deallocator, first, element, None)?;
         } else {
             let count = self.displace(first, -8);
             let (count, stride) = (self.read_word(count), self.size_of(element)?);
@@ -306,7 +310,7 @@ impl Builder<'_> {
                 self.add_constant(first, -cookie),
                 self.add_constant(bytes, cookie),
             );
-            self.then_release(Some(deallocator), storage, element, Some(size), |builder| {
+            self.then_release(deallocator, storage, element, Some(size), |builder| {
                 builder.destroy_range(element, first, end)
             })?;
         }
@@ -322,10 +326,7 @@ impl Module {
         destructor: FunctionId,
         class: ClassId,
     ) -> Result<()> {
-        let (ty, deallocator) = (
-            self.model.class_type(class),
-            self.model.definition(class)?.deallocator(),
-        );
+        let (ty, deallocator) = (class.ty(), self.model.definition(class)?.deallocator());
         let is_abstract = self.abi.is_abstract(&self.model, class)?;
         let symbol = self.symbol(Entity::Function(destructor, Variant::Deleting))?;
         let mut builder = Builder::for_helper(self, Purpose::Helper(symbol), TypeId::VOID, 1)?;

@@ -133,7 +133,7 @@ impl Builder<'_> {
         let vtt = index
             .map(|index| self.vtt_entry(object, class, index))
             .transpose()?;
-        let ty = self.model().class_type(base.class());
+        let ty = base.class().ty();
         Ok(self.part_of(object, address, ty, Role::Base(vtt)))
     }
 
@@ -235,7 +235,7 @@ impl Builder<'_> {
     }
 
     fn destroy_base_later(&mut self, object: Place, base: Base) -> Result<()> {
-        if self.needs_destruction(self.model().class_type(base.class())) {
+        if self.needs_destruction(base.class().ty()) {
             let base = self.base_subobject(object, base)?;
             self.destroy_later(self.scope(), base, When::Always)?;
         }

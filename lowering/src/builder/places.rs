@@ -80,7 +80,7 @@ impl Builder<'_> {
             Role::Whole
         };
         if class != id.class() {
-            self.require_type(object.ty, self.model().class_type(id.class()))?;
+            self.require_type(object.ty, id.class().ty())?;
         }
         let layout = self.query(|abi, model| abi.layout(model, class))?;
         let position = layout.field_offset(id.index()).unwrap_or_default();
@@ -94,6 +94,18 @@ impl Builder<'_> {
             },
         };
         Ok(self.part_of(object, address, ty, role))
+    }
+
+    /// The value of a data member: [`Self::field`] and [`Self::load`].
+    pub fn load_field(&mut self, object: Place, id: FieldId) -> Result<Value> {
+        let field = self.field(object, id)?;
+        self.load(field)
+    }
+
+    /// Gives a data member a value: [`Self::field`] and [`Self::store`].
+    pub fn store_field(&mut self, object: Place, id: FieldId, value: Value) -> Result<()> {
+        let field = self.field(object, id)?;
+        self.store(field, value)
     }
 
     /// An element of an array, a lane of a vector, or a part of a complex number.

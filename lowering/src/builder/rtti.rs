@@ -19,6 +19,9 @@ use super::{Builder, Place, Value, runtime};
 use crate::Level;
 use crate::ir::{self, Access, Binary, Compare, Scalar};
 
+/// Where a `std::type_info` has the address of its name.
+const NAME_OFFSET: i64 = 8;
+
 impl Builder<'_> {
     /// The address of a type's `std::type_info`, as a `void*`. References and top-level qualifiers
     /// are ignored.
@@ -41,6 +44,22 @@ impl Builder<'_> {
         let object = self.deref(pointer)?;
         self.throw_unless(pointer.raw, &runtime::BAD_TYPEID)?;
         self.dynamic_type_info(object)
+    }
+
+    /// `std::type_info::name`, given the address of a `std::type_info`.
+    pub fn type_name(&mut self, type_info: Value) -> Result<Value> {
+        let (type_info, _) = self.pointer_operand(type_info)?;
+        let member = self.displace(type_info, NAME_OFFSET);
+        let name = self.read_word(member);
+        // The name of a type with internal linkage is marked with a star.
+        let first = self.read(Scalar::I8, name, Access::Plain);
+        let is_marked = self.cmp_with(Compare::Eq, first, b'*'.into());
+        let rest = self.add_constant(name, 1);
+        let (raw, ty) = (
+            self.pick(is_marked, rest, name),
+            self.pointer_to(TypeId::CHAR)?,
+        );
+        Ok(self.value(raw, ty))
     }
 
     /// `dynamic_cast` down or across, to a pointer to a class or to `void`.
@@ -86,7 +105,7 @@ impl Builder<'_> {
         target: ClassId,
     ) -> Result<ir::Value> {
         let hint = self.query(|abi, model| abi.cast_hint(model, source, target))?;
-        let [source, target] = [source, target].map(|class| self.model().class_type(class));
+        let [source, target] = [source, target].map(|class| class.ty());
         let source = self.entity_address(Entity::TypeInfo(source))?;
         let target = self.entity_address(Entity::TypeInfo(target))?;
         let search = |builder: &mut Self| {

@@ -49,7 +49,15 @@ functions! {
     MEMSET = "memset" (WORD, INT, WORD) -> WORD, RETURNS;
     MALLOC = "malloc" (WORD) -> WORD, RETURNS;
     FREE = "free" (WORD) -> VOID, RETURNS;
-    OPERATOR_DELETE = "_ZdlPv" (WORD) -> VOID, RETURNS;
+
+    NEW = "_Znwm" (WORD) -> WORD, MAY_THROW;
+    NEW_ARRAY = "_Znam" (WORD) -> WORD, MAY_THROW;
+    NEW_ALIGNED = "_ZnwmSt11align_val_t" (WORD, WORD) -> WORD, MAY_THROW;
+    NEW_ALIGNED_ARRAY = "_ZnamSt11align_val_t" (WORD, WORD) -> WORD, MAY_THROW;
+    DELETE = "_ZdlPv" (WORD) -> VOID, RETURNS;
+    DELETE_ARRAY = "_ZdaPv" (WORD) -> VOID, RETURNS;
+    DELETE_ALIGNED = "_ZdlPvSt11align_val_t" (WORD, WORD) -> VOID, RETURNS;
+    DELETE_ALIGNED_ARRAY = "_ZdaPvSt11align_val_t" (WORD, WORD) -> VOID, RETURNS;
 
     ALLOCATE_EXCEPTION = "__cxa_allocate_exception" (WORD) -> WORD, RETURNS;
     FREE_EXCEPTION = "__cxa_free_exception" (WORD) -> VOID, RETURNS;
@@ -144,7 +152,7 @@ impl Builder<'_> {
         let ty = FunctionType::new(result, values.iter().map(|value| value.ty));
         let callee = Resolved {
             address: self.entity_address(Entity::RuntimeFunction(name))?,
-            ty: self.with_module(|module| module.model.function_type(ty))?,
+            ty: self.with_module(|module| module.model.intern(ty))?,
             hidden: Default::default(),
             ending: RETURNS,
         };

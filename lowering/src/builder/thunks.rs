@@ -33,7 +33,7 @@ impl Module {
             if let SymbolName::Entity(Entity::Thunk(thunk)) = &self.program.symbols[symbol].name
                 && !self.is_defined(symbol)
                 && !thunk.result().is_none()
-                && !self.model.signature(thunk.function()).is_variadic()
+                && !self.model.signature_of(thunk.function()).is_variadic()
             {
                 let thunk = **thunk;
                 // With an incomplete parameter there is no way to pass it on: the name must do.
@@ -69,7 +69,7 @@ impl Module {
                 },
             );
         }
-        let frame = Frame::new(plan, self.model.signature(thunk.function()).result());
+        let frame = Frame::new(plan, self.model.signature_of(thunk.function()).result());
         let mut builder = Builder::with_frame(self, Purpose::Helper(symbol), frame);
         builder.forward_to(target);
         builder.adjust_this(thunk);

@@ -18,8 +18,8 @@ use rustc_hash::FxHashMap;
 use super::survey::{Returns, Survey};
 use crate::ir::{Body, Slot, SlotId, Value};
 
-/// Displacements have 32 bits, and Cranelift's part of the frame needs room too.
-const FRAME_LIMIT: Bytes = Bytes::new(0x7000_0000);
+/// Cranelift refuses a frame above 1 GiB, and its own part needs room too.
+const FRAME_LIMIT: Bytes = Bytes::new(1_000_000_000);
 /// Six integer and eight vector registers (psABI, section 3.5.7).
 const SAVE_AREA: Bytes = Bytes::new(6 * 8 + 8 * 16);
 

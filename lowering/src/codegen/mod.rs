@@ -5,6 +5,7 @@
 //! here knows a symbol's name: [`Code`] refers to symbols by id, and `elf` names them.
 
 mod code;
+pub mod fragment;
 mod frame;
 mod handlers;
 mod leaf;

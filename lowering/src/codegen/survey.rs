@@ -15,8 +15,6 @@ const EDGES_INTO_BLOCK: usize = 2048;
 pub(super) struct BlockFacts {
     /// Whether it can be reached without unwinding and without taking an unlikely branch.
     pub is_hot: bool,
-    /// Whether it may be in a loop. It errs towards yes.
-    pub is_in_loop: bool,
     /// Whether a branch to it is seldom taken: it is marked so, or leads only to such blocks.
     is_unlikely: bool,
 }
@@ -64,17 +62,9 @@ impl Survey {
         self.starts_va_list = false;
         self.instructions = 0;
 
-        let mut loop_headers = Vec::new();
         for rank in (0..self.cfg.order().len()).rev() {
             let block = self.cfg.order()[rank];
             self.scan(block, body, program);
-            let targets = body.blocks[block].edges.iter();
-            let ranks = targets.map(|edge| self.cfg.rank(edge.to));
-            loop_headers.extend(ranks.filter(|&target| target <= rank).min());
-            self.blocks[block.index()].is_in_loop = !loop_headers.is_empty();
-            while loop_headers.last().is_some_and(|&header| header >= rank) {
-                loop_headers.pop();
-            }
         }
         self.slots.sort_unstable();
         self.slots.dedup();
@@ -219,7 +209,7 @@ impl Survey {
 }
 
 /// What a call puts on the stack: its arguments and, for a stub, perhaps the callee's address.
-fn outgoing_size(signature: &Signature) -> Bytes {
+pub(super) fn outgoing_size(signature: &Signature) -> Bytes {
     let through_stub = signature.is_variadic || signature.stack_align > Align::SIXTEEN;
     signature.stack_size + Bytes::new(if through_stub { 8 } else { 0 })
 }

@@ -15,7 +15,7 @@ use super::{Describer, Entry};
 
 impl Describer<'_> {
     pub(super) fn class(&mut self, id: ClassId) -> Option<Entry> {
-        let (class, ty) = (&self.model[id], self.model.class_type(id));
+        let (class, ty) = (&self.model[id], id.ty());
         let tag = match class.key() {
             ClassKey::Struct => gimli::DW_TAG_structure_type,
             ClassKey::Class => gimli::DW_TAG_class_type,
@@ -30,7 +30,7 @@ impl Describer<'_> {
     /// be the dynamic type of an object, or the node that a pretty-printer looks up by name.
     pub(super) fn classes(&mut self) {
         for &id in self.model.defined_classes() {
-            self.ty(self.model.class_type(id).into());
+            self.ty(id.ty().into());
         }
         for &ty in self.model.noted_types() {
             self.ty(ty.into());
@@ -102,7 +102,7 @@ impl Describer<'_> {
 
     fn base_class(&mut self, class: ClassId, parent: Entry, base: Base, layout: &ClassLayout) {
         let entry = self.add(parent, gimli::DW_TAG_inheritance);
-        self.set_type(entry, self.model.class_type(base.class()));
+        self.set_type(entry, base.class().ty());
         self.set_access(entry, base.access());
         if !base.is_virtual() {
             let offset = layout.base_offset(base.class()).unwrap_or_default();
@@ -148,7 +148,7 @@ impl Describer<'_> {
         {
             holder = primary.class();
         }
-        let holder_entry = self.ty(self.model.class_type(holder).into());
+        let holder_entry = self.ty(holder.ty().into());
         self.refer(parent, gimli::DW_AT_containing_type, holder_entry);
         if holder != class {
             return;

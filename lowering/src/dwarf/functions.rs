@@ -181,7 +181,7 @@ impl Describer<'_> {
     fn declare(&mut self, entry: Entry, id: FunctionId) {
         let (function, notes) = (&self.model[id], self.model.function_notes(id));
         self.set_name(entry, function.name());
-        let result = self.model.signature(id).result();
+        let result = self.model.signature_of(id).result();
         self.set_type(
             entry,
             Written::new(result, notes.and_then(FunctionNotes::result)),
@@ -205,14 +205,11 @@ impl Describer<'_> {
 
     fn parameters(&mut self, entry: Entry, id: FunctionId) -> Vec<Entry> {
         let model = self.model;
-        let class = model[id]
-            .kind()
-            .class()
-            .map(|class| model.class_type(class));
+        let class = model[id].kind().class().map(|class| class.ty());
         let spellings = model.function_notes(id).map(FunctionNotes::parameters);
         self.formal_parameters(
             entry,
-            model.signature(id),
+            model.signature_of(id),
             class,
             spellings.unwrap_or_default(),
         )

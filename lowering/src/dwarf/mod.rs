@@ -118,6 +118,12 @@ struct Describer<'a> {
 
 /// Gives the `.debug_*` sections. Their relocations refer to the program's symbols.
 pub(crate) fn describe(subject: Subject) -> Result<Sections<Output>> {
+    // gimli recurses as deep as scopes nest. Pages that are never touched cost nothing.
+    const STACK_SIZE: usize = 256 << 20;
+    stacker::maybe_grow(STACK_SIZE, STACK_SIZE, || write_sections(subject))
+}
+
+fn write_sections(subject: Subject) -> Result<Sections<Output>> {
     let mut describer = Describer {
         subject,
         model: subject.model,

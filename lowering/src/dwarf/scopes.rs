@@ -10,7 +10,7 @@ impl Describer<'_> {
         let model = self.model;
         match name.scope() {
             Scope::Namespace(id) => self.namespace(id),
-            Scope::Class(id) => self.ty(model.class_type(id).into()).unwrap_or(self.root()),
+            Scope::Class(id) => self.ty(id.ty().into()).unwrap_or(self.root()),
             Scope::Function(id) => self.local_scope(id),
             Scope::DefaultArgument(function, _) => self.parent(model[function].name()),
             Scope::Initialiser(variable) => self.parent(&model[variable]),

@@ -4,6 +4,7 @@ use cxxlift_abi::{
     EnumId, FunctionType, Integer, Name, Qualifiers, RefQualifier, Spelling, SpellingId, Type,
     TypeId,
 };
+use cxxlift_itanium::deeper;
 use gimli::write::AttributeValue;
 use gimli::{DwAte, DwTag};
 
@@ -53,8 +54,8 @@ impl Describer<'_> {
             return entry;
         }
         let entry = match ty {
-            Written::Plain(id) => self.plain(id),
-            Written::Spelled(id) => self.spelled(id),
+            Written::Plain(id) => deeper(|| self.plain(id)),
+            Written::Spelled(id) => deeper(|| self.spelled(id)),
             Written::This(class, qualifiers) => {
                 let object = self.qualified(qualifiers, class.into());
                 Some(self.modifier(gimli::DW_TAG_pointer_type, object))
@@ -265,7 +266,7 @@ impl Describer<'_> {
 
     fn enumeration(&mut self, id: EnumId) -> Option<Entry> {
         let model = self.model;
-        let (ty, underlying) = (model.enum_type(id), model[id].underlying());
+        let (ty, underlying) = (id.ty(), model[id].underlying());
         self.named(
             ty.into(),
             model[id].name(),

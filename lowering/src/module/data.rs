@@ -109,11 +109,7 @@ impl Module {
             }
             _ => {}
         }
-        let data = if self.options.rtti {
-            self.abi.data(&self.model, entity)?
-        } else {
-            self.abi.data_without_rtti(&self.model, entity)?
-        };
+        let data = self.abi.data(&self.model, entity)?;
         let is_vtt = matches!(entity, Entity::Vtt(_));
         self.define_data(
             symbol,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cxxlift_abi::{FunctionId, FunctionKind, FunctionType, Result, Type, TypeId, Variant};
+use cxxlift_abi::{FunctionId, FunctionType, Result, Type, TypeId, Variant};
 use cxxlift_itanium::{CallLayout, Transfer};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -61,21 +61,8 @@ impl Module {
         function: FunctionId,
         variant: Variant,
     ) -> Result<Arc<Plan>> {
-        let hidden = match self.model[function].kind() {
-            FunctionKind::Constructor(class) | FunctionKind::Destructor(class)
-                if variant == Variant::Base =>
-            {
-                1 + usize::from(
-                    !self
-                        .abi
-                        .layout(&self.model, class)?
-                        .virtual_bases()
-                        .is_empty(),
-                )
-            }
-            kind => usize::from(kind.class().is_some()),
-        };
-        let ty = self.model.signature(function);
+        let hidden = (self.abi).hidden_parameters(&self.model, function, variant)?;
+        let ty = self.model.signature_of(function);
         let mut arguments: SmallVec<[TypeId; 8]> =
             SmallVec::from_elem(TypeId::VOID_POINTER, hidden);
         arguments.extend_from_slice(ty.parameters());

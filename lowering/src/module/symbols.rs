@@ -233,7 +233,7 @@ impl Module {
         symbol.location = function.location();
         symbol.traits = Traits {
             inlining: function.inlining(),
-            never_throws: function.never_throws() || self.model.signature(id).is_noexcept(),
+            never_throws: function.never_throws() || self.model.signature_of(id).is_noexcept(),
             never_returns: function.never_returns(),
             returns_twice: function.returns_twice(),
             is_cold: function.is_cold(),

@@ -216,7 +216,7 @@ impl Editor<'_> {
             (Or, Op::Binary(Binary::Shl, x, left), Op::Binary(Binary::UShr, y, right))
             | (Or, Op::Binary(Binary::UShr, y, right), Op::Binary(Binary::Shl, x, left))
                 if x == y
-                    && self.bits(left)?.checked_add(self.bits(right)?)? == width(ty).into() =>
+                    && self.bits(left)?.checked_add(self.bits(right)?)? == u64::from(width(ty)) =>
             {
                 Folded::Op(Op::Binary(Binary::RotateLeft, x, left))
             }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use cxxlift_abi::{Constant, Function, FunctionType, TypeId};
+use cxxlift_abi::{Constant, Function, TypeId};
 use cxxlift_lowering::{Callee, Level, Module, Options};
 
 use crate::support::{define, dump, run_with};
@@ -172,9 +172,7 @@ fn a_call_through_a_cast_constant_pointer_is_direct() {
     let compile = |through_pointer: bool| {
         let mut module = Module::new(Options::new().with_level(Level::O1));
         let model = module.model_mut();
-        let ty = model
-            .function_type(FunctionType::new(TypeId::INT, []))
-            .unwrap();
+        let ty = model.function_type(TypeId::INT, []).unwrap();
         let callee = model.add_function(Function::extern_c("g", ty)).unwrap();
         let calls = define(&mut module, "f", TypeId::INT, &[], |builder| {
             let mut target = Callee::Direct(callee);

@@ -1,5 +1,8 @@
 //! The builder as a front end's author meets it, without Clang.
 
 mod conversions;
+mod heap;
 mod misuse;
+mod nesting;
+mod random;
 mod support;

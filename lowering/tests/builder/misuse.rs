@@ -117,12 +117,28 @@ fn a_cleanup_cancelled_in_a_loop() {
 fn an_incomplete_or_oversized_local() {
     refused("incomplete", |builder| {
         let class = builder.model_mut().declare_class("S")?;
-        builder.local(builder.model().class_type(class)).map(drop)
+        builder.local(class.ty()).map(drop)
     });
     refused("large", |builder| {
         let huge = builder.model_mut().array(TypeId::LONG, u64::MAX / 2)?;
         builder.local(huge).map(drop)
     });
+}
+
+#[test]
+fn a_frame_at_the_limit_and_beyond_it() {
+    let emit = |size: u64| {
+        let mut module = Module::new(Options::new());
+        define(&mut module, "f", TypeId::VOID, &[], |builder| {
+            let ty = builder.model_mut().array(TypeId::CHAR, size)?;
+            let array = builder.local(ty)?;
+            builder.zero_initialise(array)
+        })?;
+        module.emit(Output::Object).map(drop)
+    };
+    assert_eq!(emit(1_000_000_000), Ok(()));
+    let error = emit(1 << 30).unwrap_err();
+    assert!(error.message().contains("frame is too large"), "{error}");
 }
 
 #[test]
@@ -134,7 +150,7 @@ fn a_malformed_class() {
         own_base.unwrap_err().message(),
         "class 'S' inherits from itself"
     );
-    let field = Field::new("next", model.class_type(class));
+    let field = Field::new("next", class.ty());
     let own_field = model.define_class(class, ClassDefinition::new().with_field(field));
     assert_eq!(
         own_field.unwrap_err().message(),

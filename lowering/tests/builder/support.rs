@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use cxxlift_abi::{Function, FunctionType, Result, TypeId};
+use cxxlift_abi::{Function, Result, TypeId};
 use cxxlift_lowering::{Builder, Module, Output};
 
 /// Defines an `extern "C"` function.
@@ -14,7 +14,7 @@ pub fn define(
     body: impl FnOnce(&mut Builder) -> Result<()>,
 ) -> Result<()> {
     let model = module.model_mut();
-    let ty = model.function_type(FunctionType::new(result, parameters.to_vec()))?;
+    let ty = model.function_type(result, parameters.to_vec())?;
     let function = model.add_function(Function::extern_c(name, ty))?;
     let mut builder = module.define_function(function)?;
     body(&mut builder)?;

@@ -5,7 +5,7 @@ use cxxlift_abi::{
 };
 
 use crate::size::{POINTER, flatten, scalar};
-use crate::{Abi, Lane, Scalar};
+use crate::{Abi, Lane, Scalar, deeper};
 
 /// The size of the largest object that travels in registers, a complex `long double` aside.
 pub(super) const LARGEST_IN_REGISTERS: Bytes = Bytes::new(16);
@@ -70,8 +70,8 @@ impl Abi {
                     element.is_some_and(Scalar::is_integer).then_some(padding),
                 ))
             }
-            Type::Atomic(inner) => self.leaves(model, inner),
-            Type::Class(class) => self.class_leaves(model, class),
+            Type::Atomic(inner) => deeper(|| self.leaves(model, inner)),
+            Type::Class(class) => deeper(|| self.class_leaves(model, class)),
             Type::Complex(part) => self.repeated_leaves(model, part, 2),
             Type::Vector(lane, _) => Ok(vec![vector_leaf(scalar(model, lane), size)]),
             Type::MemberPointer(..) => {
@@ -113,7 +113,7 @@ impl Abi {
         };
         for base in definition.bases() {
             let offset = layout.base_offset(base.class()).unwrap_or_default();
-            add(self.class_leaves(model, base.class())?, offset);
+            add(deeper(|| self.class_leaves(model, base.class()))?, offset);
         }
         for (index, field) in definition.fields().iter().enumerate() {
             let offset = layout.field_offset(index).unwrap_or_default();
@@ -142,11 +142,10 @@ impl Abi {
         let definition = model.definition(class)?;
         let bases = definition.bases().iter();
         let fields = (definition.fields().iter()).filter(|field| !field.is_padding());
-        let parts = (bases.map(|base| model.class_type(base.class())))
-            .chain(fields.map(|field| field.ty()));
+        let parts = (bases.map(|base| base.class().ty())).chain(fields.map(|field| field.ty()));
         let mut all = true;
         for part in parts {
-            all = all && self.is_all_padding(model, part)?;
+            all = all && deeper(|| self.is_all_padding(model, part))?;
         }
         self.calls.all_padding.insert(class, all);
         Ok(all)

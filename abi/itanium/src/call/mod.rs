@@ -3,9 +3,10 @@
 mod classify;
 mod leaves;
 
-use cxxlift_abi::{Align, Bytes, ClassId, Error, Model, Result, Type, TypeId};
+use cxxlift_abi::{
+    Align, Bytes, ClassId, Error, FunctionId, FunctionKind, Model, Result, Type, TypeId, Variant,
+};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use crate::size::POINTER;
 use crate::{Abi, Home, Scalar};
@@ -37,7 +38,7 @@ pub enum Transfer {
     /// It does not: `void`, or a class that holds no value.
     Nothing,
     /// As scalars. Padding and empty members are in none of them.
-    Pieces(SmallVec<[Piece; 2]>),
+    Pieces(Vec<Piece>),
     /// As a copy at this position in the argument area.
     Memory(Bytes),
     /// By its address. The address of a result also comes back in rax.
@@ -102,6 +103,38 @@ impl CallLayout {
 }
 
 impl Abi {
+    /// Assigns registers and stack slots for a call of a function. `this`, and then the VTT of a
+    /// constructor or destructor that takes one, are its first arguments.
+    pub fn function_layout(
+        &mut self,
+        model: &Model,
+        function: FunctionId,
+        variant: Variant,
+    ) -> Result<CallLayout> {
+        let hidden = self.hidden_parameters(model, function, variant)?;
+        let ty = model.signature(function)?;
+        let arguments = [&[TypeId::VOID_POINTER; 2][..hidden], ty.parameters()].concat();
+        self.call_layout(model, ty.result(), &arguments)
+    }
+
+    /// How many of `this` and the VTT a function takes.
+    #[doc(hidden)]
+    pub fn hidden_parameters(
+        &mut self,
+        model: &Model,
+        function: FunctionId,
+        variant: Variant,
+    ) -> Result<usize> {
+        Ok(match model.get(function)?.kind() {
+            FunctionKind::Constructor(class) | FunctionKind::Destructor(class)
+                if variant == Variant::Base =>
+            {
+                1 + usize::from(self.layout_ref(model, class)?.has_virtual_bases())
+            }
+            kind => usize::from(kind.class().is_some()),
+        })
+    }
+
     /// Assigns registers and stack slots for a call. `this` and the VTT are given as leading
     /// pointer arguments, and the arguments that match a `...` like any others.
     pub fn call_layout(

@@ -15,7 +15,7 @@ use cxxlift_abi::{
     Error, FunctionId, Id, Model, Offset, Result, Scope, Symbol, TypeId, VariableId, Variant,
 };
 
-use crate::{Adjustment, Entity, Thunk};
+use crate::{Adjustment, Entity, Thunk, deeper};
 use substitution::Substitutions;
 use tags::Tags;
 
@@ -70,14 +70,14 @@ impl<'m> Mangler<'m> {
                 self.model.check(class)?;
                 let is_vtt = matches!(entity, Entity::Vtt(_));
                 let code = if is_vtt { "_ZTT" } else { "_ZTV" };
-                self.special_type(code, self.model.class_type(class))
+                self.special_type(code, class.ty())
             }
             Entity::ConstructionVTable(complete, base, offset) => {
                 self.model.check(complete)?;
                 self.model.check(base)?;
-                self.special_type("_ZTC", self.model.class_type(complete))?;
+                self.special_type("_ZTC", complete.ty())?;
                 self.display(offset.get());
-                self.special_type("_", self.model.class_type(base))
+                self.special_type("_", base.ty())
             }
             Entity::TypeInfo(ty) => self.special_type("_ZTI", ty),
             Entity::TypeName(ty) => self.special_type("_ZTS", ty),
@@ -200,7 +200,7 @@ impl<'m> Mangler<'m> {
             )));
         }
         self.nesting += 1;
-        write(self)?;
+        deeper(|| write(self))?;
         self.nesting -= 1;
         Ok(())
     }

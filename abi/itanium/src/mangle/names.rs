@@ -42,7 +42,7 @@ impl<'m> Mangler<'m> {
             Symbol::Supplied(_) | Symbol::SuppliedVariants(_) => self.opaque()?,
             _ => {}
         }
-        let result_tags = self.tags_of_type(self.model.signature(id).result())?;
+        let result_tags = self.tags_of_type(self.model.signature_of(id).result())?;
         if result_tags.is_empty() {
             self.name(named)?;
             return self.signature(id);
@@ -94,7 +94,7 @@ impl<'m> Mangler<'m> {
         let model = self.model;
         match model[id].name().written_type().map(|ty| &model[ty]) {
             Some(Type::Function(written)) => written,
-            _ => model.signature(id),
+            _ => model.signature_of(id),
         }
     }
 
@@ -155,7 +155,7 @@ impl<'m> Mangler<'m> {
     fn nested_name(&mut self, mut named: Named<'m, '_>) -> Result<()> {
         self.out.push('N');
         if let Some((function, _)) = named.function {
-            let signature = self.model.signature(function);
+            let signature = self.model.signature_of(function);
             // `__restrict` on `this` does not take part in overloading.
             for qualifier in [Qualifiers::VOLATILE, Qualifiers::CONST] {
                 if signature.qualifiers().contains(qualifier) {
@@ -208,7 +208,7 @@ impl<'m> Mangler<'m> {
                     mangler.text("M")
                 });
             }
-            Scope::Class(id) => (Component::Type(model.class_type(id)), model[id].name()),
+            Scope::Class(id) => (Component::Type(id.ty()), model[id].name()),
             Scope::Dependent(ty) => match &model[ty] {
                 Type::Dependent(Dependent::Named(name)) => (Component::Type(ty), &**name),
                 _ => return self.ty(ty),

@@ -9,14 +9,7 @@ use cxxlift_abi::{Align, Bytes, Error, Model, Offset, Result, VTableFormat};
 use super::{VTableEntry, VTableGroup};
 use crate::{Data, Entity, Reference, ReferenceKind};
 
-/// Whether virtual tables point to type information.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Rtti {
-    Included,
-    Omitted,
-}
-
-pub(crate) fn encode(model: &Model, group: &VTableGroup, rtti: Rtti) -> Result<Data> {
+pub(crate) fn encode(model: &Model, group: &VTableGroup) -> Result<Data> {
     let is_relative = model.target().vtable_format() == VTableFormat::Relative;
     let width = super::entries(model, 1);
     let size = super::entries(model, group.entries().len());
@@ -39,10 +32,10 @@ pub(crate) fn encode(model: &Model, group: &VTableGroup, rtti: Rtti) -> Result<D
             VTableEntry::TypeInfo(class) => {
                 address_point = position + width;
                 kind = ReferenceKind::RelativeCell;
-                match rtti {
-                    Rtti::Included => Entity::TypeInfo(model.class_type(class)),
-                    Rtti::Omitted => continue,
+                if !model.target().has_rtti() {
+                    continue;
                 }
+                Entity::TypeInfo(class.ty())
             }
             VTableEntry::Function(function, variant) => Entity::Function(function, variant),
             VTableEntry::Thunk(thunk) => Entity::Thunk(Box::new(thunk)),

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use cxxlift_abi::{Bytes, ClassId, Error, Model, Result, VTableFormat, VirtualKind};
 use rustc_hash::FxHashMap;
 
-pub(crate) use encode::{Rtti, encode};
+pub(crate) use encode::encode;
 pub use group::{VTable, VTableEntry, VTableGroup};
 pub(crate) use subobjects::TOP;
 
@@ -31,7 +31,7 @@ pub(crate) struct VTables {
 }
 
 /// The size of that many entries.
-fn entries(model: &Model, count: usize) -> Bytes {
+pub(crate) fn entries(model: &Model, count: usize) -> Bytes {
     let size = match model.target().vtable_format() {
         VTableFormat::Relative => 4,
         _ => 8,

@@ -137,7 +137,7 @@ impl Abi {
         overrider: FunctionId,
         overridden: FunctionId,
     ) -> Result<Option<(ClassId, BasePath)>> {
-        let results = [overrider, overridden].map(|function| model.signature(function).result());
+        let results = [overrider, overridden].map(|function| model.signature_of(function).result());
         if results[0] == results[1] {
             return Ok(None);
         }

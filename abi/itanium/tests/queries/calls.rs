@@ -36,7 +36,7 @@ fn union(p: &mut Program, members: &[TypeId]) -> TypeId {
     let union = Class::new("U").with_key(ClassKey::Union);
     let union = p.model.declare_class(union).unwrap();
     p.model.define_class(union, fields(members)).unwrap();
-    p.model.class_type(union)
+    union.ty()
 }
 
 #[test]
@@ -66,10 +66,7 @@ fn aggregates_divide_into_their_members() {
             "memory 0",
         ),
         (fields(&[TypeId::LONG; 3]), "memory 0"),
-        (
-            fields(&[]).with_passing(Some(Passing::Indirect)),
-            "address r0.0",
-        ),
+        (fields(&[]).with_passing(Passing::Indirect), "address r0.0"),
     ] {
         let ty = p.ty(class);
         assert_eq!(argument(p, ty), expected);

@@ -38,7 +38,7 @@ fn member_pointers_and_virtual_table_pointers() {
     let (a, _) = p.with_f("A", fields(&[]), &[]);
     let (b, f) = p.with_f("B", fields(&[TypeId::LONG]), &[]);
     let d = p.class("D", fields(&[]).with_base(a).with_base(b));
-    let whole = p.model.class_type(d);
+    let whole = d.ty();
     let [data, method] = [TypeId::LONG, p.model[f].ty()]
         .map(|member| p.model.intern(Type::MemberPointer(whole, member)).unwrap());
     let to = |member| Constant::MemberPointer(member, vec![d]);

@@ -19,7 +19,7 @@ fn only_a_non_pod_lends_its_tail_padding() {
         (false, ([8, 6, 4], vec![40])),
         (true, ([12, 9, 4], vec![64])),
     ] {
-        let base = fields(&[TypeId::INT, TypeId::CHAR]).with_pod_for_layout(Some(is_pod));
+        let base = fields(&[TypeId::INT, TypeId::CHAR]).with_pod_for_layout(is_pod);
         let base = p.class("Base", base);
         assert_eq!(
             measure(p, fields(&[TypeId::CHAR]).with_base(base)),
@@ -32,7 +32,7 @@ fn only_a_non_pod_lends_its_tail_padding() {
 fn empty_objects_of_one_type_stay_apart() {
     let p = &mut Program::default();
     let empty = p.class("E", fields(&[]));
-    let e = p.model.class_type(empty);
+    let e = empty.ty();
     // struct : E { E e; int i; }
     let derived = fields(&[e, TypeId::INT]).with_base(empty);
     assert_eq!(measure(p, derived), ([8, 8, 4], vec![8, 32]));
@@ -60,7 +60,7 @@ fn bit_fields() {
 #[test]
 fn packing() {
     let p = &mut Program::default();
-    let non_pod = p.ty(fields(&[TypeId::INT, TypeId::CHAR]).with_pod_for_layout(Some(false)));
+    let non_pod = p.ty(fields(&[TypeId::INT, TypeId::CHAR]).with_pod_for_layout(false));
     let packed = fields(&[TypeId::CHAR, TypeId::INT, non_pod])
         .with_field(bits("c", TypeId::INT, 3))
         .with_packed(true);

@@ -51,14 +51,14 @@ fn many_functions_under_deep_inheritance() {
 fn huge_arrays_of_empty_classes() {
     let p = &mut Program::default();
     let empty = p.class("E", fields(&[]));
-    let array = p.model.array(p.model.class_type(empty), 1 << 40).unwrap();
+    let array = p.model.array(empty.ty(), 1 << 40).unwrap();
     let holder = p.ty(fields(&[array]));
     let overlapping = field(holder).with_no_unique_address(true);
     let ty = p.ty(fields(&[]).with_base(empty).with_field(overlapping));
     assert_eq!(p.abi.size_of(&p.model, ty).unwrap().get(), (1 << 40) + 1);
     let filler = Box::new(Constant::Class(vec![], vec![]));
     let data = (p.abi).constant_data(&p.model, array, &Constant::Elements(vec![], filler));
-    assert_eq!(data.unwrap().bytes(), []);
+    assert!(data.unwrap().bytes().is_empty());
 }
 
 #[test]
@@ -68,14 +68,14 @@ fn types_without_a_size_are_errors() {
     let large_class = p.ty(fields(&[half, half]));
     let large_array = p.model.array(half, 1 << 20).unwrap();
     let [incomplete, cyclic] = ["I", "C"].map(|name| p.model.declare_class(name).unwrap());
-    let itself = Type::Atomic(p.model.class_type(cyclic));
+    let itself = Type::Atomic(cyclic.ty());
     let itself = p.model.intern(itself).unwrap();
     p.model.define_class(cyclic, fields(&[itself])).unwrap();
     for (ty, cause) in [
         (large_class, "is too large"),
         (large_array, "is too large"),
         (TypeId::VOID, "has no size"),
-        (p.model.class_type(incomplete), "is incomplete"),
+        (incomplete.ty(), "is incomplete"),
         (itself, "4096 deep"),
         (Program::default().ty(fields(&[])), "another module"),
     ] {

@@ -5,12 +5,14 @@ mod calls;
 mod constants;
 mod layout;
 mod limits;
+mod nesting;
+mod random;
 mod rtti;
 mod vtables;
 
 use cxxlift_abi::{
-    Base, Bits, ClassDefinition, ClassId, Field, Function, FunctionId, FunctionType, Inheritance,
-    Model, Target, TypeId, VTableFormat, VirtualFunction,
+    Base, Bits, ClassDefinition, ClassId, Field, Function, FunctionId, Inheritance, Model, Target,
+    TypeId, VirtualFunction,
 };
 use cxxlift_itanium::{Abi, Data, Entity, mangle};
 
@@ -21,9 +23,9 @@ struct Program {
 }
 
 impl Program {
-    fn with_format(format: VTableFormat) -> Self {
+    fn new(target: Target) -> Self {
         Self {
-            model: Model::new(Target::default().with_vtable_format(format)),
+            model: Model::new(target),
             abi: Abi::default(),
         }
     }
@@ -36,7 +38,7 @@ impl Program {
 
     fn ty(&mut self, definition: ClassDefinition) -> TypeId {
         let class = self.class("S", definition);
-        self.model.class_type(class)
+        class.ty()
     }
 
     /// A class that also declares `virtual void f()`.
@@ -55,7 +57,7 @@ impl Program {
     }
 
     fn method(&mut self, class: ClassId, name: &str, result: TypeId) -> FunctionId {
-        let ty = self.model.function_type(FunctionType::new(result, []));
+        let ty = self.model.function_type(result, []);
         let function = Function::method(class, name, ty.unwrap());
         self.model.add_function(function).unwrap()
     }
@@ -100,7 +102,7 @@ fn field(ty: TypeId) -> Field {
 }
 
 fn bits(name: &str, ty: TypeId, width: u64) -> Field {
-    Field::new(name, ty).with_width(Some(Bits::new(width)))
+    Field::new(name, ty).with_width(Bits::new(width))
 }
 
 fn shared(class: ClassId) -> Base {

@@ -21,10 +21,7 @@ fn classes() {
         (e, "21__vmi_class", "_ZTS1E 8589934594 _ZTI1C 2 _ZTI1D 2048"),
     ] {
         let expected = format!("_ZTVN10__cxxabiv1{kind}_type_infoE+16 {members}");
-        assert_eq!(
-            p.dump(Entity::TypeInfo(p.model.class_type(class))),
-            expected
-        );
+        assert_eq!(p.dump(Entity::TypeInfo(class.ty())), expected);
     }
 }
 
@@ -32,10 +29,10 @@ fn classes() {
 fn who_defines_type_information() {
     let p = &mut Program::default();
     let incomplete = p.model.declare_class("I").unwrap();
-    let incomplete = p.model.class_type(incomplete);
+    let incomplete = incomplete.ty();
     let keyed = fields(&[]).with_vtable_home(VTableHome::Elsewhere);
     let keyed = p.with_f("K", keyed, &[]).0;
-    let keyed = p.model.class_type(keyed);
+    let keyed = keyed.ty();
     let [constant, volatile] = [Qualifiers::CONST, Qualifiers::VOLATILE]
         .map(|qualifiers| p.model.qualified(TypeId::INT, qualifiers).unwrap());
     let [to_incomplete, to_keyed, to_constant, to_volatile] =
@@ -62,7 +59,7 @@ fn only_the_name_of_an_internal_type_has_a_star() {
     let p = &mut Program::default();
     for (linkage, expected) in [(Linkage::Internal, "*P1S"), (Linkage::Vague, "P1S")] {
         let class = p.model.declare_class(Class::new("S").with_linkage(linkage));
-        let pointer = Type::Pointer(p.model.class_type(class.unwrap()));
+        let pointer = Type::Pointer(class.unwrap().ty());
         let name = Entity::TypeName(p.model.intern(pointer).unwrap());
         let name = p.abi.data(&p.model, &name).unwrap();
         assert_eq!(name.bytes(), expected.as_bytes());

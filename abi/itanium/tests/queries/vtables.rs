@@ -1,5 +1,5 @@
 use cxxlift_abi::{
-    Bytes, ClassId, FunctionId, TypeId, VTableFormat, Variant, VirtualFunction, VirtualKind,
+    Bytes, ClassId, FunctionId, Target, TypeId, VTableFormat, Variant, VirtualFunction, VirtualKind,
 };
 use cxxlift_itanium::{Entity, mangle};
 
@@ -62,16 +62,35 @@ fn constructors_read_the_vtt() {
 #[test]
 fn relative_entries_count_from_the_address_point() {
     // struct A { virtual void f(); int a; }; struct B : virtual A { void f(); };
-    let p = &mut Program::with_format(VTableFormat::Relative);
-    let (a, f) = p.with_f("A", fields(&[TypeId::INT]), &[]);
-    let (b, _) = p.with_f("B", fields(&[]).with_base(shared(a)), &[f]);
+    let dump = |has_rtti| {
+        let target = Target::default().with_vtable_format(VTableFormat::Relative);
+        let p = &mut Program::new(target.with_rtti(has_rtti));
+        let (a, f) = p.with_f("A", fields(&[TypeId::INT]), &[]);
+        let (b, _) = p.with_f("B", fields(&[]).with_base(shared(a)), &[f]);
+        p.dump(Entity::VTable(b))
+    };
     let expected = "8 0 _ZTI1B-4 _ZN1B1fEv -8 -8 _ZTI1B-4 _ZTv0_n12_N1B1fEv";
-    assert_eq!(p.dump(Entity::VTable(b)), expected);
-    let bare = p
-        .abi
-        .data_without_rtti(&p.model, &Entity::VTable(b))
-        .unwrap();
-    assert_eq!(p.words(&bare), expected.replace("_ZTI1B-4", "0"));
+    assert_eq!(dump(true), expected);
+    assert_eq!(dump(false), expected.replace("_ZTI1B-4", "0"));
+}
+
+#[test]
+fn overriding_must_be_what_cxx_says() {
+    let p = &mut Program::default();
+    let (a, af) = p.with_f("A", fields(&[]), &[]);
+    let (b, bf) = p.with_f("B", fields(&[]), &[]);
+    let (silent, _) = p.with_f("S", fields(&[]).with_base(a).with_base(b), &[af]);
+    let (stranger, _) = p.with_f("T", fields(&[]).with_base(a), &[af, bf]);
+    for (class, message) in [
+        (silent, "class 'S' overrides 'B::f()' without saying so"),
+        (
+            stranger,
+            "class 'T' overrides a function that is not in its bases",
+        ),
+    ] {
+        let error = p.abi.data(&p.model, &Entity::VTable(class)).unwrap_err();
+        assert_eq!(error.message(), message);
+    }
 }
 
 #[test]
@@ -80,7 +99,7 @@ fn a_covariant_thunk_has_both_compilers_names() {
     let p = &mut Program::default();
     let [v, d] = ["V", "D"].map(|name| p.model.declare_class(name).unwrap());
     let [vf, df] = [v, d].map(|class| {
-        let pointer = p.model.pointer(p.model.class_type(class)).unwrap();
+        let pointer = p.model.pointer(class.ty()).unwrap();
         p.method(class, "f", pointer)
     });
     p.model

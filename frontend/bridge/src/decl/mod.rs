@@ -68,6 +68,12 @@ impl<'a> Unit<'a> {
     pub fn all_definitions(self) -> Vec<Decl<'a>> {
         Decl::list(&ffi::all_definitions(self.0))
     }
+
+    /// Every complete class that is no closure or anonymous member, and every alias of one, in the
+    /// order of the source. A template's instances take the template's place.
+    pub fn class_declarations(self) -> Vec<Decl<'a>> {
+        Decl::list(&ffi::class_declarations(self.0))
+    }
 }
 
 impl<'a> Decl<'a> {
@@ -127,6 +133,21 @@ impl<'a> Decl<'a> {
     /// The name, if it is an identifier. Otherwise it is empty.
     pub fn identifier(self) -> &'a str {
         ffi::decl_identifier(self.0)
+    }
+
+    /// The ways to write the name with its scopes and template arguments.
+    pub fn qualified_names(self, unit: Unit<'a>) -> Vec<String> {
+        ffi::qualified_names(unit.0, self.0)
+    }
+
+    /// The class that one of [`Unit::class_declarations`] names.
+    pub fn named_class(self) -> Option<Self> {
+        Self::from_pointer(ffi::named_class(self.0))
+    }
+
+    /// Whether it is in the file that was named for compiling, and not in a header.
+    pub fn is_in_main_file(self, unit: Unit<'a>) -> bool {
+        ffi::is_in_main_file(unit.0, self.0)
     }
 
     /// Where the name is written.

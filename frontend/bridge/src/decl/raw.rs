@@ -242,6 +242,10 @@ pub(crate) mod ffi {
         fn settings(unit: &Unit) -> Settings<'_>;
         fn required_definitions(unit: &Unit) -> Vec<usize>;
         fn all_definitions(unit: &Unit) -> Vec<usize>;
+        fn class_declarations(unit: &Unit) -> Vec<usize>;
+        fn named_class(decl: &Decl) -> *const Decl;
+        fn is_in_main_file(unit: &Unit, decl: &Decl) -> bool;
+        fn qualified_names(unit: &Unit, decl: &Decl) -> Vec<String>;
 
         fn decl_kind(decl: &Decl) -> RawDeclKind;
         fn decl_kind_name(decl: &Decl) -> &str;

@@ -177,7 +177,7 @@ impl<'a> Translator<'_, 'a> {
     fn call_external(&mut self, name: &str, result: TypeId, arguments: &[Value]) -> Result<Value> {
         let model = self.builder.model_mut();
         let ty = FunctionType::new(result, arguments.iter().map(|argument| argument.ty()));
-        let ty = model.function_type(ty.with_noexcept(true))?;
+        let ty = model.intern(ty.with_noexcept(true))?;
         let function = model.add_function(Function::extern_c(name, ty))?;
         let arguments: Vec<Argument> = arguments.iter().map(|&value| value.into()).collect();
         self.builder.call(function, &arguments)

@@ -1,9 +1,4 @@
 //! Addresses of slots, symbols and thread-local variables.
-//!
-//! Cranelift computes equal addresses once and then keeps them in registers or spills them, which
-//! costs more than another `lea` and makes register allocation quadratic in long functions. So after
-//! each call outside a loop, we name the frame and each symbol afresh, and it cannot tell that they
-//! are the same. The frame's names are empty stack slots, which all start where the frame does.
 
 use cranelift_codegen::entity::EntityRef;
 use cranelift_codegen::ir::{
@@ -16,7 +11,7 @@ use super::{Import, Translator};
 use crate::Placement;
 use crate::codegen::frame::slack;
 use crate::codegen::{Fixup, Target};
-use crate::ir::{Definition, Op, Program, SymbolId, Value};
+use crate::ir::{Definition, Op, SymbolId, Value};
 
 /// The largest offset that is folded into a displacement, with room left to add another.
 const OFFSET_LIMIT: i64 = 1 << 24;
@@ -42,42 +37,15 @@ impl Place {
     }
 }
 
-/// The names that the frame and the symbols go by at present.
-#[derive(Default)]
-pub(super) struct Sharing {
-    /// The name for loads and stores, which need no register for it.
-    frame_base: Option<StackSlot>,
-    frame: Option<StackSlot>,
-    /// Indexed by symbol. An entry counts only in the epoch that made it.
-    symbols: Vec<Option<(u32, GlobalValue)>>,
-    epoch: u32,
-}
-
-impl Sharing {
-    pub fn reset(&mut self, program: &Program) {
-        self.symbols.resize(program.symbols.len(), None);
-        self.frame_base = None;
-        self.forget();
-    }
-
-    pub fn forget(&mut self) {
-        self.frame = None;
-        self.epoch += 1;
-    }
-}
-
-fn add_stack_slot(function: &mut clif::Function, size: Bytes) -> StackSlot {
-    const ALIGN_LOG2: u8 = 4;
-    let data = StackSlotData::new(StackSlotKind::ExplicitSlot, size.get() as u32, ALIGN_LOG2);
-    function.create_sized_stack_slot(data)
-}
-
 impl Translator<'_, '_> {
-    /// Adds the one stack slot that has a size. It must come after all of the frame's names.
-    pub(super) fn reserve_frame(&mut self) {
-        if self.frame.size > Bytes::ZERO {
-            add_stack_slot(self.builder.func, self.frame.size);
-        }
+    /// The one stack slot, which holds the whole [`Frame`](crate::codegen::frame::Frame).
+    pub(super) fn frame_slot(&mut self) -> StackSlot {
+        const ALIGN_LOG2: u8 = 4;
+        *self.state.frame.get_or_insert_with(|| {
+            let size = self.frame.size.get() as u32;
+            let data = StackSlotData::new(StackSlotKind::ExplicitSlot, size, ALIGN_LOG2);
+            self.builder.create_sized_stack_slot(data)
+        })
     }
 
     pub(super) fn place(&mut self, address: Value, offset: i32) -> Place {
@@ -114,8 +82,7 @@ impl Translator<'_, '_> {
     pub(super) fn operand(&mut self, place: Place) -> (clif::Value, i32) {
         match place {
             Place::Frame(position) => {
-                let add = || add_stack_slot(self.builder.func, Bytes::ZERO);
-                let slot = *self.state.sharing.frame_base.get_or_insert_with(add);
+                let slot = self.frame_slot();
                 (self.ins().stack_addr(types::I64, slot, 0), position)
             }
             Place::Symbol(symbol, offset) => (self.symbol_address(symbol), offset),
@@ -127,8 +94,7 @@ impl Translator<'_, '_> {
     pub(super) fn address(&mut self, place: Place) -> clif::Value {
         match place {
             Place::Frame(position) => {
-                let add = || add_stack_slot(self.builder.func, Bytes::ZERO);
-                let slot = *self.state.sharing.frame.get_or_insert_with(add);
+                let slot = self.frame_slot();
                 self.ins().stack_addr(types::I64, slot, position)
             }
             Place::Symbol(symbol, offset) if offset != 0 && self.is_near(symbol) => {
@@ -189,30 +155,34 @@ impl Translator<'_, '_> {
     }
 
     fn shared_global(&mut self, symbol: SymbolId, fixup: Fixup) -> GlobalValue {
-        let now = self.state.sharing.epoch;
-        match self.state.sharing.symbols[symbol.index()] {
-            Some((epoch, global)) if epoch == now => global,
-            _ => {
-                let global = self.global(Import::Symbol(Target::Symbol(symbol), fixup), 0);
-                self.state.sharing.symbols[symbol.index()] = Some((now, global));
-                global
-            }
+        if let Some(&global) = self.state.globals.get(&symbol) {
+            return global;
         }
+        let global = self.global(Import::Symbol(Target::Symbol(symbol), fixup), 0);
+        self.state.globals.insert(symbol, global);
+        global
     }
 
     fn global(&mut self, import: Import, offset: i32) -> GlobalValue {
+        let (name, is_colocated) = self.import(import);
         let data = GlobalValueData::Symbol {
-            name: self.import(import),
+            name,
             offset: i64::from(offset).into(),
             // A far address is a `movabs`, which is long enough to be replaced.
-            colocated: !matches!(import, Import::ThreadPointer),
+            colocated: is_colocated && !matches!(import, Import::ThreadPointer),
             tls: matches!(import, Import::Symbol(_, Fixup::ThreadIndex)),
         };
         self.builder.create_global_value(data)
     }
 
-    pub(super) fn import(&mut self, import: Import) -> ExternalName {
+    /// A name for Cranelift, and whether what it names is within reach of a displacement.
+    pub(super) fn import(&mut self, import: Import) -> (ExternalName, bool) {
+        let index = self.state.imports.len();
         self.state.imports.push(import);
-        ExternalName::User(UserExternalNameRef::new(self.state.imports.len() - 1))
+        let Some(known) = self.host.and_then(|host| host.names.get(index)) else {
+            return (ExternalName::User(UserExternalNameRef::new(index)), true);
+        };
+        let name = (self.builder.func).declare_imported_user_function(known.name.clone());
+        (ExternalName::User(name), known.is_colocated)
     }
 }

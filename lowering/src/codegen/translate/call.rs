@@ -13,6 +13,7 @@ use super::float::x87;
 use super::registers::{Operands, Shape, sent_type};
 use super::{Import, Translator};
 use crate::codegen::stubs::X87;
+use crate::codegen::survey::outgoing_size;
 use crate::codegen::{Fixup, Stub, Target};
 use crate::ir::{Call, Catches, Edge, Home, Op, Parameter, Piece, Signature, Throws, Value};
 
@@ -30,7 +31,7 @@ struct Prepared {
 }
 
 /// A position in the argument area of the next call.
-pub(super) fn outgoing(position: Bytes) -> Place {
+fn outgoing(position: Bytes) -> Place {
     Place::Frame(position.get() as i32)
 }
 
@@ -104,16 +105,14 @@ impl Translator<'_, '_> {
                 }
             }
         }
-        let shape = Shape::of(source);
+        let mut shape = Shape::of(source);
+        let mut arguments = self.pack(&shape.parameters, &pieces);
+        self.hand_over_stack(outgoing_size(source), &mut shape, &mut arguments);
         let signature = self.signature(&shape);
-        let arguments = self.pack(&shape.parameters, &pieces);
         let callee = match self.target(call.callee, source) {
             Some(target) => Callee::Direct(self.function(target, signature)),
             None => Callee::Indirect(self.value(call.callee)),
         };
-        if !self.here.is_in_loop {
-            self.state.sharing.forget();
-        }
         Prepared {
             shape,
             signature,
@@ -136,7 +135,7 @@ impl Translator<'_, '_> {
             (Op::Symbol(callee, 0), true) if self.is_surely_ours(callee) => {
                 return Some(Target::Symbol(callee));
             }
-            (Op::Symbol(callee, 0), true) => {
+            (Op::Symbol(callee, 0), true) if self.host.is_none() => {
                 return Some(Target::Stub(Stub::Variadic { callee, vectors }));
             }
             (_, false) => return None,
@@ -171,10 +170,11 @@ impl Translator<'_, '_> {
     }
 
     fn function(&mut self, target: Target, signature: SigRef) -> FuncRef {
+        let (name, colocated) = self.import(Import::Symbol(target, Fixup::Call));
         let data = ExtFuncData {
-            name: self.import(Import::Symbol(target, Fixup::Call)),
+            name,
             signature,
-            colocated: true,
+            colocated,
             patchable: false,
         };
         self.builder.import_function(data)
@@ -187,7 +187,24 @@ impl Translator<'_, '_> {
         arguments: &[clif::Value],
         result: Type,
     ) -> clif::Value {
-        let inst = self.call_helper(callee, arguments, Some(result));
+        let inst = self.call_helper(callee, arguments, Bytes::ZERO, Some(result));
+        self.helper_result(inst)
+    }
+
+    /// The same, for one whose only argument travels on the stack.
+    pub(super) fn call_function_on_stack(
+        &mut self,
+        callee: Target,
+        argument: clif::Value,
+        result: Type,
+    ) -> clif::Value {
+        self.store(outgoing(Bytes::ZERO), argument);
+        let size = Bytes::new(self.type_of(argument).bytes().into());
+        let inst = self.call_helper(callee, &[], size, Some(result));
+        self.helper_result(inst)
+    }
+
+    fn helper_result(&mut self, inst: clif::Inst) -> clif::Value {
         match *self.builder.inst_results(inst) {
             [low, high] => self.ins().iconcat(low, high),
             ref results => results[0],
@@ -196,14 +213,15 @@ impl Translator<'_, '_> {
 
     /// Calls a stub or a library function for its effect.
     pub(super) fn call_procedure(&mut self, callee: Target, arguments: &[clif::Value]) {
-        self.call_helper(callee, arguments, None);
+        self.call_helper(callee, arguments, Bytes::ZERO, None);
     }
 
-    /// The arguments all go in registers, and the integers among them come first.
+    /// `arguments` all go in registers, and the integers among them come first.
     fn call_helper(
         &mut self,
         callee: Target,
         arguments: &[clif::Value],
+        stack_size: Bytes,
         result: Option<Type>,
     ) -> clif::Inst {
         let mut shape = Shape::default();
@@ -216,6 +234,7 @@ impl Translator<'_, '_> {
                 _ => contents.push(argument),
             }
         }
+        self.hand_over_stack(stack_size, &mut shape, &mut contents);
         result.into_iter().for_each(|ty| shape.results.push(ty));
         let signature = self.signature(&shape);
         let callee = self.function(callee, signature);

@@ -148,7 +148,10 @@ impl<'a> Translator<'a, '_> {
                 self.ins().brif(test, yes.0, &yes.1, no.0, &no.1);
             }
             Exit::Switch(value, cases) => self.switch(*value, cases, &block.edges),
-            Exit::Return(results) => self.leave(results),
+            Exit::Return(results) => match self.host {
+                Some(host) => self.rejoin(host, results),
+                None => self.leave(results),
+            },
             Exit::Resume(exception, _) => {
                 let exception = self.value(*exception);
                 self.call_procedure(Target::Runtime("_Unwind_Resume"), &[exception]);

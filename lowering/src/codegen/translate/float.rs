@@ -5,9 +5,7 @@
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, InstBuilder, Type, types};
-use cxxlift_abi::Bytes;
 
-use super::call::outgoing;
 use super::{Translator, clif_type};
 use crate::codegen::stubs::X87;
 use crate::codegen::{Stub, Target};
@@ -133,8 +131,7 @@ impl Translator<'_, '_> {
         register: Type,
         to: Scalar,
     ) -> clif::Value {
-        self.store(outgoing(Bytes::ZERO), x);
-        let result = self.call_function(Target::Runtime(name), &[], register);
+        let result = self.call_function_on_stack(Target::Runtime(name), x, register);
         self.reinterpret_low(clif_type(to), result)
     }
 

@@ -13,6 +13,7 @@ mod control;
 mod convert;
 mod entry;
 mod float;
+mod guest;
 mod memory;
 mod packed;
 mod registers;
@@ -22,6 +23,7 @@ mod vector;
 use cranelift_codegen::entity::packed_option::PackedOption;
 use cranelift_codegen::ir::{self as clif, InstBuilder, SourceLoc, Type, types};
 use cranelift_frontend::{FuncInstBuilder, FunctionBuilder};
+use cxxlift_abi::Bytes;
 use rustc_hash::FxHashMap;
 
 use super::frame::Frame;
@@ -29,8 +31,11 @@ use super::survey::{BlockFacts, Returns, Survey};
 use super::trace::Mark;
 use super::{Fixup, Handlers, Target};
 use crate::Options;
-use crate::ir::{Body, Lane, Op, Origin, Program, Scalar, Site, Value};
-use address::{Place, Sharing};
+use crate::ir::{Body, Lane, Op, Origin, Program, Scalar, Site, SymbolId, Value};
+use address::Place;
+use guest::Host;
+pub use guest::HostName;
+pub(super) use guest::splice;
 use registers::Shape;
 
 /// What is translated.
@@ -62,7 +67,8 @@ pub(super) struct Translation {
     values: Vec<PackedOption<clif::Value>>,
     blocks: Vec<control::Start>,
     signatures: FxHashMap<Shape, clif::SigRef>,
-    sharing: Sharing,
+    frame: Option<clif::StackSlot>,
+    globals: FxHashMap<SymbolId, clif::GlobalValue>,
 }
 
 struct Translator<'a, 'f> {
@@ -75,37 +81,19 @@ struct Translator<'a, 'f> {
     state: &'a mut Translation,
     /// The facts about the block that is being translated.
     here: BlockFacts,
+    /// The function that the body is spliced into, unless it is a function of its own.
+    host: Option<Host<'a>>,
 }
 
 /// Fills an empty function, and sets its signature.
 pub(super) fn translate(source: Source, builder: &mut FunctionBuilder, state: &mut Translation) {
-    let body = source.body;
-    state.imports.clear();
-    state.marks.clear();
-    state.handlers = None;
-    state.values.clear();
-    state.values.resize(body.values.len(), None.into());
-    state.blocks.clear();
-    state.blocks.resize(body.blocks.len(), Default::default());
-    state.signatures.clear();
-    state.sharing.reset(source.program);
-    let mut translator = Translator {
-        program: source.program,
-        options: source.options,
-        body,
-        survey: source.survey,
-        frame: source.frame,
-        builder,
-        state,
-        here: source.survey.blocks[0],
-    };
+    let mut translator = Translator::new(source, builder, state);
     translator.enter();
     translator.blocks();
-    translator.reserve_frame();
     translator.label_values();
 }
 
-fn clif_type(scalar: Scalar) -> Type {
+pub(crate) fn clif_type(scalar: Scalar) -> Type {
     match scalar {
         Scalar::I8 => types::I8,
         Scalar::I16 | Scalar::F16 => types::I16,
@@ -123,7 +111,41 @@ fn clif_type(scalar: Scalar) -> Type {
     }
 }
 
-impl<'f> Translator<'_, 'f> {
+impl<'a, 'f> Translator<'a, 'f> {
+    fn new(
+        source: Source<'a>,
+        builder: &'a mut FunctionBuilder<'f>,
+        state: &'a mut Translation,
+    ) -> Self {
+        let body = source.body;
+        state.imports.clear();
+        state.marks.clear();
+        state.handlers = None;
+        state.values.clear();
+        state.values.resize(body.values.len(), None.into());
+        state.blocks.clear();
+        state.blocks.resize(body.blocks.len(), Default::default());
+        state.signatures.clear();
+        state.frame = None;
+        state.globals.clear();
+        let mut translator = Self {
+            program: source.program,
+            options: source.options,
+            body,
+            survey: source.survey,
+            frame: source.frame,
+            builder,
+            state,
+            here: source.survey.blocks[0],
+            host: None,
+        };
+        // A callee may write to an argument area in which nothing is stored.
+        if source.frame.size > Bytes::ZERO {
+            translator.frame_slot();
+        }
+        translator
+    }
+
     fn ins(&mut self) -> FuncInstBuilder<'_, 'f> {
         self.builder.ins()
     }

@@ -28,6 +28,8 @@ pub(super) struct Registers {
 pub(super) struct Shape {
     pub parameters: Registers,
     pub results: Registers,
+    /// The bytes that Cranelift is to copy to the argument area, from the last parameter's address.
+    pub copied: u32,
 }
 
 impl Shape {
@@ -52,6 +54,12 @@ impl Shape {
         signature
             .params
             .extend(self.parameters.types().map(AbiParam::new));
+        if self.copied > 0 {
+            let purpose = clif::ArgumentPurpose::StructArgument(self.copied);
+            signature
+                .params
+                .push(AbiParam::special(types::I64, purpose));
+        }
         signature
             .returns
             .extend(self.results.types().map(AbiParam::new));

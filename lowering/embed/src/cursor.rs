@@ -1,0 +1,328 @@
+//! The operations. Each is a few calls of the ordinary [`Builder`], whose result is spliced in.
+
+use cranelift_codegen::ir::{Value, types};
+use cranelift_frontend::FunctionBuilder;
+use cxxlift_lowering::fragment::{Fragment, value_type};
+use cxxlift_lowering::{self as lowering, Argument, Builder, Place};
+
+use crate::model::{ClassId, Error, FunctionId, FunctionType, Model, Result, Target, Type, TypeId};
+use crate::{Embedder, symbols};
+
+/// What a call calls. A [`FunctionId`] stands for `Direct`.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Callee {
+    /// This very function, even if it is virtual.
+    Direct(FunctionId),
+    /// The final overrider of this virtual function.
+    Virtual(FunctionId),
+    /// The function of this type that a pointer points to.
+    Pointer(TypeId, Value),
+    /// What a pointer to a member function selects, given that pointer's type and its address.
+    Member(TypeId, Value),
+}
+
+impl From<FunctionId> for Callee {
+    fn from(function: FunctionId) -> Self {
+        Self::Direct(function)
+    }
+}
+
+/// Emits C++ operations at the position of a `FunctionBuilder`. [`Embedder::at`] makes one.
+///
+/// An operation ends the builder's current block, and leaves it in a new one that is sealed. One
+/// that fails emits nothing.
+pub struct Cursor<'a, 'f> {
+    embedder: &'a mut Embedder,
+    module: &'a mut dyn cranelift_module::Module,
+    builder: &'a mut FunctionBuilder<'f>,
+}
+
+/// The operands of a call, and which of them are addresses of what they stand for.
+#[derive(Default)]
+struct Operands {
+    values: Vec<(TypeId, Value)>,
+    are_addresses: Vec<bool>,
+}
+
+impl Operands {
+    fn arguments(&self, builder: &mut Builder, all: &[lowering::Value]) -> Result<Vec<Argument>> {
+        let argument = |(&value, &is_address): (&lowering::Value, &bool)| match is_address {
+            true => builder.deref(value).map(Argument::Object),
+            false => Ok(Argument::Value(value)),
+        };
+        all.iter().zip(&self.are_addresses).map(argument).collect()
+    }
+}
+
+impl<'a, 'f> Cursor<'a, 'f> {
+    pub(crate) fn new(
+        embedder: &'a mut Embedder,
+        module: &'a mut dyn cranelift_module::Module,
+        builder: &'a mut FunctionBuilder<'f>,
+    ) -> Self {
+        Self {
+            embedder,
+            module,
+            builder,
+        }
+    }
+
+    /// Calls a function, and gives its result unless that is `void`.
+    ///
+    /// For a member function the object comes first, already converted to the function's class. An
+    /// argument for `...` is an `i32`, an `i64` or an `f64`. An object that is not trivial for calls
+    /// *is* the parameter: construct it for the call, and destroy it afterwards.
+    pub fn call(
+        &mut self,
+        callee: impl Into<Callee>,
+        arguments: &[Value],
+    ) -> Result<Option<Value>> {
+        self.call_with(None, callee.into(), arguments)
+    }
+
+    /// Calls a function whose result initialises the storage at `destination`. This is the only way
+    /// to get a result that is no value of Cranelift's.
+    pub fn call_into(
+        &mut self,
+        destination: Value,
+        callee: impl Into<Callee>,
+        arguments: &[Value],
+    ) -> Result<()> {
+        (self.call_with(Some(destination), callee.into(), arguments)).map(drop)
+    }
+
+    /// Constructs a complete object in the storage at `object`. To destroy it, call its destructor.
+    pub fn construct(
+        &mut self,
+        object: Value,
+        constructor: FunctionId,
+        arguments: &[Value],
+    ) -> Result<()> {
+        let (class, signature) = shape(self.embedder.model(), constructor.into())?;
+        let Some(class) = class else {
+            return Err(Error::new("`construct` needs a constructor"));
+        };
+        let mut operands = Operands::default();
+        self.add_address(&mut operands, class, object)?;
+        self.add_arguments(&mut operands, signature.parameters(), arguments)?;
+        let lowered = self.lower(&operands.values, |builder, values| {
+            let arguments = operands.arguments(builder, values)?;
+            builder.construct(place(arguments[0]), constructor, &arguments[1..])?;
+            Ok(builder.void())
+        });
+        lowered.map(drop)
+    }
+
+    /// Converts a pointer to a `class` into one to a base. Each class in `path` is a base of the one
+    /// before it, and a step may skip classes unless that is ambiguous. Null stays null.
+    pub fn to_base(&mut self, pointer: Value, class: ClassId, path: &[ClassId]) -> Result<Value> {
+        self.on_pointer(pointer, class, |builder, pointer| {
+            builder.pointer_to_base(pointer, path)
+        })
+    }
+
+    /// The reverse of [`Self::to_base`] with the same `class` and `path`: `static_cast`.
+    pub fn to_derived(
+        &mut self,
+        pointer: Value,
+        class: ClassId,
+        path: &[ClassId],
+    ) -> Result<Value> {
+        let base = path.last().copied().unwrap_or(class);
+        self.on_pointer(pointer, base, |builder, pointer| {
+            builder.pointer_to_derived(pointer, class, path)
+        })
+    }
+
+    /// `dynamic_cast<To*>` of a pointer to a `class`, down or across. `to` is the type of a class, or
+    /// `void`.
+    pub fn dynamic_cast(&mut self, pointer: Value, class: ClassId, to: TypeId) -> Result<Value> {
+        let to = self.embedder.model_mut().pointer(to)?;
+        self.on_pointer(pointer, class, |builder, pointer| {
+            builder.dynamic_cast(pointer, to)
+        })
+    }
+
+    /// `&typeid(T)`.
+    pub fn type_info(&mut self, ty: TypeId) -> Result<Value> {
+        self.lower(&[], |builder, _| builder.type_info(ty))
+            .map(address)
+    }
+
+    /// `&typeid(*pointer)`, for a pointer to a polymorphic `class`. A null one throws
+    /// `std::bad_typeid`.
+    pub fn dynamic_type_info(&mut self, pointer: Value, class: ClassId) -> Result<Value> {
+        self.on_pointer(pointer, class, |builder, pointer| {
+            builder.pointee_type_info(pointer)
+        })
+    }
+
+    /// Emits any other operations of the [`Builder`], such as `delete` or reading a bit-field.
+    ///
+    /// `record` gets each operand as a value of the C++ type beside it, and gives the result or
+    /// [`Builder::void`]. Objects come and go by pointer, and its locals end with it.
+    pub fn lower(
+        &mut self,
+        operands: &[(TypeId, Value)],
+        record: impl FnOnce(&mut Builder, &[lowering::Value]) -> Result<lowering::Value>,
+    ) -> Result<Option<Value>> {
+        Target::from_triple(&self.module.isa().triple().to_string())?;
+        self.check_position()?;
+        for &(ty, value) in operands {
+            self.check_operand(ty, value)?;
+        }
+        let (types, values): (Vec<TypeId>, Vec<Value>) = operands.iter().copied().unzip();
+        let fragment = Fragment::record(&mut self.embedder.module, &types, record)?;
+        let names = symbols::provide(self.embedder, self.module, &fragment)?;
+        Ok(fragment.splice(&self.embedder.module, self.builder, &values, &names))
+    }
+
+    fn check_position(&self) -> Result<()> {
+        let function = &*self.builder.func;
+        let is_open = self.builder.current_block().is_some_and(|block| {
+            let last = function.layout.last_inst(block);
+            last.is_none_or(|inst| !function.dfg.insts[inst].opcode().is_terminator())
+        });
+        let message = "the function builder is not in a block, or its block has ended";
+        is_open.then_some(()).ok_or_else(|| Error::new(message))
+    }
+
+    fn check_operand(&mut self, ty: TypeId, value: Value) -> Result<()> {
+        let found = self.type_of(value)?;
+        match value_type(&mut self.embedder.module, ty)? {
+            Some(wanted) if wanted != found => {
+                let ty = self.embedder.model().describe_type(ty);
+                let message =
+                    format!("expected {wanted} for '{ty}', found {value}, which is {found}");
+                Err(Error::new(message))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn type_of(&self, value: Value) -> Result<types::Type> {
+        let values = &self.builder.func.dfg;
+        (values
+            .value_is_valid(value)
+            .then(|| values.value_type(value)))
+        .ok_or_else(|| Error::new(format!("{value} is not a value of this function")))
+    }
+
+    fn on_pointer(
+        &mut self,
+        pointer: Value,
+        class: ClassId,
+        record: impl FnOnce(&mut Builder, lowering::Value) -> Result<lowering::Value>,
+    ) -> Result<Value> {
+        let ty = self.embedder.model_mut().pointer(class.ty())?;
+        (self.lower(&[(ty, pointer)], |builder, values| {
+            record(builder, values[0])
+        }))
+        .map(address)
+    }
+
+    fn call_with(
+        &mut self,
+        destination: Option<Value>,
+        callee: Callee,
+        arguments: &[Value],
+    ) -> Result<Option<Value>> {
+        let (class, signature) = shape(self.embedder.model(), callee)?;
+        let mut operands = Operands::default();
+        if let Some(destination) = destination {
+            self.add_address(&mut operands, signature.result(), destination)?;
+        }
+        if let Callee::Pointer(ty, address) | Callee::Member(ty, address) = callee {
+            self.add_address(&mut operands, ty, address)?;
+        }
+        let first = operands.values.len();
+        let this = class.map(|class| self.embedder.model_mut().pointer(class));
+        let parameters = [this.transpose()?.as_slice(), signature.parameters()].concat();
+        self.add_arguments(&mut operands, &parameters, arguments)?;
+        self.lower(&operands.values, |builder, values| {
+            let all = operands.arguments(builder, values)?;
+            let callee = match callee {
+                Callee::Direct(function) => lowering::Callee::Direct(function),
+                Callee::Virtual(function) => lowering::Callee::Virtual(function),
+                Callee::Pointer(..) => lowering::Callee::Pointer(values[first - 1]),
+                Callee::Member(..) => {
+                    lowering::Callee::Member(builder.load(place(all[first - 1]))?)
+                }
+            };
+            if destination.is_none() {
+                return builder.call(callee, &all[first..]);
+            }
+            builder.call_into(place(all[0]), callee, &all[first..])?;
+            Ok(builder.void())
+        })
+    }
+
+    fn add_address(&mut self, operands: &mut Operands, ty: TypeId, address: Value) -> Result<()> {
+        let pointer = self.embedder.model_mut().pointer(ty)?;
+        operands.values.push((pointer, address));
+        operands.are_addresses.push(true);
+        Ok(())
+    }
+
+    fn add_arguments(
+        &mut self,
+        operands: &mut Operands,
+        parameters: &[TypeId],
+        arguments: &[Value],
+    ) -> Result<()> {
+        for (index, &argument) in arguments.iter().enumerate() {
+            let ty = match (parameters.get(index), self.type_of(argument)?) {
+                (Some(&declared), _) => declared,
+                (None, types::I32) => TypeId::INT,
+                (None, types::I64) => TypeId::LONG,
+                (None, types::F64) => TypeId::DOUBLE,
+                (None, other) => {
+                    let message = format!("argument {index} is {other}, and has no parameter");
+                    return Err(Error::new(message));
+                }
+            };
+            if value_type(&mut self.embedder.module, ty)?.is_some() {
+                operands.values.push((ty, argument));
+                operands.are_addresses.push(false);
+            } else {
+                self.add_address(operands, ty, argument)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The type of a callee's object, if it has one, and its own type.
+fn shape(model: &Model, callee: Callee) -> Result<(Option<TypeId>, FunctionType)> {
+    let expected = |what: &str, ty: TypeId| {
+        let found = model.describe_type(ty);
+        Err(Error::new(format!("expected {what}, found '{found}'")))
+    };
+    let (class, ty) = match callee {
+        Callee::Direct(id) | Callee::Virtual(id) => {
+            let function = model.get(id)?;
+            (function.kind().class().map(ClassId::ty), function.ty())
+        }
+        Callee::Pointer(ty, _) => (None, ty),
+        Callee::Member(ty, _) => match *model.get(ty)? {
+            Type::MemberPointer(class, member) => (Some(class), member),
+            _ => return expected("a pointer to a member function", ty),
+        },
+    };
+    match model.get(ty)? {
+        Type::Function(signature) => Ok((class, signature.clone())),
+        _ => expected("a function", ty),
+    }
+}
+
+fn place(argument: Argument) -> Place {
+    match argument {
+        Argument::Object(place) => place,
+        _ => unreachable!("the operand was added as an address"),
+    }
+}
+
+fn address(result: Option<Value>) -> Value {
+    result.expect("the operation gives a pointer")
+}
