@@ -14,6 +14,7 @@ use cxxlift_suite::conform::{self, Plan};
 use cxxlift_suite::{Compiler, Fixture};
 use lexopt::{Arg, Parser, ValueExt};
 
+use bench::{Contender, Headers, Program};
 use packages::Purpose;
 
 const USAGE: &str = "\
@@ -27,7 +28,8 @@ Usage: cargo xtask CHORE
                          The name `cxxlift` means the one in this checkout
       --seeds N|N-M      Seeds for each random generator (default 1-5)
       --only TEXT        Only the cases with TEXT in their names
-  bench                  Time a release build beside Clang and g++, on fixtures/programs
+  bench                  Time a release build beside Clang and g++, on fixtures/programs and on
+                         two large files
       --cxx COMMAND      Measure this beside Clang instead; may be repeated
       --only TEXT        Only the programs with TEXT in their names
       --rounds N         Take the least of N rounds (default 3)
@@ -149,16 +151,28 @@ fn bench(mut parser: Parser) -> Result<()> {
             _ => bail!("{}\n\n{USAGE}", argument.unexpected()),
         }
     }
+    packages::install(Purpose::Test)?;
+    let parsed = |command| (command, Headers::Parsed);
+    let mut chosen: Vec<(&str, Headers)> = bench::BASELINES.map(parsed).into();
+    chosen.extend(commands.iter().map(|command| parsed(command)));
     if commands.is_empty() {
-        commands.extend(["g++ -Og", "cxxlift -O0", "cxxlift -O1"].map(String::from));
+        chosen.extend(bench::CONTENDERS);
     }
-    let commands = bench::BASELINES
-        .into_iter()
-        .chain(commands.iter().map(String::as_str));
-    let compilers: Result<Vec<_>> = commands
-        .map(|command| compiler(command, Profile::Release))
-        .collect();
-    bench::run(&compilers?, &fixtures("programs/", &filter)?, rounds)
+    let mut contenders = Vec::new();
+    for (command, headers) in chosen {
+        let compiler = compiler(command, Profile::Release)?;
+        contenders.push(Contender { compiler, headers });
+    }
+    let fixtures = fixtures("programs/", "")?;
+    let mut programs: Vec<Program> =
+        (fixtures.iter().map(Program::from_fixture)).collect::<Result<_>>()?;
+    programs.extend(bench::large_files());
+    programs.retain(|program| program.name.contains(&filter));
+    ensure!(
+        !programs.is_empty(),
+        "no program has '{filter}' in its name"
+    );
+    bench::run(&contenders, &programs, rounds)
 }
 
 fn parse_seeds(text: &str) -> Result<RangeInclusive<u64>> {
