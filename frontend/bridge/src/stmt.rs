@@ -138,11 +138,26 @@ pub struct Handler<'a> {
 impl<'a> Stmt<'a> {
     /// The statement's parts.
     pub fn kind(self, unit: Unit<'a>) -> StmtKind<'a> {
-        if let Some(expr) = self.as_expr() {
-            return StmtKind::Expr(expr);
+        self.resolve(unit).1
+    }
+
+    /// The statement inside any attributes and `if consteval`, and its parts.
+    pub fn resolve(mut self, unit: Unit<'a>) -> (Self, StmtKind<'a>) {
+        loop {
+            if let Some(expr) = self.as_expr() {
+                return (self, StmtKind::Expr(expr));
+            }
+            let node = Parts::of(unit, self.0);
+            match node.stmt(node.body) {
+                Some(inner) if node.kind == NodeKind::Transparent => self = inner,
+                _ => {
+                    return (
+                        self,
+                        read(unit, &node).unwrap_or(StmtKind::Other(node.name)),
+                    );
+                }
+            }
         }
-        let node = Parts::of(unit, self.0);
-        read(unit, &node).unwrap_or(StmtKind::Other(node.name))
     }
 
     /// The expression that this statement is, if it is one.
@@ -179,7 +194,6 @@ fn read<'a>(unit: Unit<'a>, node: &Parts<'a>) -> Option<StmtKind<'a>> {
     let test = node.expr(node.condition);
     let condition = test.map(|test| Condition { variable, test });
     Some(match node.kind {
-        NodeKind::Transparent => body?.kind(unit),
         NodeKind::Empty => StmtKind::Empty,
         // SAFETY: a compound statement lists statements.
         NodeKind::Compound => StmtKind::Compound(unsafe { node.items() }?),

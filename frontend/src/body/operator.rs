@@ -144,6 +144,9 @@ impl<'a> Translator<'_, 'a> {
             (Some(element), None) => self.offset_pointer(a.value, b.value, element),
             (None, Some(element)) => self.offset_pointer(b.value, a.value, element),
             (None, None) => {
+                if let Some(result) = self.with_real_operand(operator, a.value, b.value)? {
+                    return Ok(result);
+                }
                 let (a, b) = match operator {
                     Arithmetic::ShiftLeft | Arithmetic::ShiftRight => (a.value, b.value),
                     _ => self.balance(a.value, b.value)?,
@@ -151,6 +154,29 @@ impl<'a> Translator<'_, 'a> {
                 self.builder.binary(binary_op(operator), a, b)
             }
         }
+    }
+
+    /// Arithmetic on a complex number and a real one, which has no imaginary part at all: a zero in
+    /// its place would turn an infinity into a NaN, and lose the sign of a zero.
+    fn with_real_operand(&mut self, op: Arithmetic, a: Value, b: Value) -> Result<Option<Value>> {
+        let (complex, real, is_first) = match (self.shape(a.ty()), self.shape(b.ty())) {
+            (Type::Complex(_), Type::Float(_)) => (a, b, true),
+            (Type::Float(_), Type::Complex(_)) if op != Arithmetic::Divide => (b, a, false),
+            _ => return Ok(None),
+        };
+        let (x, y) = (
+            self.builder.part(complex, 0)?,
+            self.builder.part(complex, 1)?,
+        );
+        let real = self.builder.convert(real, x.ty())?;
+        let (left, right) = if is_first { (x, real) } else { (real, x) };
+        let x = self.builder.binary(binary_op(op), left, right)?;
+        let y = match op {
+            Arithmetic::Subtract if !is_first => self.builder.unary(UnaryOp::Negate, y)?,
+            Arithmetic::Add | Arithmetic::Subtract => y,
+            _ => self.builder.binary(binary_op(op), y, real)?,
+        };
+        self.builder.from_parts(complex.ty(), &[x, y]).map(Some)
     }
 
     /// Gives two operands one type. Sema leaves a real operand beside a complex one as it is.
