@@ -86,6 +86,14 @@ impl Builder<'_> {
         Ok([to, from, self.index_operand(size)?])
     }
 
+    /// `__builtin_object_size(pointer, 0)`: how many bytes lie between a pointer and the end of its
+    /// complete object, as an `unsigned long`. It is all ones unless the optimiser finds that object.
+    pub fn object_size(&mut self, pointer: Value) -> Result<Value> {
+        let (address, _) = self.pointer_operand(pointer)?;
+        let raw = self.inst(Op::Unary(ir::Unary::ObjectSize, address), ir::Scalar::I64);
+        Ok(self.value(raw, TypeId::UNSIGNED_LONG))
+    }
+
     /// `memcpy`.
     pub fn copy_bytes(&mut self, to: Value, from: Value, size: Value) -> Result<()> {
         let [to, from, size] = self.transfer_operands(to, from, size)?;

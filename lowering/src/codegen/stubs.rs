@@ -1,4 +1,4 @@
-//! All machine code that Cranelift does not make: x87 arithmetic, the two kinds of call that it
+//! All machine code that Cranelift does not make: x87 arithmetic, the kinds of call that it
 //! cannot express, thunks, and the instructions that replace its own.
 //!
 //! A stub is called like any function, and is local to its object. A `long double` travels to and
@@ -31,6 +31,9 @@ pub(crate) enum Stub {
         align: Align,
         vectors: u8,
     },
+    /// Calls a function and changes no register. What that returns in `%xmm0` and `%xmm1` is left at
+    /// the start of the argument area.
+    Preserving(SymbolId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -183,13 +186,14 @@ impl Stub {
             Stub::X87(operation) => operation.definition().0,
             Stub::Variadic { .. } | Stub::VariadicIndirect { .. } => "call.variadic",
             Stub::Realign { .. } => "call.realigned",
+            Stub::Preserving(_) => "call.preserving",
         }
     }
 
     /// The function that it stands in for.
     pub(super) fn callee(self) -> Option<SymbolId> {
         match self {
-            Stub::Variadic { callee, .. } => Some(callee),
+            Stub::Variadic { callee, .. } | Stub::Preserving(callee) => Some(callee),
             _ => None,
         }
     }
@@ -222,6 +226,17 @@ impl Stub {
                 code.put(&[0x7f, 0xf0]);                       // jg   1b
                 code.put(&[0xb8, vectors, 0, 0, 0]);           // mov  $vectors,%eax
                 code.put32(&[0xff, 0x95], stack_size + 16);    // call *16+size(%rbp)
+                code.put(&EPILOGUE);
+                code.unwind = frame_rules(&code.bytes, &[]);
+            }
+            Stub::Preserving(callee) => {
+                code.put(&PROLOGUE);
+                code.put32(&[0x48, 0x81, 0xec], 25 * 16);      // sub    $400,%rsp
+                code.move_scratch_registers(0x11, 0x89);       // movups, mov  %reg,n(%rsp)
+                code.transfer(0xe8, callee);                   // call   callee
+                code.put(&[0x0f, 0x11, 0x45, 0x10]);           // movups %xmm0,16(%rbp)
+                code.put(&[0x0f, 0x11, 0x4d, 0x20]);           // movups %xmm1,32(%rbp)
+                code.move_scratch_registers(0x10, 0x8b);       // movups, mov  n(%rsp),%reg
                 code.put(&EPILOGUE);
                 code.unwind = frame_rules(&code.bytes, &[]);
             }
@@ -296,6 +311,18 @@ impl Code {
     fn put32(&mut self, start: &[u8], immediate: u32) {
         self.put(start);
         self.put(&immediate.to_le_bytes());
+    }
+
+    /// Stores or loads each register that a callee may change, at 16 bytes each from `%rsp`.
+    fn move_scratch_registers(&mut self, vector_opcode: u8, general_opcode: u8) {
+        const GENERAL: [u8; 9] = [0, 1, 2, 6, 7, 8, 9, 10, 11];
+        let vectors = (0..16).map(|register| (register, 0x40, vec![0x0f, vector_opcode]));
+        let general = GENERAL.map(|register| (register, 0x48, vec![general_opcode]));
+        for (position, (register, rex, opcode)) in (0..).step_by(16).zip(vectors.chain(general)) {
+            self.put(&[rex | register >> 3 << 2]);
+            self.put(&opcode);
+            self.put32(&[0x84 | (register & 7) << 3, 0x24], position);
+        }
     }
 
     fn jump(&mut self, target: SymbolId) {

@@ -3,7 +3,10 @@
 use cxxlift_abi::{Align, Bytes};
 
 use crate::ir::cfg::{Cfg, Incoming};
-use crate::ir::{BlockId, Body, Call, Exit, Op, Program, Scalar, Signature, SlotId, Traits, Value};
+use crate::ir::{
+    BlockId, Body, Call, Definition, Exit, Home, Op, Piece, Program, Scalar, Signature, SlotId,
+    SymbolId, Throws, Traits, Value,
+};
 
 /// Cranelift's register allocator takes quadratic time in the number of values that stay live into
 /// cleanups. Beyond this many, they are handed over in memory.
@@ -97,6 +100,9 @@ impl Survey {
                     }
                     let size = outgoing_size(&program.signatures[call.signature]);
                     self.outgoing = self.outgoing.max(size);
+                    if block.is_cold && numeric_callee(call, body, program).is_some() {
+                        self.outgoing = self.outgoing.max(Bytes::new(32));
+                    }
                 }
                 // libgcc takes a `long double` on the stack.
                 Op::Convert(_, from) if body.ty(from) == Scalar::F80 => {
@@ -212,6 +218,28 @@ impl Survey {
 pub(super) fn outgoing_size(signature: &Signature) -> Bytes {
     let through_stub = signature.is_variadic || signature.stack_align > Align::SIXTEEN;
     signature.stack_size + Bytes::new(if through_stub { 8 } else { 0 })
+}
+
+/// The callee, if it is another object's function from numbers to numbers, all in vector registers.
+///
+/// No vector register survives a call, and Cranelift spills a value everywhere if it must anywhere.
+/// So such a call in a cold block, like the one with which `sqrt` sets `errno`, goes through a stub
+/// that keeps them all.
+pub(super) fn numeric_callee(call: &Call, body: &Body, program: &Program) -> Option<SymbolId> {
+    let Op::Symbol(callee, 0) = body.op(call.callee) else {
+        return None;
+    };
+    let (symbol, signature) = (
+        &program.symbols[callee],
+        &program.signatures[call.signature],
+    );
+    let is_in_vector = |piece: &Piece| matches!(piece.home, Home::Sse { .. });
+    let is_numeric = signature.sse_registers > 0
+        && signature.integer_registers == 0
+        && outgoing_size(signature) == Bytes::ZERO
+        && signature.results.iter().all(is_in_vector);
+    let is_plain = call.throws == Throws::Never && !symbol.traits.returns_twice;
+    (is_numeric && is_plain && matches!(symbol.definition, Definition::None)).then_some(callee)
 }
 
 fn callee_traits(call: &Call, body: &Body, program: &Program) -> Traits {

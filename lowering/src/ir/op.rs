@@ -118,6 +118,8 @@ pub(crate) enum Unary {
     LeadingZeros,
     TrailingZeros,
     SwapBytes,
+    /// The bytes from an address to the end of its object, or all ones if the optimiser cannot tell.
+    ObjectSize,
     FNeg,
     FAbs,
     /// Only for `F32`, `F64` and their vectors.

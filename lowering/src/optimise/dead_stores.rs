@@ -48,7 +48,9 @@ impl DeadStores {
     fn is_needed(&mut self, editor: &Editor, value: Value) -> bool {
         let op = editor.op(value);
         let effect = editor.effect(value);
-        if let Effect::Writes(place) = effect {
+        if let Effect::Writes(place) = effect
+            && place.base != Base::Errno
+        {
             let is_unread = self.is_ending
                 && matches!(place.base, Base::Slot(_))
                 && !self

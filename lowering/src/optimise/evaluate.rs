@@ -52,6 +52,7 @@ pub(super) fn unary(op: Unary, a: u64, ty: Scalar) -> Option<u64> {
         Unary::LeadingZeros => (a.leading_zeros() - unused).into(),
         Unary::TrailingZeros => a.trailing_zeros().min(width(ty)).into(),
         Unary::SwapBytes => a.swap_bytes() >> unused,
+        Unary::ObjectSize => u64::MAX,
         Unary::FNeg => a ^ sign,
         Unary::FAbs => a & !sign,
         Unary::Sqrt => float_bits(float(a, ty)?.sqrt(), ty)?,

@@ -5,7 +5,7 @@
 
 use super::editor::Editor;
 use super::evaluate::{self, is_word, mask, signed, width};
-use crate::ir::{Access, Binary, Compare, Convert, Half, Op, Scalar, Unary, Value};
+use crate::ir::{Access, Binary, Compare, Convert, Definition, Half, Op, Scalar, Unary, Value};
 
 /// How far [`Editor::possible_bits`] looks through operands.
 const BITS_DEPTH: u32 = 5;
@@ -59,7 +59,11 @@ impl Editor<'_> {
     }
 
     fn fold_value(&mut self, op: Op, ty: Scalar) -> Option<Folded> {
+        if let Some(number) = self.fold_extended(op, ty) {
+            return Some(Folded::Op(number));
+        }
         match op {
+            Op::Unary(Unary::ObjectSize, a) => self.object_size(a).map(constant),
             Op::Unary(op, a) => match self.op(a) {
                 Op::Const(bits) => evaluate::unary(op, bits, ty).map(constant),
                 Op::Unary(inner @ (Unary::Neg | Unary::Not | Unary::FNeg), b) if inner == op => {
@@ -107,6 +111,21 @@ impl Editor<'_> {
             },
             _ => None,
         }
+    }
+
+    /// The bytes from an address to the end of its object, once that is known.
+    fn object_size(&self, address: Value) -> Option<u64> {
+        let (size, offset) = match self.op(address) {
+            Op::Slot(slot, offset) => (self.body.slots[slot].size, offset.into()),
+            Op::Symbol(symbol, offset) if !self.knowledge.is_replaceable(symbol) => {
+                match &self.knowledge.symbol(symbol).definition {
+                    Definition::Data(data) => (data.size, offset),
+                    _ => return None,
+                }
+            }
+            _ => return None,
+        };
+        size.get().checked_sub(u64::try_from(offset).ok()?)
     }
 
     /// Moves a constant from the address of a load or store to its offset.

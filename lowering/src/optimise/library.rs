@@ -1,12 +1,12 @@
 //! What is known of functions of the C library, whose names are reserved to it.
 //!
-//! With constant arguments, some calls become a copy, a fill or a constant.
+//! With constant arguments, some calls become a copy, a fill, a product or a constant.
 
 use cxxlift_abi::Model;
 use cxxlift_itanium::Entity;
 
 use super::editor::Editor;
-use crate::ir::{CallId, Definition, Op, Scalar, Symbol, SymbolName, Throws, Value};
+use crate::ir::{Binary, Call, CallId, Definition, Op, Scalar, Symbol, SymbolName, Throws, Value};
 
 /// The longest copy or fill that becomes an instruction, and the longest string that is measured.
 const BYTES: u64 = 1024;
@@ -19,7 +19,15 @@ pub(super) enum Routine {
     Length,
     /// Any other that only reads memory.
     Search,
+    Power,
+    Logarithm,
+    /// Any other that computes with floating-point numbers, and changes nothing but `errno`.
+    Mathematical,
 }
+
+/// Each also has a form for `float` and one for `long double`.
+const MATHEMATICAL: &str = "acos asin atan atan2 cbrt ceil cos cosh erf exp exp2 expm1 floor fmax \
+    fmin fmod hypot log log10 log1p log2 pow rint round sin sinh sqrt tan tanh trunc";
 
 impl Routine {
     pub fn of(symbol: &Symbol, model: &Model) -> Option<Self> {
@@ -39,7 +47,16 @@ impl Routine {
             "memset" => Self::Fill,
             "strlen" => Self::Length,
             "memcmp" | "memchr" | "strcmp" | "strncmp" | "strchr" => Self::Search,
-            _ => return None,
+            "pow" | "powf" => Self::Power,
+            "logl" => Self::Logarithm,
+            "__mulsc3" | "__muldc3" | "__divsc3" | "__divdc3" => Self::Mathematical,
+            _ => {
+                let is_form = |stem| matches!(name.strip_prefix(stem), Some("" | "f" | "l"));
+                return MATHEMATICAL
+                    .split(' ')
+                    .any(is_form)
+                    .then_some(Self::Mathematical);
+            }
         })
     }
 
@@ -49,8 +66,46 @@ impl Routine {
 }
 
 impl Editor<'_> {
+    /// Whether a call changes nothing but `errno`, and reads no memory. A program may well have a
+    /// `log` of its own, but not one from numbers to numbers.
+    pub fn is_mathematical(&self, call: &Call) -> bool {
+        use Routine::{Logarithm, Mathematical, Power};
+        let routine = self.knowledge.routine(self.body, call);
+        let mut values = call.arguments.iter().chain(&call.results);
+        matches!(routine, Some(Power | Logarithm | Mathematical))
+            && !call.results.is_empty()
+            && values.all(|&value| self.ty(value).is_float())
+    }
+
+    /// The instruction that gives the result of a mathematical function.
+    fn inline_mathematics(&mut self, id: CallId) -> Option<Op> {
+        let call = &self.body.calls[id];
+        let routine = self.knowledge.routine(self.body, call)?;
+        let (&[result], &[x, ..]) = (&call.results[..], &call.arguments[..]) else {
+            return None;
+        };
+        let two = match self.ty(result) {
+            ty if ty != self.ty(x) || !self.is_mathematical(call) => return None,
+            Scalar::F32 => 2f32.to_bits().into(),
+            _ => 2f64.to_bits(),
+        };
+        match (routine, &call.arguments[1..]) {
+            (Routine::Power, &[y]) if self.op(y) == Op::Const(two) => {
+                Some(Op::Binary(Binary::FMul, x, x))
+            }
+            (Routine::Logarithm, []) => self.fold_logarithm(x),
+            _ => None,
+        }
+    }
+
     /// Rewrites a call that has no unwind edge. Tells whether the instruction is still needed.
     pub fn fold_call(&mut self, value: Value, id: CallId) -> bool {
+        if let Some(op) = self.inline_mathematics(id) {
+            let result = self.body.calls[id].results[0];
+            (self.body.values[value].op, self.body.values[value].ty) = (op, Some(self.ty(result)));
+            self.replace(result, value);
+            return self.fold(value);
+        }
         let Some((effect, result)) = self.inline_routine(id) else {
             return true;
         };

@@ -21,6 +21,8 @@ pub(super) enum Base {
     /// A parameter of the function. It is older than the frame, so it does not point into it.
     Argument(Value),
     Pointer(Value),
+    /// This thread's `errno`, which a mathematical function may or may not write.
+    Errno,
 }
 
 /// A range of bytes.
@@ -30,6 +32,12 @@ pub(super) struct Place {
     pub offset: i64,
     pub size: u32,
 }
+
+const ERRNO: Place = Place {
+    base: Base::Errno,
+    offset: 0,
+    size: 4,
+};
 
 impl Place {
     fn end(self) -> i64 {
@@ -101,6 +109,7 @@ impl Editor<'_> {
             Op::Call(call) if !self.knowledge.may_write(self.body, &self.body.calls[call]) => {
                 Effect::None
             }
+            Op::Call(call) if self.is_mathematical(&self.body.calls[call]) => Effect::Writes(ERRNO),
             Op::Load {
                 access: Access::Volatile | Access::Atomic | Access::Sequential,
                 ..
@@ -124,6 +133,11 @@ impl Editor<'_> {
         };
         match (a.base, b.base) {
             (x, y) if x == y => a.offset < b.end() && b.offset < a.end(),
+            // Nothing larger fits in it.
+            (Base::Errno, other) | (other, Base::Errno) => {
+                matches!(other, Base::Argument(_) | Base::Pointer(_))
+                    && a.size.max(b.size) <= ERRNO.size
+            }
             (Base::Pointer(_), _) | (_, Base::Pointer(_)) => true,
             (Base::Slot(_), _) | (_, Base::Slot(_)) => false,
             // A symbol that is only declared may be another name for any object.

@@ -17,6 +17,7 @@ mod divide;
 mod duplicate;
 mod editor;
 mod evaluate;
+mod extended;
 mod factor;
 mod fold;
 mod forward;
@@ -42,6 +43,7 @@ mod simplify;
 mod tests;
 mod thread;
 mod unmerge;
+mod unroll;
 
 use std::mem;
 

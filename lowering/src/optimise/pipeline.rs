@@ -21,7 +21,7 @@ use super::promote::Promote;
 use super::shortcut::Shortcut;
 use super::simplify::Simplify;
 use super::unmerge::Unmerge;
-use super::{divide, factor, layout, rotate, select, thread};
+use super::{divide, factor, layout, rotate, select, thread, unroll};
 use crate::Level;
 use crate::ir::cfg::{Cfg, Dominators};
 use crate::ir::{Body, Op, Slot, SlotId, SymbolId};
@@ -31,6 +31,8 @@ const INLINING_ROUNDS: usize = 4;
 /// Promotion is repeated because each round uncovers the slots that promoted ones pointed to.
 const PROMOTION_ROUNDS: usize = 8;
 const CLEANING_ROUNDS: usize = 5;
+/// Each round of unrolling takes one level of nested loops.
+const UNROLLING_ROUNDS: usize = 3;
 /// Each round of if-conversion takes one level of nested branches.
 const SELECT_ROUNDS: usize = 3;
 /// Each round of hoisting takes one level of nested loops.
@@ -167,6 +169,22 @@ impl Passes {
             }
             self.clean(editor, effort);
         }
+        for _ in 0..UNROLLING_ROUNDS {
+            if effort != Effort::Full || !self.unroll(editor) {
+                break;
+            }
+            self.clean(editor, effort);
+        }
+    }
+
+    fn unroll(&mut self, editor: &mut Editor) -> bool {
+        let is_changed = has_cycle(&self.cfg)
+            && self.find_loops(editor)
+            && unroll::run(editor, &self.cfg, &self.dominators, &self.loops);
+        if is_changed {
+            self.tidy(editor);
+        }
+        is_changed
     }
 
     fn finish(&mut self, editor: &mut Editor) {

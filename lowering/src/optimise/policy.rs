@@ -237,7 +237,13 @@ fn inst_size(editor: &Editor, value: Value) -> u32 {
     }
 }
 
-fn block_size(editor: &Editor, block: BlockId) -> u32 {
+/// How much a function may still grow by anything but free inlining.
+pub(super) fn room_to_grow(editor: &Editor, cfg: &Cfg) -> u32 {
+    let sizes = cfg.order().iter().map(|&block| block_size(editor, block));
+    CALLER_SIZE.saturating_sub(sizes.fold(0, u32::saturating_add))
+}
+
+pub(super) fn block_size(editor: &Editor, block: BlockId) -> u32 {
     let block = &editor.body.blocks[block];
     let insts = block.insts.iter().map(|&value| inst_size(editor, value));
     let exit = match block.exit {

@@ -6,6 +6,7 @@
 mod atomic;
 mod bits;
 mod float;
+mod fortify;
 mod processor;
 mod sse;
 
@@ -63,6 +64,7 @@ impl<'a> Translator<'_, 'a> {
         }
         for family in [
             Self::general_builtin,
+            Self::fortify_builtin,
             Self::bit_builtin,
             Self::float_builtin,
             Self::sync_builtin,
@@ -117,10 +119,6 @@ impl<'a> Translator<'_, 'a> {
                 self.builder.constant(ty, &Constant::Zero)?
             }
             ("constant_p", _) => self.builder.boolean(false),
-            ("object_size" | "dynamic_object_size", &[_, mode]) => {
-                let wants_minimum = mode.evaluate_number(unit).is_some_and(|mode| mode & 2 != 0);
-                self.size_value(if wants_minimum { 0 } else { u64::MAX })?
-            }
             ("addressof" | "function_start", &[operand]) => {
                 let object = self.place(operand)?;
                 self.builder.address_of(object)?

@@ -14,6 +14,7 @@ impl Translator<'_, '_> {
     pub(super) fn unary(&mut self, op: Unary, ty: Scalar, x: clif::Value) -> clif::Value {
         match (op, ty) {
             (Unary::FNeg | Unary::FAbs, _) if is_emulated(ty) => self.change_sign(op, ty, x),
+            (Unary::ObjectSize, _) => self.constant(types::I64, u64::MAX),
             (Unary::Neg, _) => self.ins().ineg(x),
             (Unary::Not, _) => self.ins().bnot(x),
             (Unary::FNeg, _) => self.ins().fneg(x),

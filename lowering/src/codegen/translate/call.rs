@@ -1,8 +1,8 @@
 //! Calls: those of the body, which follow their `Signature`, and our own to stubs and libraries.
 
 use cranelift_codegen::ir::{
-    self as clif, BlockArg, BlockCall, ExceptionTableData, ExceptionTableItem, ExceptionTag,
-    ExtFuncData, FuncRef, InstBuilder, SigRef, Type, types,
+    self as clif, AbiParam, BlockArg, BlockCall, ExceptionTableData, ExceptionTableItem,
+    ExceptionTag, ExtFuncData, FuncRef, InstBuilder, SigRef, Type, types,
 };
 use cranelift_codegen::isa::CallConv;
 use cxxlift_abi::{Align, Bytes};
@@ -13,7 +13,7 @@ use super::float::x87;
 use super::registers::{Operands, Shape, sent_type};
 use super::{Import, Translator};
 use crate::codegen::stubs::X87;
-use crate::codegen::survey::outgoing_size;
+use crate::codegen::survey::{numeric_callee, outgoing_size};
 use crate::codegen::{Fixup, Stub, Target};
 use crate::ir::{Call, Catches, Edge, Home, Op, Parameter, Piece, Signature, Throws, Value};
 
@@ -54,6 +54,24 @@ impl Translator<'_, '_> {
         self.receive(call, &prepared.shape, &contents);
     }
 
+    /// The same in a cold block.
+    pub(super) fn cold_call(&mut self, call: &Call) {
+        let callee = numeric_callee(call, self.body, self.program);
+        let Some(callee) = callee.filter(|_| self.host.is_none()) else {
+            return self.plain_call(call);
+        };
+        let (shape, arguments) = self.place_arguments(call);
+        let mut signature = clif::Signature::new(CallConv::PreserveAll);
+        signature.params = shape.parameters.types().map(AbiParam::new).collect();
+        let signature = self.builder.import_signature(signature);
+        let stub = self.function(Target::Stub(Stub::Preserving(callee)), signature);
+        self.ins().call(stub, &arguments);
+        let contents: Operands = ((0..).step_by(16).zip(shape.results.types()))
+            .map(|(position, ty)| self.load(ty, Place::Frame(position)))
+            .collect();
+        self.receive(call, &shape, &contents);
+    }
+
     /// A call that may unwind along an edge. Translation goes on where it returns.
     pub(super) fn invoke(&mut self, call: &Call, catches: &Catches, unwind: &Edge) {
         let prepared = self.prepare(call);
@@ -85,7 +103,8 @@ impl Translator<'_, '_> {
         self.receive(call, &prepared.shape, &contents);
     }
 
-    fn prepare(&mut self, call: &Call) -> Prepared {
+    /// Stores the arguments that go on the stack, and gives the contents of the registers.
+    fn place_arguments(&mut self, call: &Call) -> (Shape, Operands) {
         let source = &self.program.signatures[call.signature];
         let mut pieces = SmallVec::<[(Piece, clif::Value); 8]>::new();
         for (&parameter, &argument) in source.parameters.iter().zip(&call.arguments) {
@@ -108,6 +127,12 @@ impl Translator<'_, '_> {
         let mut shape = Shape::of(source);
         let mut arguments = self.pack(&shape.parameters, &pieces);
         self.hand_over_stack(outgoing_size(source), &mut shape, &mut arguments);
+        (shape, arguments)
+    }
+
+    fn prepare(&mut self, call: &Call) -> Prepared {
+        let source = &self.program.signatures[call.signature];
+        let (shape, arguments) = self.place_arguments(call);
         let signature = self.signature(&shape);
         let callee = match self.target(call.callee, source) {
             Some(target) => Callee::Direct(self.function(target, signature)),

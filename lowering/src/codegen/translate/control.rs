@@ -121,7 +121,13 @@ impl<'a> Translator<'a, '_> {
         let block = &body.blocks[id];
         let invoked = usize::from(matches!(block.exit, Exit::Invoke(_)));
         let (insts, call) = block.insts.split_at(block.insts.len() - invoked);
-        insts.iter().for_each(|&inst| self.instruction(inst));
+        for &inst in insts {
+            self.locate(body.values[inst].site);
+            match body.op(inst) {
+                Op::Call(call) if block.is_cold => self.cold_call(&body.calls[call]),
+                _ => self.instruction(inst),
+            }
+        }
         self.locate(match (call, &block.exit) {
             (&[call], _) => body.values[call].site,
             // Whether a jump is an instruction depends on the layout, and stepping must not.

@@ -236,7 +236,6 @@ impl<'a, 'f> Translator<'a, 'f> {
 
     fn instruction(&mut self, inst: Value) {
         let body = self.body;
-        self.locate(body.values[inst].site);
         let result = match body.op(inst) {
             Op::Unary(op, a) => {
                 let x = self.value(a);

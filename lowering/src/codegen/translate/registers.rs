@@ -140,7 +140,7 @@ impl Registers {
             })
     }
 
-    fn types(&self) -> impl Iterator<Item = Type> {
+    pub fn types(&self) -> impl Iterator<Item = Type> {
         self.used().map(|(_, ty)| ty)
     }
 

@@ -42,7 +42,7 @@ fn signed(value: u128, ty: Scalar) -> i128 {
     (value << (128 - bits(ty))) as i128 >> (128 - bits(ty))
 }
 
-/// The bits of a float's fraction and exponent. `F80` is modelled without its explicit leading bit.
+/// The bits of a float's fraction and exponent. `F80` also stores the leading bit, between the two.
 fn format(ty: Scalar) -> (u32, u32) {
     match ty {
         Scalar::F16 => (10, 5),
@@ -56,6 +56,10 @@ fn format(ty: Scalar) -> (u32, u32) {
 /// A finite float as its sign, and a whole number times a power of two.
 fn decode(value: u128, ty: Scalar) -> Option<(bool, u128, i32)> {
     let (fraction, range) = format(ty);
+    let value = match ty {
+        Scalar::F80 => value >> 64 << 63 | value & ((1 << 63) - 1),
+        _ => value,
+    };
     let exponent = (value >> fraction) as i32 & ((1 << range) - 1);
     let whole = value & ((1 << fraction) - 1) | u128::from(exponent != 0) << fraction;
     let power = exponent.max(1) - ((1 << (range - 1)) - 1) - fraction as i32;
@@ -64,7 +68,19 @@ fn decode(value: u128, ty: Scalar) -> Option<(bool, u128, i32)> {
 }
 
 /// The nearest float, with ties to even, if it is finite.
-fn encode((is_negative, whole, power): (bool, u128, i32), ty: Scalar) -> Option<u128> {
+fn encode(number: (bool, u128, i32), ty: Scalar) -> Option<u128> {
+    let bits = encode_without_leading_bit(number, ty)?;
+    let leading = u128::from(bits >> 63 & 0x7fff != 0);
+    Some(match ty {
+        Scalar::F80 => (bits >> 63 << 1 | leading) << 63 | bits & ((1 << 63) - 1),
+        _ => bits,
+    })
+}
+
+fn encode_without_leading_bit(
+    (is_negative, whole, power): (bool, u128, i32),
+    ty: Scalar,
+) -> Option<u128> {
     let (fraction, range) = format(ty);
     let least = 2 - (1 << (range - 1)) - fraction as i32;
     let sign = u128::from(is_negative) << (fraction + range);
