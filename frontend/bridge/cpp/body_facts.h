@@ -194,7 +194,11 @@ inline const clang::Decl *final_overrider(const clang::Decl &decl, const clang::
   auto &object = llvm::cast<clang::Expr>(node);
   if (!method || !class_of_object(object))
     return nullptr;
-  const clang::CXXMethodDecl *overrider = method->getDevirtualizedMethod(&object, false);
+  // Its answer only tells that the object's class is known: for a temporary it is `method` itself.
+  if (!method->getDevirtualizedMethod(&object, false))
+    return nullptr;
+  const clang::CXXMethodDecl *overrider =
+      method->getCorrespondingMethodInClass(object.getBestDynamicClassType());
   // A covariant result or an intermediate class would need an adjustment that the source lacks.
   if (!overrider || !decl.getASTContext().hasSameType(overrider->getReturnType(),
                                                       method->getReturnType()))

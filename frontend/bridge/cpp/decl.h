@@ -110,6 +110,8 @@ inline size_t value_type(const clang::Decl &decl) {
 inline size_t declared_type(const Unit &unit, const clang::Decl &decl) {
   if (auto *tag = llvm::dyn_cast<clang::TagDecl>(&decl))
     return word(unit.context.getCanonicalTagType(tag));
+  if (auto *parameter = llvm::dyn_cast<clang::ParmVarDecl>(&decl))
+    return word(parameter->getOriginalType());
   auto *alias = llvm::dyn_cast<clang::TypedefNameDecl>(&decl);
   return alias ? word(alias->getUnderlyingType()) : 0;
 }

@@ -131,7 +131,7 @@ inline NodeKind describe_expr(const clang::ASTContext &context, const clang::Exp
     CLASS(PredefinedExpr) return same_as(it.getFunctionName());
 
     ALSO(CharacterLiteral) ALSO(CXXBoolLiteralExpr) ALSO(FloatingLiteral) ALSO(GNUNullExpr)
-    ALSO(ArrayTypeTraitExpr) ALSO(ExpressionTraitExpr) ALSO(CXXNoexceptExpr) ALSO(OffsetOfExpr)
+    ALSO(ArrayTypeTraitExpr) ALSO(ExpressionTraitExpr) ALSO(CXXNoexceptExpr)
     ALSO(ConceptSpecializationExpr) ALSO(RequiresExpr) ALSO(SizeOfPackExpr) ALSO(TypeTraitExpr)
     CLASS(IntegerLiteral) return number();
     CLASS(UnaryExprOrTypeTraitExpr) {
@@ -140,6 +140,10 @@ inline NodeKind describe_expr(const clang::ASTContext &context, const clang::Exp
       node.ty = word(it.getTypeOfArgument());
       return with_operand(NodeKind::SizeOfVariable,
                           it.isArgumentType() ? nullptr : it.getArgumentExpr());
+    }
+    CLASS(OffsetOfExpr) {
+      node.ty = word(it.getTypeSourceInfo()->getType());
+      return number() == NodeKind::Number ? NodeKind::Number : NodeKind::OffsetOf;
     }
     CLASS(ImaginaryLiteral) return with_operand(NodeKind::Imaginary, it.getSubExpr());
     CLASS(StringLiteral) {

@@ -66,6 +66,23 @@ inline size_t expr_type(const clang::Stmt &expr) { return word(as_expr(expr).get
 
 inline bool is_glvalue(const clang::Stmt &expr) { return as_expr(expr).isGLValue(); }
 
+inline bool is_bit_field(const clang::Stmt &expr) { return as_expr(expr).refersToBitField(); }
+
+inline RawStep offset_step(const clang::Stmt &node, size_t position) {
+  RawStep step{};
+  auto *offset = llvm::dyn_cast<clang::OffsetOfExpr>(&node);
+  if (!offset || position >= offset->getNumComponents())
+    return step;
+  const clang::OffsetOfNode &component = offset->getComponent(position);
+  if (component.getKind() == clang::OffsetOfNode::Array)
+    step.index = offset->getIndexExpr(component.getArrayExprIndex());
+  else if (component.getKind() == clang::OffsetOfNode::Field)
+    step.field = component.getField();
+  else if (component.getKind() == clang::OffsetOfNode::Base)
+    step.base = word(component.getBase()->getType());
+  return step;
+}
+
 inline bool has_side_effects(const Unit &unit, const clang::Stmt &expr) {
   return as_expr(expr).HasSideEffects(unit.context);
 }

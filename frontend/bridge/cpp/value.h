@@ -113,7 +113,42 @@ inline RawValue describe_value(const Unit &unit, const clang::APValue &value) {
   return raw;
 }
 
-inline const clang::APValue *static_value(const Unit &, const clang::Decl &decl) {
+// Clang's evaluator gives up on an object with elements in a flexible array member, but not on its
+// parts.
+inline const clang::APValue *flexible_value(const Unit &unit, const clang::VarDecl &variable) {
+  auto *list = llvm::dyn_cast<clang::InitListExpr>(variable.getInit()->IgnoreImplicit());
+  const clang::CXXRecordDecl *record = variable.getType()->getAsCXXRecordDecl();
+  if (!list || !record || record->isUnion())
+    return nullptr;
+  clang::APValue whole(clang::APValue::UninitStruct(), record->getNumBases(),
+                       llvm::range_size(record->fields()));
+  llvm::SmallVector<clang::APValue *> parts;
+  for (unsigned base = 0; base < record->getNumBases(); ++base)
+    parts.push_back(&whole.getStructBase(base));
+  for (const clang::FieldDecl *field : record->fields())
+    if (!field->isUnnamedBitField())
+      parts.push_back(&whole.getStructField(field->getFieldIndex()));
+  for (auto [part, item] : llvm::zip(parts, list->inits())) {
+    clang::Expr::EvalResult result;
+    if (item->isGLValue() || !item->EvaluateAsRValue(result, unit.context, true) ||
+        result.HasSideEffects)
+      return nullptr;
+    *part = std::move(result.Val);
+  }
+  // The member is as long as the elements that are given, so a string's terminator must be one.
+  const clang::APValue given = std::move(*parts.back());
+  if (!given.isArray())
+    return nullptr;
+  unsigned length = given.getArraySize();
+  *parts.back() = clang::APValue(clang::APValue::UninitArray(), length, length);
+  for (unsigned index = 0; index < length; ++index)
+    parts.back()->getArrayInitializedElt(index) = index < given.getArrayInitializedElts()
+                                                      ? given.getArrayInitializedElt(index)
+                                                      : given.getArrayFiller();
+  return unit.keep(std::move(whole));
+}
+
+inline const clang::APValue *static_value(const Unit &unit, const clang::Decl &decl) {
   static const clang::APValue zero;
   if (auto *object = llvm::dyn_cast<clang::TemplateParamObjectDecl>(&decl))
     return &object->getValue();
@@ -129,7 +164,10 @@ inline const clang::APValue *static_value(const Unit &, const clang::Decl &decl)
   auto *call = llvm::dyn_cast<clang::CXXConstructExpr>(initialiser);
   if (call && call->getConstructor()->isTrivial() && call->getConstructor()->isDefaultConstructor())
     return &zero;
-  return initialiser->isValueDependent() ? nullptr : initialised->evaluateValue();
+  if (initialiser->isValueDependent())
+    return nullptr;
+  return initialised->hasFlexibleArrayInit(unit.context) ? flexible_value(unit, *initialised)
+                                                         : initialised->evaluateValue();
 }
 
 inline RawObject static_object(const Unit &unit, const clang::Stmt &expr) {

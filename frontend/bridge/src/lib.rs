@@ -41,7 +41,7 @@ pub use decl::{
 };
 pub use expr::{
     Access, Atomic, Await, BasePath, Call, CallForm, Construct, Delete, ExprKind, InitList, New,
-    Storage,
+    OffsetStep, Storage,
 };
 pub use handle::{Constant, Decl, Expr, Location, QualType, Stmt, Unit};
 pub use naming::{

@@ -39,6 +39,7 @@ pub(crate) mod ffi {
         Constant,
         SourceLocation,
         SizeOfVariable,
+        OffsetOf,
         Name,
         Member,
         This,
@@ -115,6 +116,13 @@ pub(crate) mod ffi {
         automatic: bool,
     }
 
+    /// A step of `offsetof`'s designator. One part is set, and none after the last step.
+    struct RawStep {
+        base: usize,
+        field: *const Decl,
+        index: *const Stmt,
+    }
+
     #[namespace = "clang"]
     unsafe extern "C++" {
         type Stmt = crate::session::ffi::Stmt;
@@ -136,6 +144,8 @@ pub(crate) mod ffi {
 
         fn expr_type(expr: &Stmt) -> usize;
         fn is_glvalue(expr: &Stmt) -> bool;
+        fn is_bit_field(expr: &Stmt) -> bool;
+        fn offset_step(expr: &Stmt, position: usize) -> RawStep;
         fn has_side_effects(unit: &Unit, expr: &Stmt) -> bool;
         fn evaluate(unit: &Unit, expr: &Stmt) -> *const APValue;
         fn evaluate_number(unit: &Unit, expr: &Stmt, low: &mut u64, high: &mut u64) -> bool;

@@ -8,6 +8,7 @@ use cxxlift_abi::{Constant, Result, Type};
 use cxxlift_clang_bridge::{self as clang, Expr, ExprKind};
 use cxxlift_lowering::{Place, Value};
 
+use super::assignment::Change;
 use super::{Translator, blame, unsupported};
 
 /// What an expression is evaluated for.
@@ -132,6 +133,7 @@ impl<'a> Translator<'_, 'a> {
                 )
             }
             ExprKind::SizeOfVariable(ty, operand) => self.size_of_variable(ty, operand),
+            ExprKind::OffsetOf(ty) => self.offset_of(expr, ty).map(Into::into),
 
             ExprKind::Name {
                 decl,
@@ -142,7 +144,7 @@ impl<'a> Translator<'_, 'a> {
             ExprKind::This => self.this(expr).map(Into::into),
             ExprKind::LabelAddress(label) => self.label_address(label).map(Into::into),
 
-            ExprKind::Unary(operator, operand) => self.unary(expr, operator, operand),
+            ExprKind::Unary(operator, operand) => self.unary(expr, operator, operand, goal),
             ExprKind::Binary(operator, left, right) => {
                 self.binary(expr, operator, left, right, goal)
             }
@@ -151,7 +153,10 @@ impl<'a> Translator<'_, 'a> {
                 target,
                 operand,
                 computation,
-            } => self.compound_assign(operator, target, operand, computation),
+            } => {
+                let change = Change::Compute(operator, self.operand(operand)?, computation);
+                self.assign(target, change, goal)
+            }
             ExprKind::Subscript(left, right) => self.subscript(expr, left, right).map(Into::into),
             ExprKind::Conditional {
                 shared,

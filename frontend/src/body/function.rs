@@ -103,7 +103,7 @@ impl<'a> Translator<'_, 'a> {
                 self.locals.insert(parameter, object);
             }
             self.name_parameter(index)?;
-            self.record_lengths(ty)?;
+            self.record_lengths(parameter.declared_type(self.unit).unwrap_or(ty))?;
         }
         Ok(())
     }

@@ -7,6 +7,7 @@
 
 mod aggregate;
 mod assembly;
+mod assignment;
 mod builtin;
 mod call;
 mod cast;

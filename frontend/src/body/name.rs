@@ -1,7 +1,7 @@
 //! What names designate: variables, captures, members and `this`.
 
-use cxxlift_abi::{Constant, Result};
-use cxxlift_clang_bridge::{Access, Decl, DeclKind, Duration, Expr};
+use cxxlift_abi::{Constant, Result, TypeId};
+use cxxlift_clang_bridge::{Access, Decl, DeclKind, Duration, Expr, OffsetStep, QualType};
 use cxxlift_lowering::{Place, Value};
 use rustc_hash::FxHashMap;
 
@@ -157,6 +157,30 @@ impl<'a> Translator<'_, 'a> {
         } else {
             self.place(operand)
         }
+    }
+
+    /// An `offsetof` with an index that is not constant: the part's address in an object at 0.
+    pub(super) fn offset_of(&mut self, expr: Expr<'a>, whole: QualType<'a>) -> Result<Value> {
+        self.complete_type(whole)?;
+        let start = self
+            .builder
+            .constant(TypeId::VOID_POINTER, &Constant::Zero)?;
+        let mut part = self.object_at(start, whole)?;
+        for step in expr.offset_steps() {
+            part = match step {
+                OffsetStep::Base(base) => {
+                    let base = self.class(base)?;
+                    self.builder.to_base(part, &[base])?
+                }
+                OffsetStep::Field(field) => self.field(part, field)?,
+                OffsetStep::Element(index) => {
+                    let index = self.value(index)?;
+                    self.builder.element(part, index)?
+                }
+            };
+        }
+        let address = self.builder.address_of(part)?;
+        self.builder.convert(address, TypeId::UNSIGNED_LONG)
     }
 
     /// `&Class::member`.

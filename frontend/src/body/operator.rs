@@ -1,6 +1,6 @@
-//! The built-in operators, but for those that branch.
+//! The built-in operators, but for those that branch or assign.
 //!
-//! Sema has promoted and converted the operands. An assignment evaluates its right operand first.
+//! Sema has promoted and converted the operands.
 
 use cxxlift_abi::{Constant, Result, Type, TypeId};
 use cxxlift_clang_bridge::{
@@ -8,18 +8,19 @@ use cxxlift_clang_bridge::{
 };
 use cxxlift_lowering::{BinaryOp, Comparison, Place, UnaryOp, Value};
 
+use super::assignment::Change;
 use super::expression::{Goal, Outcome};
 use super::{Translator, unsupported};
 
 /// An evaluated operand. Its type in the source knows the lengths of variable-length arrays.
 #[derive(Clone, Copy)]
-struct Operand<'a> {
-    value: Value,
-    ty: QualType<'a>,
+pub(super) struct Operand<'a> {
+    pub value: Value,
+    pub ty: QualType<'a>,
 }
 
 impl<'a> Translator<'_, 'a> {
-    fn operand(&mut self, expr: Expr<'a>) -> Result<Operand<'a>> {
+    pub(super) fn operand(&mut self, expr: Expr<'a>) -> Result<Operand<'a>> {
         Ok(Operand {
             value: self.value(expr)?,
             ty: expr.ty(),
@@ -31,6 +32,7 @@ impl<'a> Translator<'_, 'a> {
         expr: Expr<'a>,
         operator: UnaryOperator,
         operand: Expr<'a>,
+        goal: Goal,
     ) -> Result<Outcome> {
         let mut apply = |op| {
             let value = self.value(operand)?;
@@ -48,8 +50,8 @@ impl<'a> Translator<'_, 'a> {
             UnaryOperator::Plus => self.value(operand).map(Into::into),
             UnaryOperator::Dereference => self.pointee(operand).map(Into::into),
             UnaryOperator::AddressOf => self.address(expr, operand).map(Into::into),
-            UnaryOperator::Prefix(step) => Ok(self.increment(step, operand)?.0.into()),
-            UnaryOperator::Postfix(step) => Ok(self.increment(step, operand)?.1.into()),
+            UnaryOperator::Prefix(step) => self.assign(operand, Change::step(step, operand), goal),
+            UnaryOperator::Postfix(step) => self.postfix(operand, Change::step(step, operand)),
             UnaryOperator::Real => self.complex_part(operand, 0),
             UnaryOperator::Imaginary => self.complex_part(operand, 1),
         }
@@ -113,9 +115,8 @@ impl<'a> Translator<'_, 'a> {
                 self.logical(expr).map(Into::into)
             }
             BinaryOperator::Assign => {
-                let (value, target) = (self.value(right)?, self.place(left)?);
-                self.builder.store(target, value)?;
-                Ok(target.into())
+                let value = self.value(right)?;
+                self.assign(left, Change::Store(value), goal)
             }
             BinaryOperator::Comma => {
                 self.discard(left)?;
@@ -128,7 +129,7 @@ impl<'a> Translator<'_, 'a> {
         }
     }
 
-    fn arithmetic(
+    pub(super) fn arithmetic(
         &mut self,
         operator: Arithmetic,
         a: Operand<'a>,
@@ -243,67 +244,6 @@ impl<'a> Translator<'_, 'a> {
         }
         let address = self.arithmetic(Arithmetic::Add, left, right)?;
         self.builder.deref(address)
-    }
-
-    pub(super) fn compound_assign(
-        &mut self,
-        operator: Arithmetic,
-        target: Expr<'a>,
-        operand: Expr<'a>,
-        computation: QualType<'a>,
-    ) -> Result<Outcome> {
-        let (operand, target) = (self.operand(operand)?, self.place(target)?);
-        let computation_type = self.ty(computation)?;
-        self.update(target, |this, old| {
-            let value = this.builder.convert(old, computation_type)?;
-            this.arithmetic(
-                operator,
-                Operand {
-                    value,
-                    ty: computation,
-                },
-                operand,
-            )
-        })?;
-        Ok(target.into())
-    }
-
-    /// `++` or `--`. Gives the object, and its old value.
-    fn increment(&mut self, step: Arithmetic, operand: Expr<'a>) -> Result<(Place, Value)> {
-        let target = self.place(operand)?;
-        let amount = if step == Arithmetic::Add { 1 } else { -1 };
-        let amount = self.builder.integer(TypeId::LONG, amount)?;
-        let old = self.update(target, |this, old| {
-            match operand.ty().value_type().pointee() {
-                Some(element) => this.offset_pointer(old, amount, element),
-                None if old.ty() == TypeId::BOOL => Ok(this.builder.boolean(true)),
-                None => {
-                    let amount = this.builder.convert(amount, old.ty())?;
-                    this.builder.binary(BinaryOp::Add, old, amount)
-                }
-            }
-        })?;
-        Ok((target, old))
-    }
-
-    /// Replaces an object's value by one computed from it, in one step if it is `_Atomic`. Gives
-    /// the old value.
-    fn update(
-        &mut self,
-        target: Place,
-        compute: impl FnOnce(&mut Self, Value) -> Result<Value>,
-    ) -> Result<Value> {
-        let is_atomic = matches!(self.shape(target.ty()), Type::Atomic(_));
-        let retry = is_atomic.then(|| self.begin_block()).transpose()?;
-        let old = self.builder.load(target)?;
-        let new = compute(self, old)?;
-        let new = self.builder.convert(new, old.ty())?;
-        let Some(retry) = retry else {
-            return self.builder.store(target, new).map(|()| old);
-        };
-        let (_, stored) = self.builder.atomic_compare_exchange(target, old, new)?;
-        self.proceed_if(stored, retry)?;
-        Ok(old)
     }
 }
 

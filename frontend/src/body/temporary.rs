@@ -51,10 +51,13 @@ impl<'a> Translator<'_, 'a> {
         prvalue: Expr<'a>,
         storage: Storage,
     ) -> Result<Place> {
-        // In C++98 a member or a base of a prvalue is a prvalue, yet the whole object must live.
+        // In C++98 a member or a base of a prvalue is a prvalue, yet the whole object must live. And
+        // an array that is bound to a reference of unknown bound has lost its length.
         let whole = prvalue.complete_temporary();
         let [whole_type, part_type] = [whole, prvalue].map(|e| e.ty().canonical().unqualified());
-        if whole_type == part_type || whole.is_glvalue() || whole_type.as_class().is_none() {
+        let has_parts =
+            || whole_type.as_class().is_some() || whole_type.element(self.unit).is_some();
+        if whole_type == part_type || whole.is_glvalue() || !has_parts() {
             return self.materialise_whole(expr, prvalue, storage);
         }
         let object = self.materialise_whole(expr, whole, storage)?;

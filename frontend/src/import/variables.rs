@@ -123,9 +123,9 @@ impl<'a> Importer<'a> {
 
     fn describe_variable(&mut self, module: &mut Module, decl: Decl<'a>) -> Result<Variable> {
         let facts = decl.variable(self.unit);
-        if facts.has_flexible_initialiser {
+        if facts.has_flexible_initialiser && !self.is_constant_initialised(decl) {
             return Err(Error::new(
-                "initialising a flexible array member is not supported",
+                "an object with elements in a flexible array member needs a constant initialiser",
             ));
         }
         let linker = self.symbol_facts(decl)?;

@@ -160,7 +160,7 @@ impl<'a> Decl<'a> {
         QualType::from_word(ffi::value_type(self.0))
     }
 
-    /// The type that a class, enumeration or alias declares.
+    /// The type that a class, enumeration or alias declares, or a parameter's before it decays.
     pub fn declared_type(self, unit: Unit<'a>) -> Option<QualType<'a>> {
         QualType::from_word(ffi::declared_type(unit.0, self.0))
     }

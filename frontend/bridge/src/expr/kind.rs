@@ -21,6 +21,8 @@ pub enum ExprKind<'a> {
     SourceLocation,
     /// `sizeof` of a variable-length array, with the operand if it is an expression.
     SizeOfVariable(QualType<'a>, Option<Expr<'a>>),
+    /// An `offsetof` in this type that is not constant. [`Expr::offset_steps`] has its designator.
+    OffsetOf(QualType<'a>),
     /// A name.
     Name {
         /// What is named.
@@ -299,4 +301,15 @@ pub struct Atomic<'a> {
     pub order: Option<Expr<'a>>,
     /// The memory order of a failed comparison.
     pub failure_order: Option<Expr<'a>>,
+}
+
+/// A step from an object to one of its parts, in the designator of an `offsetof`.
+#[derive(Clone, Copy)]
+pub enum OffsetStep<'a> {
+    /// To a direct base that is not virtual.
+    Base(QualType<'a>),
+    /// To a member.
+    Field(Decl<'a>),
+    /// To the element with this index.
+    Element(Expr<'a>),
 }

@@ -4,10 +4,10 @@ mod kind;
 
 pub use kind::{
     Access, Atomic, Await, BasePath, Call, CallForm, Construct, Delete, ExprKind, InitList, New,
-    Storage,
+    OffsetStep, Storage,
 };
 
-use crate::handle::{self, Constant, Expr, Location, QualType, Stmt, Unit};
+use crate::handle::{self, Constant, Decl, Expr, Location, QualType, Stmt, Unit};
 use crate::node::ffi::{self, NodeKind};
 use crate::node::{Parts, join};
 use crate::operator::{BinaryOperator, CastKind, UnaryOperator};
@@ -37,6 +37,23 @@ impl<'a> Expr<'a> {
     /// Whether the expression designates an object or a function, and is not a prvalue.
     pub fn is_glvalue(self) -> bool {
         ffi::is_glvalue(self.0)
+    }
+
+    /// Whether it designates a bit-field, or is a `?:` of which one side does.
+    pub fn is_bit_field(self) -> bool {
+        ffi::is_bit_field(self.0)
+    }
+
+    /// The designator of an [`ExprKind::OffsetOf`].
+    pub fn offset_steps(self) -> impl Iterator<Item = OffsetStep<'a>> {
+        (0..).map_while(move |position| {
+            let raw = ffi::offset_step(self.0, position);
+            // SAFETY: each part is null or belongs to the same unit.
+            let (field, index) = unsafe { (raw.field.as_ref(), raw.index.as_ref()) };
+            (QualType::from_word(raw.base).map(OffsetStep::Base))
+                .or(field.map(|field| OffsetStep::Field(Decl(field))))
+                .or(index.map(|index| OffsetStep::Element(Expr(index))))
+        })
     }
 
     /// Where a diagnostic about the expression points.
@@ -110,6 +127,7 @@ fn read<'a>(node: &Parts<'a>) -> Option<ExprKind<'a>> {
         NodeKind::Constant => ExprKind::Constant(operand?),
         NodeKind::SourceLocation => ExprKind::SourceLocation,
         NodeKind::SizeOfVariable => ExprKind::SizeOfVariable(node.written_type()?, operand),
+        NodeKind::OffsetOf => ExprKind::OffsetOf(node.written_type()?),
         NodeKind::Name => ExprKind::Name {
             decl: decl?,
             constant: node.constant,

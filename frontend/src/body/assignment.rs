@@ -1,0 +1,179 @@
+//! `=`, its compound forms, `++` and `--`. The right operand is evaluated first.
+//!
+//! A bit-field has no address, so a choice between two of them cannot be made in advance:
+//!
+//! ```text
+//! (c ? a.x : b.y) += v      branch c;  then: a.x += v;  else: b.y += v
+//! ```
+
+use cxxlift_abi::{Result, Type, TypeId};
+use cxxlift_clang_bridge::{Arithmetic, BinaryOperator, Expr, ExprKind, QualType, UnaryOperator};
+use cxxlift_lowering::{BinaryOp, Place, Value};
+
+use super::Translator;
+use super::expression::{Goal, Outcome};
+use super::operator::Operand;
+
+/// What is done to an object, with its operand evaluated.
+#[derive(Clone, Copy)]
+pub(super) enum Change<'a> {
+    Store(Value),
+    /// The old value is converted to this type first.
+    Compute(Arithmetic, Operand<'a>, QualType<'a>),
+    /// Adds 1 or -1 to an object of this type.
+    Step(i128, QualType<'a>),
+}
+
+impl<'a> Change<'a> {
+    pub fn step(operator: Arithmetic, target: Expr<'a>) -> Self {
+        let amount = if operator == Arithmetic::Add { 1 } else { -1 };
+        Self::Step(amount, target.ty())
+    }
+}
+
+impl<'a> Translator<'_, 'a> {
+    /// Changes an object, which is then the outcome.
+    pub(super) fn assign(
+        &mut self,
+        target: Expr<'a>,
+        change: Change<'a>,
+        goal: Goal,
+    ) -> Result<Outcome> {
+        if matches!(goal, Goal::Place) || !self.may_be_either_bit_field(target) {
+            let object = self.place(target)?;
+            return self.change(object, change).map(|_| object.into());
+        }
+        self.value_from_each(target, &|this, object| {
+            this.change(object, change)?;
+            match goal {
+                Goal::Effects => Ok(None),
+                _ => this.builder.load(object).map(Some),
+            }
+        })
+    }
+
+    /// Changes an object, and gives its old value.
+    pub(super) fn postfix(&mut self, target: Expr<'a>, change: Change<'a>) -> Result<Outcome> {
+        if self.may_be_either_bit_field(target) {
+            return self.value_from_each(target, &|this, object| this.change(object, change));
+        }
+        let object = self.place(target)?;
+        Ok(self
+            .change(object, change)?
+            .map_or(Outcome::Done, Into::into))
+    }
+
+    fn may_be_either_bit_field(&self, target: Expr<'a>) -> bool {
+        target.is_bit_field() && !matches!(target.kind(self.unit), ExprKind::Member(_))
+    }
+
+    /// Joins the values that `action` gives for each object that `target` may designate.
+    fn value_from_each(
+        &mut self,
+        target: Expr<'a>,
+        action: &dyn Fn(&mut Self, Place) -> Result<Option<Value>>,
+    ) -> Result<Outcome> {
+        let ty = self.ty(target.ty().unqualified())?;
+        let result = self.builder.local(ty)?;
+        self.with_each(target, &|this, object| match action(this, object)? {
+            Some(value) => this.builder.store(result, value),
+            None => Ok(()),
+        })?;
+        Ok(result.into())
+    }
+
+    /// Evaluates an lvalue, and records `action` on each path with the object that it designates there.
+    fn with_each(
+        &mut self,
+        target: Expr<'a>,
+        action: &dyn Fn(&mut Self, Place) -> Result<()>,
+    ) -> Result<()> {
+        let (inner, change) = match target.kind(self.unit) {
+            ExprKind::Conditional {
+                shared: None,
+                condition,
+                then,
+                otherwise,
+            } => {
+                return self.either(
+                    |this, yes, no| this.branch(condition, yes, no),
+                    |this, side| this.with_each([then, otherwise][side], action),
+                );
+            }
+            ExprKind::Binary(BinaryOperator::Comma, left, right) => {
+                self.discard(left)?;
+                return self.with_each(right, action);
+            }
+            ExprKind::Binary(BinaryOperator::Assign, left, right) => {
+                (left, Change::Store(self.value(right)?))
+            }
+            ExprKind::CompoundAssign {
+                operator,
+                target,
+                operand,
+                computation,
+            } => (
+                target,
+                Change::Compute(operator, self.operand(operand)?, computation),
+            ),
+            ExprKind::Unary(UnaryOperator::Prefix(step), operand) => {
+                (operand, Change::step(step, operand))
+            }
+            // A `throw` designates nothing.
+            _ => {
+                return match self.evaluate(target, Goal::Place)? {
+                    Outcome::Place(object) => action(self, object),
+                    _ => Ok(()),
+                };
+            }
+        };
+        self.with_each(inner, &|this, object| {
+            this.change(object, change)?;
+            action(this, object)
+        })
+    }
+
+    /// Gives the old value, if the change reads it.
+    fn change(&mut self, object: Place, change: Change<'a>) -> Result<Option<Value>> {
+        let old = match change {
+            Change::Store(value) => return self.builder.store(object, value).map(|()| None),
+            Change::Compute(operator, operand, ty) => self.update(object, |this, old| {
+                let computation = this.ty(ty)?;
+                let value = this.builder.convert(old, computation)?;
+                this.arithmetic(operator, Operand { value, ty }, operand)
+            }),
+            Change::Step(amount, ty) => self.update(object, |this, old| {
+                let amount = this.builder.integer(TypeId::LONG, amount)?;
+                match ty.value_type().pointee() {
+                    Some(element) => this.offset_pointer(old, amount, element),
+                    None if old.ty() == TypeId::BOOL => Ok(this.builder.boolean(true)),
+                    None => {
+                        let amount = this.builder.convert(amount, old.ty())?;
+                        this.builder.binary(BinaryOp::Add, old, amount)
+                    }
+                }
+            }),
+        };
+        old.map(Some)
+    }
+
+    /// Replaces an object's value by one computed from it, in one step if it is `_Atomic`. Gives
+    /// the old value.
+    fn update(
+        &mut self,
+        target: Place,
+        compute: impl FnOnce(&mut Self, Value) -> Result<Value>,
+    ) -> Result<Value> {
+        let is_atomic = matches!(self.shape(target.ty()), Type::Atomic(_));
+        let retry = is_atomic.then(|| self.begin_block()).transpose()?;
+        let old = self.builder.load(target)?;
+        let new = compute(self, old)?;
+        let new = self.builder.convert(new, old.ty())?;
+        let Some(retry) = retry else {
+            return self.builder.store(target, new).map(|()| old);
+        };
+        let (_, stored) = self.builder.atomic_compare_exchange(target, old, new)?;
+        self.proceed_if(stored, retry)?;
+        Ok(old)
+    }
+}
