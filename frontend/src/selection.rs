@@ -27,11 +27,12 @@ pub(crate) fn select(
     for name in names {
         chosen.extend(named(importer, module, &all, name)?);
     }
-    let mut seen = FxHashSet::default();
     let classes = chosen.into_iter().filter_map(Decl::named_class);
-    (classes.filter(|&class| seen.insert(class)))
-        .map(|class| importer.class(module, class))
-        .collect()
+    let classes = classes.map(|class| importer.class(module, class));
+    let mut classes: Vec<ClassId> = classes.collect::<Result<_>>()?;
+    let mut seen = FxHashSet::default();
+    classes.retain(|&class| seen.insert(class));
+    Ok(classes)
 }
 
 /// Those whose whole name is `name`, or if there are none, those whose name ends in it.
