@@ -86,8 +86,11 @@ pub enum Passing {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum VTableHome {
-    /// Each that needs them: the class has no key function.
+    /// Each that needs them, and in any case the one that defines the key function: the class's
+    /// first virtual function that is not pure and has [`Linkage::External`].
     #[default]
+    WithKeyFunction,
+    /// Each that needs them: the class has no key function.
     WhereNeeded,
     /// This one, needed or not: it defines the key function, or instantiates the class explicitly.
     Here,

@@ -164,8 +164,8 @@ impl Function {
 
     /// Sets [`Self::section`].
     #[must_use]
-    pub fn with_section(mut self, section: Option<String>) -> Self {
-        self.section = section;
+    pub fn with_section(mut self, section: impl Into<Option<String>>) -> Self {
+        self.section = section.into();
         self
     }
 

@@ -196,9 +196,9 @@ impl Model {
 
     /// Gives the mangling of a type whose name holds a dependent expression, such as `N1a1BE`. The
     /// names of its type information and virtual tables are made from it.
-    pub fn supply_type_name(&mut self, ty: TypeId, mangled: String) -> Result<()> {
+    pub fn supply_type_name(&mut self, ty: TypeId, mangled: impl Into<String>) -> Result<()> {
         self.check(ty)?;
-        self.type_names.insert(ty, mangled);
+        self.type_names.insert(ty, mangled.into());
         Ok(())
     }
 

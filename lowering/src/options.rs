@@ -68,8 +68,8 @@ macro_rules! setters {
     ($($(#[$doc:meta])* $setter:ident, $field:ident: $ty:ty;)*) => {$(
         $(#[$doc])*
         #[must_use]
-        pub fn $setter(mut self, value: $ty) -> Self {
-            self.$field = value;
+        pub fn $setter(mut self, value: impl Into<$ty>) -> Self {
+            self.$field = value.into();
             self
         }
     )*};

@@ -77,8 +77,8 @@ impl FieldNotes {
 
     /// Sets [`Self::name`].
     #[must_use]
-    pub fn with_name(mut self, name: Option<String>) -> Self {
-        self.name = name;
+    pub fn with_name(mut self, name: impl Into<Option<String>>) -> Self {
+        self.name = name.into();
         self
     }
 

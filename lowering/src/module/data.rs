@@ -91,7 +91,11 @@ impl Module {
         if emission.linkage() == Linkage::External {
             return Ok(());
         }
-        self.program.symbols[symbol].linkage = emission.linkage();
+        // The definition of a key function may have asked for it.
+        let linkage = &mut self.program.symbols[symbol].linkage;
+        if *linkage != Linkage::Instantiated {
+            *linkage = emission.linkage();
+        }
         // g++ keeps these three in one group. If ours were chosen without the VTT, its code would
         // be left without one.
         match *entity {

@@ -1,6 +1,9 @@
 //! Definitions that are code, and the variants that one recorded body becomes.
 
-use cxxlift_abi::{ClassId, Error, FunctionId, FunctionKind, Linkage, Result, Variant};
+use cxxlift_abi::{
+    ClassId, Error, FunctionId, FunctionKind, Linkage, Result, VTableHome, Variant,
+    VirtualFunction, VirtualKind,
+};
 use cxxlift_itanium::Entity;
 
 use super::Module;
@@ -51,11 +54,34 @@ impl Module {
         if self.model.virtual_function(function).is_some()
             && linkage != Linkage::AvailableExternally
         {
+            self.keep_vtable_if_keyed_by(function)?;
             self.define_thunks(function, Variant::Complete)?;
             if let FunctionKind::Destructor(class) = kind {
                 self.define_deleting_destructor(function, class)?;
                 self.define_thunks(function, Variant::Deleting)?;
             }
+        }
+        Ok(())
+    }
+
+    /// Other compilers expect a class's virtual table in the object that defines its key function.
+    fn keep_vtable_if_keyed_by(&mut self, function: FunctionId) -> Result<()> {
+        let model = &self.model;
+        let Some(class) = model[function].kind().class() else {
+            return Ok(());
+        };
+        let definition = model.definition(class)?;
+        let can_be_key = |it: &&VirtualFunction| {
+            it.kind() == VirtualKind::Ordinary
+                && model[it.function()].linkage() == Linkage::External
+        };
+        if definition.vtable_home() == VTableHome::WithKeyFunction
+            && model[class].linkage() != Linkage::Internal
+            && (definition.virtual_functions().iter().find(can_be_key))
+                .is_some_and(|key| key.function() == function)
+        {
+            let table = self.symbol(Entity::VTable(class))?;
+            self.program.symbols[table].linkage = Linkage::Instantiated;
         }
         Ok(())
     }

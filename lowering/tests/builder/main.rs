@@ -2,6 +2,7 @@
 
 mod conversions;
 mod heap;
+mod key_functions;
 mod misuse;
 mod nesting;
 mod random;
