@@ -14,6 +14,9 @@ struct Mixed : Left, Second {};
 // libstdc++ gives up on `Base` after the private path to it.
 struct Outer : virtual Left {};
 struct TwoWays : virtual Outer, private Left {};
+// Here it overlooks that there are two.
+struct Guarded : Base, protected virtual Left {};
+struct Ambiguous : Guarded, Left {};
 enum class Colour { red };
 void function() noexcept {}
 
@@ -46,7 +49,7 @@ int main() {
   all_pairs<void*, const void*, int*, const int*, volatile int*, int**, int* const*, const int**,
             const int* const*, void (*)(), void (*)() noexcept, void (**)(), void (**)() noexcept,
             void (*const*)()>();
-  all_pairs<Base*, const Base*, Derived*, const Derived*, Hidden*, Twice*, Diamond*, Mixed*, TwoWays*,
+  all_pairs<Base*, const Base*, Derived*, const Derived*, Hidden*, Twice*, Diamond*, Mixed*, TwoWays*, Ambiguous*,
             Base**, Derived**, Base* const*>();
   all_pairs<int Base::*, const int Base::*, int Other::*, int* Base::*, const int* const Base::*,
             const int* Base::*, void (Base::*)(), void (Base::*)() noexcept,

@@ -12,8 +12,9 @@ use crate::{Build, Compiler, Family, Level, Program, Workbench};
 
 /// The project's `fixtures/`.
 pub fn fixtures_folder() -> PathBuf {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2);
-    root.expect("the suite is in tests/suite").join("fixtures")
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent();
+    root.expect("the suite is in the workspace")
+        .join("fixtures")
 }
 
 /// What a fixture expects of cxxlift.
