@@ -177,7 +177,8 @@ impl<'r> Elaborator<'r> {
         mut block: BlockId,
         mut state: State,
     ) -> Result<(BlockId, State)> {
-        for &value in &self.recorded[recorded].insts {
+        let mut insts = self.recorded[recorded].insts.iter().copied().peekable();
+        while let Some(value) = insts.next() {
             match self.body.op(value) {
                 Op::Recorded(Recorded::Arm(entry)) => {
                     let (position, flag) = (self.body.blocks[block].insts.len(), None);
@@ -191,7 +192,17 @@ impl<'r> Elaborator<'r> {
                     state = self.states.push(state, link);
                 }
                 Op::Recorded(Recorded::Disarm(entry)) => {
-                    state = self.states.remove(state, self.recording.span(entry));
+                    let following = std::iter::from_fn(|| {
+                        let Op::Recorded(Recorded::Disarm(entry)) = self.body.op(*insts.peek()?)
+                        else {
+                            return None;
+                        };
+                        insts.next();
+                        Some(entry)
+                    });
+                    let entries = std::iter::once(entry).chain(following);
+                    let spans = entries.map(|entry| self.recording.span(entry));
+                    state = self.states.remove(state, spans);
                 }
                 _ => {
                     let copy = self.copy_instruction(value);

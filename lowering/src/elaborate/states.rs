@@ -1,5 +1,7 @@
 //! The lists of entries in force. Equal lists have equal ids, and lists share their tails.
 
+use std::cmp::Reverse;
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -130,20 +132,27 @@ impl States {
             .fold(rest, |rest, &link| self.push(rest, link))
     }
 
-    /// The list without the entry of that span, which it need not hold.
-    pub fn remove(&mut self, state: State, span: Span) -> State {
-        let (mut newer, mut rest) = (Links::new(), state);
-        while let Some((link, below)) = self
-            .pop(rest)
-            .filter(|(link, _)| link.span.start >= span.start)
-        {
-            if link.span == span {
-                return self.push_all(below, &newer);
+    /// The list without the entries of those spans, which it need not hold.
+    ///
+    /// All that is newer than a removed entry must be linked anew, so one call for many entries
+    /// costs no more than one for the oldest of them.
+    pub fn remove(&mut self, state: State, spans: impl Iterator<Item = Span>) -> State {
+        let mut spans: SmallVec<[Span; 4]> = spans.collect();
+        spans.sort_unstable_by_key(|span| Reverse(span.start));
+        let (mut kept, mut rest) = (Links::new(), state);
+        for span in spans {
+            while let Some((link, below)) = self
+                .pop(rest)
+                .filter(|(link, _)| link.span.start >= span.start)
+            {
+                rest = below;
+                if link.span == span {
+                    break;
+                }
+                kept.push(link);
             }
-            newer.push(link);
-            rest = below;
         }
-        state
+        self.push_all(rest, &kept)
     }
 
     /// What two lists hold above their common tail, and that tail.
@@ -162,5 +171,48 @@ impl States {
             *state = rest;
         }
         (only_a, only_b, a)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn span(start: u32) -> Span {
+        Span {
+            start,
+            end: u32::MAX,
+        }
+    }
+
+    fn list(states: &mut States, starts: impl IntoIterator<Item = u32>) -> State {
+        starts.into_iter().fold(State::PROPAGATING, |rest, start| {
+            states.push(rest, Link::armed(start as usize, span(start)))
+        })
+    }
+
+    #[test]
+    fn removal_takes_any_order_repeats_and_absent_entries() {
+        let mut states = States::new();
+        let all = list(&mut states, [2, 4, 6, 8, 10]);
+        for (removed, left) in [
+            (&[][..], &[2, 4, 6, 8, 10][..]),
+            (&[1, 5, 11], &[2, 4, 6, 8, 10]),
+            (&[4, 10, 4, 7], &[2, 6, 8]),
+            (&[6, 2, 10, 8, 4], &[]),
+        ] {
+            let result = states.remove(all, removed.iter().copied().map(span));
+            assert_eq!(result, list(&mut states, left.iter().copied()));
+        }
+    }
+
+    #[test]
+    fn removing_every_other_entry_links_the_rest_once() {
+        let mut states = States::new();
+        let all = list(&mut states, 0..1000);
+        let before = states.nodes.len();
+        let result = states.remove(all, (0..1000).step_by(2).map(span));
+        assert_eq!(states.nodes.len() - before, 500);
+        assert_eq!(result, list(&mut states, (1..1000).step_by(2)));
     }
 }
