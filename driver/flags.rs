@@ -165,6 +165,8 @@ const RULES: &[(Meaning, &str)] = &[
          -fno-elide-type -fmessage-length=* -ferror-limit=* -ftemplate-backtrace-limit=*
          -fmacro-backtrace-limit=* -fconstexpr-backtrace-limit=* -Qunused-arguments",
     ),
+    // The front end then refers to other units' templates by Clang's names, not g++'s.
+    (Frontend, "-fclang-abi-compat=latest"),
     // The language and the object. The front end reads these back from Clang's options.
     (
         Frontend,

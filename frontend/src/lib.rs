@@ -89,8 +89,13 @@ impl Invocation {
         };
         bridge::parse_with(&self.arguments, shortcut, |parsed| {
             let parsing = start.elapsed();
-            let module =
-                unit::translate(parsed, options, self.checking).map_err(Error::Translation)?;
+            let module = unit::translate(
+                parsed,
+                options,
+                self.checking,
+                import::Peer::of(&self.arguments),
+            )
+            .map_err(Error::Translation)?;
             let phases = [
                 (*parse_phase(), parsing),
                 ("translate", start.elapsed() - parsing),

@@ -5,7 +5,7 @@ use cxxlift_clang_bridge::{Decl, DeclKind, Entry, Settings, Unit, VTableOwner};
 use cxxlift_lowering::{DebugInfo, Exceptions, Module, Moment, Needed, Options, Placement};
 use rustc_hash::FxHashMap;
 
-use crate::import::Importer;
+use crate::import::{Importer, Peer};
 use crate::{body, selection, verify};
 
 /// How much of our ABI is compared with Clang's.
@@ -22,10 +22,15 @@ const DEFAULT_PRIORITY: u16 = u16::MAX;
 
 const MODULES: &str = "C++20 modules are not supported";
 
-pub(crate) fn translate(unit: Unit<'_>, options: Options, checking: Checking) -> Result<Module> {
+pub(crate) fn translate(
+    unit: Unit<'_>,
+    options: Options,
+    checking: Checking,
+    peer: Peer,
+) -> Result<Module> {
     let verifies = cfg!(debug_assertions) || checking == Checking::Everything;
     let mut translation = Translation {
-        importer: Importer::new(unit),
+        importer: Importer::new(unit, peer),
         module: new_module(unit, options.with_verification(verifies))?,
         symbols: None,
     };
@@ -44,7 +49,10 @@ pub(crate) fn import_classes(
     names: &[String],
     checking: Checking,
 ) -> Result<(Module, Vec<ClassId>)> {
-    let (mut importer, mut module) = (Importer::new(unit), new_module(unit, Options::new())?);
+    let (mut importer, mut module) = (
+        Importer::new(unit, Peer::Gcc),
+        new_module(unit, Options::new())?,
+    );
     let classes = selection::select(&mut importer, &mut module, names)
         .map_err(|error| error.at(source_name(unit)))?;
     check(&importer, &mut module, checking)?;
@@ -154,6 +162,7 @@ impl<'a> Translation<'a> {
     fn define_function(&mut self, decl: Decl<'a>) -> Result<()> {
         let id = self.importer.function(&mut self.module, decl)?;
         body::define_function(&mut self.importer, &mut self.module, decl)?;
+        self.importer.define_gcc_name(&mut self.module, decl, id)?;
         let facts = decl.function(self.importer.unit());
         for (moment, priority) in [
             (Moment::Start, facts.start_priority),

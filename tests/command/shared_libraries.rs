@@ -93,3 +93,20 @@ fn a_program_can_replace_a_library_function() {
     ]);
     project.run("cxxlift -O1 -fPIC -shared a.cpp -o liba.so; cxxlift main.cpp ./liba.so; ./a.out");
 }
+
+#[test]
+fn a_constrained_template_links_with_clang_on_either_side() {
+    let declaration = "template <class T> requires (sizeof(T) > 1) T same(T value)";
+    let library = format!("{declaration} {{ return value; }}\ntemplate int same(int);");
+    let main = format!("{declaration};\nint main() {{ return same(0); }}");
+    let project = Project::new(&[("a.cpp", &library), ("main.cpp", &main)]);
+    for (definer, user) in [
+        ("cxxlift", "clang++-22"),
+        ("clang++-22", "cxxlift -fclang-abi-compat=latest"),
+    ] {
+        project.run(&format!(
+            "{definer} -std=c++20 -fPIC -shared a.cpp -o liba.so"
+        ));
+        project.run(&format!("{user} -std=c++20 main.cpp ./liba.so && ./a.out"));
+    }
+}

@@ -13,6 +13,7 @@ template <> rust::Vec<cxxlift::RawArgument>::Vec() noexcept;
 
 #include "clang/AST/Attr.h"
 #include "clang/AST/GlobalDecl.h"
+#include "clang/Basic/SourceManager.h"
 
 namespace cxxlift {
 
@@ -60,6 +61,37 @@ inline rust::String mangle_decl(const Mangler &mangler, const clang::Decl &decl,
   else
     out << named.getName();
   return rust::String::lossy(symbol.data(), symbol.size());
+}
+
+// g++ 12 and Clang 17 leave constraints and template parameter declarations out of a function's name.
+inline rust::String mangle_decl_as_gcc(const Mangler &mangler, const clang::Decl &decl,
+                                       RawVariant variant) {
+  auto &language = const_cast<clang::LangOptions &>(mangler.context.getLangOpts());
+  clang::LangOptions::ClangABI current = language.getClangABICompat();
+  language.setClangABICompat(clang::LangOptions::ClangABI::Ver17);
+  rust::String symbol = mangle_decl(mangler, decl, variant);
+  language.setClangABICompat(current);
+  return symbol;
+}
+
+inline bool is_shared_specialisation(const Mangler &mangler, const clang::Decl &decl) {
+  auto *function = llvm::dyn_cast<clang::FunctionDecl>(&decl);
+  if (!function || !(function->getPrimaryTemplate() || function->getTrailingRequiresClause()) ||
+      !function->isExternallyVisible())
+    return false;
+  if (!function->isDefined())
+    return true;
+  clang::GVALinkage linkage = mangler.context.GetGVALinkageForFunction(function);
+  // Each unit makes its own copy of what must be inlined.
+  if (linkage == clang::GVA_AvailableExternally)
+    return !function->hasAttr<clang::AlwaysInlineAttr>();
+  if (linkage != clang::GVA_DiscardableODR)
+    return true;
+  // A template that a header declares and this file defines: other units cannot instantiate it.
+  const clang::SourceManager &sources = mangler.context.getSourceManager();
+  const clang::FunctionDecl *pattern = function->getTemplateInstantiationPattern();
+  return pattern && !pattern->isInlined() && sources.isInMainFile(pattern->getLocation()) &&
+         !sources.isInMainFile(pattern->getFirstDecl()->getLocation());
 }
 
 inline rust::String mangle_type(const Mangler &mangler, size_t type) {

@@ -159,7 +159,7 @@ impl<'a> Importer<'a> {
             || parts.any(|part| self.is_opaque(module.model(), part));
         let symbol = match self.plain_symbol(decl, &linker)? {
             Some(plain) => plain,
-            None if is_opaque => self.supplied_symbol(decl, &facts),
+            None if is_opaque => supplied_symbol(&facts, |entry| self.mangler.symbol(decl, entry)),
             None => Symbol::Mangled,
         };
 
@@ -181,7 +181,7 @@ impl<'a> Importer<'a> {
             _ => Inlining::Default,
         };
         let ty = self.intern(module, Type::Function(ty.with_noexcept(facts.is_noexcept)))?;
-        Ok(Function::new(kind, name, ty)
+        let function = Function::new(kind, name, ty)
             .with_symbol(symbol)
             .with_section(symbols::text(linker.section)?)
             .with_linkage(linkage)
@@ -195,7 +195,8 @@ impl<'a> Importer<'a> {
             .with_inherited_constructor(inherited)
             .with_align(align(facts.align))
             .with_from_system_header(self.unit.is_in_system_header(decl.location()))
-            .with_location(self.defined_at(module, decl)))
+            .with_location(self.defined_at(module, decl));
+        Ok(self.named_for_peers(decl, function))
     }
 
     fn function_kind(
@@ -212,19 +213,19 @@ impl<'a> Importer<'a> {
         };
         Ok(kind(self.declare_class(module, class)?))
     }
+}
 
-    /// The function's symbols from Clang's mangler.
-    fn supplied_symbol(&self, decl: Decl<'a>, facts: &FunctionFacts<'a>) -> Symbol {
-        let count = match facts.role {
-            Role::Destructor if facts.is_virtual => 3,
-            Role::Destructor | Role::Constructor => 2,
-            _ => return Symbol::Supplied(self.mangler.symbol(decl, Entry::Complete)),
-        };
-        let variants = VARIANTS[..count].iter();
-        Symbol::SuppliedVariants(
-            variants
-                .map(|&(variant, entry)| (variant, self.mangler.symbol(decl, entry)))
-                .collect(),
-        )
-    }
+/// A function's symbols, given the name of each of its entries.
+pub(super) fn supplied_symbol(facts: &FunctionFacts<'_>, name: impl Fn(Entry) -> String) -> Symbol {
+    let count = match facts.role {
+        Role::Destructor if facts.is_virtual => 3,
+        Role::Destructor | Role::Constructor => 2,
+        _ => return Symbol::Supplied(name(Entry::Complete)),
+    };
+    let variants = VARIANTS[..count].iter();
+    Symbol::SuppliedVariants(
+        variants
+            .map(|&(variant, entry)| (variant, name(entry)))
+            .collect(),
+    )
 }

@@ -9,6 +9,7 @@ mod constants;
 mod functions;
 mod inventory;
 mod names;
+mod peers;
 mod symbols;
 mod types;
 mod variables;
@@ -25,12 +26,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::classes::access;
 pub(crate) use self::functions::VARIANTS;
+pub(crate) use self::peers::Peer;
 pub(crate) use self::types::qualifiers;
 
 /// What has been imported from one unit into one module. Any declaration of an entity finds it.
 pub(crate) struct Importer<'a> {
     unit: Unit<'a>,
     mangler: Mangler<'a>,
+    peer: Peer,
     files: FxHashMap<&'a Path, FileId>,
     /// The file of the last location, which is nearly always that of the next.
     last_file: Option<(&'a Path, FileId)>,
@@ -93,10 +96,11 @@ impl<'a, I: Copy + Ord + Hash> Imported<'a, I> {
 }
 
 impl<'a> Importer<'a> {
-    pub(crate) fn new(unit: Unit<'a>) -> Self {
+    pub(crate) fn new(unit: Unit<'a>, peer: Peer) -> Self {
         Self {
             unit,
             mangler: unit.new_mangler(),
+            peer,
             files: FxHashMap::default(),
             last_file: None,
             types: FxHashMap::default(),

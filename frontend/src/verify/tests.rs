@@ -4,7 +4,7 @@ use cxxlift_abi::{Model, Result, Target, VTableFormat};
 use cxxlift_lowering::{Module, Options};
 
 use super::{Counts, compare};
-use crate::import::Importer;
+use crate::import::{Importer, Peer};
 
 const DIAMOND: &str = "
     struct A { virtual void f(); int a; };
@@ -20,7 +20,7 @@ fn verify(source: &str, format: VTableFormat, plant: fn(&mut Model)) -> Result<C
     let compared = cxxlift_clang_bridge::parse(&[file.path()], |unit| {
         let target = Target::default().with_vtable_format(format);
         let mut module = Module::new(Options::default().with_target(target));
-        let mut importer = Importer::new(unit);
+        let mut importer = Importer::new(unit, Peer::Gcc);
         for decl in unit.required_definitions() {
             importer.function(&mut module, decl)?;
         }

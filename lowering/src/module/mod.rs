@@ -9,7 +9,9 @@ mod symbols;
 
 use std::collections::VecDeque;
 
-use cxxlift_abi::{Error, FunctionId, Model, Referent, Result, TypeId, VariableId, Variant};
+use cxxlift_abi::{
+    Error, FunctionId, FunctionKind, Model, Referent, Result, TypeId, VariableId, Variant,
+};
 use cxxlift_itanium::{Abi, Entity};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -98,12 +100,29 @@ impl Module {
     }
 
     /// Defines a function or a variable as another name for one that this module defines.
+    ///
+    /// Between constructors or destructors, the variant for a base subobject gets an alias too.
     pub fn define_alias(&mut self, alias: Referent, target: Referent) -> Result<()> {
-        let (alias, target) = (
-            self.symbol(entity_of(alias)?)?,
-            self.symbol(entity_of(target)?)?,
-        );
-        self.define(alias, Definition::Alias(target))
+        let complete = self.symbol(entity_of(alias)?)?;
+        let definition = Definition::Alias(self.symbol(entity_of(target)?)?);
+        self.define(complete, definition)?;
+        let has_variants = |id: FunctionId| {
+            matches!(
+                self.model[id].kind(),
+                FunctionKind::Constructor(_) | FunctionKind::Destructor(_)
+            )
+        };
+        if let (Referent::Function(alias), Referent::Function(target)) = (alias, target)
+            && has_variants(alias)
+            && has_variants(target)
+        {
+            let base = self.symbol(Entity::Function(alias, Variant::Base))?;
+            let target = self.symbol(Entity::Function(target, Variant::Base))?;
+            if base != complete {
+                self.define(base, Definition::Alias(target))?;
+            }
+        }
+        Ok(())
     }
 }
 

@@ -27,6 +27,16 @@ pub enum Entry {
     Deleting,
 }
 
+impl Entry {
+    fn raw(self) -> RawVariant {
+        match self {
+            Self::Complete => RawVariant::Complete,
+            Self::Base => RawVariant::Base,
+            Self::Deleting => RawVariant::Deleting,
+        }
+    }
+}
+
 /// The parts of an entity's name.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -147,12 +157,18 @@ impl<'a> Mangler<'a> {
 
     /// The symbol that Clang gives a function, variable or constant object, or else nothing.
     pub fn symbol(self, decl: Decl<'a>, entry: Entry) -> String {
-        let variant = match entry {
-            Entry::Complete => RawVariant::Complete,
-            Entry::Base => RawVariant::Base,
-            Entry::Deleting => RawVariant::Deleting,
-        };
-        ffi::mangle_decl(self.0, decl.fullest().0, variant)
+        ffi::mangle_decl(self.0, decl.fullest().0, entry.raw())
+    }
+
+    /// The same without constraints and declarations of template parameters, as g++ has it.
+    pub fn gcc_symbol(self, decl: Decl<'a>, entry: Entry) -> String {
+        ffi::mangle_decl_as_gcc(self.0, decl.fullest().0, entry.raw())
+    }
+
+    /// Whether a function is a template's specialisation or is constrained, and one unit defines
+    /// it for the others.
+    pub fn is_shared_specialisation(self, decl: Decl<'a>) -> bool {
+        ffi::is_shared_specialisation(self.0, decl.fullest().0)
     }
 
     /// Clang's encoding of a type.

@@ -156,6 +156,8 @@ pub(crate) mod ffi {
         fn operator_spelling(decl: &Decl) -> &'static str;
         fn has_c_name(mangler: &Mangler, decl: &Decl) -> bool;
         fn mangle_decl(mangler: &Mangler, decl: &Decl, variant: RawVariant) -> String;
+        fn mangle_decl_as_gcc(mangler: &Mangler, decl: &Decl, variant: RawVariant) -> String;
+        fn is_shared_specialisation(mangler: &Mangler, decl: &Decl) -> bool;
         fn mangle_type(mangler: &Mangler, ty: usize) -> String;
     }
 }
