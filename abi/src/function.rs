@@ -27,6 +27,11 @@ impl FunctionKind {
             Self::Method(class) | Self::Constructor(class) | Self::Destructor(class) => Some(class),
         }
     }
+
+    /// Whether the function has more than one [`Variant`], as constructors and destructors do.
+    pub fn has_variants(self) -> bool {
+        matches!(self, Self::Constructor(_) | Self::Destructor(_))
+    }
 }
 
 /// One of the entry points of a constructor or destructor.

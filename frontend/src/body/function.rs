@@ -61,10 +61,7 @@ impl<'a> Translator<'_, 'a> {
         body: Stmt<'a>,
     ) -> Result<()> {
         let kind = self.builder.model()[function].kind();
-        if !matches!(
-            kind,
-            FunctionKind::Constructor(_) | FunctionKind::Destructor(_)
-        ) {
+        if !kind.has_variants() {
             return self.statement(body);
         }
         let run = |this: &mut Self, body: Stmt<'a>, unwinding: Unwinding| {

@@ -4,7 +4,7 @@
 //! - a *definition* for the code of each variant;
 //! - an *abstract* one, which its inlined instances share.
 
-use cxxlift_abi::{FunctionId, FunctionKind, FunctionNotes, Linkage, Scope, Variant, VirtualKind};
+use cxxlift_abi::{FunctionId, FunctionNotes, Linkage, Scope, Variant, VirtualKind};
 use cxxlift_itanium::{Entity, mangle};
 use gimli::write::{AttributeValue, Expression};
 
@@ -25,13 +25,6 @@ pub(super) struct Abstract {
     pub entry: Entry,
     /// `this` comes first.
     pub parameters: Vec<Entry>,
-}
-
-fn has_variants(kind: FunctionKind) -> bool {
-    matches!(
-        kind,
-        FunctionKind::Constructor(_) | FunctionKind::Destructor(_)
-    )
 }
 
 impl Describer<'_> {
@@ -116,7 +109,7 @@ impl Describer<'_> {
         );
         let (model, program) = (self.model, self.subject.program);
         let symbol = || match original {
-            Original::Function(id) if has_variants(model[id].kind()) => {
+            Original::Function(id) if model[id].kind().has_variants() => {
                 mangle(model, &Entity::Function(id, Variant::Base))
             }
             Original::Function(id) => mangle(model, &Entity::Function(id, Variant::Complete)),
@@ -166,7 +159,7 @@ impl Describer<'_> {
         } else {
             self.declare(entry, id);
         }
-        if !is_member || has_variants(function.kind()) {
+        if !is_member || function.kind().has_variants() {
             self.set_linkage_name(entry, function.name(), &symbol());
         }
         let names = self
@@ -234,7 +227,7 @@ impl Describer<'_> {
                 .map(FunctionNotes::access)
                 .unwrap_or_default(),
         );
-        if !has_variants(function.kind())
+        if !function.kind().has_variants()
             && let Ok(symbol) = mangle(model, &Entity::Function(id, Variant::Complete))
         {
             self.set_linkage_name(entry, function.name(), &symbol);

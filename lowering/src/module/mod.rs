@@ -9,9 +9,7 @@ mod symbols;
 
 use std::collections::VecDeque;
 
-use cxxlift_abi::{
-    Error, FunctionId, FunctionKind, Model, Referent, Result, TypeId, VariableId, Variant,
-};
+use cxxlift_abi::{Error, FunctionId, Model, Referent, Result, TypeId, VariableId, Variant};
 use cxxlift_itanium::{Abi, Entity};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -106,15 +104,9 @@ impl Module {
         let complete = self.symbol(entity_of(alias)?)?;
         let definition = Definition::Alias(self.symbol(entity_of(target)?)?);
         self.define(complete, definition)?;
-        let has_variants = |id: FunctionId| {
-            matches!(
-                self.model[id].kind(),
-                FunctionKind::Constructor(_) | FunctionKind::Destructor(_)
-            )
-        };
         if let (Referent::Function(alias), Referent::Function(target)) = (alias, target)
-            && has_variants(alias)
-            && has_variants(target)
+            && self.model[alias].kind().has_variants()
+            && self.model[target].kind().has_variants()
         {
             let base = self.symbol(Entity::Function(alias, Variant::Base))?;
             let target = self.symbol(Entity::Function(target, Variant::Base))?;
