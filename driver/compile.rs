@@ -160,6 +160,9 @@ fn generate(
         tell(error);
         Failure::Reported
     })?;
+    if !request.quiet {
+        artifact.warnings().iter().for_each(tell);
+    }
     output::write(destination, artifact.bytes())?;
     if request.time_report {
         let phases = [frontend_timings.phases(), artifact.timings()].concat();

@@ -61,6 +61,16 @@ pub enum Inlining {
     Never,
 }
 
+/// What is reported for each call of a function that is still there after optimisation.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Complaint {
+    /// An error with this message. There is no object.
+    Error(String),
+    /// A warning with this message.
+    Warning(String),
+}
+
 /// The declaration of a function.
 #[derive(Clone, Debug)]
 pub struct Function {
@@ -77,6 +87,11 @@ pub struct Function {
     returns_twice: bool,
     is_cold: bool,
     is_used: bool,
+    is_retained: bool,
+    is_unoptimised: bool,
+    realigns_stack: bool,
+    may_differ_elsewhere: bool,
+    complaint: Option<Complaint>,
     is_from_system_header: bool,
     inherited_constructor: Option<FunctionId>,
     align: Option<Align>,
@@ -100,6 +115,11 @@ impl Function {
             returns_twice: false,
             is_cold: false,
             is_used: false,
+            is_retained: false,
+            is_unoptimised: false,
+            realigns_stack: false,
+            may_differ_elsewhere: false,
+            complaint: None,
             is_from_system_header: false,
             inherited_constructor: None,
             align: None,
@@ -174,6 +194,18 @@ impl Function {
         self
     }
 
+    /// What a call of it draws: the attributes `error` and `warning`.
+    pub fn complaint(&self) -> Option<&Complaint> {
+        self.complaint.as_ref()
+    }
+
+    /// Sets [`Self::complaint`].
+    #[must_use]
+    pub fn with_complaint(mut self, complaint: impl Into<Option<Complaint>>) -> Self {
+        self.complaint = complaint.into();
+        self
+    }
+
     properties! {
         /// Who defines it.
         linkage, with_linkage: Linkage;
@@ -191,6 +223,15 @@ impl Function {
         is_cold, with_cold: bool;
         /// Whether it is kept even when nothing refers to it.
         is_used, with_used: bool;
+        /// Whether the linker keeps it too, even under `--gc-sections`.
+        is_retained, with_retained: bool;
+        /// Whether it is compiled without optimisation at every level.
+        is_unoptimised, with_unoptimised: bool;
+        /// Whether it aligns the stack itself, for callers that do not keep the psABI's alignment.
+        realigns_stack, with_realigns_stack: bool;
+        /// Whether the definition that another object has may behave unlike the one given here, as
+        /// with `gnu_inline`. A call that is not inlined then assumes nothing from this one.
+        may_differ_elsewhere, with_may_differ_elsewhere: bool;
         /// Whether it is library code, which a user does not expect to step through.
         is_from_system_header, with_from_system_header: bool;
         /// For an inheriting constructor, the constructor that it inherits, as first declared.

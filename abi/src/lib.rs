@@ -46,7 +46,7 @@ pub use class::{
 };
 pub use constant::{Constant, Member, Referent};
 pub use error::{Error, Result};
-pub use function::{Deallocator, Function, FunctionKind, Inlining, Variant};
+pub use function::{Complaint, Deallocator, Function, FunctionKind, Inlining, Variant};
 pub use id::{
     ClassId, EnumId, FieldId, FileId, FunctionId, Id, NamespaceId, SpellingId, TypeId, VariableId,
 };
@@ -60,4 +60,4 @@ pub use notes::{ClassNotes, EnumNotes, FieldNotes, FunctionNotes, Spelling, Vari
 pub use target::{Target, VTableFormat};
 pub use types::{Float, FunctionType, Integer, Qualifiers, RefQualifier, Type};
 pub use units::{Align, Bits, Bytes, Offset};
-pub use variable::{Storage, Variable};
+pub use variable::{DataKind, Storage, ThreadModel, Variable};

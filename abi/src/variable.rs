@@ -17,6 +17,32 @@ pub enum Storage {
     DynamicThread,
 }
 
+/// How code finds its thread's instance of a variable.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ThreadModel {
+    /// In a way that works in any library: `global-dynamic` and `local-dynamic`.
+    #[default]
+    Dynamic,
+    /// At a fixed distance from the thread pointer, with no call: `initial-exec` and `local-exec`.
+    /// `dlopen` has only a little room for such variables.
+    Static,
+}
+
+/// What a variable's initial value asks of its section.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DataKind {
+    /// It is writable and starts as zero, as in `.bss`.
+    Zeros,
+    /// It is writable, as in `.data`.
+    Writable,
+    /// It is constant, as in `.rodata`.
+    ReadOnly,
+    /// It is constant once the loader has filled in addresses, as in `.data.rel.ro`.
+    Relocated,
+}
+
 /// The declaration of a global, a static data member or a local static.
 #[derive(Clone, Debug)]
 pub struct Variable {
@@ -24,11 +50,14 @@ pub struct Variable {
     ty: TypeId,
     symbol: Symbol,
     section: Option<String>,
+    sections_by_kind: Vec<(DataKind, String)>,
     linkage: Linkage,
     visibility: Visibility,
     storage: Storage,
     is_read_only: bool,
     is_used: bool,
+    is_retained: bool,
+    thread_model: Option<ThreadModel>,
     extended_by: Option<(VariableId, u32)>,
     align: Option<Align>,
     location: Option<Location>,
@@ -42,11 +71,14 @@ impl Variable {
             ty,
             symbol: Symbol::Mangled,
             section: None,
+            sections_by_kind: Vec::new(),
             linkage: Linkage::External,
             visibility: Visibility::Default,
             storage: Storage::Static,
             is_read_only: false,
             is_used: false,
+            is_retained: false,
+            thread_model: None,
             extended_by: None,
             align: None,
             location: None,
@@ -94,6 +126,18 @@ impl Variable {
         self
     }
 
+    /// Where it goes if it has no [`Self::section`], by the kind of its initial value.
+    pub fn sections_by_kind(&self) -> &[(DataKind, String)] {
+        &self.sections_by_kind
+    }
+
+    /// Adds to [`Self::sections_by_kind`].
+    #[must_use]
+    pub fn with_section_for(mut self, kind: DataKind, section: impl Into<String>) -> Self {
+        self.sections_by_kind.push((kind, section.into()));
+        self
+    }
+
     properties! {
         /// Who defines it.
         linkage, with_linkage: Linkage;
@@ -105,6 +149,10 @@ impl Variable {
         is_read_only, with_read_only: bool;
         /// Whether it is kept even when nothing refers to it.
         is_used, with_used: bool;
+        /// Whether the linker keeps it too, even under `--gc-sections`.
+        is_retained, with_retained: bool;
+        /// How a thread finds its instance, if not as the module's options say.
+        thread_model, with_thread_model: Option<ThreadModel>;
         /// For a temporary whose lifetime a variable extends: that variable, and the temporary's
         /// position among those it extends, from 0. They stand in for its name.
         extended_by, with_extended_by: Option<(VariableId, u32)>;

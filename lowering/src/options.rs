@@ -1,8 +1,9 @@
 //! What a module is compiled for.
 
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
 
-use cxxlift_abi::Target;
+use cxxlift_abi::{Target, ThreadModel};
 
 use crate::{DebugInfo, SourcePaths};
 
@@ -50,6 +51,9 @@ pub struct Options {
     pub(crate) exceptions: Exceptions,
     pub(crate) jobs: Option<NonZeroUsize>,
     pub(crate) thread_safe_statics: bool,
+    pub(crate) thread_model: ThreadModel,
+    pub(crate) unique_symbols: bool,
+    pub(crate) assembler_flags: Vec<OsString>,
     pub(crate) function_sections: bool,
     pub(crate) data_sections: bool,
     pub(crate) debug_info: DebugInfo,
@@ -85,6 +89,9 @@ impl Options {
             exceptions: Exceptions::Enabled,
             jobs: None,
             thread_safe_statics: true,
+            thread_model: ThreadModel::Dynamic,
+            unique_symbols: true,
+            assembler_flags: Vec::new(),
             function_sections: false,
             data_sections: false,
             debug_info: DebugInfo::None,
@@ -98,6 +105,17 @@ impl Options {
     #[must_use]
     pub fn with_jobs(mut self, jobs: usize) -> Self {
         self.jobs = NonZeroUsize::new(jobs);
+        self
+    }
+
+    /// Adds arguments for the system's assembler, which assembles the module's assembly. `-I` says
+    /// where `.incbin` and `.include` search.
+    #[must_use]
+    pub fn with_assembler_flags(
+        mut self,
+        flags: impl IntoIterator<Item = impl Into<OsString>>,
+    ) -> Self {
+        (self.assembler_flags).extend(flags.into_iter().map(Into::into));
         self
     }
 
@@ -127,6 +145,12 @@ impl Options {
         with_exceptions, exceptions: Exceptions;
         /// Whether a local static may be first reached by two threads at once.
         with_thread_safe_statics, thread_safe_statics: bool;
+        /// How a thread finds its instance of a variable that does not say. In an executable it is
+        /// always [`ThreadModel::Static`].
+        with_thread_model, thread_model: ThreadModel;
+        /// Whether a process has one instance of each inline variable even among libraries opened
+        /// with `RTLD_LOCAL`, as with g++. `dlclose` never unloads a library that has such a symbol.
+        with_unique_symbols, unique_symbols: bool;
         /// Whether each function gets a section of its own.
         with_function_sections, function_sections: bool;
         /// Whether each variable gets a section of its own.

@@ -1,7 +1,7 @@
 //! Inline assembly in GCC's syntax, as the text of a stub for the system's assembler.
 //!
 //! Cranelift cannot hold foreign instructions, so each statement becomes a function. It gets the
-//! address of a row of 16-byte cells, loads its inputs from them, runs the template, and stores its
+//! address of some storage with a row of 16-byte cells, loads its inputs from them, runs the template, and stores its
 //! outputs there. `constraints` chooses the registers, and `template` fills them in.
 
 mod constraints;
@@ -12,9 +12,16 @@ mod template;
 use cxxlift_abi::Bytes;
 
 pub(crate) use constraints::{Allocation, Location, allocate};
-pub(crate) use stub::stub;
+pub(crate) use stub::{may_return_twice, stub};
 
-pub(crate) const CELL: Bytes = Bytes::new(16);
+const CELL: Bytes = Bytes::new(16);
+/// What comes before the cells: room for `%rbp`, the return address and the preserved registers.
+const HEADER: Bytes = Bytes::new(64);
+
+/// Where a cell is within a statement's storage.
+pub(crate) fn cell_position(index: usize) -> Bytes {
+    HEADER + Bytes::new(index as u64 * CELL.get())
+}
 
 /// What the choice of a place for an operand depends on.
 pub(crate) struct Operand<'a> {

@@ -1,16 +1,37 @@
 //! The function around a template.
 //!
 //! ```text
-//! push %rbp, and the preserved registers that are used
-//! mov %rdi,%rbp        load each input from its cell
-//! the template         store each output in its cell
-//! pop them all, and return
+//! put %rbp and the return address in the storage, and point %rbp at it
+//! save there the preserved registers that are used, and load each input from its cell
+//! the template
+//! store each output in its cell, restore the registers, and return
 //! ```
+//!
+//! The template runs on its caller's own `%rsp`, and the stub keeps nothing below that. So it can
+//! return a second time, as after `vfork`, when that part of the stack has been used again.
 
 use cxxlift_abi::Result;
 
 use super::registers::Register;
-use super::{Allocation, CELL, Location, Operand, template};
+use super::{Allocation, Location, Operand, cell_position, template};
+
+/// The start of the storage looks like a frame, which debuggers and profilers can walk through.
+const ENTER: &str = "\
+    mov %rbp,(%rdi); mov (%rsp),%rax; mov %rax,8(%rdi)
+    mov %rdi,%rbp; .cfi_def_cfa %rbp,16; .cfi_offset %rbp,-16
+    add $8,%rsp";
+const LEAVE: &str = "\
+    push 8(%rbp)
+    mov (%rbp),%rbp; .cfi_def_cfa %rsp,8; .cfi_restore %rbp
+    ret";
+
+/// Whether a template could come to its end twice. To do so it must enter the kernel, call
+/// something, or save the stack pointer.
+pub(crate) fn may_return_twice(template: &str) -> bool {
+    const SIGNS: [&str; 7] = ["syscall", "sysenter", "int", "call", "callq", "rsp", "esp"];
+    let mut words = template.split(|letter: char| !letter.is_ascii_alphanumeric());
+    words.any(|word| SIGNS.iter().any(|sign| word.eq_ignore_ascii_case(sign)))
+}
 
 /// The stub's instructions. `origin` is a line marker, so that the assembler's errors give the source.
 pub(crate) fn stub(
@@ -27,29 +48,20 @@ pub(crate) fn stub(
                 .iter()
                 .any(|(it, _)| it.register() == Some(*register))
     };
-    let mut saved = vec!["rbp".to_owned()];
-    saved.extend(
-        Register::preserved()
-            .filter(is_used)
-            .map(|register| register.name(8)),
-    );
-    // The template may call a function, so the stack is aligned for that.
-    if saved.len().is_multiple_of(2) {
-        saved.push("rax".to_owned());
-    }
-    let mut lines = Vec::new();
-    for name in &saved {
+    let saved = Register::preserved().filter(is_used).map(|it| it.name(8));
+    let saved: Vec<(String, u32)> = saved.zip((16..).step_by(8)).collect();
+    let mut lines = vec![ENTER.to_owned()];
+    for (name, position) in &saved {
         lines.push(format!(
-            "push %{name}; .cfi_adjust_cfa_offset 8; .cfi_rel_offset %{name},0"
+            "mov %{name},{position}(%rbp); .cfi_rel_offset %{name},{position}"
         ));
     }
-    lines.push("mov %rdi,%rbp".to_owned());
 
     // The x87 stack is filled from the bottom, and emptied from the top.
     let (mut pushed, mut popped) = (Vec::new(), Vec::new());
     let (mut flags, mut stores) = (Vec::new(), Vec::new());
     for (operand, &(location, cell)) in operands.iter().zip(places) {
-        let cell = format!("{}(%rbp)", cell as u64 * CELL.get());
+        let cell = format!("{}(%rbp)", cell_position(cell));
         let (register, size) = match location {
             Location::Register(register) => (register, operand.size.get()),
             Location::Memory(Some(register)) => {
@@ -90,15 +102,16 @@ pub(crate) fn stub(
     lines.extend(pushed.into_iter().rev().map(|(_, line)| line));
     lines.push(origin.to_owned());
     lines.push(template::expand(template, operands, places, serial)?);
+    lines.push(".att_syntax".to_owned());
     lines.extend(flags.into_iter().chain(stores));
     lines.extend(popped.into_iter().map(|(_, line)| line));
     lines.extend(std::iter::repeat_n("fstp %st(0)".to_owned(), left));
-    for name in saved.iter().rev() {
+    for (name, position) in &saved {
         lines.push(format!(
-            "pop %{name}; .cfi_adjust_cfa_offset -8; .cfi_restore %{name}"
+            "mov {position}(%rbp),%{name}; .cfi_restore %{name}"
         ));
     }
-    lines.push("ret".to_owned());
+    lines.push(LEAVE.to_owned());
     Ok(lines.join("\n"))
 }
 

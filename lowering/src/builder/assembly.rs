@@ -13,7 +13,7 @@ use super::kinds::Kind;
 use super::runtime::RETURNS;
 use super::{Argument, Builder, Place, Value};
 use crate::Module;
-use crate::assembly::{CELL, Location, Operand, allocate, stub};
+use crate::assembly::{Location, Operand, allocate, cell_position, may_return_twice, stub};
 use crate::ir::{self, Access, Definition, Fence, Op, Values};
 
 /// As in GCC, with room to spare. It bounds the search for registers.
@@ -121,7 +121,7 @@ impl Builder<'_> {
         let operands = entries.iter().map(|entry| self.assembly_operand(entry));
         let operands: Vec<Operand> = operands.collect::<Result<_>>()?;
         let allocation = self.located(allocate(template, &operands, &assembly.clobbers))?;
-        let size = Bytes::new(CELL.get() * entries.len() as u64);
+        let size = cell_position(entries.len());
         let cells = self.slot(size, Align::SIXTEEN, self.site.scope);
         let places = || entries.iter().zip(&operands).zip(&allocation.places);
 
@@ -160,7 +160,9 @@ impl Builder<'_> {
                 symbol.index(),
                 &origin,
             ))?;
-            self.module.program.symbols[symbol].definition = Definition::Assembly(text.into());
+            let function = &mut self.module.program.symbols[symbol];
+            function.definition = Definition::Assembly(text.into());
+            function.traits.may_return_twice = may_return_twice(template);
             let plan =
                 self.with_module(|it| it.fixed_plan(TypeId::VOID, &[TypeId::VOID_POINTER]))?;
             let callee = self.symbol_address(symbol);
@@ -223,7 +225,7 @@ impl Builder<'_> {
     }
 
     fn operand_cell(&mut self, cells: ir::Value, index: usize, ty: TypeId) -> Result<Place> {
-        let address = self.displace(cells, (index as u64 * CELL.get()) as i64);
+        let address = self.displace(cells, cell_position(index).offset().get());
         let ty = self.with_module(|module| module.model.qualified(ty, Qualifiers::VOLATILE))?;
         Ok(self.place(address, ty, Role::Whole))
     }

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::handles::{Address, Role};
 use super::kinds::Kind;
-use super::{Builder, Place, Value};
+use super::{Builder, FloatEnvironment, Place, Value};
 use crate::Exceptions;
 use crate::ir::{self, Access, Call, CallId, Op, SignatureId, Throws, Values};
 use crate::module::{Arity, Plan};
@@ -23,6 +23,9 @@ use crate::module::{Arity, Plan};
 pub enum Callee {
     /// This very function, even if it is virtual.
     Direct(FunctionId),
+    /// The same, with nothing assumed from its name. A call of the C library's `strlen` or `pow`
+    /// is then made as it stands, as under `-fno-builtin`.
+    Opaque(FunctionId),
     /// The final overrider of this virtual function.
     Virtual(FunctionId),
     /// What a pointer or a reference to a function refers to.
@@ -71,6 +74,8 @@ pub(super) struct Resolved {
     /// `this` and the VTT.
     pub hidden: SmallVec<[ir::Value; 2]>,
     pub ending: Ending,
+    /// Whether the callee is not taken for a function of the C library, whatever its name.
+    pub is_opaque: bool,
 }
 
 /// How a callee can end.
@@ -110,7 +115,9 @@ impl Builder<'_> {
         all: &'a [Argument],
     ) -> Result<(Resolved, &'a [Argument])> {
         let function = match callee {
-            Callee::Direct(function) | Callee::Virtual(function) => function,
+            Callee::Direct(function) | Callee::Opaque(function) | Callee::Virtual(function) => {
+                function
+            }
             Callee::Pointer(pointer) => {
                 let (address, ty) = self.pointer_operand(pointer)?;
                 return Ok((self.indirect(address, ty, &[])?, all));
@@ -138,7 +145,7 @@ impl Builder<'_> {
             }
             _ => (None, all),
         };
-        let resolved = match (callee, this) {
+        let mut resolved = match (callee, this) {
             (Callee::Virtual(_), Some(this)) => {
                 self.dispatched(function, Variant::Complete, this)?
             }
@@ -147,6 +154,7 @@ impl Builder<'_> {
             }
             _ => self.direct(function, Variant::Complete, this.as_slice())?,
         };
+        resolved.is_opaque |= matches!(callee, Callee::Opaque(_));
         Ok((resolved, rest))
     }
 
@@ -183,10 +191,14 @@ impl Builder<'_> {
         hidden: &[ir::Value],
     ) -> Result<Resolved> {
         let address = self.entity_address(Entity::Function(function, variant))?;
+        if self.model()[function].complaint().is_some() {
+            self.keep_location();
+        }
         let declaration = &self.model()[function];
         let mut resolved = self.indirect(address, declaration.ty(), hidden)?;
         resolved.ending.may_throw &= !declaration.never_throws();
         resolved.ending.may_return = !declaration.never_returns();
+        resolved.is_opaque = false;
         Ok(resolved)
     }
 
@@ -217,6 +229,7 @@ impl Builder<'_> {
             ty,
             hidden,
             ending,
+            is_opaque: true,
         })
     }
 
@@ -267,6 +280,9 @@ impl Builder<'_> {
             self.pass(argument, ty, transfer, &mut values)?;
         }
         let results = self.raw_call(callee.address, plan.signature, values, callee.ending);
+        if let Some(call) = self.recording.body.calls.last_mut() {
+            call.is_opaque |= callee.is_opaque;
+        }
 
         let value = match (storage, results.first()) {
             (None, Some(&raw)) => self.value(raw, result),
@@ -395,6 +411,7 @@ impl Builder<'_> {
             arguments,
             results: results.clone(),
             throws,
+            is_opaque: self.float_environment == FloatEnvironment::Accessed,
         };
         let call = CallId::push(&mut body.calls, call);
         self.effect(Op::Call(call));

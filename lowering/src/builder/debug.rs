@@ -71,7 +71,12 @@ impl Builder<'_> {
             (Level::O0, _) => true,
             (Level::Og, Purpose::Function(id)) => !self.model()[id].is_from_system_header(),
             (Level::Og, Purpose::Actor(of)) => !self.model()[of.function()].is_from_system_header(),
-            (Level::Og, Purpose::Initialiser(symbol, _) | Purpose::Helper(symbol)) => {
+            (
+                Level::Og,
+                Purpose::Initialiser(symbol, _)
+                | Purpose::Helper(symbol)
+                | Purpose::Fragment(symbol),
+            ) => {
                 !self.module.program.symbols[symbol]
                     .traits
                     .is_from_system_header

@@ -3,9 +3,9 @@
 use cxxlift_abi::{Align, Bytes, Result};
 use cxxlift_itanium::Entity;
 
-use super::Builder;
 use super::handles::Address;
 use super::kinds::Sign;
+use super::{Builder, FloatEnvironment};
 use crate::ir::{
     Access, Binary, BlockId, Compare, Convert, Edge, Exit, Inst, Op, Scalar, ScopeId, Slot, SlotId,
     SymbolId, Value, Values,
@@ -21,13 +21,16 @@ impl Builder<'_> {
         })
     }
 
-    fn append(&mut self, op: Op, ty: Option<Scalar>) -> Value {
+    pub(super) fn append(&mut self, op: Op, ty: Option<Scalar>) -> Value {
         let (block, site) = (self.current_block(), self.site);
         self.recording.body.append(block, Inst { op, ty, site })
     }
 
     pub(super) fn inst(&mut self, op: Op, ty: Scalar) -> Value {
-        self.append(op, Some(ty))
+        match self.float_environment {
+            FloatEnvironment::Ignored => self.append(op, Some(ty)),
+            FloatEnvironment::Accessed => self.inst_in_order(op, ty),
+        }
     }
 
     pub(super) fn effect(&mut self, op: Op) {

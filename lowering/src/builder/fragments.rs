@@ -34,7 +34,7 @@ impl Module {
             .try_for_each(|&ty| self.require_native(ty))?;
         let symbol = self.internal_function("fragment");
         let frame = Frame::new(self.fixed_plan(TypeId::VOID, operands)?, TypeId::VOID);
-        let mut builder = Builder::with_frame(self, Purpose::Helper(symbol), frame);
+        let mut builder = Builder::with_frame(self, Purpose::Fragment(symbol), frame);
         let values: Vec<Value> = (operands.iter().enumerate())
             .map(|(at, &ty)| builder.value(builder.incoming(at), builder.value_type(ty)))
             .collect();

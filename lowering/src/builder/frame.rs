@@ -14,6 +14,7 @@ use smallvec::SmallVec;
 
 use super::handles::Role;
 use super::kinds::Kind;
+use super::stack::Allocations;
 use super::{Builder, Cleanup, Place, Purpose, Value, When};
 use crate::Module;
 use crate::ir::{self, BlockId, Exit, SignatureId, Throws, Values};
@@ -30,8 +31,7 @@ pub(super) struct Frame {
     exits: SmallVec<[(Option<u32>, BlockId); 1]>,
     /// Instructions that were found to be needed later, and run before all others.
     prologue: Vec<ir::Value>,
-    /// The cell that heads the list of what `alloca` has returned.
-    pub allocations: Option<ir::Value>,
+    pub allocations: Allocations,
     /// Whether a constructor or destructor has seen to its virtual tables, bases and members.
     pub has_done_duties: bool,
 }
@@ -57,7 +57,7 @@ impl Frame {
             result: None,
             exits: SmallVec::new(),
             prologue: Vec::new(),
-            allocations: None,
+            allocations: Allocations::default(),
             has_done_duties: false,
         }
     }

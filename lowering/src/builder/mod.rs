@@ -18,6 +18,7 @@ mod coroutines;
 mod debug;
 mod emit;
 mod exceptions;
+mod float_environment;
 mod fragments;
 mod frame;
 mod global_heap;
@@ -53,6 +54,7 @@ pub(crate) use self::coroutines::CoroutineData;
 pub use self::coroutines::{Coroutine, SuspendPoint, Suspension, Transfer};
 pub use self::debug::Local;
 pub use self::exceptions::{Throw, Try};
+pub use self::float_environment::FloatEnvironment;
 pub use self::handles::{Block, Cleanup, Place, Scope, Value};
 pub use self::heap::{ArrayAllocation, Cookie, DeleteKind};
 pub use self::lanes::LaneOp;
@@ -86,6 +88,7 @@ pub struct Builder<'m> {
     scopes: scopes::Scopes,
     debugging: debug::Debugging,
     actor: coroutines::Actor,
+    float_environment: FloatEnvironment,
     has_failed: Cell<bool>,
 }
 
@@ -98,6 +101,8 @@ pub(crate) enum Purpose {
     Actor(Coroutine),
     /// Something that the library makes itself.
     Helper(SymbolId),
+    /// A few operations that go into someone else's function.
+    Fragment(SymbolId),
 }
 
 impl<'m> Builder<'m> {
@@ -116,13 +121,14 @@ impl<'m> Builder<'m> {
             scopes: scopes::Scopes::new(),
             debugging: debug::Debugging::default(),
             actor: coroutines::Actor::default(),
+            float_environment: FloatEnvironment::Ignored,
             has_failed: Cell::new(false),
         };
         let location = match purpose {
             Purpose::Function(function) => builder.model()[function].location(),
             Purpose::Initialiser(_, variable) => builder.model()[variable].location(),
             Purpose::Actor(coroutine) => builder.model()[coroutine.function()].location(),
-            Purpose::Helper(_) => None,
+            Purpose::Helper(_) | Purpose::Fragment(_) => None,
         };
         builder.set_location(location);
         builder
@@ -146,10 +152,15 @@ impl<'m> Builder<'m> {
     /// Sets the source location of what is recorded next, and of errors about it.
     pub fn set_location(&mut self, location: Option<Location>) {
         let location = location.filter(|location| self.model().check(location.file()).is_ok());
-        if self.module.options.keeps_locations() && location != self.location {
-            self.site.location = LocationId::push(&mut self.module.program.locations, location);
+        let has_moved = std::mem::replace(&mut self.location, location) != location;
+        if has_moved && self.module.options.keeps_locations() {
+            self.keep_location();
         }
-        self.location = location;
+    }
+
+    /// Gives the current location to the instructions that follow.
+    fn keep_location(&mut self) {
+        self.site.location = LocationId::push(&mut self.module.program.locations, self.location);
     }
 
     /// Adds the current location and the function's name to an error.
@@ -159,7 +170,7 @@ impl<'m> Builder<'m> {
         let function = match self.purpose {
             Purpose::Function(function) => function,
             Purpose::Actor(coroutine) => coroutine.function(),
-            Purpose::Initialiser(..) | Purpose::Helper(_) => return error,
+            Purpose::Initialiser(..) | Purpose::Helper(_) | Purpose::Fragment(_) => return error,
         };
         error.in_function(model.describe_name(model[function].name()))
     }
@@ -177,9 +188,9 @@ impl<'m> Builder<'m> {
         let defined = match self.purpose {
             Purpose::Function(function) => self.module.add_function_body(function, recording),
             Purpose::Actor(coroutine) => self.module.add_actor(coroutine, recording, anchor),
-            Purpose::Initialiser(symbol, _) | Purpose::Helper(symbol) => {
-                self.module.add_body(symbol, recording)
-            }
+            Purpose::Initialiser(symbol, _)
+            | Purpose::Helper(symbol)
+            | Purpose::Fragment(symbol) => self.module.add_body(symbol, recording),
         };
         self.located(defined)?;
         self.module.unfinished -= 1;

@@ -155,6 +155,7 @@ impl Builder<'_> {
             ty: self.with_module(|module| module.model.intern(ty))?,
             hidden: Default::default(),
             ending: RETURNS,
+            is_opaque: false,
         };
         let arguments: Vec<Argument> = values.iter().copied().map(Argument::from).collect();
         self.call_resolved(callee, &arguments, None)

@@ -95,7 +95,9 @@ impl Fragment {
             imports: Vec::new(),
         };
         while module.next_needed()?.is_some() {}
-        fragment.survey.compute(&fragment.body, &module.program);
+        fragment
+            .survey
+            .compute(&fragment.body, ir::Traits::default(), &module.program);
         fragment.check()?;
         fragment.frame.compute(&fragment.body, &fragment.survey)?;
         fragment.imports = fragment.rehearse(module);

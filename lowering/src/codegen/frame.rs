@@ -11,22 +11,46 @@
 //!
 //! Cranelift is never told of a stack argument, so it puts our part at the very bottom, and passing
 //! an argument is an ordinary store.
+//!
+//! Cranelift reaches its part from `%rsp`, so `%rsp` can move only if that part moves along. A
+//! function that allocates on the stack therefore keeps in it only the outgoing arguments:
+//!
+//! ```text
+//! %rbp     the saved registers, as the prologue left them for the unwinder
+//!          the rest of our part, which never moves
+//!          what has been allocated
+//!          saved registers and spills      Cranelift's, moved by each allocation
+//! %rsp     outgoing stack arguments
+//! ```
 
 use cxxlift_abi::{Align, Bytes, Error, Result};
 use rustc_hash::FxHashMap;
 
-use super::survey::{Returns, Survey};
+use super::survey::{Returns, Stack, Survey};
 use crate::ir::{Body, Slot, SlotId, Value};
 
 /// Cranelift refuses a frame above 1 GiB, and its own part needs room too.
 const FRAME_LIMIT: Bytes = Bytes::new(1_000_000_000);
 /// Six integer and eight vector registers (psABI, section 3.5.7).
 const SAVE_AREA: Bytes = Bytes::new(6 * 8 + 8 * 16);
+/// The most that Cranelift's prologue saves below `%rbp`: five registers, and padding.
+pub(super) const SAVED_REGISTERS: Bytes = Bytes::new(48);
 
-/// Positions count up from `%rsp`. The buffers serve any number of functions.
+/// Our part of a frame whose `%rsp` moves.
+#[derive(Clone, Copy)]
+pub(super) struct Anchored {
+    /// The first position that does not move with `%rsp`.
+    pub start: i32,
+    /// How far that is below `%rbp`, before it is rounded down in a realigned frame.
+    pub depth: i32,
+}
+
+/// Positions count up from `%rsp`, or in an anchored part from its start. The buffers serve any number of functions.
 #[derive(Default)]
 pub(super) struct Frame {
+    /// How much of it is within Cranelift's frame.
     pub size: Bytes,
+    pub anchored: Option<Anchored>,
     pub save_area: i32,
     slots: Vec<i32>,
     /// Indexed by value, or empty if nothing is demoted.
@@ -41,6 +65,13 @@ impl Frame {
     pub fn compute(&mut self, body: &Body, survey: &Survey) -> Result<()> {
         let mut end = Bytes::ZERO;
         place(&mut end, survey.outgoing, Align::ONE)?;
+        // The first cell of an anchored part holds the size of the part that moves.
+        let start = (survey.stack != Stack::Fixed)
+            .then(|| {
+                end = end.max(SAVED_REGISTERS);
+                place(&mut end, Bytes::new(8), Align::SIXTEEN)
+            })
+            .transpose()?;
         if survey.starts_va_list {
             self.save_area = place(&mut end, SAVE_AREA, Align::SIXTEEN)?;
         }
@@ -63,6 +94,11 @@ impl Frame {
         if !survey.slots.is_empty() {
             self.pack_slots(body, survey)?;
         }
+        self.anchored = start.map(|start| {
+            let end = std::mem::replace(&mut self.size, Bytes::new(start as u64));
+            let depth = (end.align_to(Align::SIXTEEN) + SAVED_REGISTERS).get() as i32 - start;
+            Anchored { start, depth }
+        });
         Ok(())
     }
 

@@ -7,6 +7,7 @@ use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::entity::EntityRef;
 use cranelift_codegen::ir::{ExternalName, GlobalValueData, LibCall, UserFuncName};
+use cranelift_codegen::isa::unwind::UnwindInst;
 use cranelift_codegen::isa::{self, OwnedTargetIsa, TargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{
@@ -16,8 +17,8 @@ use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cxxlift_abi::{Align, Error, Result};
 
 use super::code::frame_rules;
-use super::frame::Frame;
-use super::survey::Survey;
+use super::frame::{Frame, SAVED_REGISTERS};
+use super::survey::{Stack, Survey};
 use super::trace::{Trace, Traced};
 use super::translate::{Import, Source, Translation, translate};
 use super::{CallSite, Code, CodeRelocation, Fixup, Handlers, Target, leaf, stubs};
@@ -79,8 +80,8 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    pub fn compile(&mut self, body: &Body) -> Result<Code> {
-        self.translate(body)?;
+    pub fn compile(&mut self, id: SymbolId, body: &Body) -> Result<Code> {
+        self.translate(id, body)?;
         let outcome = self
             .context
             .compile(self.machine, &mut ControlPlane::default());
@@ -91,6 +92,11 @@ impl<'a> Compiler<'a> {
             .expect("it has just been compiled");
         let buffer = &compiled.buffer;
 
+        if self.survey.stack != Stack::Fixed && !saves_registers_at_top(&buffer.unwind_info) {
+            return Err(internal(
+                "the saved registers are not where a moving frame leaves them",
+            ));
+        }
         let mut bytes = buffer.data().to_vec();
         let mut relocations = Vec::with_capacity(buffer.relocs().len());
         for relocation in buffer.relocs() {
@@ -135,7 +141,7 @@ impl<'a> Compiler<'a> {
         body: &Body,
         describe: impl Fn(Target) -> Result<String>,
     ) -> Result<String> {
-        self.translate(body)?;
+        self.translate(id, body)?;
         let function = &mut self.context.func;
         function.name = UserFuncName::testcase(describe(Target::Symbol(id))?);
         let stencil = &mut function.stencil;
@@ -164,8 +170,9 @@ impl<'a> Compiler<'a> {
         Ok(function.display().to_string())
     }
 
-    fn translate(&mut self, body: &Body) -> Result<()> {
-        self.survey.compute(body, self.program);
+    fn translate(&mut self, id: SymbolId, body: &Body) -> Result<()> {
+        let traits = self.program.symbols[id].traits;
+        self.survey.compute(body, traits, self.program);
         self.frame.compute(body, &self.survey)?;
         self.context.clear();
         let source = Source {
@@ -181,6 +188,13 @@ impl<'a> Compiler<'a> {
         builder.finalize(self.machine.frontend_config());
         Ok(())
     }
+}
+
+fn saves_registers_at_top(prologue: &[(u32, UnwindInst)]) -> bool {
+    prologue.iter().any(|(_, inst)| {
+        matches!(*inst, UnwindInst::DefineNewFrame { offset_downward_to_clobbers: size, .. }
+            if u64::from(size) <= SAVED_REGISTERS.get())
+    })
 }
 
 /// Turns one of Cranelift's relocations into ours, and patches its instruction to match.

@@ -17,6 +17,7 @@ mod survey;
 mod tests;
 mod trace;
 mod translate;
+mod x87;
 
 use std::collections::BTreeSet;
 
@@ -41,6 +42,13 @@ pub(crate) struct Compiled {
     pub stubs: Vec<(Stub, Code)>,
 }
 
+impl Compiled {
+    pub fn all_code(&self) -> impl Iterator<Item = &Code> {
+        let functions = self.functions.iter().flatten().map(|code| &**code);
+        functions.chain(self.stubs.iter().map(|(_, code)| code))
+    }
+}
+
 pub(crate) fn compile(
     program: &Program,
     model: &Model,
@@ -51,7 +59,7 @@ pub(crate) fn compile(
     let bodies: Vec<_> = bodies(program).collect();
     let new_compiler = || Compiler::new(program, options, &*machine);
     let results = workers.map(bodies, new_compiler, |compiler, (id, body)| {
-        (id, compiler.compile(body).map(Box::new))
+        (id, compiler.compile(id, body).map(Box::new))
     });
 
     let mut functions: Vec<_> = (program.symbols.iter())

@@ -1,14 +1,16 @@
-//! All machine code that Cranelift does not make: x87 arithmetic, the kinds of call that it
-//! cannot express, thunks, and the instructions that replace its own.
+//! The machine code that Cranelift does not make: x87 arithmetic, the kinds of call that it cannot
+//! express, moving the stack, thunks, and the instructions that replace its own.
 //!
-//! A stub is called like any function, and is local to its object. A `long double` travels to and
-//! from one in a vector register, and stubs use the red zone to reach the x87 stack.
+//! A stub is called like any function, and is local to its object. Like Cranelift's code, it keeps
+//! nothing below `%rsp`, so an interrupt may use the same stack (`-mno-red-zone`).
 
 use cxxlift_abi::{Align, VTableFormat};
 use cxxlift_itanium::Adjustment;
+use gimli::X86_64;
 use gimli::write::CallFrameInstruction as Rule;
 
 use super::code::{EPILOGUE, PROLOGUE, frame_rules};
+use super::x87::{SCRATCH, X87};
 use super::{Code, CodeRelocation, Fixup, Target};
 use crate::ir::SymbolId;
 
@@ -34,29 +36,11 @@ pub(crate) enum Stub {
     /// Calls a function and changes no register. What that returns in `%xmm0` and `%xmm1` is left at
     /// the start of the argument area.
     Preserving(SymbolId),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum X87 {
-    /// Leaves its argument on the x87 stack, as a result for the caller's caller.
-    Push,
-    /// Takes a result from the x87 stack.
-    Pop,
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Equal,
-    Less,
-    LessOrEqual,
-    Unordered,
-    FromFloat,
-    FromDouble,
-    FromSigned,
-    FromUnsigned,
-    ToFloat,
-    ToDouble,
-    ToSigned,
+    /// Lowers the caller's `%rsp` by the first argument, and touches each page on the way. As many
+    /// bytes at `%rsp` as the second argument says move along. That is a multiple of 16, and not 0.
+    GrowStack,
+    /// The reverse.
+    ShrinkStack,
 }
 
 /// The opcode of `lea d(%rip),%reg`, which is how Cranelift takes a near symbol's address.
@@ -81,103 +65,6 @@ pub(super) const LONG_NOP: [u8; 4] = [0x0f, 0x1f, 0x40, 0x00];
 pub(super) const BARE_RETURN: [u8; 5] = [0xc3, 0xcc, 0xcc, 0xcc, 0xcc];
 
 const RET: &[u8] = &[0xc3];
-const SPILL_FIRST: &[u8] = &[0x0f, 0x11, 0x44, 0x24, 0xf0]; // movups %xmm0,-16(%rsp)
-
-#[rustfmt::skip]
-const PUSH_FIRST: &[u8] = &[
-    0x0f, 0x11, 0x44, 0x24, 0xf0,             // movups %xmm0,-16(%rsp)
-    0xdb, 0x6c, 0x24, 0xf0,                   // fldt   -16(%rsp)
-];
-#[rustfmt::skip]
-const PUSH_SECOND: &[u8] = &[
-    0x0f, 0x11, 0x4c, 0x24, 0xe0,             // movups %xmm1,-32(%rsp)
-    0xdb, 0x6c, 0x24, 0xe0,                   // fldt   -32(%rsp)
-];
-#[rustfmt::skip]
-const PUSH_INTEGER: &[u8] = &[
-    0x48, 0x89, 0x7c, 0x24, 0xf0,             // mov    %rdi,-16(%rsp)
-    0xdf, 0x6c, 0x24, 0xf0,                   // fildll -16(%rsp)
-];
-#[rustfmt::skip]
-const UNDO_SIGN: &[u8] = &[
-    0x48, 0x85, 0xff,                         // test   %rdi,%rdi
-    0x79, 0x0c,                               // jns    1f
-    0xc7, 0x44, 0x24, 0xf0, 0, 0, 0x80, 0x5f, // movl   $0x1p64f,-16(%rsp)
-    0xd8, 0x44, 0x24, 0xf0,                   // fadds  -16(%rsp)
-]; // 1:
-#[rustfmt::skip]
-const POP: &[u8] = &[
-    0xdb, 0x7c, 0x24, 0xf0,                   // fstpt  -16(%rsp)
-    0xf3, 0x0f, 0x7e, 0x44, 0x24, 0xf0,       // movq   -16(%rsp),%xmm0
-    0x66, 0x0f, 0xc4, 0x44, 0x24, 0xf8, 0x04, // pinsrw $4,-8(%rsp),%xmm0
-];
-#[rustfmt::skip]
-const POP_FLOAT: &[u8] = &[
-    0xd9, 0x5c, 0x24, 0xf0,                   // fstps  -16(%rsp)
-    0xf3, 0x0f, 0x10, 0x44, 0x24, 0xf0,       // movss  -16(%rsp),%xmm0
-];
-#[rustfmt::skip]
-const POP_DOUBLE: &[u8] = &[
-    0xdd, 0x5c, 0x24, 0xf0,                   // fstpl  -16(%rsp)
-    0xf2, 0x0f, 0x10, 0x44, 0x24, 0xf0,       // movsd  -16(%rsp),%xmm0
-];
-#[rustfmt::skip]
-const POP_TRUNCATED: &[u8] = &[
-    0xd9, 0x7c, 0x24, 0xe0,                   // fnstcw  -32(%rsp)
-    0x0f, 0xb7, 0x44, 0x24, 0xe0,             // movzwl  -32(%rsp),%eax
-    0x80, 0xcc, 0x0c,                         // or      $0xc,%ah
-    0x89, 0x44, 0x24, 0xe8,                   // mov     %eax,-24(%rsp)
-    0xd9, 0x6c, 0x24, 0xe8,                   // fldcw   -24(%rsp)
-    0xdf, 0x7c, 0x24, 0xf0,                   // fistpll -16(%rsp)
-    0xd9, 0x6c, 0x24, 0xe0,                   // fldcw   -32(%rsp)
-    0x48, 0x8b, 0x44, 0x24, 0xf0,             // mov     -16(%rsp),%rax
-];
-#[rustfmt::skip]
-const COMPARE: &[u8] = &[
-    0xdf, 0xe9,                               // fucomip %st(1),%st
-    0xdd, 0xd8,                               // fstp    %st(0)
-];
-#[rustfmt::skip]
-const IF_ORDERED: &[u8] = &[
-    0x0f, 0x9b, 0xc1,                         // setnp  %cl
-    0x20, 0xc8,                               // and    %cl,%al
-];
-
-impl X87 {
-    /// The stub's name, and its instructions up to the `ret`.
-    #[rustfmt::skip]
-    fn definition(self) -> (&'static str, &'static [&'static [u8]]) {
-        match self {
-            Self::Push => ("x87.push", &[PUSH_FIRST]),
-            Self::Pop => ("x87.pop", &[POP]),
-            Self::Add => ("x87.add", &[PUSH_SECOND, PUSH_FIRST,
-                &[0xde, 0xc1], POP]),                     // faddp
-            Self::Subtract => ("x87.subtract", &[PUSH_SECOND, PUSH_FIRST,
-                &[0xde, 0xe1], POP]),                     // fsubp %st,%st(1)
-            Self::Multiply => ("x87.multiply", &[PUSH_SECOND, PUSH_FIRST,
-                &[0xde, 0xc9], POP]),                     // fmulp
-            Self::Divide => ("x87.divide", &[PUSH_SECOND, PUSH_FIRST,
-                &[0xde, 0xf1], POP]),                     // fdivp %st,%st(1)
-            Self::Equal => ("x87.equal", &[PUSH_SECOND, PUSH_FIRST, COMPARE,
-                &[0x0f, 0x94, 0xc0], IF_ORDERED]),        // sete  %al
-            Self::Less => ("x87.less", &[PUSH_SECOND, PUSH_FIRST, COMPARE,
-                &[0x0f, 0x92, 0xc0], IF_ORDERED]),        // setb  %al
-            Self::LessOrEqual => ("x87.less_or_equal", &[PUSH_SECOND, PUSH_FIRST, COMPARE,
-                &[0x0f, 0x96, 0xc0], IF_ORDERED]),        // setbe %al
-            Self::Unordered => ("x87.unordered", &[PUSH_SECOND, PUSH_FIRST, COMPARE,
-                &[0x0f, 0x9a, 0xc0]]),                    // setp  %al
-            Self::FromFloat => ("x87.from_float", &[SPILL_FIRST,
-                &[0xd9, 0x44, 0x24, 0xf0], POP]),         // flds  -16(%rsp)
-            Self::FromDouble => ("x87.from_double", &[SPILL_FIRST,
-                &[0xdd, 0x44, 0x24, 0xf0], POP]),         // fldl  -16(%rsp)
-            Self::FromSigned => ("x87.from_signed", &[PUSH_INTEGER, POP]),
-            Self::FromUnsigned => ("x87.from_unsigned", &[PUSH_INTEGER, UNDO_SIGN, POP]),
-            Self::ToFloat => ("x87.to_float", &[PUSH_FIRST, POP_FLOAT]),
-            Self::ToDouble => ("x87.to_double", &[PUSH_FIRST, POP_DOUBLE]),
-            Self::ToSigned => ("x87.to_signed", &[PUSH_FIRST, POP_TRUNCATED]),
-        }
-    }
-}
 
 impl Stub {
     /// A name for debuggers and profilers.
@@ -187,6 +74,8 @@ impl Stub {
             Stub::Variadic { .. } | Stub::VariadicIndirect { .. } => "call.variadic",
             Stub::Realign { .. } => "call.realigned",
             Stub::Preserving(_) => "call.preserving",
+            Stub::GrowStack => "stack.grow",
+            Stub::ShrinkStack => "stack.shrink",
         }
     }
 
@@ -203,9 +92,37 @@ impl Stub {
         let mut code = Code::empty();
         match self {
             Stub::X87(operation) => {
-                code.bytes = operation.definition().1.concat();
+                code.put(&[0x48, 0x83, 0xec, SCRATCH]);        // sub  $scratch,%rsp
+                code.rule(Rule::CfaOffset(8 + i32::from(SCRATCH)));
+                code.put(&operation.definition().1.concat());
+                code.put(&[0x48, 0x83, 0xc4, SCRATCH]);        // add  $scratch,%rsp
+                code.rule(Rule::CfaOffset(8));
                 code.put(RET);
             }
+            Stub::GrowStack => code.off_the_stack(&[
+                &[0x48, 0x89, 0xe0],                           // mov    %rsp,%rax
+                &[0x48, 0x81, 0xff, 0, 0x10, 0, 0],            // 1: cmp $4096,%rdi
+                &[0x72, 0x15],                                 // jb     2f
+                &[0x48, 0x81, 0xec, 0, 0x10, 0, 0],            // sub    $4096,%rsp
+                &[0x48, 0x83, 0x0c, 0x24, 0],                  // orq    $0,(%rsp)
+                &[0x48, 0x81, 0xef, 0, 0x10, 0, 0],            // sub    $4096,%rdi
+                &[0xeb, 0xe2],                                 // jmp    1b
+                &[0x48, 0x29, 0xfc],                           // 2: sub %rdi,%rsp
+                &[0x31, 0xc9],                                 // xor    %ecx,%ecx
+                &[0x0f, 0x10, 0x04, 0x08],                     // 3: movups (%rax,%rcx),%xmm0
+                &[0x0f, 0x11, 0x04, 0x0c],                     // movups %xmm0,(%rsp,%rcx)
+                &[0x48, 0x83, 0xc1, 0x10],                     // add    $16,%rcx
+                &[0x48, 0x39, 0xf1],                           // cmp    %rsi,%rcx
+                &[0x72, 0xef],                                 // jb     3b
+            ]),
+            Stub::ShrinkStack => code.off_the_stack(&[
+                &[0x48, 0x8d, 0x04, 0x3c],                     // lea    (%rsp,%rdi),%rax
+                &[0x0f, 0x10, 0x44, 0x34, 0xf0],               // 1: movups -16(%rsp,%rsi),%xmm0
+                &[0x0f, 0x11, 0x44, 0x30, 0xf0],               // movups %xmm0,-16(%rax,%rsi)
+                &[0x48, 0x83, 0xee, 0x10],                     // sub    $16,%rsi
+                &[0x7f, 0xf0],                                 // jg     1b
+                &[0x48, 0x89, 0xc4],                           // mov    %rax,%rsp
+            ]),
             Stub::Variadic { callee, vectors } => {
                 code.put(&[0xb8, vectors, 0, 0, 0]);           // mov  $vectors,%eax
                 code.jump(callee);
@@ -280,10 +197,10 @@ pub(super) fn thunk(target: SymbolId, register: u8, by: Adjustment, format: VTab
 pub(super) fn trampoline(actor: SymbolId) -> Code {
     let mut code = Code::empty();
     code.put(&[0x50]);                                         // push %rax, to align the stack
-    code.unwind.push((code.bytes.len() as u32, Rule::CfaOffset(16)));
+    code.rule(Rule::CfaOffset(16));
     code.transfer(0xe8, actor);                                // call actor
     code.put(&[0x59]);                                         // pop  %rcx
-    code.unwind.push((code.bytes.len() as u32, Rule::CfaOffset(8)));
+    code.rule(Rule::CfaOffset(8));
     code.put(&[0x48, 0x85, 0xc0]);                             // test %rax,%rax
     code.put(&[0x74, 0x05]);                                   // jz   1f
     code.put(&[0x48, 0x89, 0xc7]);                             // mov  %rax,%rdi
@@ -311,6 +228,23 @@ impl Code {
     fn put32(&mut self, start: &[u8], immediate: u32) {
         self.put(start);
         self.put(&immediate.to_le_bytes());
+    }
+
+    /// Adds a rule for the unwinder, from the next instruction on.
+    fn rule(&mut self, rule: Rule) {
+        self.unwind.push((self.bytes.len() as u32, rule));
+    }
+
+    /// Runs instructions that move `%rsp`, with the return address out of their way, and returns.
+    #[rustfmt::skip]
+    fn off_the_stack(&mut self, instructions: &[&[u8]]) {
+        self.put(&[0x41, 0x5b]);                               // pop  %r11
+        self.rule(Rule::CfaOffset(0));
+        self.rule(Rule::Register(X86_64::RA, X86_64::R11));
+        self.put(&instructions.concat());
+        self.put(&[0x41, 0x53]);                               // push %r11
+        self.rule(Rule::CfaOffset(8));
+        self.put(RET);
     }
 
     /// Stores or loads each register that a callee may change, at 16 bytes each from `%rsp`.

@@ -32,6 +32,17 @@ pub(super) enum Returns {
     Twice,
 }
 
+/// Whether `%rsp` stays where the prologue puts it.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Stack {
+    #[default]
+    Fixed,
+    /// The body allocates on the stack.
+    Moving,
+    /// It may do so, and first aligns `%rsp`, which its caller may have left misaligned.
+    Realigned,
+}
+
 /// The facts about one body. The buffers serve any number of them.
 #[derive(Default)]
 pub(super) struct Survey {
@@ -46,6 +57,7 @@ pub(super) struct Survey {
     /// The most that any call passes on the stack.
     pub outgoing: Bytes,
     pub returns: Returns,
+    pub stack: Stack,
     pub starts_va_list: bool,
     pub instructions: usize,
     /// For each value, the stretch of code that defines it.
@@ -53,7 +65,7 @@ pub(super) struct Survey {
 }
 
 impl Survey {
-    pub fn compute(&mut self, body: &Body, program: &Program) {
+    pub fn compute(&mut self, body: &Body, traits: Traits, program: &Program) {
         self.cfg.compute(body);
         self.blocks.clear();
         self.blocks.resize(body.blocks.len(), BlockFacts::default());
@@ -62,12 +74,16 @@ impl Survey {
         self.wide_joins.clear();
         self.outgoing = Bytes::ZERO;
         self.returns = Returns::Once;
+        self.stack = Stack::Fixed;
         self.starts_va_list = false;
         self.instructions = 0;
 
         for rank in (0..self.cfg.order().len()).rev() {
             let block = self.cfg.order()[rank];
             self.scan(block, body, program);
+        }
+        if traits.realigns_stack {
+            self.stack = Stack::Realigned;
         }
         self.slots.sort_unstable();
         self.slots.dedup();
@@ -95,7 +111,7 @@ impl Survey {
                     let call = &body.calls[call];
                     let traits = callee_traits(call, body, program);
                     is_unlikely |= traits.is_cold || traits.never_returns;
-                    if traits.returns_twice {
+                    if returns_twice(call, body, program) {
                         self.returns = Returns::Twice;
                     }
                     let size = outgoing_size(&program.signatures[call.signature]);
@@ -108,6 +124,7 @@ impl Survey {
                 Op::Convert(_, from) if body.ty(from) == Scalar::F80 => {
                     self.outgoing = self.outgoing.max(Scalar::F80.size());
                 }
+                Op::Allocate(_) | Op::Release(_) | Op::StackMark => self.stack = Stack::Moving,
                 Op::VaStart(_) => self.starts_va_list = true,
                 _ => {}
             }
@@ -161,7 +178,8 @@ impl Survey {
 
     /// Demotes the values that are used outside the stretch of code that defines them.
     ///
-    /// With [`Returns::Twice`], a stretch ends with its block or at a call that returns twice.
+    /// With [`Returns::Twice`], a stretch ends with its block or with the results of a call that
+    /// returns twice.
     /// Otherwise all hot code is one stretch, and only uses in cold code count.
     fn choose_demoted(&mut self, body: &Body, program: &Program) {
         const UNTRACKED: u32 = 0;
@@ -193,10 +211,10 @@ impl Survey {
                 stretches[inst.index()] = stretch;
                 if let Op::Call(call) = body.op(inst) {
                     let call = &body.calls[call];
-                    stretch += u32::from(callee_traits(call, body, program).returns_twice);
                     for &result in &call.results {
                         stretches[result.index()] = stretch;
                     }
+                    stretch += u32::from(returns_twice(call, body, program));
                 }
             }
             body.blocks[id].exit_operands(|value| note_use(stretches, stretch, value));
@@ -240,6 +258,11 @@ pub(super) fn numeric_callee(call: &Call, body: &Body, program: &Program) -> Opt
         && signature.results.iter().all(is_in_vector);
     let is_plain = call.throws == Throws::Never && !symbol.traits.returns_twice;
     (is_numeric && is_plain && matches!(symbol.definition, Definition::None)).then_some(callee)
+}
+
+pub(super) fn returns_twice(call: &Call, body: &Body, program: &Program) -> bool {
+    let traits = callee_traits(call, body, program);
+    traits.returns_twice || traits.may_return_twice
 }
 
 fn callee_traits(call: &Call, body: &Body, program: &Program) -> Traits {

@@ -12,7 +12,7 @@ use gimli::{Register, X86_64};
 use rustc_hash::FxHashMap;
 
 use super::frame::{Frame, slack};
-use super::survey::Survey;
+use super::survey::{Stack, Survey};
 use crate::ir::{Body, LocationId, Site, SlotId, Value};
 
 /// The return address and the saved `%rbp` lie between the canonical frame address and `%rbp`.
@@ -35,6 +35,8 @@ pub(crate) struct Trace {
     pub calls: Vec<u32>,
     /// From the canonical frame address. An over-aligned slot is at that address rounded down.
     pub slots: FxHashMap<SlotId, i64>,
+    /// Whether the canonical frame address is first rounded down to a multiple of 16, for slots.
+    pub is_realigned: bool,
     /// The stretches over which each bound value is known, in order and disjoint.
     pub values: FxHashMap<Value, Vec<(Range<u32>, ValueHome)>>,
 }
@@ -44,6 +46,8 @@ pub(crate) enum ValueHome {
     Register(Register),
     /// At this distance from the canonical frame address.
     Frame(i64),
+    /// At this distance from `%rsp`, in a frame that moves.
+    Stack(i64),
 }
 
 /// What the number on an instruction stands for.
@@ -83,6 +87,7 @@ impl Traced<'_> {
         if !self.body.bindings.is_empty() {
             trace.calls = buffer.call_sites().map(|site| site.ret_addr).collect();
             trace.slots = self.slots();
+            trace.is_realigned = self.survey.stack == Stack::Realigned;
             for (label, ranges) in &self.compiled.value_labels_ranges {
                 let homes = self.homes(ranges, &trace.calls, hot_end);
                 trace.values.insert(Value::new(label.index()), homes);
@@ -91,10 +96,17 @@ impl Traced<'_> {
         trace
     }
 
-    fn slots(&self) -> FxHashMap<SlotId, i64> {
+    /// Where the prologue leaves `%rsp`, from the canonical frame address.
+    fn bottom(&self) -> i64 {
         let layout = self.compiled.buffer.frame_layout();
-        let bottom =
-            -LINKAGE_SIZE - layout.map_or(0, |layout| i64::from(layout.frame_to_fp_offset));
+        -LINKAGE_SIZE - layout.map_or(0, |layout| i64::from(layout.frame_to_fp_offset))
+    }
+
+    fn slots(&self) -> FxHashMap<SlotId, i64> {
+        let bottom = match self.frame.anchored {
+            Some(anchored) => -LINKAGE_SIZE - i64::from(anchored.depth + anchored.start),
+            None => self.bottom(),
+        };
         let home = |&id: &SlotId| {
             let slack = slack(&self.body.slots[id]).offset().get();
             (id, bottom + i64::from(self.frame.slot(id)) + slack)
@@ -116,6 +128,9 @@ impl Traced<'_> {
                 LabelValueLoc::Reg(register) => ValueHome::Register(Register(
                     self.machine.map_regalloc_reg_to_dwarf(register).ok()?,
                 )),
+                LabelValueLoc::CFAOffset(offset) if self.survey.stack != Stack::Fixed => {
+                    ValueHome::Stack(offset - self.bottom())
+                }
                 LabelValueLoc::CFAOffset(offset) => ValueHome::Frame(offset),
             };
             let mut end = range.end.min(hot_end);

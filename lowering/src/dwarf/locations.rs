@@ -194,6 +194,7 @@ impl Point<'_> {
             (Origin::Value(value), 0) if let Some(home) = self.home(value) => match home {
                 ValueHome::Register(register) => expression.op_reg(register),
                 ValueHome::Frame(offset) => expression.op_fbreg(offset),
+                ValueHome::Stack(offset) => expression.op_breg(gimli::X86_64::RSP, offset),
             },
             _ => {
                 self.push(expression, part.value);
@@ -218,6 +219,10 @@ impl Point<'_> {
                     expression.op_fbreg(spilled);
                     expression.op_deref();
                 }
+                Some(ValueHome::Stack(spilled)) => {
+                    expression.op_breg(gimli::X86_64::RSP, spilled);
+                    expression.op_deref();
+                }
                 None => {}
             },
         }
@@ -228,11 +233,22 @@ impl Point<'_> {
     }
 
     fn push_slot(self, expression: &mut Expression, slot: SlotId) {
-        expression.op_fbreg(self.function.trace.slots[&slot]);
-        let align = self.function.body.slots[slot].align;
-        if align > Align::SIXTEEN {
+        let round_down = |expression: &mut Expression, align: Align| {
             expression.op_consts(-align.bytes().offset().get());
             expression.op(gimli::DW_OP_and);
+        };
+        let offset = self.function.trace.slots[&slot];
+        if self.function.trace.is_realigned {
+            expression.op_fbreg(0);
+            round_down(expression, Align::SIXTEEN);
+            expression.op_consts(offset);
+            expression.op(gimli::DW_OP_plus);
+        } else {
+            expression.op_fbreg(offset);
+        }
+        let align = self.function.body.slots[slot].align;
+        if align > Align::SIXTEEN {
+            round_down(expression, align);
         }
     }
 }

@@ -41,12 +41,8 @@ pub(super) fn write(object: &Object, source_name: &str) -> Result<Vec<u8>> {
     layout.reserve_symbols(&mut writer, object, checked(source_name, "source file")?);
     layout.reserve_tables(&mut writer);
 
-    let is_gnu = object
-        .symbols
-        .iter()
-        .any(|symbol| symbol.binding == elf::STB_GNU_UNIQUE);
     let header = FileHeader {
-        os_abi: if is_gnu {
+        os_abi: if has_gnu_extensions(object) {
             elf::ELFOSABI_GNU
         } else {
             elf::ELFOSABI_SYSV
@@ -62,6 +58,13 @@ pub(super) fn write(object: &Object, source_name: &str) -> Result<Vec<u8>> {
     layout.write_contents(&mut writer, object);
     layout.write_headers(&mut writer, object);
     Ok(bytes)
+}
+
+/// Linkers give these values their GNU meanings only in a file that says it is GNU's.
+fn has_gnu_extensions(object: &Object) -> bool {
+    let (mut symbols, mut sections) = (object.symbols.iter(), object.sections.iter());
+    symbols.any(|it| it.binding == elf::STB_GNU_UNIQUE || it.kind == elf::STT_GNU_IFUNC)
+        || sections.any(|section| section.flags & elf::SHF_GNU_RETAIN != 0)
 }
 
 /// The number of sections in a group, with their relocations.
@@ -176,6 +179,9 @@ impl Layout {
                 if let Some((position, size)) = symbol.definition {
                     entry.section = Some(self.sections[position.section.0].0.index);
                     (entry.st_value, entry.st_size) = (position.offset.get(), size.get());
+                } else if let Some(unplaced) = symbol.unplaced {
+                    entry.st_shndx = unplaced.section;
+                    (entry.st_value, entry.st_size) = (unplaced.value, unplaced.size.get());
                 }
                 *index = add(writer, &symbol.name, entry);
             }

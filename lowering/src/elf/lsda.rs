@@ -70,7 +70,7 @@ impl Writer<'_> {
     ) -> Result<Position> {
         let (bytes, types_end) = encode(handlers).map_err(internal)?;
         let name = || self.object.symbols[function.0].name.clone();
-        let suffix = self.options.function_sections.then(name);
+        let suffix = (self.options.function_sections || group.is_some()).then(name);
         let section = self.standard_section(Contents::ExceptionTable, suffix.as_deref(), group);
         let start = self.object.append(section, &bytes, AREA_ALIGN)?;
         for (selector, info) in (1..).zip(&handlers.types) {

@@ -32,9 +32,10 @@ pub(crate) fn write(
     model: &Model,
     options: &Options,
     workers: Workers,
+    warnings: &mut Vec<String>,
 ) -> Result<Vec<u8>> {
     let names = symbols::names(program, &compiled, model, workers)?;
-    let assembled = assembler::assemble(program, &names)?;
+    let assembled;
     let mut writer = Writer {
         program,
         options,
@@ -43,6 +44,8 @@ pub(crate) fn write(
         symbols: vec![None; program.symbols.len()],
         owners: FxHashMap::default(),
         globals: FxHashMap::default(),
+        settled: FxHashMap::default(),
+        aliases: Vec::new(),
         stubs: FxHashMap::default(),
         cells: FxHashMap::default(),
         frames: Frames::default(),
@@ -54,6 +57,7 @@ pub(crate) fn write(
     for id in ids() {
         writer.declare(id).map_err(blame(id))?;
     }
+    assembled = writer.assemble(&compiled, warnings)?;
     if let Some(assembled) = &assembled {
         writer.merge(assembled)?;
     }
@@ -66,7 +70,9 @@ pub(crate) fn write(
     for id in ids() {
         writer.define_alias(id).map_err(blame(id))?;
     }
+    writer.place_assembly_aliases();
     writer.add_hooks()?;
+    writer.add_libraries()?;
     writer.add_eh_frame()?;
     writer.add_debug_info(model)?;
     // Without this section, linkers make the stack executable.
@@ -86,6 +92,9 @@ struct Writer<'a> {
     owners: FxHashMap<SymbolIndex, SymbolId>,
     /// What a reference by name leads to.
     globals: FxHashMap<&'a str, SymbolIndex>,
+    /// The symbols whose binding the assembler has decided, and whether it has defined them.
+    settled: FxHashMap<SymbolIndex, bool>,
+    aliases: Vec<assembler::Alias>,
     stubs: FxHashMap<Stub, SymbolIndex>,
     /// For a symbol, a nearby one at which its address is stored.
     cells: FxHashMap<SymbolIndex, SymbolIndex>,

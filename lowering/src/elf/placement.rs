@@ -1,18 +1,17 @@
 //! Chooses the section for each definition, and fills `.init_array` and `.fini_array`.
 //!
-//! A COMDAT group's sections have the plain names, such as `.text`, unless separate sections were
-//! asked for. Linkers tell them apart by their group, and the object is much the smaller.
+//! A COMDAT group's sections are named after their symbols, as in `.text._Z1fv`. The group alone
+//! would tell them apart in a final link, but `mold -r` joins the sections that have one name.
 
 use std::borrow::Cow;
 
-use cxxlift_abi::{Align, Error, Linkage, Result};
-use cxxlift_itanium::ReferenceKind;
+use cxxlift_abi::{Align, DataKind, Error, Linkage, Result};
 use object::elf::{self, SHF_ALLOC, SHF_EXECINSTR, SHF_MERGE, SHF_STRINGS, SHF_TLS, SHF_WRITE};
 
 use super::Writer;
 use super::symbols::checked;
 use super::tables::{GroupIndex, SectionIndex};
-use crate::ir::{Data, Moment, Mutability, Symbol, SymbolId, SymbolKind, SymbolName};
+use crate::ir::{Data, Moment, Mutability, Section, Symbol, SymbolId, SymbolKind, SymbolName};
 
 /// The sections whose type follows from the start of their name.
 const SPECIAL_SECTIONS: [(&str, u32); 6] = [
@@ -40,19 +39,20 @@ pub(super) enum Contents {
 
 impl Contents {
     pub fn of(symbol: &Symbol, data: &Data) -> Self {
-        let is_zero = || data.relocations.is_empty() && data.bytes.iter().all(|&byte| byte == 0);
-        let mut kinds = data.relocations.iter().map(|relocation| relocation.kind);
-        let can_merge = symbol.linkage == Linkage::Internal
+        let can_merge = data.mutability == Mutability::String
+            && symbol.linkage == Linkage::Internal
             && symbol.align == Align::ONE
             && symbol.section.is_none();
-        match (symbol.kind, data.mutability) {
-            (SymbolKind::ThreadLocal, _) if is_zero() => Self::ThreadLocalZeros,
-            (SymbolKind::ThreadLocal, _) => Self::ThreadLocal,
-            (_, Mutability::Writable) if is_zero() => Self::Zeros,
-            (_, Mutability::Writable) => Self::Writable,
-            (_, Mutability::String) if can_merge => Self::Strings,
-            _ if kinds.any(|kind| kind == ReferenceKind::Absolute) => Self::Relocated,
-            _ => Self::ReadOnly,
+        match symbol.kind {
+            SymbolKind::ThreadLocal if data.is_zero() => Self::ThreadLocalZeros,
+            SymbolKind::ThreadLocal => Self::ThreadLocal,
+            _ if can_merge => Self::Strings,
+            _ => match data.kind() {
+                DataKind::Zeros => Self::Zeros,
+                DataKind::Writable => Self::Writable,
+                DataKind::Relocated => Self::Relocated,
+                _ => Self::ReadOnly,
+            },
         }
     }
 
@@ -96,27 +96,41 @@ impl Writer<'_> {
         group: Option<GroupIndex>,
     ) -> Result<SectionIndex> {
         let symbol = &self.program.symbols[id];
-        if let Some(name) = symbol.section.as_deref() {
-            let kind = section_type(checked(name, "section")?);
-            if kind == elf::SHT_NOBITS && !contents.is_zeros() {
+        let (usual_name, mut flags) = contents.section();
+        if symbol.is_retained {
+            flags |= elf::SHF_GNU_RETAIN;
+        }
+        if let Some(Section { name, is_for_zeros }) = &symbol.section {
+            let kind = match is_for_zeros {
+                true => elf::SHT_NOBITS,
+                false => section_type(name),
+            };
+            let section = self
+                .object
+                .section(checked(name, "section")?.into(), kind, flags, group);
+            if self.object.sections[section.0].kind == elf::SHT_NOBITS && !contents.is_zeros() {
                 let message =
                     format!("section '{name}' can hold only variables that start as zero");
                 return Err(Error::new(message));
             }
-            return Ok(self
-                .object
-                .section(name.into(), kind, contents.section().1, group));
+            return Ok(section);
         }
-        let is_separate = match contents {
-            Contents::Code => self.options.function_sections,
-            Contents::Strings => false,
-            _ => self.options.data_sections,
+        let is_separate = group.is_some()
+            || symbol.is_retained
+            || match contents {
+                Contents::Code => self.options.function_sections,
+                Contents::Strings => false,
+                _ => self.options.data_sections,
+            };
+        let own_name = &self.names[id.index()];
+        let name = match symbol.name {
+            _ if !is_separate => Cow::from(usual_name),
+            SymbolName::Entity(_) => [usual_name, own_name].join(".").into(),
+            _ => format!("{usual_name}.{own_name}.{}", id.index()).into(),
         };
-        let suffix = is_separate.then(|| match symbol.name {
-            SymbolName::Entity(_) => self.names[id.index()].clone(),
-            _ => format!("{}.{}", self.names[id.index()], id.index()),
-        });
-        Ok(self.standard_section(contents, suffix.as_deref(), group))
+        Ok(self
+            .object
+            .section(name, section_type(usual_name), flags, group))
     }
 
     pub(super) fn standard_section(
@@ -129,6 +143,17 @@ impl Writer<'_> {
         let kind = section_type(name);
         let name = suffix.map_or(Cow::from(name), |suffix| format!("{name}.{suffix}").into());
         self.object.section(name, kind, flags, group)
+    }
+
+    /// Lists the libraries that lld adds to the link. Other linkers pass over the section.
+    pub(super) fn add_libraries(&mut self) -> Result<()> {
+        for name in &self.program.libraries {
+            let (kind, flags) = (elf::SHT_LLVM_DEPENDENT_LIBRARIES, SHF_MERGE | SHF_STRINGS);
+            let section = self.object.section(".deplibs".into(), kind, flags, None);
+            let entry = format!("{}\0", checked(name, "library")?);
+            self.object.append(section, entry.as_bytes(), Align::ONE)?;
+        }
+        Ok(())
     }
 
     pub(super) fn add_hooks(&mut self) -> Result<()> {

@@ -9,9 +9,12 @@ use object::elf;
 use super::Writer;
 use super::placement::Contents;
 use super::tables::{GroupIndex, SymbolIndex};
+use crate::Options;
 use crate::codegen::{Compiled, Target, blame, name_of};
 use crate::ir::{Definition, Mutability, Program, Symbol, SymbolId, SymbolKind, SymbolName};
 use crate::workers::Workers;
+
+pub(super) const PERSONALITY: &str = "__gxx_personality_v0";
 
 /// How many names one job mangles.
 const NAMES_PER_JOB: usize = 32;
@@ -42,8 +45,7 @@ pub(super) fn names(
         }
         symbol.group.into_iter().for_each(&mut mention);
     }
-    let functions = compiled.functions.iter().flatten().map(|code| &**code);
-    for code in functions.chain(compiled.stubs.iter().map(|(_, code)| code)) {
+    for code in compiled.all_code() {
         for relocation in &code.relocations {
             if let Target::Symbol(id) = relocation.target {
                 mention(id);
@@ -93,12 +95,14 @@ pub(super) fn checked<Name: AsRef<str>>(name: Name, what: &str) -> Result<Name> 
     }
 }
 
-fn binding(symbol: &Symbol) -> u8 {
+fn binding(symbol: &Symbol, options: &Options) -> u8 {
     let is_writable = matches!(&symbol.definition, Definition::Data(data) if data.mutability == Mutability::Writable);
     match symbol.linkage {
         Linkage::Internal => elf::STB_LOCAL,
         // The dynamic linker then keeps one copy even among libraries opened with `RTLD_LOCAL`.
-        Linkage::Vague | Linkage::Instantiated if is_writable => elf::STB_GNU_UNIQUE,
+        Linkage::Vague | Linkage::Instantiated if is_writable && options.unique_symbols => {
+            elf::STB_GNU_UNIQUE
+        }
         Linkage::Vague | Linkage::Instantiated | Linkage::Weak => elf::STB_WEAK,
         _ => elf::STB_GLOBAL,
     }
@@ -123,7 +127,7 @@ impl<'a> Writer<'a> {
         if !is_defined(symbol) {
             return Ok(());
         }
-        let (name, kind, binding) = (self.name(id), kind(symbol), binding(symbol));
+        let (name, kind, binding) = (self.name(id), kind(symbol), binding(symbol, self.options));
         let earlier = self.globals.get(name).copied();
         let rival = earlier.filter(|earlier| {
             binding != elf::STB_LOCAL && self.object.symbols[earlier.0].binding != elf::STB_LOCAL
@@ -186,6 +190,11 @@ impl<'a> Writer<'a> {
         self.import(name, elf::STB_GLOBAL)
     }
 
+    /// Whether this object defines a symbol, even if it has no position yet.
+    pub(super) fn is_defined(&self, index: SymbolIndex) -> bool {
+        self.owners.contains_key(&index) || self.settled.get(&index) == Some(&true)
+    }
+
     /// An undefined symbol is weak only if every reference to it is.
     pub(super) fn import(&mut self, name: &'a str, binding: u8) -> SymbolIndex {
         let add = || {
@@ -193,9 +202,8 @@ impl<'a> Writer<'a> {
                 .add_symbol(name.into(), elf::STT_NOTYPE, binding)
         };
         let index = *self.globals.entry(name).or_insert_with(add);
-        let is_defined =
-            self.owners.contains_key(&index) || self.object.definition(index).is_some();
-        if binding == elf::STB_GLOBAL && !is_defined {
+        let is_decided = self.is_defined(index) || self.settled.contains_key(&index);
+        if binding == elf::STB_GLOBAL && !is_decided {
             self.object.symbols[index.0].binding = binding;
         }
         index

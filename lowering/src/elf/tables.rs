@@ -27,7 +27,8 @@ pub(super) struct Position {
 
 impl Position {
     pub fn plus(self, distance: u64) -> Self {
-        let offset = self.offset + Bytes::new(distance);
+        // Assembly can put a symbol before its section, at a distance that has wrapped around.
+        let offset = Bytes::new(self.offset.get().wrapping_add(distance));
         Self { offset, ..self }
     }
 }
@@ -69,6 +70,17 @@ pub(super) struct Symbol<'a> {
     pub visibility: u8,
     /// Its position and size.
     pub definition: Option<(Position, Bytes)>,
+    pub unplaced: Option<Unplaced>,
+}
+
+/// A definition that is in no section: a number, or a common block that the linker places.
+#[derive(Clone, Copy)]
+pub(super) struct Unplaced {
+    /// `SHN_ABS` or `SHN_COMMON`.
+    pub section: u16,
+    /// The number, or the block's alignment.
+    pub value: u64,
+    pub size: Bytes,
 }
 
 pub(super) struct Group<'a> {
@@ -83,7 +95,8 @@ pub(super) struct Object<'a> {
     pub sections: Vec<Section<'a>>,
     pub symbols: Vec<Symbol<'a>>,
     pub groups: Vec<Group<'a>>,
-    sections_by_name: FxHashMap<(Cow<'a, str>, Option<GroupIndex>), SectionIndex>,
+    /// By name, group and `SHF_GNU_RETAIN`, which must not spread to a section's neighbours.
+    sections_by_name: FxHashMap<(Cow<'a, str>, Option<GroupIndex>, u32), SectionIndex>,
     groups_by_name: FxHashMap<Cow<'a, str>, GroupIndex>,
 }
 
@@ -99,7 +112,7 @@ impl<'a> Object<'a> {
         let next = SectionIndex(self.sections.len());
         let index = *self
             .sections_by_name
-            .entry((name.clone(), group))
+            .entry((name.clone(), group, flags & elf::SHF_GNU_RETAIN))
             .or_insert(next);
         if index == next {
             self.sections.push(Section {
@@ -189,6 +202,7 @@ impl<'a> Object<'a> {
             binding,
             visibility: elf::STV_DEFAULT,
             definition: None,
+            unplaced: None,
         });
         SymbolIndex(self.symbols.len() - 1)
     }

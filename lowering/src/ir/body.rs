@@ -169,6 +169,8 @@ pub(crate) struct Call {
     pub results: Values,
     /// A call that ends an `Exit::Invoke` block has `Propagates`.
     pub throws: Throws,
+    /// Whether the callee's name says nothing of what it does, even if the C library has that name.
+    pub is_opaque: bool,
 }
 
 /// What happens if a callee throws.

@@ -88,6 +88,15 @@ pub(crate) enum Op {
     VaStart(Value),
     FrameAddress,
     ReturnAddress,
+    /// Takes this many bytes of the stack, a multiple of 16, until the function returns. It gives
+    /// their address, which is also the new `StackMark`.
+    Allocate(Value),
+    /// The address below which the next `Allocate` takes its bytes.
+    StackMark,
+    /// Gives back what has been allocated below a mark. It does nothing if there is none of that.
+    Release(Value),
+    /// Raises `SIGTRAP`, and goes on.
+    Breakpoint,
 
     /// Something that only a recorded body holds.
     Recorded(Recorded),
@@ -262,6 +271,8 @@ impl Op {
             | Op::Load { address: a, .. }
             | Op::Fill { to: a, .. }
             | Op::Recorded(Recorded::Suspend { next: a, .. })
+            | Op::Allocate(a)
+            | Op::Release(a)
             | Op::VaStart(a) => visit(a),
             Op::Binary(_, a, b)
             | Op::Compare(_, a, b)
@@ -303,6 +314,8 @@ impl Op {
             | Op::ThreadLocal(_)
             | Op::FrameAddress
             | Op::ReturnAddress
+            | Op::StackMark
+            | Op::Breakpoint
             | Op::Recorded(_) => {}
         }
     }

@@ -1,6 +1,8 @@
 //! A whole translation unit: its symbols and their definitions.
 
-use cxxlift_abi::{Align, Bytes, Inlining, Linkage, Location, Offset, Visibility};
+use cxxlift_abi::{
+    Align, Bytes, DataKind, Inlining, Linkage, Location, Offset, ThreadModel, Visibility,
+};
 use cxxlift_itanium::{Adjustment, Entity, ReferenceKind};
 
 use super::{Body, Local, Signature};
@@ -28,6 +30,8 @@ pub(crate) struct Program {
     pub hooks: Vec<Hook>,
     /// The assembly that is outside any function.
     pub assembly: String,
+    /// The libraries that the object asks to be linked with.
+    pub libraries: Vec<String>,
 }
 
 impl Default for Program {
@@ -40,6 +44,7 @@ impl Default for Program {
             locals: Vec::new(),
             hooks: Vec::new(),
             assembly: String::new(),
+            libraries: Vec::new(),
         }
     }
 }
@@ -59,11 +64,31 @@ pub(crate) struct Symbol {
     pub accompanies: Option<SymbolId>,
     /// Whether it is kept although its linkage would let it be dropped.
     pub is_used: bool,
-    pub section: Option<String>,
+    /// Whether the linker must keep it too.
+    pub is_retained: bool,
+    pub thread_model: ThreadModel,
+    pub section: Option<Section>,
     pub align: Align,
     pub traits: Traits,
     pub location: Option<Location>,
     pub definition: Definition,
+}
+
+/// A section that the source names.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Section {
+    pub name: String,
+    /// Whether it is meant for zeros alone, so that it takes no room in the file.
+    pub is_for_zeros: bool,
+}
+
+impl Section {
+    pub fn named(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            is_for_zeros: false,
+        }
+    }
 }
 
 /// Names are mangled last, and only for the symbols that survive. Two symbols may turn out to have
@@ -93,7 +118,14 @@ pub(crate) struct Traits {
     pub never_throws: bool,
     pub never_returns: bool,
     pub returns_twice: bool,
+    /// It is an assembly statement that could return twice. Unlike a caller of `setjmp`, its caller
+    /// is optimised and inlined as usual, and only keeps its values where a second return finds them.
+    pub may_return_twice: bool,
     pub is_cold: bool,
+    pub is_unoptimised: bool,
+    pub realigns_stack: bool,
+    /// A call that is not inlined may reach a definition that behaves unlike ours.
+    pub may_differ_elsewhere: bool,
     pub is_from_system_header: bool,
 }
 
@@ -125,6 +157,22 @@ pub(crate) struct Data {
     /// In order of position.
     pub relocations: Vec<Relocation>,
     pub mutability: Mutability,
+}
+
+impl Data {
+    pub fn is_zero(&self) -> bool {
+        self.relocations.is_empty() && self.bytes.iter().all(|&byte| byte == 0)
+    }
+
+    pub fn kind(&self) -> DataKind {
+        let mut kinds = self.relocations.iter().map(|relocation| relocation.kind);
+        match self.mutability {
+            Mutability::Writable if self.is_zero() => DataKind::Zeros,
+            Mutability::Writable => DataKind::Writable,
+            _ if kinds.any(|kind| kind == ReferenceKind::Absolute) => DataKind::Relocated,
+            _ => DataKind::ReadOnly,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -176,6 +224,8 @@ impl Symbol {
             group: None,
             accompanies: None,
             is_used: false,
+            is_retained: false,
+            thread_model: ThreadModel::Dynamic,
             section: None,
             align: Align::ONE,
             traits: Traits::default(),

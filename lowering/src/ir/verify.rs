@@ -172,7 +172,8 @@ impl<'a> Verifier<'a> {
                 Op::Copy { to, from, .. } => is_address(to) && is_address(from),
                 Op::Fill { to, .. } => is_address(to),
                 Op::VaStart(list) => is_address(list) && self.signature().is_variadic,
-                Op::Fence(_) => true,
+                Op::Release(mark) => is_address(mark),
+                Op::Fence(_) | Op::Breakpoint => true,
                 Op::Call(call) => self.is_call_well_typed(&self.body.calls[call]),
                 _ => false,
             };
@@ -229,7 +230,10 @@ impl<'a> Verifier<'a> {
                 expected,
                 new,
             } => is_address(address) && is_word(result) && [ty(expected), ty(new)] == [result; 2],
-            Op::ThreadLocal(_) | Op::FrameAddress | Op::ReturnAddress => result == Scalar::I64,
+            Op::Allocate(size) => is_address(size) && result == Scalar::I64,
+            Op::ThreadLocal(_) | Op::FrameAddress | Op::ReturnAddress | Op::StackMark => {
+                result == Scalar::I64
+            }
             _ => false,
         }
     }

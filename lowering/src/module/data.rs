@@ -1,7 +1,8 @@
 //! Definitions that are data: variables, string literals, and the tables of the ABI.
 
 use cxxlift_abi::{
-    Align, Bytes, Constant, Error, Linkage, Qualifiers, Result, TypeId, Variable, VariableId,
+    Align, Bytes, Constant, DataKind, Error, Linkage, Qualifiers, Result, TypeId, Variable,
+    VariableId,
 };
 use cxxlift_itanium::{Data, Entity};
 
@@ -26,7 +27,24 @@ impl Module {
         if let Some(align) = align {
             self.program.symbols[symbol].align = align;
         }
+        self.choose_section(id, symbol);
         Ok(())
+    }
+
+    /// Gives a variable the section that it names for its kind of initial value, if any.
+    fn choose_section(&mut self, id: VariableId, symbol: SymbolId) {
+        let symbol = &mut self.program.symbols[symbol];
+        let (Definition::Data(data), None, SymbolKind::Object) =
+            (&symbol.definition, &symbol.section, symbol.kind)
+        else {
+            return;
+        };
+        let mut choices = self.model[id].sections_by_kind().iter();
+        symbol.section =
+            (choices.rfind(|(kind, _)| *kind == data.kind())).map(|(kind, name)| ir::Section {
+                name: name.clone(),
+                is_for_zeros: *kind == DataKind::Zeros,
+            });
     }
 
     /// A constant array of `element` with these bytes, which include the terminator. Equal

@@ -1,5 +1,6 @@
 //! A translation unit in the making: its model, and the definitions given so far.
 
+mod complaints;
 mod data;
 mod functions;
 mod output;
@@ -95,6 +96,12 @@ impl Module {
     /// The ABI's answers about the model, with the model to ask them of.
     pub fn abi(&mut self) -> (&mut Abi, &Model) {
         (&mut self.abi, &self.model)
+    }
+
+    /// Asks that the object be linked with a library, as `#pragma comment(lib, name)` does. Of the
+    /// linkers, only lld heeds it.
+    pub fn request_library(&mut self, name: impl Into<String>) {
+        self.program.libraries.push(name.into());
     }
 
     /// Defines a function or a variable as another name for one that this module defines.

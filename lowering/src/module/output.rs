@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use cxxlift_abi::{Error, Result};
 use cxxlift_itanium::mangle;
 
-use super::Module;
+use super::{Module, complaints};
 use crate::workers::Workers;
 use crate::{codegen, elf, ir, optimise};
 
@@ -25,6 +25,7 @@ pub enum Output {
 #[derive(Clone, Debug)]
 pub struct Artifact {
     bytes: Vec<u8>,
+    warnings: Vec<String>,
     timings: Vec<(&'static str, Duration)>,
 }
 
@@ -32,6 +33,12 @@ impl Artifact {
     /// The contents of the file.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
+    }
+
+    /// What the user should be told: each [`Complaint::Warning`](cxxlift_abi::Complaint::Warning)
+    /// with its position, and whatever the assembler said.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     /// The time that each phase took, in order.
@@ -67,6 +74,7 @@ impl Module {
         } = self;
         let workers = Workers::new(options.jobs);
         optimise::run(&mut program, &model, &options, workers)?;
+        let mut warnings = complaints::report(&program, &model)?;
         lap("optimise");
         let bytes = match output {
             Output::Ir => ir::print::print(&program, |entity| mangle(&model, entity))?.into_bytes(),
@@ -74,10 +82,14 @@ impl Module {
             Output::Object => {
                 let compiled = codegen::compile(&program, &model, &options, workers)?;
                 lap("generate code");
-                elf::write(&program, compiled, &model, &options, workers)?
+                elf::write(&program, compiled, &model, &options, workers, &mut warnings)?
             }
         };
         lap("write");
-        Ok(Artifact { bytes, timings })
+        Ok(Artifact {
+            bytes,
+            warnings,
+            timings,
+        })
     }
 }

@@ -8,7 +8,7 @@ use cxxlift_itanium::Entity;
 
 use super::{Module, Needed};
 use crate::Level;
-use crate::ir::{Definition, Symbol, SymbolId, SymbolKind, SymbolName, Traits};
+use crate::ir::{Definition, Section, Symbol, SymbolId, SymbolKind, SymbolName, Traits};
 
 impl Module {
     /// Tells the runtime which shared object a destructor belongs to.
@@ -98,6 +98,7 @@ impl Module {
 
     /// Whether the base-object variant stands in for the complete one everywhere. The two are the
     /// same code without virtual bases, and no other object relies on this one for either.
+    /// Assembly may name either variant of one that is marked as used.
     fn has_one_variant(&mut self, function: FunctionId) -> Result<bool> {
         self.model.check(function)?;
         let declaration = &self.model[function];
@@ -108,6 +109,7 @@ impl Module {
         };
         Ok(
             matches!(declaration.linkage(), Linkage::Vague | Linkage::Internal)
+                && !declaration.is_used()
                 && self
                     .abi
                     .layout(&self.model, class)?
@@ -153,6 +155,7 @@ impl Module {
     pub(crate) fn internal_symbol(&mut self, name: SymbolName, kind: SymbolKind) -> SymbolId {
         let mut symbol = Symbol::new(name, kind);
         symbol.linkage = Linkage::Internal;
+        symbol.thread_model = self.options.thread_model;
         SymbolId::push(&mut self.program.symbols, symbol)
     }
 
@@ -191,7 +194,8 @@ impl Module {
                 self.describe_like_variable(&mut symbol, id)?;
                 let variable = &self.model[id];
                 symbol.is_used = variable.is_used();
-                symbol.section = variable.section().map(str::to_owned);
+                symbol.is_retained = variable.is_retained();
+                symbol.section = variable.section().map(Section::named);
                 if *variable.symbol() == cxxlift_abi::Symbol::Anonymous {
                     symbol.name = SymbolName::Anonymous;
                 }
@@ -228,7 +232,8 @@ impl Module {
         symbol.linkage = function.linkage();
         symbol.visibility = function.visibility();
         symbol.is_used = function.is_used();
-        symbol.section = function.section().map(str::to_owned);
+        symbol.is_retained = function.is_retained();
+        symbol.section = function.section().map(Section::named);
         symbol.align = function.align().unwrap_or_default();
         symbol.location = function.location();
         symbol.traits = Traits {
@@ -236,7 +241,11 @@ impl Module {
             never_throws: function.never_throws() || self.model.signature_of(id).is_noexcept(),
             never_returns: function.never_returns(),
             returns_twice: function.returns_twice(),
+            may_return_twice: false,
             is_cold: function.is_cold(),
+            is_unoptimised: function.is_unoptimised(),
+            realigns_stack: function.realigns_stack(),
+            may_differ_elsewhere: function.may_differ_elsewhere(),
             is_from_system_header: function.is_from_system_header(),
         };
         Ok(())
@@ -247,6 +256,7 @@ impl Module {
         let variable = &self.model[id];
         if variable.storage() != Storage::Static {
             symbol.kind = SymbolKind::ThreadLocal;
+            symbol.thread_model = (variable.thread_model()).unwrap_or(self.options.thread_model);
         }
         symbol.linkage = variable.linkage();
         symbol.visibility = variable.visibility();

@@ -23,7 +23,9 @@ fn is_removable(op: Op) -> bool {
             ..
         }
     );
-    is_plain_load || is_pure(op) || matches!(op, Op::FrameAddress | Op::ReturnAddress)
+    is_plain_load
+        || is_pure(op)
+        || matches!(op, Op::FrameAddress | Op::ReturnAddress | Op::StackMark)
 }
 
 impl DeadCode {

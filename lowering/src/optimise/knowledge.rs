@@ -141,7 +141,9 @@ impl<'a> Knowledge<'a> {
     /// The summary of a function, if what runs is sure to behave like our definition.
     fn binding_summary(&self, function: SymbolId) -> Option<&Summary> {
         let summary = self.summary(function);
-        summary.filter(|_| !self.is_replaceable(function))
+        summary.filter(|_| {
+            !self.is_replaceable(function) && !self.symbol(function).traits.may_differ_elsewhere
+        })
     }
 
     /// What is declared of a call's target, and what has been inferred.
@@ -158,7 +160,7 @@ impl<'a> Knowledge<'a> {
     }
 
     pub fn routine(&self, body: &Body, call: &Call) -> Option<Routine> {
-        self.routines[self.callee(body, call)?.index()]
+        self.routines[self.callee(body, call)?.index()].filter(|_| !call.is_opaque)
     }
 
     /// Whether a call may change memory that its caller can see.

@@ -119,6 +119,9 @@ impl Editor<'_> {
             | Op::CompareExchange { .. }
             | Op::Fence(_)
             | Op::Call(_)
+            | Op::Allocate(_)
+            | Op::Release(_)
+            | Op::Breakpoint
             | Op::VaStart(_) => Effect::Anything,
             _ => Effect::None,
         }

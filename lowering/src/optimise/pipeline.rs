@@ -83,6 +83,7 @@ fn effort(editor: &Editor) -> Effort {
     let (body, knowledge) = (&*editor.body, editor.knowledge);
     let mut calls = body.calls.iter();
     if knowledge.options.level == Level::O0
+        || knowledge.symbol(editor.function).traits.is_unoptimised
         || calls.any(|c| knowledge.traits(body, c).returns_twice)
     {
         Effort::Minimal

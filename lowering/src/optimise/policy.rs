@@ -62,6 +62,7 @@ pub(super) struct Surroundings<'a> {
 pub(super) fn is_optimised(editor: &Editor, function: SymbolId) -> bool {
     let traits = editor.knowledge.symbol(function).traits;
     match editor.knowledge.options.level {
+        _ if traits.is_unoptimised => false,
         Level::O0 => false,
         Level::Og => traits.is_from_system_header,
         Level::O1 => true,
@@ -277,8 +278,10 @@ pub(super) fn summarise(editor: &Editor, cfg: &Cfg, cold: &Cold) -> Summary {
                 Effect::Anything => true,
             };
             let asks_for_frame = matches!(editor.op(value), Op::FrameAddress | Op::ReturnAddress);
-            summary.needs_frame |=
-                asks_for_frame && !is_forced || matches!(editor.op(value), Op::VaStart(_));
+            // Its caller would have to pay for a frame that moves, even on other paths.
+            let moves_frame = matches!(editor.op(value), Op::Allocate(_));
+            summary.needs_frame |= (asks_for_frame || moves_frame) && !is_forced
+                || matches!(editor.op(value), Op::VaStart(_));
             if let Some(call) = editor.call(value) {
                 let is_recursive = knowledge.callee(body, call) == Some(editor.function);
                 let is_caught = is_all_caught && editor.invoked(id) == Some(value);

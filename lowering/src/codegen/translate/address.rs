@@ -5,7 +5,7 @@ use cranelift_codegen::ir::{
     self as clif, ExternalName, GlobalValue, GlobalValueData, InstBuilder, StackSlot,
     StackSlotData, StackSlotKind, UserExternalNameRef, types,
 };
-use cxxlift_abi::{Bytes, Linkage, Visibility};
+use cxxlift_abi::{Bytes, Linkage, ThreadModel, Visibility};
 
 use super::{Import, Translator};
 use crate::Placement;
@@ -81,6 +81,7 @@ impl Translator<'_, '_> {
     /// A place as the base and displacement of a load or store.
     pub(super) fn operand(&mut self, place: Place) -> (clif::Value, i32) {
         match place {
+            Place::Frame(position) if let Some(operand) = self.anchored(position) => operand,
             Place::Frame(position) => {
                 let slot = self.frame_slot();
                 (self.ins().stack_addr(types::I64, slot, 0), position)
@@ -93,7 +94,10 @@ impl Translator<'_, '_> {
     /// A place as a value.
     pub(super) fn address(&mut self, place: Place) -> clif::Value {
         match place {
-            Place::Frame(position) => {
+            Place::Frame(position)
+                if Bytes::new(position as u64) < self.frame.size
+                    || self.frame.anchored.is_none() =>
+            {
                 let slot = self.frame_slot();
                 self.ins().stack_addr(types::I64, slot, position)
             }
@@ -142,9 +146,11 @@ impl Translator<'_, '_> {
     }
 
     /// An executable uses the initial-exec model, which linkers relax to a constant offset for the
-    /// executable's own variables. Anything else must ask `__tls_get_addr`.
+    /// executable's own variables. A library asks `__tls_get_addr`, unless the variable says not to.
     pub(super) fn thread_local(&mut self, variable: SymbolId) -> clif::Value {
-        if self.options.placement != Placement::Executable {
+        if self.options.placement != Placement::Executable
+            && self.program.symbols[variable].thread_model == ThreadModel::Dynamic
+        {
             let global = self.shared_global(variable, Fixup::ThreadIndex);
             return self.ins().tls_value(types::I64, global);
         }

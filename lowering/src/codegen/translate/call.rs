@@ -12,8 +12,8 @@ use super::address::Place;
 use super::float::x87;
 use super::registers::{Operands, Shape, sent_type};
 use super::{Import, Translator};
-use crate::codegen::stubs::X87;
-use crate::codegen::survey::{numeric_callee, outgoing_size};
+use crate::codegen::survey::{Stack, numeric_callee, outgoing_size, returns_twice};
+use crate::codegen::x87::X87;
 use crate::codegen::{Fixup, Stub, Target};
 use crate::ir::{Call, Catches, Edge, Home, Op, Parameter, Piece, Signature, Throws, Value};
 
@@ -183,6 +183,9 @@ impl Translator<'_, '_> {
                 _ => self.unpack(&shape.results, contents, piece),
             };
             self.define(result, value);
+        }
+        if self.survey.stack != Stack::Fixed && returns_twice(call, self.body, self.program) {
+            self.renew_saved_registers();
         }
     }
 

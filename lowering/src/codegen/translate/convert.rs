@@ -5,7 +5,7 @@ use cranelift_codegen::ir::{self as clif, Endianness, InstBuilder, MemFlagsData,
 use super::float::x87;
 use super::{Translator, clif_type};
 use crate::codegen::Target;
-use crate::codegen::stubs::X87;
+use crate::codegen::x87::X87;
 use crate::ir::{Convert, Extension, Lane, Scalar};
 
 /// Picks by signedness, which [`Extension::Sign`] and [`Extension::Zero`] stand for here.

@@ -8,7 +8,7 @@ use super::address::Place;
 use super::float::x87;
 use super::registers::{INTEGER_REGISTERS, Operands, Shape};
 use super::{Translator, clif_type};
-use crate::codegen::stubs::X87;
+use crate::codegen::x87::X87;
 use crate::ir::{BlockId, Home, Parameter, Piece, Signature, Value};
 
 /// The saved `%rbp` and the return address lie between the frame pointer and the arguments.
@@ -36,6 +36,7 @@ impl<'a> Translator<'a, '_> {
         self.builder.append_block_params_for_function_params(entry);
         self.builder.switch_to_block(entry);
         let contents = Operands::from_slice(self.builder.block_params(entry));
+        self.anchor_frame();
 
         if self.survey.starts_va_list {
             let area = Place::Frame(self.frame.save_area);

@@ -7,7 +7,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, InstBuilder, Type, types};
 
 use super::{Translator, clif_type};
-use crate::codegen::stubs::X87;
+use crate::codegen::x87::X87;
 use crate::codegen::{Stub, Target};
 use crate::ir::{Binary, Compare, Scalar, Unary};
 

@@ -17,6 +17,7 @@ mod guest;
 mod memory;
 mod packed;
 mod registers;
+mod stack;
 mod switch;
 mod vector;
 
@@ -327,6 +328,13 @@ impl<'a, 'f> Translator<'a, 'f> {
             Op::Call(call) => return self.plain_call(&body.calls[call]),
             Op::ThreadLocal(variable) => self.thread_local(variable),
             Op::VaStart(list) => return self.va_start(list),
+            Op::Allocate(size) => self.allocate(size),
+            Op::StackMark => self.stack_mark(),
+            Op::Release(mark) => return self.release(mark),
+            Op::Breakpoint => {
+                self.ins().debugtrap();
+                return;
+            }
             Op::FrameAddress => self.ins().get_frame_pointer(types::I64),
             Op::ReturnAddress => self.ins().get_return_address(types::I64),
             op @ (Op::Const(_)

@@ -276,6 +276,7 @@ impl<'a> Writer<'a> {
                 .collect(),
             results: [result].into_iter().collect(),
             throws,
+            is_opaque: false,
         };
         let call = CallId::push(&mut self.body.calls, call);
         self.emit(Op::Call(call), None);
