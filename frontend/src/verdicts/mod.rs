@@ -1,0 +1,15 @@
+//! What becomes of each thing that Clang's parser accepts and leaves to a back end.
+//!
+//! Each table covers one of Clang's own lists, and a test walks that list. An entry without a
+//! verdict is refused, so whatever a later Clang adds cannot be dropped in silence.
+
+/// What cxxlift does with an attribute, a pragma, a builtin or an option.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Verdict {
+    /// The object does what it asks, through Sema or through us.
+    Honoured,
+    /// It has no effect, and the object is right all the same, for this reason.
+    Harmless(&'static str),
+    /// It is an error, for this reason.
+    Refused(&'static str),
+}
