@@ -11,6 +11,7 @@ const BRIDGES: &[&str] = &[
     "src/assembly.rs",
     "src/body_facts.rs",
     "src/debug_facts.rs",
+    "src/options.rs",
     "src/oracle.rs",
     "src/prefix.rs",
     "src/decl/raw.rs",

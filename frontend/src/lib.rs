@@ -23,6 +23,7 @@ mod header_cache;
 mod import;
 mod selection;
 mod unit;
+mod verdicts;
 mod verify;
 
 use std::ffi::OsString;
@@ -72,8 +73,9 @@ impl Invocation {
 
     /// Parses the input, translates it, and passes the module to `finish` on the parser's thread.
     ///
-    /// What the arguments say about exceptions, RTTI, position-independence and sections overrides
-    /// `options`.
+    /// What the arguments say about exceptions, RTTI, position-independence, sections, frame pointers
+    /// and jump tables overrides `options`. An argument that cannot be honoured is an error, or draws a
+    /// warning on standard error if the program behaves the same without it.
     pub fn translate<R: Send>(
         self,
         options: Options,

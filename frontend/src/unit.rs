@@ -71,16 +71,19 @@ fn source_name(unit: Unit<'_>) -> String {
 }
 
 fn new_module(unit: Unit<'_>, options: Options) -> Result<Module> {
-    let options = apply(unit.settings(), options).map_err(|error| error.at(source_name(unit)))?;
+    let options = crate::verdicts::options::check(unit)
+        .and_then(|()| apply(unit.settings(), options))
+        .map_err(|error| error.at(source_name(unit)))?;
+    let shape = unit.code_shape();
+    let options = options
+        .with_leaf_frames(shape.has_leaf_frames)
+        .with_jump_tables(shape.has_jump_tables);
     Ok(Module::new(options.with_source_name(source_name(unit))))
 }
 
 fn apply(settings: Settings<'_>, options: Options) -> Result<Options> {
     if settings.is_module {
         return Err(Error::new(MODULES));
-    }
-    if !settings.dialect.is_empty() {
-        return Err(Error::new(format!("{} is not supported", settings.dialect)));
     }
     let format = match settings.relative_vtables {
         true => VTableFormat::Relative,

@@ -56,6 +56,8 @@ pub struct Options {
     pub(crate) assembler_flags: Vec<OsString>,
     pub(crate) function_sections: bool,
     pub(crate) data_sections: bool,
+    pub(crate) leaf_frames: bool,
+    pub(crate) jump_tables: bool,
     pub(crate) debug_info: DebugInfo,
     pub(crate) source_paths: SourcePaths,
     pub(crate) verify: bool,
@@ -94,6 +96,8 @@ impl Options {
             assembler_flags: Vec::new(),
             function_sections: false,
             data_sections: false,
+            leaf_frames: false,
+            jump_tables: true,
             debug_info: DebugInfo::None,
             source_paths: SourcePaths::default(),
             verify: true,
@@ -155,6 +159,10 @@ impl Options {
         with_function_sections, function_sections: bool;
         /// Whether each variable gets a section of its own.
         with_data_sections, data_sections: bool;
+        /// Whether an optimised function that calls nothing still sets up a frame pointer.
+        with_leaf_frames, leaf_frames: bool;
+        /// Whether a switch may jump through a table.
+        with_jump_tables, jump_tables: bool;
         /// How much debug information to write.
         with_debug_info, debug_info: DebugInfo;
         /// The paths in the debug information.

@@ -19,30 +19,12 @@ namespace cxxlift {
 
 inline rust::Str clang_version() { return CLANG_VERSION_STRING; }
 
-inline const char *dialect(const clang::ASTContext &context) {
-  const clang::LangOptions &language = context.getLangOpts();
-  if (!language.CPlusPlus || language.ObjC || language.CUDA || language.OpenCL)
-    return "a language other than C++";
-  if (!language.CharIsSigned)
-    return "-funsigned-char";
-  if (context.getTargetInfo().getWCharWidth() != 32)
-    return "-fshort-wchar";
-  if (&context.getTargetInfo().getLongDoubleFormat() != &llvm::APFloat::x87DoubleExtended())
-    return "-mlong-double";
-  if (language.getClangABICompat() != clang::LangOptions::ClangABI::Latest)
-    return "-fclang-abi-compat";
-  if (language.OmitVTableRTTI)
-    return "-fexperimental-omit-vtable-rtti";
-  return language.OpenMP ? "-fopenmp" : "";
-}
-
 inline Settings settings(const Unit &unit) {
   const clang::LangOptions &language = unit.context.getLangOpts();
   const clang::CodeGenOptions &code = unit.compiler.getCodeGenOpts();
   Settings settings{};
   settings.triple = text(unit.context.getTargetInfo().getTriple().str());
   settings.source_name = bytes(code.MainFileName);
-  settings.dialect = text(dialect(unit.context));
   settings.exceptions = language.Exceptions;
   settings.rtti = language.RTTI;
   settings.thread_safe_statics = language.ThreadsafeStatics;

@@ -26,6 +26,7 @@ mod handle;
 mod naming;
 mod node;
 mod operator;
+mod options;
 mod oracle;
 mod prefix;
 mod session;
@@ -49,6 +50,9 @@ pub use naming::{
     TypeKind, TypeQualifiers,
 };
 pub use operator::{Arithmetic, BinaryOperator, CastKind, Relation, UnaryOperator};
+pub use options::{
+    CodeShape, DriverFlag, OptionState, driver_flag, driver_flags, is_x86_processor, sanitizers_in,
+};
 pub use prefix::{Job, Precompiled};
 pub use session::{Error, Position, parse, parse_with, run};
 pub use stmt::{Condition, Coroutine, Handler, Loop, StmtKind};

@@ -170,6 +170,7 @@ impl<'a> Importer<'a> {
             }
             linkage => linkage,
         };
+        let shape = self.unit.code_shape();
         let inlining = match (
             facts.is_always_inline,
             facts.is_never_inline,
@@ -177,8 +178,9 @@ impl<'a> Importer<'a> {
         ) {
             (_, true, _) => Inlining::Never,
             (true, _, _) => Inlining::Always,
-            (_, _, true) => Inlining::Hint,
-            _ => Inlining::Default,
+            (_, _, true) if shape.inlines_hinted => Inlining::Hint,
+            _ if shape.inlines_others => Inlining::Default,
+            _ => Inlining::Never,
         };
         let ty = self.intern(module, Type::Function(ty.with_noexcept(facts.is_noexcept)))?;
         let function = Function::new(kind, name, ty)
@@ -193,7 +195,7 @@ impl<'a> Importer<'a> {
             .with_returns_twice(facts.returns_twice)
             .with_cold(facts.is_cold)
             .with_inherited_constructor(inherited)
-            .with_align(align(facts.align))
+            .with_align(align(facts.align).or(align(Some(shape.function_align))))
             .with_from_system_header(self.unit.is_in_system_header(decl.location()))
             .with_location(self.defined_at(module, decl));
         Ok(self.named_for_peers(decl, function))

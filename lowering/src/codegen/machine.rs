@@ -116,6 +116,7 @@ impl<'a> Compiler<'a> {
             trace: (self.options.keeps_locations()).then(|| Box::new(self.trace(body, compiled))),
         };
         if self.options.level == Level::O1
+            && !self.options.leaf_frames
             && let Some(returns) = leaf::returns_of_leaf(&self.context, compiled)
         {
             leaf::remove_frame(&mut code, returns, alignment);

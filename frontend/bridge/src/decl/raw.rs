@@ -207,8 +207,6 @@ pub(crate) mod ffi {
         triple: &'a str,
         /// The name of the main file, without its directory.
         source_name: &'a [u8],
-        /// An option that changes the fundamental types or the ABI, or nothing.
-        dialect: &'a str,
         /// `-fexceptions`.
         exceptions: bool,
         /// `-frtti`.

@@ -44,7 +44,11 @@ impl Translator<'_, '_> {
             false => self.add_block(),
         };
         let targets: Vec<_> = edges.iter().map(target).collect();
-        self.search(value, &clusters(cases), &targets);
+        let clusters = match self.options.jump_tables {
+            true => clusters(cases),
+            false => cases.chunks(1).collect(),
+        };
+        self.search(value, &clusters, &targets);
         for (edge, &target) in edges.iter().zip(&targets) {
             if !edge.arguments.is_empty() {
                 self.builder.switch_to_block(target);

@@ -1,0 +1,175 @@
+//! The members of `LangOptions`. One that `CodeGenOptions` also has is here alone.
+
+use crate::verdicts::Verdict::{self, Harmless, Honoured, Refused};
+
+pub(super) const OTHER_LANGUAGE: Verdict = Refused("the only language is C++");
+pub(super) const OTHER_TARGET: Verdict =
+    Refused("the only target is x86-64 Linux with the System V ABI");
+pub(super) const ABI: Verdict = Refused("this variant of the ABI is not supported");
+pub(super) const INSTRUMENTATION: Verdict =
+    Refused("sanitizers, coverage and profiling are not supported");
+pub(super) const UNUSED_DEFINITIONS: Verdict = Refused("a definition that nothing uses is dropped");
+pub(super) const IDLE: Verdict = Harmless("it only shapes something that is refused or warned of");
+pub(super) const FOREIGN: Verdict = Harmless("it has no meaning for C++ on x86-64 Linux");
+pub(super) const PERMISSION: Verdict = Harmless("it permits or tunes an optimisation");
+
+pub(super) const ROWS: &[(Verdict, &str)] = &[
+    // The preprocessor, the parser and Sema do all that these ask, and the AST shows the result.
+    (
+        Honoured,
+        "LangStd CPlusPlus11 CPlusPlus14 CPlusPlus17 CPlusPlus20 CPlusPlus23 CPlusPlus26 GNUMode
+         GNUKeywords GNUCVersion GNUAsm MicrosoftExt DeclSpecKeyword Trigraphs Digraphs LineComment
+         Bool WChar Char8 DollarIdents AsmPreprocessor TraditionalCPP HexFloats CXXOperatorNames
+         PascalStrings ConstStrings RawStringLiterals LaxVectorConversions Coroutines
+         CoroAlignedAllocation ExperimentalLibrary DoubleSquareBracketAttributes
+         ExperimentalLateParseAttributes RecoveryAST RecoveryASTType POSIXThreads Static Deprecated
+         AccessControl ShortEnums SizedDeallocation AlignedAllocation AlignedAllocationUnavailable
+         NewAlignOverride NewInfallible CheckNew SinglePrecisionConstants FPEvalMethod
+         DelayedTemplateParsing CompleteMemberPointers CXXAssumptions StrictFlexArraysLevel
+         ApplePragmaPack XLPragmaPack MaxBitIntWidth MSCompatibilityVersion MSVCEnableStdcMacro
+         ArrowDepth InstantiationDepth ConstexprCallDepth ConstexprStepLimit BracketDepth MaxTokens
+         EnableNewConstInterp CheckConstexprFunctionBodies SpellChecking NumLargeByValueCopy
+         AllowEditorPlaceholders RetainCommentsFromSystemHeaders CommentOpts EnableLifetimeSafety
+         EnableLifetimeSafetyInference APINotes MacroPrefixMap UseTargetPathSeparator IsHeaderFile
+         CompilingPCH CacheGeneratedPCH PCHInstantiateTemplates DumpRecordLayouts
+         DumpRecordLayoutsSimple DumpRecordLayoutsCanonical DumpRecordLayoutsComplete
+         ValueVisibilityMode TypeVisibilityMode InlineVisibilityHidden
+         VisibilityInlinesHiddenStaticLocalVar GlobalAllocationFunctionVisibility
+         AllocTokenMax AllocTokenMode",
+    ),
+    // The front end reads these.
+    (
+        Honoured,
+        "Exceptions CXXExceptions RTTI ThreadsafeStatics PICLevel PIE RelativeCXXABIVTables
+         ElideConstructors PackStruct Freestanding NoBuiltin NoMathBuiltin NoBuiltinFuncs
+         RoundingMath FPExceptionMode Float16ExcessPrecision RegisterStaticDestructors
+         FunctionAlignment",
+    ),
+    (
+        Harmless("pointer arithmetic always wraps"),
+        "PointerOverflowDefined",
+    ),
+    (
+        Harmless("in a shared library, an exported definition can always be interposed"),
+        "SemanticInterposition HalfNoSemanticInterposition",
+    ),
+    (
+        Harmless("arithmetic always follows IEEE 754 and the source's order, and sets errno"),
+        "MathErrno FastMath UnsafeFPMath ProtectParens AllowFPReassoc NoHonorNaNs NoHonorInfs
+         NoSignedZero AllowRecip ApproxFunc ComplexRange DefaultFPContractMode ExpStrictFP
+         FastRelaxedMath CLNoSignedZero CLUnsafeMath",
+    ),
+    (
+        PERMISSION,
+        "ExternCNoUnwind AssumeNothrowExceptionDtor ConvergentFunctions ThreadModel ForceEmitVTables
+         LoopAlignment PreserveVec3Type",
+    ),
+    (
+        Harmless("a module is refused where it is declared or imported"),
+        "Modules CPlusPlusModules SkipODRCheckInGMF BuiltinHeadersInSystemModules CompilingModule
+         ModulesDeclUse ModulesSearchAll ModulesStrictDeclUse ModulesValidateTextualHeaderIncludes
+         ModulesErrorRecovery ImplicitModules ModulesLocalVisibility ModuleName CurrentModule
+         ModuleFeatures APINotesModules SwiftVersionIndependentAPINotes",
+    ),
+    (
+        Harmless("a block of Microsoft's assembly is refused where it stands"),
+        "AsmBlocks",
+    ),
+    (
+        Harmless("it asks Clang's own back end for a listing"),
+        "DumpVTableLayouts",
+    ),
+    (
+        FOREIGN,
+        "C99 C11 C17 C23 C2y DisableKNRFunctions GNUInline NamedLoops DeferTS BoundsSafety
+         RandstructSeed AppExt IEEE128 AltivecSrcCompat DllExportInlines PPCIEEELongDouble
+         EnableAIXExtendedAltivecABI EnableAIXQuadwordAtomicsABI HexagonQdsp6Compat
+         MSPointerToMemberRepresentationMethod VtorDispMode DefaultVisibilityExportMapping
+         IgnoreXCOFFVisibility NoConstantCFStrings CFRuntime CFBranchLabelScheme VScaleMin VScaleMax
+         VScaleStreamingMin VScaleStreamingMax FuchsiaAPILevel NoWasmOpt AtomicRemoteMemory
+         AtomicFineGrainedMemory AtomicIgnoreDenormalMode NativeInt16Type NativeHalfArgsAndReturns",
+    ),
+    (
+        IDLE,
+        "ObjCDefaultSynthProperties EncodeExtendedBlockSig EncodeCXXClassTemplateSpec
+         ObjCInferRelatedResultType ObjCExceptions ObjCGCBitmapPrint ObjCAutoRefCount
+         ObjCWeakRuntime ObjCWeak ObjCSubscriptingLegacyRuntime ObjCDisableDirectMethodsForTesting
+         ObjCRuntime ObjCConstantStringClass GC CompatibilityQualifiedIdBlockParamTypeChecking
+         BlocksRuntimeOptional OpenCLVersion OpenCLCPlusPlusVersion OpenCLGenericAddressSpace
+         OpenCLPipes IncludeDefaultHeader DeclareOpenCLBuiltins OpenMPExtensions OpenMPUseTLS
+         OpenMPIsTargetDevice OpenMPCUDAMode OpenMPIRBuilder OpenMPCUDANumSMs OpenMPCUDABlocksPerSM
+         OpenMPCUDAReductionBufNum OpenMPTargetDebug OpenMPOptimisticCollapse
+         OpenMPThreadSubscription OpenMPTeamSubscription OpenMPNoThreadState
+         OpenMPNoNestedParallelism OpenMPOffloadMandatory OpenMPForceUSM OMPTargetTriples
+         OMPHostIRFile NoGPULib HLSLVersion HLSLStrictAvailability HLSLSpvUseUnknownImageFormat
+         HLSLSpvEnableMaximalReconvergence HLSLRootSigVer HLSLRootSigOverride CUDAIsDevice
+         CUDAHostDeviceConstexpr CUID GPUDeviceApproxTranscendentals GPURelocatableDeviceCode
+         GPUAllowDeviceInit GPUMaxThreadsPerBlock GPUDeferDiag GPUExcludeWrongSideOverloads
+         GPUDefaultStream OffloadImplicitHostDeviceTemplates OffloadingNewDriver OffloadViaLLVM
+         OffloadUniformBlock SYCLVersion HIPUseNewLaunchAPI HIPStdPar HIPStdParInterposeAlloc
+         BFloat16ExcessPrecision PaddingOnUnsignedFixedPoint DefaultMatrixMemoryLayout
+         MaxMatrixDimension RegCall4 DLLExportVisibility NoDLLStorageClassVisibility
+         ExternDeclDLLImportVisibility ExternDeclNoDLLStorageClassVisibility
+         TrivialAutoVarInitStopAfter TrivialAutoVarInitMaxSize OverflowHandler
+         OverflowPatternExclusionMask OverflowPatternExclusionValues SanitizeAddressFieldPadding
+         NoSanitizeFiles ProfileListFiles XRayAlwaysEmitCustomEvents XRayAlwaysEmitTypedEvents
+         XRayAlwaysInstrumentFiles XRayNeverInstrumentFiles XRayAttrListFiles SignReturnAddressKey
+         PointerAuthObjcIsa PointerAuthObjcInterfaceSel PointerAuthObjcInterfaceSelKey
+         PointerAuthObjcClassROPointers PointerAuthBlockDescriptorPointers",
+    ),
+    (
+        OTHER_LANGUAGE,
+        "CPlusPlus:-x ObjC OpenCL OpenCLCPlusPlus CUDA HIP HLSL SYCLIsDevice SYCLIsHost",
+    ),
+    (
+        Refused("OpenMP and OpenACC are not supported"),
+        "OpenMPSimd:-fopenmp-simd OpenMP:-fopenmp OpenACC:-fopenacc",
+    ),
+    (
+        Refused("this extension of the language is not supported"),
+        "MSVCCompat:-fms-compatibility MSVolatile:-fms-volatile Borland:-fborland-extensions
+         ZOSExt:-fzos-extensions Blocks:-fblocks MatrixTypes:-fenable-matrix
+         FixedPoint:-ffixed-point WritableStrings:-fwritable-strings Half
+         NativeHalfType:-fnative-half-type IncrementalExtensions:-fincremental-extensions
+         FakeAddressSpaceMap AddressSpaceMapMangling ParseUnknownAnytype DebuggerSupport
+         DebuggerCastResultToId DebuggerObjCLiteral",
+    ),
+    (
+        ABI,
+        "CharIsSigned:-funsigned-char WCharSize:-fshort-wchar WCharIsSigned:-fno-signed-wchar
+         DoubleSize:-mdouble= LongDoubleSize:-mlong-double- AlignDouble:-malign-double
+         MaxTypeAlign:-fmax-type-align= NoBitFieldTypeAlign:-fno-bitfield-type-align
+         LayoutCompatibility:-mms-bitfields DefaultCallingConv:-fdefault-calling-conv=
+         ExtendIntArgs:-fextend-arguments= ClangABICompat:-fclang-abi-compat= CXXABI:-fc++-abi=
+         OmitVTableRTTI:-fexperimental-omit-vtable-rtti RTTIData:-fno-rtti-data
+         SetVisibilityForExternDecls:-fapply-global-visibility-to-externs
+         VisibilityFromDLLStorageClass:-fvisibility-from-dllstorageclass",
+    ),
+    (
+        Refused("trapping on signed overflow is not supported"),
+        "SignedOverflowBehavior:-ftrapv",
+    ),
+    (
+        Refused("this way to handle exceptions is not supported"),
+        "EHAsynch:-fasync-exceptions IgnoreExceptions:-fignore-exceptions",
+    ),
+    (UNUSED_DEFINITIONS, "EmitAllDecls:-femit-all-decls"),
+    (
+        Refused("a precompiled header has no object of its own"),
+        "BuildingPCHWithObjectFile ModulesCodegen:-fpch-codegen ModulesDebugInfo:-fpch-debuginfo",
+    ),
+    (
+        INSTRUMENTATION,
+        "Sanitize:-fsanitize= SanitizeCoverage:-fsanitize-coverage= XRayInstrument:-fxray-instrument",
+    ),
+    (
+        OTHER_TARGET,
+        "Kernel AppleKext:-fapple-kext AltiVec ZVector ROPI RWPI Cmse SignReturnAddressScope
+         BranchTargetEnforcement BranchProtectionPAuthLR GuardedControlStack
+         AArch64JumpTableHardening PointerAuthIntrinsics PointerAuthCalls PointerAuthReturns
+         PointerAuthIndirectGotos PointerAuthAuthTraps PointerAuthVTPtrAddressDiscrimination
+         PointerAuthVTPtrTypeDiscrimination PointerAuthTypeInfoVTPtrDiscrimination
+         PointerAuthFunctionTypeDiscrimination PointerAuthInitFini
+         PointerAuthInitFiniAddressDiscrimination PointerAuthELFGOT",
+    ),
+];
