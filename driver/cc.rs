@@ -1,4 +1,4 @@
-//! What the system's `cc` does for us: linking, assembling, and questions about the toolchain.
+//! What the system's `cc` does for us: linking, and questions about the toolchain.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -6,9 +6,9 @@ use std::process::Command;
 
 use crate::compile;
 use crate::failure::{Context, Failure, Result};
-use crate::output;
 use crate::request::{Libraries, LinkItem, Request, Runtime};
 use crate::response_file;
+use crate::{interrupt, output};
 
 /// Arguments longer than this in all go through a response file. It is Linux's least `ARG_MAX`.
 const MAX_COMMAND_BYTES: usize = 128 * 1024;
@@ -49,24 +49,20 @@ pub fn link(request: &Request, scratch: &Path) -> Result {
         arguments.push("-v".into());
     }
     if arguments.iter().map(|word| word.len() + 1).sum::<usize>() > MAX_COMMAND_BYTES {
-        let file = scratch.join("link.rsp");
-        output::write(&file, &response_file::join(&arguments))?;
-        let mut reference = OsString::from("@");
-        reference.push(file);
-        arguments = vec![reference];
+        arguments = vec![response_file::write(&scratch.join("link.rsp"), &arguments)?];
     }
-    run(arguments)
+    run_tool("cc", arguments)
 }
 
-/// Runs `cc`, which prints its own errors.
-pub fn run(arguments: Vec<OsString>) -> Result {
-    let status = Command::new("cc")
-        .args(arguments)
-        .status()
-        .context("cannot run 'cc'")?;
+/// Runs one of the system's tools, which prints its own errors.
+pub fn run_tool(name: &str, arguments: Vec<OsString>) -> Result {
+    let output = interrupt::run(Command::new(name).args(arguments));
+    let status = output.context(format_args!("cannot run '{name}'"))?.status;
     match status.code() {
         Some(0) => Ok(()),
         Some(_) => Err(Failure::Reported),
-        None => Err(Failure::Message(format!("'cc' was stopped by {status}"))),
+        None => Err(Failure::Message(format!(
+            "'{name}' was stopped by {status}"
+        ))),
     }
 }

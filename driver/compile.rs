@@ -14,7 +14,7 @@ use crate::failure::{Failure, Result, fail, tell};
 use crate::request::{Goal, Request};
 use crate::source::{Language, Source};
 use crate::threads::Threads;
-use crate::{cc, output};
+use crate::{assembler, output};
 
 /// Where the object of the source at `index` waits for the link step.
 pub fn object_for_link(request: &Request, index: usize, scratch: &Path) -> PathBuf {
@@ -30,6 +30,9 @@ pub fn compile(request: &Request, index: usize, scratch: &Path) -> Result {
     let mut arguments = clang_arguments(request, source);
     let write_to_destination = ["-o".into(), destination.clone().into()];
     let outcome = match (request.goal, source.language) {
+        (_, language) if language.is_assembly() => {
+            assembler::compile(request, source, arguments, &destination)
+        }
         (Goal::Preprocess, _) => {
             arguments.push("-E".into());
             arguments.extend(write_to_destination);
@@ -37,21 +40,19 @@ pub fn compile(request: &Request, index: usize, scratch: &Path) -> Result {
         }
         (Goal::CheckSyntax, _) => {
             arguments.push("-fsyntax-only".into());
-            return diagnose(Invocation::new(arguments).run_frontend_only());
+            diagnose(Invocation::new(arguments).run_frontend_only())
         }
-        (Goal::Layout, _) => report_classes(request, source, arguments, &destination),
+        (Goal::Layout, _) => report_classes(request, arguments, &destination),
         (_, Language::Header) => {
             arguments.extend(write_to_destination);
             diagnose(Invocation::new(arguments).run_frontend_only())
         }
-        (_, language) if language.is_assembly() => {
-            arguments.push("-c".into());
-            arguments.extend(write_to_destination);
-            cc::run(arguments)
-        }
         _ => generate(request, source, arguments, &destination),
     };
-    outcome.inspect_err(|_| output::discard(&destination))
+    if outcome.is_err() && request.goal != Goal::CheckSyntax {
+        output::discard(&destination);
+    }
+    outcome
 }
 
 fn destination(request: &Request, index: usize, scratch: &Path) -> PathBuf {
@@ -66,14 +67,11 @@ fn destination(request: &Request, index: usize, scratch: &Path) -> PathBuf {
 }
 
 fn clang_arguments(request: &Request, source: &Source) -> Vec<OsString> {
-    let mut arguments: Vec<OsString> = Vec::new();
-    if !source.language.is_assembly() {
-        // A build written for g++ may combine -Werror with warnings that only g++ has.
-        arguments.extend([
-            "-Wno-error=unknown-warning-option".into(),
-            "-Qunused-arguments".into(),
-        ]);
-    }
+    // A build written for g++ may combine -Werror with warnings that only g++ has.
+    let mut arguments: Vec<OsString> = vec![
+        "-Wno-error=unknown-warning-option".into(),
+        "-Qunused-arguments".into(),
+    ];
     arguments.extend(request.frontend_flags.iter().cloned());
 
     // Clang does not see the object's name, from which these defaults come.
@@ -112,18 +110,7 @@ fn invocation(request: &Request, arguments: Vec<OsString>) -> Invocation {
     }
 }
 
-fn report_classes(
-    request: &Request,
-    source: &Source,
-    arguments: Vec<OsString>,
-    destination: &Path,
-) -> Result {
-    if source.language.is_assembly() {
-        fail!(
-            "'{}' is assembly, and has no classes",
-            source.path.display()
-        );
-    }
+fn report_classes(request: &Request, arguments: Vec<OsString>, destination: &Path) -> Result {
     let format = request.report.unwrap_or(ReportFormat::Text);
     let report = invocation(request, arguments).report_classes(&request.classes, format);
     output::write(destination, diagnose(report)?.as_bytes())
@@ -139,7 +126,9 @@ fn generate(
     let options = request
         .debugging
         .options(&source.path)
-        .with_level(request.level);
+        .with_level(request.level)
+        .with_unique_symbols(!request.avoids_unique_symbols)
+        .with_assembler_flags(request.assembler.flags_for_cxx());
     let form = match request.goal {
         Goal::Ir => Output::Ir,
         Goal::Clif => Output::Clif,
@@ -198,7 +187,7 @@ fn header_cache(request: &Request) -> Result<Option<HeaderCache>> {
 }
 
 /// Prints a front-end error, which carries its own source location.
-fn diagnose<T>(outcome: std::result::Result<T, cxxlift_clang::Error>) -> Result<T> {
+pub fn diagnose<T>(outcome: std::result::Result<T, cxxlift_clang::Error>) -> Result<T> {
     outcome.map_err(|error| {
         if !matches!(error, cxxlift_clang::Error::Diagnosed) {
             tell(error);

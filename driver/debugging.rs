@@ -18,9 +18,13 @@ impl Debugging {
     pub fn set_level(&mut self, flag: &str) {
         self.level = match flag {
             "-g0" | "-ggdb0" => DebugInfo::None,
-            "-g1" | "-ggdb1" | "-gline-tables-only" | "-gmlt" => DebugInfo::LineTables,
+            "-ggdb1" | "-gline-tables-only" | "-gline-directives-only" => DebugInfo::LineTables,
             _ => DebugInfo::Full,
         };
+    }
+
+    pub fn is_on(&self) -> bool {
+        self.level != DebugInfo::None
     }
 
     pub fn add_prefix(&mut self, flag: &str, mapping: &str) -> Result {
@@ -33,7 +37,7 @@ impl Debugging {
 
     /// The library's default options, but for debug information on a source file.
     pub fn options(&self, source: &Path) -> Options {
-        if self.level == DebugInfo::None {
+        if !self.is_on() {
             return Options::new();
         }
         let directory = self.directory.clone();
@@ -45,6 +49,21 @@ impl Debugging {
         Options::new()
             .with_debug_info(self.level)
             .with_source_paths(paths)
+    }
+
+    /// The same for the assembler. It too prefers the last prefix that fits, and the prefixes also
+    /// apply to the `.file` directives of a source that describes itself.
+    pub fn assembler_flags(&self) -> Vec<String> {
+        let directory =
+            (self.directory.iter()).map(|new| format!("{}={new}", working_directory().display()));
+        let prefixes = self
+            .prefixes
+            .iter()
+            .map(|(old, new)| format!("{old}={new}"));
+        (prefixes.chain(directory))
+            .map(|mapping| format!("--debug-prefix-map={mapping}"))
+            .chain(self.is_on().then(|| "--gdwarf-5".to_owned()))
+            .collect()
     }
 }
 

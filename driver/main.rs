@@ -1,15 +1,18 @@
 //! The `cxxlift` command: a stand-in for `g++` that compiles in this process and links with `cc`.
 //!
-//! [`request`] reads the command line by the table in [`flags`], [`compile`] takes one source to
+//! [`request`] reads the command line by the tables in [`flags`], [`compile`] takes one source to
 //! an object, and [`cc`] links. `docs/command.md` describes it for users.
 
+mod assembler;
 mod cc;
 mod children;
 mod compile;
 mod debugging;
 mod failure;
 mod flags;
+mod interrupt;
 mod output;
+mod promises;
 mod request;
 mod response_file;
 mod source;
@@ -19,8 +22,9 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use failure::{Context, Failure, Result, fail, tell};
-use flags::Promise;
 use request::{Goal, Query, Request};
+
+const TARGET: &str = "x86_64-pc-linux-gnu";
 
 fn main() -> ExitCode {
     failure::explain_panics();
@@ -34,12 +38,12 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result {
-    let request = Request::parse(response_file::expand(
-        std::env::args_os().skip(1).collect(),
-    )?)?;
+    let arguments = response_file::expand(std::env::args_os().skip(1).collect())?;
+    let request = Request::parse(arguments.clone())?;
     if let Some(query) = &request.query {
         return answer(query);
     }
+    interrupt::watch().context("cannot watch for signals")?;
     if let Some((index, scratch)) = &request.only_source {
         if *index >= request.sources.len() {
             fail!("'--only-source': there is no source number {index}");
@@ -48,6 +52,11 @@ fn run() -> Result {
     }
     if request.verbose {
         tell(version().trim_end());
+        for (flag, reason) in &request.harmless {
+            tell(format_args!(
+                "cxxlift: note: '{flag}' changes nothing: {reason}"
+            ));
+        }
     }
     if request.goal == Goal::Runtime {
         let path = request.output.as_deref();
@@ -63,19 +72,18 @@ fn run() -> Result {
     if !request.quiet {
         warn(&request);
     }
-    if !request.links() {
-        return compile_sources(&request, Path::new(""));
+    if !request.links() && request.sources.len() == 1 {
+        return compile::compile(&request, 0, Path::new(""));
     }
-    let scratch = tempfile::tempdir().context("cannot make a temporary directory")?;
-    compile_sources(&request, scratch.path())?;
-    cc::link(&request, scratch.path())
-}
-
-fn compile_sources(request: &Request, scratch: &Path) -> Result {
+    let (scratch, _held) = interrupt::scratch_directory()?;
     match request.sources.len() {
-        0 => Ok(()),
-        1 => compile::compile(request, 0, scratch),
-        _ => children::compile_all(request, scratch),
+        0 => {}
+        1 => compile::compile(&request, 0, &scratch)?,
+        _ => children::compile_all(&request, &arguments, &scratch)?,
+    }
+    match request.links() {
+        true => cc::link(&request, &scratch),
+        false => Ok(()),
     }
 }
 
@@ -108,12 +116,17 @@ fn check_files(request: &Request) -> Result {
 
 fn warn(request: &Request) {
     if request.goal >= Goal::Object && !request.sources.is_empty() {
-        for (promise, flag) in &request.unkept {
-            if let Promise::Warn(reason) = promise {
-                tell(format_args!(
-                    "cxxlift: warning: '{flag}' has no effect: {reason}"
-                ));
-            }
+        for warning in request.promises.warnings() {
+            tell(format_args!("cxxlift: warning: {warning}"));
+        }
+        if let Some(flag) = request.assembler.flag_for_compiled_code()
+            && request.sources.iter().any(|it| !it.language.is_assembly())
+        {
+            tell(format_args!(
+                "cxxlift: warning: the assembler's flag '{}' has no effect on compiled code, which \
+                 is written without an assembler",
+                flag.display()
+            ));
         }
     }
     if !request.links() {
@@ -131,7 +144,8 @@ fn answer(query: &Query) -> Result {
         Query::Help => include_str!("help.txt").to_owned(),
         Query::Version => version(),
         Query::BareVersion => format!("{}\n", cxxlift_clang::clang_version()),
-        Query::Toolchain(flag) => return cc::run(vec![flag.clone()]),
+        Query::Target => format!("{TARGET}\n"),
+        Query::Toolchain(words) => return cc::run_tool("cc", words.clone()),
     };
     output::write(Path::new(output::STANDARD_OUTPUT), text.as_bytes())
 }
@@ -139,5 +153,5 @@ fn answer(query: &Query) -> Result {
 /// Build systems choose their flags by the word "clang" and the first version number here.
 fn version() -> String {
     let (clang, own) = (cxxlift_clang::clang_version(), env!("CARGO_PKG_VERSION"));
-    format!("cxxlift (clang version {clang}) {own}\nTarget: x86_64-pc-linux-gnu\n")
+    format!("cxxlift (clang version {clang}) {own}\nTarget: {TARGET}\n")
 }

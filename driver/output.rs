@@ -6,6 +6,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
 use crate::failure::{Context, Result, fail};
+use crate::interrupt;
 
 /// The path that means standard output.
 pub const STANDARD_OUTPUT: &str = "-";
@@ -25,14 +26,17 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result {
 }
 
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let mut draft = tempfile::Builder::new()
-        .permissions(Permissions::from_mode(0o666))
-        .tempfile_in(path.parent().unwrap_or(path))
-        // The error's own text would name the draft, which the user has never heard of.
-        .map_err(|error| error.kind())?;
-    draft.as_file_mut().write_all(bytes)?;
-    draft.persist(path)?;
-    Ok(())
+    let ((mut file, draft), _held) = interrupt::hold(|| {
+        let (file, draft) = tempfile::Builder::new()
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(path.parent().unwrap_or(path))
+            // The error's own text would name the draft, which the user has never heard of.
+            .map_err(|error| error.kind())?
+            .into_parts();
+        Ok(((file, draft.to_path_buf()), draft))
+    })?;
+    file.write_all(bytes)?;
+    fs::rename(draft, path)
 }
 
 /// Removes what an earlier run left at `path`, if that is a plain file.

@@ -1,6 +1,6 @@
 //! Reads a command line into a [`Request`]. Nothing here touches a file.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
@@ -9,9 +9,11 @@ use cxxlift_itanium::ReportFormat;
 use cxxlift_lowering::Level;
 use cxxlift_runtime::VTableFormat;
 
+use crate::assembler::Assembler;
 use crate::debugging::Debugging;
 use crate::failure::{Result, fail};
-use crate::flags::{self, Meaning, Own, Promise, Value};
+use crate::flags::{Flag, Meaning, Own, unkept};
+use crate::promises::Promises;
 use crate::source::{Language, Source};
 
 /// Where the command stops. Of several, the earliest wins.
@@ -35,8 +37,9 @@ pub enum Query {
     Help,
     Version,
     BareVersion,
+    Target,
     /// A flag whose answer is `cc`'s.
-    Toolchain(OsString),
+    Toolchain(Vec<OsString>),
 }
 
 /// One word of the link command.
@@ -93,8 +96,12 @@ pub struct Request {
     pub libraries: Libraries,
     pub runtime: Runtime,
     pub vtable_format: VTableFormat,
-    /// Each promise that we will not keep, with the last flag that made it.
-    pub unkept: Vec<(Promise, String)>,
+    pub assembler: Assembler,
+    /// `-fno-gnu-unique`.
+    pub avoids_unique_symbols: bool,
+    pub promises: Promises,
+    /// Each flag that changes nothing, with the reason.
+    pub harmless: Vec<(String, &'static str)>,
     /// The last `--header-cache`, which is empty to turn the cache off.
     pub header_cache: Option<OsString>,
     /// The form of the layout report, and the classes that it is to show.
@@ -110,21 +117,6 @@ pub struct Request {
     language: Option<Language>,
 }
 
-/// A flag as it was written, in one or two arguments, and its value.
-struct Flag {
-    words: Vec<OsString>,
-    value: OsString,
-}
-
-impl Flag {
-    fn text(&self) -> String {
-        self.words
-            .join(OsStr::new(" "))
-            .to_string_lossy()
-            .into_owned()
-    }
-}
-
 impl Request {
     /// Reads arguments whose response files have been expanded.
     pub fn parse(arguments: Vec<OsString>) -> Result<Self> {
@@ -135,23 +127,11 @@ impl Request {
                 request.add_file(argument.into())?;
                 continue;
             }
-            let Some(found) = flags::look_up(argument.as_bytes()) else {
-                fail!("unknown flag '{}'", argument.display());
-            };
-            let flag = match found.value {
-                Value::Joined(start) => Flag {
-                    value: OsStr::from_bytes(&argument.as_bytes()[start..]).into(),
-                    words: vec![argument],
-                },
-                Value::Next => match arguments.next() {
-                    Some(value) => Flag {
-                        words: vec![argument, value.clone()],
-                        value,
-                    },
-                    None => fail!("'{}' needs a value", argument.display()),
-                },
-            };
-            request.add_flag(found.meaning, flag)?;
+            request.add_flag(Flag::read(argument, &mut arguments)?)?;
+        }
+        if !request.debugging.is_on() {
+            request.promises.waive(unkept::OTHER_DWARF);
+            request.promises.waive(unkept::SPLIT_DWARF);
         }
         request.check()?;
         Ok(request)
@@ -202,30 +182,29 @@ impl Request {
         Ok(())
     }
 
-    fn add_flag(&mut self, meaning: Meaning, mut flag: Flag) -> Result {
-        match meaning {
+    fn add_flag(&mut self, flag: Flag) -> Result {
+        self.promises.note(&flag);
+        match flag.meaning {
             Meaning::Own(own) => self.add_own_flag(own, flag)?,
-            Meaning::Frontend => self.frontend_flags.extend(flag.words),
-            Meaning::Link => self
-                .link_items
-                .extend(flag.words.into_iter().map(LinkItem::Flag)),
+            Meaning::Frontend | Meaning::ParseOnly => self.frontend_flags.extend(flag.words),
+            Meaning::Link => self.add_link_flags(flag.words),
             Meaning::FrontendAndLink => {
                 self.frontend_flags.extend_from_slice(&flag.words);
-                self.add_flag(Meaning::Link, flag)?;
+                self.add_link_flags(flag.words);
             }
-            Meaning::Hint => {}
-            Meaning::Unkept(promise) | Meaning::Waives(promise) => {
-                self.unkept.retain(|(earlier, _)| *earlier != promise);
-                if meaning == Meaning::Unkept(promise) {
-                    self.unkept.push((promise, flag.text()));
-                }
-            }
-            Meaning::Question => self.query = Some(Query::Toolchain(flag.words.remove(0))),
+            Meaning::Harmless(reason) => self.harmless.push((flag.text(), reason)),
+            Meaning::Unkept(_) => {}
+            Meaning::Question => self.query = Some(Query::Toolchain(flag.words)),
         }
         Ok(())
     }
 
-    fn add_own_flag(&mut self, own: Own, flag: Flag) -> Result {
+    fn add_link_flags(&mut self, words: impl IntoIterator<Item = OsString>) {
+        self.link_items
+            .extend(words.into_iter().map(LinkItem::Flag));
+    }
+
+    fn add_own_flag(&mut self, own: Own, mut flag: Flag) -> Result {
         let value = flag.value.to_string_lossy().into_owned();
         match own {
             Own::Compile => self.stop_at(Goal::Object),
@@ -247,17 +226,14 @@ impl Request {
             }
             Own::Output => self.output = Some(flag.value.into()),
             Own::Language => self.language = Language::named(&value)?,
-            Own::Level => self.set_level(&value)?,
-            Own::DebugInfo => self.debugging.set_level(&flag.text()),
+            Own::Level => self.set_level(&format!("{}{value}", &flag.name[2..]))?,
+            Own::DebugInfo => self.debugging.set_level(&flag.name),
             Own::DwarfVersion => {
                 self.debugging.set_level("-g");
-                let is_older = !matches!(&*flag.text(), "-gdwarf" | "-gdwarf-5");
-                let meaning = if is_older {
-                    Meaning::Unkept
-                } else {
-                    Meaning::Waives
-                };
-                self.add_flag(meaning(flags::OLD_DWARF), flag)?;
+                if !matches!(&*flag.name, "-gdwarf" | "-gdwarf-5") {
+                    flag.meaning = Meaning::Unkept(unkept::OTHER_DWARF);
+                    self.promises.note(&flag);
+                }
             }
             Own::FilePrefixMap | Own::DebugPrefixMap => {
                 self.debugging.add_prefix(&flag.text(), &value)?;
@@ -275,6 +251,7 @@ impl Request {
             Own::TimeReport => self.time_report = true,
             Own::Version => self.query = Some(Query::Version),
             Own::DumpVersion => self.query = Some(Query::BareVersion),
+            Own::DumpTarget => self.query = Some(Query::Target),
             Own::Help => self.query = Some(Query::Help),
             Own::Quiet => {
                 self.quiet = true;
@@ -294,6 +271,36 @@ impl Request {
                 self.dependencies.target_named |= own == Own::DependencyTarget;
                 self.frontend_flags.extend(flag.words);
             }
+            Own::IncludeDirectory => {
+                self.assembler.directories.push(flag.value);
+                self.frontend_flags.extend(flag.words);
+            }
+            Own::PassToPreprocessor => {
+                // Clang reads this one list as `-MD -MF FILE`.
+                if let ["-MD" | "-MMD", _] = value.split(',').collect::<Vec<_>>()[..] {
+                    (self.dependencies.recorded, self.dependencies.file_named) = (true, true);
+                }
+                self.frontend_flags.extend(flag.words);
+            }
+            Own::PassToAssembler => self.assembler.flags.push(flag.value),
+            Own::PassListToAssembler => self.assembler.add_list(&flag.value),
+            Own::PassToLinker => {
+                self.add_link_flags(
+                    flag.words
+                        .into_iter()
+                        .flat_map(|word| ["-Xlinker".into(), word]),
+                );
+            }
+            // Clang ignores the flag, with which g++ takes back its opposite.
+            Own::Inline => self.frontend_flags.retain(|word| word != "-fno-inline"),
+            // Clang does not take g++'s limits on the padding, which follow a colon.
+            Own::FunctionAlignment => {
+                let bytes = value.split(':').next().unwrap_or_default();
+                self.frontend_flags
+                    .push(format!("{}{bytes}", flag.name).into());
+            }
+            Own::UniqueSymbols => self.avoids_unique_symbols = false,
+            Own::NoUniqueSymbols => self.avoids_unique_symbols = true,
             Own::PassToClang => {
                 if !is_safe_for_clang(&value) {
                     fail!("'{}' is not supported", flag.text());
@@ -304,7 +311,7 @@ impl Request {
             Own::NoCxxLibrary => self.libraries = self.libraries.max(Libraries::COnly),
             Own::NoDefaultLibraries => {
                 self.libraries = Libraries::Nothing;
-                self.add_flag(Meaning::Link, flag)?;
+                self.add_link_flags(flag.words);
             }
             Own::OnlySource => match value.split_once(',').map(|(i, dir)| (i.parse(), dir)) {
                 Some((Ok(index), dir)) => self.only_source = Some((index, dir.into())),
@@ -352,11 +359,7 @@ impl Request {
     }
 
     fn check(&self) -> Result {
-        for (promise, flag) in &self.unkept {
-            if let Promise::Refuse(reason) = promise {
-                fail!("cannot honour '{flag}': {reason}");
-            }
-        }
+        self.promises.check()?;
         let has_input = !self.sources.is_empty() || self.linker_inputs().next().is_some();
         if self.goal == Goal::Runtime && has_input {
             fail!("'--emit=runtime' takes no input files");
@@ -386,12 +389,19 @@ impl Request {
     }
 }
 
-/// Whether a word after `-Xclang` is a value, or a flag that cannot change the generated code
-/// behind our back. CMake drives precompiled headers this way.
+/// Whether a word after `-Xclang` is a value, or a flag that the command would pass to Clang anyway.
+/// CMake drives precompiled headers this way.
 fn is_safe_for_clang(word: &str) -> bool {
+    use Meaning::{Frontend, ParseOnly};
+    let flag = Flag::read(word.into(), &mut std::iter::once(OsString::new()));
     !word.starts_with('-')
         || ["-emit-pch", "-fno-pch-timestamp", "-fno-validate-pch"].contains(&word)
-        || flags::look_up(word.as_bytes()).is_some_and(|found| found.meaning == Meaning::Frontend)
+        || flag.is_ok_and(|flag| {
+            matches!(
+                flag.meaning,
+                Frontend | ParseOnly | Meaning::Own(Own::IncludeDirectory)
+            )
+        })
 }
 
 #[cfg(test)]
@@ -432,16 +442,5 @@ mod tests {
     fn the_earliest_goal_and_the_last_level_win() {
         let request = parse("-E -c -O2 -O0 a.cpp").unwrap();
         assert_eq!((request.goal, request.level), (Goal::Preprocess, Level::O0));
-    }
-
-    #[test]
-    fn a_later_flag_takes_a_promise_back() {
-        assert!(
-            parse("-g -ftrapv -g0 -fno-trapv a.cpp")
-                .unwrap()
-                .unkept
-                .is_empty()
-        );
-        assert!(parse("-fsanitize=address -fno-sanitize=vptr a.cpp").is_err());
     }
 }

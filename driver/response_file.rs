@@ -5,6 +5,7 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 
 use crate::failure::{Context, Result, fail};
+use crate::output;
 
 /// How deeply response files may name one another. Only a cycle gets this far.
 const MAX_DEPTH: usize = 64;
@@ -67,8 +68,13 @@ fn split(text: &[u8]) -> std::result::Result<Vec<OsString>, &'static str> {
         .collect())
 }
 
-/// The text of a response file that holds exactly `arguments`.
-pub fn join(arguments: &[OsString]) -> Vec<u8> {
+/// Writes a response file that holds exactly `arguments`, and gives the argument that names it.
+pub fn write(path: &Path, arguments: &[OsString]) -> Result<OsString> {
+    output::write(path, &join(arguments))?;
+    Ok([OsStr::new("@"), path.as_os_str()].into_iter().collect())
+}
+
+fn join(arguments: &[OsString]) -> Vec<u8> {
     let mut text = Vec::new();
     for argument in arguments {
         text.push(b'"');

@@ -8,10 +8,18 @@ use std::io::{Read, Write};
 use std::num::NonZeroUsize;
 use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt};
 
-/// Permission to run some threads. Dropping it gives back what it borrowed from make.
+use crate::interrupt::{self, Held};
+
+/// Permission to run some threads. What it borrowed from make goes back when it is dropped, or when a
+/// signal ends the command.
 pub struct Threads {
     count: usize,
-    borrowed: Option<(File, Vec<u8>)>,
+    _borrowed: Option<Held>,
+}
+
+struct Tokens {
+    pipe: File,
+    bytes: Vec<u8>,
 }
 
 impl Threads {
@@ -32,7 +40,7 @@ impl Threads {
     fn unshared(count: usize) -> Self {
         Self {
             count,
-            borrowed: None,
+            _borrowed: None,
         }
     }
 
@@ -45,22 +53,23 @@ impl Threads {
         let Some(mut pipe) = connect(address) else {
             return Self::unshared(1);
         };
-        let mut tokens = vec![0; cores - 1];
-        let taken = pipe.read(&mut tokens).unwrap_or(0);
-        tokens.truncate(taken);
-        Self {
+        let borrow = || {
+            let mut bytes = vec![0; cores - 1];
+            let taken = pipe.read(&mut bytes)?;
+            bytes.truncate(taken);
+            Ok((taken, Tokens { pipe, bytes }))
+        };
+        interrupt::hold(borrow).map_or(Self::unshared(1), |(taken, held)| Self {
             count: 1 + taken,
-            borrowed: Some((pipe, tokens)),
-        }
+            _borrowed: Some(held),
+        })
     }
 }
 
-impl Drop for Threads {
+impl Drop for Tokens {
     fn drop(&mut self) {
-        if let Some((pipe, tokens)) = &mut self.borrowed {
-            // A pipe that takes nothing back has no make left to miss it.
-            let _ = pipe.write_all(tokens);
-        }
+        // A pipe that takes nothing back has no make left to miss it.
+        let _ = self.pipe.write_all(&self.bytes);
     }
 }
 

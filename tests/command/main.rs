@@ -1,8 +1,10 @@
 //! The `cxxlift` command, run as a user or a build system runs it.
 
+mod assembly;
 mod bad_input;
 mod build_systems;
 mod building;
+mod flags;
 mod googletest;
 mod header_cache;
 mod layout;
@@ -10,3 +12,4 @@ mod outputs;
 mod project;
 mod runtime;
 mod shared_libraries;
+mod signals;

@@ -1,0 +1,232 @@
+//! The promises of a command line that cxxlift will not keep, less those that a later flag took back.
+//!
+//! A flag takes back an earlier one that has its name, with another value or with `no-`, or that is
+//! its rival. A flag that takes a list takes back only what it lists.
+
+use cxxlift_clang_bridge::sanitizers_in;
+
+use crate::failure::{Result, fail};
+use crate::flags::{Flag, Meaning, Promise, opposite};
+
+/// Flags with different names that choose the same thing.
+const RIVALS: &[&[&str]] = &[
+    &["-m64", "-m32", "-mx32", "-m16"],
+    &["-mlittle-endian", "-mbig-endian"],
+    &["-mhard-float", "-msoft-float"],
+    &["-msse2", "-mno-sse"],
+    &["-mlong-double-80", "-mlong-double-64", "-mlong-double-128"],
+    &["-mglibc", "-muclibc"],
+    &["-fwrapv", "-ftrapv"],
+    &["-freg-struct-return", "-fpcc-struct-return"],
+    &["-fsigned-bitfields", "-funsigned-bitfields"],
+    &[
+        "-fdwarf-exceptions",
+        "-fsjlj-exceptions",
+        "-fseh-exceptions",
+        "-fwasm-exceptions",
+    ],
+    &[
+        "-fno-stack-protector",
+        "-fstack-protector",
+        "-fstack-protector-strong",
+        "-fstack-protector-all",
+        "-fstack-protector-explicit",
+        "-fhardened",
+    ],
+    &[
+        "-fno-profile-generate",
+        "-fcs-profile-generate",
+        "-fcs-profile-generate=",
+    ],
+    &["-fno-modules", "-fmodules-ts"],
+    &["-gdwarf32", "-gdwarf64"],
+    &[
+        "-gdwarf",
+        "-gdwarf-2",
+        "-gdwarf-3",
+        "-gdwarf-4",
+        "-gdwarf-5",
+        "-gdwarf-6",
+        "-fdebug-default-version=",
+    ],
+];
+
+/// The flags whose values add up, by their positive names.
+const LISTS: [&str; 4] = [
+    "-fsanitize=",
+    "-fsanitize-coverage=",
+    "-fexperimental-sanitize-metadata=",
+    "-mapx-features=",
+];
+
+#[derive(Debug)]
+struct Unkept {
+    promise: Promise,
+    name: String,
+    /// For a flag that takes a list, the items that still stand.
+    items: Option<Vec<String>>,
+    text: String,
+}
+
+/// The flags so far whose promises stand, in order.
+#[derive(Debug, Default)]
+pub struct Promises(Vec<Unkept>);
+
+impl Promises {
+    /// Takes note of the next flag, whatever its meaning.
+    pub fn note(&mut self, flag: &Flag) {
+        let items = items(flag);
+        self.0.retain_mut(|earlier| {
+            if !are_rivals(&flag.name, &earlier.name) {
+                return true;
+            }
+            let (Some(standing), Some(taken)) = (&mut earlier.items, &items) else {
+                return false;
+            };
+            standing.retain(|item| !taken.iter().any(|it| it == item || it == "all"));
+            !standing.is_empty()
+        });
+        if let Meaning::Unkept(promise) = flag.meaning
+            && items.as_ref().is_none_or(|items| !items.is_empty())
+        {
+            self.0.push(Unkept {
+                promise,
+                name: flag.name.clone(),
+                items,
+                text: flag.text(),
+            });
+        }
+    }
+
+    /// Forgets every flag that made this promise.
+    pub fn waive(&mut self, promise: Promise) {
+        self.0.retain(|unkept| unkept.promise != promise);
+    }
+
+    /// Fails if a promise stands that the program or the build depends on.
+    pub fn check(&self) -> Result {
+        for Unkept { promise, text, .. } in &self.0 {
+            if let Promise::Refuse(reason) = promise {
+                fail!("cannot honour '{text}': {reason}");
+            }
+        }
+        Ok(())
+    }
+
+    /// One line for each other promise, which names the last flag that made it.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        self.0.iter().enumerate().filter_map(|(index, unkept)| {
+            let Promise::Warn(reason) = unkept.promise else {
+                return None;
+            };
+            let mut later = self.0[index + 1..].iter();
+            let is_last = later.all(|later| later.promise != unkept.promise);
+            is_last.then(|| format!("'{}' has no effect: {reason}", unkept.text))
+        })
+    }
+}
+
+fn are_rivals(later: &str, earlier: &str) -> bool {
+    let stem = earlier.trim_end_matches('=');
+    let is_same = |name: &str| name.trim_end_matches('=') == stem;
+    is_same(later)
+        || opposite(later).is_some_and(|name| is_same(&name))
+        || (RIVALS.iter()).any(|names| names.contains(&later) && names.contains(&earlier))
+}
+
+/// The items of a flag that takes a list. A group of sanitizers stands for its members.
+fn items(flag: &Flag) -> Option<Vec<String>> {
+    let positive = flag.name.replacen("no-", "", 1);
+    let value = LISTS
+        .contains(&&*positive)
+        .then(|| flag.value.to_string_lossy())?;
+    let expand = |item: &str| match sanitizers_in(item) {
+        members if positive == LISTS[0] && item != "all" && !members.is_empty() => members,
+        _ => vec![item.to_owned()],
+    };
+    let items = value.split(',').filter(|item| !item.is_empty());
+    Some(items.flat_map(expand).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::ffi::OsString;
+
+    use crate::request::Request;
+
+    fn is_quiet(flags: &str) -> bool {
+        let request = Request::parse(flags.split(' ').map(OsString::from).collect());
+        request.is_ok_and(|request| request.promises.warnings().next().is_none())
+    }
+
+    #[test]
+    fn the_later_of_two_flags_wins() {
+        for (unkept, kept) in [
+            ("-m32", "-m64"),
+            ("-mx32", "-m64"),
+            ("-mcmodel=large", "-mcmodel=small"),
+            ("-mfpmath=387", "-mfpmath=sse"),
+            ("-mno-sse", "-msse2"),
+            ("-mno-sse2", "-msse2"),
+            ("-msoft-float", "-mno-soft-float"),
+            ("-mlong-double-64", "-mlong-double-80"),
+            ("-mms-bitfields", "-mno-ms-bitfields"),
+            ("-march=i686", "-march=x86-64"),
+            ("-mavx2", "-mno-avx2"),
+            ("-mrtm", "-mno-rtm"),
+            ("-target aarch64-linux-gnu", "--target=x86_64-linux-gnu"),
+            ("-stdlib=libc++", "-stdlib=libstdc++"),
+            ("-fabi-version=5", "-fabi-version=0"),
+            ("-fclang-abi-compat=17", "-fclang-abi-compat=latest"),
+            ("-fpack-struct=2", "-fno-pack-struct"),
+            ("-fno-use-cxa-atexit", "-fuse-cxa-atexit"),
+            ("-fno-weak", "-fweak"),
+            ("-ftrapv", "-fno-trapv"),
+            ("-ftrapv", "-fwrapv"),
+            ("-fopenmp=libomp", "-fno-openmp"),
+            ("-fmodules", "-fno-modules"),
+            ("-fprofile-generate=data", "-fno-profile-generate"),
+            ("-finstrument-functions", "-fno-instrument-functions"),
+            ("-fsignaling-nans", "-fno-signaling-nans"),
+            ("-fstack-protector-all", "-fno-stack-protector"),
+            ("-fcf-protection", "-fcf-protection=none"),
+            ("-mindirect-branch=thunk", "-mindirect-branch=keep"),
+            ("-gdwarf-4", "-gdwarf-5"),
+            ("-gdwarf-4", "-g0"),
+            ("-g -gsplit-dwarf", "-gno-split-dwarf"),
+            ("-fsanitize=address", "-fno-sanitize=address"),
+            ("-fsanitize=address,undefined", "-fno-sanitize=all"),
+            ("-fsanitize=null,shift", "-fno-sanitize=undefined"),
+            (
+                "-fsanitize=shift",
+                "-fno-sanitize=shift-base,shift-exponent",
+            ),
+            ("-fsanitize=bounds-strict", "-fno-sanitize=bounds-strict"),
+            (
+                "-fsanitize-coverage=trace-pc",
+                "-fno-sanitize-coverage=trace-pc",
+            ),
+        ] {
+            assert!(is_quiet(&format!("{unkept} {kept}")), "{unkept} {kept}");
+            assert!(!is_quiet(&format!("{kept} {unkept}")), "{kept} {unkept}");
+        }
+    }
+
+    #[test]
+    fn a_flag_takes_back_nothing_else() {
+        for flags in [
+            "-fsanitize=address -fno-sanitize=vptr",
+            "-fsanitize=address,thread -fno-sanitize=thread",
+            "-fsanitize=address -fsanitize=thread -fno-sanitize=thread",
+            "-fsanitize=undefined -fno-sanitize=null",
+            "-fsanitize=address -fno-sanitize-recover=all",
+            "-m32 -mcmodel=small",
+            "-mcmodel=large -m64",
+            "-mavx2 -mfma -mno-fma",
+            "-fopenacc -fno-openmp",
+            "--coverage -fno-profile-generate",
+        ] {
+            assert!(!is_quiet(flags), "{flags}");
+        }
+    }
+}
