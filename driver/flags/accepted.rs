@@ -154,7 +154,7 @@ pub const ROWS: Rows<Meaning> = &[
          -f[no-]complete-member-pointers -f[no-]apple-pragma-pack -f[no-]xl-pragma-pack
          -fexperimental-new-constant-interpreter -ftemplate-depth= -fconstexpr-depth=
          -fconstexpr-steps= -fbracket-depth= -foperator-arrow-depth= -fgnuc-version=
-         -fstrict-flex-arrays= -ffp-eval-method=",
+         -fstrict-flex-arrays= -ffp-eval-method= -fno-cxx-modules",
     ),
     // The front end reads these back from Clang's options.
     (

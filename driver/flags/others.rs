@@ -49,12 +49,13 @@ pub const ROWS: Rows<Meaning> = &[
     ),
     (
         Harmless("Clang has limits of its own, and says when one is reached"),
-        "-fconstexpr-ops-limit=* -fconstexpr-loop-limit=*",
+        "-fconstexpr-ops-limit=* -fconstexpr-loop-limit=* -fconstexpr-cache-depth=*",
     ),
     (
         MESSAGES,
         "-fconcepts-diagnostics-depth=* -f[no-]diagnostics-show-caret
-         -fdiagnostics-urls=* -ftrack-macro-expansion -ftrack-macro-expansion=*",
+         -fdiagnostics-urls=* -ftrack-macro-expansion -ftrack-macro-expansion=*
+         -fdiagnostics-plain-output -f[no-]diagnostics-show-labels -f[no-]pretty-templates",
     ),
     (
         WORKINGS,

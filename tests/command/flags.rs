@@ -106,6 +106,13 @@ fn the_assumptions_that_flags_forbid_are_never_made() {
 }
 
 #[test]
+fn named_constants_are_never_merged() {
+    let text = "static const char a[] = \"same\", b[] = \"same\";
+        int main() { const char* volatile first = a; printf(\"%d %d\", first == b, first == \"same\"); }";
+    assert_eq!(printed("-fno-merge-constants", text), "0 0");
+}
+
+#[test]
 fn an_endless_loop_stays() {
     let project = source(
         "extern \"C\" unsigned ualarm(unsigned, unsigned);

@@ -133,3 +133,10 @@ fn a_refusal_names_the_flag_however_it_was_passed() {
         assert!(message.contains(&format!("'{name}'")), "{flags}: {message}");
     }
 }
+
+#[test]
+fn a_user_of_the_library_gets_the_refusal() {
+    let invocation = crate::Invocation::new(["-fsanitize=thread"].into_iter().chain(EMPTY_SOURCE));
+    let outcome = invocation.translate(cxxlift_lowering::Options::new(), |_, _| ());
+    assert!(outcome.unwrap_err().to_string().contains("'-fsanitize='"));
+}
