@@ -9,6 +9,7 @@ const BRIDGES: &[&str] = &[
     "src/session.rs",
     "src/node.rs",
     "src/assembly.rs",
+    "src/extensions.rs",
     "src/body_facts.rs",
     "src/debug_facts.rs",
     "src/options.rs",

@@ -50,6 +50,7 @@ pub struct Invocation {
 impl Invocation {
     /// An invocation with arguments as `clang++` takes them, which name exactly one input.
     pub fn new(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
+        bridge::judge_pragmas(verdicts::pragmas::refusal);
         Self {
             arguments: arguments.into_iter().map(Into::into).collect(),
             checking: unit::Checking::Layouts,

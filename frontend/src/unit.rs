@@ -1,9 +1,9 @@
 //! One translation unit: first what it must define, then whatever that refers to.
 
-use cxxlift_abi::{ClassId, Error, Linkage, Referent, Result, Target, VTableFormat};
+use cxxlift_abi::{ClassId, Error, Linkage, Referent, Result, Target, ThreadModel, VTableFormat};
 use cxxlift_clang_bridge::{Decl, DeclKind, Entry, Settings, Unit, VTableOwner};
 use cxxlift_lowering::{DebugInfo, Exceptions, Module, Moment, Needed, Options, Placement};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::import::{Importer, Peer};
 use crate::{body, selection, verify};
@@ -33,9 +33,12 @@ pub(crate) fn translate(
         importer: Importer::new(unit, peer),
         module: new_module(unit, options.with_verification(verifies))?,
         symbols: None,
+        named_for_assembly: Vec::new(),
+        kept_statics: FxHashSet::default(),
     };
     translation.define_required()?;
     translation.define_needed()?;
+    translation.define_assembly_names()?;
     check(&translation.importer, &mut translation.module, checking)?;
     if translation.module.options().debug_info() == DebugInfo::Full {
         crate::debug::annotate(&mut translation.importer, &mut translation.module)?;
@@ -71,9 +74,15 @@ fn source_name(unit: Unit<'_>) -> String {
 }
 
 fn new_module(unit: Unit<'_>, options: Options) -> Result<Module> {
-    let options = crate::verdicts::options::check(unit)
+    let mut options = crate::verdicts::options::check(unit)
         .and_then(|()| apply(unit.settings(), options))
         .map_err(|error| error.at(source_name(unit)))?;
+    for directory in unit.include_directories() {
+        options = options.with_assembler_flags(["-I".as_ref(), directory.as_os_str()]);
+    }
+    if unit.has_static_tls() {
+        options = options.with_thread_model(ThreadModel::Static);
+    }
     let shape = unit.code_shape();
     let options = options
         .with_leaf_frames(shape.has_leaf_frames)
@@ -112,6 +121,10 @@ struct Translation<'a> {
     module: Module,
     /// Every definition by its symbol, once an alias has asked for one.
     symbols: Option<FxHashMap<String, Decl<'a>>>,
+    /// The definitions that assembly may call by their identifiers.
+    named_for_assembly: Vec<Decl<'a>>,
+    /// The local statics that have been defined for their attribute `used`.
+    kept_statics: FxHashSet<Decl<'a>>,
 }
 
 impl<'a> Translation<'a> {
@@ -147,6 +160,10 @@ impl<'a> Translation<'a> {
 
     fn define(&mut self, decl: Decl<'a>) -> Result<()> {
         let symbol = decl.symbol(self.importer.unit());
+        self.importer.begin_definition(decl);
+        if symbol.is_used && decl.has_assembly_name() {
+            self.named_for_assembly.push(decl);
+        }
         let result = match decl.kind() {
             DeclKind::Module => Err(Error::new(MODULES)),
             DeclKind::Assembly => {
@@ -154,12 +171,41 @@ impl<'a> Translation<'a> {
                 self.module.add_assembly(&decl.assembly_text(), location);
                 Ok(())
             }
+            DeclKind::Other => {
+                let library = decl.requested_library().map(String::from_utf8_lossy);
+                library
+                    .into_iter()
+                    .for_each(|name| self.module.request_library(name));
+                Ok(())
+            }
             _ if symbol.is_weak_reference => Ok(()),
             _ if !symbol.alias.is_empty() => self.define_alias(decl, symbol.alias),
             DeclKind::Function => self.define_function(decl),
             _ => self.define_variable(decl),
         };
-        result.map_err(|error| self.importer.locate(error, decl.location()))
+        result.map_err(|error| self.importer.locate_in_definition(error, decl))?;
+        while let Some(kept) = self.importer.kept_statics.pop() {
+            if self.kept_statics.insert(kept) {
+                self.define(kept)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives a second, local symbol to each static in `extern "C"` that is marked `used`, unless its
+    /// identifier could mean something else too.
+    fn define_assembly_names(&mut self) -> Result<()> {
+        let mut counts = FxHashMap::<&str, usize>::default();
+        for decl in &self.named_for_assembly {
+            *counts.entry(decl.identifier()).or_default() += 1;
+        }
+        for &decl in &self.named_for_assembly {
+            if counts[decl.identifier()] == 1 {
+                let referent = self.importer.referent(&mut self.module, decl)?;
+                self.module.add_assembly_name(decl.identifier(), referent)?;
+            }
+        }
+        Ok(())
     }
 
     fn define_function(&mut self, decl: Decl<'a>) -> Result<()> {

@@ -1,12 +1,14 @@
 //! The `cxxlift` command, run as a user or a build system runs it.
 
 mod assembly;
+mod attributes;
 mod bad_input;
 mod build_systems;
 mod building;
 mod flags;
 mod googletest;
 mod header_cache;
+mod inline_assembly;
 mod layout;
 mod outputs;
 mod project;

@@ -4,9 +4,15 @@
 #include "unit.h"
 
 #include "clang/AST/Attr.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Lex/HeaderSearchOptions.h"
 #include "cxxlift-clang-bridge/src/assembly.rs.h"
 
 namespace cxxlift {
+
+inline rust::String text_of(const std::string &assembly) {
+  return escape_assembly(bytes(assembly));
+}
 
 inline RawOperand assembly_operand(llvm::StringRef name, const std::string &constraint,
                                    const clang::Expr *value) {
@@ -23,7 +29,7 @@ inline bool describe_assembly(const clang::Stmt &node, RawAssembly &parts) {
   auto *it = llvm::dyn_cast<clang::GCCAsmStmt>(&node);
   if (!it)
     return false;
-  parts.text = rust::String::lossy(it->getAsmString());
+  parts.text = text_of(it->getAsmString());
   parts.is_basic = it->isSimple();
   parts.has_labels = it->isAsmGoto();
   for (unsigned i = 0; i < it->getNumOutputs(); i++)
@@ -39,7 +45,16 @@ inline bool describe_assembly(const clang::Stmt &node, RawAssembly &parts) {
 
 inline rust::String assembly_text(const clang::Decl &decl) {
   auto *it = llvm::dyn_cast<clang::FileScopeAsmDecl>(&decl);
-  return it ? rust::String::lossy(it->getAsmString()) : rust::String();
+  return it ? text_of(it->getAsmString()) : rust::String();
+}
+
+inline rust::Vec<uint8_t> include_directories(const Unit &unit) {
+  rust::Vec<uint8_t> terminated;
+  for (const auto &entry : unit.compiler.getHeaderSearchOpts().UserEntries)
+    if (entry.Group == clang::frontend::Quoted || entry.Group == clang::frontend::Angled ||
+        entry.Group == clang::frontend::System)
+      std::copy_n(entry.Path.c_str(), entry.Path.size() + 1, std::back_inserter(terminated));
+  return terminated;
 }
 
 } // namespace cxxlift

@@ -41,7 +41,8 @@ class DefinitionFinder {
     } else if (llvm::isa<clang::NamespaceDecl, clang::LinkageSpecDecl>(decl)) {
       for (const clang::Decl *member : llvm::cast<clang::DeclContext>(&decl)->decls())
         visit(*member);
-    } else if (llvm::isa<clang::FileScopeAsmDecl, clang::ImportDecl, clang::ExportDecl>(decl)) {
+    } else if (llvm::isa<clang::FileScopeAsmDecl, clang::ImportDecl, clang::ExportDecl,
+                       clang::PragmaCommentDecl>(decl)) {
       add(decl);
     }
   }

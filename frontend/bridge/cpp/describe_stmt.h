@@ -1,7 +1,6 @@
 // Fills the record of a statement's parts. src/stmt.rs reads it.
 #pragma once
 
-#include "clang/AST/Attr.h"
 #include "clang/AST/StmtCXX.h"
 
 namespace cxxlift {
@@ -31,13 +30,7 @@ inline NodeKind describe_stmt(const clang::Stmt &stmt, Node &node) {
       node.list = pointers(it.decl_begin(), it.decl_end() - it.decl_begin());
       return NodeKind::Declarations;
     }
-    CLASS(AttributedStmt) {
-      if (clang::hasSpecificAttr<clang::MustTailAttr>(it.getAttrs())) {
-        node.name = "musttail";
-        return NodeKind::Other;
-      }
-      return with_body(NodeKind::Transparent, it.getSubStmt());
-    }
+    CLASS(AttributedStmt) return with_body(NodeKind::Transparent, it.getSubStmt());
     CLASS(IfStmt) {
       if (it.isConsteval()) {
         const clang::Stmt *at_run_time = it.isNegatedConsteval() ? it.getThen() : it.getElse();

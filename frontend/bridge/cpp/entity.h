@@ -73,20 +73,17 @@ inline SymbolFacts symbol_facts(const Unit &unit, const clang::Decl &decl) {
         facts.alias = bytes(alias->getAliasee());
       else if (auto *section = llvm::dyn_cast<clang::SectionAttr>(attribute))
         facts.section = bytes(section->getName());
-      else if (llvm::isa<clang::IFuncAttr, clang::NakedAttr, clang::TargetClonesAttr,
-                         clang::CPUDispatchAttr, clang::CPUSpecificAttr,
-                         clang::AnyX86InterruptAttr>(attribute))
-        facts.special_attribute = attribute->getSpelling();
+      else if (auto *target = llvm::dyn_cast<clang::TargetAttr>(attribute))
+        facts.target = bytes(target->getFeaturesStr());
       facts.is_weak |= llvm::isa<clang::WeakAttr, clang::WeakImportAttr>(attribute);
       facts.is_weak_reference |= llvm::isa<clang::WeakRefAttr>(attribute);
       facts.is_used |= llvm::isa<clang::UsedAttr, clang::RetainAttr>(attribute);
     }
   auto *function = llvm::dyn_cast<clang::FunctionDecl>(&decl);
-  if (function && function->isTargetMultiVersion())
-    facts.special_attribute = "target";
+  facts.is_multiversioned = function && function->isTargetMultiVersion();
   auto *variable = llvm::dyn_cast<clang::VarDecl>(&decl);
-  if (variable && variable->getStorageClass() == clang::SC_Register && !facts.label.empty())
-    facts.special_attribute = "register";
+  facts.is_register =
+      variable && variable->getStorageClass() == clang::SC_Register && !facts.label.empty();
   return facts;
 }
 

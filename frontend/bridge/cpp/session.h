@@ -3,6 +3,7 @@
 
 #include "heap.h"
 #include "job.h"
+#include "pragmas.h"
 #include "unit.h"
 
 #include "cxxlift-clang-bridge/src/session.rs.h"
@@ -59,6 +60,7 @@ public:
 
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler,
                                                         llvm::StringRef) override {
+    watch_pragmas(compiler.getPreprocessor());
     return std::make_unique<Collector>(compiler, consumer);
   }
 };

@@ -1,6 +1,10 @@
 //! GNU `asm` statements and declarations.
 
-use crate::handle::{Decl, Expr, Stmt};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+use crate::handle::{Decl, Expr, Stmt, Unit};
 
 #[cxx::bridge(namespace = "cxxlift")]
 mod ffi {
@@ -21,6 +25,10 @@ mod ffi {
         clobbers: Vec<String>,
     }
 
+    extern "Rust" {
+        fn escape_assembly(text: &[u8]) -> String;
+    }
+
     #[namespace = "clang"]
     unsafe extern "C++" {
         type Stmt = crate::session::ffi::Stmt;
@@ -30,9 +38,22 @@ mod ffi {
     unsafe extern "C++" {
         include!("assembly.h");
 
+        type Unit = crate::session::ffi::Unit;
+        fn include_directories(unit: &Unit) -> Vec<u8>;
         fn describe_assembly(node: &Stmt, parts: &mut RawAssembly) -> bool;
         fn assembly_text(decl: &Decl) -> String;
     }
+}
+
+/// Bytes that are not UTF-8 can only be in one of the assembler's strings, where an escape means the
+/// same.
+fn escape_assembly(text: &[u8]) -> String {
+    let mut escaped = String::new();
+    for chunk in text.utf8_chunks() {
+        escaped += chunk.valid();
+        escaped.extend(chunk.invalid().iter().map(|byte| format!("\\{byte:03o}")));
+    }
+    escaped
 }
 
 /// An `asm` statement.
@@ -93,6 +114,17 @@ impl<'a> Stmt<'a> {
             inputs: raw.inputs.into_iter().map(operand).collect::<Option<_>>()?,
             clobbers: raw.clobbers,
         })
+    }
+}
+
+impl Unit<'_> {
+    /// The directories that `#include` searches, and so `.incbin` and `.include` too.
+    pub fn include_directories(self) -> Vec<PathBuf> {
+        let terminated = ffi::include_directories(self.0);
+        let paths = terminated
+            .split(|&byte| byte == 0)
+            .filter(|it| !it.is_empty());
+        paths.map(|path| OsStr::from_bytes(path).into()).collect()
     }
 }
 

@@ -22,6 +22,7 @@ mod body_facts;
 mod debug_facts;
 mod decl;
 mod expr;
+mod extensions;
 mod handle;
 mod naming;
 mod node;
@@ -44,6 +45,7 @@ pub use expr::{
     Access, Atomic, Await, BasePath, Call, CallForm, Construct, Delete, ExprKind, InitList, New,
     OffsetStep, Storage,
 };
+pub use extensions::{Attribute, CallReport, Requests, TlsModel, attribute_names, judge_pragmas};
 pub use handle::{Constant, Decl, Expr, Location, QualType, Stmt, Unit};
 pub use naming::{
     Argument, Enclosing, Entry, LastName, Mangler, Naming, Parameter, Prototype, Template,

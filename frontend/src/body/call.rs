@@ -4,7 +4,7 @@
 //! assignment goes from right to left, as the built-in one does. An argument of class type is built
 //! in a temporary that lasts to the end of the full-expression, unless the callee destroys it.
 
-use cxxlift_abi::{FunctionId, Passing, Result};
+use cxxlift_abi::{FunctionId, Passing, Result, Symbol};
 use cxxlift_clang_bridge::{BinaryOperator, Call, CallForm, Decl, Expr, ExprKind};
 use cxxlift_lowering::{Argument, Callee, Cleanup, Place};
 use smallvec::SmallVec;
@@ -71,7 +71,7 @@ impl<'a> Translator<'_, 'a> {
         if call.callee.has_side_effects(self.unit) {
             self.discard(call.callee)?;
         }
-        let function = self.function_id(function)?;
+        let callee = self.named_callee(function)?;
         let mut arguments = Arguments::default();
         if let (true, &[left, right]) = (call.assignment, call.arguments) {
             self.push_arguments(&mut arguments, &[right, left], Position::Last)?;
@@ -79,7 +79,19 @@ impl<'a> Translator<'_, 'a> {
         } else {
             self.push_arguments(&mut arguments, call.arguments, Position::Last)?;
         }
-        self.perform(expr, function.into(), arguments, goal)
+        self.perform(expr, callee, arguments, goal)
+    }
+
+    /// A function with a C name is the library's only if Clang says so, which `-fno-builtin` stops.
+    fn named_callee(&mut self, function: Decl<'a>) -> Result<Callee> {
+        let id = self.function_id(function)?;
+        let has_c_name = matches!(self.builder.model()[id].symbol(), Symbol::Plain(_));
+        Ok(
+            match has_c_name && !self.is_builtin(function, &function.callee(self.unit)) {
+                true => Callee::Opaque(id),
+                false => Callee::Direct(id),
+            },
+        )
     }
 
     fn indirect_call(&mut self, expr: Expr<'a>, call: &Call<'a>, goal: Goal) -> Result<Outcome> {
@@ -234,6 +246,9 @@ impl<'a> Translator<'_, 'a> {
         goal: Goal,
     ) -> Result<Outcome> {
         self.locate(|| expr.location());
+        if let Callee::Direct(function) | Callee::Opaque(function) = callee {
+            self.locate_call(function, || expr.location());
+        }
         self.hand_over(&arguments)?;
         if !expr.is_glvalue() && expr.ty().as_class().is_some() {
             return self.in_object(expr, goal, |this, result| {

@@ -28,9 +28,11 @@ mod variable;
 mod variable_array;
 mod vector;
 
-use cxxlift_abi::{Align, Bytes, ClassId, Error, Result, Type, TypeId};
+use cxxlift_abi::{Align, Bytes, ClassId, Error, FunctionId, Result, Type, TypeId};
 use cxxlift_clang_bridge::{Decl, Expr, Location, QualType, StmtKind, Unit};
-use cxxlift_lowering::{Argument, Builder, Cleanup, DebugInfo, Module, Place, Scope, Value};
+use cxxlift_lowering::{
+    Argument, Builder, Cleanup, DebugInfo, FloatEnvironment, Module, Place, Scope, Value,
+};
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::control::label_number;
@@ -123,6 +125,9 @@ impl<'t, 'a> Translator<'t, 'a> {
         if !tracks_locations {
             builder.set_location(None);
         }
+        if definition.accesses_float_environment(importer.unit()) {
+            builder.set_float_environment(FloatEnvironment::Accessed);
+        }
         Self {
             unit: importer.unit(),
             jumps: control::Jumps::new(builder.scope()),
@@ -160,6 +165,14 @@ impl<'t, 'a> Translator<'t, 'a> {
             && let Some(location) = self.importer.location(self.builder.module(), location())
         {
             self.builder.set_location(Some(location));
+        }
+    }
+
+    /// Says where a call comes from, if its callee may have to complain of it.
+    fn locate_call(&mut self, callee: FunctionId, location: impl FnOnce() -> Location<'a>) {
+        if self.builder.model()[callee].complaint().is_some() {
+            let location = self.importer.location(self.builder.module(), location());
+            self.builder.set_location(location);
         }
     }
 
@@ -238,8 +251,5 @@ fn unsupported(what: impl std::fmt::Display) -> Error {
 /// Gives an error a position, unless a construct further in has done so.
 #[cold]
 fn blame<'a>(importer: &Importer<'a>, error: Error, at: impl FnOnce() -> Location<'a>) -> Error {
-    if error.position().is_some() {
-        return error;
-    }
     importer.locate(error, at())
 }

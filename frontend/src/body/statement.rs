@@ -20,6 +20,7 @@ impl<'a> Translator<'_, 'a> {
     }
 
     fn dispatch_statement(&mut self, stmt: Stmt<'a>) -> Result<()> {
+        self.importer.judge(stmt.attributes())?;
         let (stmt, kind) = stmt.resolve(self.unit);
         if super::debug::needs_mark(&kind) {
             self.builder.mark_statement();

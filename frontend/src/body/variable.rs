@@ -17,6 +17,7 @@ const MOST_STORED_ELEMENTS: usize = 4;
 impl<'a> Translator<'_, 'a> {
     /// A declaration in a block.
     pub(super) fn declare(&mut self, decl: Decl<'a>) -> Result<()> {
+        self.importer.judge(decl.attributes())?;
         match decl.kind() {
             DeclKind::Variable => self.declare_variable(decl),
             DeclKind::Alias => decl
@@ -160,6 +161,9 @@ impl<'a> Translator<'_, 'a> {
     }
 
     fn declare_static(&mut self, decl: Decl<'a>) -> Result<()> {
+        if decl.symbol(self.unit).is_used {
+            self.importer.kept_statics.push(decl);
+        }
         let is_constant = self.importer.is_constant_initialised(decl);
         if is_constant && !decl.variable(self.unit).needs_destruction {
             return Ok(());

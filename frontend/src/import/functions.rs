@@ -1,10 +1,12 @@
 //! Functions.
 
 use cxxlift_abi::{
-    Deallocator, Error, Function, FunctionId, FunctionKind, FunctionType, Inlining, Linkage,
-    Mention, Name, Result, Symbol, Type, TypeId, Variant,
+    Complaint, Deallocator, Error, Function, FunctionId, FunctionKind, FunctionType, Inlining,
+    Linkage, Mention, Name, Result, Symbol, Type, TypeId, Variant,
 };
-use cxxlift_clang_bridge::{Decl, Entry, FunctionFacts, Prototype, Role, TypeKind};
+use cxxlift_clang_bridge::{
+    CallReport, Decl, Entry, FunctionFacts, Prototype, Requests, Role, TypeKind,
+};
 use cxxlift_itanium::{Entity, mangle};
 use cxxlift_lowering::Module;
 
@@ -80,6 +82,7 @@ impl<'a> Importer<'a> {
         self.declaring.remove(&decl.canonical());
         let function = self.describe_function(module, decl, name, ty?)?;
         let id = module.model_mut().add_function(function)?;
+        self.note_need(decl);
         Ok(self.functions.insert(decl, id))
     }
 
@@ -139,6 +142,7 @@ impl<'a> Importer<'a> {
     ) -> Result<Function> {
         let facts = decl.function(self.unit);
         let linker = self.symbol_facts(decl)?;
+        let requests = decl.requests(self.unit);
         let kind = self.function_kind(module, decl, facts.role)?;
         let inherited = facts
             .inherited_constructor
@@ -164,7 +168,7 @@ impl<'a> Importer<'a> {
         };
 
         // A library need not export what it expects to be inlined everywhere.
-        let linkage = match symbols::linkage(&linker) {
+        let linkage = match symbols::requested_linkage(decl, &linker, &requests) {
             Linkage::AvailableExternally if facts.is_always_inline && facts.is_from_template => {
                 Linkage::Vague
             }
@@ -185,10 +189,15 @@ impl<'a> Importer<'a> {
         let ty = self.intern(module, Type::Function(ty.with_noexcept(facts.is_noexcept)))?;
         let function = Function::new(kind, name, ty)
             .with_symbol(symbol)
-            .with_section(symbols::text(linker.section)?)
+            .with_section(symbols::text(linker.section)?.or(symbols::text(requests.text_section)?))
             .with_linkage(linkage)
             .with_visibility(symbols::visibility(&linker))
             .with_used(linker.is_used)
+            .with_retained(requests.is_retained)
+            .with_unoptimised(requests.is_unoptimised)
+            .with_realigns_stack(requests.realigns_stack)
+            .with_may_differ_elsewhere(requests.is_gnu_inline)
+            .with_complaint(self.complaint(decl, &requests))
             .with_inlining(inlining)
             .with_never_throws(facts.never_throws)
             .with_never_returns(facts.never_returns)
@@ -199,6 +208,20 @@ impl<'a> Importer<'a> {
             .with_from_system_header(self.unit.is_in_system_header(decl.location()))
             .with_location(self.defined_at(module, decl));
         Ok(self.named_for_peers(decl, function))
+    }
+
+    fn complaint(&self, decl: Decl<'a>, requests: &Requests<'a>) -> Option<Complaint> {
+        let complaint = match requests.call_report {
+            CallReport::Error => Complaint::Error,
+            CallReport::Warning => Complaint::Warning,
+            _ => return None,
+        };
+        let name = decl.qualified_names(self.unit).into_iter().next();
+        let message = String::from_utf8_lossy(requests.call_message);
+        Some(complaint(format!(
+            "call of '{}': {message}",
+            name.unwrap_or_default()
+        )))
     }
 
     fn function_kind(

@@ -10,6 +10,7 @@ mod functions;
 mod inventory;
 mod names;
 mod peers;
+mod refusals;
 mod symbols;
 mod types;
 mod variables;
@@ -17,9 +18,7 @@ mod variables;
 use std::hash::Hash;
 use std::path::Path;
 
-use cxxlift_abi::{
-    Align, ClassId, Error, FileId, FunctionId, Location, NamespaceId, TypeId, VariableId,
-};
+use cxxlift_abi::{Align, ClassId, FileId, FunctionId, Location, NamespaceId, TypeId, VariableId};
 use cxxlift_clang_bridge::{self as bridge, Constant, Decl, Expr, Mangler, QualType, Unit};
 use cxxlift_lowering::{Local, Module};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -61,6 +60,12 @@ pub(crate) struct Importer<'a> {
     objects: FxHashMap<Expr<'a>, VariableId>,
     /// The initial values of those and of constant objects, until they are defined.
     object_values: FxHashMap<VariableId, Option<Constant<'a>>>,
+
+    /// The definition that is being translated, and for each function the one that first needed it.
+    defining: Option<Decl<'a>>,
+    first_users: FxHashMap<Decl<'a>, Decl<'a>>,
+    /// The local statics that are to be defined although nothing may refer to them.
+    pub(crate) kept_statics: Vec<Decl<'a>>,
 
     /// Under full debug information, the local variables and their types as written.
     pub(crate) named_locals: Vec<(Local, QualType<'a>)>,
@@ -115,6 +120,9 @@ impl<'a> Importer<'a> {
             variables: Imported::new(),
             objects: FxHashMap::default(),
             object_values: FxHashMap::default(),
+            defining: None,
+            first_users: FxHashMap::default(),
+            kept_statics: Vec::new(),
             named_locals: Vec::new(),
         }
     }
@@ -141,17 +149,6 @@ impl<'a> Importer<'a> {
     /// The declaration that a variable was imported from.
     pub(crate) fn variable_decl(&self, id: VariableId) -> Option<Decl<'a>> {
         self.variables.decl(id)
-    }
-
-    /// An error at a point in the source.
-    pub(crate) fn error(&self, at: bridge::Location<'a>, message: impl Into<String>) -> Error {
-        self.locate(Error::new(message), at)
-    }
-
-    /// Gives an error a position, unless it has one.
-    pub(crate) fn locate(&self, error: Error, at: bridge::Location<'a>) -> Error {
-        let position = self.unit.position(at);
-        error.at(position.map(|at| format!("{}:{}:{}", at.file.display(), at.line, at.column)))
     }
 
     pub(crate) fn location(

@@ -16,6 +16,7 @@ use super::{Importer, symbols};
 
 impl<'a> Importer<'a> {
     pub(super) fn name(&mut self, module: &mut Module, decl: Decl<'a>) -> Result<Name> {
+        self.judge(decl.attributes())?;
         let naming = self.mangler.naming(decl.canonical());
         let scope = self.scope(module, naming.scope)?;
         let written_type = naming

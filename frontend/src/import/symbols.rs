@@ -1,22 +1,34 @@
 //! What functions, variables and types have in common for the linker.
 
 use cxxlift_abi::{Error, Linkage, Result, Symbol, Visibility};
-use cxxlift_clang_bridge::{self as bridge, Decl, SymbolFacts};
+use cxxlift_clang_bridge::{self as bridge, Decl, Requests, SymbolFacts};
 
 use super::Importer;
+
+/// The targets that forbid registers which any of our code may use.
+const FEWER_REGISTERS: [&str; 6] = [
+    "general-regs-only",
+    "no-sse",
+    "no-sse2",
+    "no-x87",
+    "no-80387",
+    "soft-float",
+];
 
 impl<'a> Importer<'a> {
     /// The facts about the symbol of a function or variable, unless we cannot honour them.
     pub(super) fn symbol_facts(&self, decl: Decl<'a>) -> Result<SymbolFacts<'a>> {
         let facts = decl.symbol(self.unit);
-        match facts.special_attribute {
-            "" => Ok(facts),
-            "register" => Err(Error::new("a global register variable is not supported")),
-            "target" => Err(Error::new("function multiversioning is not supported")),
-            other => Err(Error::new(format!(
-                "the attribute '{other}' is not supported"
-            ))),
-        }
+        let target = String::from_utf8_lossy(facts.target);
+        let mut features = target.split(',').map(str::trim);
+        let restriction = features.find(|feature| FEWER_REGISTERS.contains(feature));
+        let refused = match restriction {
+            _ if facts.is_register => "a global register variable".to_owned(),
+            _ if facts.is_multiversioned => "function multiversioning".to_owned(),
+            Some(feature) => format!("the target '{feature}'"),
+            None => return Ok(facts),
+        };
+        Err(Error::new(format!("{refused} is not supported")))
     }
 
     /// The symbol of a function or variable, if it is not mangled.
@@ -52,6 +64,20 @@ pub(super) fn linkage(facts: &SymbolFacts<'_>) -> Linkage {
         bridge::Linkage::Instantiated => Linkage::Instantiated,
         bridge::Linkage::AvailableExternally => Linkage::AvailableExternally,
         _ => Linkage::External,
+    }
+}
+
+/// The same for a function or variable, whose attributes may say that any definition will do.
+pub(super) fn requested_linkage(
+    decl: Decl<'_>,
+    facts: &SymbolFacts<'_>,
+    requests: &Requests<'_>,
+) -> Linkage {
+    match linkage(facts) {
+        Linkage::External if requests.is_select_any && decl.definition().is_some() => {
+            Linkage::Instantiated
+        }
+        linkage => linkage,
     }
 }
 

@@ -1,9 +1,12 @@
 //! Variables with static or thread storage duration, and the unnamed objects that live as long.
 
 use cxxlift_abi::{
-    Constant, Error, Linkage, Result, Scope, Storage, Symbol, Type, Variable, VariableId,
+    Constant, DataKind, Error, Linkage, Result, Scope, Storage, Symbol, ThreadModel, Type,
+    Variable, VariableId,
 };
-use cxxlift_clang_bridge::{self as bridge, Decl, DeclKind, Duration, Entry, Expr, ExprKind};
+use cxxlift_clang_bridge::{
+    self as bridge, Decl, DeclKind, Duration, Entry, Expr, ExprKind, Requests, TlsModel,
+};
 use cxxlift_lowering::Module;
 
 use super::{Importer, align, symbols};
@@ -45,7 +48,9 @@ impl<'a> Importer<'a> {
                     .with_visibility(extender.visibility());
             }
             if extender.storage() != Storage::Static {
-                variable = variable.with_storage(Storage::Thread);
+                variable = variable
+                    .with_storage(Storage::Thread)
+                    .with_thread_model(extender.thread_model());
             }
             variable = variable
                 .with_symbol(Symbol::Mangled)
@@ -129,7 +134,8 @@ impl<'a> Importer<'a> {
             ));
         }
         let linker = self.symbol_facts(decl)?;
-        let linkage = symbols::linkage(&linker);
+        let requests = decl.requests(self.unit);
+        let linkage = symbols::requested_linkage(decl, &linker, &requests);
         // Another definition may replace a weak one, and be initialised in another way.
         let is_constant = linkage != Linkage::Weak
             && decl.definition().is_some()
@@ -153,7 +159,8 @@ impl<'a> Importer<'a> {
             }
             None => Symbol::Mangled,
         };
-        Ok(Variable::new(name, self.type_of(module, decl)?)
+        let variable = Variable::new(name, self.type_of(module, decl)?);
+        Ok(with_requests(variable, &requests)?
             .with_symbol(symbol)
             .with_section(symbols::text(linker.section)?)
             .with_linkage(linkage)
@@ -183,4 +190,25 @@ impl<'a> Importer<'a> {
             .with_linkage(symbols::linkage(&linker))
             .with_visibility(symbols::visibility(&linker)))
     }
+}
+
+fn with_requests(mut variable: Variable, requests: &Requests<'_>) -> Result<Variable> {
+    for (kind, section) in [
+        (DataKind::Zeros, requests.bss_section),
+        (DataKind::Writable, requests.data_section),
+        (DataKind::ReadOnly, requests.rodata_section),
+        (DataKind::Relocated, requests.relro_section),
+    ] {
+        if let Some(section) = symbols::text(section)? {
+            variable = variable.with_section_for(kind, section);
+        }
+    }
+    let thread_model = match requests.tls_model {
+        TlsModel::Dynamic => Some(ThreadModel::Dynamic),
+        TlsModel::Exec => Some(ThreadModel::Static),
+        _ => None,
+    };
+    Ok(variable
+        .with_retained(requests.is_retained)
+        .with_thread_model(thread_model))
 }

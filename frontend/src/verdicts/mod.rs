@@ -3,7 +3,13 @@
 //! Each table covers one of Clang's own lists, and a test walks that list. An entry without a
 //! verdict is refused, so whatever a later Clang adds cannot be dropped in silence.
 
+pub(crate) mod attributes;
+pub(crate) mod builtins;
 pub(crate) mod options;
+pub(crate) mod pragmas;
+mod table;
+#[cfg(test)]
+mod tests;
 
 /// What cxxlift does with an attribute, a pragma, a builtin or an option.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

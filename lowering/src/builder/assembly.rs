@@ -6,7 +6,7 @@
 //!
 //! A blank template needs no stub: its cells are volatile, which hides the values just as well.
 
-use cxxlift_abi::{Align, Bytes, Qualifiers, Result, TypeId};
+use cxxlift_abi::{Align, Bytes, Qualifiers, Referent, Result, TypeId};
 
 use super::handles::Role;
 use super::kinds::Kind;
@@ -15,6 +15,7 @@ use super::{Argument, Builder, Place, Value};
 use crate::Module;
 use crate::assembly::{Location, Operand, allocate, cell_position, may_return_twice, stub};
 use crate::ir::{self, Access, Definition, Fence, Op, Values};
+use crate::module::entity_of;
 
 /// As in GCC, with room to spare. It bounds the search for registers.
 const OPERAND_LIMIT: usize = 64;
@@ -99,6 +100,15 @@ impl Module {
             let origin = self.line_marker(location);
             self.program.assembly += &format!("{origin}\n{text}\n");
         }
+    }
+
+    /// Lets assembly call a function or variable of this module by another name, and keeps it. The
+    /// name gives way to any symbol that the object defines or imports under it.
+    pub fn add_assembly_name(&mut self, name: &str, referent: Referent) -> Result<()> {
+        let symbol = self.symbol(entity_of(referent)?)?;
+        self.program.symbols[symbol].is_used = true;
+        self.program.assembly_names.push((name.to_owned(), symbol));
+        Ok(())
     }
 
     fn line_marker(&self, location: Option<cxxlift_abi::Location>) -> String {

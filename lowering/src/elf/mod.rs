@@ -57,6 +57,7 @@ pub(crate) fn write(
     for id in ids() {
         writer.declare(id).map_err(blame(id))?;
     }
+    writer.declare_assembly_names();
     assembled = writer.assemble(&compiled, warnings)?;
     if let Some(assembled) = &assembled {
         writer.merge(assembled)?;

@@ -30,6 +30,8 @@ pub(crate) struct Program {
     pub hooks: Vec<Hook>,
     /// The assembly that is outside any function.
     pub assembly: String,
+    /// Names by which that assembly may call internal symbols.
+    pub assembly_names: Vec<(String, SymbolId)>,
     /// The libraries that the object asks to be linked with.
     pub libraries: Vec<String>,
 }
@@ -44,6 +46,7 @@ impl Default for Program {
             locals: Vec::new(),
             hooks: Vec::new(),
             assembly: String::new(),
+            assembly_names: Vec::new(),
             libraries: Vec::new(),
         }
     }

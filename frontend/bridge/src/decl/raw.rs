@@ -65,8 +65,12 @@ pub(crate) mod ffi {
         is_weak_reference: bool,
         /// `used` or `retain`.
         is_used: bool,
-        /// An attribute that changes how it is entered or resolved, such as `ifunc`, or nothing.
-        special_attribute: &'a str,
+        /// The argument of its `target` attribute, or nothing.
+        target: &'a [u8],
+        /// It is one of several versions that differ in their `target`.
+        is_multiversioned: bool,
+        /// It is a variable that names a register.
+        is_register: bool,
     }
 
     struct RawFunction {

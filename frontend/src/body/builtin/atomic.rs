@@ -240,9 +240,15 @@ impl<'a> Translator<'_, 'a> {
             ("__sync_synchronize" | "ia32_mfence" | "_mm_mfence", _) => {
                 self.fence(Order::Known(Ordering::Sequential))?
             }
-            ("__atomic_is_lock_free", &[size, pointer]) => {
-                let arguments = self.values([size, pointer])?;
-                self.call_external(name, TypeId::BOOL, &arguments)?
+            ("__atomic_is_lock_free" | "__c11_atomic_is_lock_free", &[size, ref pointer @ ..]) => {
+                let size = self.value(size)?;
+                let pointer = match pointer {
+                    &[pointer] => self.value(pointer)?,
+                    _ => self
+                        .builder
+                        .constant(TypeId::VOID_POINTER, &Constant::Zero)?,
+                };
+                self.call_external("__atomic_is_lock_free", TypeId::BOOL, &[size, pointer])?
             }
             ("__sync_lock_release", &[pointer, ..]) => {
                 let object = self.pointee(pointer)?;

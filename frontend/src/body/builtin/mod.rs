@@ -1,21 +1,24 @@
 //! Functions that the compiler implements itself.
 //!
-//! A call is folded if Clang can fold it. Otherwise the builtin is expanded here, or it is a call of
-//! the C library's function of that name, or it is refused.
+//! A call is folded if Clang can fold it. Otherwise `verdicts::builtins` may refuse it. The rest are
+//! expanded here, or are calls of the C library's function of that name.
 
 mod atomic;
 mod bits;
+mod classify;
 mod float;
 mod fortify;
+mod inline_memory;
 mod processor;
 mod sse;
 
-use cxxlift_abi::{Align, Constant, Function, FunctionType, Result, TypeId};
-use cxxlift_clang_bridge::{Call, Decl, Expr, QualType};
+use cxxlift_abi::{Align, Constant, Error, Function, FunctionType, Result, TypeId};
+use cxxlift_clang_bridge::{Call, CalleeFacts, Decl, Expr, QualType};
 use cxxlift_lowering::{Argument, Value};
 
 use super::expression::Outcome;
 use super::{Translator, unsupported};
+use crate::verdicts;
 
 /// A call of a builtin.
 #[derive(Clone, Copy)]
@@ -36,7 +39,7 @@ impl<'a> Translator<'_, 'a> {
         call: &Call<'a>,
     ) -> Result<Option<Outcome>> {
         let facts = function.callee(self.unit);
-        if !(facts.is_intrinsic || facts.is_known_library_function || facts.is_standard_cast) {
+        if !self.is_builtin(function, &facts) {
             return Ok(None);
         }
         let identifier = function.identifier();
@@ -62,11 +65,16 @@ impl<'a> Translator<'_, 'a> {
         if let Some(bits) = expr.evaluate_number(self.unit) {
             return self.number(expr, bits).map(|value| Some(value.into()));
         }
+        if let Some(refusal) = verdicts::builtins::refusal(identifier) {
+            return Err(Error::new(refusal));
+        }
         for family in [
             Self::general_builtin,
+            Self::inline_memory_builtin,
             Self::fortify_builtin,
             Self::bit_builtin,
             Self::float_builtin,
+            Self::classifying_builtin,
             Self::sync_builtin,
             Self::sse_builtin,
             Self::processor_builtin,
@@ -80,9 +88,19 @@ impl<'a> Translator<'_, 'a> {
             }
         }
         if facts.is_intrinsic && !facts.has_library_version {
-            return Err(unsupported(format_args!("the builtin '{identifier}'")));
+            return Err(unsupported(format_args!(
+                "the builtin '{identifier}' with these operands"
+            )));
         }
         Ok(None)
+    }
+
+    /// Whether a function means here what the compiler takes its name to mean.
+    pub(super) fn is_builtin(&self, function: Decl<'a>, facts: &CalleeFacts) -> bool {
+        facts.is_intrinsic
+            || facts.is_standard_cast
+            || facts.is_known_library_function
+                && !self.definition.forbids_builtin(function.identifier())
     }
 
     fn values<const N: usize>(&mut self, exprs: [Expr<'a>; N]) -> Result<[Value; N]> {
@@ -127,18 +145,19 @@ impl<'a> Translator<'_, 'a> {
                 self.builder.unreachable();
                 void
             }
-            ("trap" | "debugtrap" | "verbose_trap", _) => {
+            ("debugtrap", _) => {
+                self.builder.breakpoint();
+                void
+            }
+            ("trap" | "verbose_trap", _) => {
                 self.builder.trap();
                 void
             }
-            (
-                "memcpy" | "memcpy_inline" | "memmove" | "memset" | "memset_inline",
-                &[to, from, size],
-            ) => {
+            ("memcpy" | "memmove" | "memset", &[to, from, size]) => {
                 let [to, from, size] = self.values([to, from, size])?;
                 match builtin.name {
                     "memmove" => self.builder.move_bytes(to, from, size)?,
-                    "memset" | "memset_inline" => self.builder.fill_bytes(to, from, size)?,
+                    "memset" => self.builder.fill_bytes(to, from, size)?,
                     _ => self.builder.copy_bytes(to, from, size)?,
                 }
                 to
@@ -147,7 +166,13 @@ impl<'a> Translator<'_, 'a> {
                 let arguments = self.values([text, byte, size])?;
                 self.call_external("memchr", TypeId::VOID_POINTER, &arguments)?
             }
-            ("alloca" | "alloca_uninitialized" | "alloca_with_align", &[size, ref rest @ ..]) => {
+            (
+                "alloca"
+                | "alloca_uninitialized"
+                | "alloca_with_align"
+                | "alloca_with_align_uninitialized",
+                &[size, ref rest @ ..],
+            ) => {
                 let bits = rest.first().and_then(|bits| bits.evaluate_number(unit));
                 let align = bits.and_then(|bits| Align::new(bits as u64 / 8));
                 let size = self.value(size)?;

@@ -17,8 +17,8 @@ const ROUNDING_MODES: i128 = 0b00_10_11_01;
 impl<'a> Translator<'_, 'a> {
     pub(super) fn processor_builtin(&mut self, builtin: Builtin<'a>) -> Result<Option<Value>> {
         Ok(Some(match (builtin.name, builtin.arguments) {
-            // A pause only hints that a loop is waiting, and x86 keeps its caches coherent.
-            ("ia32_pause" | "__clear_cache", arguments) => {
+            // x86 keeps its caches coherent.
+            ("__clear_cache", arguments) => {
                 arguments
                     .iter()
                     .try_for_each(|&argument| self.discard(argument))?;

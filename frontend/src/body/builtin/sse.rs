@@ -50,7 +50,7 @@ fn lane_operation(name: &str) -> Option<(LaneOp, TypeId, TypeId)> {
 
 impl<'a> Translator<'_, 'a> {
     pub(super) fn sse_builtin(&mut self, builtin: Builtin<'a>) -> Result<Option<Value>> {
-        let prefixes = ["ia32_", "_mm_", "elementwise_", "nontemporal_"];
+        let prefixes = ["ia32_", "_mm_", "elementwise_"];
         let stripped = prefixes
             .iter()
             .find_map(|prefix| builtin.name.strip_prefix(prefix));
@@ -200,7 +200,7 @@ impl<'a> Translator<'_, 'a> {
                 self.builder.binary(BinaryOp::Mul, a, b)?
             }
             // Whether a store goes through the cache changes only how fast it is.
-            ("movnti" | "movnti64", &[pointer, value]) | ("store", &[value, pointer]) => {
+            ("movnti" | "movnti64", &[pointer, value]) => {
                 self.store_at(pointer, value)?;
                 self.builder.void()
             }

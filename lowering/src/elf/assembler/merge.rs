@@ -28,6 +28,17 @@ pub(in crate::elf) struct Alias {
     size: Bytes,
 }
 
+impl Alias {
+    pub(super) fn new(symbol: SymbolIndex, within: SymbolIndex) -> Self {
+        Self {
+            symbol,
+            within,
+            offset: 0,
+            size: Bytes::ZERO,
+        }
+    }
+}
+
 fn unreadable(cause: impl std::fmt::Display) -> Error {
     Error::new(format!("cannot read the assembler's object: {cause}"))
 }

@@ -9,6 +9,7 @@ mod source;
 use std::process::Command;
 
 use cxxlift_abi::{Error, Result};
+use rustc_hash::FxHashSet;
 
 pub(super) use merge::Alias;
 use source::Source;
@@ -23,6 +24,26 @@ pub(super) struct Assembled {
 }
 
 impl Writer<'_> {
+    /// Declares the local symbols that are second names for assembly's sake.
+    pub(super) fn declare_assembly_names(&mut self) {
+        if self.program.assembly_names.is_empty() {
+            return;
+        }
+        let mut taken: FxHashSet<&str> = self.names.iter().map(String::as_str).collect();
+        for (name, id) in &self.program.assembly_names {
+            if let Some(within) = self.symbols[id.index()]
+                && taken.insert(name)
+            {
+                let symbol = self
+                    .object
+                    .add_local(name, self.object.symbols[within.0].kind);
+                self.globals.insert(name, symbol);
+                self.settled.insert(symbol, true);
+                self.aliases.push(Alias::new(symbol, within));
+            }
+        }
+    }
+
     /// To be called once our definitions are declared. It gives nothing if there is no assembly.
     pub(super) fn assemble(
         &self,

@@ -1,0 +1,129 @@
+//! What becomes of each attribute, by Clang's name for it.
+//!
+//! Those of a declaration are judged when it is imported, so a header may declare anything that the
+//! unit does not use. A type that an attribute has changed is also refused as a type.
+
+use cxxlift_clang_bridge::Attribute;
+
+use super::Verdict::{Harmless, Honoured, Refused};
+use super::table::Table;
+
+pub(super) static TABLE: Table = Table::new(&[
+    // The front end reads these. On a statement, `always_inline` and `noinline` are only hints.
+    (
+        Honoured,
+        "Alias Aligned AlwaysInline AsmLabel Cleanup CodeSeg Cold Constructor Destructor Error
+         GNUInline InitPriority MaxFieldAlignment NoBuiltin NoInline NoThrow NoUniqueAddress
+         OptimizeNone Packed PragmaClang{BSS,Data,Relro,Rodata,Text}Section Retain ReturnsTwice
+         Section SelectAny StrictFP TLSModel Used Weak WeakImport WeakRef X86ForceAlignArgPointer",
+    ),
+    // Sema turns these into a type, a name, a linkage or another answer that the front end asks for.
+    (
+        Honoured,
+        "AbiTag AlwaysDestroy Builtin {C11,CXX11,}NoReturn CDecl ConstInit EnableIf
+         ExcludeFromExplicitInstantiation ExtVectorType Final InternalLinkage Mode NoDestroy
+         Overloadable Ptr64 SysVABI Thread TrivialABI TypeVisibility UsingIfExists Visibility",
+    ),
+    (
+        Harmless("it only changes what Clang or its tools report"),
+        "{Acquire,Assert,Release,Requires,TryAcquire,Reentrant,}Capability Acquired{After,Before}
+         {Acquire,Release,Use}Handle Allocating AnalyzerNoReturn Annotate AnnotateType
+         ArgumentWithTypeTag Availability AvailableOnlyInDefaultEvalMethod Blocking CallableWhen
+         CalledOnce Consumable{,AutoCast,SetOnRead} Coro{,Disable}LifetimeBound CoroReturnType
+         CoroWrapper Deprecated DiagnoseAsBuiltin DiagnoseIf EnforceTCB{,Leaf} EnumExtensibility
+         ExplicitInit ExternalSourceSymbol FallThrough FlagEnum Format{,Arg,Matches}
+         {,Pt}Guarded{By,Var} InferredNoReturn Lifetime{Bound,CaptureBy} LockReturned LocksExcluded
+         MIGServerRoutine MSConstexpr NoDeref NoSpecializations NoThreadSafetyAnalysis
+         Non{Allocating,Blocking,String} Override Owner Ownership {Param,Return,Set,Test}Typestate
+         Pointer PreferredName ReadOnlyPlacement Reinitializes ScopedLockable Sentinel Suppress
+         Type{NonNull,NullUnspecified,Nullable,NullableResult} TypeTagForDatatype Unavailable
+         UnsafeBufferUsage Unused WarnUnused{,Result}",
+    ),
+    (
+        Harmless("it is a promise that an optimiser may use"),
+        "AlignValue Alloc{Align,Size} AssumeAligned CXXAssume Callback CarriesDependency Const
+         CoroAwaitElidable{,Argument} CoroOnlyDestroyWhenComplete {Counted,Sized}By{,OrNull} Leaf
+         LoaderUninitialized MallocSpan MaybeUndef ModularFormat MSAllocator NoAlias NoEscape NonNull
+         OMPAssume Pure Restrict ReturnsNonNull",
+    ),
+    (
+        Harmless("it is a hint about speed or size"),
+        "CodeAlign Flatten Hot Likely LoopHint MinSize MinVectorWidth NoMerge NoUwtable Unlikely",
+    ),
+    // `import::symbols` refuses multiversioning, and a target with fewer registers than ours.
+    (
+        Harmless("code for baseline x86-64 runs on the processors that it names"),
+        "Target",
+    ),
+    (
+        Harmless("it turns off something that is never done"),
+        "AnyX86NoCfCheck CFICanonicalJumpTable CFISalt CFIUncheckedCallee
+         DisableSanitizerInstrumentation DisableTailCalls GCCStruct LTOVisibilityPublic MayAlias
+         NoCommon NoInstrumentFunction NoProfileFunction NoRandomizeLayout NoSanitize
+         NoSpeculativeLoadHardening NoSplitStack NoStackProtector NoTrivialAutoVarInit NotTailCalled
+         Uninitialized XRayInstrument XRayLogArgs",
+    ),
+    (
+        Harmless("it only changes what a debugger shows"),
+        "Artificial BTFDeclTag BTFTypeTag NoDebug PreferredType StandaloneDebug",
+    ),
+    (
+        Harmless("it means nothing in C++ on x86-64 Linux, with Clang either"),
+        "AlignNatural Atomic CFGuard Convergent NoConvergent NoDuplicate EmptyBases FastCall
+         LayoutVersion MSInheritance MSNoVTable MSVtorDisp OpenCLUnrollHint Pascal RandomizeLayout
+         StdCall ThisCall TransparentUnion Uuid VecReturn",
+    ),
+    (
+        Harmless("it describes the declaration to Objective-C or Swift"),
+        "ArcWeakrefUnavailable CF{AuditedTransfer,Consumed,ReturnsNotRetained,ReturnsRetained}
+         CFUnknownTransfer IB{Action,Outlet,OutletCollection} NS{Consumed,ConsumesSelf,ErrorDomain}
+         NSReturns{Autoreleased,NotRetained,Retained} OS{Consumed,ConsumesThis}
+         OSReturns{NotRetained,Retained,RetainedOnNonZero,RetainedOnZero}
+         ObjC{Boxable,Bridge,BridgeMutable,BridgeRelated,IndependentClass,InertUnsafeUnretained}
+         ObjCNSObject Swift{Async,AsyncName,Attr,Bridge,BridgedTypedef,Name,NewType,Private}
+         Swift{AsyncError,Error,ImportAsNonGeneric,ImportPropertyAsAccessors,Nullability,Type}
+         SwiftVersioned{Addition,Removal}",
+    ),
+    (
+        Refused("only the System V calling convention is implemented"),
+        "AnyX86Interrupt AnyX86NoCallerSavedRegisters IntelOclBicc MSABI Naked PassObjectSize
+         Preserve{All,Most,None} RegCall Swift{AsyncCall,AsyncContext,Call,Context}
+         Swift{ErrorResult,IndirectResult} VectorCall",
+    ),
+    (
+        Refused("a function has one version, which is chosen when it is linked"),
+        "CPUDispatch CPUSpecific IFunc TargetClones TargetVersion",
+    ),
+    (Refused("no call is made a jump"), "MustTail"),
+    (
+        Refused("no such code is inserted"),
+        "FunctionReturnThunks PatchableFunctionEntry SpeculativeLoadHardening StrictGuardStackCheck
+         ZeroCallUsedRegs",
+    ),
+    (
+        Refused("every pointer is 64 bits, in one address space and the small code model"),
+        "AddressSpace CodeModel Ptr32 SPtr UPtr",
+    ),
+    (
+        Refused("classes are laid out only by the Itanium ABI"),
+        "AlignMac68k MSStruct",
+    ),
+    (
+        Refused("it belongs to another language"),
+        "Blocks CUDA* CapturedRecord ClspvLibclcBuiltin Common DeviceKernel HIPManaged HLSL* OMP*
+         ObjC* OpenACC* OpenCL* ReqdWorkGroupSize RootSignature SYCL* SwiftObjCMembers VecTypeHint
+         WorkGroupSizeHint",
+    ),
+    (
+        Refused("it belongs to another target"),
+        "AArch64* AMDGPU* ARM* AVR* Arm* BPF* BuiltinAlias Cmse* DLL* HybridPatchable InitSeg M68k*
+         MSP430Interrupt {,No}MicroMips Mips* NoMips16 Pcs PointerAuth RISCV*
+         VTablePointerAuthentication WebAssembly*",
+    ),
+]);
+
+/// The error for an attribute, if it is refused.
+pub(crate) fn refusal(attribute: &Attribute<'_>) -> Option<String> {
+    let what = format_args!("the attribute '{}'", attribute.spelling);
+    TABLE.refusal(attribute.name, what)
+}

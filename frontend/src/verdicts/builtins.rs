@@ -1,0 +1,163 @@
+//! What becomes of each builtin function.
+//!
+//! A call that Clang can fold to a number needs no verdict. `body::builtin` expands the others that
+//! are honoured, or calls the C library's function of that name.
+
+use super::Verdict::{Harmless, Honoured, Refused};
+use super::table::Table;
+
+pub(super) static TABLE: Table = Table::new(&[
+    // The C library's functions, some of which are expanded.
+    (
+        Honoured,
+        "{,__builtin_}{,c}{,a}{cos,sin,tan}{,h}{,f,l} __builtin_{,a}{cos,sin,tan}{,h}f128
+         {,__builtin_}c{abs,arg,exp,imag,log,onj,pow,proj,real,sqrt}{,f,l}
+         {,__builtin_}{atan2,cbrt,ceil,copysign,erf,erfc,exp,exp2,expm1,fabs,fdim,floor}{,f,l}
+         {,__builtin_}{fma,fmax,fmaximum_num,fmin,fminimum_num,fmod,frexp,hypot,ilogb}{,f,l}
+         {,__builtin_}{ldexp,lgamma,llrint,llround,log,log10,log1p,log2,logb,lrint}{,f,l}
+         {,__builtin_}{lround,modf,nan,nearbyint,nextafter,nexttoward,pow,remainder}{,f,l}
+         {,__builtin_}{remquo,rint,round,roundeven,scalbln,scalbn,sincos,sqrt,tgamma}{,f,l}
+         {,__builtin_}trunc{,f,l} __builtin_exp10{,f,l} {,__}finite{,f,l}
+         __builtin_{atan2,cbrt,ceil,copysign,erf,erfc,exp,exp10,exp2,expm1,fabs,fdim,floor,fma}f128
+         __builtin_{fmax,fmaximum_num,fmin,fminimum_num,fmod,frexp,hypot,ilogb,ldexp,lgamma}f128
+         __builtin_{llrint,llround,log,log10,log1p,log2,logb,lrint,lround,modf,nan,nearbyint}f128
+         __builtin_{nextafter,pow,remainder,remquo,rint,round,roundeven,scalbln}f128
+         __builtin_{scalbn,sincos,sqrt,tgamma,trunc}f128
+         {,__builtin_}{abort,abs,labs,llabs,alloca,bcmp,bcopy,bzero,calloc,free,malloc,realloc}
+         {,__builtin_}{index,rindex,memchr,memcmp,memcpy,memmove,mempcpy,memset,stpcpy,stpncpy}
+         {,__builtin_}str{casecmp,cat,chr,cmp,cpy,cspn,dup,len,ncasecmp,ncat,ncmp,ncpy,ndup,pbrk}
+         {,__builtin_}str{rchr,spn,str} {,__builtin_}w{memchr,memcmp,memcpy,memmove}
+         {,__builtin_}wcs{chr,cmp,len,ncmp} {,__builtin_}{,v}{,f,s}{printf,scanf}
+         {,__builtin_}{,v}snprintf __builtin___{,v}{,f,s,sn}printf_chk
+         __builtin___{memccpy,memcpy,memmove,mempcpy,memset,stpcpy,stpncpy}_chk
+         __builtin___str{,l,n}{cat,cpy}_chk {,__builtin_}va_{copy,end,start}
+         is{alnum,alpha,blank,cntrl,digit,graph,lower,print,punct,space,upper,xdigit} to{lower,upper}
+         strto{d,f,k,l,ld,ll,ul,ull} str{error,xfrm} aligned_alloc memalign memccpy f{open,read,write}
+         {,_}exit _Exit {,_,sig}{set,long}jmp __sigsetjmp getcontext vfork pthread_create",
+    ),
+    // Functions of other systems' libraries. A program that declares one gets a call of it.
+    (
+        Honoured,
+        "__{cos,sin,tan}pi{,f} __exp10{,f} _Block_object_{assign,dispose} _byteswap_{uint64,ulong,ushort}
+         _setjmpex savectx",
+    ),
+    // Of `std`.
+    (
+        Honoured,
+        "{,__}addressof as_const forward{,_like} move{,_if_noexcept}",
+    ),
+    // Numbers and bits.
+    (
+        Honoured,
+        "__builtin_{add,sub,mul}_overflow __builtin_{s,u}{add,sub,mul}{,l,ll}_overflow
+         __builtin_{addc,subc}{,b,s,l,ll} __builtin_{align_down,align_up,is_aligned}
+         __builtin_bswap{16,32,64,g} __builtin_{bitreverse,rotateleft,rotateright}{8,16,32,64}
+         __builtin_{clrsb,ffs,parity}{,l,ll} __builtin_{clz,ctz}{,s,l,ll,g} __builtin_popcount{,l,ll,g}
+         __builtin_{huge_val,inf}{,f,l,f16,f128} __builtin_{complex,fabsf16,flt_rounds,fpclassify}
+         __builtin_is{finite,fpclass,inf,inf_sign,nan,normal,signaling,subnormal,zero}
+         __builtin_is{greater,greaterequal,less,lessequal,lessgreater,unordered}
+         __builtin_{powi,signbit}{,f,l} __builtin_{convertvector,shufflevector}
+         __builtin_elementwise_{add_sat,sub_sat,max,min,sqrt}",
+    ),
+    // Memory, control and the language's own support.
+    (
+        Honoured,
+        "__builtin_alloca{_uninitialized,_with_align,_with_align_uninitialized} __builtin_addressof
+         __builtin_{memcpy,memset}_inline __builtin_{char_memchr,function_start,launder}
+         __builtin_{,dynamic_}object_size __builtin_operator_{new,delete} __builtin_{c23_va,stdarg}_start
+         __builtin_{classify_type,constant_p,invoke,is_constant_evaluated,is_within_lifetime}
+         __builtin_{debugtrap,trap,unreachable,verbose_trap} __builtin_{frame,return}_address
+         __builtin_{extract,frob}_return_addr __builtin_nondeterministic_value
+         __builtin_cpu_{init,supports} __builtin_coro_{align,destroy,done,frame,free,promise,resume,size}",
+    ),
+    // Atomic operations.
+    (
+        Honoured,
+        "__atomic_fetch_{add,and,max,min,nand,or,sub,xor} __atomic_{add,and,max,min,nand,or,sub,xor}_fetch
+         __atomic_{compare_exchange,exchange,load,store}{,_n} __atomic_{clear,test_and_set}
+         __{,c11_}atomic_{is_lock_free,signal_fence,thread_fence} __atomic_always_lock_free
+         __c11_atomic_fetch_{add,and,max,min,nand,or,sub,xor} __c11_atomic_{exchange,init,load,store}
+         __c11_atomic_compare_exchange_{strong,weak} __sync_synchronize __sync_fetch_and_{max,min}
+         __sync_fetch_and_{add,and,nand,or,sub,xor}{,_1,_2,_4,_8,_16}
+         __sync_{add,and,nand,or,sub,xor}_and_fetch{,_1,_2,_4,_8,_16}
+         __sync_{bool_compare_and_swap,val_compare_and_swap,swap}{,_1,_2,_4,_8,_16}
+         __sync_lock_{release,test_and_set}{,_1,_2,_4,_8,_16}",
+    ),
+    // MMX, SSE and SSE2.
+    (
+        Honoured,
+        "__builtin_ia32_cmp{,eq,le,lt,neq,nle,nlt,ord,unord}{pd,ps,sd,ss}
+         __builtin_ia32_{,u}comi{,sd}{eq,ge,gt,le,lt,neq} __builtin_ia32_{max,min}{pd,ps,sd,ss}
+         __builtin_ia32_cvt{,t}{pd2dq,ps2dq,sd2si,ss2si,sd2si64,ss2si64} __builtin_ia32_cvt{pd2ps,sd2ss}
+         __builtin_ia32_{packssdw,packsswb,packuswb,pavgb,pavgw,pmaddwd,pmovmskb}128
+         __builtin_ia32_{pmulhuw,pmulhw,pmuludq,psadbw}128
+         __builtin_ia32_ps{ll,rl}{w,d,q}{,i}128 __builtin_ia32_psra{w,d}{,i}128
+         __builtin_ia32_ps{ll,rl}dqi128_byteshift __builtin_ia32_{pshufd,pshufhw,pshuflw,shufpd,shufps}
+         __builtin_ia32_{rcp,rsqrt}{ps,ss} __builtin_ia32_{maskmovdqu,movmskpd,movmskps,movnti,movnti64}
+         __builtin_ia32_vec_{ext,set}_{v4hi,v8hi} __builtin_ia32_{ldmxcsr,stmxcsr,rdtsc,undef128}
+         {__builtin_ia32_,_mm_}{clflush,lfence,mfence,pause,sfence} _mm_{get,set}csr __rdtsc",
+    ),
+    (
+        Harmless("it is a hint, and its operands are still evaluated"),
+        "__builtin_{expect,expect_with_probability,unpredictable,prefetch,assume_aligned} _mm_prefetch
+         __builtin_nontemporal_{load,store}",
+    ),
+    (
+        Harmless("it is a promise that an optimiser may use"),
+        "__builtin_assume{,_dereferenceable,_separate_storage}",
+    ),
+    (
+        Harmless("x86 keeps its caches coherent, and no MMX register is ever used"),
+        "__builtin___clear_cache __builtin_ia32_emms",
+    ),
+    (
+        Refused("of the x86 intrinsics, only those that <emmintrin.h> uses are implemented"),
+        "__builtin_ia32_* _m_prefetch*",
+    ),
+    (
+        Refused("of the operations on whole vectors, only those that SSE2 needs are implemented"),
+        "__builtin_{elementwise,masked,matrix,reduce}_*",
+    ),
+    (
+        Refused("the C library has no such function"),
+        "__builtin_{acos,asin,atan,atan2,ceil,copysign,cos,cosh,exp,exp10,exp2,floor,fma,fmax}f16
+         __builtin_{fmaximum_num,fmin,fminimum_num,fmod,frexp,ldexp,log,log10,log2,nan,pow,rint}f16
+         __builtin_{round,roundeven,sin,sincos,sinh,sqrt,tan,tanh,trunc}f16 __builtin_nans*
+         __builtin_nexttowardf128 __builtin_sincospi*",
+    ),
+    (
+        Refused("it needs control of the frame or of the unwinder"),
+        "__builtin_{call_with_static_chain,dwarf_cfa,dwarf_sp_column,eh_return,eh_return_data_regno}
+         __builtin_{extend_pointer,init_dwarf_reg_size_table,longjmp,setjmp,stack_address,unwind_init}
+         __builtin_coro_* __builtin_ms_va_* __builtin___get_unsafe_stack_*",
+    ),
+    (
+        Refused("it is not implemented"),
+        "__arithmetic_fence __atomic_fetch_{udec,uinc} __sync_fetch_and_{umax,umin} __warn_memset_zero_len
+         __builtin_{allow_runtime_check,allow_sanitize_check,annotation,canonicalize*,counted_by_ref}
+         __builtin_{cpu_is,dump_struct,get_vtable_pointer,infer_alloc_token,readcyclecounter}
+         __builtin_{readsteadycounter,set_flt_rounds,thread_pointer,trivially_relocate} __xray_*",
+    ),
+    (
+        Refused("it is Microsoft's"),
+        "_AddressOfReturnAddress _BitScan* _Interlocked* _interlocked* _ReturnAddress _bittest*
+         _{Read,ReadWrite,Write}Barrier {_,__}{abnormal_termination,exception_code,exception_info}
+         __GetExceptionInfo __{annotation,assume,cpuid,cpuidex,debugbreak,emul,emulu,fastfail}
+         __{faststorefence,int2c,mulh,noop,shiftleft128,shiftright128,stosb,ud2,umulh,va_start}
+         __iso_volatile_* __lzcnt* __popcnt* __read{f,g}s* _alloca _lrot{l,r} _rot{l,r}* _{,u}mul128
+         _x{get,set}bv",
+    ),
+    (
+        Refused("it belongs to another language or target"),
+        "NSLog{,v} objc_* __builtin_objc_* __builtin___{CF,NS}StringMakeConstantString __builtin_os_log_*
+         __builtin_ptrauth_* __builtin_preserve_access_index __builtin_hlsl_* __builtin_get_spirv_*
+         __builtin_get_device_side_mangled_name __builtin_{load,store}_half* __{hip,opencl,scoped}_atomic_*
+         {,sub_group_,work_group_}{commit,reserve}_{read,write}_pipe {read,write}_pipe get_pipe_*
+         enqueue_kernel get_kernel_* to_{global,local,private}",
+    ),
+]);
+
+/// The error for a call of a builtin, if it is refused.
+pub(crate) fn refusal(name: &str) -> Option<String> {
+    TABLE.refusal(name, format_args!("the builtin '{name}'"))
+}

@@ -1,0 +1,82 @@
+//! Walks Clang's lists of attributes, pragmas and builtins.
+
+use std::collections::BTreeSet;
+
+use cxxlift_clang_bridge::{Unit, attribute_names, parse};
+
+use super::table::Table;
+use super::{Verdict, attributes, builtins, pragmas};
+
+fn list(flags: &[&str], names: fn(Unit<'_>) -> Vec<String>) -> Vec<String> {
+    parse(&[flags, &["/dev/null"]].concat(), names).unwrap()
+}
+
+/// Each of Clang's names has a verdict, and each of the table's stands for one of Clang's, once.
+fn covers(table: &Table, names: BTreeSet<String>) {
+    let unjudged: Vec<_> = (names.iter().filter(|name| table.verdict(name).is_none())).collect();
+    assert!(unjudged.is_empty(), "no verdict: {unjudged:?}");
+
+    let (mut seen, mut wrong) = (BTreeSet::new(), Vec::new());
+    table.for_each(|entry, verdict| {
+        let is_right = match entry.strip_suffix('*') {
+            Some(prefix) => {
+                matches!(verdict, Verdict::Refused(_))
+                    && names.iter().any(|name| name.starts_with(prefix))
+            }
+            None => names.contains(&entry),
+        };
+        if !is_right || !seen.insert(entry.clone()) {
+            wrong.push(entry);
+        }
+    });
+    assert!(wrong.is_empty(), "unknown, repeated or too wide: {wrong:?}");
+
+    let mut counts = [0; 3];
+    for verdict in names.iter().filter_map(|name| table.verdict(name)) {
+        match verdict {
+            Verdict::Honoured => counts[0] += 1,
+            Verdict::Harmless(_) => counts[1] += 1,
+            Verdict::Refused(_) => counts[2] += 1,
+        }
+    }
+    println!("honoured, harmless, refused: {counts:?}");
+}
+
+#[test]
+fn every_attribute_has_a_verdict() {
+    covers(&attributes::TABLE, attribute_names().into_iter().collect());
+}
+
+#[test]
+fn every_pragma_has_a_verdict() {
+    // Some are known only under an option.
+    let options: [&[&str]; 3] = [
+        &["-xc++"],
+        &["-xc++", "-fms-extensions", "-fopenmp", "-fopenacc"],
+        &["-xcl", "-cl-no-stdinc"],
+    ];
+    let names = options
+        .into_iter()
+        .flat_map(|flags| list(flags, |unit| unit.pragma_names()));
+    covers(
+        &pragmas::TABLE,
+        names.map(|it| it.replace(' ', "/")).collect(),
+    );
+}
+
+#[test]
+fn every_builtin_has_a_verdict() {
+    let names = list(&["-xc++"], |unit| unit.builtin_names());
+    covers(&builtins::TABLE, names.into_iter().collect());
+}
+
+#[test]
+fn what_no_table_lists_is_refused() {
+    let refusal = builtins::refusal("__builtin_future");
+    assert_eq!(
+        refusal.unwrap(),
+        "the builtin '__builtin_future' is not supported"
+    );
+    let refusal = pragmas::refusal("clang future");
+    assert_eq!(refusal.unwrap(), "'#pragma clang future' is not supported");
+}

@@ -1,0 +1,96 @@
+//! Assembly within C++, as far as it shows in the object or depends on other files.
+
+use crate::project::Project;
+
+#[test]
+fn it_gives_versions_to_the_functions_of_a_library() {
+    let source = r#"
+        extern "C" { int f_old() { return 1; } int f_new() { return 2; } int g() { return 3; } }
+        asm(".symver f_old, f@V1; .symver f_new, f@@V2; .symver g, g@@@V2");
+    "#;
+    let versions = "V1 { global: f; local: *; }; V2 { global: f; g; } V1;";
+    let project = Project::new(&[("a.cpp", source), ("map", versions)]);
+    let exported = project.run(
+        "cxxlift -fPIC -shared a.cpp -Wl,--version-script=map -o a.so
+         nm -D a.so | sed -n 's/.* T //p' | LC_ALL=C sort",
+    );
+    assert_eq!(exported, "f@@V2\nf@V1\ng@@V2\n");
+}
+
+#[test]
+fn it_chooses_the_version_of_a_call_that_the_compiler_adds() {
+    let source = r#"asm(".symver memcpy, memcpy@GLIBC_2.2.5");
+        struct Large { char bytes[1000]; } a, b;
+        int main() { a = b; }"#;
+    let project = Project::new(&[("a.cpp", source)]);
+    project.run("cxxlift a.cpp -o p; nm -D p | grep -q memcpy@GLIBC_2.2.5; ./p");
+}
+
+#[test]
+fn it_changes_bindings_and_visibility() {
+    let source = r#"
+        extern "C" { int weakened() { return 1; } int concealed() { return 2; } int sized[4]; }
+        [[gnu::used]] static int exposed asm("exposed") = 3;
+        asm(".weak weakened; .hidden concealed; .globl exposed, twin, number; twin = sized; number = 42");
+    "#;
+    let symbols = Project::new(&[("a.cpp", source)]).run(
+        "cxxlift -c a.cpp
+         readelf -sW a.o | awk '$5 ~ /GLOBAL|WEAK/ { print $8, $4, $5, $6, ($4 == \"FUNC\" ? \"-\" : $3) }' | sort
+         nm a.o | grep number; ! readelf -SW a.o | grep cxxlift",
+    );
+    let expected = "concealed FUNC GLOBAL HIDDEN -\nexposed OBJECT GLOBAL DEFAULT 4\n\
+        number NOTYPE GLOBAL DEFAULT 0\nsized OBJECT GLOBAL DEFAULT 16\ntwin OBJECT GLOBAL DEFAULT 16\n\
+        weakened FUNC WEAK DEFAULT -\n000000000000002a A number\n";
+    assert_eq!(symbols, expected);
+}
+
+#[test]
+fn it_finds_files_where_includes_are_found() {
+    let source = r#"
+        extern "C" int answer() { return 42; }
+        asm(".include \"parts.inc\"");
+        extern "C" char blob[];
+        extern "C" int again();
+        int main() { return blob[0] != 'A' || again() != 42; }
+    "#;
+    let parts =
+        ".pushsection .rodata\nblob: .incbin \"blob.bin\"\n.popsection\n.set again, answer\n";
+    let files = [
+        ("a.cpp", source),
+        ("the dätä/blob.bin", "A"),
+        ("quoted/parts.inc", parts),
+    ];
+    Project::new(&files).run("cxxlift -I 'the dätä' -iquote quoted a.cpp -o p; ./p");
+}
+
+#[test]
+fn a_change_of_syntax_ends_with_its_statement() {
+    let source = r#"
+        asm(".intel_syntax noprefix\nseven: mov eax, 7\nret");
+        extern "C" int seven();
+        int main() {
+          int x;
+          asm(".intel_syntax noprefix\nmov eax, 1" : "=a"(x));
+          asm("add $2,%0" : "+r"(x));
+          return seven() + x - 10;
+        }
+    "#;
+    Project::new(&[("a.cpp", source)]).run("cxxlift a.cpp -o p; ./p");
+}
+
+#[test]
+fn the_assembler_is_heard() {
+    let project = Project::new(&[
+        ("warns.cpp", "\nasm(\".warning \\\"look\\\"\");"),
+        ("twice.cpp", "extern \"C\" void f() {}\nasm(\"f: ret\");"),
+    ]);
+    assert!(
+        project
+            .messages("cxxlift -c warns.cpp")
+            .contains("warns.cpp:2: Warning: look")
+    );
+    project.refuses(
+        "cxxlift -c twice.cpp",
+        "twice.cpp:2: Error: symbol `f' is already defined",
+    );
+}
