@@ -115,6 +115,24 @@ fn without_builtins_every_call_is_made() {
 }
 
 #[test]
+fn options_and_pragmas_give_access_to_the_rounding_mode() {
+    let source = "#include <fenv.h>
+        PRAGMA
+        int main() {
+          double one = 1, three = 3;
+          fesetround(FE_UPWARD); double up = one / three;
+          fesetround(FE_DOWNWARD); return up <= one / three;
+        }";
+    Project::new(&[("a.cpp", source)]).run(
+        r#"for how in -frounding-math -ffp-exception-behavior=strict; do
+             cxxlift -O1 -DPRAGMA= $how a.cpp -o p; ./p
+           done
+           cxxlift -O1 '-DPRAGMA=_Pragma("float_control(except, on)")' a.cpp -o p; ./p
+           cxxlift -O1 -DPRAGMA= --emit=ir a.cpp | grep -c Volatile | grep -qx 0"#,
+    );
+}
+
+#[test]
 fn inline_copies_call_nothing() {
     let source = "void f(char* a, char* b, int byte) {
         __builtin_memcpy_inline(a, b, 200); __builtin_memcpy_inline(a, b, 5000);

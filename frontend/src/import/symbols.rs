@@ -42,6 +42,8 @@ impl<'a> Importer<'a> {
         } else {
             facts.label
         };
+        // Clang's way to ask that no prefix be added, and ELF adds none.
+        let label = label.strip_prefix(b"\x01").unwrap_or(label);
         let identifier = decl.identifier();
         let c_name = || match identifier.strip_prefix("__builtin_") {
             Some(name) if decl.callee(self.unit).has_library_version => Some(name.to_owned()),

@@ -3,6 +3,8 @@
 //! A call that Clang can fold to a number needs no verdict. `body::builtin` expands the others that
 //! are honoured, or calls the C library's function of that name.
 
+use cxxlift_abi::{Error, Result};
+
 use super::Verdict::{Harmless, Honoured, Refused};
 use super::table::Table;
 
@@ -63,7 +65,7 @@ pub(super) static TABLE: Table = Table::new(&[
     (
         Honoured,
         "__builtin_alloca{_uninitialized,_with_align,_with_align_uninitialized} __builtin_addressof
-         __builtin_{memcpy,memset}_inline __builtin_{char_memchr,function_start,launder}
+         __builtin_{memcpy,memset}_inline __builtin_{char_memchr,function_start,launder,trivially_relocate}
          __builtin_{,dynamic_}object_size __builtin_operator_{new,delete} __builtin_{c23_va,stdarg}_start
          __builtin_{classify_type,constant_p,invoke,is_constant_evaluated,is_within_lifetime}
          __builtin_{debugtrap,trap,unreachable,verbose_trap} __builtin_{frame,return}_address
@@ -136,7 +138,7 @@ pub(super) static TABLE: Table = Table::new(&[
         "__arithmetic_fence __atomic_fetch_{udec,uinc} __sync_fetch_and_{umax,umin} __warn_memset_zero_len
          __builtin_{allow_runtime_check,allow_sanitize_check,annotation,canonicalize*,counted_by_ref}
          __builtin_{cpu_is,dump_struct,get_vtable_pointer,infer_alloc_token,readcyclecounter}
-         __builtin_{readsteadycounter,set_flt_rounds,thread_pointer,trivially_relocate} __xray_*",
+         __builtin_{readsteadycounter,set_flt_rounds,thread_pointer} __xray_*",
     ),
     (
         Refused("it is Microsoft's"),
@@ -157,7 +159,8 @@ pub(super) static TABLE: Table = Table::new(&[
     ),
 ]);
 
-/// The error for a call of a builtin, if it is refused.
-pub(crate) fn refusal(name: &str) -> Option<String> {
-    TABLE.refusal(name, format_args!("the builtin '{name}'"))
+/// Fails if a call of the builtin is refused.
+pub(crate) fn check(name: &str) -> Result<()> {
+    let refusal = TABLE.refusal(name, format_args!("the builtin '{name}'"));
+    refusal.map_or(Ok(()), |message| Err(Error::new(message)))
 }

@@ -72,9 +72,9 @@ fn every_builtin_has_a_verdict() {
 
 #[test]
 fn what_no_table_lists_is_refused() {
-    let refusal = builtins::refusal("__builtin_future");
+    let refusal = builtins::check("__builtin_future").unwrap_err();
     assert_eq!(
-        refusal.unwrap(),
+        refusal.message(),
         "the builtin '__builtin_future' is not supported"
     );
     let refusal = pragmas::refusal("clang future");

@@ -16,21 +16,48 @@ use super::registers::Register;
 use super::{Allocation, Location, Operand, cell_position, template};
 
 /// The start of the storage looks like a frame, which debuggers and profilers can walk through.
-const ENTER: &str = "\
-    mov %rbp,(%rdi); mov (%rsp),%rax; mov %rax,8(%rdi)
-    mov %rdi,%rbp; .cfi_def_cfa %rbp,16; .cfi_offset %rbp,-16
-    add $8,%rsp";
-const LEAVE: &str = "\
-    push 8(%rbp)
-    mov (%rbp),%rbp; .cfi_def_cfa %rsp,8; .cfi_restore %rbp
-    ret";
+fn enter(base: &str) -> String {
+    format!(
+        "mov %{base},(%rdi); mov (%rsp),%rax; mov %rax,8(%rdi)
+         mov %rdi,%{base}; .cfi_def_cfa %{base},16; .cfi_offset %{base},-16
+         add $8,%rsp"
+    )
+}
+
+fn leave(base: &str) -> String {
+    format!(
+        "push 8(%{base})
+         mov (%{base}),%{base}; .cfi_def_cfa %rsp,8; .cfi_restore %{base}
+         ret"
+    )
+}
+
+fn has_word(template: &str, wanted: &[&str]) -> bool {
+    let mut words = template.split(|letter: char| !letter.is_ascii_alphanumeric());
+    words.any(|word| wanted.iter().any(|it| word.eq_ignore_ascii_case(it)))
+}
+
+/// The register that points to the storage. A template that names `%rbp` means its function's frame,
+/// so it gets that if another register is free.
+fn base_register(template: &str, is_used: impl Fn(&Register) -> bool) -> String {
+    let is_free = |register: &Register| {
+        let names = [8, 4, 2, 1].map(|size| register.name(size));
+        !is_used(register) && !has_word(template, &names.each_ref().map(String::as_str))
+    };
+    let names_frame = has_word(template, &["rbp", "ebp"]);
+    let other = names_frame
+        .then(|| Register::preserved().filter(is_free).last())
+        .flatten();
+    other.map_or("rbp".to_owned(), |register| register.name(8))
+}
 
 /// Whether a template could come to its end twice. To do so it must enter the kernel, call
 /// something, or save the stack pointer.
 pub(crate) fn may_return_twice(template: &str) -> bool {
-    const SIGNS: [&str; 7] = ["syscall", "sysenter", "int", "call", "callq", "rsp", "esp"];
-    let mut words = template.split(|letter: char| !letter.is_ascii_alphanumeric());
-    words.any(|word| SIGNS.iter().any(|sign| word.eq_ignore_ascii_case(sign)))
+    has_word(
+        template,
+        &["syscall", "sysenter", "int", "call", "callq", "rsp", "esp"],
+    )
 }
 
 /// The stub's instructions. `origin` is a line marker, so that the assembler's errors give the source.
@@ -48,12 +75,13 @@ pub(crate) fn stub(
                 .iter()
                 .any(|(it, _)| it.register() == Some(*register))
     };
+    let base = base_register(template, is_used);
     let saved = Register::preserved().filter(is_used).map(|it| it.name(8));
     let saved: Vec<(String, u32)> = saved.zip((16..).step_by(8)).collect();
-    let mut lines = vec![ENTER.to_owned()];
+    let mut lines = vec![enter(&base)];
     for (name, position) in &saved {
         lines.push(format!(
-            "mov %{name},{position}(%rbp); .cfi_rel_offset %{name},{position}"
+            "mov %{name},{position}(%{base}); .cfi_rel_offset %{name},{position}"
         ));
     }
 
@@ -61,7 +89,7 @@ pub(crate) fn stub(
     let (mut pushed, mut popped) = (Vec::new(), Vec::new());
     let (mut flags, mut stores) = (Vec::new(), Vec::new());
     for (operand, &(location, cell)) in operands.iter().zip(places) {
-        let cell = format!("{}(%rbp)", cell_position(cell));
+        let cell = format!("{}(%{base})", cell_position(cell));
         let (register, size) = match location {
             Location::Register(register) => (register, operand.size.get()),
             Location::Memory(Some(register)) => {
@@ -108,10 +136,10 @@ pub(crate) fn stub(
     lines.extend(std::iter::repeat_n("fstp %st(0)".to_owned(), left));
     for (name, position) in &saved {
         lines.push(format!(
-            "mov {position}(%rbp),%{name}; .cfi_restore %{name}"
+            "mov {position}(%{base}),%{name}; .cfi_restore %{name}"
         ));
     }
-    lines.push(LEAVE.to_owned());
+    lines.push(leave(&base));
     Ok(lines.join("\n"))
 }
 

@@ -35,7 +35,6 @@ pub(crate) fn write(
     warnings: &mut Vec<String>,
 ) -> Result<Vec<u8>> {
     let names = symbols::names(program, &compiled, model, workers)?;
-    let assembled;
     let mut writer = Writer {
         program,
         options,
@@ -55,10 +54,10 @@ pub(crate) fn write(
     let ids = || (0..program.symbols.len()).map(SymbolId::new);
 
     for id in ids() {
-        writer.declare(id).map_err(blame(id))?;
+        writer.declare(id, model).map_err(blame(id))?;
     }
     writer.declare_assembly_names();
-    assembled = writer.assemble(&compiled, warnings)?;
+    let assembled = writer.assemble(&compiled, warnings)?;
     if let Some(assembled) = &assembled {
         writer.merge(assembled)?;
     }

@@ -4,6 +4,7 @@
 //! definitions stay apart whatever their names. An undefined symbol is written only if it is used.
 
 use cxxlift_abi::{Bytes, Error, Linkage, Model, Result, Visibility};
+use cxxlift_itanium::Entity;
 use object::elf;
 
 use super::Writer;
@@ -95,6 +96,17 @@ pub(super) fn checked<Name: AsRef<str>>(name: Name, what: &str) -> Result<Name> 
     }
 }
 
+/// Two such entities with one name differ in something that the name does not show, such as an
+/// attribute of a function type. Keeping either definition would be wrong for the other.
+fn is_mangled(symbol: &Symbol, model: &Model) -> bool {
+    let source = match symbol.name {
+        SymbolName::Entity(Entity::Function(id, _)) => model[id].symbol(),
+        SymbolName::Entity(Entity::Variable(id)) => model[id].symbol(),
+        _ => return false,
+    };
+    *source == cxxlift_abi::Symbol::Mangled
+}
+
 fn binding(symbol: &Symbol, options: &Options) -> u8 {
     let is_writable = matches!(&symbol.definition, Definition::Data(data) if data.mutability == Mutability::Writable);
     match symbol.linkage {
@@ -122,7 +134,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Gives a definition its ELF symbol. All are declared before anything is referred to.
-    pub(super) fn declare(&mut self, id: SymbolId) -> Result<()> {
+    pub(super) fn declare(&mut self, id: SymbolId, model: &Model) -> Result<()> {
         let symbol = &self.program.symbols[id];
         if !is_defined(symbol) {
             return Ok(());
@@ -134,7 +146,11 @@ impl<'a> Writer<'a> {
         });
         let index = rival.unwrap_or_else(|| self.object.add_symbol(name.into(), kind, binding));
         let entry = &mut self.object.symbols[index.0];
-        if rival.is_some() && binding == elf::STB_GLOBAL && entry.binding == elf::STB_GLOBAL {
+        let both_mangled = |owner: &SymbolId| {
+            is_mangled(symbol, model) && is_mangled(&self.program.symbols[*owner], model)
+        };
+        let both_strong = binding == elf::STB_GLOBAL && entry.binding == elf::STB_GLOBAL;
+        if rival.is_some() && (both_strong || self.owners.get(&index).is_some_and(both_mangled)) {
             return Err(Error::new(format!("symbol '{name}' is defined twice")));
         }
         if rival.is_none() || binding == elf::STB_GLOBAL {

@@ -11,6 +11,7 @@ use cxxlift_lowering::{AtomicOp, BinaryOp, Comparison, Ordering, Place, Value};
 use super::Builtin;
 use crate::body::expression::Outcome;
 use crate::body::{Translator, unsupported};
+use crate::verdicts;
 
 /// The value of `__ATOMIC_SEQ_CST`.
 const SEQUENTIAL: u128 = 5;
@@ -51,6 +52,7 @@ impl<'a> Translator<'_, 'a> {
         expr: Expr<'a>,
         atomic: &Atomic<'a>,
     ) -> Result<Outcome> {
+        verdicts::builtins::check(atomic.name)?;
         let refusal = || unsupported(format_args!("the builtin '{}'", atomic.name));
         let c11 = atomic.name.strip_prefix("__c11_atomic_");
         let name = c11

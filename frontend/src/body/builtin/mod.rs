@@ -12,9 +12,9 @@ mod inline_memory;
 mod processor;
 mod sse;
 
-use cxxlift_abi::{Align, Constant, Error, Function, FunctionType, Result, TypeId};
+use cxxlift_abi::{Align, Constant, Function, FunctionType, Result, TypeId};
 use cxxlift_clang_bridge::{Call, CalleeFacts, Decl, Expr, QualType};
-use cxxlift_lowering::{Argument, Value};
+use cxxlift_lowering::{Argument, BinaryOp, Value};
 
 use super::expression::Outcome;
 use super::{Translator, unsupported};
@@ -65,9 +65,7 @@ impl<'a> Translator<'_, 'a> {
         if let Some(bits) = expr.evaluate_number(self.unit) {
             return self.number(expr, bits).map(|value| Some(value.into()));
         }
-        if let Some(refusal) = verdicts::builtins::refusal(identifier) {
-            return Err(Error::new(refusal));
-        }
+        verdicts::builtins::check(identifier)?;
         for family in [
             Self::general_builtin,
             Self::inline_memory_builtin,
@@ -162,6 +160,12 @@ impl<'a> Translator<'_, 'a> {
                 }
                 to
             }
+            ("trivially_relocate", &[to, from, count]) if let Some(element) = to.ty().pointee() => {
+                let [to, from, count] = self.values([to, from, count])?;
+                let size = self.dynamic_size(element)?;
+                let size = self.builder.binary(BinaryOp::Mul, count, size)?;
+                self.builder.move_bytes(to, from, size).map(|()| to)?
+            }
             ("char_memchr", &[text, byte, size]) => {
                 let arguments = self.values([text, byte, size])?;
                 self.call_external("memchr", TypeId::VOID_POINTER, &arguments)?
@@ -207,12 +211,7 @@ impl<'a> Translator<'_, 'a> {
     }
 
     /// `value op number`, where the number takes the value's type.
-    fn with_number(
-        &mut self,
-        op: cxxlift_lowering::BinaryOp,
-        value: Value,
-        number: i128,
-    ) -> Result<Value> {
+    fn with_number(&mut self, op: BinaryOp, value: Value, number: i128) -> Result<Value> {
         let number = self.builder.integer(value.ty(), number)?;
         self.builder.binary(op, value, number)
     }
