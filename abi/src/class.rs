@@ -87,7 +87,7 @@ pub enum Passing {
 #[non_exhaustive]
 pub enum VTableHome {
     /// Each that needs them, and in any case the one that defines the key function: the class's
-    /// first virtual function that is not pure and has [`Linkage::External`].
+    /// first virtual function that is not pure, and is [`Linkage::External`] or [`Linkage::Weak`].
     #[default]
     WithKeyFunction,
     /// Each that needs them: the class has no key function.
@@ -98,16 +98,20 @@ pub enum VTableHome {
     Elsewhere,
 }
 
-/// The bases and members of a class, and what the front end has concluded about it.
+/// The bases and members of a class.
+///
+/// Its member functions are those that have been added to the model. Whatever is left unsaid here
+/// is derived from them, and [`Model::definition`](crate::Model::definition) has it filled in.
 #[derive(Clone, Debug, Default)]
 pub struct ClassDefinition {
     bases: Vec<Base>,
     fields: Vec<Field>,
-    virtual_functions: Vec<VirtualFunction>,
-    pod_for_layout: Option<bool>,
-    passing: Option<Passing>,
-    destructor: Option<FunctionId>,
-    deallocator: Option<Deallocator>,
+    pub(crate) virtual_functions: Vec<VirtualFunction>,
+    pub(crate) pod_for_layout: Option<bool>,
+    pub(crate) passing: Option<Passing>,
+    /// The outer `None` means that nothing is said.
+    pub(crate) destructor: Option<Option<FunctionId>>,
+    pub(crate) deallocator: Option<Deallocator>,
     vtable_home: VTableHome,
     is_final: bool,
     is_packed: bool,
@@ -135,8 +139,11 @@ impl ClassDefinition {
         self
     }
 
-    /// Adds a virtual function: a new one or an overrider, the destructor included. The order is
-    /// that of declaration, with implicitly declared functions last.
+    /// Adds a virtual function. The order is that of declaration, with implicitly declared functions
+    /// last.
+    ///
+    /// A method or destructor that overrides one of a base need not be added. It then takes its
+    /// place among the others by the order in which the model was given them.
     #[must_use]
     pub fn with_virtual(mut self, function: impl Into<VirtualFunction>) -> Self {
         self.virtual_functions.push(function.into());
@@ -158,17 +165,28 @@ impl ClassDefinition {
         &self.virtual_functions
     }
 
+    /// The destructor, unless it is trivial or deleted. The default is the one that the class
+    /// declares, or else the implicit one, which a module defines when it is needed.
+    pub fn destructor(&self) -> Option<FunctionId> {
+        self.destructor.flatten()
+    }
+
+    /// Sets [`Self::destructor`]. With `None`, and no virtual destructor, destroying an object does
+    /// nothing, whatever its members are.
+    #[must_use]
+    pub fn with_destructor(mut self, destructor: impl Into<Option<FunctionId>>) -> Self {
+        self.destructor = Some(destructor.into());
+        self
+    }
+
     properties! {
         /// Whether it is a POD for the purpose of layout, whose tail padding is never reused. See
         /// [`Model::is_pod_for_layout`](crate::Model::is_pod_for_layout) for the default.
         pod_for_layout, with_pod_for_layout: Option<bool>;
         /// How it is passed. See [`Model::passing`](crate::Model::passing) for the default.
         passing, with_passing: Option<Passing>;
-        /// The destructor, unless it is trivial or deleted. A virtual one need not be given again.
-        /// Without one, destroying an object does nothing, whatever its members are.
-        destructor, with_destructor: Option<FunctionId>;
-        /// What a virtual destructor's deleting variant calls. The default is the global
-        /// `operator delete` that takes no size.
+        /// What a virtual destructor's deleting variant calls. The default is the `operator delete`
+        /// that the class declares or inherits, or else the global one that takes no size.
         deallocator, with_deallocator: Option<Deallocator>;
         /// Which object holds its virtual tables.
         vtable_home, with_vtable_home: VTableHome;
@@ -260,11 +278,13 @@ pub struct Field {
     type_align: Option<Align>,
     is_packed: bool,
     no_unique_address: bool,
+    has_initialiser: bool,
     access: Access,
 }
 
 impl Field {
-    /// A public member. The name is empty for an unnamed bit-field or an anonymous struct or union.
+    /// A public member. The name is empty for an unnamed bit-field, an anonymous struct or union, or a
+    /// lambda's capture.
     pub fn new(name: impl Into<String>, ty: TypeId) -> Self {
         Self {
             name: name.into(),
@@ -274,6 +294,7 @@ impl Field {
             type_align: None,
             is_packed: false,
             no_unique_address: false,
+            has_initialiser: false,
             access: Access::Public,
         }
     }
@@ -304,6 +325,8 @@ impl Field {
         is_packed, with_packed: bool;
         /// `[[no_unique_address]]`.
         no_unique_address, with_no_unique_address: bool;
+        /// Whether it has a default member initialiser, which keeps its class from being a POD.
+        has_initialiser, with_initialiser: bool;
         /// Who may use the member.
         access, with_access: Access;
     }
@@ -326,12 +349,12 @@ pub enum VirtualKind {
 #[derive(Clone, Debug)]
 pub struct VirtualFunction {
     function: FunctionId,
-    overrides: Vec<FunctionId>,
+    pub(crate) overrides: Vec<FunctionId>,
     kind: VirtualKind,
 }
 
 impl VirtualFunction {
-    /// A virtual function that overrides nothing.
+    /// A virtual function. It overrides those of the bases that have its name and parameters.
     pub fn new(function: FunctionId) -> Self {
         Self {
             function,
@@ -340,7 +363,7 @@ impl VirtualFunction {
         }
     }
 
-    /// Adds a base's function that this one overrides. What that one overrides need not be added.
+    /// Says that it overrides a base's function, which is an error if it does not, as with `override`.
     #[must_use]
     pub fn overriding(mut self, overridden: FunctionId) -> Self {
         self.overrides.push(overridden);

@@ -1,5 +1,7 @@
 //! Declarations of functions. Their bodies belong to `cxxlift-lowering`.
 
+use crate::linkage::Chosen;
+use crate::redeclaration::either;
 use crate::{
     Align, ClassId, FunctionId, Linkage, Location, Name, Scope, Symbol, TypeId, Unqualified,
     Visibility,
@@ -71,15 +73,32 @@ pub enum Complaint {
     Warning(String),
 }
 
+/// Who gives a function its meaning, as its first declaration says.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Implementation {
+    /// The program does.
+    #[default]
+    UserProvided,
+    /// `= default`, or implicitly declared. A module defines such a destructor by itself. The front
+    /// end defines any other such function that it uses.
+    Defaulted,
+    /// `= delete`. Nothing may define it or refer to it.
+    Deleted,
+}
+
 /// The declaration of a function.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Function {
     name: Name,
-    ty: TypeId,
+    pub(crate) ty: TypeId,
+    /// Whether it is a destructor whose exception specification is left to the model.
+    pub(crate) has_implicit_noexcept: bool,
     kind: FunctionKind,
+    implementation: Implementation,
     symbol: Symbol,
     section: Option<String>,
-    linkage: Linkage,
+    pub(crate) linkage: Chosen,
     visibility: Visibility,
     inlining: Inlining,
     never_throws: bool,
@@ -104,10 +123,12 @@ impl Function {
         Self {
             name: name.into(),
             ty,
+            has_implicit_noexcept: false,
             kind,
+            implementation: Implementation::UserProvided,
             symbol: Symbol::Mangled,
             section: None,
-            linkage: Linkage::External,
+            linkage: Chosen::default(),
             visibility: Visibility::Default,
             inlining: Inlining::Default,
             never_throws: false,
@@ -149,10 +170,22 @@ impl Function {
         Self::new(FunctionKind::Constructor(class), name, ty)
     }
 
-    /// A destructor. Its type is `void()`, usually `noexcept`.
-    pub fn destructor(class: ClassId, ty: TypeId) -> Self {
-        let name = Name::new(Scope::Class(class), Unqualified::Destructor);
-        Self::new(FunctionKind::Destructor(class), name, ty)
+    /// A destructor. With `None` for its type it has no exception specification, so it is `noexcept`
+    /// unless the destructor of a base or a member is not. The type `void()` means `noexcept(false)`,
+    /// but a destructor that overrides a `noexcept` one is always `noexcept` itself.
+    pub fn destructor(class: ClassId, ty: impl Into<Option<TypeId>>) -> Self {
+        let (name, ty) = (
+            Name::new(Scope::Class(class), Unqualified::Destructor),
+            ty.into(),
+        );
+        Self {
+            has_implicit_noexcept: ty.is_none(),
+            ..Self::new(
+                FunctionKind::Destructor(class),
+                name,
+                ty.unwrap_or(TypeId::VOID),
+            )
+        }
     }
 
     /// The function's name.
@@ -206,9 +239,21 @@ impl Function {
         self
     }
 
+    /// Who defines it. See [`Linkage`] for the default.
+    pub fn linkage(&self) -> Linkage {
+        self.linkage.effective
+    }
+
+    /// Sets [`Self::linkage`].
+    #[must_use]
+    pub fn with_linkage(mut self, linkage: impl Into<Linkage>) -> Self {
+        self.linkage = Chosen::stated(linkage.into());
+        self
+    }
+
     properties! {
-        /// Who defines it.
-        linkage, with_linkage: Linkage;
+        /// Whether it is defaulted or deleted.
+        implementation, with_implementation: Implementation;
         /// Whether other shared objects see it.
         visibility, with_visibility: Visibility;
         /// What the source says about inlining it.
@@ -240,6 +285,39 @@ impl Function {
         align, with_align: Option<Align>;
         /// Where it is defined.
         location, with_location: Option<Location>;
+    }
+}
+
+impl Function {
+    /// The function as both of its declarations describe it, or the property in which they differ.
+    pub(crate) fn redeclared(self, later: Self) -> Result<Self, &'static str> {
+        if ![self.implementation, Implementation::UserProvided].contains(&later.implementation) {
+            return Err("`= default` or `= delete`");
+        }
+        Ok(Self {
+            section: either(self.section, later.section).ok_or("section")?,
+            linkage: self.linkage.redeclared(later.linkage).ok_or("linkage")?,
+            visibility: either(self.visibility, later.visibility).ok_or("visibility")?,
+            inlining: match (self.inlining, later.inlining) {
+                (Inlining::Hint, stronger @ (Inlining::Always | Inlining::Never))
+                | (stronger @ (Inlining::Always | Inlining::Never), Inlining::Hint) => stronger,
+                (earlier, later) => either(earlier, later).ok_or("inlining")?,
+            },
+            never_throws: self.never_throws || later.never_throws,
+            never_returns: self.never_returns || later.never_returns,
+            returns_twice: self.returns_twice || later.returns_twice,
+            is_cold: self.is_cold || later.is_cold,
+            is_used: self.is_used || later.is_used,
+            is_from_system_header: self.is_from_system_header || later.is_from_system_header,
+            is_retained: self.is_retained || later.is_retained,
+            is_unoptimised: self.is_unoptimised || later.is_unoptimised,
+            realigns_stack: self.realigns_stack || later.realigns_stack,
+            may_differ_elsewhere: self.may_differ_elsewhere || later.may_differ_elsewhere,
+            complaint: later.complaint.or(self.complaint),
+            align: self.align.max(later.align),
+            location: later.location.or(self.location),
+            ..self
+        })
     }
 }
 

@@ -1,8 +1,9 @@
 //! The model of a C++ program: types, classes, functions, variables and constants.
 //!
-//! A [`Model`] holds a front end's conclusions (what overrides what, which class is a POD) and
-//! derives nothing. `cxxlift-itanium` answers ABI questions about it, and `cxxlift-lowering` turns
-//! it into an object file.
+//! A [`Model`] takes declarations, and derives what C++ says follows from them: what overrides
+//! what, which class has an implicit destructor, which is a POD. It refuses what C++ forbids.
+//! `cxxlift-itanium` answers ABI questions about it, and `cxxlift-lowering` turns it into an object
+//! file.
 //!
 //! ```
 //! use cxxlift_abi::{ClassDefinition, Field, Function, Model, TypeId};
@@ -30,11 +31,13 @@ mod describe;
 mod error;
 mod function;
 mod id;
+mod implied;
 mod linkage;
 mod location;
 mod model;
 mod name;
 mod notes;
+mod redeclaration;
 mod target;
 mod types;
 mod units;
@@ -46,7 +49,9 @@ pub use class::{
 };
 pub use constant::{Constant, Member, Referent};
 pub use error::{Error, Result};
-pub use function::{Complaint, Deallocator, Function, FunctionKind, Inlining, Variant};
+pub use function::{
+    Complaint, Deallocator, Function, FunctionKind, Implementation, Inlining, Variant,
+};
 pub use id::{
     ClassId, EnumId, FieldId, FileId, FunctionId, Id, NamespaceId, SpellingId, TypeId, VariableId,
 };

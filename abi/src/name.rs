@@ -139,7 +139,8 @@ impl Name {
     }
 
     /// How many entities of the same name come before this one in the same function, or for a
-    /// closure or unnamed type in the same scope of any kind.
+    /// closure or unnamed type in the same scope of any kind. Declarations with the same name and
+    /// occurrence are of one entity.
     pub fn occurrence(&self) -> u32 {
         self.occurrence
     }
@@ -160,6 +161,17 @@ impl Name {
         is_static, with_static: bool;
         /// Whether it is a member function whose first parameter is declared with `this`.
         has_explicit_object, with_explicit_object: bool;
+    }
+}
+
+impl Name {
+    /// The name without what a redeclaration may leave out.
+    pub(crate) fn essence(&self) -> Self {
+        Self {
+            tags: Box::default(),
+            is_static: false,
+            ..self.clone()
+        }
     }
 }
 

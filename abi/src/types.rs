@@ -167,6 +167,15 @@ impl Float {
             Self::Extended | Self::Quad => 16,
         })
     }
+
+    /// Whether no bit is set beyond those of the format.
+    pub(crate) fn has_room_for(self, bits: u128) -> bool {
+        let width = match self {
+            Self::Extended => 80,
+            _ => self.size().bits().get() as u32,
+        };
+        u128::BITS - bits.leading_zeros() <= width
+    }
 }
 
 /// A set of `const`, `volatile` and `__restrict`. Combine them with `|`.
@@ -186,6 +195,15 @@ impl Qualifiers {
     /// Whether every qualifier of `other` is in this set.
     pub fn contains(self, other: Self) -> bool {
         self.0 & other.0 == other.0
+    }
+
+    /// The `const` and `volatile` among them, which alone take part in overloading.
+    pub(crate) fn cv(self) -> Self {
+        Self(self.0 & !Self::RESTRICT.0)
+    }
+
+    pub(crate) fn bits(self) -> u8 {
+        self.0
     }
 }
 
@@ -212,7 +230,7 @@ pub enum RefQualifier {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FunctionType {
     result: TypeId,
-    parameters: Box<[TypeId]>,
+    pub(crate) parameters: Box<[TypeId]>,
     is_variadic: bool,
     is_noexcept: bool,
     qualifiers: Qualifiers,
@@ -220,8 +238,8 @@ pub struct FunctionType {
 }
 
 impl FunctionType {
-    /// A function that may throw. Parameter types are given as adjusted: no arrays, no functions
-    /// and no top-level qualifiers.
+    /// A function that may throw. A parameter cannot be an array or a function, and loses its
+    /// top-level qualifiers when the type is given to a model.
     pub fn new(result: TypeId, parameters: impl IntoIterator<Item = TypeId>) -> Self {
         Self {
             result,

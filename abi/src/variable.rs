@@ -1,5 +1,7 @@
 //! Declarations of variables with static or thread storage duration.
 
+use crate::linkage::Chosen;
+use crate::redeclaration::either;
 use crate::{Align, Linkage, Location, Name, Symbol, TypeId, VariableId, Visibility};
 
 /// How many instances a variable has.
@@ -44,14 +46,14 @@ pub enum DataKind {
 }
 
 /// The declaration of a global, a static data member or a local static.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Variable {
     name: Name,
-    ty: TypeId,
+    pub(crate) ty: TypeId,
     symbol: Symbol,
     section: Option<String>,
     sections_by_kind: Vec<(DataKind, String)>,
-    linkage: Linkage,
+    pub(crate) linkage: Chosen,
     visibility: Visibility,
     storage: Storage,
     is_read_only: bool,
@@ -64,7 +66,7 @@ pub struct Variable {
 }
 
 impl Variable {
-    /// A writable variable with external linkage.
+    /// A writable variable. In a namespace it is as if declared `extern`, even if it is `const`.
     pub fn new(name: impl Into<Name>, ty: TypeId) -> Self {
         Self {
             name: name.into(),
@@ -72,7 +74,7 @@ impl Variable {
             symbol: Symbol::Mangled,
             section: None,
             sections_by_kind: Vec::new(),
-            linkage: Linkage::External,
+            linkage: Chosen::default(),
             visibility: Visibility::Default,
             storage: Storage::Static,
             is_read_only: false,
@@ -138,9 +140,19 @@ impl Variable {
         self
     }
 
+    /// Who defines it. See [`Linkage`] for the default.
+    pub fn linkage(&self) -> Linkage {
+        self.linkage.effective
+    }
+
+    /// Sets [`Self::linkage`].
+    #[must_use]
+    pub fn with_linkage(mut self, linkage: impl Into<Linkage>) -> Self {
+        self.linkage = Chosen::stated(linkage.into());
+        self
+    }
+
     properties! {
-        /// Who defines it.
-        linkage, with_linkage: Linkage;
         /// Whether other shared objects see it.
         visibility, with_visibility: Visibility;
         /// How many instances it has.
@@ -160,5 +172,28 @@ impl Variable {
         align, with_align: Option<Align>;
         /// Where it is defined.
         location, with_location: Option<Location>;
+    }
+}
+
+impl Variable {
+    /// The variable as both of its declarations describe it, or the property in which they differ.
+    pub(crate) fn redeclared(self, later: Self) -> Result<Self, &'static str> {
+        if self.storage != later.storage {
+            return Err("storage duration");
+        }
+        Ok(Self {
+            section: either(self.section, later.section).ok_or("section")?,
+            linkage: self.linkage.redeclared(later.linkage).ok_or("linkage")?,
+            visibility: either(self.visibility, later.visibility).ok_or("visibility")?,
+            sections_by_kind: either(self.sections_by_kind, later.sections_by_kind)
+                .ok_or("section")?,
+            thread_model: either(self.thread_model, later.thread_model).ok_or("thread model")?,
+            is_read_only: self.is_read_only || later.is_read_only,
+            is_used: self.is_used || later.is_used,
+            is_retained: self.is_retained || later.is_retained,
+            align: self.align.max(later.align),
+            location: later.location.or(self.location),
+            ..self
+        })
     }
 }

@@ -87,7 +87,9 @@ fn new_module(unit: Unit<'_>, options: Options) -> Result<Module> {
     let options = options
         .with_leaf_frames(shape.has_leaf_frames)
         .with_jump_tables(shape.has_jump_tables);
-    Ok(Module::new(options.with_source_name(source_name(unit))))
+    let mut module = Module::new(options.with_source_name(source_name(unit)));
+    module.model_mut().trust_front_end();
+    Ok(module)
 }
 
 fn apply(settings: Settings<'_>, options: Options) -> Result<Options> {

@@ -4,8 +4,8 @@
 //! clobber each other, and what is zero costs nothing.
 
 use cxxlift_abi::{
-    Bits, Bytes, ClassId, ClassKey, Constant, Error, Field, Member, Model, Offset, Referent,
-    Result, Type, TypeId, Variant,
+    Bits, Bytes, ClassId, ClassKey, Constant, Error, Field, FunctionKind, Member, Model, Offset,
+    Referent, Result, Type, TypeId, Variant,
 };
 use rustc_hash::FxHashSet;
 
@@ -61,19 +61,40 @@ impl Writer<'_> {
     }
 
     fn scalar(&mut self, at: Bytes, ty: TypeId, value: &Constant) -> Result<()> {
-        match (scalar(self.model, ty), value) {
-            (Some(scalar), &Constant::Integer(value)) if scalar.is_integer() => {
-                self.data.write_integer(at, scalar.size(), value)
+        let structure = &self.model[self.model.unqualified(ty)];
+        match (scalar(self.model, ty), value, structure) {
+            (_, Constant::Integer(0), Type::NullPtr) => Ok(()),
+            (_, _, Type::NullPtr) => Err(self.mismatch(ty)),
+            (Some(scalar), &Constant::Integer(value), _) if scalar.is_integer() => {
+                (self.data).write_integer(at, scalar.size(), self.converted(ty, value))
             }
-            (Some(scalar), &Constant::Float(bits)) if scalar.is_float() => {
-                self.data.write_integer(at, scalar.size(), bits as i128)
+            (_, _, &Type::Float(format)) => {
+                let bits = value.float_bits(format).ok_or_else(|| self.mismatch(ty))?;
+                self.data.write_integer(at, format.size(), bits as i128)
             }
-            (Some(Scalar::I64), &Constant::Address(referent, addend)) => {
+            (Some(Scalar::I64), &Constant::Address(referent, addend), _) => {
                 let target = self.entity(referent)?;
                 self.data.write_address(at, target, addend);
                 Ok(())
             }
             _ => Err(self.mismatch(ty)),
+        }
+    }
+
+    /// Whether a type holds nothing but 0 and 1.
+    fn is_boolean(&self, ty: TypeId) -> bool {
+        match self.model[ty] {
+            Type::Qualified(_, inner) | Type::Atomic(inner) => self.is_boolean(inner),
+            Type::Enum(id) => self.model[id].underlying() == TypeId::BOOL,
+            _ => ty == TypeId::BOOL,
+        }
+    }
+
+    /// An integer as a value of a type, before it is truncated.
+    fn converted(&self, ty: TypeId, value: i128) -> i128 {
+        match self.is_boolean(ty) {
+            true => (value != 0).into(),
+            false => value,
         }
     }
 
@@ -99,6 +120,13 @@ impl Writer<'_> {
         value: &Constant,
     ) -> Result<()> {
         let model = self.model;
+        // A trusted front end folds casts between pointers to members, which leave no step behind.
+        if let Constant::MemberPointer(member, steps) = value
+            && !model.is_trusting()
+            && !points_to(model, ty, member, steps)?
+        {
+            return Err(self.mismatch(ty));
+        }
         match (value, is_function(model, member_type)) {
             (Constant::Zero, false) => self.offset(at, NULL_DATA_MEMBER),
             (Constant::MemberPointer(Member::Field(path), steps), false) => {
@@ -142,6 +170,9 @@ impl Writer<'_> {
             Constant::Zero => (0, &[], value),
             Constant::Elements(first, rest) => (first.len() as u64, first, &**rest),
             Constant::Bytes(bytes) if scalar(model, element).is_some() => {
+                if self.is_boolean(element) && bytes.iter().any(|&byte| byte > 1) {
+                    return Err(self.mismatch(ty));
+                }
                 self.data.write(at, bytes)?;
                 let given = (bytes.len() as u64).div_ceil(stride.get());
                 (given, &[], &Constant::Zero)
@@ -231,7 +262,7 @@ impl Writer<'_> {
             Constant::Zero => Ok(()),
             Constant::Integer(value) => {
                 let unit = self.abi.size_of(self.model, field.ty())?.bits();
-                self.data.write_bits(at, width.min(unit), value)
+                (self.data).write_bits(at, width.min(unit), self.converted(field.ty(), value))
             }
             _ => Err(self.mismatch(field.ty())),
         }
@@ -241,4 +272,46 @@ impl Writer<'_> {
         let ty = self.model.describe_type(ty);
         Error::new(format!("the constant is not a value of type '{ty}'"))
     }
+}
+
+/// Whether a pointer to `member`, after its conversions, is of type `ty`. That type may add
+/// qualifiers to a data member, and drop `noexcept` from a function.
+fn points_to(model: &Model, ty: TypeId, member: &Member, steps: &[ClassId]) -> Result<bool> {
+    let Type::MemberPointer(class, wanted) = model[model.unqualified(ty)] else {
+        return Ok(false);
+    };
+    let (owner, given) = match member {
+        Member::Field(path) if let (Some(first), Some(&last)) = (path.first(), path.last()) => {
+            (first.class(), model.field(last)?.ty())
+        }
+        &Member::Function(id) if let FunctionKind::Method(owner) = model.get(id)?.kind() => {
+            (owner, model[id].ty())
+        }
+        _ => return Ok(false),
+    };
+    Ok(
+        model.as_class(class) == Some(*steps.last().unwrap_or(&owner))
+            && adds_qualifiers(model, given, wanted),
+    )
+}
+
+/// Whether two types differ only in qualifiers that `to` adds, at any level, or in a `noexcept` that
+/// it drops.
+fn adds_qualifiers(model: &Model, mut from: TypeId, mut to: TypeId) -> bool {
+    while model.qualifiers(to).contains(model.qualifiers(from)) {
+        (from, to) = match (
+            &model[model.unqualified(from)],
+            &model[model.unqualified(to)],
+        ) {
+            (one, other) if one == other => return true,
+            (Type::Function(from), Type::Function(to)) => {
+                return from.clone().with_noexcept(false) == *to;
+            }
+            (&Type::Pointer(from), &Type::Pointer(to)) => (from, to),
+            (&Type::Array(from, m), &Type::Array(to, n)) if m == n || n.is_none() => (from, to),
+            (&Type::MemberPointer(a, from), &Type::MemberPointer(b, to)) if a == b => (from, to),
+            _ => break,
+        };
+    }
+    false
 }

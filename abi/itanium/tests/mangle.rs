@@ -104,8 +104,8 @@ fn tags_come_from_types_that_the_symbol_does_not_show() -> Result<()> {
         let function = free(&mut model, name, tagged, parameters)?;
         assert_eq!(symbol(&model, function)?, expected);
     }
-    for (ty, expected) in [(tagged, "_Z1pB3Foo"), (TypeId::INT, "p")] {
-        let variable = Entity::Variable(model.add_variable(Variable::new("p", ty))?);
+    for (name, ty, expected) in [("p", tagged, "_Z1pB3Foo"), ("q", TypeId::INT, "q")] {
+        let variable = Entity::Variable(model.add_variable(Variable::new(name, ty))?);
         assert_eq!(mangle(&model, &variable)?, expected);
     }
     Ok(())
@@ -115,7 +115,7 @@ fn tags_come_from_types_that_the_symbol_does_not_show() -> Result<()> {
 fn an_opaque_name_must_be_supplied() -> Result<()> {
     let mut model = Model::default();
     let name = Name::from("X").with_arguments([TemplateArgument::Opaque]);
-    let ty = class(&mut model, name.clone())?;
+    let ty = class(&mut model, name)?;
     assert!(mangle_type(&model, ty).is_err());
     model.supply_type_name(ty, "1XILi1EE".to_owned())?;
     assert_eq!(mangle(&model, &Entity::TypeInfo(ty))?, "_ZTI1XILi1EE");
@@ -123,6 +123,7 @@ fn an_opaque_name_must_be_supplied() -> Result<()> {
     let returns_it = free(&mut model, "f".into(), ty, &[])?;
     assert_eq!(symbol(&model, returns_it)?, "_Z1fv");
 
+    let name = Name::from("v").with_arguments([TemplateArgument::Opaque]);
     let supplied = Symbol::Supplied("_Z1vILi1EE".to_owned());
     let owner = model.add_variable(Variable::new(name, ty).with_symbol(supplied))?;
     let temporary = Variable::anonymous(ty).with_extended_by(Some((owner, 37)));

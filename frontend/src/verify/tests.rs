@@ -20,6 +20,7 @@ fn verify(source: &str, format: VTableFormat, plant: fn(&mut Model)) -> Result<C
     let compared = cxxlift_clang_bridge::parse(&[file.path()], |unit| {
         let target = Target::default().with_vtable_format(format);
         let mut module = Module::new(Options::default().with_target(target));
+        module.model_mut().trust_front_end();
         let mut importer = Importer::new(unit, Peer::Gcc);
         for decl in unit.required_definitions() {
             importer.function(&mut module, decl)?;

@@ -3,13 +3,14 @@
 use std::error::Error;
 use std::process::Command;
 
-use cxxlift_lowering::model::{Function, FunctionType, Result, TypeId};
+use cxxlift_lowering::model::{Function, FunctionType, Qualifiers, Result, TypeId};
 use cxxlift_lowering::{Argument, Builder, Value};
 
 /// Records a call of `printf`.
 pub fn print(builder: &mut Builder, format: &str, values: &[Value]) -> Result<()> {
     let model = builder.model_mut();
-    let text = model.pointer(TypeId::CHAR)?;
+    let character = model.qualified(TypeId::CHAR, Qualifiers::CONST)?;
+    let text = model.pointer(character)?;
     let ty = model.intern(FunctionType::new(TypeId::INT, [text]).with_variadic(true))?;
     let printf = model.add_function(Function::extern_c("printf", ty))?;
     let mut arguments: Vec<Argument> = vec![builder.string(format)?.into()];

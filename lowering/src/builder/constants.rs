@@ -3,7 +3,7 @@
 //! A small object is initialised by stores, which scalar replacement sees through. A large one is
 //! copied from a read-only image.
 
-use cxxlift_abi::{Bytes, Constant, FunctionId, Result, TypeId, Variant};
+use cxxlift_abi::{Bytes, Constant, FunctionId, Qualifiers, Result, Type, TypeId, Variant};
 use cxxlift_itanium::{Data, Entity};
 
 use super::handles::Address;
@@ -33,13 +33,16 @@ impl Builder<'_> {
         self.constant(ty, &Constant::Integer(value))
     }
 
-    /// A pointer to the first character of a string literal with this text.
+    /// A `const char*` to the first character of a string literal with this text. Like any pointer,
+    /// it is also taken where a `char*` is wanted.
     pub fn string(&mut self, text: &str) -> Result<Value> {
         let bytes = [text.as_bytes(), &[0]].concat();
         let literal = self.with_module(|module| module.string_literal(TypeId::CHAR, &bytes))?;
+        let character =
+            self.with_module(|module| module.model.qualified(TypeId::CHAR, Qualifiers::CONST))?;
         let (raw, ty) = (
             self.entity_address(Entity::Variable(literal))?,
-            self.pointer_to(TypeId::CHAR)?,
+            self.pointer_to(character)?,
         );
         Ok(self.value(raw, ty))
     }
@@ -65,7 +68,12 @@ impl Builder<'_> {
             (&Constant::Integer(value), Kind::Integer(_) | Kind::Pointer(_), Some(scalar)) => {
                 self.bits(scalar, value as u128)
             }
-            (&Constant::Float(bits), Kind::Float, Some(scalar)) => self.bits(scalar, bits),
+            (_, Kind::Float, Some(scalar))
+                if let Type::Float(format) = self.model()[ty]
+                    && let Some(bits) = constant.float_bits(format) =>
+            {
+                self.bits(scalar, bits)
+            }
             (&Constant::Address(referent, offset), Kind::Pointer(_), _) => {
                 let symbol =
                     self.with_module(|module| module.static_symbol(entity_of(referent)?))?;

@@ -1,7 +1,7 @@
 //! Definitions that are data: variables, string literals, and the tables of the ABI.
 
 use cxxlift_abi::{
-    Align, Bytes, Constant, DataKind, Error, Linkage, Qualifiers, Result, TypeId, Variable,
+    Align, Bytes, Constant, DataKind, Error, Linkage, Qualifiers, Result, Type, TypeId, Variable,
     VariableId,
 };
 use cxxlift_itanium::{Data, Entity};
@@ -14,6 +14,7 @@ impl Module {
     /// [`Constant::Zero`].
     pub fn define_variable(&mut self, id: VariableId, value: &Constant) -> Result<()> {
         let symbol = self.symbol(Entity::Variable(id))?;
+        self.admit_variable(id)?;
         let variable = &self.model[id];
         let (align, location) = (variable.align(), variable.location());
         let mutability = if variable.is_read_only() {
@@ -55,7 +56,13 @@ impl Module {
             return Ok(literal);
         }
         let unit = self.abi.size_of(&self.model, element)?.get();
-        if unit == 0 || !(bytes.len() as u64).is_multiple_of(unit) {
+        if !matches!(
+            self.model[self.model.unqualified(element)],
+            Type::Integer(_)
+        ) {
+            return Err(Error::new("a string literal needs a character type"));
+        }
+        if !(bytes.len() as u64).is_multiple_of(unit) {
             return Err(Error::new("a string literal ends within a character"));
         }
         let element = self.model.qualified(element, Qualifiers::CONST)?;

@@ -17,7 +17,8 @@ impl Module {
     pub fn define_function(&mut self, function: FunctionId) -> Result<Builder<'_>> {
         self.model.check(function)?;
         let plan = self
-            .function_plan(function, Variant::Base)
+            .admit_function(function)
+            .and_then(|()| self.function_plan(function, Variant::Base))
             .map_err(|error| {
                 let declaration = &self.model[function];
                 let error = error.in_function(self.model.describe_name(declaration.name()));
@@ -73,7 +74,10 @@ impl Module {
         let definition = model.definition(class)?;
         let can_be_key = |it: &&VirtualFunction| {
             it.kind() == VirtualKind::Ordinary
-                && model[it.function()].linkage() == Linkage::External
+                && matches!(
+                    model[it.function()].linkage(),
+                    Linkage::External | Linkage::Weak
+                )
         };
         if definition.vtable_home() == VTableHome::WithKeyFunction
             && model[class].linkage() != Linkage::Internal

@@ -3,14 +3,18 @@
 mod complaints;
 mod data;
 mod functions;
+mod implied;
 mod output;
 mod plans;
+mod rules;
 mod startup;
 mod symbols;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
-use cxxlift_abi::{Error, FunctionId, Model, Referent, Result, TypeId, VariableId, Variant};
+use cxxlift_abi::{
+    Error, FunctionId, Linkage, Model, Referent, Result, TypeId, VariableId, Variant,
+};
 use cxxlift_itanium::{Abi, Entity};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -39,6 +43,10 @@ pub struct Module {
     /// How many of the model's defined classes have been looked at.
     classes_seen: usize,
     plans: plans::Plans,
+    /// The variables that have been given an initialiser.
+    initialised: BTreeSet<VariableId>,
+    /// The linkage that each function and variable had when it was defined.
+    settled: FxHashMap<Referent, Linkage>,
     strings: FxHashMap<(TypeId, Vec<u8>), VariableId>,
     startup: startup::Startup,
 }
@@ -68,6 +76,8 @@ impl Module {
             offered: FxHashSet::default(),
             classes_seen: 0,
             plans: plans::Plans::default(),
+            initialised: BTreeSet::new(),
+            settled: FxHashMap::default(),
             strings: FxHashMap::default(),
             startup: startup::Startup::default(),
         }
@@ -108,6 +118,7 @@ impl Module {
     ///
     /// Between constructors or destructors, the variant for a base subobject gets an alias too.
     pub fn define_alias(&mut self, alias: Referent, target: Referent) -> Result<()> {
+        self.check_alias(alias, target)?;
         let complete = self.symbol(entity_of(alias)?)?;
         let definition = Definition::Alias(self.symbol(entity_of(target)?)?);
         self.define(complete, definition)?;

@@ -63,6 +63,8 @@ impl Module {
             ));
         };
         while self.next_needed()?.is_some() {}
+        self.follow_redeclarations()?;
+        self.check_initialised_variables()?;
         self.finish_startup()?;
         self.define_foreign_thunks()?;
 

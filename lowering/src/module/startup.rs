@@ -33,6 +33,7 @@ impl Module {
         moment: Moment,
         priority: Option<u16>,
     ) -> Result<()> {
+        self.check_hook(function)?;
         let function = self.symbol(Entity::Function(function, Variant::Complete))?;
         self.program.hooks.push(Hook {
             function,
@@ -52,7 +53,7 @@ impl Module {
         variable: VariableId,
         priority: Option<u16>,
     ) -> Result<Builder<'_>> {
-        self.model.check(variable)?;
+        self.admit_initialiser(variable)?;
         let declaration = &self.model[variable];
         let is_shared = !matches!(declaration.linkage(), Linkage::External | Linkage::Internal);
         let function = match declaration.storage() {

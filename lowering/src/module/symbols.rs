@@ -17,7 +17,8 @@ impl Module {
     /// The next function or variable that something refers to and that is not defined. A front end
     /// that defines things only on demand calls this until it gives nothing.
     ///
-    /// Each is given once. What is left undefined is imported.
+    /// Each is given once. What is left undefined is imported. An implicit or defaulted destructor is
+    /// not given: the module defines it.
     pub fn next_needed(&mut self) -> Result<Option<Needed>> {
         loop {
             let Some((symbol, entity)) = self.pending.pop_front() else {
@@ -57,6 +58,9 @@ impl Module {
             || self.options.level != Level::O0
             || traits.inlining == Inlining::Always;
         match entity {
+            Entity::Function(id, _) if self.is_defaulted_destructor(id) => {
+                self.define_defaulted_destructor(id)?;
+            }
             Entity::Function(id, _) => return Ok(is_useful.then_some(Needed::Function(id))),
             Entity::Variable(id) => return Ok(is_useful.then_some(Needed::Variable(id))),
             Entity::Thunk(thunk) => {
@@ -185,7 +189,7 @@ impl Module {
         Ok(())
     }
 
-    fn describe(&self, entity: Entity) -> Result<Symbol> {
+    pub(super) fn describe(&self, entity: Entity) -> Result<Symbol> {
         let mut symbol = Symbol::new(SymbolName::Entity(entity.clone()), SymbolKind::Object);
         match entity {
             Entity::Function(function, _) => self.describe_function(&mut symbol, function)?,
@@ -226,7 +230,7 @@ impl Module {
     }
 
     fn describe_function(&self, symbol: &mut Symbol, id: FunctionId) -> Result<()> {
-        self.model.check(id)?;
+        self.check_not_deleted(id)?;
         let function = &self.model[id];
         symbol.kind = SymbolKind::Function;
         symbol.linkage = function.linkage();

@@ -1,7 +1,9 @@
 //! The builder as a front end's author meets it, without Clang.
 
 mod conversions;
+mod definitions;
 mod heap;
+mod implied;
 mod key_functions;
 mod misuse;
 mod nesting;

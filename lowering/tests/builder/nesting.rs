@@ -17,9 +17,9 @@ fn with_debug_information() {
         );
     }
     let (mut scope, mut alias) = (Scope::Global, model.spell(TypeId::INT).unwrap());
-    for _ in 0..4000 {
+    for level in 0..4000 {
         scope = Scope::Namespace(model.namespace(Name::new(scope, "n")).unwrap());
-        let class = model.declare_class("S").unwrap();
+        let class = model.declare_class(&*format!("S{level}")).unwrap();
         let definition = ClassDefinition::new().with_field(Field::new("m", holder));
         model.define_class(class, definition).unwrap();
         holder = class.ty();

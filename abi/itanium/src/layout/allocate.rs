@@ -241,13 +241,14 @@ impl Allocator<'_> {
 
     fn member_align(&self, field: &Field, type_align: Align) -> Result<Align> {
         // A packed class does not pack a member that is neither a POD nor packed itself.
-        let can_pack = match self.model.as_class(field.ty()) {
+        let is_packed = match self.model.as_class(field.ty()) {
+            _ if field.is_packed() => true,
+            _ if !self.definition.is_packed() => false,
             Some(class) => {
-                self.model.is_pod_for_layout(class) || self.model.definition(class)?.is_packed()
+                self.model.definition(class)?.is_packed() || self.model.is_pod_for_layout(class)
             }
             None => true,
         };
-        let is_packed = field.is_packed() || (self.definition.is_packed() && can_pack);
         let natural = if is_packed { Align::ONE } else { type_align };
         Ok(self.capped(natural.max(field.align().unwrap_or_default())))
     }
@@ -257,7 +258,9 @@ impl Allocator<'_> {
         let size = self.layout.size.max(self.members_end).max(least);
         self.layout.size = size.align_to(self.layout.align);
         self.check_size(self.layout.size)?;
-        if self.model.is_pod_for_layout(self.class) {
+        // To ask the model binds it to its answer, so it is asked only when that matters.
+        let has_tail_padding = [self.layout.dsize, self.layout.nvsize] != [self.layout.size; 2];
+        if has_tail_padding && self.model.is_pod_for_layout(self.class) {
             self.layout.dsize = self.layout.size;
             self.layout.nvsize = self.layout.size;
         }

@@ -10,13 +10,11 @@ use cxxlift_abi::{
     ClassId, FunctionId, FunctionKind, FunctionType, Model, Result, TypeId, Unqualified,
     VirtualFunction,
 };
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::bases::bases_first;
 use crate::class_error;
-
-const NOT_IN_BASES: &str = "overrides a function that is not in its bases";
 
 /// The virtual functions that a class declares, by each of their roots.
 pub(super) type Declared = FxHashMap<FunctionId, FunctionId>;
@@ -54,49 +52,17 @@ impl Overriding {
                 }
                 self.functions.insert(entry.function(), lineage);
             }
-            self.check_against_bases(model, class, &declared)?;
             self.classes.insert(class, Arc::new(declared));
         }
         Ok(self.classes[&class].clone())
-    }
-
-    /// Fails unless a class overrides exactly what C++ says it does: a slot would be wrong otherwise.
-    fn check_against_bases(
-        &self,
-        model: &Model,
-        class: ClassId,
-        declared: &Declared,
-    ) -> Result<()> {
-        let own: FxHashSet<Signature> = declared.values().map(|&f| self.signature(f)).collect();
-        if own.is_empty() {
-            return Ok(());
-        }
-        let mut roots_found = 0;
-        for base in bases_first(model, class, |_| true)? {
-            for entry in model.definition(base)?.virtual_functions() {
-                let root = entry.function();
-                if !entry.overrides().is_empty() {
-                    continue;
-                } else if declared.contains_key(&root) {
-                    roots_found += 1;
-                } else if own.contains(&self.signature(root)) {
-                    let root = model.describe_function(root);
-                    let what = format!("overrides '{root}' without saying so");
-                    return Err(class_error(model, class, &what));
-                }
-            }
-        }
-        if roots_found < declared.len() {
-            return Err(class_error(model, class, NOT_IN_BASES));
-        }
-        Ok(())
     }
 
     fn trace(&mut self, model: &Model, class: ClassId, entry: &VirtualFunction) -> Result<Lineage> {
         let mut roots = SmallVec::new();
         for overridden in entry.overrides() {
             let Some(inherited) = self.functions.get(overridden) else {
-                return Err(class_error(model, class, NOT_IN_BASES));
+                let what = "overrides a function that is not in its bases";
+                return Err(class_error(model, class, what));
             };
             roots.extend_from_slice(&inherited.roots);
         }

@@ -1,7 +1,7 @@
 use cxxlift_abi::{Align, Class, ClassKey, Passing, Type, TypeId};
 use cxxlift_itanium::{Home, Transfer};
 
-use crate::{Program, bits, field, fields};
+use crate::{Program, bits, field, fields, fresh};
 
 fn home(home: Home) -> String {
     match home {
@@ -33,7 +33,7 @@ fn argument(p: &mut Program, ty: TypeId) -> String {
 }
 
 fn union(p: &mut Program, members: &[TypeId]) -> TypeId {
-    let union = Class::new("U").with_key(ClassKey::Union);
+    let union = Class::new(&*fresh("U")).with_key(ClassKey::Union);
     let union = p.model.declare_class(union).unwrap();
     p.model.define_class(union, fields(members)).unwrap();
     union.ty()

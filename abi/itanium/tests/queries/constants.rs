@@ -24,6 +24,16 @@ fn bit_fields_are_truncated_and_merged() {
 }
 
 #[test]
+fn any_integer_but_zero_is_true() {
+    let p = &mut Program::default();
+    let ty = p.ty(fields(&[TypeId::BOOL]).with_field(bits("b", TypeId::BOOL, 1)));
+    assert_eq!(
+        image(p, ty, Constant::Class(vec![], integers([256, 2]))),
+        "1 1"
+    );
+}
+
+#[test]
 fn an_overlapping_member_spares_its_neighbour() {
     let p = &mut Program::default();
     let empty = p.ty(fields(&[]));
@@ -75,9 +85,22 @@ fn the_constant_sizes_a_flexible_array() {
 fn a_constant_must_suit_its_type() {
     let p = &mut Program::default();
     let pair = p.model.array(TypeId::INT, 2).unwrap();
-    let class = p.ty(fields(&[TypeId::INT]));
+    let truths = p.model.array(TypeId::BOOL, 2).unwrap();
+    let base = p.class("S", fields(&[TypeId::INT]));
+    let (class, derived) = (base.ty(), p.ty(fields(&[]).with_base(base)));
+    let [of_derived, to_long] = [(derived, TypeId::INT), (class, TypeId::LONG)]
+        .map(|(class, member)| p.model.intern(Type::MemberPointer(class, member)).unwrap());
+    let to_member = || Constant::MemberPointer(Member::Field(vec![base.field(0)]), vec![]);
     for (ty, value) in [
         (TypeId::INT, Constant::double(1.0)),
+        (TypeId::FLOAT, Constant::double(1e300)),
+        (TypeId::FLOAT, Constant::Float(1.0_f64.to_bits().into())),
+        (TypeId::LONG_DOUBLE, Constant::Float(1 << 80)),
+        (TypeId::DOUBLE, Constant::Integer(1)),
+        (TypeId::NULLPTR, Constant::Integer(1)),
+        (truths, Constant::Bytes(vec![2])),
+        (of_derived, to_member()),
+        (to_long, to_member()),
         (pair, Constant::Bytes(vec![1; 9])),
         (
             pair,

@@ -1,6 +1,6 @@
 //! Inputs on which a naive method would not finish, and misuse.
 
-use cxxlift_abi::{Base, ClassId, Constant, Type, TypeId, Variant};
+use cxxlift_abi::{Base, ClassId, Constant, TypeId, Variant};
 use cxxlift_itanium::Entity;
 
 use crate::{Program, field, fields, shared};
@@ -32,9 +32,10 @@ fn stacked_diamonds() {
 fn many_functions_under_deep_inheritance() {
     let p = &mut Program::default();
     let mut class = p.model.declare_class("A").unwrap();
-    let functions: Vec<_> = (0..1000)
+    let mut functions: Vec<_> = (0..999)
         .map(|number| p.method(class, &format!("f{number}"), TypeId::VOID))
         .collect();
+    functions.push(p.method(class, "f", TypeId::VOID));
     let definition = (functions.iter()).fold(fields(&[]), |class, &f| class.with_virtual(f));
     p.model.define_class(class, definition).unwrap();
     let mut last = functions[999];
@@ -67,16 +68,14 @@ fn types_without_a_size_are_errors() {
     let half = p.model.array(TypeId::CHAR, 1 << 56).unwrap();
     let large_class = p.ty(fields(&[half, half]));
     let large_array = p.model.array(half, 1 << 20).unwrap();
-    let [incomplete, cyclic] = ["I", "C"].map(|name| p.model.declare_class(name).unwrap());
-    let itself = Type::Atomic(cyclic.ty());
-    let itself = p.model.intern(itself).unwrap();
-    p.model.define_class(cyclic, fields(&[itself])).unwrap();
+    let incomplete = p.model.declare_class("I").unwrap();
+    let deep = (0..4098).fold(TypeId::INT, |inner, _| p.ty(fields(&[inner])));
     for (ty, cause) in [
         (large_class, "is too large"),
         (large_array, "is too large"),
         (TypeId::VOID, "has no size"),
         (incomplete.ty(), "is incomplete"),
-        (itself, "4096 deep"),
+        (deep, "4096 deep"),
         (Program::default().ty(fields(&[])), "another module"),
     ] {
         let error = p.abi.size_of(&p.model, ty).unwrap_err();

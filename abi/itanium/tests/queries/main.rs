@@ -10,6 +10,8 @@ mod random;
 mod rtti;
 mod vtables;
 
+use std::sync::atomic::{AtomicU32, Ordering};
+
 use cxxlift_abi::{
     Base, Bits, ClassDefinition, ClassId, Field, Function, FunctionId, Inheritance, Model, Target,
     TypeId, VirtualFunction,
@@ -30,8 +32,17 @@ impl Program {
         }
     }
 
-    fn class(&mut self, name: &str, definition: ClassDefinition) -> ClassId {
+    /// A new class. It gets a number after its name if a defined one has that name.
+    fn declare(&mut self, name: &str) -> ClassId {
         let class = self.model.declare_class(name).unwrap();
+        match self.model.is_defined(class) {
+            true => self.model.declare_class(&*fresh(name)).unwrap(),
+            false => class,
+        }
+    }
+
+    fn class(&mut self, name: &str, definition: ClassDefinition) -> ClassId {
+        let class = self.declare(name);
         self.model.define_class(class, definition).unwrap();
         class
     }
@@ -48,7 +59,7 @@ impl Program {
         definition: ClassDefinition,
         overrides: &[FunctionId],
     ) -> (ClassId, FunctionId) {
-        let class = self.model.declare_class(name).unwrap();
+        let class = self.declare(name);
         let f = self.method(class, "f", TypeId::VOID);
         let entry = (overrides.iter()).fold(VirtualFunction::new(f), |f, &g| f.overriding(g));
         let definition = definition.with_virtual(entry);
@@ -98,7 +109,13 @@ fn fields(types: &[TypeId]) -> ClassDefinition {
 }
 
 fn field(ty: TypeId) -> Field {
-    Field::new("m", ty)
+    Field::new(fresh("m"), ty)
+}
+
+/// A name that nothing else has.
+fn fresh(stem: &str) -> String {
+    static NEXT: AtomicU32 = AtomicU32::new(0);
+    format!("{stem}{}", NEXT.fetch_add(1, Ordering::Relaxed))
 }
 
 fn bits(name: &str, ty: TypeId, width: u64) -> Field {

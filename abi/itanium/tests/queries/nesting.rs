@@ -2,14 +2,13 @@
 //! ones get errors.
 
 use cxxlift_abi::{Constant, Function, Model, Name, Result, Scope, Type, TypeId};
-use cxxlift_itanium::{Entity, ReportFormat, mangle, mangle_type};
+use cxxlift_itanium::{Entity, ReportFormat, mangle_type};
 
 use crate::{Program, fields};
 
 #[test]
 fn types() {
-    let wrappers: [fn(TypeId) -> Type; 3] =
-        [Type::Pointer, Type::Atomic, |ty| Type::Array(ty, Some(1))];
+    let wrappers: [fn(TypeId) -> Type; 2] = [Type::Pointer, |ty| Type::Array(ty, Some(1))];
     for wrap in wrappers {
         let (p, mut ty) = (&mut Program::default(), TypeId::INT);
         for _ in 0..1024 {
@@ -38,14 +37,14 @@ fn a_type_that_doubles_at_each_level() {
     p.abi.data(&p.model, &Entity::TypeName(ty)).unwrap();
 }
 
-/// The symbol of a function whose name is nested in one of three ways.
+/// The encoding of a class whose name is nested in one of three ways.
 fn nested_symbol(way: u32, depth: usize) -> Result<String> {
     let model = &mut Model::default();
     let (ty, mut name) = (model.function_type(TypeId::VOID, [])?, Name::from("n"));
     for _ in 0..depth {
         name = match way {
             0 => Name::new(Scope::Namespace(model.namespace(name)?), "n"),
-            1 => Name::from("n").with_arguments([model.declare_class(name)?.ty()]),
+            1 => Name::from("t").with_arguments([model.declare_class(name)?.ty()]),
             _ => {
                 let function = model.add_function(Function::free(name, ty))?;
                 let class = model.declare_class(Name::new(Scope::Function(function), "Local"))?;
@@ -54,8 +53,8 @@ fn nested_symbol(way: u32, depth: usize) -> Result<String> {
         };
     }
     assert!(model.describe_name(&name).contains("..."));
-    let function = model.add_function(Function::free(name, ty))?;
-    mangle(model, &function.into())
+    let class = model.declare_class(name)?;
+    mangle_type(model, class.ty())
 }
 
 #[test]

@@ -9,6 +9,8 @@ use cxxlift_abi::{
 use cxxlift_itanium::{Abi, Entity, ReportFormat, mangle, mangle_type};
 use fastrand::Rng;
 
+use crate::fresh;
+
 const SEEDS: u64 = 400;
 
 struct Generator {
@@ -94,7 +96,12 @@ impl Generator {
 
     fn field(&mut self) -> Field {
         let width = (self.random.u32(..6) == 0).then(|| Bits::new(self.count()));
-        Field::new(if self.rarely() { "" } else { "m" }, self.ty())
+        let name = if self.rarely() {
+            String::new()
+        } else {
+            fresh("m")
+        };
+        Field::new(name, self.ty())
             .with_width(width)
             .with_align(self.align())
             .with_type_align(self.align())
@@ -152,7 +159,7 @@ impl Generator {
             true => Scope::Class(self.class()),
             false => Scope::Global,
         };
-        let mut name = Name::new(scope, &*format!("C{}", self.classes.len()));
+        let mut name = Name::new(scope, &*fresh("C"));
         if self.rarely() {
             name = name.with_arguments([self.ty()]);
         }

@@ -56,8 +56,8 @@ fn who_defines_type_information() {
 
 #[test]
 fn only_the_name_of_an_internal_type_has_a_star() {
-    let p = &mut Program::default();
     for (linkage, expected) in [(Linkage::Internal, "*P1S"), (Linkage::Vague, "P1S")] {
+        let p = &mut Program::default();
         let class = p.model.declare_class(Class::new("S").with_linkage(linkage));
         let pointer = Type::Pointer(class.unwrap().ty());
         let name = Entity::TypeName(p.model.intern(pointer).unwrap());

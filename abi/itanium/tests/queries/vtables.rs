@@ -75,25 +75,6 @@ fn relative_entries_count_from_the_address_point() {
 }
 
 #[test]
-fn overriding_must_be_what_cxx_says() {
-    let p = &mut Program::default();
-    let (a, af) = p.with_f("A", fields(&[]), &[]);
-    let (b, bf) = p.with_f("B", fields(&[]), &[]);
-    let (silent, _) = p.with_f("S", fields(&[]).with_base(a).with_base(b), &[af]);
-    let (stranger, _) = p.with_f("T", fields(&[]).with_base(a), &[af, bf]);
-    for (class, message) in [
-        (silent, "class 'S' overrides 'B::f()' without saying so"),
-        (
-            stranger,
-            "class 'T' overrides a function that is not in its bases",
-        ),
-    ] {
-        let error = p.abi.data(&p.model, &Entity::VTable(class)).unwrap_err();
-        assert_eq!(error.message(), message);
-    }
-}
-
-#[test]
 fn a_covariant_thunk_has_both_compilers_names() {
     // struct V { virtual V* f(); }; struct W : virtual V {}; struct D : W { D* f(); };
     let p = &mut Program::default();
@@ -127,15 +108,4 @@ fn a_class_is_abstract_until_every_pure_function_is_overridden() {
     let answers = [a, b, d].map(|class| p.abi.is_abstract(&p.model, class).unwrap());
     assert_eq!(answers, [true, false, true]);
     assert_eq!(p.dump(Entity::VTable(a)), "0 _ZTI1A __cxa_pure_virtual");
-}
-
-#[test]
-fn two_final_overriders_are_an_error() {
-    let p = &mut Program::default();
-    let (a, f) = p.with_f("A", fields(&[]), &[]);
-    let [b, c] = ["B", "C"].map(|name| p.with_f(name, fields(&[]).with_base(shared(a)), &[f]).0);
-    let d = p.class("D", fields(&[]).with_base(b).with_base(c));
-    let error = p.abi.data(&p.model, &Entity::VTable(d)).unwrap_err();
-    let expected = "class 'D' has no unique final overrider of 'A::f'";
-    assert_eq!(error.message(), expected);
 }

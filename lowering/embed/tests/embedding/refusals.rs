@@ -3,7 +3,9 @@
 use cranelift_codegen::ir::{InstBuilder, TrapCode, Value, types};
 use cranelift_module::Linkage;
 use cxxlift_embed::lowering::When;
-use cxxlift_embed::model::{Function, Model, Result, Storage, TypeId, Variable};
+use cxxlift_embed::model::{
+    ClassDefinition, Field, Function, Model, Result, Storage, TypeId, Variable,
+};
 use cxxlift_embed::{Callee, Embedder};
 
 use crate::functions::{Host, define};
@@ -123,4 +125,23 @@ fn a_block_that_has_ended() {
         host.builder.seal_block(next);
         Ok(Some(host.builder.ins().iconst(types::I64, 0)))
     });
+}
+
+#[test]
+fn an_implicit_destructor() {
+    refused(
+        "_ZN6HolderD2Ev' cannot be embedded: it is code",
+        |host, _| {
+            host.cxx().lower(&[], |builder, _| {
+                let model = builder.model_mut();
+                let (part, holder) = (model.declare_class("Part")?, model.declare_class("Holder")?);
+                model.add_function(Function::destructor(part, None))?;
+                model.define_class(part, ClassDefinition::new())?;
+                let member = Field::new("part", part.ty());
+                model.define_class(holder, ClassDefinition::new().with_field(member))?;
+                let object = builder.local(holder.ty())?;
+                builder.destroy(object).map(|()| builder.void())
+            })
+        },
+    );
 }

@@ -1,4 +1,15 @@
 //! What is checked as a model grows, so that everything later can trust it.
+//!
+//! This file has what every model checks, because queries rely on it. The files beside it have the
+//! rest of C++'s rules, which a trusted front end has already applied.
+
+mod classes;
+mod functions;
+mod names;
+mod operators;
+mod types;
+
+use std::fmt::Display;
 
 use rustc_hash::FxHashSet;
 
@@ -23,6 +34,20 @@ impl Model {
         } else {
             Err(Error::new(format!("{id:?} belongs to another module")))
         }
+    }
+
+    /// An error about the entity that has a name.
+    pub(crate) fn refuse<T>(&self, name: &Name, fault: impl Display) -> Result<T> {
+        Err(Error::new(format!(
+            "'{}' {fault}",
+            self.describe_name(name)
+        )))
+    }
+
+    /// An error about a class.
+    pub(crate) fn refuse_class<T>(&self, class: ClassId, fault: impl Display) -> Result<T> {
+        let name = self.describe_name(self[class].name());
+        Err(Error::new(format!("class '{name}' {fault}")))
     }
 
     pub(crate) fn check_location(&self, location: Option<Location>) -> Result<()> {
@@ -155,8 +180,7 @@ impl Model {
             (Type::Function(_), _) => return Ok(()),
             _ => "needs a function type",
         };
-        let name = self.describe_name(function.name());
-        Err(Error::new(format!("'{name}' {fault}")).at(self.position(function.location())))
+        (self.refuse(function.name(), fault)).map_err(|e| e.at(self.position(function.location())))
     }
 
     pub(crate) fn check_variable(&self, variable: &Variable) -> Result<()> {
@@ -168,10 +192,7 @@ impl Model {
     }
 
     pub(crate) fn check_definition(&self, id: ClassId, class: &ClassDefinition) -> Result<()> {
-        let fault = |what: &str| {
-            let name = self.describe_name(self[id].name());
-            Err(Error::new(format!("class '{name}' {what}")))
-        };
+        let fault = |what: &str| self.refuse_class(id, what);
         if self.is_defined(id) {
             return fault("is defined twice");
         }
@@ -230,6 +251,10 @@ impl Model {
                 _ => "is a bit-field, and needs an integer type",
             },
         };
+        self.refuse_field(field, fault)
+    }
+
+    fn refuse_field(&self, field: &Field, fault: &str) -> Result<()> {
         let (name, ty) = (field.name(), self.describe_type(field.ty()));
         Err(Error::new(format!("field '{name}' of type '{ty}' {fault}")))
     }
@@ -247,6 +272,15 @@ impl Model {
         } else {
             return Ok(());
         };
+        self.refuse_override(function, overridden, fault)
+    }
+
+    pub(crate) fn refuse_override(
+        &self,
+        function: FunctionId,
+        overridden: FunctionId,
+        fault: &str,
+    ) -> Result<()> {
         let [function, overridden] =
             [function, overridden].map(|id| self.describe_name(self[id].name()));
         Err(Error::new(format!(

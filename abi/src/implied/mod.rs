@@ -1,0 +1,205 @@
+//! What C++ says follows from declarations.
+//!
+//! A class's facts come from its own members and from the facts of its direct bases and members, so
+//! each class is looked at once, when it is defined. Whatever the front end states wins.
+
+mod bases;
+mod copying;
+mod deallocator;
+mod destructor;
+mod late;
+mod linkage;
+mod overriding;
+mod pod;
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use rustc_hash::FxHashMap;
+
+use self::copying::Copying;
+use self::deallocator::Deallocation;
+use self::destructor::Destruction;
+use self::linkage::Reach;
+use self::overriding::{Signatures, Virtuals};
+use crate::redeclaration::Meaning;
+use crate::{
+    Base, ClassDefinition, ClassId, Deallocator, FunctionId, Model, Name, NamespaceId, Passing,
+    Result, Scope, TypeId,
+};
+
+/// What the model has derived. It stays empty under a trusted front end.
+#[derive(Debug, Default)]
+pub(crate) struct Implied {
+    types: FxHashMap<TypeId, Reach>,
+    namespaces: FxHashMap<NamespaceId, Reach>,
+    /// The member functions of each class, static or not, in the order of their ids.
+    members: FxHashMap<ClassId, Vec<FunctionId>>,
+    classes: FxHashMap<ClassId, Facts>,
+    signatures: Signatures,
+}
+
+/// What is known of a defined class.
+#[derive(Debug)]
+pub(crate) struct Facts {
+    /// How many classes were defined before it.
+    position: usize,
+    stated: Stated,
+    pub virtuals: Virtuals,
+    destruction: Destruction,
+    conclusions: Conclusions,
+    /// The classes that have it as a direct base or a member.
+    holders: Vec<ClassId>,
+    has_answered_pod: AtomicBool,
+    has_answered_passing: AtomicBool,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Stated {
+    is_pod: Option<bool>,
+    passing: Option<Passing>,
+    deallocator: Option<Deallocator>,
+}
+
+/// The facts that a member which is declared late can change.
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Conclusions {
+    is_pod: bool,
+    copying: Copying,
+    deallocation: Deallocation,
+}
+
+impl Conclusions {
+    fn fill_in(&self, definition: &mut ClassDefinition) {
+        definition.pod_for_layout = Some(self.is_pod);
+        definition.passing = Some(self.copying.passing);
+        definition.deallocator = self.deallocation.chosen;
+    }
+}
+
+/// What a special member function has to do. A class's is the greatest of those of its parts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Triviality {
+    Trivial,
+    NonTrivial,
+    Deleted,
+}
+
+/// A class that is being looked at, with what is settled about it.
+#[derive(Clone, Copy)]
+struct Subject<'a> {
+    id: ClassId,
+    definition: &'a ClassDefinition,
+    stated: Stated,
+    virtuals: &'a Virtuals,
+    destruction: &'a Destruction,
+}
+
+impl Subject<'_> {
+    /// Whether it has a virtual table pointer of its own or from a base.
+    fn is_dynamic(&self) -> bool {
+        self.virtuals.is_dynamic() || self.destruction.is_virtual
+    }
+}
+
+impl Model {
+    /// Whether a class is a POD for the purpose of layout. Unless its definition says, it is one if
+    /// it has none of these:
+    ///
+    /// - a base or a virtual function;
+    /// - a member that is not public, has an initialiser, or is a reference, an atomic or no POD;
+    /// - a user-provided constructor, copy assignment operator or destructor.
+    pub fn is_pod_for_layout(&self, class: ClassId) -> bool {
+        let Some(definition) = self.known_definition(class) else {
+            return false;
+        };
+        if let Some(facts) = self.implied.classes.get(&class) {
+            facts.has_answered_pod.store(true, Ordering::Relaxed);
+        }
+        definition.pod_for_layout() == Some(true)
+    }
+
+    /// How a class is passed. Unless its definition says, it is [`Passing::Indirect`] if a copy
+    /// constructor, a move constructor or the destructor is not trivial, or if all of those
+    /// constructors are deleted. The implicit ones count, so its bases and members do.
+    ///
+    /// The model takes every member function to be accessible and to have no default argument, and
+    /// no member to be `mutable`. Where one of those decides, state the answer.
+    pub fn passing(&self, class: ClassId) -> Passing {
+        let Some(definition) = self.known_definition(class) else {
+            return Passing::Indirect;
+        };
+        if let Some(facts) = self.implied.classes.get(&class) {
+            facts.has_answered_passing.store(true, Ordering::Relaxed);
+        }
+        definition.passing().unwrap_or(Passing::Indirect)
+    }
+
+    pub(crate) fn facts(&self, class: ClassId) -> &Facts {
+        &self.implied.classes[&class]
+    }
+
+    fn members(&self, class: ClassId) -> &[FunctionId] {
+        self.implied.members.get(&class).map_or(&[], Vec::as_slice)
+    }
+
+    /// The classes of a class's direct bases, and of its members or their elements.
+    fn parts<'a>(&'a self, definition: &'a ClassDefinition) -> impl Iterator<Item = ClassId> + 'a {
+        let fields = definition.fields().iter();
+        let members = fields.filter_map(|field| self.as_class(self.innermost_element(field.ty())));
+        definition.bases().iter().map(Base::class).chain(members)
+    }
+
+    /// A definition with everything filled in. The model changes only if there is no error.
+    pub(crate) fn complete_definition(
+        &mut self,
+        id: ClassId,
+        mut definition: ClassDefinition,
+    ) -> Result<ClassDefinition> {
+        self.check_class_rules(id, &definition)?;
+        let mut claims = Vec::new();
+        for name in self.member_names(id, &definition) {
+            claims.extend(self.claims(&Name::new(Scope::Class(id), name), Meaning::Field)?);
+        }
+        let stated = Stated {
+            is_pod: definition.pod_for_layout(),
+            passing: definition.passing(),
+            deallocator: definition.deallocator(),
+        };
+        let virtuals = self.derive_overriding(id, &mut definition)?;
+        let mut destruction = self.derive_destruction(id, &definition, &virtuals)?;
+        let conclusions = self.conclude(Subject {
+            id,
+            definition: &definition,
+            stated,
+            virtuals: &virtuals,
+            destruction: &destruction,
+        })?;
+
+        self.settle_destructor(id, &mut definition, &mut destruction)?;
+        conclusions.fill_in(&mut definition);
+        self.grant(claims);
+        for part in self.parts(&definition).collect::<Vec<_>>() {
+            (self.implied.classes.entry(part)).and_modify(|facts| facts.holders.push(id));
+        }
+        let facts = Facts {
+            position: self.defined_classes().len(),
+            stated,
+            virtuals,
+            destruction,
+            conclusions,
+            holders: Vec::new(),
+            has_answered_pod: AtomicBool::new(false),
+            has_answered_passing: AtomicBool::new(false),
+        };
+        self.implied.classes.insert(id, facts);
+        Ok(definition)
+    }
+
+    fn conclude(&self, class: Subject) -> Result<Conclusions> {
+        Ok(Conclusions {
+            is_pod: (class.stated.is_pod).unwrap_or_else(|| self.derive_pod(class)),
+            copying: self.derive_copying(class),
+            deallocation: self.derive_deallocation(class)?,
+        })
+    }
+}
