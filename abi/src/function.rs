@@ -321,13 +321,15 @@ impl Function {
     }
 }
 
-/// An `operator delete` or `operator delete[]`, and what it takes after the pointer.
+/// An `operator delete` or `operator delete[]`, and what it takes after the pointer. A type-aware
+/// one takes a `std::type_identity` before the pointer, which its signature shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Deallocator {
     function: FunctionId,
     is_destroying: bool,
     takes_size: bool,
     takes_alignment: bool,
+    storage_align: Option<Align>,
 }
 
 impl Deallocator {
@@ -338,6 +340,7 @@ impl Deallocator {
             is_destroying: false,
             takes_size: false,
             takes_alignment: false,
+            storage_align: None,
         }
     }
 
@@ -353,5 +356,7 @@ impl Deallocator {
         takes_size, with_size: bool;
         /// Whether it takes a `std::align_val_t`.
         takes_alignment, with_alignment: bool;
+        /// The alignment of the storage that it frees, if that is stricter than the type's.
+        storage_align, with_storage_align: Option<Align>;
     }
 }

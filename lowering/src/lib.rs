@@ -56,10 +56,10 @@ mod workers;
 pub use {cxxlift_abi as model, cxxlift_itanium as itanium};
 
 pub use builder::{
-    Argument, ArrayAllocation, ArrayInitialiser, Assembly, AtomicOp, BinaryOp, Block, Builder,
-    Callee, Cleanup, Comparison, Cookie, Coroutine, DeleteKind, ElementLoop, FloatEnvironment,
-    LaneOp, Local, Ordering, Place, Scope, StaticInitialiser, SuspendPoint, Suspension, Throw,
-    Transfer, Try, UnaryOp, Value, When,
+    Argument, ArrayAllocation, ArrayInitialiser, Assembly, AtomicOp, BinaryOp, Block, Branches,
+    Builder, Callee, Cleanup, Comparison, Cookie, Coroutine, DeleteKind, ElementLoop,
+    FloatEnvironment, LaneOp, Local, Ordering, Place, Scope, StaticInitialiser, SuspendPoint,
+    Suspension, Throw, Transfer, Try, UnaryOp, Value, When,
 };
 #[doc(hidden)]
 pub use codegen::fragment;

@@ -7,6 +7,7 @@ mod build_systems;
 mod building;
 mod flags;
 mod googletest;
+mod growth;
 mod header_cache;
 mod inline_assembly;
 mod layout;

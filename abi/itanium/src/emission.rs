@@ -69,7 +69,11 @@ impl Abi {
                 } else if is_in_runtime(model, ty) {
                     emission.linkage = Linkage::External;
                 } else if let Some(class) = model.as_class(ty) {
-                    return self.class_emission(model, class);
+                    emission = self.class_emission(model, class)?;
+                    // Without RTTI, the object that has the virtual table has no type information.
+                    if !model.target().has_rtti() && emission.linkage != Linkage::Internal {
+                        emission.linkage = Linkage::Vague;
+                    }
                 }
                 Ok(emission)
             }

@@ -89,6 +89,18 @@ impl Abi {
         }
     }
 
+    /// The alignment of a variable of a type. The psABI (section 3.1.2) gives an array of 16 bytes
+    /// or more at least 16, and other compilers' code relies on that.
+    pub fn variable_align(&mut self, model: &Model, ty: TypeId) -> Result<Align> {
+        let align = self.align_of(model, ty)?;
+        let is_large_array = matches!(model[ty], Type::Array(_, Some(_)))
+            && self.size_of(model, ty)? >= Align::SIXTEEN.bytes();
+        Ok(match is_large_array {
+            true => align.max(Align::SIXTEEN),
+            false => align,
+        })
+    }
+
     /// The size of the cookie before an array from `new[]`, if it has one. The number of elements
     /// is in the cookie's last eight bytes.
     pub fn array_cookie_size(&mut self, model: &Model, element: TypeId) -> Result<Bytes> {

@@ -10,12 +10,15 @@
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/Basic/Builtins.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Sema/Sema.h"
 #include "llvm/ADT/SetVector.h"
 #include <map>
 
 // The generated code that includes this file defines these only after their use here.
 template <> rust::Vec<cxxlift::RawInitialiser>::Vec() noexcept;
 template <> rust::Vec<cxxlift::RawCapture>::Vec() noexcept;
+template <> rust::Vec<cxxlift::RawTypeOperand>::Vec() noexcept;
 
 namespace cxxlift {
 
@@ -225,7 +228,68 @@ inline const clang::Decl *member_pointer_class(size_t type) {
   return pointer ? pointer->getMostRecentCXXRecordDecl() : nullptr;
 }
 
-inline bool is_variably_modified(size_t type) { return qual_type(type)->isVariablyModifiedType(); }
+// A deduced type does not pass the property on from the type that it stands for.
+inline bool is_variably_modified(size_t type) {
+  return qual_type(type).getCanonicalType()->isVariablyModifiedType();
+}
+
+inline rust::Vec<RawTypeOperand> type_operands(const Unit &unit, size_t written) {
+  rust::Vec<RawTypeOperand> operands;
+  clang::QualType type = qual_type(written);
+  // An alias has been evaluated where it is declared, and a deduced type in its initialiser.
+  while (type->isVariablyModifiedType() &&
+         !llvm::isa<clang::TypedefType, clang::DeducedType>(type.getTypePtr())) {
+    const clang::Type *outer = type.getTypePtr();
+    if (auto *of = llvm::dyn_cast<clang::TypeOfExprType>(outer)) {
+      operands.push_back({of->getUnderlyingExpr(), false});
+      break;
+    }
+    if (auto *array = llvm::dyn_cast<clang::VariableArrayType>(outer); array && array->getSizeExpr())
+      operands.push_back({array->getSizeExpr(), true});
+    if (auto *array = llvm::dyn_cast<clang::ArrayType>(outer))
+      type = array->getElementType();
+    else if (auto *function = llvm::dyn_cast<clang::FunctionType>(outer))
+      type = function->getReturnType();
+    else if (llvm::isa<clang::DecltypeType>(outer))
+      type = type.getCanonicalType();
+    else if (auto next = type.getSingleStepDesugaredType(unit.context); next.getTypePtr() != outer)
+      type = next;
+    else if (type = outer->getPointeeType(); type.isNull())
+      break;
+  }
+  return operands;
+}
+
+inline uint64_t required_align(const Unit &unit, size_t type) {
+  if (unit.context.getBaseElementType(qual_type(type))->isIncompleteType())
+    return 0;
+  clang::TypeInfo info = unit.context.getTypeInfo(qual_type(type));
+  return info.isAlignRequired() ? info.Align / 8 : 0;
+}
+
+inline bool has_excess_precision(const Unit &unit, size_t word) {
+  clang::QualType type = qual_type(word);
+  if (auto *complex = type->getAs<clang::ComplexType>())
+    type = complex->getElementType();
+  return type.UseExcessPrecision(unit.context);
+}
+
+// When Sema copies a default initialiser to where it is used, it loses the mark that a lambda in it
+// has a destructor, and so never defines that.
+inline bool define_closure_destructor(const Unit &unit, const clang::Decl &decl) {
+  auto *closure = llvm::dyn_cast<clang::CXXRecordDecl>(&decl);
+  if (!closure || !closure->isLambda() || closure->hasTrivialDestructor())
+    return true;
+  clang::Sema &sema = unit.compiler.getSema();
+  auto *destructor = sema.LookupDestructor(closure->getDefinition());
+  if (!destructor || destructor->isDeleted() || destructor->hasBody())
+    return true;
+  sema.MarkFunctionReferenced(closure->getLocation(), destructor);
+  do
+    sema.PerformPendingInstantiations();
+  while (sema.DefineUsedVTables());
+  return !sema.getDiagnostics().hasErrorOccurred();
+}
 
 inline const clang::Stmt *variable_length(const Unit &unit, size_t type) {
   auto *array = unit.context.getAsVariableArrayType(qual_type(type));

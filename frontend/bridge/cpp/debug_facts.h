@@ -123,6 +123,23 @@ inline rust::Vec<rust::String> capture_names(const clang::Decl &decl) {
   return names;
 }
 
+// A static data member that the source names may have been folded wherever it is used.
+inline void list_named_members(const clang::Decl &decl, rust::Vec<size_t> &found) {
+  if (auto *pattern = llvm::dyn_cast<clang::ClassTemplateDecl>(&decl)) {
+    // A specialisation that is written out is reached by itself.
+    if (pattern->isCanonicalDecl())
+      for (const clang::ClassTemplateSpecializationDecl *instance : pattern->specializations())
+        if (instance->getSpecializationKind() == clang::TSK_ImplicitInstantiation)
+          list_named_members(*instance, found);
+  } else if (auto *record = llvm::dyn_cast<clang::CXXRecordDecl>(&decl)) {
+    if (!record->isDependentContext())
+      for (const clang::Decl *member : record->decls())
+        list_named_members(*member, found);
+  } else if (llvm::isa<clang::VarDecl>(decl) && decl.isReferenced() && is_described_member(decl)) {
+    found.push_back(address_of(&decl));
+  }
+}
+
 inline void list_user_declarations(const Unit &unit, const clang::DeclContext &context,
                                    rust::Vec<size_t> &found) {
   for (const clang::Decl *decl : context.decls()) {
@@ -130,6 +147,8 @@ inline void list_user_declarations(const Unit &unit, const clang::DeclContext &c
       continue;
     if (llvm::isa<clang::NamespaceDecl, clang::LinkageSpecDecl>(decl))
       list_user_declarations(unit, *llvm::cast<clang::DeclContext>(decl), found);
+    else if (llvm::isa<clang::CXXRecordDecl, clang::ClassTemplateDecl>(decl))
+      list_named_members(*decl, found);
     else if (!decl->isTemplated() && llvm::isa<clang::VarDecl, clang::EnumDecl, clang::TypedefNameDecl,
                                                clang::UsingDirectiveDecl>(decl))
       found.push_back(address_of(decl));

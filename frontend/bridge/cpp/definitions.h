@@ -83,7 +83,8 @@ inline bool is_required(const Unit &unit, const clang::Decl &decl) {
       unit.context.DeclMustBeEmitted(&decl))
     return true;
   auto *variable = llvm::dyn_cast<clang::VarDecl>(&decl);
-  return variable && variable->isUsed() && !static_value(unit, *variable);
+  return variable && (needs_destruction(unit, *variable) ||
+                      (variable->isUsed() && !static_value(unit, *variable)));
 }
 
 inline rust::Vec<size_t> required_definitions(const Unit &unit) {

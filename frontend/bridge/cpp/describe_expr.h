@@ -33,6 +33,11 @@ inline bool fold_number(const clang::ASTContext &context, const clang::Expr &exp
   return true;
 }
 
+inline llvm::StringRef embedded_bytes(const clang::EmbedExpr &embed) {
+  return embed.getDataStringLiteral()->getBytes().substr(embed.getStartingElementPos(),
+                                                         embed.getDataElementCount());
+}
+
 // The global function that `__builtin_operator_new` or `__builtin_operator_delete` resolved to.
 inline const clang::Decl *global_operator(const clang::ASTContext &context,
                                           clang::OverloadedOperatorKind kind,
@@ -150,6 +155,10 @@ inline NodeKind describe_expr(const clang::ASTContext &context, const clang::Exp
       node.bytes = bytes(it.getBytes());
       return NodeKind::String;
     }
+    CLASS(EmbedExpr) {
+      node.bytes = bytes(embedded_bytes(it));
+      return NodeKind::Embed;
+    }
     ALSO(CXXNullPtrLiteralExpr) ALSO(CXXScalarValueInitExpr)
     CLASS(ImplicitValueInitExpr) return NodeKind::Zero;
     CLASS(ConstantExpr) {
@@ -247,8 +256,12 @@ inline NodeKind describe_expr(const clang::ASTContext &context, const clang::Exp
 
     CLASS(ExprWithCleanups) return with_operand(NodeKind::Full, it.getSubExpr());
     CLASS(MaterializeTemporaryExpr) {
-      node.decl = it.getExtendingDecl();
-      node.automatic = it.getStorageDuration() == clang::SD_Automatic;
+      // Sema binds a temporary in a default member initialiser to the field until a variable
+      // extends it further. If none does, the aggregate is itself a temporary or on the heap.
+      auto *owner = llvm::dyn_cast_or_null<clang::VarDecl>(it.getExtendingDecl());
+      node.automatic = it.getStorageDuration() == clang::SD_Automatic &&
+                       !llvm::isa<clang::FieldDecl>(it.getExtendingDecl());
+      node.permanent = owner && owner->isNoDestroy(context);
       node.global = it.getStorageDuration() == clang::SD_Static ||
                     it.getStorageDuration() == clang::SD_Thread;
       return with_operand(NodeKind::Materialise, it.getSubExpr());
@@ -256,10 +269,6 @@ inline NodeKind describe_expr(const clang::ASTContext &context, const clang::Exp
     CLASS(CXXBindTemporaryExpr) return with_operand(NodeKind::BindTemporary, it.getSubExpr());
 
     CLASS(CXXNewExpr) {
-      if (it.getOperatorNew()->isTypeAwareOperatorNewOrDelete()) {
-        node.name = "type-aware operator new";
-        return NodeKind::Other;
-      }
       node.ty = word(it.getAllocatedType());
       node.decl = it.getOperatorNew();
       node.deallocator = it.getOperatorDelete();

@@ -152,6 +152,13 @@ inline RawDeallocator deallocator_facts(const clang::Decl &decl) {
   return {takes.DestroyingDelete, takes.Size, clang::isAlignedAllocation(takes.Alignment)};
 }
 
+// Clang also spares any variable whose destructor does nothing when the compiler evaluates it, but
+// that destructor may do something at run time.
+inline bool needs_destruction(const Unit &unit, const clang::VarDecl &variable) {
+  return !variable.isConstexpr() && variable.getType().isDestructedType() &&
+         !variable.isNoDestroy(unit.context);
+}
+
 inline RawVariable variable_facts(const Unit &unit, const clang::Decl &decl) {
   RawVariable facts{};
   auto *priority = decl.getAttr<clang::InitPriorityAttr>();
@@ -164,7 +171,7 @@ inline RawVariable variable_facts(const Unit &unit, const clang::Decl &decl) {
   facts.is_automatic = variable->hasLocalStorage();
   facts.is_thread_local = variable->getTLSKind() != clang::VarDecl::TLS_None;
   facts.is_local = variable->isStaticLocal();
-  facts.needs_destruction = is_complete && variable->needsDestruction(unit.context);
+  facts.needs_destruction = is_complete && needs_destruction(unit, *variable);
   facts.is_known_constant = variable->getTLSKind() == clang::VarDecl::TLS_Static ||
                             (is_complete && variable->hasAttr<clang::ConstInitAttr>());
   if (!llvm::isa<clang::ParmVarDecl>(variable))

@@ -83,8 +83,52 @@ inline RawStep offset_step(const clang::Stmt &node, size_t position) {
   return step;
 }
 
+// Whether a test holds for an expression or for a part of it, its default initialisers included.
+template <class Test> bool has_part(const clang::Stmt &root, Test test) {
+  llvm::SmallVector<const clang::Stmt *, 16> pending{&root};
+  while (!pending.empty()) {
+    const clang::Stmt *node = pending.pop_back_val();
+    if (!node)
+      continue;
+    if (test(*node))
+      return true;
+    if (auto *lambda = llvm::dyn_cast<clang::LambdaExpr>(node))
+      pending.append(lambda->capture_init_begin(), lambda->capture_init_end());
+    else if (auto *initialiser = llvm::dyn_cast<clang::CXXDefaultInitExpr>(node))
+      pending.push_back(initialiser->getExpr());
+    else
+      pending.append(node->child_begin(), node->child_end());
+    if (auto *list = llvm::dyn_cast<clang::InitListExpr>(node))
+      pending.push_back(list->getArrayFiller());
+  }
+  return false;
+}
+
+// Clang does not count a jump out of a statement expression as an effect.
 inline bool has_side_effects(const Unit &unit, const clang::Stmt &expr) {
-  return as_expr(expr).HasSideEffects(unit.context);
+  return as_expr(expr).HasSideEffects(unit.context) ||
+         has_part(expr, [](auto &part) { return llvm::isa<clang::StmtExpr>(part); });
+}
+
+inline bool has_extended_temporary(const clang::Stmt &expr) {
+  return has_part(expr, [](auto &part) {
+    auto *temporary = llvm::dyn_cast<clang::MaterializeTemporaryExpr>(&part);
+    return temporary && llvm::isa_and_nonnull<clang::VarDecl>(temporary->getExtendingDecl());
+  });
+}
+
+inline rust::Slice<const uint8_t> embedded(const clang::Stmt &expr) {
+  auto *embed = llvm::dyn_cast<clang::EmbedExpr>(as_expr(expr).IgnoreParenImpCasts());
+  return bytes(embed ? embedded_bytes(*embed) : "");
+}
+
+inline size_t variably_modified_operand(const clang::Stmt &expr) {
+  clang::QualType type;
+  if (auto *cast = llvm::dyn_cast<clang::ExplicitCastExpr>(&expr))
+    type = cast->getTypeAsWritten();
+  else if (llvm::isa<clang::VAArgExpr, clang::CompoundLiteralExpr>(expr))
+    type = as_expr(expr).getType();
+  return !type.isNull() && type->isVariablyModifiedType() ? word(type) : 0;
 }
 
 inline const clang::APValue *evaluate(const Unit &unit, const clang::Stmt &node) {

@@ -54,6 +54,11 @@ mod ffi {
         holders: Vec<usize>,
     }
 
+    struct RawTypeOperand {
+        expr: *const Stmt,
+        is_length: bool,
+    }
+
     /// The numbers that a comparison category holds for each outcome of `<=>`.
     #[derive(Clone, Copy, Debug)]
     struct Orderings {
@@ -91,6 +96,10 @@ mod ffi {
         fn object_for<'a>(method: &Decl, object: &'a Stmt) -> &'a Stmt;
         fn orderings(unit: &Unit, category: usize) -> Orderings;
         fn is_variably_modified(ty: usize) -> bool;
+        fn type_operands(unit: &Unit, ty: usize) -> Vec<RawTypeOperand>;
+        fn required_align(unit: &Unit, ty: usize) -> u64;
+        fn has_excess_precision(unit: &Unit, ty: usize) -> bool;
+        fn define_closure_destructor(unit: &Unit, closure: &Decl) -> bool;
         fn variable_length(unit: &Unit, ty: usize) -> *const Stmt;
     }
 }
@@ -131,6 +140,15 @@ pub enum Initialised<'a> {
     Member(Decl<'a>),
     /// The whole object, by delegation.
     Whole,
+}
+
+/// An expression in a variably modified type.
+#[derive(Clone, Copy, Debug)]
+pub enum TypeOperand<'a> {
+    /// The length of an array.
+    Length(Expr<'a>),
+    /// The operand of `typeof`.
+    TypeOf(Expr<'a>),
 }
 
 /// Facts about a variable or a structured binding.
@@ -209,6 +227,12 @@ impl<'a> Decl<'a> {
         stmt(ffi::captured_length(self.0))?.as_expr()
     }
 
+    /// Has Sema define the destructor of a closure type, if it has left that out. Gives false if it
+    /// reports an error. Any other class is left as it is.
+    pub fn define_closure_destructor(self, unit: Unit<'a>) -> bool {
+        ffi::define_closure_destructor(unit.0, self.0)
+    }
+
     /// An enumerator's value, extended by its sign. For anything else it is 0.
     pub fn enumerator_value(self) -> u128 {
         let (mut low, mut high) = (0, 0);
@@ -249,6 +273,29 @@ impl<'a> QualType<'a> {
     /// Whether the type is a variable-length array or is derived from one.
     pub fn is_variably_modified(self) -> bool {
         ffi::is_variably_modified(self.word())
+    }
+
+    /// What is evaluated where the type is written, in order.
+    pub fn operands(self, unit: Unit<'a>) -> Vec<TypeOperand<'a>> {
+        let operands = ffi::type_operands(unit.0, self.word());
+        let operands = operands.iter().filter_map(|raw| {
+            let expr = stmt(raw.expr)?.as_expr()?;
+            Some(match raw.is_length {
+                true => TypeOperand::Length(expr),
+                false => TypeOperand::TypeOf(expr),
+            })
+        });
+        operands.collect()
+    }
+
+    /// The alignment in bytes that an attribute gives the type, as one on a `typedef` does.
+    pub fn required_align(self, unit: Unit<'a>) -> Option<u64> {
+        Some(ffi::required_align(unit.0, self.word())).filter(|&bytes| bytes != 0)
+    }
+
+    /// Whether arithmetic on the type, or on its parts or lanes, is done in `float`.
+    pub fn has_excess_precision(self, unit: Unit<'a>) -> bool {
+        ffi::has_excess_precision(unit.0, self.word())
     }
 
     /// The length of a variable-length array. An array of such arrays is one too.

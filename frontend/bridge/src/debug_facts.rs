@@ -160,7 +160,8 @@ impl<'a> Decl<'a> {
 
 impl<'a> Unit<'a> {
     /// The variables, enumerations, aliases and `using namespace` directives that are declared in
-    /// namespaces and outside system headers.
+    /// namespaces and outside system headers, and the static data members there that the source
+    /// names.
     pub fn user_declarations(self) -> Vec<Decl<'a>> {
         Decl::list(&ffi::user_declarations(self.0))
     }

@@ -34,7 +34,7 @@ mod session;
 mod stmt;
 
 pub use assembly::{AssemblyOperand, AssemblyStatement};
-pub use body_facts::{CalleeFacts, Code, Initialised, LocalFacts, Orderings};
+pub use body_facts::{CalleeFacts, Code, Initialised, LocalFacts, Orderings, TypeOperand};
 pub use debug_facts::{Details, Sugar};
 pub use decl::{
     AddressBase, BaseFacts, ClassFacts, DeallocatorFacts, DeclKind, Duration, FieldFacts,

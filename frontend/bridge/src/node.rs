@@ -35,6 +35,7 @@ pub(crate) mod ffi {
         Number,
         Imaginary,
         String,
+        Embed,
         Zero,
         Constant,
         SourceLocation,
@@ -114,6 +115,7 @@ pub(crate) mod ffi {
         zeroed: bool,
         reversed: bool,
         automatic: bool,
+        permanent: bool,
     }
 
     /// A step of `offsetof`'s designator. One part is set, and none after the last step.
@@ -147,6 +149,9 @@ pub(crate) mod ffi {
         fn is_bit_field(expr: &Stmt) -> bool;
         fn offset_step(expr: &Stmt, position: usize) -> RawStep;
         fn has_side_effects(unit: &Unit, expr: &Stmt) -> bool;
+        fn has_extended_temporary(expr: &Stmt) -> bool;
+        fn embedded(expr: &Stmt) -> &[u8];
+        fn variably_modified_operand(expr: &Stmt) -> usize;
         fn evaluate(unit: &Unit, expr: &Stmt) -> *const APValue;
         fn evaluate_number(unit: &Unit, expr: &Stmt, low: &mut u64, high: &mut u64) -> bool;
         fn evaluate_location(unit: &Unit, expr: &Stmt, context: &Stmt) -> *const APValue;

@@ -4,13 +4,22 @@
 //! S s = {f(), g()};     build s.a; on leaving early: destroy s.a; build s.b; disarm
 //! ```
 
-use cxxlift_abi::{ClassId, ClassKey, Constant, Result, Type};
+use cxxlift_abi::{ClassId, ClassKey, Constant, Result, Type, TypeId};
 use cxxlift_clang_bridge::{Expr, ExprKind, InitList};
 use cxxlift_lowering::{ArrayInitialiser, Place, Value, When};
 use smallvec::SmallVec;
 
 use super::expression::Outcome;
 use super::{Translator, unsupported};
+
+/// An initialiser that has temporaries to keep is repeated for each element, up to this many.
+const MOST_REPEATED_ELEMENTS: u64 = 4096;
+
+/// How many elements of an array some initialisers are for.
+pub(super) fn element_count(items: &[Expr<'_>]) -> u64 {
+    let counts = items.iter().map(|item| item.embedded().len().max(1));
+    counts.sum::<usize>() as u64
+}
 
 impl<'a> Translator<'_, 'a> {
     pub(super) fn init_list(&mut self, object: Place, list: &InitList<'a>) -> Result<()> {
@@ -23,9 +32,19 @@ impl<'a> Translator<'_, 'a> {
             }
             // A flexible array member has no elements.
             (Type::Array(_, None), []) => Ok(()),
-            (Type::Array(..), _) => {
+            (&Type::Array(_, length), _) => {
                 let mut array = self.builder.begin_array(object)?;
-                self.initialise_elements(&mut array, list.items, list.filler)?;
+                self.initialise_listed(&mut array, list.items)?;
+                match list.filler.zip(length) {
+                    Some((filler, length))
+                        if matches!(filler.kind(self.unit), ExprKind::InitList(_))
+                            && filler.has_extended_temporary() =>
+                    {
+                        let count = length.saturating_sub(element_count(list.items));
+                        self.repeat_filler(&mut array, filler, count)?;
+                    }
+                    _ => self.fill(&mut array, list.filler)?,
+                }
                 self.builder.end_array(array)
             }
             (_, []) => self.builder.zero_initialise(object),
@@ -40,7 +59,7 @@ impl<'a> Translator<'_, 'a> {
     fn initialise_lanes(
         &mut self,
         object: Place,
-        lane: cxxlift_abi::TypeId,
+        lane: TypeId,
         lanes: u32,
         items: &[Expr<'a>],
     ) -> Result<()> {
@@ -148,17 +167,55 @@ impl<'a> Translator<'_, 'a> {
         Ok(parts)
     }
 
-    /// Initialises an array's first elements with `items`, and all the others with `filler`.
-    pub(super) fn initialise_elements(
+    /// Initialises an array's first elements.
+    fn initialise_listed(
         &mut self,
         array: &mut ArrayInitialiser,
         items: &[Expr<'a>],
-        filler: Option<Expr<'a>>,
     ) -> Result<()> {
         for &item in items {
-            let element = self.builder.next_element(array)?;
-            self.initialise(element, item)?;
+            let bytes = item.embedded();
+            if bytes.is_empty() {
+                let element = self.builder.next_element(array)?;
+                self.initialise(element, item)?;
+            }
+            for &byte in bytes {
+                let (element, ty) = (self.builder.next_element(array)?, self.ty(item.ty())?);
+                let value = self.builder.integer(TypeId::INT, byte.into())?;
+                let value = self.builder.convert(value, ty)?;
+                self.builder.store(element, value)?;
+            }
         }
+        Ok(())
+    }
+
+    /// A loop would give every element the same temporaries, and those must outlive it.
+    fn repeat_filler(
+        &mut self,
+        array: &mut ArrayInitialiser,
+        filler: Expr<'a>,
+        count: u64,
+    ) -> Result<()> {
+        let copies = count.saturating_mul(self.context.repetitions.unwrap_or(1));
+        if copies > MOST_REPEATED_ELEMENTS {
+            return Err(unsupported(format_args!(
+                "extending the default temporaries of more than {MOST_REPEATED_ELEMENTS} elements"
+            )));
+        }
+        self.with(
+            |context| &mut context.repetitions,
+            Some(copies),
+            |this| {
+                (0..count).try_for_each(|_| {
+                    let element = this.builder.next_element(array)?;
+                    this.initialise(element, filler)
+                })
+            },
+        )
+    }
+
+    /// Initialises all the remaining elements of an array alike.
+    fn fill(&mut self, array: &mut ArrayInitialiser, filler: Option<Expr<'a>>) -> Result<()> {
         match filler.map(|filler| (filler, filler.kind(self.unit))) {
             None | Some((_, ExprKind::Uninitialised)) => Ok(()),
             Some((_, ExprKind::Zero)) => self.builder.zero_remaining_elements(array),
@@ -192,7 +249,8 @@ impl<'a> Translator<'_, 'a> {
                 })?;
             }
             ExprKind::InitList(list) => {
-                self.initialise_elements(&mut array, list.items, list.filler)?;
+                self.initialise_listed(&mut array, list.items)?;
+                self.fill(&mut array, list.filler)?;
                 if list.filler.is_none() {
                     self.builder.zero_remaining_elements(&mut array)?;
                 }

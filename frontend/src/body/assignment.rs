@@ -18,8 +18,8 @@ use super::operator::Operand;
 #[derive(Clone, Copy)]
 pub(super) enum Change<'a> {
     Store(Value),
-    /// The old value is converted to this type first.
-    Compute(Arithmetic, Operand<'a>, QualType<'a>),
+    /// The old value is converted to this type first, which is the given one or has more precision.
+    Compute(Arithmetic, Operand<'a>, TypeId, QualType<'a>),
     /// Adds 1 or -1 to an object of this type.
     Step(i128, QualType<'a>),
 }
@@ -32,6 +32,21 @@ impl<'a> Change<'a> {
 }
 
 impl<'a> Translator<'_, 'a> {
+    /// Evaluates the right operand of a compound assignment.
+    pub(super) fn computed_change(
+        &mut self,
+        operator: Arithmetic,
+        operand: Expr<'a>,
+        computation: QualType<'a>,
+    ) -> Result<Change<'a>> {
+        let ty = self.ty(computation)?;
+        let (operand, ty) = match computation.has_excess_precision(self.unit) {
+            true => (self.precise_operand(operand)?, self.precise_type(ty)?),
+            false => (self.operand(operand)?, ty),
+        };
+        Ok(Change::Compute(operator, operand, ty, computation))
+    }
+
     /// Changes an object, which is then the outcome.
     pub(super) fn assign(
         &mut self,
@@ -114,7 +129,7 @@ impl<'a> Translator<'_, 'a> {
                 computation,
             } => (
                 target,
-                Change::Compute(operator, self.operand(operand)?, computation),
+                self.computed_change(operator, operand, computation)?,
             ),
             ExprKind::Unary(UnaryOperator::Prefix(step), operand) => {
                 (operand, Change::step(step, operand))
@@ -137,11 +152,12 @@ impl<'a> Translator<'_, 'a> {
     fn change(&mut self, object: Place, change: Change<'a>) -> Result<Option<Value>> {
         let old = match change {
             Change::Store(value) => return self.builder.store(object, value).map(|()| None),
-            Change::Compute(operator, operand, ty) => self.update(object, |this, old| {
-                let computation = this.ty(ty)?;
-                let value = this.builder.convert(old, computation)?;
-                this.arithmetic(operator, Operand { value, ty }, operand)
-            }),
+            Change::Compute(operator, operand, computation, ty) => {
+                self.update(object, |this, old| {
+                    let value = this.builder.convert(old, computation)?;
+                    this.arithmetic(operator, Operand { value, ty }, operand)
+                })
+            }
             Change::Step(amount, ty) => self.update(object, |this, old| {
                 let amount = this.builder.integer(TypeId::LONG, amount)?;
                 match ty.value_type().pointee() {

@@ -1,95 +1,32 @@
-//! Conditions, `&&`, `||` and `?:`.
+//! The values of `&&`, `||` and `?:`.
 //!
 //! ```text
-//! if (a && !b) ...     branch a, next, else;  next: branch b, else, then
 //! c ? x : y            local r; branch c; then: r = x; else: r = y; after: load r
 //! ```
-//!
-//! The side that a constant condition rules out is not translated, since what it calls need not exist.
 
 use cxxlift_abi::{Result, TypeId};
-use cxxlift_clang_bridge::{BinaryOperator, Expr, ExprKind, UnaryOperator};
-use cxxlift_lowering::{Block, Place, Value};
+use cxxlift_clang_bridge::{Expr, ExprKind};
+use cxxlift_lowering::{Place, Value};
 
 use super::Translator;
 use super::expression::{Goal, Outcome};
 
 impl<'a> Translator<'_, 'a> {
-    /// The value of a condition, if it is constant.
-    pub(super) fn fold(&self, condition: Expr<'a>) -> Option<bool> {
-        condition.evaluate_number(self.unit).map(|bits| bits != 0)
-    }
-
-    /// Evaluates a `bool`, and jumps to one of two blocks.
-    pub(super) fn branch(
-        &mut self,
-        condition: Expr<'a>,
-        then: Block,
-        otherwise: Block,
-    ) -> Result<()> {
-        match condition.kind(self.unit) {
-            ExprKind::Full(inner) => self.branch(inner, then, otherwise),
-            ExprKind::Unary(UnaryOperator::Not, operand) => self.branch(operand, otherwise, then),
-            ExprKind::Binary(BinaryOperator::LogicalAnd, left, right) => {
-                let next = self.builder.new_block();
-                self.branch(left, next, otherwise)?;
-                self.builder.start_block(next)?;
-                self.branch(right, then, otherwise)
-            }
-            ExprKind::Binary(BinaryOperator::LogicalOr, left, right) => {
-                let next = self.builder.new_block();
-                self.branch(left, then, next)?;
-                self.builder.start_block(next)?;
-                self.branch(right, then, otherwise)
-            }
-            _ => {
-                let value = self.value(condition)?;
-                let value = self.builder.convert(value, TypeId::BOOL)?;
-                self.builder.branch(value, then, otherwise)
-            }
-        }
-    }
-
-    /// Goes on if a `bool` is true, and else jumps to `otherwise`.
-    pub(super) fn proceed_if(&mut self, condition: Value, otherwise: Block) -> Result<()> {
-        let next = self.builder.new_block();
-        self.builder.branch(condition, next, otherwise)?;
-        self.builder.start_block(next)
-    }
-
-    /// Starts a block here, for later code to jump back to.
-    pub(super) fn begin_block(&mut self) -> Result<Block> {
-        let block = self.builder.new_block();
-        self.builder.start_block(block).map(|()| block)
-    }
-
-    /// Branches as `test` does, records each side with its index, and joins the two.
-    pub(super) fn either(
-        &mut self,
-        test: impl FnOnce(&mut Self, Block, Block) -> Result<()>,
-        mut side: impl FnMut(&mut Self, usize) -> Result<()>,
-    ) -> Result<()> {
-        let [then, otherwise, after] = [(); 3].map(|()| self.builder.new_block());
-        test(self, then, otherwise)?;
-        for (index, block) in [then, otherwise].into_iter().enumerate() {
-            self.builder.start_block(block)?;
-            side(self, index)?;
-            self.builder.jump(after)?;
-        }
-        self.builder.start_block(after)
-    }
-
     /// The value of `&&` or `||`.
     pub(super) fn logical(&mut self, expr: Expr<'a>) -> Result<Value> {
-        let result = self.builder.local(TypeId::BOOL)?;
+        let (result, mut is_taken) = (self.builder.local(TypeId::BOOL)?, [false; 2]);
         self.either(
             |this, then, otherwise| this.branch(expr, then, otherwise),
             |this, side| {
+                is_taken[side] = true;
                 let value = this.builder.boolean(side == 0);
                 this.builder.store(result, value)
             },
         )?;
-        self.builder.load(result)
+        match is_taken {
+            [true, true] => self.builder.load(result),
+            [holds, _] => Ok(self.builder.boolean(holds)),
+        }
     }
 
     pub(super) fn conditional(
@@ -106,7 +43,7 @@ impl<'a> Translator<'_, 'a> {
         if self.is_vector(condition)? {
             return self.select_lanes(condition, sides).map(Into::into);
         }
-        if let Some(holds) = self.fold(condition) {
+        if let Some(holds) = self.fold_part(condition) {
             let side = sides[usize::from(!holds)];
             // A `throw` has no outcome, and the code around it needs one.
             if !matches!(side.kind(self.unit), ExprKind::Throw(_)) {

@@ -12,11 +12,12 @@ use cxxlift_clang_bridge::{Decl, Expr, Stmt, StmtKind};
 use cxxlift_lowering::{Block, Place, Scope, Value};
 use rustc_hash::FxHashMap;
 
+use super::statement::Test;
 use super::{Translator, unsupported};
 
 /// Where a function's jumps lead.
 pub(super) struct Jumps<'a> {
-    function_scope: Scope,
+    pub function_scope: Scope,
     break_to: Option<Block>,
     continue_to: Option<Block>,
     cases: FxHashMap<Stmt<'a>, Block>,
@@ -77,10 +78,16 @@ impl<'a> Translator<'_, 'a> {
     pub(super) fn switch(
         &mut self,
         switch: Stmt<'a>,
-        test: Expr<'a>,
+        test: Test<'a>,
         body: Stmt<'a>,
     ) -> Result<()> {
-        let value = self.scoped(|this| this.value(test))?;
+        let value = match test {
+            Test::Pending(test) => match test.evaluate_number(self.unit) {
+                Some(bits) => self.number(test, bits)?,
+                None => self.scoped(|this| this.value(test))?,
+            },
+            Test::Evaluated(value) => value,
+        };
         let after = self.builder.new_block();
         let (mut ranges, mut default) = (Vec::new(), after);
         for case in switch.cases() {
@@ -98,7 +105,7 @@ impl<'a> Translator<'_, 'a> {
         }
         self.builder.switch(value, &ranges, default)?;
         self.with_exits(after, None, |this| this.substatement(Some(body)))?;
-        self.builder.start_block(after)
+        self.builder.start_block_if_reached(after)
     }
 
     fn case_value(&self, value: Expr<'a>) -> Result<i128> {
@@ -109,7 +116,7 @@ impl<'a> Translator<'_, 'a> {
     pub(super) fn case(&mut self, case: Stmt<'a>) -> Result<()> {
         let block = self.jumps.cases.remove(&case);
         self.builder
-            .start_block(block.ok_or_else(|| unsupported("a case outside its switch"))?)
+            .start_block_if_reached(block.ok_or_else(|| unsupported("a case outside its switch"))?)
     }
 
     fn label_block(&mut self, label: Decl<'a>) -> Block {

@@ -227,6 +227,7 @@ impl<'a> Translator<'_, 'a> {
         }
         self.bind_closure(plan.code)?;
         self.builder.begin_coroutine_body()?;
+        self.record_parameter_lengths()?;
 
         let block = parts
             .on_exception

@@ -1,6 +1,6 @@
 //! `throw`, `try` and `catch`.
 
-use cxxlift_abi::{Result, TypeId};
+use cxxlift_abi::{Align, Result, TypeId};
 use cxxlift_clang_bridge::{Decl, Expr, Handler};
 use cxxlift_lowering::{Try, When};
 
@@ -59,9 +59,11 @@ impl<'a> Translator<'_, 'a> {
 
     /// Starts a handler, and initialises its parameter.
     fn catch_into(&mut self, block: &mut Try, parameter: Decl<'a>, ty: TypeId) -> Result<()> {
-        let object = if let Some(copy) = parameter.variable(self.unit).initialiser {
+        let facts = parameter.variable(self.unit);
+        let align = facts.align.and_then(Align::new);
+        let object = if let Some(copy) = facts.initialiser {
             let (exception, scope) = self.builder.begin_handler_copy(block)?;
-            let object = self.builder.local_in(scope, ty, None)?;
+            let object = self.builder.local_in(scope, ty, align)?;
             self.with(
                 |context| &mut context.caught,
                 Some(exception),
@@ -75,7 +77,8 @@ impl<'a> Translator<'_, 'a> {
             if self.is_reference(ty) {
                 return self.bind_reference(parameter, exception);
             }
-            let (object, value) = (self.builder.local(ty)?, self.builder.load(exception)?);
+            let object = self.builder.local_in(self.builder.scope(), ty, align)?;
+            let value = self.builder.load(exception)?;
             self.builder.store(object, value)?;
             object
         };

@@ -8,7 +8,6 @@ use cxxlift_abi::{Constant, Result, Type};
 use cxxlift_clang_bridge::{self as clang, Expr, ExprKind};
 use cxxlift_lowering::{Place, Value};
 
-use super::assignment::Change;
 use super::{Translator, blame, unsupported};
 
 /// What an expression is evaluated for.
@@ -119,6 +118,8 @@ impl<'a> Translator<'_, 'a> {
             ExprKind::Number(bits) => self.number(expr, bits).map(Into::into),
             ExprKind::Imaginary(magnitude) => self.imaginary(expr, magnitude).map(Into::into),
             ExprKind::String(units) => self.string(expr, units, goal),
+            ExprKind::Embed(&[byte]) => self.number(expr, byte.into()).map(Into::into),
+            ExprKind::Embed(_) => Err(unsupported("this use of '#embed'")),
             ExprKind::Zero => self.constant(expr, &Constant::Zero, goal),
             ExprKind::Constant(inner) => match expr.stored_constant(self.unit) {
                 Some(value) => self.evaluated(expr, value, goal),
@@ -154,7 +155,7 @@ impl<'a> Translator<'_, 'a> {
                 operand,
                 computation,
             } => {
-                let change = Change::Compute(operator, self.operand(operand)?, computation);
+                let change = self.computed_change(operator, operand, computation)?;
                 self.assign(target, change, goal)
             }
             ExprKind::Subscript(left, right) => self.subscript(expr, left, right).map(Into::into),
@@ -164,7 +165,10 @@ impl<'a> Translator<'_, 'a> {
                 then,
                 otherwise,
             } => self.conditional(expr, shared, condition, [then, otherwise], goal),
-            ExprKind::Cast(kind, operand, path) => self.cast(expr, kind, operand, path, goal),
+            ExprKind::Cast(kind, operand, path) => {
+                self.record_written_lengths(expr)?;
+                self.cast(expr, kind, operand, path, goal)
+            }
             ExprKind::Call(ref call) => self.call(expr, call, goal),
             ExprKind::Atomic(ref atomic) => self.atomic(expr, atomic),
             ExprKind::VaArg(list) => self.va_arg(expr, list).map(Into::into),
@@ -202,9 +206,11 @@ impl<'a> Translator<'_, 'a> {
 
             // The statement or initialiser that holds a full-expression has opened its scope, and
             // whoever gives a prvalue its object sees to the destructor.
-            ExprKind::Full(inner)
-            | ExprKind::BindTemporary(inner)
-            | ExprKind::CompoundLiteral(inner) => self.evaluate(inner, goal),
+            ExprKind::Full(inner) | ExprKind::BindTemporary(inner) => self.evaluate(inner, goal),
+            ExprKind::CompoundLiteral(inner) => {
+                self.record_written_lengths(expr)?;
+                self.evaluate(inner, goal)
+            }
             ExprKind::Materialise(inner, storage) => {
                 self.materialise(expr, inner, storage).map(Into::into)
             }
@@ -314,6 +320,7 @@ impl<'a> Translator<'_, 'a> {
     }
 
     fn va_arg(&mut self, expr: Expr<'a>, list: Expr<'a>) -> Result<Place> {
+        self.record_written_lengths(expr)?;
         let (list, ty) = (self.value(list)?, self.complete_type(expr.ty())?);
         self.builder.va_arg(list, ty)
     }

@@ -2,7 +2,7 @@
 //!
 //! Sema leaves some bodies empty that must do something. They are written here.
 
-use cxxlift_abi::{FunctionId, FunctionKind, Result, TypeId};
+use cxxlift_abi::{Align, FunctionId, FunctionKind, Result, TypeId};
 use cxxlift_clang_bridge::{Code, Decl, Expr, Stmt, StmtKind};
 use cxxlift_lowering::Argument;
 use rustc_hash::FxHashMap;
@@ -26,7 +26,7 @@ impl<'a> Translator<'_, 'a> {
             return self.invoke_lambda(function, operator);
         }
         if self.definition.callee(self.unit).copies_bytes {
-            return self.copy_object();
+            return self.copy_object(code);
         }
         if self.builder.model()[function]
             .inherited_constructor()
@@ -37,6 +37,7 @@ impl<'a> Translator<'_, 'a> {
             self.bind_parameters()?;
         }
         self.bind_closure(code)?;
+        self.record_parameter_lengths()?;
 
         let body = code
             .body
@@ -94,13 +95,24 @@ impl<'a> Translator<'_, 'a> {
                 let referent = self.builder.deref(address)?;
                 self.locals.insert(parameter, referent);
             } else {
+                if let Some(align) = parameter.variable(self.unit).align.and_then(Align::new) {
+                    self.builder.align_parameter(index, align)?;
+                }
                 // The function's type has dropped a `volatile`.
                 let (object, declared) = (self.builder.parameter(index)?, self.ty(ty)?);
                 let object = self.builder.retype(object, declared)?;
                 self.locals.insert(parameter, object);
             }
             self.name_parameter(index)?;
-            self.record_lengths(parameter.declared_type(self.unit).unwrap_or(ty))?;
+        }
+        Ok(())
+    }
+
+    /// A length may name an earlier parameter, or a capture.
+    pub(super) fn record_parameter_lengths(&mut self) -> Result<()> {
+        for parameter in self.definition.parameters() {
+            let ty = parameter.declared_type(self.unit);
+            ty.map_or(Ok(()), |ty| self.record_lengths(ty))?;
         }
         Ok(())
     }
@@ -131,7 +143,7 @@ impl<'a> Translator<'_, 'a> {
         for &(variable, field) in &code.captures {
             if let Some(length) = field.captured_length() {
                 let cell = self.field(object, field)?;
-                self.lengths.insert(length, self.builder.load(cell)?);
+                self.lengths.insert(length, cell);
             } else {
                 closure.fields.insert(variable, field);
                 self.name_capture(object, variable, field)?;
@@ -180,14 +192,20 @@ impl<'a> Translator<'_, 'a> {
     }
 
     /// A constructor or an assignment that copies bytes.
-    fn copy_object(&mut self) -> Result<()> {
-        let (target, source) = (self.builder.this_object()?, self.builder.argument(0)?);
-        let source = self.builder.deref(source)?;
+    fn copy_object(&mut self, code: &Code<'a>) -> Result<()> {
+        let mut referent = |index| {
+            let address = self.builder.argument(index)?;
+            self.builder.deref(address)
+        };
+        let (source, target) = match code.has_explicit_object {
+            true => (referent(1)?, referent(0)?),
+            false => (referent(0)?, self.builder.this_object()?),
+        };
         self.builder.copy(target, source)?;
         if self.result_type == TypeId::VOID {
             return Ok(());
         }
-        let this = self.builder.this()?;
+        let this = self.builder.address_of(target)?;
         self.builder.ret(this)
     }
 

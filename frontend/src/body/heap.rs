@@ -2,15 +2,25 @@
 //!
 //! ```text
 //! new (a) T(x)     p = operator new(sizeof(T), a); if it may be null and is: skip the rest
-//!                  on unwinding: operator delete(p, a); construct *p; disarm
+//!                  on leaving early: operator delete(p, a); construct *p; disarm
 //! ```
 
-use cxxlift_abi::{Constant, Result, TypeId};
-use cxxlift_clang_bridge::{Delete, Expr, ExprKind, New};
+use cxxlift_abi::{Align, Constant, FunctionId, Result, TypeId};
+use cxxlift_clang_bridge::{Decl, Delete, Expr, ExprKind, New};
 use cxxlift_lowering::{Argument, ArrayAllocation, Cleanup, Cookie, DeleteKind, Value, When};
 
 use super::Translator;
+use super::aggregate::element_count;
 use super::call::{Arguments, Position};
+
+/// The result of an allocation function, and what it was given.
+struct Allocation {
+    storage: Value,
+    size: Value,
+    align: Align,
+    /// What follows the size: the alignment if it is passed, and the placement arguments.
+    rest: Arguments,
+}
 
 impl<'a> Translator<'_, 'a> {
     pub(super) fn new_expression(&mut self, expr: Expr<'a>, new: &New<'a>) -> Result<Value> {
@@ -23,8 +33,8 @@ impl<'a> Translator<'_, 'a> {
             if let Some(array) = &array {
                 self.builder.require_valid_length(array)?;
             }
-            let (storage, arguments) = self.allocate(new, ty, array)?;
-            let object = self.populate(new, ty, array, storage, &arguments)?;
+            let allocation = self.allocate(new, ty, array)?;
+            let object = self.populate(new, ty, array, &allocation)?;
             return self.builder.convert(object, pointer);
         }
 
@@ -33,10 +43,10 @@ impl<'a> Translator<'_, 'a> {
         if let Some(array) = &array {
             self.proceed_if(array.is_valid(), after)?;
         }
-        let (storage, arguments) = self.allocate(new, ty, array)?;
-        let is_allocated = self.builder.convert(storage, TypeId::BOOL)?;
+        let allocation = self.allocate(new, ty, array)?;
+        let is_allocated = self.builder.convert(allocation.storage, TypeId::BOOL)?;
         self.proceed_if(is_allocated, after)?;
-        let object = self.populate(new, ty, array, storage, &arguments)?;
+        let object = self.populate(new, ty, array, &allocation)?;
         self.builder.store(result, object)?;
         self.builder.start_block(after)?;
         self.builder.load(result)
@@ -52,7 +62,7 @@ impl<'a> Translator<'_, 'a> {
             .initialiser
             .map(|initialiser| initialiser.kind(self.unit))
         {
-            Some(ExprKind::InitList(list)) => list.items.len() as u64,
+            Some(ExprKind::InitList(list)) => element_count(list.items),
             Some(ExprKind::String(units)) => units.len() as u64 / self.size_of(element)?.get() + 1,
             _ => 0,
         };
@@ -62,41 +72,76 @@ impl<'a> Translator<'_, 'a> {
             cookie(new.array_delete_wants_size)
         };
         let length = self.value(count)?;
+        let align = self.required_align(new.allocated);
         self.builder
-            .array_allocation(element, length, minimum, cookie)
+            .aligned_array_allocation(element, align, length, minimum, cookie)
     }
 
-    /// Calls the allocation function. Gives the storage, and the arguments of the call.
+    /// Calls the allocation function.
     fn allocate(
         &mut self,
         new: &New<'a>,
         ty: TypeId,
         array: Option<ArrayAllocation>,
-    ) -> Result<(Value, Arguments)> {
-        let mut arguments = Arguments::default();
-        if let (true, &[address]) = (
-            new.allocator.callee(self.unit).is_reserved_placement,
-            new.placement,
-        ) {
-            return Ok((self.value(address)?, arguments));
-        }
-        let allocator = self.function_id(new.allocator)?;
+    ) -> Result<Allocation> {
         let size = match array {
             Some(array) => array.size(),
             None => self.dynamic_size(new.allocated)?,
         };
-        arguments.list.push(size.into());
+        let mut align = self
+            .align_of(ty)?
+            .max(self.required_align(new.allocated).unwrap_or_default());
+        if array.is_some_and(|array| array.has_cookie()) {
+            align = align.max(Align::EIGHT);
+        }
+        let mut rest = Arguments::default();
+        if let (true, &[address]) = (
+            new.allocator.callee(self.unit).is_reserved_placement,
+            new.placement,
+        ) {
+            let storage = self.value(address)?;
+            rest.list.push(storage.into());
+            return Ok(Allocation {
+                storage,
+                size,
+                align,
+                rest,
+            });
+        }
+        let allocator = self.function_id(new.allocator)?;
+        let mut arguments = Arguments::default().list;
+        arguments.extend(self.type_tag(allocator)?);
+        arguments.push(size.into());
         if new.passes_alignment {
             let parameters = self.builder.model().signature_of(allocator).parameters();
-            let align_type = parameters.get(1).copied().unwrap_or(TypeId::UNSIGNED_LONG);
-            let align = self.align_of(ty)?.get();
-            arguments
-                .list
-                .push(self.builder.integer(align_type, align.into())?.into());
+            let align_type = parameters.get(arguments.len()).copied();
+            let align = self.builder.integer(
+                align_type.unwrap_or(TypeId::UNSIGNED_LONG),
+                align.get().into(),
+            )?;
+            rest.list.push(align.into());
         }
-        self.push_arguments(&mut arguments, new.placement, Position::Earlier)?;
-        self.hand_over(&arguments)?;
-        Ok((self.builder.call(allocator, &arguments.list)?, arguments))
+        self.push_arguments(&mut rest, new.placement, Position::Earlier)?;
+        self.hand_over(&rest)?;
+        arguments.extend_from_slice(&rest.list);
+        let storage = self.builder.call(allocator, &arguments)?;
+        Ok(Allocation {
+            storage,
+            size,
+            align,
+            rest,
+        })
+    }
+
+    /// The `std::type_identity` that a type-aware `operator new` or `operator delete` takes first.
+    fn type_tag(&mut self, function: FunctionId) -> Result<Option<Argument>> {
+        let model = self.builder.model();
+        match model.signature_of(function).parameters().first() {
+            Some(&tag) if model.as_class(tag).is_some() => {
+                Ok(Some(self.builder.local(tag)?.into()))
+            }
+            _ => Ok(None),
+        }
     }
 
     /// Initialises fresh storage. Gives a pointer to the object, or to the first element.
@@ -105,9 +150,9 @@ impl<'a> Translator<'_, 'a> {
         new: &New<'a>,
         ty: TypeId,
         array: Option<ArrayAllocation>,
-        storage: Value,
-        arguments: &Arguments,
+        allocation: &Allocation,
     ) -> Result<Value> {
+        let storage = allocation.storage;
         let pointer = match &array {
             Some(array) => self.builder.place_array(array, storage)?,
             None => self.pointer_as(storage, ty)?,
@@ -115,9 +160,9 @@ impl<'a> Translator<'_, 'a> {
         let Some(initialiser) = new.initialiser else {
             return Ok(pointer);
         };
-        let may_throw = initialiser.has_side_effects(self.unit);
-        let release = if may_throw {
-            self.release_on_unwinding(new, ty, storage, arguments)?
+        let may_be_abandoned = initialiser.has_side_effects(self.unit);
+        let release = if may_be_abandoned {
+            self.release_if_abandoned(new, ty, allocation)?
         } else {
             None
         };
@@ -132,29 +177,35 @@ impl<'a> Translator<'_, 'a> {
         Ok(pointer)
     }
 
-    fn release_on_unwinding(
+    /// Has the storage freed if an exception or a jump leaves the initialiser, or its coroutine is
+    /// destroyed there.
+    fn release_if_abandoned(
         &mut self,
         new: &New<'a>,
         ty: TypeId,
-        storage: Value,
-        arguments: &Arguments,
+        allocation: &Allocation,
     ) -> Result<Option<Cleanup>> {
-        let (Some(deallocator), [Argument::Value(size), rest @ ..]) =
-            (new.deallocator, &arguments.list[..])
-        else {
+        let does_something = |it: &Decl<'a>| !it.callee(self.unit).is_reserved_placement;
+        let Some(deallocator) = new.deallocator.filter(does_something) else {
             return Ok(None);
         };
-        let function = self.function_id(deallocator)?;
+        let (function, &Allocation { storage, size, .. }) =
+            (self.function_id(deallocator)?, allocation);
         self.builder
-            .begin_cleanup(self.builder.scope(), When::Unwinding)?;
+            .begin_cleanup(self.builder.scope(), When::Always)?;
         if new.placement.is_empty() && !self.builder.model().signature_of(function).is_variadic() {
             let usual = self
                 .importer
                 .deallocator(self.builder.module(), deallocator)?;
-            self.builder.deallocate(usual, storage, ty, Some(*size))?;
+            let usual = usual.with_storage_align(allocation.align);
+            self.builder.deallocate(usual, storage, ty, Some(size))?;
         } else {
-            self.builder
-                .call(function, &[&[storage.into()], rest].concat())?;
+            let mut arguments = match self.type_tag(function)? {
+                Some(tag) => vec![tag, storage.into(), size.into()],
+                None => vec![storage.into()],
+            };
+            arguments.extend_from_slice(&allocation.rest.list);
+            self.builder.call(function, &arguments)?;
         }
         self.builder.end_cleanup().map(Some)
     }
@@ -165,6 +216,7 @@ impl<'a> Translator<'_, 'a> {
         let deallocator = self
             .importer
             .deallocator(self.builder.module(), delete.deallocator)?;
+        let deallocator = deallocator.with_storage_align(self.required_align(delete.destroyed));
         if delete.array {
             return self.builder.delete_array(
                 pointer,

@@ -11,12 +11,14 @@ mod assignment;
 mod builtin;
 mod call;
 mod cast;
+mod condition;
 mod conditional;
 mod constructor;
 mod control;
 mod coroutine;
 mod debug;
 mod exception;
+mod excess_precision;
 mod expression;
 mod function;
 mod heap;
@@ -88,8 +90,8 @@ struct Translator<'t, 'a> {
     coroutine: Option<coroutine::State>,
     /// `*this` in a coroutine's actor, which has no parameter for it.
     saved_this: Option<Place>,
-    /// The lengths of variable-length arrays, as they were when their types were declared.
-    lengths: FxHashMap<Expr<'a>, Value>,
+    /// What holds the length of each variable-length array, as it was where its type is written.
+    lengths: FxHashMap<Expr<'a>, Place>,
     /// What the opaque expressions in sight stand for.
     opaque: FxHashMap<Expr<'a>, Outcome>,
     /// The aggregates and constructed objects whose parts are being initialised, outermost first.
@@ -102,6 +104,10 @@ struct Translator<'t, 'a> {
 struct Context<'a> {
     /// The scope of the variable being initialised, which also holds the temporaries it extends.
     extending_scope: Option<Scope>,
+    /// The scope of the outermost branching expression that is being translated.
+    branching_scope: Option<Scope>,
+    /// For how many elements an initialiser is being translated anew.
+    repetitions: Option<u64>,
     /// The outermost use of a default argument or default member initialiser.
     default_use: Option<Expr<'a>>,
     /// In a default member initialiser, how many `unfinished` objects `this` may refer to.
@@ -235,6 +241,11 @@ impl<'t, 'a> Translator<'t, 'a> {
     fn align_of(&mut self, ty: TypeId) -> Result<Align> {
         let (abi, model) = self.builder.module().abi();
         abi.align_of(model, ty)
+    }
+
+    /// The alignment that a `typedef` asks for, which the model's types do not carry.
+    fn required_align(&self, ty: QualType<'a>) -> Option<Align> {
+        ty.required_align(self.unit).and_then(Align::new)
     }
 
     /// A `std::size_t`.

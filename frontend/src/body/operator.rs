@@ -93,6 +93,9 @@ impl<'a> Translator<'_, 'a> {
         goal: Goal,
     ) -> Result<Outcome> {
         match operator {
+            BinaryOperator::Arithmetic(_) if expr.ty().has_excess_precision(self.unit) => {
+                self.rounded_once(expr).map(Into::into)
+            }
             BinaryOperator::Arithmetic(operator) => {
                 let (left, right) = (self.operand(left)?, self.operand(right)?);
                 self.arithmetic(operator, left, right).map(Into::into)

@@ -6,11 +6,19 @@
 
 use cxxlift_abi::Result;
 use cxxlift_clang_bridge::{Condition, Expr, Loop, Stmt, StmtKind};
-use cxxlift_lowering::Block;
+use cxxlift_lowering::{Block, Value};
 
 use super::exception::HandlerEnd;
 use super::expression::{Goal, Outcome};
 use super::{Translator, blame, unsupported};
+
+/// What a selection or a loop tests.
+#[derive(Clone, Copy)]
+pub(super) enum Test<'a> {
+    Pending(Expr<'a>),
+    /// That of a structured binding is evaluated in the middle of its declaration.
+    Evaluated(Value),
+}
 
 impl<'a> Translator<'_, 'a> {
     pub(super) fn statement(&mut self, stmt: Stmt<'a>) -> Result<()> {
@@ -22,6 +30,13 @@ impl<'a> Translator<'_, 'a> {
     fn dispatch_statement(&mut self, stmt: Stmt<'a>) -> Result<()> {
         self.importer.judge(stmt.attributes())?;
         let (stmt, kind) = stmt.resolve(self.unit);
+        // What a declaration introduces may be used after a label.
+        if !self.builder.is_reachable()
+            && !matches!(kind, StmtKind::Declarations(_))
+            && !stmt.contains_label()
+        {
+            return Ok(());
+        }
         if super::debug::needs_mark(&kind) {
             self.builder.mark_statement();
         }
@@ -40,16 +55,18 @@ impl<'a> Translator<'_, 'a> {
                 then,
                 otherwise,
             } => self.scoped(|this| {
-                this.statements(init.into_iter().chain(condition.variable))?;
-                this.if_statement(condition.test, [then, otherwise])
+                this.statements(init)?;
+                let test = this.declare_condition(condition)?;
+                this.if_statement(test, [then, otherwise])
             }),
             StmtKind::Switch {
                 init,
                 condition,
                 body,
             } => self.scoped(|this| {
-                this.statements(init.into_iter().chain(condition.variable))?;
-                this.switch(stmt, condition.test, body)
+                this.statements(init)?;
+                let test = this.declare_condition(condition)?;
+                this.switch(stmt, test, body)
             }),
             StmtKind::Case { body, .. } => self.case(stmt).and_then(|()| self.statement(body)),
             StmtKind::Loop(parts) => self.scoped(|this| this.while_loop(&parts)),
@@ -91,37 +108,70 @@ impl<'a> Translator<'_, 'a> {
         self.scoped(|this| this.statements(stmt))
     }
 
-    /// Evaluates a full-expression, and branches on it.
-    fn test(&mut self, test: Expr<'a>, then: Block, otherwise: Block) -> Result<()> {
-        self.locate(|| test.location());
-        self.scoped(|this| this.branch(test, then, otherwise))
+    /// Declares a condition's variable. A decomposed object is tested before any `get` is called
+    /// on it, since that may move from it.
+    fn declare_condition(&mut self, condition: Condition<'a>) -> Result<Test<'a>> {
+        let Condition { variable, test } = condition;
+        if let Some(stmt) = variable
+            && let StmtKind::Declarations(&[decl]) = stmt.kind(self.unit)
+            && !decl.local().holders.is_empty()
+        {
+            self.locate(|| stmt.location());
+            let holders = self.declare_without_holders(decl)?;
+            let value = self.scoped(|this| this.value(test))?;
+            holders.into_iter().try_for_each(|it| self.declare(it))?;
+            return Ok(Test::Evaluated(value));
+        }
+        self.statements(variable).map(|()| Test::Pending(test))
+    }
+
+    fn fold_test(&self, test: Test<'a>) -> Option<bool> {
+        match test {
+            Test::Pending(test) => self.fold(test),
+            Test::Evaluated(_) => None,
+        }
+    }
+
+    /// Branches on a test, which is a full-expression.
+    fn test(&mut self, test: Test<'a>, then: Block, otherwise: Block) -> Result<()> {
+        match test {
+            Test::Pending(test) => {
+                self.locate(|| test.location());
+                self.scoped(|this| this.branching(|this| this.branch(test, then, otherwise)))
+            }
+            Test::Evaluated(value) => self.branch_on_value(value, then, otherwise),
+        }
     }
 
     /// The same for a loop, whose condition is often constant.
-    fn loop_test(&mut self, test: Expr<'a>, then: Block, otherwise: Block) -> Result<()> {
-        match self.fold(test) {
+    fn loop_test(&mut self, test: Test<'a>, then: Block, otherwise: Block) -> Result<()> {
+        match self.fold_test(test) {
             Some(holds) => self.builder.jump(if holds { then } else { otherwise }),
             None => self.test(test, then, otherwise),
         }
     }
 
-    fn if_statement(&mut self, test: Expr<'a>, sides: [Option<Stmt<'a>>; 2]) -> Result<()> {
-        if let Some(holds) = self.fold(test)
+    fn if_statement(&mut self, test: Test<'a>, sides: [Option<Stmt<'a>>; 2]) -> Result<()> {
+        let known = self.fold_test(test);
+        if let Some(holds) = known
             && !sides[usize::from(holds)].is_some_and(Stmt::contains_label)
         {
             return self.substatement(sides[usize::from(!holds)]);
         }
-        if sides[1].is_some() {
-            return self.either(
-                |this, then, otherwise| this.test(test, then, otherwise),
-                |this, side| this.substatement(sides[side]),
-            );
-        }
         let [then, after] = [(); 2].map(|()| self.builder.new_block());
-        self.test(test, then, after)?;
-        self.builder.start_block(then)?;
+        let otherwise = sides[1].map_or(after, |_| self.builder.new_block());
+        match known {
+            Some(holds) => self.builder.jump(if holds { then } else { otherwise })?,
+            None => self.test(test, then, otherwise)?,
+        }
+        self.builder.start_block_if_reached(then)?;
         self.substatement(sides[0])?;
-        self.builder.start_block(after)
+        if sides[1].is_some() {
+            self.builder.jump(after)?;
+            self.builder.start_block_if_reached(otherwise)?;
+            self.substatement(sides[1])?;
+        }
+        self.builder.start_block_if_reached(after)
     }
 
     fn while_loop(&mut self, parts: &Loop<'a>) -> Result<()> {
@@ -129,28 +179,28 @@ impl<'a> Translator<'_, 'a> {
         let top = self.begin_block()?;
         let [next, after] = [(); 2].map(|()| self.builder.new_block());
         self.scoped(|this| {
-            if let Some(Condition { variable, test }) = parts.condition {
-                this.statements(variable)?;
-                let body = this.builder.new_block();
+            if let Some(condition) = parts.condition {
+                let (test, body) = (this.declare_condition(condition)?, this.builder.new_block());
                 this.loop_test(test, body, after)?;
-                this.builder.start_block(body)?;
+                this.builder.start_block_if_reached(body)?;
             }
             this.loop_body(parts.element, parts.body, next, after)?;
             this.locate(|| parts.step.map_or(parts.body.end_location(), Expr::location));
             parts
                 .step
+                .filter(|_| this.builder.is_reachable())
                 .map_or(Ok(()), |step| this.scoped(|this| this.discard(step)))
         })?;
         self.builder.jump(top)?;
-        self.builder.start_block(after)
+        self.builder.start_block_if_reached(after)
     }
 
     fn do_loop(&mut self, body: Stmt<'a>, test: Expr<'a>) -> Result<()> {
         let top = self.begin_block()?;
         let [next, after] = [(); 2].map(|()| self.builder.new_block());
         self.loop_body(None, body, next, after)?;
-        self.loop_test(test, top, after)?;
-        self.builder.start_block(after)
+        self.loop_test(Test::Pending(test), top, after)?;
+        self.builder.start_block_if_reached(after)
     }
 
     /// A loop's body, followed by the block that `continue` jumps to.
@@ -164,7 +214,7 @@ impl<'a> Translator<'_, 'a> {
         self.with_exits(after, Some(next), |this| {
             this.scoped(|this| this.statements(element.into_iter().chain([body])))
         })?;
-        self.builder.start_block(next)
+        self.builder.start_block_if_reached(next)
     }
 
     /// `({ ... })`. Its result is made before its variables are destroyed.

@@ -5,7 +5,7 @@
 //! const T& r = T();    the same, but t and its cleanup belong to the scope of r
 //! ```
 
-use cxxlift_abi::Result;
+use cxxlift_abi::{Constant, Result, Variable, VariableId};
 use cxxlift_clang_bridge::{Expr, ExprKind, Storage};
 use cxxlift_lowering::{Cleanup, Place, Scope, When};
 
@@ -24,7 +24,9 @@ impl<'a> Translator<'_, 'a> {
             return build(self, object).map(|()| Outcome::Done);
         }
         let (scope, ty) = (self.builder.scope(), self.complete_type(expr.ty())?);
-        let object = self.builder.local(ty)?;
+        let object = self
+            .builder
+            .local_in(scope, ty, self.required_align(expr.ty()))?;
         build(self, object)?;
         self.builder.destroy_later(scope, object, When::Always)?;
         Ok(object.into())
@@ -37,8 +39,15 @@ impl<'a> Translator<'_, 'a> {
         scope: Scope,
     ) -> Result<(Place, Option<Cleanup>)> {
         let ty = self.complete_type(prvalue.ty())?;
-        let object = self.builder.local_in(scope, ty, None)?;
-        self.initialise(object, prvalue)?;
+        let object = self
+            .builder
+            .local_in(scope, ty, self.required_align(prvalue.ty()))?;
+        match self.constant_table(object, prvalue) {
+            Some(value) => self
+                .evaluated(prvalue, value, Goal::Initialise(object))
+                .map(drop)?,
+            None => self.initialise(object, prvalue)?,
+        }
         Ok((
             object,
             self.builder.destroy_later(scope, object, When::Always)?,
@@ -76,17 +85,35 @@ impl<'a> Translator<'_, 'a> {
         storage: Storage,
     ) -> Result<Place> {
         let scope = match (storage, self.context.extending_scope) {
-            (Storage::Static, _) => {
-                let variable = self.importer.temporary(self.builder.module(), expr)?;
+            (Storage::Static | Storage::Permanent, _) => {
+                let variable = self.static_temporary(expr)?;
                 let object = self.builder.variable(variable)?;
                 self.initialise(object, prvalue)?;
-                self.builder.destroy_at_exit(variable)?;
+                if storage == Storage::Static {
+                    self.builder.destroy_at_exit(variable)?;
+                }
                 return Ok(object);
             }
             (Storage::Automatic, Some(scope)) => scope,
             _ => self.builder.scope(),
         };
         Ok(self.temporary(prvalue, scope)?.0)
+    }
+
+    /// The elements of an array share an initialiser, and with it the name of its temporary. So each
+    /// gets a nameless one of its own.
+    fn static_temporary(&mut self, expr: Expr<'a>) -> Result<VariableId> {
+        let module = self.builder.module();
+        let named = self.importer.temporary(module, expr)?;
+        if self.context.repetitions.is_none() {
+            return Ok(named);
+        }
+        let named = &module.model()[named];
+        let own = Variable::anonymous(named.ty())
+            .with_storage(named.storage())
+            .with_align(named.align());
+        let own = module.model_mut().add_variable(own)?;
+        module.define_variable(own, &Constant::Zero).map(|()| own)
     }
 
     /// Evaluates what an opaque expression stands for.

@@ -6,13 +6,14 @@
 //! ```
 
 use cxxlift_abi::{Align, Result, Type, VariableId};
-use cxxlift_clang_bridge::{Decl, DeclKind, Duration, Expr, ExprKind, QualType};
+use cxxlift_clang_bridge::{Decl, DeclKind, Duration, Expr, ExprKind, QualType, VariableFacts};
 use cxxlift_lowering::{Place, When};
 
+use super::aggregate::element_count;
 use super::{Translator, unsupported};
 
 /// A local array with more initialisers than this is copied from an image, if they are constant.
-const MOST_STORED_ELEMENTS: usize = 4;
+const MOST_STORED_ELEMENTS: u64 = 4;
 
 impl<'a> Translator<'_, 'a> {
     /// A declaration in a block.
@@ -28,6 +29,14 @@ impl<'a> Translator<'_, 'a> {
     }
 
     fn declare_variable(&mut self, decl: Decl<'a>) -> Result<()> {
+        let holders = self.declare_without_holders(decl)?;
+        holders
+            .into_iter()
+            .try_for_each(|holder| self.declare_variable(holder))
+    }
+
+    /// Gives the variables that hold the results of `get`, if this one is a decomposed tuple.
+    pub(super) fn declare_without_holders(&mut self, decl: Decl<'a>) -> Result<Vec<Decl<'a>>> {
         let (facts, local) = (decl.variable(self.unit), decl.local());
         let ty = decl
             .ty()
@@ -45,7 +54,7 @@ impl<'a> Translator<'_, 'a> {
                     } else if ty.variable_length(this.unit).is_some() {
                         this.declare_variable_array(decl, ty, align, facts.initialiser)
                     } else {
-                        this.declare_object(decl, ty, align, facts.initialiser)
+                        this.declare_object(decl, ty, &facts)
                     }
                 },
             )?;
@@ -58,10 +67,7 @@ impl<'a> Translator<'_, 'a> {
         if let Some(function) = local.cleanup {
             self.call_on_exit(function, decl)?;
         }
-        local
-            .holders
-            .into_iter()
-            .try_for_each(|holder| self.declare_variable(holder))
+        Ok(local.holders)
     }
 
     fn declare_reference(
@@ -82,9 +88,9 @@ impl<'a> Translator<'_, 'a> {
         &mut self,
         decl: Decl<'a>,
         ty: QualType<'a>,
-        align: Option<Align>,
-        initialiser: Option<Expr<'a>>,
+        facts: &VariableFacts<'a>,
     ) -> Result<()> {
+        let (align, initialiser) = (facts.align.and_then(Align::new), facts.initialiser);
         let (scope, id) = (self.builder.scope(), self.complete_type(ty)?);
         let class = self.builder.model().as_class(id);
         let is_result = class.is_some()
@@ -110,6 +116,9 @@ impl<'a> Translator<'_, 'a> {
                 (None, Some(initialiser)) => this.initialise(object, initialiser)?,
                 (None, None) => {}
             }
+            if !facts.needs_destruction {
+                return Ok(None);
+            }
             this.builder.destroy_later(scope, object, When::Always)
         })?;
         if is_result {
@@ -118,13 +127,15 @@ impl<'a> Translator<'_, 'a> {
         Ok(())
     }
 
-    fn constant_table(
+    /// The value of a long array whose initialisers are all constant.
+    pub(super) fn constant_table(
         &self,
         object: Place,
         initialiser: Expr<'a>,
     ) -> Option<cxxlift_clang_bridge::Constant<'a>> {
         let is_long = matches!(self.shape(object.ty()), Type::Array(..))
-            && matches!(initialiser.kind(self.unit), ExprKind::InitList(list) if list.items.len() > MOST_STORED_ELEMENTS);
+            && self.context.default_use.is_none()
+            && matches!(initialiser.kind(self.unit), ExprKind::InitList(list) if element_count(list.items) > MOST_STORED_ELEMENTS);
         is_long.then(|| initialiser.evaluate(self.unit)).flatten()
     }
 

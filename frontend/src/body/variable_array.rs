@@ -1,35 +1,54 @@
 //! Variable-length arrays, and arithmetic on pointers, which may point to them.
 //!
-//! A length is evaluated where its type is declared. The model knows such an array as one of
+//! A length is evaluated where its type is written. The model knows such an array as one of
 //! unknown length, so whatever needs its size is computed here.
 
 use cxxlift_abi::{Align, Result, TypeId};
-use cxxlift_clang_bridge::{Decl, Expr, QualType};
+use cxxlift_clang_bridge::{Decl, Expr, QualType, TypeOperand};
 use cxxlift_lowering::{BinaryOp, Value, When};
 
-use super::Translator;
 use super::expression::Outcome;
+use super::{Translator, unsupported};
 
 impl<'a> Translator<'_, 'a> {
-    /// Evaluates the lengths that a declaration's type introduces.
+    /// Evaluates the lengths that a type introduces where it is written.
     pub(super) fn record_lengths(&mut self, ty: QualType<'a>) -> Result<()> {
-        let mut next = Some(ty);
-        while let Some(ty) = next.filter(|ty| ty.is_variably_modified()) {
-            if let Some(length) = ty.variable_length(self.unit) {
-                let value = self.scoped(|this| this.length(length))?;
-                self.lengths.insert(length, value);
+        if !ty.is_variably_modified() {
+            return Ok(());
+        }
+        for operand in ty.operands(self.unit) {
+            match operand {
+                // Sema copies a length into the types that it derives from the written one.
+                TypeOperand::Length(length) if self.lengths.contains_key(&length) => {}
+                TypeOperand::Length(length) => {
+                    let value = self.scoped(|this| this.value(length))?;
+                    let value = self.builder.convert(value, TypeId::UNSIGNED_LONG)?;
+                    // The type of an expression can outlive the branch that evaluates it.
+                    let cell =
+                        self.builder
+                            .local_in(self.jumps.function_scope, value.ty(), None)?;
+                    self.builder.store(cell, value)?;
+                    self.lengths.insert(length, cell);
+                }
+                TypeOperand::TypeOf(operand) => self.scoped(|this| this.discard(operand))?,
             }
-            next = ty.pointee().or_else(|| ty.element(self.unit));
         }
         Ok(())
     }
 
+    /// The same for the type that an expression spells, as a cast does.
+    pub(super) fn record_written_lengths(&mut self, expr: Expr<'a>) -> Result<()> {
+        let ty = expr.variably_modified_operand();
+        ty.map_or(Ok(()), |ty| self.record_lengths(ty))
+    }
+
     pub(super) fn length(&mut self, length: Expr<'a>) -> Result<Value> {
-        if let Some(&known) = self.lengths.get(&length) {
-            return Ok(known);
+        match self.lengths.get(&length) {
+            Some(&cell) => self.builder.load(cell),
+            None => Err(unsupported(
+                "a variable-length array whose length this function neither evaluates nor captures",
+            )),
         }
-        let value = self.value(length)?;
-        self.builder.convert(value, TypeId::UNSIGNED_LONG)
     }
 
     /// Sees a type as a number of elements of a fixed size. Any but a variable-length array is one.
@@ -67,7 +86,10 @@ impl<'a> Translator<'_, 'a> {
         ty: QualType<'a>,
         operand: Option<Expr<'a>>,
     ) -> Result<Outcome> {
-        operand.map_or(Ok(()), |operand| self.discard(operand))?;
+        match operand {
+            Some(operand) => self.discard(operand)?,
+            None => self.record_lengths(ty)?,
+        }
         self.dynamic_size(ty).map(Into::into)
     }
 

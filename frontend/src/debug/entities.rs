@@ -100,6 +100,13 @@ impl<'a> Annotator<'_, 'a> {
         self.module.model_mut().note_class(id, notes)
     }
 
+    /// A debugger finds no member of a class that is only declared.
+    fn define_enclosing_class(&mut self, member: Decl<'a>) {
+        if let Some(class) = member.parent().filter(|it| it.kind() == DeclKind::Class) {
+            self.define(class);
+        }
+    }
+
     pub(super) fn enumeration(&mut self, id: EnumId, decl: Decl<'a>) -> Result<()> {
         let mut notes = EnumNotes::new()
             .with_scoped(decl.details().is_scoped_enum)
@@ -121,6 +128,9 @@ impl<'a> Annotator<'_, 'a> {
             return Ok(());
         }
         let decl = decl.fullest();
+        if !self.module.model()[id].is_from_system_header() {
+            self.define_enclosing_class(decl);
+        }
         let details = decl.details();
         // A debugger can call the user's functions, and print what they return.
         let spell = match self.module.model()[id].is_from_system_header() {
@@ -151,6 +161,7 @@ impl<'a> Annotator<'_, 'a> {
         if decl.kind() != DeclKind::Variable || self.module.model().variable_notes(id).is_some() {
             return Ok(());
         }
+        self.define_enclosing_class(decl);
         let notes = VariableNotes::new()
             .with_ty(decl.ty().and_then(|ty| self.spell_object(ty)))
             .with_access(access(decl.details().access))

@@ -58,6 +58,9 @@ impl<'a> Importer<'a> {
 
     fn defined_class(&mut self, module: &mut Module, decl: Decl<'a>) -> Result<ClassId> {
         let id = self.declare_class(module, decl)?;
+        if !module.model().is_defined(id) && !decl.define_closure_destructor(self.unit) {
+            return Err(self.error(decl.location(), "the lambda's captures cannot be destroyed"));
+        }
         if !module.model().is_defined(id)
             && let Some(facts) = decl.class(self.unit)
         {

@@ -34,7 +34,8 @@ impl<'a> Importer<'a> {
             return Err(self.error(expr.location(), "this expression has no constant address"));
         };
         let ty = self.complete_type(module, object.ty)?;
-        let mut variable = Variable::anonymous(ty);
+        let mut variable =
+            Variable::anonymous(ty).with_align(align(object.ty.required_align(self.unit)));
         if let Some((owner, position)) = object.extended_by {
             let owner = self.declare_variable(module, owner)?;
             let extender = &module.model()[owner];

@@ -1,7 +1,7 @@
 //! Initialising and destroying the elements of an array.
 //!
 //! ```text
-//! initialise      next = start; on unwinding: destroy [start, next)
+//! initialise      next = start; on leaving early: destroy [start, next)
 //!                 for each element: initialise *next; next += 1
 //! destroy         while end != start: end -= 1; destroy *end; on unwinding: destroy [start, end)
 //! ```
@@ -14,8 +14,8 @@ use super::{Builder, Cleanup, Place, Value, When};
 use crate::Exceptions;
 use crate::ir::{self, Access, Binary, BlockId, Compare, Scalar};
 
-/// An array whose elements are being initialised, in order. If an exception passes before
-/// [`Builder::end_array`], those that are done are destroyed.
+/// An array whose elements are being initialised, in order. If an exception or a jump leaves the
+/// scope before [`Builder::end_array`], those that are done are destroyed.
 #[derive(Debug)]
 #[must_use = "the array must be passed to `end_array`"]
 pub struct ArrayInitialiser {
@@ -78,14 +78,14 @@ impl Builder<'_> {
         let stride = self.size_of(element)?;
         let end = self.advance(start, count, stride);
         let mut progress = None;
-        if self.needs_destruction(element) && self.module.options.exceptions == Exceptions::Enabled
-        {
+        if self.needs_destruction(element) {
             let cell = self.slot(Bytes::new(8), Align::EIGHT, self.scope().id);
             self.write(cell, start, Access::Plain);
-            self.begin_cleanup(self.scope(), When::Unwinding)?;
-            let next = self.read_word(cell);
-            self.destroy_each(element, start, next, Exceptions::Disabled)?;
-            progress = Some((cell, self.end_cleanup()?));
+            let cleanup = self.undo_if_abandoned(|builder| {
+                let next = builder.read_word(cell);
+                builder.destroy_range(element, start, next)
+            })?;
+            progress = Some((cell, cleanup));
         }
         let (done, builder) = (Some(0), self.serial);
         Ok(ArrayInitialiser {
@@ -204,7 +204,7 @@ impl Builder<'_> {
         self.own(array.builder)?;
         array
             .progress
-            .map_or(Ok(()), |(_, cleanup)| self.disarm(cleanup))
+            .map_or(Ok(()), |(_, cleanup)| self.commit(cleanup))
     }
 
     /// Destroys the `count` elements that `first` points to, last first.

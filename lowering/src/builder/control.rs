@@ -29,6 +29,16 @@ impl Builder<'_> {
         Ok(())
     }
 
+    /// Starts a block that nothing will jump back to, if control can get there. If it cannot,
+    /// [`Self::is_reachable`] stays false, so the code that follows need not be recorded.
+    pub fn start_block_if_reached(&mut self, block: Block) -> Result<()> {
+        self.own(block.builder)?;
+        if self.is_reachable() || self.recording.is_jumped_to(block.id) {
+            self.start_block(block)?;
+        }
+        Ok(())
+    }
+
     /// Says that a block seldom runs.
     pub fn mark_cold(&mut self, block: Block) -> Result<()> {
         self.own(block.builder)?;
@@ -90,12 +100,24 @@ impl Builder<'_> {
         if ranges.windows(2).any(|pair| pair[0].1 >= pair[1].0) {
             return self.fail("the cases of a switch overlap");
         }
-        if scalar == Scalar::I128 {
+        if let Some(bits) = self.known_wide(value.raw) {
+            let case = ranges.iter().find(|case| (case.0..=case.1).contains(&bits));
+            self.goto(case.map_or(default.id, |case| case.2), []);
+        } else if scalar == Scalar::I128 {
             self.test_each(value.raw, &ranges, default.id);
         } else {
             self.dispatch(value.raw, &ranges, default.id);
         }
         Ok(())
+    }
+
+    fn known_wide(&self, value: ir::Value) -> Option<u128> {
+        match self.recording.body.op(value) {
+            ir::Op::Join(low, high) => {
+                Some(u128::from(self.known(high)?) << 64 | u128::from(self.known(low)?))
+            }
+            _ => self.known(value).map(u128::from),
+        }
     }
 
     fn test_each(&mut self, value: ir::Value, ranges: &[(u128, u128, BlockId)], default: BlockId) {

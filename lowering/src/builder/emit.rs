@@ -98,6 +98,11 @@ impl Builder<'_> {
     }
 
     pub(super) fn cmp(&mut self, compare: Compare, a: Value, b: Value) -> Value {
+        if let (Compare::Eq | Compare::Ne, Some(a), Some(b)) =
+            (compare, self.known(a), self.known(b))
+        {
+            return self.bits(Scalar::I8, ((a == b) == (compare == Compare::Eq)).into());
+        }
         self.inst(Op::Compare(compare, a, b), Scalar::I8)
     }
 

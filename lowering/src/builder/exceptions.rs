@@ -1,7 +1,7 @@
 //! Throwing and catching (Itanium ABI, exception handling, level II).
 //!
 //! ```text
-//! throw T(x)      p = __cxa_allocate_exception; on unwinding: __cxa_free_exception(p)
+//! throw T(x)      p = __cxa_allocate_exception; on leaving early: __cxa_free_exception(p)
 //!                 construct *p; disarm; __cxa_throw(p, &typeid(T), T::~T)
 //! catch (T& x)    x = __cxa_begin_catch(exception); on any exit: __cxa_end_catch()
 //! ```
@@ -67,15 +67,18 @@ impl Builder<'_> {
         let size = self.size_of(ty)?;
         let size = self.size_word(size);
         let storage = self.call_runtime(&runtime::ALLOCATE_EXCEPTION, &[size])?;
-        self.begin_cleanup(self.scope(), When::Unwinding)?;
-        self.call_runtime(&runtime::FREE_EXCEPTION, &[storage])?;
-        let (release, object) = (self.end_cleanup()?, self.place(storage, ty, Role::Whole));
+        let release = self.undo_if_abandoned(|builder| {
+            builder
+                .call_runtime(&runtime::FREE_EXCEPTION, &[storage])
+                .map(drop)
+        })?;
+        let object = self.place(storage, ty, Role::Whole);
         Ok(Throw { object, release })
     }
 
     /// Throws the exception.
     pub fn end_throw(&mut self, throw: Throw) -> Result<()> {
-        self.disarm(throw.release)?;
+        self.commit(throw.release)?;
         let ty = throw.object.ty;
         let type_info = self.type_info(ty)?.raw;
         let destructor = match self.destructor_of(ty) {

@@ -8,7 +8,7 @@
 
 use std::sync::Arc;
 
-use cxxlift_abi::{FunctionId, Passing, Result, TypeId};
+use cxxlift_abi::{Align, FunctionId, Passing, Result, TypeId};
 use cxxlift_itanium::Transfer;
 use smallvec::SmallVec;
 
@@ -196,6 +196,24 @@ impl<'m> Builder<'m> {
         };
         self.frame.parameters[index].place = Some(place);
         Ok(place)
+    }
+
+    /// Aligns the object of a parameter to at least `align`, before its first use. One that is
+    /// passed by its address is left where the caller has put it.
+    pub fn align_parameter(&mut self, index: usize, align: Align) -> Result<()> {
+        let place = self.parameter(index)?;
+        let passing = (self.model().as_class(place.ty)).map(|class| self.model().passing(class));
+        if let ir::Op::Slot(slot, _) = self.recording.body.op(place.address.base) {
+            let slot = &mut self.recording.body.slots[slot];
+            slot.align = slot.align.max(align);
+        } else if align > self.align_of(place.ty)?
+            && passing.is_none_or(|it| it == Passing::Trivial)
+        {
+            let copy = self.local_in(self.scope(), place.ty, Some(align))?;
+            self.copy(copy, place)?;
+            self.frame.parameters[index].place = Some(copy);
+        }
+        Ok(())
     }
 
     /// What the caller passed for a parameter. For one that is never assigned, such as a

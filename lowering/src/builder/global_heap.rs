@@ -2,14 +2,14 @@
 //!
 //! ```text
 //! new T(x)        p = operator new(sizeof(T) [, alignof(T)])
-//!                 on unwinding: operator delete(p [, alignof(T)]); construct *p
+//!                 on leaving early: operator delete(p [, alignof(T)]); construct *p
 //! ```
 
 use cxxlift_abi::{Align, Result, TypeId};
 
 use super::handles::Role;
 use super::runtime::{self, Runtime};
-use super::{Builder, Cookie, Place, Value, When};
+use super::{Builder, Cookie, Place, Value};
 use crate::ir;
 
 /// Whether storage is for one object or for an array.
@@ -21,7 +21,7 @@ pub(super) enum Form {
 
 impl Builder<'_> {
     /// `new T`, with the global `operator new`. `initialise` records the object's initialisation; if
-    /// that throws, the storage is freed.
+    /// that throws or jumps out, the storage is freed.
     pub fn new_object(
         &mut self,
         ty: TypeId,
@@ -36,7 +36,8 @@ impl Builder<'_> {
     }
 
     /// `new T[length]`, with the global `operator new[]`. What `initialise` records runs for each
-    /// element; if it throws, those that are done are destroyed and the storage is freed.
+    /// element; if it throws or jumps out, those that are done are destroyed and the storage is
+    /// freed.
     pub fn new_array(
         &mut self,
         element: TypeId,
@@ -69,12 +70,11 @@ impl Builder<'_> {
             Form::Array => [&runtime::NEW_ARRAY, &runtime::NEW_ALIGNED_ARRAY],
         };
         let storage = self.call_aligned(functions, size, ty)?;
-        self.begin_cleanup(self.scope(), When::Unwinding)?;
-        self.release_globally(form, storage, ty)?;
-        let release = self.end_cleanup()?;
+        let release =
+            self.undo_if_abandoned(|builder| builder.release_globally(form, storage, ty))?;
         let filled = fill(self, storage);
         let pointer = self.located(filled)?;
-        self.disarm(release).map(|()| pointer)
+        self.commit(release).map(|()| pointer)
     }
 
     /// Calls the global `operator delete` that takes no size.

@@ -1,7 +1,7 @@
 //! `new` and `delete` (Itanium ABI 2.7, 3.2.2).
 //!
 //! ```text
-//! new T(x)        p = call operator new; on unwinding: deallocate p; construct *p; disarm
+//! new T(x)        p = call operator new; on leaving early: deallocate p; construct *p; disarm
 //! new T[n]        size = cookie + n * sizeof(T), checked; p = call operator new[]
 //!                 store n just before p + cookie; initialise the elements there
 //! delete p        if p: destroy *p, and deallocate p even if that throws
@@ -11,7 +11,7 @@
 //! The front end calls the allocation function itself, since that may take any arguments.
 //! `global_heap` does it for the usual one.
 
-use cxxlift_abi::{Bytes, ClassId, Deallocator, FunctionId, Result, TypeId, Variant};
+use cxxlift_abi::{Align, Bytes, ClassId, Deallocator, FunctionId, Result, TypeId, Variant};
 use cxxlift_itanium::Entity;
 use smallvec::SmallVec;
 
@@ -65,6 +65,11 @@ impl ArrayAllocation {
         self.size
     }
 
+    /// Whether the elements are preceded by their number.
+    pub fn has_cookie(&self) -> bool {
+        self.cookie != Bytes::ZERO
+    }
+
     /// A `bool`: false if the length is negative, too large, or less than the initialisers need.
     /// With an allocation function that does not throw, the result of `new` is then null.
     pub fn is_valid(&self) -> Value {
@@ -82,9 +87,25 @@ impl Builder<'_> {
         minimum: u64,
         cookie: Cookie,
     ) -> Result<ArrayAllocation> {
+        self.aligned_array_allocation(element, None, length, minimum, cookie)
+    }
+
+    /// The same for elements that are aligned to at least `align`, as by a `typedef`. What frees
+    /// the array must have the same [`Deallocator::storage_align`].
+    pub fn aligned_array_allocation(
+        &mut self,
+        element: TypeId,
+        align: Option<Align>,
+        length: Value,
+        minimum: u64,
+        cookie: Cookie,
+    ) -> Result<ArrayAllocation> {
         self.check(element)?;
         let count = self.index_operand(length)?;
-        let (stride, cookie) = (self.size_of(element)?, self.cookie_size(element, cookie)?);
+        let (stride, cookie) = (
+            self.size_of(element)?,
+            self.cookie_size(element, align, cookie)?,
+        );
         let maximum = (i64::MAX as u64 - cookie.get()) / stride.get().max(1);
         // Taken as unsigned, a negative length is above any maximum.
         let is_wide = self.scalar_of(length.raw) == Scalar::I128;
@@ -143,11 +164,19 @@ impl Builder<'_> {
         count
     }
 
-    fn cookie_size(&mut self, element: TypeId, cookie: Cookie) -> Result<Bytes> {
+    fn cookie_size(
+        &mut self,
+        element: TypeId,
+        align: Option<Align>,
+        cookie: Cookie,
+    ) -> Result<Bytes> {
         match cookie {
             Cookie::IfDestructible if !self.needs_destruction(element) => Ok(Bytes::ZERO),
             Cookie::Never => Ok(Bytes::ZERO),
-            _ => self.query(|abi, model| abi.array_cookie_size(model, element)),
+            _ => {
+                let size = self.query(|abi, model| abi.array_cookie_size(model, element))?;
+                Ok(size.max(align.unwrap_or_default().bytes()))
+            }
         }
     }
 
@@ -178,6 +207,9 @@ impl Builder<'_> {
         let parameters: SmallVec<[TypeId; 4]> =
             self.model().signature_of(function).parameters().into();
         let mut words: SmallVec<[Option<ir::Value>; 4]> = SmallVec::from_slice(&[Some(storage)]);
+        if self.is_type_aware(deallocator) {
+            words.insert(0, None);
+        }
         if deallocator.is_destroying() {
             words.push(None);
         }
@@ -188,10 +220,10 @@ impl Builder<'_> {
             }));
         }
         if deallocator.takes_alignment() {
-            words.push(Some(
-                self.align_of(ty)
-                    .map(|align| self.size_word(align.bytes()))?,
-            ));
+            let align = self
+                .align_of(ty)?
+                .max(deallocator.storage_align().unwrap_or_default());
+            words.push(Some(self.size_word(align.bytes())));
         }
         if words.len() != parameters.len() {
             return self.fail("a deallocation function does not take what its `Deallocator` says");
@@ -206,6 +238,13 @@ impl Builder<'_> {
             });
         }
         self.call(function, &arguments).map(drop)
+    }
+
+    fn is_type_aware(&self, deallocator: Deallocator) -> bool {
+        let (model, function) = (self.model(), deallocator.function());
+        model.check(function).is_ok()
+            && (model.signature_of(function).parameters().first())
+                .is_some_and(|&first| model.as_class(first).is_some())
     }
 
     /// `delete pointer`. Without a deallocator, it uses the global `operator delete`.
@@ -282,7 +321,8 @@ impl Builder<'_> {
     }
 
     /// `delete[] pointer`. Without a cookie the length is unknown, and the deallocation function
-    /// must not take a size. Without a deallocator, it uses the global `operator delete[]`.
+    /// must not take a size, but for a type-aware one, which Clang gives that of one element.
+    /// Without a deallocator, it uses the global `operator delete[]`.
     pub fn delete_array(
         &mut self,
         pointer: Value,
@@ -291,11 +331,14 @@ impl Builder<'_> {
     ) -> Result<()> {
         let (first, element) = self.pointer_operand(pointer)?;
         let element = self.model().innermost_element(element);
-        let (cookie, done) = (self.cookie_size(element, cookie)?, self.block());
+        let align = deallocator.and_then(|deallocator| deallocator.storage_align());
+        let (cookie, done) = (self.cookie_size(element, align, cookie)?, self.block());
         self.proceed_if(first, done);
         if cookie == Bytes::ZERO {
             match deallocator {
-                Some(deallocator) if deallocator.takes_size() => {
+                Some(deallocator)
+                    if deallocator.takes_size() && !self.is_type_aware(deallocator) =>
+                {
                     return self.fail("the size of an array without a cookie is unknown");
                 }
                 Some(deallocator) => self.release(deallocator, first, element, None)?,

@@ -58,7 +58,7 @@ pub use self::float_environment::FloatEnvironment;
 pub use self::handles::{Block, Cleanup, Place, Scope, Value};
 pub use self::heap::{ArrayAllocation, Cookie, DeleteKind};
 pub use self::lanes::LaneOp;
-pub use self::scopes::When;
+pub use self::scopes::{Branches, When};
 pub use self::statics::StaticInitialiser;
 use crate::Module;
 use crate::elaborate::Recording;

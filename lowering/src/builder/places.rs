@@ -16,7 +16,8 @@ impl Builder<'_> {
     /// Uninitialised storage that lasts until `scope` closes, aligned to at least `align`.
     pub fn local_in(&mut self, scope: Scope, ty: TypeId, align: Option<Align>) -> Result<Place> {
         self.require_open(scope)?;
-        self.allocate(scope.id, ty, align.unwrap_or_default())
+        let least = self.query(|abi, model| abi.variable_align(model, ty))?;
+        self.allocate(scope.id, ty, least.max(align.unwrap_or_default()))
     }
 
     /// Storage for the builder's own use. A value may outlive the scope that computed it, so this

@@ -10,11 +10,14 @@
 use cxxlift_abi::Result;
 
 use super::{Builder, Cleanup, Scope};
-use crate::elaborate::{Action, Entry, Region};
+use crate::elaborate::{Action, Branching, Entry, Region};
 use crate::ir::{self, BlockId, Op, Recorded, ScopeId, Throws};
 
 /// Cleanups are copied by recursion, so cleanups within cleanups have a limit.
 const CLEANUP_NESTING_LIMIT: usize = 64;
+
+/// Up to this many cleanups in the branches of an expression are tracked path by path.
+const MOST_TRACKED_CLEANUPS: usize = 16;
 
 /// On which ways out of its scope a cleanup runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,10 +31,24 @@ pub enum When {
     Normal,
 }
 
+/// The start of code that branches and joins again, as `&&`, `||` and `?:` do.
+#[derive(Debug)]
+#[must_use = "it must be passed to `end_branches`"]
+pub struct Branches {
+    scope: Scope,
+    head: Option<BlockId>,
+    first_block: usize,
+    first_entry: usize,
+    /// How many entries the open scopes owned.
+    owned: usize,
+}
+
 pub(super) struct Scopes {
     open: Vec<OpenScope>,
     /// The cleanups whose code is being recorded, outermost first.
     unfinished: Vec<UnfinishedCleanup>,
+    /// The cleanups that undo something half done, oldest first, each with its scope.
+    undoing: Vec<(ScopeId, Cleanup)>,
     /// How many entries the open scopes own.
     pub entries: usize,
     /// Whether leaving a scope normally may throw, anywhere so far.
@@ -67,6 +84,7 @@ impl Scopes {
                 nearest_owner,
             }],
             unfinished: Vec::new(),
+            undoing: Vec::new(),
             entries: 0,
             may_throw_on_exit: false,
         }
@@ -128,6 +146,11 @@ impl Builder<'_> {
         self.require_open(scope)?;
         if scope != self.scope() || scope.depth == 0 {
             return self.fail("scopes must be closed in the reverse order of their opening");
+        }
+        while let Some((_, cleanup)) = self.scopes.undoing.pop_if(|it| it.0 == scope.id) {
+            if self.is_reachable() {
+                self.disarm(cleanup)?;
+            }
         }
         let next = (self.is_reachable() && self.scopes.innermost().entries > 0).then(|| {
             let next = self.block();
@@ -236,6 +259,60 @@ impl Builder<'_> {
     pub fn disarm(&mut self, cleanup: Cleanup) -> Result<()> {
         self.require_in_region(cleanup)?;
         self.effect(Op::Recorded(Recorded::Disarm(cleanup.entry)));
+        Ok(())
+    }
+
+    /// Records what undoes the start of an initialisation, if an exception or a jump abandons it
+    /// before [`Self::commit`]. Reaching the end of the current scope does not abandon it.
+    pub(super) fn undo_if_abandoned(
+        &mut self,
+        undo: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<Cleanup> {
+        let scope = self.scope();
+        self.begin_cleanup(scope, When::Always)?;
+        undo(self)?;
+        let cleanup = self.end_cleanup()?;
+        self.scopes.undoing.push((scope.id, cleanup));
+        Ok(cleanup)
+    }
+
+    /// Ends an initialisation that [`Self::undo_if_abandoned`] protects.
+    pub(super) fn commit(&mut self, cleanup: Cleanup) -> Result<()> {
+        self.scopes.undoing.pop_if(|it| it.1.entry == cleanup.entry);
+        self.disarm(cleanup)
+    }
+
+    /// Starts code whose branches may add many cleanups to the scopes that are open, as the
+    /// temporaries of a long chain of `&&` do. Bracketing it never changes what it does. It keeps
+    /// the size of the code linear in the number of cleanups, where it could be quadratic.
+    pub fn begin_branches(&self) -> Branches {
+        Branches {
+            scope: self.scope(),
+            head: self.current,
+            first_block: self.recording.started.len(),
+            first_entry: self.recording.entries.len(),
+            owned: self.scopes.entries,
+        }
+    }
+
+    /// Ends that code, in the scope in which it was begun.
+    pub fn end_branches(&mut self, branches: Branches) -> Result<()> {
+        self.own(branches.scope.builder)?;
+        if branches.scope != self.scope() {
+            return self.fail("branches are ended in another scope than they were begun in");
+        }
+        if self.scopes.entries > branches.owned + MOST_TRACKED_CLEANUPS
+            && !self.scopes.is_in_cleanup()
+            && let Some(head) = branches.head.filter(|&head| Some(head) != self.current)
+        {
+            let branching = Branching {
+                head,
+                blocks: branches.first_block..self.recording.started.len(),
+                entries: branches.first_entry..self.recording.entries.len(),
+                end: self.recording.tick(),
+            };
+            self.recording.branchings.push(branching);
+        }
         Ok(())
     }
 

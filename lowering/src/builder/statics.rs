@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! static T x;       if !load(guard) && __cxa_guard_acquire(guard):
-//!                       on unwinding: __cxa_guard_abort(guard)
+//!                       on leaving early: __cxa_guard_abort(guard)
 //!                       construct x; __cxa_atexit(T::~T, &x, &__dso_handle)
 //!                       disarm; __cxa_guard_release(guard)
 //! thread_local x    call its wrapper, which runs its initialiser if it has one
@@ -13,7 +13,7 @@ use cxxlift_itanium::Entity;
 
 use super::handles::Role;
 use super::kinds::Kind;
-use super::{Builder, Cleanup, Place, Purpose, When, runtime};
+use super::{Builder, Cleanup, Place, Purpose, runtime};
 use crate::Module;
 use crate::ir::{self, Access, BlockId, Op, Scalar, SymbolId, SymbolKind, Values};
 
@@ -22,7 +22,7 @@ use crate::ir::{self, Access, BlockId, Op, Scalar, SymbolId, SymbolKind, Values}
 #[must_use = "the initialiser must be passed to `end_static_initialiser`"]
 pub struct StaticInitialiser {
     guard: ir::Value,
-    /// What gives up the guard if the initialiser throws, when threads contend for it.
+    /// What gives up the guard if the initialiser is abandoned, when threads contend for it.
     abort: Option<Cleanup>,
     after: BlockId,
     builder: u32,
@@ -77,7 +77,7 @@ impl Builder<'_> {
     }
 
     /// Starts the code that initialises a local static. It runs when control first gets here, and
-    /// again if it threw.
+    /// again if an exception or a jump left it.
     pub fn begin_static_initialiser(&mut self, variable: VariableId) -> Result<StaticInitialiser> {
         self.check(variable)?;
         let is_contended = self.module.options.thread_safe_statics
@@ -96,9 +96,11 @@ impl Builder<'_> {
         if is_contended {
             let is_ours = self.call_runtime(&runtime::GUARD_ACQUIRE, &[guard])?;
             self.proceed_if(is_ours, after);
-            self.begin_cleanup(self.scope(), When::Unwinding)?;
-            self.call_runtime(&runtime::GUARD_ABORT, &[guard])?;
-            abort = Some(self.end_cleanup()?);
+            abort = Some(self.undo_if_abandoned(|builder| {
+                builder
+                    .call_runtime(&runtime::GUARD_ABORT, &[guard])
+                    .map(drop)
+            })?);
         }
         let builder = self.serial;
         Ok(StaticInitialiser {
@@ -114,7 +116,7 @@ impl Builder<'_> {
         self.own(initialiser.builder)?;
         match initialiser.abort {
             Some(abort) => {
-                self.disarm(abort)?;
+                self.commit(abort)?;
                 self.call_runtime(&runtime::GUARD_RELEASE, &[initialiser.guard])?;
             }
             None => self.set_guard(initialiser.guard),

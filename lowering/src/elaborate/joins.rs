@@ -18,6 +18,7 @@ use crate::ir::{Access, BlockId, Exit, Inst, Op, Scalar, ScopeId, Site, Slot, Sl
 #[derive(Clone)]
 pub(super) struct Flag {
     address: Value,
+    access: Access,
     saved: SmallVec<[Saved; 2]>,
 }
 
@@ -55,7 +56,7 @@ impl Elaborator<'_> {
     fn join(&mut self, a: State, b: State) -> State {
         let (mut links, others, tail) = self.states.split(a, b);
         links.extend(others);
-        links.sort_by_key(|link| std::cmp::Reverse(link.span.start));
+        links.sort_by_key(|link| std::cmp::Reverse((link.span.start, link.arming())));
         let joined = links.chunk_by(|a, b| a.arming() == b.arming()).map(|both| {
             let mut link = both[0];
             link.is_uncertain = both.len() == 1 || both.iter().any(|link| link.is_uncertain);
@@ -76,9 +77,8 @@ impl Elaborator<'_> {
                 Some(ours) => agrees &= link.is_uncertain || !ours.is_uncertain,
                 None => {
                     agrees &= link.is_uncertain;
-                    let (block, flag) = (self.open(tail), self.flag(link).address);
-                    let clear = self.store_flag(flag, 0);
-                    self.body.blocks[block].insts.push(clear);
+                    let block = self.open(tail);
+                    self.clear_flag(link, block);
                     tail = Tail::Open(block);
                 }
             }
@@ -94,9 +94,13 @@ impl Elaborator<'_> {
     }
 
     fn flag(&mut self, link: Link) -> Flag {
-        if let Some(flag) = &self.armings[link.arming()].flag {
-            return flag.clone();
+        match &self.armings[link.arming()].flag {
+            Some(flag) => flag.clone(),
+            None => self.add_flag(link, Access::Plain),
         }
+    }
+
+    pub(super) fn add_flag(&mut self, link: Link, access: Access) -> Flag {
         let captures = match &self.entry_of(link).action {
             Action::Cleanup(_, region) => self.captures(region),
             Action::Try(_) | Action::Terminate => Vec::new(),
@@ -109,6 +113,7 @@ impl Elaborator<'_> {
         let flag = Flag {
             saved: saved.collect(),
             address: self.cell(Scalar::I8),
+            access,
         };
         self.armings[link.arming()].flag.insert(flag).clone()
     }
@@ -142,8 +147,8 @@ impl Elaborator<'_> {
     }
 
     /// A store that is in no block yet.
-    fn store(&mut self, address: Value, value: Value) -> Value {
-        let (offset, access) = (0, Access::Plain);
+    fn store(&mut self, address: Value, value: Value, access: Access) -> Value {
+        let offset = 0;
         let op = Op::Store {
             address,
             offset,
@@ -160,13 +165,33 @@ impl Elaborator<'_> {
         )
     }
 
-    fn store_flag(&mut self, flag: Value, state: u64) -> Value {
+    fn store_flag(&mut self, flag: &Flag, state: u64) -> Value {
         let state = self.body.add_value(Op::Const(state), Scalar::I8);
-        self.store(flag, state)
+        self.store(flag.address, state, flag.access)
     }
 
-    fn load(&mut self, block: BlockId, address: Value, ty: Scalar) -> Value {
-        let (offset, access) = (0, Access::Plain);
+    /// The stores that set a flag and save its values.
+    fn setting(&mut self, flag: &Flag) -> Vec<Value> {
+        let mut stores = vec![self.store_flag(flag, 1)];
+        let saved = flag.saved.iter();
+        stores.extend(saved.map(|saved| self.store(saved.address, saved.value, flag.access)));
+        stores
+    }
+
+    pub(super) fn set_flag(&mut self, link: Link, block: BlockId) {
+        let flag = self.flag(link);
+        let stores = self.setting(&flag);
+        self.body.blocks[block].insts.extend(stores);
+    }
+
+    pub(super) fn clear_flag(&mut self, link: Link, block: BlockId) {
+        let flag = self.flag(link);
+        let clear = self.store_flag(&flag, 0);
+        self.body.blocks[block].insts.push(clear);
+    }
+
+    fn load(&mut self, block: BlockId, address: Value, ty: Scalar, access: Access) -> Value {
+        let offset = 0;
         let value = self.body.add_value(
             Op::Load {
                 address,
@@ -187,13 +212,18 @@ impl Elaborator<'_> {
         around: State,
     ) -> Result<BlockId> {
         let flag = self.flag(link);
-        let is_set = self.load(block, flag.address, Scalar::I8);
+        let is_set = self.load(block, flag.address, Scalar::I8, flag.access);
         let (run, after) = (self.body.add_block(), self.body.add_block());
         self.body
             .set_exit(block, Exit::Branch(is_set), [run.into(), after.into()]);
         let mut before: SmallVec<[Value; 2]> = SmallVec::new();
         for saved in &flag.saved {
-            let value = self.load(run, saved.address, self.body.ty(saved.recorded));
+            let value = self.load(
+                run,
+                saved.address,
+                self.body.ty(saved.recorded),
+                flag.access,
+            );
             before.push(std::mem::replace(
                 &mut self.renamed[saved.recorded.index()],
                 value,
@@ -212,15 +242,11 @@ impl Elaborator<'_> {
     pub(super) fn set_flags_when_armed(&mut self) {
         // Later positions come first, so that earlier ones stay right.
         for arming in std::mem::take(&mut self.armings).into_iter().rev() {
-            let Some(flag) = arming.flag else { continue };
-            let mut stores = vec![self.store_flag(flag.address, 1)];
-            stores.extend(
-                flag.saved
-                    .iter()
-                    .map(|saved| self.store(saved.address, saved.value)),
-            );
-            let insts = &mut self.body.blocks[arming.block].insts;
-            insts.splice(arming.position..arming.position, stores);
+            if let (Some(flag), Some((block, position))) = (arming.flag, arming.place) {
+                let stores = self.setting(&flag);
+                let insts = &mut self.body.blocks[block].insts;
+                insts.splice(position..position, stores);
+            }
         }
     }
 }

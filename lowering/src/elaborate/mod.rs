@@ -6,12 +6,14 @@
 //!
 //! - An edge runs the cleanups that are not in force at its target (`edges`). Edges to one target
 //!   share that code, so a function's returns cost one chain of cleanups between them.
-//! - Where edges meet, a cleanup that only some of them carry gets a flag (`joins`).
+//! - Where edges meet, a cleanup that only some of them carry gets a flag (`joins`). Those of a
+//!   long chain of branches get theirs before the first branch (`advance`).
 //! - A call that may throw unwinds to the pad of its state (`pads`), which runs the newest entry
 //!   and goes on to the pad of the rest.
 //!
 //! A cleanup's code is copied wherever it runs. The function's own instructions keep their ids.
 
+mod advance;
 mod edges;
 mod joins;
 mod pads;
@@ -25,11 +27,13 @@ use cxxlift_abi::Result;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use self::advance::Advance;
+pub(crate) use self::advance::Branching;
 use self::edges::{Arrival, Tail};
 use self::joins::Flag;
 use self::pads::Unwinding;
 pub(crate) use self::recording::{Action, Entry, Recording, Region};
-use self::states::{Link, State, States};
+use self::states::{Link, Span, State, States};
 use crate::ir::{Block, BlockId, Body, CallId, Edge, Exit, Op, Recorded, Throws, Value};
 
 pub(crate) fn elaborate(mut recording: Recording) -> Result<Body> {
@@ -43,6 +47,7 @@ pub(crate) fn elaborate(mut recording: Recording) -> Result<Body> {
         propagating.for_each(|call| call.throws = recording.outside);
         return Ok(recording.body);
     }
+    let advance = Advance::plan(&mut recording);
     let empty = Body::new(recording.body.signature);
     let mut body = std::mem::replace(&mut recording.body, empty);
     let recorded = std::mem::take(&mut body.blocks);
@@ -57,6 +62,7 @@ pub(crate) fn elaborate(mut recording: Recording) -> Result<Body> {
         recorded: &recorded,
         states: States::new(),
         armings: Vec::new(),
+        advance,
         pads: FxHashMap::default(),
         chains: FxHashMap::default(),
         copies: Vec::new(),
@@ -103,6 +109,7 @@ struct Elaborator<'r> {
     copies_made: u32,
     states: States,
     armings: Vec<Arming>,
+    advance: Advance,
     pads: FxHashMap<State, Unwinding>,
     /// The code that leads from a state to a recorded block.
     chains: FxHashMap<(State, BlockId), BlockId>,
@@ -131,8 +138,8 @@ struct Visit {
 /// One place where an entry comes into force. An entry in a cleanup's code has one in each copy.
 struct Arming {
     entry: u32,
-    block: BlockId,
-    position: usize,
+    /// Where its flag is to be set if it gets one. That of an entry armed in advance is set at once.
+    place: Option<(BlockId, usize)>,
     flag: Option<Flag>,
 }
 
@@ -160,6 +167,7 @@ impl<'r> Elaborator<'r> {
             if Some(recorded) == exit {
                 end = Some(block);
             } else {
+                let state = self.arm_in_advance(recorded, block, state);
                 self.copy_exit(recorded, block, state)?;
             }
             next = match self.copies[depth].pending.pop() {
@@ -178,31 +186,29 @@ impl<'r> Elaborator<'r> {
         mut state: State,
     ) -> Result<(BlockId, State)> {
         let mut insts = self.recorded[recorded].insts.iter().copied().peekable();
+        let mut disarmed: SmallVec<[Span; 4]> = SmallVec::new();
         while let Some(value) = insts.next() {
             match self.body.op(value) {
                 Op::Recorded(Recorded::Arm(entry)) => {
-                    let (position, flag) = (self.body.blocks[block].insts.len(), None);
+                    if let Some(link) = self.advance.link(entry) {
+                        self.set_flag(link, block);
+                        continue;
+                    }
+                    let place = Some((block, self.body.blocks[block].insts.len()));
                     let link = Link::armed(self.armings.len(), self.recording.span(entry));
-                    self.armings.push(Arming {
-                        entry,
-                        block,
-                        position,
-                        flag,
-                    });
+                    let flag = None;
+                    self.armings.push(Arming { entry, place, flag });
                     state = self.states.push(state, link);
                 }
                 Op::Recorded(Recorded::Disarm(entry)) => {
-                    let following = std::iter::from_fn(|| {
-                        let Op::Recorded(Recorded::Disarm(entry)) = self.body.op(*insts.peek()?)
-                        else {
-                            return None;
-                        };
-                        insts.next();
-                        Some(entry)
-                    });
-                    let entries = std::iter::once(entry).chain(following);
-                    let spans = entries.map(|entry| self.recording.span(entry));
-                    state = self.states.remove(state, spans);
+                    match self.advance.link(entry) {
+                        Some(link) => self.clear_flag(link, block),
+                        None => disarmed.push(self.recording.span(entry)),
+                    }
+                    let next = insts.peek().map(|&next| self.body.op(next));
+                    if !matches!(next, Some(Op::Recorded(Recorded::Disarm(_)))) {
+                        state = self.states.remove(state, disarmed.drain(..));
+                    }
                 }
                 _ => {
                     let copy = self.copy_instruction(value);

@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use cxxlift_abi::{Error, Result};
 
+use super::advance::Branching;
 use super::states::Span;
 use crate::When;
 use crate::ir::{BlockId, Body, Clause, Scope, ScopeId, SignatureId, Throws, Value};
@@ -22,7 +23,9 @@ pub(crate) struct Recording {
     pub has_variants: bool,
     /// The blocks in the order of their starting.
     pub started: Vec<BlockId>,
+    pub branchings: Vec<Branching>,
     placements: Vec<Option<Placement>>,
+    is_jumped_to: Vec<bool>,
     /// When each scope was opened and closed.
     scopes: Vec<Range<u32>>,
     clock: u32,
@@ -62,7 +65,7 @@ pub(crate) struct Region {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Placement {
     pub start: u32,
-    end: u32,
+    pub end: u32,
     /// The innermost open scope that owns an entry. No edge may come from outside it.
     owner: Option<ScopeId>,
     pub region: u32,
@@ -82,6 +85,8 @@ impl Recording {
             outside: Throws::Propagates,
             has_variants: false,
             started: Vec::new(),
+            branchings: Vec::new(),
+            is_jumped_to: vec![false; body.blocks.len()],
             placements: vec![Some(Placement::default()); body.blocks.len()],
             scopes: vec![0..u32::MAX; body.scopes.len()],
             clock: 0,
@@ -96,11 +101,16 @@ impl Recording {
 
     pub fn add_block(&mut self) -> BlockId {
         self.placements.push(None);
+        self.is_jumped_to.push(false);
         self.body.add_block()
     }
 
     pub fn is_started(&self, block: BlockId) -> bool {
         self.placements[block.index()].is_some()
+    }
+
+    pub fn is_jumped_to(&self, block: BlockId) -> bool {
+        self.is_jumped_to[block.index()]
     }
 
     pub fn start_block(&mut self, block: BlockId, owner: ScopeId, region: BlockId) {
@@ -116,6 +126,9 @@ impl Recording {
     pub fn end_block(&mut self, block: BlockId) {
         let now = self.tick();
         self.placements[block.index()].get_or_insert_default().end = now;
+        for edge in &self.body.blocks[block].edges {
+            self.is_jumped_to[edge.to.index()] = true;
+        }
     }
 
     pub fn mark_exit(&mut self, block: BlockId, spared: Option<u32>) {
@@ -135,6 +148,11 @@ impl Recording {
 
     pub(super) fn placement(&self, block: BlockId) -> Placement {
         self.placements[block.index()].unwrap_or_default()
+    }
+
+    /// When a scope is open.
+    pub(super) fn extent(&self, scope: ScopeId) -> &Range<u32> {
+        &self.scopes[scope.index()]
     }
 
     /// When an entry is in force.

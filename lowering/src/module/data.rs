@@ -25,9 +25,10 @@ impl Module {
         let data = self.abi.constant_data(&self.model, variable.ty(), value);
         data.and_then(|data| self.define_data(symbol, &data, mutability))
             .map_err(|error| error.at(self.model.position(location)))?;
-        if let Some(align) = align {
-            self.program.symbols[symbol].align = align;
-        }
+        self.program.symbols[symbol].align = match align {
+            Some(align) => align,
+            None => self.abi.variable_align(&self.model, self.model[id].ty())?,
+        };
         self.choose_section(id, symbol);
         Ok(())
     }

@@ -13,6 +13,8 @@ pub enum ExprKind<'a> {
     Imaginary(Expr<'a>),
     /// A string literal's code units, without the zeros that fill the rest of its array.
     String(&'a [u8]),
+    /// Bytes from `#embed`, each an `int`. Only an initialiser of an array has more than one.
+    Embed(&'a [u8]),
     /// `nullptr`, or a value-initialised object that needs no constructor.
     Zero,
     /// An expression that Sema has evaluated; see [`Expr::stored_constant`].
@@ -229,6 +231,8 @@ pub enum Storage {
     Automatic,
     /// As long as the static or thread-local variable that extends it.
     Static,
+    /// The same, where that variable is never destroyed: `no_destroy`.
+    Permanent,
 }
 
 /// A `new` expression.

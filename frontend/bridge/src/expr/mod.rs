@@ -66,6 +66,21 @@ impl<'a> Expr<'a> {
         ffi::has_side_effects(unit.0, self.0)
     }
 
+    /// Whether it makes a temporary that a variable extends.
+    pub fn has_extended_temporary(self) -> bool {
+        ffi::has_extended_temporary(self.0)
+    }
+
+    /// The bytes of an [`ExprKind::Embed`] under any implicit conversions. Else there are none.
+    pub fn embedded(self) -> &'a [u8] {
+        ffi::embedded(self.0)
+    }
+
+    /// The type that a cast, `va_arg` or a compound literal spells, if it is variably modified.
+    pub fn variably_modified_operand(self) -> Option<QualType<'a>> {
+        QualType::from_word(ffi::variably_modified_operand(self.0))
+    }
+
     /// The value of a prvalue or the address of a glvalue, if it is constant and has no effects.
     pub fn evaluate(self, unit: Unit<'a>) -> Option<Constant<'a>> {
         kept(ffi::evaluate(unit.0, self.0))
@@ -123,6 +138,7 @@ fn read<'a>(node: &Parts<'a>) -> Option<ExprKind<'a>> {
         NodeKind::Number => ExprKind::Number(join(node.low_bits, node.high_bits)),
         NodeKind::Imaginary => ExprKind::Imaginary(operand?),
         NodeKind::String => ExprKind::String(node.bytes),
+        NodeKind::Embed => ExprKind::Embed(node.bytes),
         NodeKind::Zero => ExprKind::Zero,
         NodeKind::Constant => ExprKind::Constant(operand?),
         NodeKind::SourceLocation => ExprKind::SourceLocation,
@@ -204,6 +220,7 @@ fn read<'a>(node: &Parts<'a>) -> Option<ExprKind<'a>> {
         NodeKind::Materialise => {
             let storage = match (node.automatic, node.global) {
                 (true, _) => Storage::Automatic,
+                (_, true) if node.permanent => Storage::Permanent,
                 (_, true) => Storage::Static,
                 _ => Storage::FullExpression,
             };
