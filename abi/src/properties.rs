@@ -16,3 +16,20 @@ macro_rules! properties {
         }
     )*};
 }
+
+/// The same for the linkage of a function or variable, which remembers whether it was stated.
+macro_rules! linkage_property {
+    () => {
+        /// Who defines it. See [`Linkage`] for the default.
+        pub fn linkage(&self) -> Linkage {
+            self.linkage.effective
+        }
+
+        /// Sets [`Self::linkage`].
+        #[must_use]
+        pub fn with_linkage(mut self, linkage: impl Into<Linkage>) -> Self {
+            self.linkage = Chosen::stated(linkage.into());
+            self
+        }
+    };
+}

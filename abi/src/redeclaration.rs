@@ -21,11 +21,14 @@ pub(crate) struct Declared {
     functions: FxHashMap<Overload, Vec<FunctionId>>,
     /// The `extern "C"` functions, whose namespace does not matter.
     c_functions: FxHashMap<String, FunctionId>,
-    variables: FxHashMap<(Name, Symbol, Option<(VariableId, u32)>), VariableId>,
+    variables: FxHashMap<VariableKey, VariableId>,
     /// What each identifier in a namespace or a class stands for.
     meanings: FxHashMap<(Scope, String), Vec<Meaning>>,
     amended: FxHashSet<Referent>,
 }
+
+/// A name, a symbol, and for a temporary what extends its lifetime.
+type VariableKey = (Name, Symbol, Option<(VariableId, u32)>);
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 struct Overload {

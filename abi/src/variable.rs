@@ -140,17 +140,7 @@ impl Variable {
         self
     }
 
-    /// Who defines it. See [`Linkage`] for the default.
-    pub fn linkage(&self) -> Linkage {
-        self.linkage.effective
-    }
-
-    /// Sets [`Self::linkage`].
-    #[must_use]
-    pub fn with_linkage(mut self, linkage: impl Into<Linkage>) -> Self {
-        self.linkage = Chosen::stated(linkage.into());
-        self
-    }
+    linkage_property!();
 
     properties! {
         /// Whether other shared objects see it.

@@ -13,7 +13,7 @@
 
 use cxxlift_itanium::model::{
     ClassDefinition, ClassId, Field, Function, FunctionId, Model, Name, Result, Scope, TypeId,
-    Variant, VirtualFunction,
+    Variant,
 };
 use cxxlift_itanium::{Abi, Entity, ReportFormat, Transfer, mangle};
 
@@ -27,11 +27,10 @@ fn describe(model: &mut Model) -> Result<(ClassId, FunctionId)> {
     model.define_class(point, definition)?;
 
     let ui = Scope::Namespace(model.namespace("ui")?);
-    let destroys = model.function_type(TypeId::VOID, [])?;
     let draws = model.function_type(TypeId::DOUBLE, [point.ty(), TypeId::LONG])?;
 
     let object = model.declare_class(Name::new(ui, "Object"))?;
-    let destructor = model.add_function(Function::destructor(object, destroys))?;
+    let destructor = model.add_function(Function::destructor(object, None))?;
     let definition = ClassDefinition::new()
         .with_virtual(destructor)
         .with_field(Field::new("tag", TypeId::CHAR));
@@ -43,13 +42,10 @@ fn describe(model: &mut Model) -> Result<(ClassId, FunctionId)> {
 
     let button = model.declare_class(Name::new(ui, "Button"))?;
     let own_draw = model.add_function(Function::method(button, "draw", draws))?;
-    let own_destructor = model.add_function(Function::destructor(button, destroys))?;
     let definition = ClassDefinition::new()
         .with_base(object)
         .with_base(drawable)
-        .with_field(Field::new("state", TypeId::SHORT))
-        .with_virtual(VirtualFunction::new(own_draw).overriding(draw))
-        .with_virtual(VirtualFunction::new(own_destructor).overriding(destructor));
+        .with_field(Field::new("state", TypeId::SHORT));
     model.define_class(button, definition)?;
     Ok((button, own_draw))
 }

@@ -75,19 +75,21 @@ impl Model {
                 return self.refuse_class(class, "lists a virtual function twice");
             }
         }
+        let mut unlisted = Vec::new();
         for &id in self.members(class) {
             if let Some(first) = self.overridden_by(id, &virtuals)?.first()
                 && own.insert(Some(first.signature))
             {
-                self.list_in_order(class, definition, id)?;
+                unlisted.push(id);
             }
         }
         if let Some(destructor) = self.declared_destructor(class, definition)
             && !self.inherited_destructors(definition).is_empty()
             && own.insert(None)
         {
-            self.list_in_order(class, definition, destructor)?;
+            unlisted.push(destructor);
         }
+        self.list_in_order(class, definition, unlisted)?;
         self.check_implicit_assignment(class, &virtuals)?;
 
         let mut declared = Vec::new();
@@ -249,24 +251,31 @@ impl Model {
             .is_empty())
     }
 
-    /// Puts a function that the front end has not listed among those that it has.
+    /// Puts the functions that the front end has not listed among those that it has, by their ids.
     fn list_in_order(
         &self,
         class: ClassId,
         definition: &mut ClassDefinition,
-        id: FunctionId,
+        mut unlisted: Vec<FunctionId>,
     ) -> Result<()> {
-        let listed = &mut definition.virtual_functions;
-        let position = listed.iter().take_while(|it| it.function() < id).count();
-        if listed[position..].iter().any(|it| it.function() < id) {
-            let name = self.describe_name(self[id].name());
-            let fault = format!(
-                "must list '{name}' as virtual: it lists the others in another order than they were \
-                declared in, so the place of this one is unknown"
-            );
-            return self.refuse_class(class, fault);
+        unlisted.sort_unstable();
+        let (mut unlisted, mut last_placed) = (unlisted.into_iter().peekable(), None);
+        for entry in std::mem::take(&mut definition.virtual_functions) {
+            if let Some(placed) = last_placed.filter(|&placed| entry.function() < placed) {
+                let name = self.describe_name(self[placed].name());
+                let fault = format!(
+                    "must list '{name}' as virtual: it lists the others in another order than they \
+                    were declared in, so the place of this one is unknown"
+                );
+                return self.refuse_class(class, fault);
+            }
+            while let Some(id) = unlisted.next_if(|&id| id < entry.function()) {
+                definition.virtual_functions.push(id.into());
+                last_placed = Some(id);
+            }
+            definition.virtual_functions.push(entry);
         }
-        listed.insert(position, id.into());
+        (definition.virtual_functions).extend(unlisted.map(VirtualFunction::new));
         Ok(())
     }
 

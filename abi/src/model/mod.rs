@@ -146,7 +146,8 @@ impl Model {
         FileId::new(self.files.len() - 1, self.owner)
     }
 
-    /// Declares a class, which is incomplete until [`Self::define_class`].
+    /// Declares a class, which is incomplete until [`Self::define_class`]. A name with an opaque
+    /// part gives a new class each time, since two such names may differ in that part.
     pub fn declare_class(&mut self, class: impl Into<Class>) -> Result<ClassId> {
         let declaration = class.into();
         self.check_name(declaration.name())?;

@@ -36,13 +36,7 @@ struct Library {
     notify: FunctionId,
     checked: FunctionId,
     constructor: FunctionId,
-    destructor: FunctionId,
     what: FunctionId,
-}
-
-fn add_destructor(model: &mut Model, class: ClassId) -> Result<FunctionId> {
-    let ty = model.intern(FunctionType::new(TypeId::VOID, []).with_noexcept(true))?;
-    model.add_function(Function::destructor(class, ty))
 }
 
 fn declare_library(model: &mut Model) -> Result<Library> {
@@ -55,11 +49,9 @@ fn declare_library(model: &mut Model) -> Result<Library> {
     let keyed = || ClassDefinition::new().with_vtable_home(VTableHome::Elsewhere);
 
     let named = model.declare_class("Named")?;
-    let first_destructor = add_destructor(model, named)?;
+    let destructor = model.add_function(Function::destructor(named, None))?;
     let name = model.add_function(Function::method(named, "name", getter))?;
-    let definition = keyed()
-        .with_virtual(first_destructor)
-        .with_virtual(pure(name));
+    let definition = keyed().with_virtual(destructor).with_virtual(pure(name));
     model.define_class(named, definition)?;
 
     let listener = model.declare_class("Listener")?;
@@ -73,17 +65,15 @@ fn declare_library(model: &mut Model) -> Result<Library> {
     let widget = model.declare_class("Widget")?;
     let ty = model.function_type(TypeId::VOID, [])?;
     let constructor = model.add_function(Function::constructor(widget, ty))?;
-    let destructor = add_destructor(model, widget)?;
-    let definition = keyed()
-        .with_base(named)
-        .with_base(listener)
-        .with_virtual(VirtualFunction::new(destructor).overriding(first_destructor));
+    model.add_function(Function::destructor(widget, None))?;
+    let definition = keyed().with_base(named).with_base(listener);
     model.define_class(widget, definition)?;
 
     let std = Scope::Namespace(model.namespace("std")?);
     let exception = model.declare_class(Name::new(std, "exception"))?;
     let what = model.add_function(Function::method(exception, "what", getter))?;
-    let definition = keyed().with_virtual(add_destructor(model, exception)?);
+    let destructor = model.add_function(Function::destructor(exception, None))?;
+    let definition = keyed().with_virtual(destructor);
     model.define_class(exception, definition.with_virtual(what))?;
 
     Ok(Library {
@@ -94,7 +84,6 @@ fn declare_library(model: &mut Model) -> Result<Library> {
         notify,
         checked,
         constructor,
-        destructor,
         what,
     })
 }
@@ -135,13 +124,9 @@ fn build(level: Level) -> Result<Module> {
     let name = model.add_function(Function::method(tally, "name", model[library.name].ty()))?;
     let notify = Function::method(tally, "notify", model[library.notify].ty());
     let notify = model.add_function(notify)?;
-    let destructor = add_destructor(model, tally)?;
     let definition = ClassDefinition::new()
         .with_base(library.widget)
-        .with_field(Field::new("total", TypeId::INT))
-        .with_virtual(VirtualFunction::new(name).overriding(library.name))
-        .with_virtual(VirtualFunction::new(notify).overriding(library.notify))
-        .with_virtual(VirtualFunction::new(destructor).overriding(library.destructor));
+        .with_field(Field::new("total", TypeId::INT));
     model.define_class(tally, definition)?;
     let pointer = model.pointer(library.widget.ty())?;
     let ty = model.function_type(pointer, [])?;
@@ -153,10 +138,6 @@ fn build(level: Level) -> Result<Module> {
     builder.finish()?;
 
     define_notify(&mut module, &library, tally, notify)?;
-
-    let mut builder = module.define_function(destructor)?;
-    builder.begin_destructor_body()?;
-    builder.finish()?;
 
     let mut builder = module.define_function(make_widget)?;
     let made = builder.new_object(tally.ty(), |builder, object| {

@@ -35,7 +35,8 @@ pub fn define(module: &mut Module) -> Result<Birds> {
     let flyer = declare(model, "Flyer")?;
     let duck = declare(model, "Duck")?;
 
-    let text = model.pointer(TypeId::CHAR)?;
+    let character = model.qualified(TypeId::CHAR, Qualifiers::CONST)?;
+    let text = model.pointer(character)?;
     let stands = method(model, animal, "move", text)?;
     let swims = method(model, swimmer, "move", text)?;
     let waddles = method(model, duck, "move", text)?;

@@ -31,18 +31,14 @@ template <class P> long word(P pointer) { return *(long*)&pointer; }
 template <class P> void slot(P pointer) { printf(" %ld", word(pointer) & 1 ? word(pointer) - 1 : -1); }
 template <class T> void describe(const char* name) {
   printf("%s size %ld end %ld abstract %d", name, sizeof(T), word(&T::end), __is_abstract(T));
-  if constexpr (!can_destroy<T>) {
+  if constexpr (__is_abstract(T) || !can_destroy<T>) {
     printf(" none unpassed");
   } else {
     printf(__has_trivial_destructor(T) ? " none" : noexcept(made<T>().~T()) ? " noexcept" : " throwing");
-    if constexpr (__is_abstract(T)) {
-      printf(" unpassed");
-    } else {
-      static char marker;
-      void (*volatile call)(void*) = (void (*)(void*))take<T>;
-      call(&marker);
-      printf(seen == &marker ? " indirect" : " direct");
-    }
+    static char marker;
+    void (*volatile call)(void*) = (void (*)(void*))take<T>;
+    call(&marker);
+    printf(seen == &marker ? " indirect" : " direct");
   }
 }
 "#;
@@ -80,7 +76,8 @@ fn question(sample: &Sample) -> String {
     format!("describe<{name}>(\"{name}\"); {slots} printf(\"\\n\");\n")
 }
 
-/// What they should print. An abstract class is not passed, nor one that cannot be destroyed.
+/// What they should print. An abstract class is neither destroyed nor passed, and nor is one whose
+/// destructor is deleted.
 fn answer(model: &Model, abi: &mut Abi, sample: &Sample, is_passed: bool) -> String {
     let (class, name) = (sample.class, &sample.name);
     let (definition, layout) = (
@@ -95,7 +92,7 @@ fn answer(model: &Model, abi: &mut Abi, sample: &Sample, is_passed: bool) -> Str
         end.unwrap().floor(),
         u8::from(abi.is_abstract(model, class).unwrap()),
     );
-    let destruction = match definition.destructor() {
+    let destruction = match definition.destructor().filter(|_| is_abstract == 0) {
         None => "none",
         Some(id) if model.signature(id).unwrap().is_noexcept() => "noexcept",
         Some(_) => "throwing",
