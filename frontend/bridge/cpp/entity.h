@@ -32,12 +32,24 @@ inline Linkage linkage_of(clang::GVALinkage linkage) {
   }
 }
 
+// A class brings its destructor and virtual functions along, and `define_closure_destructor` may
+// give them bodies after that.
+inline bool is_defined_when_used(const clang::FunctionDecl &function) {
+  if (function.isUsed() || !llvm::isa<clang::CXXMethodDecl>(function))
+    return false;
+  const clang::FunctionDecl *pattern = function.getTemplateInstantiationPattern();
+  return function.isDefaulted() ||
+         (function.getTemplateSpecializationKind() == clang::TSK_ImplicitInstantiation && pattern &&
+          pattern->isDefined());
+}
+
 inline Linkage linkage_of(const Unit &unit, const clang::NamedDecl &decl) {
   auto *function = llvm::dyn_cast<clang::FunctionDecl>(&decl);
   auto *variable = llvm::dyn_cast<clang::VarDecl>(&decl);
   if (!function && !variable)
     return decl.isExternallyVisible() ? Linkage::Discardable : Linkage::Internal;
-  if (!decl_definition(decl) && !decl.hasAttr<clang::AliasAttr>())
+  if (!decl_definition(decl) && !decl.hasAttr<clang::AliasAttr>() &&
+      !(function && is_defined_when_used(*function)))
     return Linkage::External;
   return linkage_of(function ? unit.context.GetGVALinkageForFunction(function)
                              : unit.context.GetGVALinkageForVariable(variable));

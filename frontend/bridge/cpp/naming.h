@@ -238,9 +238,26 @@ class NameWriter {
     }
   }
 
+  // Sema does not number the static variables that hold the results of `get`, though those of a pack
+  // have one name. They follow the ordinary statics of that name.
+  void number_holder(const clang::VarDecl &holder) {
+    unsigned number = 1;
+    bool is_earlier = true;
+    for (const clang::Decl *decl : holder.getDeclContext()->decls()) {
+      auto *other = llvm::dyn_cast<clang::VarDecl>(decl);
+      is_earlier &= other != &holder;
+      if (other && other->isStaticLocal() && other->getIdentifier() == holder.getIdentifier())
+        number += is_earlier || !other->isImplicit();
+    }
+    const_cast<clang::ASTContext &>(context).setManglingNumber(&holder, number);
+  }
+
   // Sema numbers the local entities that other units can name. The rest are numbered as they are
   // met, and Clang's mangler is shown them in that order so that it gives the same numbers.
   unsigned local_occurrence(const clang::NamedDecl &decl, const clang::DeclContext *function) {
+    auto *variable = llvm::dyn_cast<clang::VarDecl>(&decl);
+    if (variable && variable->isImplicit() && variable->isStaticLocal() && decl.getIdentifier())
+      number_holder(*variable);
     if (decl.isExternallyVisible())
       return context.getManglingNumber(&decl) - 1;
     if (auto known = mangler.occurrences.find(&decl); known != mangler.occurrences.end())

@@ -117,6 +117,12 @@ inline bool has_extended_temporary(const clang::Stmt &expr) {
   });
 }
 
+inline bool may_ask_location(const clang::Stmt &expr) {
+  return has_part(expr, [](auto &part) {
+    return llvm::isa<clang::SourceLocExpr, clang::CXXDefaultArgExpr>(part);
+  });
+}
+
 inline rust::Slice<const uint8_t> embedded(const clang::Stmt &expr) {
   auto *embed = llvm::dyn_cast<clang::EmbedExpr>(as_expr(expr).IgnoreParenImpCasts());
   return bytes(embed ? embedded_bytes(*embed) : "");

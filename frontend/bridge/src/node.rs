@@ -150,6 +150,7 @@ pub(crate) mod ffi {
         fn offset_step(expr: &Stmt, position: usize) -> RawStep;
         fn has_side_effects(unit: &Unit, expr: &Stmt) -> bool;
         fn has_extended_temporary(expr: &Stmt) -> bool;
+        fn may_ask_location(expr: &Stmt) -> bool;
         fn embedded(expr: &Stmt) -> &[u8];
         fn variably_modified_operand(expr: &Stmt) -> usize;
         fn evaluate(unit: &Unit, expr: &Stmt) -> *const APValue;

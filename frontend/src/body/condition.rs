@@ -19,13 +19,16 @@ impl<'a> Translator<'_, 'a> {
         condition.evaluate_number(self.unit).map(|bits| bits != 0)
     }
 
-    /// The same for a part of an expression. In a default argument, `__builtin_LINE()` and its kin
-    /// depend on the use, which Clang's evaluator is not told of.
+    /// The same for a part of an expression.
     pub(super) fn fold_part(&self, condition: Expr<'a>) -> Option<bool> {
-        match self.context.default_use {
-            Some(_) => None,
-            None => self.fold(condition),
-        }
+        self.fold(condition)
+            .filter(|_| !self.depends_on_use(condition))
+    }
+
+    /// In a default argument or initialiser, `__builtin_LINE()` and its kin give the place of the
+    /// use, which Clang's evaluator is not told of.
+    pub(super) fn depends_on_use(&self, expr: Expr<'a>) -> bool {
+        self.context.default_use.is_some() && expr.may_ask_location()
     }
 
     /// Evaluates a condition that is not constant as a whole, and jumps to one of two blocks.

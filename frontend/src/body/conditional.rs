@@ -49,6 +49,8 @@ impl<'a> Translator<'_, 'a> {
             if !matches!(side.kind(self.unit), ExprKind::Throw(_)) {
                 return self.evaluate(side, goal);
             }
+            // What follows it finds nothing reachable to translate.
+            self.discard(side)?;
         }
         let choose = |this: &mut Self, goal: Goal| {
             this.either(

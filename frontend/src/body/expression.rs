@@ -4,8 +4,8 @@
 //! down, so that a class object is built in its final place and a conditional lvalue is read without
 //! its address being taken. Any other gives its natural [`Outcome`], which is then fitted to the goal.
 
-use cxxlift_abi::{Constant, Result, Type};
-use cxxlift_clang_bridge::{self as clang, Expr, ExprKind};
+use cxxlift_abi::{Constant, Result, Type, TypeId};
+use cxxlift_clang_bridge::{self as clang, Expr, ExprKind, InitList};
 use cxxlift_lowering::{Place, Value};
 
 use super::{Translator, blame, unsupported};
@@ -181,6 +181,11 @@ impl<'a> Translator<'_, 'a> {
                     this.construct_inherited(base, constructor)
                 })
             }
+            ExprKind::InitList(InitList { items: [], .. })
+                if self.ty(expr.ty().unqualified())? == TypeId::VOID =>
+            {
+                Ok(Outcome::Done)
+            }
             ExprKind::InitList(ref list) => {
                 self.in_object(expr, goal, |this, object| this.init_list(object, list))
             }
@@ -298,9 +303,7 @@ impl<'a> Translator<'_, 'a> {
         ty: clang::QualType<'a>,
     ) -> Result<Place> {
         let address = self.importer.value(self.builder.module(), address)?;
-        let address = self
-            .builder
-            .constant(cxxlift_abi::TypeId::VOID_POINTER, &address)?;
+        let address = self.builder.constant(TypeId::VOID_POINTER, &address)?;
         self.object_at(address, ty)
     }
 

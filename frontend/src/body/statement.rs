@@ -6,7 +6,7 @@
 
 use cxxlift_abi::Result;
 use cxxlift_clang_bridge::{Condition, Expr, Loop, Stmt, StmtKind};
-use cxxlift_lowering::{Block, Value};
+use cxxlift_lowering::{Block, Value, When};
 
 use super::exception::HandlerEnd;
 use super::expression::{Goal, Outcome};
@@ -230,17 +230,22 @@ impl<'a> Translator<'_, 'a> {
             return Ok(Outcome::Done);
         };
         self.in_object(expr, goal, |this, result| {
-            this.scoped(|this| {
+            let outer = this.builder.scope();
+            let cleanup = this.scoped(|this| {
                 this.statements(first.iter().copied())?;
                 let mut last = last;
-                loop {
+                let value = loop {
                     match last.kind(this.unit) {
-                        StmtKind::Expr(value) => return this.initialise(result, value),
+                        StmtKind::Expr(value) => break value,
                         StmtKind::Label(label, body) => last = this.label(label).map(|()| body)?,
                         _ => return Err(unsupported("this end of a statement expression")),
                     }
-                }
-            })
+                };
+                this.initialise(result, value)?;
+                // The destructor of a variable may throw.
+                this.builder.destroy_later(outer, result, When::Unwinding)
+            })?;
+            cleanup.map_or(Ok(()), |cleanup| this.builder.disarm(cleanup))
         })
     }
 }

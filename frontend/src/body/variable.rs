@@ -5,7 +5,7 @@
 //! static T x = f();     once, under a guard: call f into x; destroy x at exit
 //! ```
 
-use cxxlift_abi::{Align, Result, Type, VariableId};
+use cxxlift_abi::{Align, Passing, Result, Type, TypeId, VariableId};
 use cxxlift_clang_bridge::{Decl, DeclKind, Duration, Expr, ExprKind, QualType, VariableFacts};
 use cxxlift_lowering::{Place, When};
 
@@ -95,7 +95,8 @@ impl<'a> Translator<'_, 'a> {
         let class = self.builder.model().as_class(id);
         let is_result = class.is_some()
             && class == self.builder.model().as_class(self.result_type)
-            && decl.local().is_named_result;
+            && decl.local().is_named_result
+            && !self.is_better_copied(id, align)?;
         let object = if is_result {
             self.builder.result()?
         } else {
@@ -127,6 +128,15 @@ impl<'a> Translator<'_, 'a> {
         Ok(())
     }
 
+    /// The result's place has the alignment of its class and no more. A variable that needs more is
+    /// kept out of it, unless the program could tell that it is copied.
+    fn is_better_copied(&mut self, ty: TypeId, align: Option<Align>) -> Result<bool> {
+        let model = self.builder.model();
+        let is_trivial =
+            model.as_class(ty).map(|class| model.passing(class)) == Some(Passing::Trivial);
+        Ok(is_trivial && align > Some(self.align_of(ty)?))
+    }
+
     /// The value of a long array whose initialisers are all constant.
     pub(super) fn constant_table(
         &self,
@@ -134,9 +144,9 @@ impl<'a> Translator<'_, 'a> {
         initialiser: Expr<'a>,
     ) -> Option<cxxlift_clang_bridge::Constant<'a>> {
         let is_long = matches!(self.shape(object.ty()), Type::Array(..))
-            && self.context.default_use.is_none()
             && matches!(initialiser.kind(self.unit), ExprKind::InitList(list) if element_count(list.items) > MOST_STORED_ELEMENTS);
-        is_long.then(|| initialiser.evaluate(self.unit)).flatten()
+        let can_fold = is_long && !self.depends_on_use(initialiser);
+        can_fold.then(|| initialiser.evaluate(self.unit)).flatten()
     }
 
     /// Makes a variable's name designate an object.
@@ -162,9 +172,7 @@ impl<'a> Translator<'_, 'a> {
         let address = self
             .builder
             .address_of(object.ok_or_else(|| unsupported("this cleanup"))?)?;
-        let address = self
-            .builder
-            .convert(address, cxxlift_abi::TypeId::VOID_POINTER)?;
+        let address = self.builder.convert(address, TypeId::VOID_POINTER)?;
         self.builder
             .begin_cleanup(self.builder.scope(), When::Always)?;
         self.builder.call(function, &[address.into()])?;

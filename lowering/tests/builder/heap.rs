@@ -1,6 +1,6 @@
 //! `new` and `delete` with the global allocation functions.
 
-use cxxlift_abi::{Align, ClassDefinition, Field, Function, TypeId};
+use cxxlift_abi::{Align, ClassDefinition, ClassId, Field, Function, FunctionId, TypeId};
 use cxxlift_lowering::{Cookie, DeleteKind, Module, Options};
 
 use crate::support::{define, run_with};
@@ -29,8 +29,8 @@ int main() {
 }
 "#;
 
-fn run(align: Option<Align>) -> String {
-    let mut module = Module::new(Options::new());
+/// The class `S`, and its constructor.
+fn declare(module: &mut Module, align: Option<Align>) -> (ClassId, FunctionId) {
     let model = module.model_mut();
     let class = model.declare_class("S").unwrap();
     let ty = model.function_type(TypeId::VOID, []).unwrap();
@@ -42,6 +42,12 @@ fn run(align: Option<Align>) -> String {
         .with_destructor(model.add_function(Function::destructor(class, ty)).unwrap())
         .with_align(align);
     model.define_class(class, definition).unwrap();
+    (class, constructor)
+}
+
+fn run(align: Option<Align>) -> String {
+    let mut module = Module::new(Options::new());
+    let (class, constructor) = declare(&mut module, align);
     let defined = define(&mut module, "both", TypeId::VOID, &[], |builder| {
         let one = builder.new_object(class.ty(), |b, it| b.construct(it, constructor, &[]))?;
         builder.delete(one, None, DeleteKind::Ordinary)?;
@@ -51,6 +57,33 @@ fn run(align: Option<Align>) -> String {
     });
     defined.unwrap();
     run_with(module, &format!("#include <initializer_list>\n{PROGRAM}"))
+}
+
+#[test]
+fn only_a_jump_abandons_an_array_and_not_the_end_of_its_scope() {
+    let mut module = Module::new(Options::new());
+    let (class, constructor) = declare(&mut module, None);
+    let array = module.model_mut().array(class.ty(), 2).unwrap();
+    let defined = define(&mut module, "both", TypeId::VOID, &[], |builder| {
+        let out = builder.new_block();
+        for jumps in [false, true] {
+            let (place, scope) = (builder.local(array)?, builder.open_scope());
+            let mut elements = builder.begin_array(place)?;
+            for _ in 0..2 {
+                let element = builder.next_element(&mut elements)?;
+                builder.construct(element, constructor, &[])?;
+            }
+            if jumps {
+                builder.jump(out)?;
+            }
+            builder.close_scope(scope)?;
+            builder.end_array(elements)?;
+        }
+        builder.start_block(out)
+    });
+    defined.unwrap();
+    let program = format!("#include <initializer_list>\n{PROGRAM}").replace("{9, 1, 3}", "{9}");
+    assert_eq!(run_with(module, &program), "S, S, S, S, ~S, ");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The builder as a front end's author meets it, without Clang.
 
+mod branches;
 mod conversions;
 mod definitions;
 mod heap;

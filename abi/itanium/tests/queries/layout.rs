@@ -119,3 +119,13 @@ fn atomics_vectors_and_cookies() {
         );
     }
 }
+
+#[test]
+fn an_array_variable_of_sixteen_bytes_is_aligned_to_sixteen() {
+    let p = &mut Program::default();
+    for (length, expected) in [(3, 4), (4, 16), (5, 16)] {
+        let array = p.model.array(TypeId::INT, length).unwrap();
+        let align = p.abi.variable_align(&p.model, array).unwrap();
+        assert_eq!(align.get(), expected);
+    }
+}

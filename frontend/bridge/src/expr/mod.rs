@@ -71,6 +71,11 @@ impl<'a> Expr<'a> {
         ffi::has_extended_temporary(self.0)
     }
 
+    /// Whether it may hold an [`ExprKind::SourceLocation`], perhaps in a default argument.
+    pub fn may_ask_location(self) -> bool {
+        ffi::may_ask_location(self.0)
+    }
+
     /// The bytes of an [`ExprKind::Embed`] under any implicit conversions. Else there are none.
     pub fn embedded(self) -> &'a [u8] {
         ffi::embedded(self.0)
