@@ -35,10 +35,11 @@ impl Builder<'_> {
             return self.append(op, Some(ty));
         }
         op.operands_mut(|operand| *operand = self.through_memory(*operand));
-        if let Op::Compare(Compare::FLt | Compare::FLe, a, b) = op
-            && ty == Scalar::I8
-        {
-            self.signal_if_unordered(a, b);
+        match op {
+            _ if matches!(ty, Scalar::Vector(_)) => {}
+            Op::Compare(Compare::FLt | Compare::FLe, a, b) => self.signal_if_unordered(a, b),
+            Op::Convert(Convert::FloatToUnsigned, a) => self.signal_if_unordered(a, a),
+            _ => {}
         }
         let result = self.append(op, Some(ty));
         self.through_memory(result)
@@ -67,7 +68,7 @@ impl Builder<'_> {
         self.read(ty, cell, Access::Volatile)
     }
 
-    /// Ordering a NaN raises "invalid", but the instructions that compare are the quiet ones.
+    /// Ordering a NaN or converting it raises "invalid", but Cranelift tests for one quietly.
     fn signal_if_unordered(&mut self, a: Value, b: Value) {
         let is_unordered = self.append(Op::Compare(Compare::FUnordered, a, b), Some(Scalar::I8));
         let [zero, one] = [0f32, 1f32].map(|it| self.bits(Scalar::F32, it.to_bits().into()));
