@@ -126,6 +126,7 @@ impl<'a> Importer<'a> {
     }
 
     fn describe_field(&mut self, module: &mut Module, decl: Decl<'a>) -> Result<Field> {
+        self.judge(decl.attributes())?;
         let ty = self.type_of(module, decl)?;
         if let Some(class) = self.undefined_class_in(module.model(), ty) {
             self.defined_class(module, class)?;
