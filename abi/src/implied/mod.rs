@@ -134,6 +134,12 @@ impl Model {
         definition.passing().unwrap_or(Passing::Indirect)
     }
 
+    /// Whether a class's destructor is deleted, explicitly or because a part cannot be destroyed.
+    pub fn has_deleted_destructor(&self, class: ClassId) -> bool {
+        let facts = self.implied.classes.get(&class);
+        facts.is_some_and(|facts| facts.destruction.triviality == Triviality::Deleted)
+    }
+
     pub(crate) fn facts(&self, class: ClassId) -> &Facts {
         &self.implied.classes[&class]
     }

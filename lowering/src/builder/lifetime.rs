@@ -79,10 +79,22 @@ impl Builder<'_> {
         self.model().check(ty).is_ok() && self.destructor_of(ty).is_some()
     }
 
+    fn require_destructible(&self, object: Place) -> Result<()> {
+        self.own(object.builder)?;
+        let model = self.model();
+        match model.as_class(model.innermost_element(object.ty)) {
+            Some(class) if model.has_deleted_destructor(class) => {
+                let name = model.describe_type(class.ty());
+                self.fail(format!("the destructor of '{name}' is deleted"))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Destroys an object of any type, as that very type. If the destructor of an array's element
     /// throws, the other elements are still destroyed.
     pub fn destroy(&mut self, object: Place) -> Result<()> {
-        self.own(object.builder)?;
+        self.require_destructible(object)?;
         match (self.destructor_of(object.ty), self.kind(object.ty)) {
             (Some(destructor), Kind::Class(_)) => self.call_variant(object, destructor, &[]),
             (Some(_), Kind::Array(_, Some(_))) => {
@@ -101,7 +113,7 @@ impl Builder<'_> {
         object: Place,
         when: When,
     ) -> Result<Option<Cleanup>> {
-        self.own(object.builder)?;
+        self.require_destructible(object)?;
         let never_runs =
             when == When::Unwinding && self.module.options.exceptions == Exceptions::Disabled;
         if never_runs || !self.needs_destruction(object.ty) {

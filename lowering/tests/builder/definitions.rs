@@ -39,6 +39,22 @@ fn functions() -> Result<()> {
 }
 
 #[test]
+fn destroying_what_has_a_deleted_destructor() -> Result<()> {
+    let mut module = Module::new(Options::new());
+    let model = module.model_mut();
+    let class = model.declare_class("S")?;
+    let destructor = Function::destructor(class, None);
+    model.add_function(destructor.with_implementation(Implementation::Deleted))?;
+    model.define_class(class, ClassDefinition::new())?;
+    let destroys = define(&mut module, "f", TypeId::VOID, &[], |it| {
+        let object = it.local(class.ty())?;
+        it.destroy(object)
+    });
+    refused(destroys, "the destructor of 'S' is deleted");
+    Ok(())
+}
+
+#[test]
 fn objects_of_an_abstract_class() -> Result<()> {
     let mut module = Module::new(Options::new());
     let model = module.model_mut();
