@@ -1,6 +1,7 @@
 // Facts that only debug information needs. The Rust half is src/debug_facts.rs.
 #pragma once
 
+#include "precompiled/order.h"
 #include "unit.h"
 #include "words.h"
 
@@ -124,17 +125,17 @@ inline rust::Vec<rust::String> capture_names(const clang::Decl &decl) {
 }
 
 // A static data member that the source names may have been folded wherever it is used.
-inline void list_named_members(const clang::Decl &decl, rust::Vec<size_t> &found) {
+inline void list_named_members(const Unit &unit, const clang::Decl &decl, rust::Vec<size_t> &found) {
   if (auto *pattern = llvm::dyn_cast<clang::ClassTemplateDecl>(&decl)) {
     // A specialisation that is written out is reached by itself.
     if (pattern->isCanonicalDecl())
-      for (const clang::ClassTemplateSpecializationDecl *instance : pattern->specializations())
+      for (auto *instance : specialisations_in_order(unit, *pattern))
         if (instance->getSpecializationKind() == clang::TSK_ImplicitInstantiation)
-          list_named_members(*instance, found);
+          list_named_members(unit, *instance, found);
   } else if (auto *record = llvm::dyn_cast<clang::CXXRecordDecl>(&decl)) {
     if (!record->isDependentContext())
       for (const clang::Decl *member : record->decls())
-        list_named_members(*member, found);
+        list_named_members(unit, *member, found);
   } else if (llvm::isa<clang::VarDecl>(decl) && decl.isReferenced() && is_described_member(decl)) {
     found.push_back(address_of(&decl));
   }
@@ -148,7 +149,7 @@ inline void list_user_declarations(const Unit &unit, const clang::DeclContext &c
     if (llvm::isa<clang::NamespaceDecl, clang::LinkageSpecDecl>(decl))
       list_user_declarations(unit, *llvm::cast<clang::DeclContext>(decl), found);
     else if (llvm::isa<clang::CXXRecordDecl, clang::ClassTemplateDecl>(decl))
-      list_named_members(*decl, found);
+      list_named_members(unit, *decl, found);
     else if (!decl->isTemplated() && llvm::isa<clang::VarDecl, clang::EnumDecl, clang::TypedefNameDecl,
                                                clang::UsingDirectiveDecl>(decl))
       found.push_back(address_of(decl));

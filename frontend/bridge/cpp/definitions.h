@@ -4,60 +4,11 @@
 #include "entity.h"
 #include "value.h"
 
-#include "clang/Basic/SourceManager.h"
 #include "llvm/ADT/DenseSet.h"
 
 namespace cxxlift {
 
-class DefinitionFinder {
-  const Unit &unit;
-  llvm::function_ref<bool(const clang::Decl &)> is_wanted;
-  llvm::DenseSet<const clang::Decl *> seen;
-  rust::Vec<size_t> found;
-
-  void add(const clang::Decl &decl) {
-    if (!decl.isTemplated() && is_wanted(decl) && seen.insert(decl.getCanonicalDecl()).second)
-      found.push_back(address_of(&decl));
-  }
-
-  void visit(const clang::Decl &decl) {
-    if (auto *function = llvm::dyn_cast<clang::FunctionDecl>(&decl)) {
-      if (function->doesThisDeclarationHaveABody() ? !function->isImmediateFunction()
-                                                   : function->hasDefiningAttr())
-        add(decl);
-    } else if (auto *variable = llvm::dyn_cast<clang::VarDecl>(&decl)) {
-      if (variable->isThisDeclarationADefinition() == clang::VarDecl::Definition)
-        add(decl);
-      if (auto *decomposition = llvm::dyn_cast<clang::DecompositionDecl>(variable))
-        for (const clang::BindingDecl *binding : decomposition->flat_bindings())
-          if (const clang::VarDecl *holder = binding->getHoldingVar())
-            add(*holder);
-    } else if (auto *record = llvm::dyn_cast<clang::CXXRecordDecl>(&decl)) {
-      // Sema reports member functions one by one, but not inline static data members.
-      if (!record->isDependentContext())
-        for (const clang::Decl *member : record->decls())
-          if (llvm::isa<clang::VarDecl, clang::CXXRecordDecl>(member))
-            visit(*member);
-    } else if (llvm::isa<clang::NamespaceDecl, clang::LinkageSpecDecl>(decl)) {
-      for (const clang::Decl *member : llvm::cast<clang::DeclContext>(&decl)->decls())
-        visit(*member);
-    } else if (llvm::isa<clang::FileScopeAsmDecl, clang::ImportDecl, clang::ExportDecl,
-                       clang::PragmaCommentDecl>(decl)) {
-      add(decl);
-    }
-  }
-
-public:
-  DefinitionFinder(const Unit &unit, llvm::function_ref<bool(const clang::Decl &)> is_wanted)
-      : unit(unit), is_wanted(is_wanted) {}
-
-  rust::Vec<size_t> run() && {
-    // Reading from a precompiled header can add to the list.
-    for (size_t index = 0; index < unit.declarations.size(); ++index)
-      visit(*unit.declarations[index]);
-    return std::move(found);
-  }
-};
+using DeclVisitor = llvm::function_ref<void(const clang::Decl &)>;
 
 inline clang::TemplateSpecializationKind instantiation_kind(const clang::Decl &decl) {
   if (auto *function = llvm::dyn_cast<clang::FunctionDecl>(&decl))
@@ -70,12 +21,41 @@ inline bool is_instantiation(const clang::Decl &decl) {
   return clang::isTemplateInstantiation(instantiation_kind(decl));
 }
 
-// Where a definition takes its place among the others.
-inline clang::SourceLocation defined_at(const clang::Decl &decl) {
-  auto *variable = llvm::dyn_cast<clang::VarDecl>(&decl);
-  if (variable && is_instantiation(decl) && variable->getPointOfInstantiation().isValid())
-    return variable->getPointOfInstantiation();
-  return decl.getLocation();
+// Visits what a namespace, a linkage specification or a class stands for, and any other declaration
+// itself. Instantiations are left out of a scope, which they may have joined long after Sema handed
+// it over, because Sema hands over each of them too.
+inline void for_each_leaf(const clang::Decl &decl, DeclVisitor visit) {
+  if (auto *record = llvm::dyn_cast<clang::CXXRecordDecl>(&decl)) {
+    // Sema reports member functions one by one, but not inline static data members.
+    if (!record->isDependentContext())
+      for (const clang::Decl *member : record->decls())
+        if (llvm::isa<clang::VarDecl, clang::CXXRecordDecl>(member) && !is_instantiation(*member))
+          for_each_leaf(*member, visit);
+  } else if (llvm::isa<clang::NamespaceDecl, clang::LinkageSpecDecl>(decl)) {
+    for (const clang::Decl *member : llvm::cast<clang::DeclContext>(&decl)->decls())
+      if (!is_instantiation(*member))
+        for_each_leaf(*member, visit);
+  } else if (!llvm::isa<clang::TypeDecl>(decl) && !decl.isTemplated()) {
+    visit(decl);
+  }
+}
+
+inline void for_each_definition(const clang::Decl &leaf, DeclVisitor visit) {
+  if (auto *function = llvm::dyn_cast<clang::FunctionDecl>(&leaf)) {
+    if (function->doesThisDeclarationHaveABody() ? !function->isImmediateFunction()
+                                                 : function->hasDefiningAttr())
+      visit(leaf);
+  } else if (auto *variable = llvm::dyn_cast<clang::VarDecl>(&leaf)) {
+    if (variable->isThisDeclarationADefinition() == clang::VarDecl::Definition)
+      visit(leaf);
+    if (auto *decomposition = llvm::dyn_cast<clang::DecompositionDecl>(variable))
+      for (const clang::BindingDecl *binding : decomposition->flat_bindings())
+        if (const clang::VarDecl *holder = binding->getHoldingVar())
+          visit(*holder);
+  } else if (llvm::isa<clang::FileScopeAsmDecl, clang::ImportDecl, clang::ExportDecl,
+                       clang::PragmaCommentDecl>(leaf)) {
+    visit(leaf);
+  }
 }
 
 inline bool is_required(const Unit &unit, const clang::Decl &decl) {
@@ -87,25 +67,39 @@ inline bool is_required(const Unit &unit, const clang::Decl &decl) {
                       (variable->isUsed() && !static_value(unit, *variable)));
 }
 
-inline rust::Vec<size_t> required_definitions(const Unit &unit) {
-  auto found = DefinitionFinder(unit, [&](auto &decl) { return is_required(unit, decl); }).run();
-  // A precompiled header hands its definitions over in the order in which it has stored them.
-  auto decl = [](size_t address) { return reinterpret_cast<const clang::Decl *>(address); };
-  auto precompiled = std::stable_partition(found.begin(), found.end(), [&](size_t address) {
-    return decl(address)->isFromASTFile() &&
-           instantiation_kind(*decl(address)) != clang::TSK_ImplicitInstantiation;
-  });
-  std::stable_sort(found.begin(), precompiled, [&](size_t first, size_t second) {
-    return unit.context.getSourceManager().isBeforeInTranslationUnit(defined_at(*decl(first)),
-                                                                     defined_at(*decl(second)));
-  });
+// How much of a precompiled header is read for a search.
+enum class Search { Required, All };
+
+// The leaves of the unit's precompiled headers, in the order in which Sema handed them over.
+// Defined in precompiled/notes.h.
+std::vector<const clang::Decl *> precompiled_leaves(const Unit &unit, Search search);
+
+inline rust::Vec<size_t> find_definitions(const Unit &unit, Search search,
+                                          llvm::function_ref<bool(const clang::Decl &)> is_wanted) {
+  llvm::DenseSet<const clang::Decl *> seen;
+  rust::Vec<size_t> found;
+  auto visit = [&](const clang::Decl &leaf) {
+    for_each_definition(leaf, [&](const clang::Decl &decl) {
+      if (is_wanted(decl) && seen.insert(decl.getCanonicalDecl()).second)
+        found.push_back(address_of(&decl));
+    });
+  };
+  for (const clang::Decl *leaf : precompiled_leaves(unit, search))
+    visit(*leaf);
+  for (const clang::Decl *decl : unit.declarations)
+    for_each_leaf(*decl, visit);
   return found;
 }
 
+inline rust::Vec<size_t> required_definitions(const Unit &unit) {
+  return find_definitions(unit, Search::Required,
+                          [&](auto &decl) { return is_required(unit, decl); });
+}
+
 inline rust::Vec<size_t> all_definitions(const Unit &unit) {
-  return DefinitionFinder(unit, [](auto &decl) {
-           return llvm::isa<clang::FunctionDecl, clang::VarDecl>(decl);
-         }).run();
+  return find_definitions(unit, Search::All, [](auto &decl) {
+    return llvm::isa<clang::FunctionDecl, clang::VarDecl>(decl);
+  });
 }
 
 } // namespace cxxlift

@@ -1,18 +1,15 @@
 // Precompiles the headers that a source file starts with. Included by prefix.h.
 //
 // Whatever would make a later compilation differ from one that reads those headers itself spoils
-// the result.
+// the result. precompiled/state.h has the account of what that can be.
 #pragma once
 
-#include "decl.h"
+#include "precompiled/early.h"
+#include "precompiled/state.h"
 
-#include "clang/Frontend/FrontendAction.h"
 #include "clang/Frontend/MultiplexConsumer.h"
 #include "clang/Frontend/Utils.h"
-#include "clang/Lex/Preprocessor.h"
 #include "clang/Lex/PreprocessorOptions.h"
-#include "clang/Sema/Sema.h"
-#include "clang/Serialization/ASTWriter.h"
 
 namespace cxxlift {
 
@@ -22,7 +19,18 @@ class WatchedFileSystem final : public llvm::vfs::ProxyFileSystem {
 
   void report(const llvm::Twine &path) { will_look_at(watcher, bytes(path.str())); }
 
+  // A pipe or a device can be read only once, and that must be left to the compilation.
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> open(const llvm::Twine &path) {
+    if (auto found = status(path); found && found->isOther()) {
+      met_special_file = true;
+      return std::make_error_code(std::errc::not_supported);
+    }
+    return ProxyFileSystem::openFileForRead(path);
+  }
+
 public:
+  bool met_special_file = false;
+
   explicit WatchedFileSystem(Watcher &watcher)
       : ProxyFileSystem(llvm::vfs::getRealFileSystem()), watcher(watcher) {}
 
@@ -35,8 +43,11 @@ public:
     return ProxyFileSystem::exists(path);
   }
   llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const llvm::Twine &path) override {
-    report(path);
-    return ProxyFileSystem::openFileForRead(path);
+    return open(path);
+  }
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>>
+  openFileForReadBinary(const llvm::Twine &path) override {
+    return open(path);
   }
 };
 
@@ -60,86 +71,88 @@ public:
   void finishedMainFile(clang::DiagnosticsEngine &) override {}
 };
 
-// Notices the macros whose values depend on the time or on the main file.
-class MacroInspector final : public clang::PPCallbacks {
-  bool &is_spoiled;
+// Takes an entry's notes, and decides whether it is faithful.
+class PrefixInspector final : public Recorder {
+  Notes &notes;
+  EarlyInstantiation &early;
+  llvm::IntrusiveRefCntPtr<Inquiry> inquiry;
+  const void *first_warnings;
 
-public:
-  explicit MacroInspector(bool &is_spoiled) : is_spoiled(is_spoiled) {}
-
-  void MacroExpands(const clang::Token &name, const clang::MacroDefinition &macro,
-                    clang::SourceRange, const clang::MacroArgs *) override {
-    is_spoiled |= macro.getMacroInfo()->isBuiltinMacro() &&
-                  llvm::is_contained({"__DATE__", "__TIME__", "__TIMESTAMP__", "__BASE_FILE__"},
-                                     name.getIdentifierInfo()->getName());
+  // A warning in a header would not be shown again.
+  bool is_sound() const {
+    const clang::DiagnosticConsumer &counter = unit.compiler.getDiagnosticClient();
+    return notes.is_faithful && counter.getNumWarnings() == 0 && counter.getNumErrors() == 0;
   }
-};
 
-class PrefixInspector final : public clang::SemaConsumer {
-  Unit unit;
-  bool &is_spoiled;
-  clang::Sema *sema = nullptr;
-  // How many of Sema's pending instantiations have been sorted, and those taken out.
-  size_t sorted = 0;
-  std::deque<clang::Sema::PendingImplicitInstantiation> postponed;
-
-  // A reader is given a variable whose initialiser has no effects only when something uses it,
-  // which is too late to initialise it in its turn.
-  bool is_initialised_late(const clang::Decl &decl) {
-    auto *variable = llvm::dyn_cast<clang::VarDecl>(&decl);
-    return variable && !variable->hasConstantInitialization() && !is_instantiation(decl) &&
-           !unit.context.DeclMustBeEmitted(variable) && !static_value(unit, *variable);
+  // A reader gives the files that `-include` names the last state of the warnings, not the first.
+  bool keeps_warnings_of_forced_files() const {
+    return unit.compiler.getPreprocessorOpts().Includes.empty() ||
+           warning_state(unit.compiler.getDiagnostics()) == first_warnings;
   }
 
 public:
-  PrefixInspector(clang::CompilerInstance &compiler, bool &is_spoiled)
-      : unit{compiler, compiler.getASTContext()}, is_spoiled(is_spoiled) {}
+  PrefixInspector(clang::CompilerInstance &compiler, Notes &notes, EarlyInstantiation &early)
+      : Recorder(compiler), notes(notes), early(early), inquiry(new Inquiry(notes.is_faithful)),
+        first_warnings(warning_state(compiler.getDiagnostics())) {
+    clang::Preprocessor &preprocessor = compiler.getPreprocessor();
+    preprocessor.addPPCallbacks(
+        std::make_unique<PreprocessorInspector>(preprocessor, notes.is_faithful));
+    preprocessor.addPPCallbacks(std::make_unique<EmbedInspector>(notes.is_faithful));
+    preprocessor.addPPCallbacks(
+        std::make_unique<LayoutWarnings>(compiler.getDiagnostics(), notes.is_faithful));
+  }
 
-  void InitializeSema(clang::Sema &started) override { sema = &started; }
+  void InitializeSema(clang::Sema &sema) override { inquiry->start(sema); }
+  clang::ASTMutationListener *GetASTMutationListener() override { return inquiry.get(); }
 
-  // What the user's headers instantiate may depend on declarations later in the file, so it waits
-  // for the end of the file as usual. What system headers instantiate is done now.
+  // Parsing stops as soon as the entry is spoiled.
   bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
-    auto &pending = sema->PendingInstantiations;
-    unit.declarations.insert(unit.declarations.end(), group.begin(), group.end());
-    if (group.isNull() || sema->inTemplateInstantiation() || is_instantiation(**group.begin()))
-      return true;
-    sorted = std::min(sorted, pending.size());
-    if (!unit.context.getSourceManager().isInSystemHeader((*group.begin())->getLocation())) {
-      postponed.insert(postponed.end(), pending.begin() + sorted, pending.end());
-      pending.resize(sorted);
-    }
-    sorted = pending.size();
-    return true;
+    if (!group.isNull())
+      early.parsed(unit.compiler.getSema(), **group.begin());
+    return Recorder::HandleTopLevelDecl(group) && is_sound();
+  }
+
+  void HandleTagDeclDefinition(clang::TagDecl *tag) override {
+    notes.is_faithful &= !LayoutWarnings::may_concern(*tag) && !has_placeholders(*tag);
   }
 
   void HandleTranslationUnit(clang::ASTContext &) override {
-    sema->PendingInstantiations.insert(sema->PendingInstantiations.end(), postponed.begin(),
-                                       postponed.end());
-    is_spoiled |=
-        !DefinitionFinder(unit, [&](auto &decl) { return is_initialised_late(decl); }).run().empty();
-    // Clang does not save the fields that -Wunused-private-field is watching. They travel in a list
-    // that it does save, from which `Referee` takes them back.
-    for (const clang::NamedDecl *field : sema->UnusedPrivateFields)
-      sema->UnusedFileScopedDecls.push_back(llvm::cast<clang::FieldDecl>(field));
+    clang::Sema &sema = unit.compiler.getSema();
+    auto is_fit = [&] { return is_sound() && is_at_rest(sema); };
+    notes.is_faithful =
+        is_fit() && keeps_warnings_of_forced_files() && note_pushed_macros(sema.PP, notes);
+    if (notes.is_faithful) {
+      reopen_global_scope(sema);
+      inquiry->start_instantiating();
+      notes.is_faithful = early.run(sema, unit, notes, is_fit);
+    }
+    if (!notes.is_faithful) {
+      sema.Diags.Report(giving_up(sema.Diags));
+      return;
+    }
+    note_definitions(unit, notes);
+    note_state(sema, notes);
+    inquiry->finish(notes);
   }
 };
 
 class PrecompileAction final : public clang::ASTFrontendAction {
+  EarlyInstantiation &early;
+
 public:
   std::shared_ptr<clang::PCHBuffer> image = std::make_shared<clang::PCHBuffer>();
-  bool is_spoiled = false;
+
+  explicit PrecompileAction(EarlyInstantiation &early) : early(early) {}
 
   clang::TranslationUnitKind getTranslationUnitKind() override { return clang::TU_Prefix; }
 
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler,
                                                         llvm::StringRef) override {
-    compiler.getPreprocessor().addPPCallbacks(std::make_unique<MacroInspector>(is_spoiled));
     std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
-    consumers.push_back(std::make_unique<PrefixInspector>(compiler, is_spoiled));
+    consumers.push_back(std::make_unique<PrefixInspector>(compiler, *Notes::of(compiler), early));
     consumers.push_back(std::make_unique<clang::PCHGenerator>(
         compiler.getPreprocessor(), compiler.getModuleCache(), "", "", image,
-        compiler.getCodeGenOpts(), llvm::ArrayRef<std::shared_ptr<clang::ModuleFileExtension>>()));
+        compiler.getCodeGenOpts(), compiler.getFrontendOpts().ModuleFileExtensions));
     return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
   }
 };
@@ -148,8 +161,9 @@ inline llvm::StringRef string_ref(rust::Slice<const uint8_t> text) {
   return {reinterpret_cast<const char *>(text.data()), text.size()};
 }
 
-inline void precompile_prefix(const Job &job, rust::Slice<const uint8_t> path,
-                              rust::Slice<const uint8_t> text, Watcher &watcher) {
+inline void try_to_precompile(const Job &job, rust::Slice<const uint8_t> path,
+                              rust::Slice<const uint8_t> text, EarlyInstantiation &early,
+                              Watcher &watcher) {
   auto invocation = std::make_shared<clang::CompilerInvocation>(job.invocation);
   clang::FrontendOptions &frontend = invocation->getFrontendOpts();
   frontend.Inputs = {{string_ref(path), frontend.Inputs[0].getKind()}};
@@ -157,23 +171,33 @@ inline void precompile_prefix(const Job &job, rust::Slice<const uint8_t> path,
   frontend.DisableFree = false;
   invocation->getDependencyOutputOpts() = {};
   invocation->getLangOpts().CompilingPCH = true;
-  invocation->getLangOpts().PCHInstantiateTemplates = true;
+  invocation->getLangOpts().PCHInstantiateTemplates = false;
+  Notes::attach(*invocation);
   invocation->getPreprocessorOpts().addRemappedFile(
       string_ref(path), llvm::MemoryBuffer::getMemBufferCopy(string_ref(text)).release());
 
   clang::DiagnosticConsumer counter;
   auto dependencies = std::make_shared<DependencyLog>(string_ref(path));
-  PrecompileAction action;
+  auto files = llvm::makeIntrusiveRefCnt<WatchedFileSystem>(watcher);
+  PrecompileAction action(early);
   clang::CompilerInstance compiler(std::move(invocation));
-  compiler.createVirtualFileSystem(llvm::makeIntrusiveRefCnt<WatchedFileSystem>(watcher));
+  compiler.createVirtualFileSystem(files);
   compiler.createDiagnostics(&counter, false);
   compiler.setVerboseOutputStream(llvm::nulls());
   compiler.addDependencyCollector(dependencies);
-  // A warning in a header would not be shown again.
-  if (compiler.ExecuteAction(action) && counter.getNumWarnings() == 0 && !action.is_spoiled &&
+  if (compiler.ExecuteAction(action) && counter.getNumWarnings() == 0 && !files->met_special_file &&
       action.image->IsComplete)
     precompiled(watcher, bytes({action.image->Data.data(), action.image->Data.size()}),
                 bytes(dependencies->entries));
+}
+
+inline void precompile_prefix(const Job &job, rust::Slice<const uint8_t> path,
+                              rust::Slice<const uint8_t> text, Watcher &watcher) {
+  EarlyInstantiation first, second;
+  try_to_precompile(job, path, text, first, watcher);
+  second.limit = first.limit;
+  if (first.limit != EarlyInstantiation::unlimited)
+    try_to_precompile(job, path, text, second, watcher);
 }
 
 } // namespace cxxlift

@@ -7,6 +7,7 @@
 #include "cxxlift-clang-bridge/src/prefix.rs.h"
 
 #include "precompile.h"
+#include "precompiled/by_hand.h"
 
 #include "clang/Frontend/TextDiagnosticPrinter.h"
 #include "llvm/Support/BuryPointer.h"
@@ -22,6 +23,9 @@ inline rust::Slice<const uint8_t> job_source(const Job &job) {
   bool is_plain =
       input.isFile() && input.getFile() != "-" && !input.getKind().isPreprocessed() &&
       it.getPreprocessorOpts().ImplicitPCHInclude.empty() &&
+      !it.getLangOpts().MSVCCompat && it.getFrontendOpts().ModuleMapFiles.empty() &&
+      it.getHeaderSearchOpts().PrebuiltModuleFiles.empty() &&
+      it.getHeaderSearchOpts().PrebuiltModulePaths.empty() &&
       it.getFrontendOpts().ModuleFiles.empty() && !it.getHeaderSearchOpts().ImplicitModuleMaps &&
       !it.getHeaderSearchOpts().Verbose && it.getHeaderSearchOpts().VFSOverlayFiles.empty() &&
       !dependencies.ShowHeaderIncludes && dependencies.HeaderIncludeOutputFile.empty() &&
@@ -47,59 +51,81 @@ inline rust::Vec<uint8_t> job_options(const Job &job) {
 }
 
 // Holds diagnostics back until it is known that they are what they would be without the prefix.
-// One that points into the prefix would show the wrong chain of includes, an error's suggestions
-// depend on what has been read from it, and with one Clang does not colour the quoted source.
 class HeldDiagnostics final : public clang::TextDiagnosticPrinter {
 public:
-  bool may_differ = false;
+  bool is_faithful = true;
 
   using TextDiagnosticPrinter::TextDiagnosticPrinter;
 
   void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
                         const clang::Diagnostic &diagnostic) override {
-    clang::SourceLocation at = diagnostic.getLocation();
-    may_differ |= level >= clang::DiagnosticsEngine::Error || at.isInvalid() || at.isMacroID() ||
-                  diagnostic.getSourceManager().isLoadedSourceLocation(at) ||
-                  diagnostic.getDiags()->getDiagnosticOptions().ShowColors;
+    is_faithful = is_faithful && !may_differ(level, diagnostic);
     TextDiagnosticPrinter::HandleDiagnostic(level, diagnostic);
   }
 };
 
 // Runs before the consumer, which it keeps from a unit that will be parsed again.
 class Referee final : public clang::SemaConsumer {
-  llvm::function_ref<bool()> accept;
+  clang::CompilerInstance &compiler;
+  const Notes &notes;
+  bool &is_faithful;
+  llvm::function_ref<void()> accept;
+  Contradictions contradictions;
 
 public:
-  explicit Referee(llvm::function_ref<bool()> accept) : accept(accept) {}
+  Referee(clang::CompilerInstance &compiler, bool &is_faithful, llvm::function_ref<void()> accept)
+      : compiler(compiler), notes(*Notes::of(compiler)), is_faithful(is_faithful), accept(accept) {
+    compiler.getPreprocessor().addPPCallbacks(
+        std::make_unique<LayoutWarnings>(compiler.getDiagnostics(), is_faithful));
+  }
 
-  // Takes back the fields that `PrefixInspector` has put among the unused declarations.
   void InitializeSema(clang::Sema &sema) override {
-    auto *source = llvm::dyn_cast_or_null<clang::ExternalSemaSource>(sema.Context.getExternalSource());
-    auto &unused = sema.UnusedFileScopedDecls;
-    auto fields = std::stable_partition(unused.begin(source), unused.end(), [](auto *decl) {
-      return !llvm::isa<clang::FieldDecl>(decl);
-    });
-    sema.UnusedPrivateFields.insert(fields, unused.end());
-    unused.erase(fields, unused.end());
+    is_faithful &= restore_state(sema, notes);
+    contradictions.start(notes);
+    EarlyInstantiation::resume(sema, *compiler.getASTReader());
+  }
+
+  clang::ASTMutationListener *GetASTMutationListener() override { return &contradictions; }
+
+  void HandleInterestingDecl(clang::DeclGroupRef) override {}
+
+  // Parsing stops as soon as it is known to be in vain.
+  bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
+    for (const clang::Decl *decl : group)
+      contradictions.parsed(*decl);
+    return is_faithful;
+  }
+
+  void HandleTagDeclDefinition(clang::TagDecl *tag) override {
+    is_faithful &= !LayoutWarnings::may_concern(*tag);
   }
 
   void HandleTranslationUnit(clang::ASTContext &context) override {
-    clang::DiagnosticsEngine &diagnostics = context.getDiagnostics();
-    if (!accept())
-      diagnostics.Report(diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Error, "abandoned"));
+    clang::Sema &sema = compiler.getSema();
+    reopen_global_scope(sema);
+    unsigned warnings = sema.Diags.getNumWarnings();
+    // A module declaration would have been refused for coming after the prefix.
+    if (is_faithful && !context.getCurrentNamedModule() && !contradictions.exist(sema, notes) &&
+        !EarlyInstantiation::is_overruled(Unit{compiler, context}, notes) && is_faithful &&
+        sema.Diags.getNumWarnings() == warnings)
+      accept();
+    else
+      sema.Diags.Report(giving_up(sema.Diags));
   }
 };
 
 class ResumeAction final : public clang::WrapperFrontendAction {
   size_t skipped;
   clang::DependencyFileGenerator *dependencies;
-  llvm::function_ref<bool()> accept;
+  bool &is_faithful;
+  llvm::function_ref<void()> accept;
 
 public:
   ResumeAction(std::unique_ptr<clang::FrontendAction> action, size_t skipped,
-               clang::DependencyFileGenerator *dependencies, llvm::function_ref<bool()> accept)
+               clang::DependencyFileGenerator *dependencies, bool &is_faithful,
+               llvm::function_ref<void()> accept)
       : WrapperFrontendAction(std::move(action)), skipped(skipped), dependencies(dependencies),
-        accept(accept) {}
+        is_faithful(is_faithful), accept(accept) {}
 
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler,
                                                         llvm::StringRef file) override {
@@ -107,7 +133,7 @@ public:
     if (dependencies)
       dependencies->attachToPreprocessor(compiler.getPreprocessor());
     std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
-    consumers.push_back(std::make_unique<Referee>(accept));
+    consumers.push_back(std::make_unique<Referee>(compiler, is_faithful, accept));
     consumers.push_back(WrapperFrontendAction::CreateASTConsumer(compiler, file));
     return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
   }
@@ -134,6 +160,7 @@ inline void compile_after_prefix(const Job &job, rust::Slice<const uint8_t> imag
   auto invocation = std::make_shared<clang::CompilerInvocation>(job.invocation);
   invocation->getPreprocessorOpts().ImplicitPCHInclude = image_path;
   invocation->getDependencyOutputOpts() = {};
+  Notes::attach(*invocation);
   std::optional<clang::DependencyFileGenerator> dependencies;
   if (!job.invocation.getDependencyOutputOpts().OutputFile.empty())
     replay(job, string_ref(dependency_log),
@@ -144,14 +171,12 @@ inline void compile_after_prefix(const Job &job, rust::Slice<const uint8_t> imag
   HeldDiagnostics printer(messages, invocation->getDiagnosticOpts());
   bool is_accepted = false;
   auto accept = [&] {
-    is_accepted = !printer.may_differ;
-    if (is_accepted)
-      llvm::errs() << std::exchange(held, {});
-    return is_accepted;
+    is_accepted = true;
+    llvm::errs() << std::exchange(held, {});
   };
 
-  auto action = std::make_unique<ResumeAction>(job.make_action(), skipped,
-                                               dependencies ? &*dependencies : nullptr, accept);
+  auto action = std::make_unique<ResumeAction>(
+      job.make_action(), skipped, dependencies ? &*dependencies : nullptr, printer.is_faithful, accept);
   auto compiler = std::make_unique<clang::CompilerInstance>(std::move(invocation));
   compiler->createVirtualFileSystem(files);
   compiler->createDiagnostics(&printer, false);

@@ -4,13 +4,10 @@
 #include "heap.h"
 #include "job.h"
 #include "pragmas.h"
-#include "unit.h"
+#include "recorder.h"
 
 #include "cxxlift-clang-bridge/src/session.rs.h"
 
-#include "clang/AST/ASTConsumer.h"
-#include "clang/AST/DeclCXX.h"
-#include "clang/AST/DeclGroup.h"
 #include "clang/Basic/DiagnosticDriver.h"
 #include "clang/Basic/SourceManager.h"
 #include "clang/Basic/Stack.h"
@@ -27,25 +24,13 @@
 
 namespace cxxlift {
 
-class Collector final : public clang::ASTConsumer {
-  Unit unit;
+class Collector final : public Recorder {
   Consumer &consumer;
 
 public:
   Collector(clang::CompilerInstance &compiler, Consumer &consumer)
-      : unit{compiler, compiler.getASTContext()}, consumer(consumer) {}
+      : Recorder(compiler), consumer(consumer) {}
 
-  bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
-    unit.declarations.insert(unit.declarations.end(), group.begin(), group.end());
-    return true;
-  }
-  void HandleInlineFunctionDefinition(clang::FunctionDecl *function) override {
-    unit.declarations.push_back(function);
-  }
-  void HandleCXXStaticMemberVarInstantiation(clang::VarDecl *variable) override {
-    unit.declarations.push_back(variable);
-  }
-  void HandleVTable(clang::CXXRecordDecl *record) override { unit.vtables.push_back(record); }
   void HandleTranslationUnit(clang::ASTContext &context) override {
     if (!context.getDiagnostics().hasErrorOccurred())
       consume(consumer, unit);
@@ -69,7 +54,7 @@ inline std::unique_ptr<clang::FrontendAction> choose_action(clang::frontend::Act
                                                             Consumer &consumer) {
   switch (kind) {
   case clang::frontend::EmitObj:
-    return std::make_unique<CollectAction>(consumer);
+    return with_notes(std::make_unique<CollectAction>(consumer));
   case clang::frontend::ParseSyntaxOnly:
     return std::make_unique<clang::SyntaxOnlyAction>();
   case clang::frontend::PrintPreprocessedInput:
@@ -77,7 +62,7 @@ inline std::unique_ptr<clang::FrontendAction> choose_action(clang::frontend::Act
   case clang::frontend::RunPreprocessorOnly:
     return std::make_unique<clang::PreprocessOnlyAction>();
   case clang::frontend::GeneratePCH:
-    return std::make_unique<clang::GeneratePCHAction>();
+    return with_notes(std::make_unique<clang::GeneratePCHAction>());
   default:
     return nullptr;
   }

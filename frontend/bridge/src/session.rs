@@ -180,8 +180,7 @@ pub struct Position<'a> {
 impl<'a> Unit<'a> {
     /// The top-level declarations, inline member functions and template instantiations, in the
     /// order in which Sema finished them. A namespace stands for its members, and an entry may repeat.
-    ///
-    /// This is a copy, because reading from a precompiled header can add to the list.
+    /// Those of a precompiled header are left out.
     pub fn declarations(self) -> Vec<Decl<'a>> {
         // SAFETY: the list holds `clang::Decl` pointers.
         unsafe { handle::slice(ffi::unit_declarations(self.0)) }.to_vec()

@@ -3,6 +3,8 @@
 //! The scan stops at anything that it is not sure of, and at any comment that Clang might warn
 //! about, because Clang never sees the bytes that the prefix replaces.
 
+use std::ffi::OsString;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
 /// The name of the file that holds a prefix, which exists only in Clang's memory.
@@ -32,7 +34,7 @@ impl Prefix {
             } else if let Some((header, next)) = include(line) {
                 prefix.text.extend([b"#include ", header, b"\n"].concat());
                 if header.starts_with(b"\"") {
-                    prefix.path = source.with_file_name(FILE_NAME);
+                    prefix.path = beside(source);
                 }
                 prefix.length = contents.len() - next.len();
                 rest = next;
@@ -42,6 +44,15 @@ impl Prefix {
         }
         (prefix.length > 0).then_some(prefix)
     }
+}
+
+/// The prefix's name in the source's directory. That is spelled exactly as in the source's name,
+/// which `Path` would tidy, because it becomes part of the names of the headers found there.
+fn beside(source: &Path) -> PathBuf {
+    let source = source.as_os_str().as_bytes();
+    let directory = source.iter().rposition(|&byte| byte == b'/');
+    let directory = &source[..directory.map_or(0, |slash| slash + 1)];
+    OsString::from_vec([directory, FILE_NAME.as_bytes()].concat()).into()
 }
 
 /// The header that a line includes, with its brackets or quotes, and what follows the line.

@@ -1,5 +1,11 @@
 //! The header cache never changes a result, and survives what can happen to its directory.
 
+mod by_hand;
+mod comparison;
+mod fixtures;
+mod later_declarations;
+mod state;
+
 use crate::project::Project;
 
 const MAIN: &str = "#include <value.h>\nextern \"C\" int printf(const char*, ...);\n\
@@ -29,26 +35,6 @@ fn build_with(project: &Project, command: &str, arguments: &str) -> String {
     format!("{} {}", usage.unwrap_or("unused"), project.run("./program"))
 }
 
-/// The status, the diagnostics and the dependency file are the same without the cache, when it is
-/// filled and when it is reused. Gives the first two.
-#[track_caller]
-fn unchanged_by_cache(project: &Project, arguments: &str) -> String {
-    let outcome = |cache: &str| {
-        let messages = project.run(&format!(
-            "rm -f out.d; cxxlift --header-cache={cache} -c -MF out.d {arguments} -o out.o 2>&1 \
-             || echo status $?"
-        ));
-        (
-            messages,
-            std::fs::read_to_string(project.path("out.d")).ok(),
-        )
-    };
-    let expected = outcome("");
-    assert_eq!(outcome("cache"), expected);
-    assert_eq!(outcome("cache"), expected);
-    expected.0
-}
-
 #[test]
 fn it_is_reused_across_edits_and_files() {
     let other = format!(
@@ -63,19 +49,6 @@ fn it_is_reused_across_edits_and_files() {
     let report = project
         .messages("CXXLIFT_HEADER_CACHE=cache cxxlift -ftime-report -Iearly -Ilate -c main.cpp");
     assert!(report.contains("(cache hit)"), "{report}");
-}
-
-#[test]
-fn standard_headers_give_the_same_object() {
-    let source = "#include <iostream>\n#include <map>\n#include <string>\n\
-                  int main() { std::map<std::string, int> m{{\"a\", 1}}; std::cout << m[\"a\"]; }\n";
-    let project = Project::new(&[("main.cpp", source)]);
-    assert_eq!(build(&project, "-std=c++20 main.cpp"), "miss 1");
-    project.run(
-        "cxxlift -Iearly -Ilate -std=c++20 -c main.cpp -o plain.o; \
-         cxxlift -Iearly -Ilate -std=c++20 -c main.cpp --header-cache=cache -o cached.o; \
-         cmp plain.o cached.o",
-    );
 }
 
 #[test]
@@ -119,89 +92,6 @@ fn a_header_that_shadows_another_is_a_miss() {
     assert_eq!(build(&project, "src/quoted.cpp"), "miss 2");
     project.run("sed s/1/3/ late/value.h > src/value.h");
     assert_eq!(build(&project, "src/quoted.cpp"), "miss 3");
-}
-
-#[test]
-fn headers_mean_what_they_would_without_it() {
-    let later_overload = "struct tag {};\ntemplate <class T> int pick(T) { return 1; }\n\
-                          template <class T> int call(T t) { return pick(t); }\n\
-                          inline int value() { return call(tag()); }\n";
-    let order = "inline int next() { static int n; return ++n; }\n\
-                 namespace a { int first = next(); }\nint second = next();\n\
-                 inline int value() { return 10 * a::first + second; }\n";
-    let no_effects = "int source = 1;\nstatic int copy = source;\nint changed = source = 2;\n\
-                      inline int value() { return copy; }\n";
-    let main_file = "inline int value() { return sizeof __BASE_FILE__; }\n";
-    let main = format!("{MAIN}int pick(tag) {{ return 2; }}\n");
-    for (header, main, expected) in [
-        (later_overload, main.as_str(), "miss 2"),
-        (order, MAIN, "miss 12"),
-        (no_effects, MAIN, "unused 1"),
-        (main_file, MAIN, "unused 9"),
-    ] {
-        let project = project(&[("late/value.h", header), ("main.cpp", main)]);
-        assert_eq!(build(&project, "main.cpp"), expected, "{header}");
-    }
-}
-
-#[test]
-fn dependency_files_stay_the_same() {
-    let project = project(&[
-        (
-            "src/a.cpp",
-            "#include \"a.h\"\n#include <stddef.h>\nint x;\n#include <value.h>\n#include \"a.h\"\n",
-        ),
-        (
-            "src/a.h",
-            "#pragma once\n#include <limits.h>\n#include \"../b.h\"\nstruct a {};\n",
-        ),
-        ("b.h", "#ifndef FORCED\n#error\n#endif\n"),
-        ("forced.h", "#define FORCED\nstruct forced {};\n"),
-    ]);
-    let flags = "-Iearly -Ilate -include forced.h";
-    for form in ["-MD", "-MMD -MP"] {
-        assert_eq!(
-            unchanged_by_cache(&project, &format!("{form} {flags} ./src/a.cpp")),
-            ""
-        );
-    }
-    assert_eq!(
-        build(&project, "-include forced.h ./src/a.cpp main.cpp --jobs=1"),
-        "hit 1"
-    );
-}
-
-#[test]
-fn diagnostics_stay_the_same() {
-    let template = "template <class T> int f(T t) { return t.missing; }\n";
-    let private_field = "class c { int idle; public: c(); };\n";
-    for (header, rest, expected) in [
-        (
-            "\n",
-            "void f() { int idle; }",
-            "main.cpp:3:16: warning: unused variable",
-        ),
-        ("\n", "int x = y;", "status 1"),
-        ("#warning careful\n", "", "In file included from main.cpp:2"),
-        ("syntax error\n", "", "In file included from main.cpp:2"),
-        ("static void idle() {}\n", "", "unused function"),
-        (
-            template,
-            "int x = f(1);",
-            "In file included from main.cpp:2",
-        ),
-        (
-            private_field,
-            "c::c() {}",
-            "private field 'idle' is not used",
-        ),
-    ] {
-        let main = format!("// The first line.\n#include \"a.h\"\n{rest}\n");
-        let project = Project::new(&[("a.h", header), ("main.cpp", &main)]);
-        let messages = unchanged_by_cache(&project, "-MD -Wall -fdiagnostics-color=never main.cpp");
-        assert!(messages.contains(expected), "{messages}");
-        unchanged_by_cache(&project, "-MD -Wall -fdiagnostics-color=always main.cpp");
-    }
 }
 
 #[test]

@@ -1,0 +1,44 @@
+// Lists what Sema hands over as it parses.
+//
+// A compilation and the making of a precompiled header share this, so that a header's notes
+// (precompiled/notes.h) hold the very list that its text would have given.
+#pragma once
+
+#include "unit.h"
+
+#include "clang/AST/DeclCXX.h"
+#include "clang/AST/DeclGroup.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Frontend/FrontendAction.h"
+#include "clang/Sema/SemaConsumer.h"
+
+namespace cxxlift {
+
+class Recorder : public clang::SemaConsumer {
+protected:
+  Unit unit;
+
+public:
+  explicit Recorder(clang::CompilerInstance &compiler) : unit{compiler, compiler.getASTContext()} {}
+
+  bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
+    unit.declarations.insert(unit.declarations.end(), group.begin(), group.end());
+    return true;
+  }
+  void HandleInlineFunctionDefinition(clang::FunctionDecl *function) override {
+    unit.declarations.push_back(function);
+  }
+  void HandleCXXStaticMemberVarInstantiation(clang::VarDecl *variable) override {
+    unit.declarations.push_back(variable);
+  }
+  void HandleVTable(clang::CXXRecordDecl *record) override { unit.vtables.push_back(record); }
+
+  // Clang's reader offers only some of a precompiled header's definitions, and in no useful order.
+  void HandleInterestingDecl(clang::DeclGroupRef) override {}
+};
+
+// Makes an action write the notes of the header that it precompiles, and read those of one that it
+// includes. Defined in precompiled/by_hand.h.
+std::unique_ptr<clang::FrontendAction> with_notes(std::unique_ptr<clang::FrontendAction> action);
+
+} // namespace cxxlift

@@ -1,0 +1,54 @@
+//! Every fixture gives the same object, dependency file and diagnostics with the cache as without.
+
+use std::path::Path;
+
+use cxxlift_suite::{Fixture, Kind};
+use rayon::prelude::*;
+
+use super::comparison::{Cache, MISS, compare, compare_runs};
+use crate::project::Project;
+
+/// Compares each source of each fixture, and demands that the cache was used for this share of those
+/// that compile.
+fn compare_all(percent_used: usize, compare_one: fn(&Path, &str, Vec<&str>) -> Cache) {
+    let fixtures = Fixture::all().unwrap();
+    let outcomes = fixtures.par_iter().flat_map_iter(|fixture| {
+        let sources = fixture.program.sources.iter().zip(&fixture.program.flags);
+        sources.filter_map(|(source, own_flags)| {
+            let mut flags = vec!["-std=c++20"];
+            flags.extend(own_flags.iter().map(String::as_str));
+            let name = source.file_name().unwrap().to_str().unwrap();
+            let cache = compare_one(source.parent().unwrap(), name, flags);
+            (fixture.kind == Kind::Program).then_some((source, cache))
+        })
+    });
+    // Threads that this test starts itself print their failures with it.
+    let threads = rayon::ThreadPoolBuilder::new().build().unwrap();
+    let (used, unused): (Vec<_>, Vec<_>) =
+        threads.install(|| outcomes.partition(|&(_, cache)| cache == Cache::Used));
+    assert!(
+        used.len() * 100 >= (used.len() + unused.len()) * percent_used,
+        "used for {}, but not for {unused:#?}",
+        used.len()
+    );
+}
+
+/// Some fixtures start with no `#include`, and some draw warnings that involve a header.
+#[test]
+fn as_they_are_with_warnings_and_debug_information() {
+    compare_all(70, |directory, name, flags| {
+        compare(directory, &[&flags[..], &["-Wall", "-g", name]].concat()).0
+    });
+}
+
+/// All that the fixture defines and instantiates then comes out of the cache, which a miss
+/// reads just as a hit does.
+#[test]
+fn as_system_headers_and_optimised() {
+    compare_all(90, |directory, name, flags| {
+        let project = Project::new(&[("main.cpp", &format!("#include <{name}>\n"))]);
+        let main = project.path("main.cpp");
+        let more = ["-O1", "-isystem", ".", main.to_str().unwrap()];
+        compare_runs(directory, &[&flags[..], &more].concat(), [MISS]).0
+    });
+}
