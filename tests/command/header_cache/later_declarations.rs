@@ -66,6 +66,14 @@ fn an_overload() {
 }
 
 #[test]
+fn a_deduction_guide() {
+    let header = "template <class T> struct s { s(T) {} T t; };\n\
+                  template <class T> int ask(T t) { return sizeof(s(t)); }\n\
+                  inline int value() { return ask('a'); }";
+    is_changed_by(header, "s(char) -> s<short>;");
+}
+
+#[test]
 fn an_overload_that_cannot_be_chosen_does_not_count() {
     let header = calling(
         "namespace n { struct tag {}; int pick(tag, int); }",
@@ -211,6 +219,8 @@ fn a_constant_that_is_defined() {
         &testing("constexpr int f(int);", "f(N)"),
         "constexpr int f(int) { return 1; }",
     );
+    let opaque = "enum e : int;\ntemplate <int N> struct s { using t = e; };";
+    is_changed_by(&testing(opaque, "s<N>::t::one"), "enum e : int { one };");
 }
 
 #[test]
@@ -244,14 +254,19 @@ fn a_constraint_stays_as_it_was_found() {
     let main = "int main() { return 1 + shown<s>; }";
     Case::own(header, main).exits_with(1, Used);
     Case::own(header, &format!("void show(s);\n{main}")).exits_with(1, StepsAside);
-    Case::own(&format!("{header}void show(s);"), main).exits_with(1, StepsAside);
+    Case::system(&format!("{header}void show(s);"), main).exits_with(1, StepsAside);
     Case::own(&format!("{header}struct t {{}};\nvoid show(t);"), main).exits_with(1, Used);
 
     let header =
         "template <class T> concept whole = sizeof(T) > 0;\nstruct s;\nstatic_assert(!whole<s>);\n";
     let main = "int main() { return 1 + whole<s>; }";
     Case::own(header, &format!("struct s {{}};\n{main}")).exits_with(1, StepsAside);
-    Case::own(&format!("{header}struct s {{}};"), main).exits_with(1, StepsAside);
+    Case::system(&format!("{header}struct s {{}};"), main).exits_with(1, StepsAside);
+    let within = header.replace(
+        "s;\nstatic_assert(!whole<s>);",
+        "s { static_assert(!whole<s>); };",
+    );
+    Case::own(&within, main).exits_with(1, StepsAside);
 }
 
 #[test]

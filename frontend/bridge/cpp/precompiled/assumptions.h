@@ -74,6 +74,16 @@ inline bool is_in_system_header(const clang::Decl &decl) {
   return decl.getASTContext().getSourceManager().isInSystemHeader(decl.getLocation());
 }
 
+// Whether a declaration is the standard library's, whose headers mean the same in any order.
+inline bool is_standard(const clang::Decl &decl) {
+  const clang::NamespaceDecl *outermost = nullptr;
+  for (const clang::DeclContext *scope = decl.getDeclContext(); scope; scope = scope->getParent())
+    if (auto *space = llvm::dyn_cast<clang::NamespaceDecl>(scope))
+      outermost = space;
+  return outermost && (outermost->getName() == "std" || outermost->getName().starts_with("__")) &&
+         is_in_system_header(decl);
+}
+
 // Tells whether a lookup might have had another outcome if it had found a later declaration.
 struct Hindsight {
   // Whether a declaration came before the lookup.
@@ -102,11 +112,6 @@ private:
     };
     return llvm::any_of(function.parameters(), has_new_default) ||
            (!is_standard(function) && (function.isTemplated() || llvm::any_of(function.attrs(), is_new)));
-  }
-
-  // The standard library's headers mean the same in any order.
-  static bool is_standard(const clang::Decl &decl) {
-    return decl.isInStdNamespace() && is_in_system_header(decl);
   }
 
   // A class that the lookup's arguments needed, and that was only declared, is assumed undefined.
@@ -158,7 +163,7 @@ class Inquiry final : public clang::ExternalASTSource, public clang::ASTMutation
   // Where each name was last looked up.
   llvm::DenseMap<Lookup, clang::SourceLocation> lookups;
   llvm::SetVector<const clang::Decl *> wanted;
-  // What the constant evaluator, which does not ask, may want if it is referred to.
+  // Constants, functions and enumerations whose definitions Sema would use without asking.
   std::vector<const clang::Decl *> evaluable;
   std::vector<const clang::DeclContext *> watched;
   llvm::SetVector<const clang::Decl *> lambda_scopes;
@@ -187,7 +192,7 @@ class Inquiry final : public clang::ExternalASTSource, public clang::ASTMutation
   void watch(const clang::Decl &decl) {
     if (auto *record = llvm::dyn_cast<clang::CXXRecordDecl>(&decl)) {
       if (!record->isDependentContext() && !record->isInjectedClassName() &&
-          !is_defined(pattern_of(decl))) {
+          (record->isBeingDefined() || !is_defined(pattern_of(decl)))) {
         record->setHasExternalLexicalStorage();
         watched.push_back(record);
       }
@@ -198,6 +203,8 @@ class Inquiry final : public clang::ExternalASTSource, public clang::ASTMutation
     } else if (auto *variable = llvm::dyn_cast<clang::VarDecl>(&decl)) {
       if (variable->getType().isConstQualified() || variable->getType()->isReferenceType())
         evaluable.push_back(variable);
+    } else if (llvm::isa<clang::EnumDecl>(decl) && !is_standard(decl)) {
+      evaluable.push_back(&decl);
     }
   }
 
@@ -301,9 +308,9 @@ public:
     keep_asking(*scope, named.getDeclName());
     watch(named);
 
-    // A later header can contradict a constraint too. A library is trusted not to contradict itself.
+    // A later header can contradict a constraint too.
     auto lookup = lookups.find({scope, named.getDeclName()});
-    if (lookup == lookups.end() || is_in_system_header(named))
+    if (lookup == lookups.end() || is_standard(named))
       return;
     auto is_earlier = [&, at = lookup->second](const clang::Decl &other) {
       return at.isInvalid() || other.getLocation().isInvalid() ||
@@ -317,13 +324,13 @@ public:
     if (const clang::Decl *scope = numbering_scope(*tag))
       lambda_scopes.insert(scope);
     is_faithful &= !wanted.contains(tag->getCanonicalDecl()) || &pattern_of(*tag) != tag ||
-                   is_in_system_header(*tag);
+                   is_standard(*tag);
     for (const clang::Decl *member : tag->decls()) {
       watch(*member);
       is_faithful &= !is_instantiating || !defines_shared_friend(*member);
       auto *conversion = llvm::dyn_cast_or_null<clang::CXXConversionDecl>(member->getAsFunction());
       has_universal_conversion |=
-          conversion && !tag->isDependentContext() && !tag->isInStdNamespace() &&
+          conversion && !tag->isDependentContext() && !is_standard(*tag) &&
           conversion->getConversionType().getNonReferenceType()->isTemplateTypeParmType();
     }
   }
