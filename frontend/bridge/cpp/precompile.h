@@ -74,7 +74,7 @@ public:
 // Takes an entry's notes, and decides whether it is faithful.
 class PrefixInspector final : public Recorder {
   Notes &notes;
-  EarlyInstantiation &early;
+  EarlyInstantiation early;
   llvm::IntrusiveRefCntPtr<Inquiry> inquiry;
   const void *first_warnings;
 
@@ -91,8 +91,8 @@ class PrefixInspector final : public Recorder {
   }
 
 public:
-  PrefixInspector(clang::CompilerInstance &compiler, Notes &notes, EarlyInstantiation &early)
-      : Recorder(compiler), notes(notes), early(early), inquiry(new Inquiry(notes.is_faithful)),
+  PrefixInspector(clang::CompilerInstance &compiler, Notes &notes, InstantiationPlan &plan)
+      : Recorder(compiler), notes(notes), early(plan), inquiry(new Inquiry(notes.is_faithful)),
         first_warnings(warning_state(compiler.getDiagnostics())) {
     clang::Preprocessor &preprocessor = compiler.getPreprocessor();
     preprocessor.addPPCallbacks(
@@ -108,8 +108,13 @@ public:
   // Parsing stops as soon as the entry is spoiled.
   bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
     if (!group.isNull())
-      early.parsed(unit.compiler.getSema(), **group.begin());
+      early.handed(unit.compiler.getSema(), unit, **group.begin());
     return Recorder::HandleTopLevelDecl(group) && is_sound();
+  }
+
+  void HandleCXXStaticMemberVarInstantiation(clang::VarDecl *variable) override {
+    early.handed(unit.compiler.getSema(), unit, *variable);
+    Recorder::HandleCXXStaticMemberVarInstantiation(variable);
   }
 
   void HandleTagDeclDefinition(clang::TagDecl *tag) override {
@@ -137,19 +142,19 @@ public:
 };
 
 class PrecompileAction final : public clang::ASTFrontendAction {
-  EarlyInstantiation &early;
+  InstantiationPlan &plan;
 
 public:
   std::shared_ptr<clang::PCHBuffer> image = std::make_shared<clang::PCHBuffer>();
 
-  explicit PrecompileAction(EarlyInstantiation &early) : early(early) {}
+  explicit PrecompileAction(InstantiationPlan &plan) : plan(plan) {}
 
   clang::TranslationUnitKind getTranslationUnitKind() override { return clang::TU_Prefix; }
 
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler,
                                                         llvm::StringRef) override {
     std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
-    consumers.push_back(std::make_unique<PrefixInspector>(compiler, *Notes::of(compiler), early));
+    consumers.push_back(std::make_unique<PrefixInspector>(compiler, *Notes::of(compiler), plan));
     consumers.push_back(std::make_unique<clang::PCHGenerator>(
         compiler.getPreprocessor(), compiler.getModuleCache(), "", "", image,
         compiler.getCodeGenOpts(), compiler.getFrontendOpts().ModuleFileExtensions));
@@ -162,7 +167,7 @@ inline llvm::StringRef string_ref(rust::Slice<const uint8_t> text) {
 }
 
 inline void try_to_precompile(const Job &job, rust::Slice<const uint8_t> path,
-                              rust::Slice<const uint8_t> text, EarlyInstantiation &early,
+                              rust::Slice<const uint8_t> text, InstantiationPlan &plan,
                               Watcher &watcher) {
   auto invocation = std::make_shared<clang::CompilerInvocation>(job.invocation);
   clang::FrontendOptions &frontend = invocation->getFrontendOpts();
@@ -179,7 +184,7 @@ inline void try_to_precompile(const Job &job, rust::Slice<const uint8_t> path,
   clang::DiagnosticConsumer counter;
   auto dependencies = std::make_shared<DependencyLog>(string_ref(path));
   auto files = llvm::makeIntrusiveRefCnt<WatchedFileSystem>(watcher);
-  PrecompileAction action(early);
+  PrecompileAction action(plan);
   clang::CompilerInstance compiler(std::move(invocation));
   compiler.createVirtualFileSystem(files);
   compiler.createDiagnostics(&counter, false);
@@ -193,11 +198,9 @@ inline void try_to_precompile(const Job &job, rust::Slice<const uint8_t> path,
 
 inline void precompile_prefix(const Job &job, rust::Slice<const uint8_t> path,
                               rust::Slice<const uint8_t> text, Watcher &watcher) {
-  EarlyInstantiation first, second;
-  try_to_precompile(job, path, text, first, watcher);
-  second.limit = first.limit;
-  if (first.limit != EarlyInstantiation::unlimited)
-    try_to_precompile(job, path, text, second, watcher);
+  InstantiationPlan plan;
+  for (unsigned attempt = 0; attempt == plan.failures; ++attempt)
+    try_to_precompile(job, path, text, plan, watcher);
 }
 
 } // namespace cxxlift

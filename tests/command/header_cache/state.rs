@@ -116,6 +116,16 @@ fn definitions_and_their_order() {
     Case::own(&unordered, rest).exits_with(9, Used);
     Case::system(&unordered, rest).exits_with(9, Used);
 
+    // `hidden` is instantiated before it is known to lead to the variable, which takes a third attempt.
+    let siblings = format!(
+        "{NEXT}template <class T> int turn = next();\ntemplate <class T> int ask() {{ return turn<T>; }}\n\
+         template <class T> int hidden() {{ return ask<T>(); }}\n\
+         template <class T> int first() {{ return hidden<T>() + ask<char>() + ask<T>(); }}\n\
+         template <class T> int second() {{ return hidden<T>(); }}\n\
+         inline int both() {{ return 4 * first<int>() + second<int>(); }}"
+    );
+    Case::system(&siblings, "int main() { return both(); }").exits_with(22, Used);
+
     let asking = format!(
         "#pragma GCC system_header\n{NEXT}template <class T> struct s {{ static inline int turn = next(); }};\n\
          template <class T> int ask() {{ return s<T>::turn; }}\ninline int f() {{ return ask<int>(); }}\n"
