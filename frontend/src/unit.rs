@@ -3,7 +3,7 @@
 use cxxlift_abi::{ClassId, Error, Linkage, Referent, Result, Target, ThreadModel, VTableFormat};
 use cxxlift_clang_bridge::{Decl, DeclKind, Entry, Settings, Unit, VTableOwner};
 use cxxlift_lowering::{DebugInfo, Exceptions, Module, Moment, Needed, Options, Placement};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::import::{Importer, Peer};
 use crate::{body, selection, verify};
@@ -34,7 +34,6 @@ pub(crate) fn translate(
         module: new_module(unit, options.with_verification(verifies))?,
         symbols: None,
         named_for_assembly: Vec::new(),
-        kept_statics: FxHashSet::default(),
     };
     translation.define_required()?;
     translation.define_needed()?;
@@ -125,8 +124,6 @@ struct Translation<'a> {
     symbols: Option<FxHashMap<String, Decl<'a>>>,
     /// The definitions that assembly may call by their identifiers.
     named_for_assembly: Vec<Decl<'a>>,
-    /// The local statics that have been defined for their attribute `used`.
-    kept_statics: FxHashSet<Decl<'a>>,
 }
 
 impl<'a> Translation<'a> {
@@ -186,12 +183,9 @@ impl<'a> Translation<'a> {
             _ => self.define_variable(decl),
         };
         result.map_err(|error| self.importer.locate_in_definition(error, decl))?;
-        while let Some(kept) = self.importer.kept_statics.pop() {
-            if self.kept_statics.insert(kept) {
-                self.define(kept)?;
-            }
-        }
-        Ok(())
+        decl.used_statics()
+            .into_iter()
+            .try_for_each(|kept| self.define(kept))
     }
 
     /// Gives a second, local symbol to each static in `extern "C"` that is marked `used`, unless its

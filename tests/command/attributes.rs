@@ -63,6 +63,39 @@ fn a_warning_is_for_the_calls_that_survive() {
 }
 
 #[test]
+fn a_pragma_silences_the_warning_for_one_call() {
+    let source = r#"[[gnu::warning("careful")]] void careful();
+        #pragma GCC diagnostic push
+        #pragma GCC diagnostic ignored "-Wattribute-warning"
+        void excused() { careful(); }
+        #pragma GCC diagnostic pop
+        void other() { CALL; }
+    "#;
+    let project = Project::new(&[("a.cpp", source)]);
+    project.run("cxxlift -Werror -DCALL= -c a.cpp");
+    project.refuses(
+        "cxxlift -Werror -O1 '-DCALL=careful()' -c a.cpp",
+        "a.cpp:6:24: error",
+    );
+}
+
+#[test]
+fn a_check_sees_the_constants_of_its_callers() {
+    let source = r#"[[gnu::error("too large")]] void too_large();
+        [[gnu::error("not constant")]] void not_constant();
+        [[gnu::always_inline]] inline int small(int n) { if (__builtin_constant_p(n) && n > 9) too_large(); return n; }
+        [[gnu::always_inline]] inline int fixed(int n) { if (!__builtin_constant_p(n)) not_constant(); return n; }
+        [[gnu::always_inline]] inline int bounded(int n) { if (n < 0 || n > 9) too_large(); return n; }
+        int f(int x) { return CALL; }
+    "#;
+    let project = Project::new(&[("a.cpp", source)]);
+    project.run("cxxlift -O1 '-DCALL=small(3) + small(x) + fixed(4) + bounded(x & 7)' -c a.cpp");
+    project.refuses("cxxlift -O1 '-DCALL=small(20)' -c a.cpp", "too large");
+    project.refuses("cxxlift -O1 '-DCALL=fixed(x)' -c a.cpp", "not constant");
+    project.refuses("cxxlift -O1 '-DCALL=bounded(x & 15)' -c a.cpp", "too large");
+}
+
+#[test]
 fn an_error_is_for_implicit_calls_too() {
     let source = r#"struct Pinned { [[gnu::error("it must not end")]] ~Pinned(); };
         void f() { Pinned pinned; }

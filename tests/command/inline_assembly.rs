@@ -94,3 +94,31 @@ fn the_assembler_is_heard() {
         "twice.cpp:2: Error: symbol `f' is already defined",
     );
 }
+
+#[test]
+fn a_statement_is_placed_kept_and_dropped_with_its_function() {
+    let header =
+        r#"inline int once() { int r; asm(".globl mark; mark: mov $1,%0" : "=r"(r)); return r; }"#;
+    let first = r#"#include "h.h"
+        int first() { return once(); }
+        void unused() { asm("call nowhere"); }"#;
+    let main = r#"#include "h.h"
+        extern char __start_mine[], __stop_mine[];
+        [[gnu::section("mine")]] char* here() { char* at; asm("lea 0(%%rip),%0" : "=r"(at)); return at; }
+        int first();
+        int main() { return first() + once() != 2 || here() < __start_mine || here() >= __stop_mine; }"#;
+    Project::new(&[("h.h", header), ("a.cpp", first), ("b.cpp", main)]).run(
+        "cxxlift -ffunction-sections -c a.cpp b.cpp
+         for linker in bfd gold mold; do cxxlift -fuse-ld=$linker -Wl,--gc-sections a.o b.o -o p; ./p; done",
+    );
+}
+
+#[test]
+fn a_statement_that_has_moved_the_stack_traps() {
+    let source = r#"int main() { asm volatile("sub $16,%%rsp" : : : "memory"); }"#;
+    let project = Project::new(&[("a.cpp", source)]);
+    assert_eq!(
+        project.run("cxxlift a.cpp -o p; sh -c './p; kill -l $?' 2>/dev/null"),
+        "ILL\n"
+    );
+}

@@ -25,6 +25,11 @@ inline RawOperand assembly_operand(llvm::StringRef name, const std::string &cons
   return operand;
 }
 
+inline bool is_basic_assembly(const clang::Stmt &node) {
+  auto *it = llvm::dyn_cast<clang::GCCAsmStmt>(&node);
+  return it && it->isSimple();
+}
+
 inline bool describe_assembly(const clang::Stmt &node, RawAssembly &parts) {
   auto *it = llvm::dyn_cast<clang::GCCAsmStmt>(&node);
   if (!it)

@@ -96,13 +96,16 @@ inline rust::Vec<RawAttribute> stmt_attributes(const clang::Stmt &stmt) {
 
 inline bool has_attributes(const clang::Stmt &stmt) { return llvm::isa<clang::AttributedStmt>(stmt); }
 
-// Sema's verdict on a call that survives, by the options in force where the file ends.
-inline CallReport report_of(const Unit &unit, const clang::ErrorAttr &attribute) {
-  if (attribute.isError())
-    return CallReport::Error;
+// What a call that survives draws, by the options and pragmas in force at a location. Without one,
+// they are those of the command line.
+inline CallReport call_report(const Unit &unit, const clang::Decl &callee, uint32_t location) {
+  auto *attribute = callee.getMostRecentDecl()->getAttr<clang::ErrorAttr>();
+  if (!attribute || attribute->isError())
+    return attribute ? CallReport::Error : CallReport::Nothing;
   const clang::SourceManager &sources = unit.context.getSourceManager();
-  switch (unit.context.getDiagnostics().getDiagnosticLevel(
-      clang::diag::warn_fe_backend_warning_attr, sources.getLocForEndOfFile(sources.getMainFileID()))) {
+  auto at = location ? clang::SourceLocation::getFromRawEncoding(location)
+                     : sources.getLocForStartOfFile(sources.getMainFileID());
+  switch (unit.context.getDiagnostics().getDiagnosticLevel(clang::diag::warn_fe_backend_warning_attr, at)) {
   case clang::DiagnosticsEngine::Ignored:
     return CallReport::Nothing;
   case clang::DiagnosticsEngine::Warning:
@@ -112,7 +115,7 @@ inline CallReport report_of(const Unit &unit, const clang::ErrorAttr &attribute)
   }
 }
 
-inline void add_request(const Unit &unit, const clang::Attr &attribute, Requests &requests) {
+inline void add_request(const clang::Attr &attribute, Requests &requests) {
   using namespace clang;
   switch (attribute.getKind()) {
 #define FLAG(Name, field)                                                                          \
@@ -142,7 +145,7 @@ inline void add_request(const Unit &unit, const clang::Attr &attribute, Requests
                              : TlsModel::Dynamic;
     break;
   case attr::Error:
-    requests.call_report = report_of(unit, cast<ErrorAttr>(attribute));
+    requests.complains = true;
     requests.call_message = bytes(cast<ErrorAttr>(attribute).getUserDiagnostic());
     break;
   default:
@@ -154,7 +157,7 @@ inline Requests requests_of(const Unit &unit, const clang::Decl &decl) {
   Requests requests{};
   for (const clang::Decl *declaration : {&decl, decl.getMostRecentDecl()})
     for (const clang::Attr *attribute : declaration->attrs())
-      add_request(unit, *attribute, requests);
+      add_request(*attribute, requests);
   requests.realigns_stack |= unit.compiler.getCodeGenOpts().StackRealignment;
   return requests;
 }
@@ -172,6 +175,17 @@ inline bool has_assembly_name(const clang::Decl &decl) {
   };
   return decl.hasAttr<clang::UsedAttr>() && (in_extern_c(llvm::dyn_cast<clang::FunctionDecl>(&decl)) ||
                                              in_extern_c(llvm::dyn_cast<clang::VarDecl>(&decl)));
+}
+
+inline rust::Vec<size_t> used_statics(const clang::Decl &decl) {
+  rust::Vec<size_t> found;
+  if (auto *function = llvm::dyn_cast<clang::FunctionDecl>(&decl))
+    for (const clang::Decl *local : function->decls())
+      if (auto *variable = llvm::dyn_cast<clang::VarDecl>(local))
+        if (variable->isStaticLocal() &&
+            (local->hasAttr<clang::UsedAttr>() || local->hasAttr<clang::RetainAttr>()))
+          found.push_back(reinterpret_cast<size_t>(local));
+  return found;
 }
 
 inline bool forbids_builtin(const clang::Decl &caller, rust::Str name) {
@@ -217,6 +231,34 @@ inline bool accesses_float_environment(const Unit &unit, const clang::Decl &decl
          find_expr(initialisers_of(decl), [&](const clang::Expr &expr) {
            return expr.getFPFeaturesInEffect(language).isFPConstrained();
          });
+}
+
+inline bool calls_complainer(const clang::Decl &decl) {
+  return find_expr({decl.getBody()}, [](const clang::Expr &expr) {
+    auto *call = llvm::dyn_cast<clang::CallExpr>(&expr);
+    return call && call->getCalleeDecl() && call->getCalleeDecl()->hasAttr<clang::ErrorAttr>();
+  });
+}
+
+// A vector of 32 or 64 bytes, or a class or array that is no more than one.
+inline bool is_wide_vector(const clang::ASTContext &context, clang::QualType type) {
+  type = context.getBaseElementType(type);
+  if (type->isIncompleteType() || type->isReferenceType() || context.getTypeSize(type) <= 128)
+    return false;
+  auto *record = type->getAsCXXRecordDecl();
+  if (!record || context.getTypeSize(type) > 512)
+    return type->isVectorType();
+  auto holds_one = [&](const auto &part) { return is_wide_vector(context, part.getType()); };
+  return record->canPassInRegisters() &&
+         (llvm::any_of(record->bases(), holds_one) ||
+          llvm::any_of(record->fields(), [&](auto *field) { return holds_one(*field); }));
+}
+
+inline bool passes_wide_vector(const clang::Decl &decl) {
+  auto *function = llvm::dyn_cast<clang::FunctionDecl>(&decl);
+  auto is_wide = [&](clang::QualType type) { return is_wide_vector(decl.getASTContext(), type); };
+  return function && (is_wide(function->getReturnType()) ||
+                      llvm::any_of(function->parameters(), [&](auto *it) { return is_wide(it->getType()); }));
 }
 
 inline uint32_t first_use(const clang::Decl &user, const clang::Decl &used) {

@@ -40,6 +40,7 @@ mod ffi {
 
         type Unit = crate::session::ffi::Unit;
         fn include_directories(unit: &Unit) -> Vec<u8>;
+        fn is_basic_assembly(node: &Stmt) -> bool;
         fn describe_assembly(node: &Stmt, parts: &mut RawAssembly) -> bool;
         fn assembly_text(decl: &Decl) -> String;
     }
@@ -87,6 +88,11 @@ pub struct AssemblyOperand<'a> {
 }
 
 impl<'a> Stmt<'a> {
+    /// Whether it is an `asm` statement that has no colon.
+    pub fn is_basic_assembly(self) -> bool {
+        ffi::is_basic_assembly(self.0)
+    }
+
     /// The statement's parts, if it is an `asm` statement.
     pub fn assembly(self) -> Option<AssemblyStatement<'a>> {
         let mut raw = ffi::RawAssembly::default();

@@ -51,8 +51,8 @@ mod ffi {
         is_gnu_inline: bool,
         /// `tls_model`.
         tls_model: TlsModel,
-        /// `error` or `warning`, after the options that change warnings.
-        call_report: CallReport,
+        /// `error` or `warning`.
+        complains: bool,
         /// Their message.
         call_message: &'a [u8],
         /// `#pragma clang section text`, or `code_seg`.
@@ -86,6 +86,10 @@ mod ffi {
         fn stmt_attributes<'a>(stmt: &'a Stmt) -> Vec<RawAttribute<'a>>;
         fn has_attributes(stmt: &Stmt) -> bool;
         fn requests_of<'a>(unit: &Unit, decl: &'a Decl) -> Requests<'a>;
+        fn call_report(unit: &Unit, callee: &Decl, location: u32) -> CallReport;
+        fn calls_complainer(decl: &Decl) -> bool;
+        fn used_statics(decl: &Decl) -> Vec<usize>;
+        fn passes_wide_vector(decl: &Decl) -> bool;
         fn has_static_tls(unit: &Unit) -> bool;
         fn has_assembly_name(decl: &Decl) -> bool;
         fn forbids_builtin(caller: &Decl, name: &str) -> bool;
@@ -164,6 +168,26 @@ impl<'a> Decl<'a> {
     /// What the attributes of this function or variable ask for.
     pub fn requests(self, unit: Unit<'a>) -> Requests<'a> {
         ffi::requests_of(unit.0, self.fullest().0)
+    }
+
+    /// What a call of this function draws at a location, or else under the command line's options.
+    pub fn call_report(self, unit: Unit<'a>, at: Option<Location<'a>>) -> CallReport {
+        ffi::call_report(unit.0, self.0, at.map_or(0, |at| at.0))
+    }
+
+    /// Whether this definition calls a function that has the attribute `error` or `warning`.
+    pub fn calls_complainer(self) -> bool {
+        ffi::calls_complainer(self.0)
+    }
+
+    /// The local statics of this function that are marked `used` or `retain`, reachable or not.
+    pub fn used_statics(self) -> Vec<Self> {
+        Self::list(&ffi::used_statics(self.0))
+    }
+
+    /// Whether this function takes or returns something that AVX would put in a wide register.
+    pub fn passes_wide_vector(self) -> bool {
+        ffi::passes_wide_vector(self.0)
     }
 
     /// Whether it is static, `used` and in `extern "C"`, so that assembly may use its identifier.

@@ -1,12 +1,35 @@
 //! GNU `asm` statements. Operands are evaluated in order, and the builder does the rest.
 
+use std::iter::Peekable;
+
 use cxxlift_abi::Result;
-use cxxlift_clang_bridge::{AssemblyOperand, AssemblyStatement, Location};
+use cxxlift_clang_bridge::{AssemblyOperand, AssemblyStatement, Location, Stmt};
 use cxxlift_lowering::{Argument, Assembly};
 
-use super::{Translator, unsupported};
+use super::{Translator, blame, unsupported};
+
+/// The statement, if it is assembly without a colon.
+pub(super) fn basic_assembly(stmt: Stmt<'_>) -> Option<AssemblyStatement<'_>> {
+    stmt.is_basic_assembly().then(|| stmt.assembly()).flatten()
+}
 
 impl<'a> Translator<'_, 'a> {
+    /// Old code writes one instruction to a statement, and shares registers, labels and the stack
+    /// among them. So a run of statements without operands is taken as one.
+    pub(super) fn assembly_lines(
+        &mut self,
+        mut first: AssemblyStatement<'a>,
+        at: Location<'a>,
+        rest: &mut Peekable<impl Iterator<Item = Stmt<'a>>>,
+    ) -> Result<()> {
+        while let Some(next) = rest.peek().copied().and_then(basic_assembly) {
+            first.text = first.text + "\n" + &next.text;
+            rest.next();
+        }
+        let outcome = self.scoped(|this| this.assembly(first, at));
+        outcome.map_err(|error| blame(self.importer, error, || at))
+    }
+
     pub(super) fn assembly(
         &mut self,
         statement: AssemblyStatement<'a>,

@@ -176,9 +176,15 @@ impl<'t, 'a> Translator<'t, 'a> {
 
     /// Says where a call comes from, if its callee may have to complain of it.
     fn locate_call(&mut self, callee: FunctionId, location: impl FnOnce() -> Location<'a>) {
-        if self.builder.model()[callee].complaint().is_some() {
-            let location = self.importer.location(self.builder.module(), location());
-            self.builder.set_location(location);
+        if self.builder.model()[callee].complaint().is_some()
+            && let (Some(decl), at) = (self.importer.function_decl(callee), location())
+            && let Some(location) = self.importer.location(self.builder.module(), at)
+        {
+            self.builder.set_location(Some(location));
+            let complaint = self.importer.complaint(decl, Some(at));
+            self.builder
+                .module()
+                .complain_at(location, callee, complaint);
         }
     }
 

@@ -8,6 +8,7 @@ use cxxlift_abi::Result;
 use cxxlift_clang_bridge::{Condition, Expr, Loop, Stmt, StmtKind};
 use cxxlift_lowering::{Block, Value, When};
 
+use super::assembly::basic_assembly;
 use super::exception::HandlerEnd;
 use super::expression::{Goal, Outcome};
 use super::{Translator, blame, unsupported};
@@ -98,9 +99,16 @@ impl<'a> Translator<'_, 'a> {
         &mut self,
         statements: impl IntoIterator<Item = Stmt<'a>>,
     ) -> Result<()> {
-        statements
-            .into_iter()
-            .try_for_each(|stmt| self.statement(stmt))
+        let mut statements = statements.into_iter().peekable();
+        while let Some(stmt) = statements.next() {
+            match basic_assembly(stmt) {
+                Some(first) if self.builder.is_reachable() => {
+                    self.assembly_lines(first, stmt.location(), &mut statements)?;
+                }
+                _ => self.statement(stmt)?,
+            }
+        }
+        Ok(())
     }
 
     /// The body of a selection or a loop, which is a scope with or without braces.

@@ -180,9 +180,6 @@ impl<'a> Translator<'_, 'a> {
     }
 
     fn declare_static(&mut self, decl: Decl<'a>) -> Result<()> {
-        if decl.symbol(self.unit).is_used {
-            self.importer.kept_statics.push(decl);
-        }
         let is_constant = self.importer.is_constant_initialised(decl);
         if is_constant && !decl.variable(self.unit).needs_destruction {
             return Ok(());

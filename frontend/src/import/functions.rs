@@ -5,7 +5,7 @@ use cxxlift_abi::{
     Linkage, Mention, Name, Result, Symbol, Type, TypeId, Variant,
 };
 use cxxlift_clang_bridge::{
-    CallReport, Decl, Entry, FunctionFacts, Prototype, Requests, Role, TypeKind,
+    CallReport, Decl, Entry, FunctionFacts, Location, Prototype, Role, TypeKind,
 };
 use cxxlift_itanium::{Entity, mangle};
 use cxxlift_lowering::Module;
@@ -197,7 +197,12 @@ impl<'a> Importer<'a> {
             .with_unoptimised(requests.is_unoptimised)
             .with_realigns_stack(requests.realigns_stack)
             .with_may_differ_elsewhere(requests.is_gnu_inline)
-            .with_complaint(self.complaint(decl, &requests))
+            .with_complaint(
+                requests
+                    .complains
+                    .then(|| self.complaint(decl, None))
+                    .flatten(),
+            )
             .with_inlining(inlining)
             .with_never_throws(facts.never_throws)
             .with_never_returns(facts.never_returns)
@@ -210,14 +215,15 @@ impl<'a> Importer<'a> {
         Ok(self.named_for_peers(decl, function))
     }
 
-    fn complaint(&self, decl: Decl<'a>, requests: &Requests<'a>) -> Option<Complaint> {
-        let complaint = match requests.call_report {
+    /// What a call of a function draws at a location, or else under the command line's options.
+    pub(crate) fn complaint(&self, decl: Decl<'a>, at: Option<Location<'a>>) -> Option<Complaint> {
+        let complaint = match decl.call_report(self.unit, at) {
             CallReport::Error => Complaint::Error,
             CallReport::Warning => Complaint::Warning,
             _ => return None,
         };
         let name = decl.qualified_names(self.unit).into_iter().next();
-        let message = String::from_utf8_lossy(requests.call_message);
+        let message = String::from_utf8_lossy(decl.requests(self.unit).call_message);
         Some(complaint(format!(
             "call of '{}': {message}",
             name.unwrap_or_default()

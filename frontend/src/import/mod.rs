@@ -64,8 +64,6 @@ pub(crate) struct Importer<'a> {
     /// The definition that is being translated, and for each function the one that first needed it.
     defining: Option<Decl<'a>>,
     first_users: FxHashMap<Decl<'a>, Decl<'a>>,
-    /// The local statics that are to be defined although nothing may refer to them.
-    pub(crate) kept_statics: Vec<Decl<'a>>,
 
     /// Under full debug information, the local variables and their types as written.
     pub(crate) named_locals: Vec<(Local, QualType<'a>)>,
@@ -122,7 +120,6 @@ impl<'a> Importer<'a> {
             object_values: FxHashMap::default(),
             defining: None,
             first_users: FxHashMap::default(),
-            kept_statics: Vec::new(),
             named_locals: Vec::new(),
         }
     }

@@ -50,7 +50,8 @@ pub(super) static TABLE: Table = Table::new(&[
         Harmless("it is a hint about speed or size"),
         "CodeAlign Flatten Hot Likely LoopHint MinSize MinVectorWidth NoMerge NoUwtable Unlikely",
     ),
-    // `import::symbols` refuses multiversioning, and a target with fewer registers than ours.
+    // `import::symbols` refuses multiversioning, a target with fewer registers than ours, and one that
+    // would pass a vector in a wider register.
     (
         Harmless("code for baseline x86-64 runs on the processors that it names"),
         "Target",

@@ -128,6 +128,11 @@ pub(crate) fn allocate(
                 "assembly that clobbers the frame pointer is not supported",
             ));
         }
+        if name == "unwind" {
+            return Err(Error::new(
+                "assembly that throws an exception is not supported",
+            ));
+        }
         // Anything else, such as the flags or memory, is clobbered by every call.
         clobbered.extend(Register::named(name));
     }

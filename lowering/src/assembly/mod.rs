@@ -15,7 +15,7 @@ pub(crate) use constraints::{Allocation, Location, allocate};
 pub(crate) use stub::{may_return_twice, stub};
 
 const CELL: Bytes = Bytes::new(16);
-/// What comes before the cells: room for `%rbp`, the return address and the preserved registers.
+/// What comes before the cells: room for the return address, `%rsp` and the preserved registers.
 const HEADER: Bytes = Bytes::new(64);
 
 /// Where a cell is within a statement's storage.

@@ -10,30 +10,62 @@
 //! The template runs on its caller's own `%rsp`, and the stub keeps nothing below that. So it can
 //! return a second time, as after `vfork`, when that part of the stack has been used again.
 
-use cxxlift_abi::Result;
+use cxxlift_abi::{Error, Result};
 
 use super::registers::Register;
 use super::{Allocation, Location, Operand, cell_position, template};
 
-/// The start of the storage looks like a frame, which debuggers and profilers can walk through.
+/// Where the storage keeps `%rsp`, after the preserved registers.
+const STACK_POINTER: u32 = 56;
+
+/// The start of the storage looks like a frame, which debuggers and profilers can walk through. Only
+/// `base` is changed, for old code that leaves a value in a register for the next statement.
 fn enter(base: &str) -> String {
     format!(
-        "mov %{base},(%rdi); mov (%rsp),%rax; mov %rax,8(%rdi)
+        "mov %{base},(%rdi)
+         push (%rsp); .cfi_adjust_cfa_offset 8; pop 8(%rdi); .cfi_adjust_cfa_offset -8
          mov %rdi,%{base}; .cfi_def_cfa %{base},16; .cfi_offset %{base},-16
-         add $8,%rsp"
+         lea 8(%rsp),%rsp; mov %rsp,{STACK_POINTER}(%{base})"
     )
 }
 
+/// The caller finds its variables from `%rsp`, so it must not go on if the template has moved that.
 fn leave(base: &str) -> String {
     format!(
-        "push 8(%{base})
+        "cmp %rsp,{STACK_POINTER}(%{base}); je .+4; ud2
+         push 8(%{base})
          mov (%{base}),%{base}; .cfi_def_cfa %rsp,8; .cfi_restore %{base}
          ret"
     )
 }
 
+fn without_label(line: &str) -> &str {
+    let is_name = |text: &str| !text.trim().contains(char::is_whitespace);
+    let labelled = line.split_once(':').filter(|(label, _)| is_name(label));
+    labelled.map_or(line, |(_, rest)| rest)
+}
+
+/// Whether a template is sure to end with `%rsp` moved: it only pushes or only pops, and has no other
+/// way to put that right or to leave.
+fn is_unbalanced(template: &str) -> bool {
+    let has_instruction = |wanted: [&str; 4]| {
+        let lines = template.split(['\n', ';']).map(without_label);
+        let mut mnemonics = lines.filter_map(|line| line.split_whitespace().next());
+        mnemonics.any(|mnemonic| wanted.iter().any(|it| mnemonic.eq_ignore_ascii_case(it)))
+    };
+    let pushes = has_instruction(["push", "pushq", "pushf", "pushfq"]);
+    let pops = has_instruction(["pop", "popq", "popf", "popfq"]);
+    let others = [
+        "rsp", "leave", "leaveq", "call", "callq", "jmp", "jmpq", "ret", "retq", "lret", "lretq",
+        "iret", "iretq", "byte", "macro",
+    ];
+    pushes != pops && !has_word(template, &others)
+}
+
 fn has_word(template: &str, wanted: &[&str]) -> bool {
-    let mut words = template.split(|letter: char| !letter.is_ascii_alphanumeric());
+    let code = template.lines().flat_map(|line| line.split('#').next());
+    let mut words =
+        code.flat_map(|line| line.split(|it: char| !it.is_ascii_alphanumeric() && it != '_'));
     words.any(|word| wanted.iter().any(|it| word.eq_ignore_ascii_case(it)))
 }
 
@@ -76,6 +108,16 @@ pub(crate) fn stub(
                 .any(|(it, _)| it.register() == Some(*register))
     };
     let base = base_register(template, is_used);
+    if base == "rbp" && template.contains("%rbp)") {
+        return Err(Error::new(
+            "assembly that reads through %rbp and uses every preserved register is not supported",
+        ));
+    }
+    if is_unbalanced(template) {
+        return Err(Error::new(
+            "assembly that leaves the stack pointer moved is not supported",
+        ));
+    }
     let saved = Register::preserved().filter(is_used).map(|it| it.name(8));
     let saved: Vec<(String, u32)> = saved.zip((16..).step_by(8)).collect();
     let mut lines = vec![enter(&base)];

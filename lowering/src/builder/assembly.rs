@@ -8,13 +8,13 @@
 
 use cxxlift_abi::{Align, Bytes, Qualifiers, Referent, Result, TypeId};
 
-use super::handles::Role;
+use super::handles::{Address, Role};
 use super::kinds::Kind;
 use super::runtime::RETURNS;
 use super::{Argument, Builder, Place, Value};
 use crate::Module;
 use crate::assembly::{Location, Operand, allocate, cell_position, may_return_twice, stub};
-use crate::ir::{self, Access, Definition, Fence, Op, Values};
+use crate::ir::{Access, Definition, Fence, Op, Values};
 use crate::module::entity_of;
 
 /// As in GCC, with room to spare. It bounds the search for registers.
@@ -131,8 +131,19 @@ impl Builder<'_> {
         let operands = entries.iter().map(|entry| self.assembly_operand(entry));
         let operands: Vec<Operand> = operands.collect::<Result<_>>()?;
         let allocation = self.located(allocate(template, &operands, &assembly.clobbers))?;
-        let size = cell_position(entries.len());
-        let cells = self.slot(size, Align::SIXTEEN, self.site.scope);
+        // Without a stub, what comes before the cells needs no room.
+        let is_blank = template.trim().is_empty();
+        let unused = if is_blank {
+            cell_position(0)
+        } else {
+            Bytes::ZERO
+        };
+        let storage = self.slot(
+            cell_position(entries.len()) - unused,
+            Align::SIXTEEN,
+            self.site.scope,
+        );
+        let cells = self.displace(storage, -unused.offset().get());
         let places = || entries.iter().zip(&operands).zip(&allocation.places);
 
         for ((entry, operand), &(location, cell)) in places() {
@@ -158,7 +169,7 @@ impl Builder<'_> {
                 self.store(cell, value)?;
             }
         }
-        if template.trim().is_empty() {
+        if is_blank {
             self.effect(Op::Fence(Fence::Compiler));
         } else {
             let symbol = self.module.internal_function("asm");
@@ -179,7 +190,7 @@ impl Builder<'_> {
             self.raw_call(
                 callee,
                 plan.signature,
-                Values::from_slice(&[cells]),
+                Values::from_slice(&[storage]),
                 RETURNS,
             );
         }
@@ -234,7 +245,7 @@ impl Builder<'_> {
         })
     }
 
-    fn operand_cell(&mut self, cells: ir::Value, index: usize, ty: TypeId) -> Result<Place> {
+    fn operand_cell(&mut self, cells: Address, index: usize, ty: TypeId) -> Result<Place> {
         let address = self.displace(cells, cell_position(index).offset().get());
         let ty = self.with_module(|module| module.model.qualified(ty, Qualifiers::VOLATILE))?;
         Ok(self.place(address, ty, Role::Whole))

@@ -94,6 +94,14 @@ impl Builder<'_> {
         Ok(self.value(raw, TypeId::UNSIGNED_LONG))
     }
 
+    /// `__builtin_constant_p`: a `bool` that says whether the optimiser, after inlining, finds an
+    /// integer of up to 64 bits to be constant.
+    pub fn is_constant(&mut self, integer: Value) -> Result<Value> {
+        let integer = self.convert(integer, TypeId::LONG)?;
+        let raw = self.inst(Op::Unary(ir::Unary::IsConstant, integer.raw), Scalar::I64);
+        self.convert(self.value(raw, TypeId::LONG), TypeId::BOOL)
+    }
+
     /// `memcpy`.
     pub fn copy_bytes(&mut self, to: Value, from: Value, size: Value) -> Result<()> {
         let [to, from, size] = self.transfer_operands(to, from, size)?;

@@ -68,7 +68,11 @@ impl Frame {
         // The first cell of an anchored part holds the size of the part that moves.
         let start = (survey.stack != Stack::Fixed)
             .then(|| {
-                end = end.max(SAVED_REGISTERS);
+                // That part is never empty, and has room to take the saved registers again.
+                end = end.max(match survey.returns {
+                    Returns::Once => Bytes::new(16),
+                    Returns::Twice => SAVED_REGISTERS,
+                });
                 place(&mut end, Bytes::new(8), Align::SIXTEEN)
             })
             .transpose()?;

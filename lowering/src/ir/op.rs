@@ -129,6 +129,8 @@ pub(crate) enum Unary {
     SwapBytes,
     /// The bytes from an address to the end of its object, or all ones if the optimiser cannot tell.
     ObjectSize,
+    /// 1 if the optimiser finds the integer to be a constant, and otherwise 0.
+    IsConstant,
     FNeg,
     FAbs,
     /// Only for `F32`, `F64` and their vectors.

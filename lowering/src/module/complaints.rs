@@ -2,22 +2,49 @@
 //!
 //! Such a function is called on a path that should be dead, so this runs after the optimiser.
 
-use cxxlift_abi::{Complaint, Error, Model, Result};
+use cxxlift_abi::{Complaint, Error, FunctionId, Location, Model, Result};
 use cxxlift_itanium::Entity;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Module;
 use crate::codegen::blame;
 use crate::ir::cfg::Cfg;
 use crate::ir::{Definition, Op, Program, Symbol, SymbolName};
 
+/// What the calls of a function at one location draw, in place of the function's own complaint.
+pub(super) type Overrides = FxHashMap<(Location, FunctionId), Option<Complaint>>;
+
+impl Module {
+    /// Changes or silences a function's complaint for the calls at one location, as a pragma does.
+    pub fn complain_at(
+        &mut self,
+        location: Location,
+        callee: FunctionId,
+        complaint: Option<Complaint>,
+    ) {
+        self.complaints.insert((location, callee), complaint);
+    }
+}
+
 /// Gives the warnings, or the first error.
-pub(super) fn report(program: &Program, model: &Model) -> Result<Vec<String>> {
-    let complaint = |symbol: &Symbol| match symbol.name {
-        SymbolName::Entity(Entity::Function(id, _)) => model[id].complaint(),
+pub(super) fn report(
+    program: &Program,
+    model: &Model,
+    overrides: &Overrides,
+) -> Result<Vec<String>> {
+    let complaint = |symbol: &Symbol, at: Option<Location>| match symbol.name {
+        SymbolName::Entity(Entity::Function(id, _)) => {
+            let special = at.and_then(|at| overrides.get(&(at, id)));
+            special.map_or(model[id].complaint(), Option::as_ref)
+        }
         _ => None,
     };
     let mut warnings = Vec::new();
-    if !program.symbols.iter().any(|it| complaint(it).is_some()) {
+    if !program
+        .symbols
+        .iter()
+        .any(|it| complaint(it, None).is_some())
+    {
         return Ok(warnings);
     }
     let (mut cfg, mut seen) = (Cfg::default(), FxHashSet::default());
@@ -35,9 +62,9 @@ pub(super) fn report(program: &Program, model: &Model) -> Result<Vec<String>> {
             let Op::Symbol(callee, _) = body.op(body.calls[call].callee) else {
                 continue;
             };
-            let position =
-                || model.position(program.locations[inst.site.location].or(caller.location));
-            match complaint(&program.symbols[callee]) {
+            let location = program.locations[inst.site.location];
+            let position = || model.position(location.or(caller.location));
+            match complaint(&program.symbols[callee], location) {
                 Some(Complaint::Error(message)) => {
                     return Err(blame(Error::new(message).at(position()), caller, model));
                 }

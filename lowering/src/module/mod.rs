@@ -49,6 +49,7 @@ pub struct Module {
     settled: FxHashMap<Referent, Linkage>,
     strings: FxHashMap<(TypeId, Vec<u8>), VariableId>,
     startup: startup::Startup,
+    complaints: complaints::Overrides,
 }
 
 /// Something that the module refers to and has no definition of.
@@ -80,6 +81,7 @@ impl Module {
             settled: FxHashMap::default(),
             strings: FxHashMap::default(),
             startup: startup::Startup::default(),
+            complaints: complaints::Overrides::default(),
         }
     }
 

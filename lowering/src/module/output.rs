@@ -72,11 +72,12 @@ impl Module {
             mut program,
             model,
             options,
+            complaints,
             ..
         } = self;
         let workers = Workers::new(options.jobs);
         optimise::run(&mut program, &model, &options, workers)?;
-        let mut warnings = complaints::report(&program, &model)?;
+        let mut warnings = complaints::report(&program, &model, &complaints)?;
         lap("optimise");
         let bytes = match output {
             Output::Ir => ir::print::print(&program, |entity| mangle(&model, entity))?.into_bytes(),

@@ -53,6 +53,7 @@ pub(super) fn unary(op: Unary, a: u64, ty: Scalar) -> Option<u64> {
         Unary::TrailingZeros => a.trailing_zeros().min(width(ty)).into(),
         Unary::SwapBytes => a.swap_bytes() >> unused,
         Unary::ObjectSize => u64::MAX,
+        Unary::IsConstant => 1,
         Unary::FNeg => a ^ sign,
         Unary::FAbs => a & !sign,
         Unary::Sqrt => float_bits(float(a, ty)?.sqrt(), ty)?,

@@ -322,9 +322,10 @@ impl Editor<'_> {
     }
 
     fn fold_compare(&mut self, op: Compare, a: Value, b: Value) -> Option<Folded> {
-        use Compare::{Eq, Ne, SLe, ULe, ULt};
+        use Compare::{Eq, Ne, SLe, SLt, ULe, ULt};
         let ty = self.ty(a);
         let most = |value| self.possible_bits(value, BITS_DEPTH);
+        let is_natural = |value| most(value) <= mask(ty) >> 1;
         match (op, self.bits(a), self.bits(b)) {
             (_, Some(x), Some(y)) => evaluate::compare(op, x, y, ty).map(constant),
             _ if !is_word(ty) => None,
@@ -333,6 +334,12 @@ impl Editor<'_> {
             (Eq | Ne, _, Some(bits)) => self.fold_equality(op, a, bits),
             (Eq | Ne, ..) if self.are_different_slots(a, b) => Some(constant(op == Ne)),
             (Eq | Ne, ..) => Some(constant((self.distance(a, b)? == 0) == (op == Eq))),
+            (SLt, Some(x), _) if is_natural(a) && most(b) <= x => Some(constant(false)),
+            (SLe, Some(x), _) if is_natural(a) && most(b) < x => Some(constant(false)),
+            (SLt, _, Some(y)) if is_natural(b) && most(a) < y => Some(constant(true)),
+            (SLe, _, Some(y)) if is_natural(b) && most(a) <= y => Some(constant(true)),
+            (SLt, _, Some(0)) if is_natural(a) => Some(constant(false)),
+            (SLe, Some(0), _) if is_natural(b) => Some(constant(true)),
             (ULt, Some(0), _) => Some(Folded::Op(Op::Compare(Ne, b, a))),
             (ULt, _, Some(0)) => Some(constant(false)),
             (ULe, Some(0), _) => Some(constant(true)),

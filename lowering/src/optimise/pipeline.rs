@@ -24,7 +24,7 @@ use super::unmerge::Unmerge;
 use super::{divide, factor, layout, rotate, select, thread, unroll};
 use crate::Level;
 use crate::ir::cfg::{Cfg, Dominators};
-use crate::ir::{Body, Op, Slot, SlotId, SymbolId};
+use crate::ir::{Body, Op, Slot, SlotId, SymbolId, Unary, Value};
 
 /// Inlining is repeated for the calls that have become direct, or worth it.
 const INLINING_ROUNDS: usize = 4;
@@ -130,6 +130,7 @@ impl Pipeline {
     /// Prepares a simplified body for the back end.
     pub fn finish(&mut self, knowledge: &Knowledge, function: SymbolId, body: &mut Body) {
         let mut editor = Editor::new(body, function, knowledge, &mut self.tables);
+        self.passes.give_up_on_constants(&mut editor);
         if effort(&editor) == Effort::Full {
             self.passes.finish(&mut editor);
             self.passes
@@ -147,6 +148,23 @@ impl Pipeline {
 }
 
 impl Passes {
+    /// What has not turned out to be constant by now is not, and the code for that case is dead.
+    fn give_up_on_constants(&mut self, editor: &mut Editor) {
+        let is_question = |op| matches!(op, Op::Unary(Unary::IsConstant, _));
+        let values = (0..).map(Value).zip(&editor.body.values);
+        let questions: Vec<Value> = values
+            .filter(|(_, it)| is_question(it.op))
+            .map(|(value, _)| value)
+            .collect();
+        for &question in &questions {
+            let no = editor.constant(0, editor.ty(question));
+            editor.replace(question, no);
+        }
+        if !questions.is_empty() {
+            self.tidy(editor);
+        }
+    }
+
     fn inline_forced(&mut self, editor: &mut Editor) {
         self.cfg.compute(editor.body);
         policy::choose(

@@ -12,9 +12,9 @@ mod inline_memory;
 mod processor;
 mod sse;
 
-use cxxlift_abi::{Align, Constant, Function, FunctionType, Result, TypeId};
+use cxxlift_abi::{Align, Constant, Function, FunctionType, Result, Type, TypeId};
 use cxxlift_clang_bridge::{Call, CalleeFacts, Decl, Expr, QualType};
-use cxxlift_lowering::{Argument, BinaryOp, Value};
+use cxxlift_lowering::{Argument, BinaryOp, Level, Value};
 
 use super::expression::Outcome;
 use super::{Translator, unsupported};
@@ -134,6 +134,10 @@ impl<'a> Translator<'_, 'a> {
                 let ty = self.ty(model.ty())?;
                 self.builder.constant(ty, &Constant::Zero)?
             }
+            ("constant_p", &[operand]) if self.awaits_inlining(operand)? => {
+                let operand = self.value(operand)?;
+                self.builder.is_constant(operand)?
+            }
             ("constant_p", _) => self.builder.boolean(false),
             ("addressof" | "function_start", &[operand]) => {
                 let object = self.place(operand)?;
@@ -198,6 +202,24 @@ impl<'a> Translator<'_, 'a> {
             }
             (name, arguments) => return self.coroutine_builtin(name, arguments),
         }))
+    }
+
+    /// Whether `__builtin_constant_p` is left to the optimiser. "No" is always a valid answer, and it
+    /// spares both the code for constants and its assembly's immediate operands. But it would silence
+    /// a check that guards a call of an `error` or `warning` function.
+    fn awaits_inlining(&mut self, operand: Expr<'a>) -> Result<bool> {
+        if self.builder.module().options().level() != Level::O1
+            || !self.definition.calls_complainer()
+            || operand.has_side_effects(self.unit)
+        {
+            return Ok(false);
+        }
+        let ty = self.ty(operand.ty())?;
+        let is_integer = matches!(
+            self.shape(ty),
+            Type::Bool | Type::Integer(_) | Type::Enum(_)
+        );
+        Ok(is_integer && self.size_of(ty)?.get() <= 8)
     }
 
     /// Calls a function of the C library or of libgcc that the source has not declared.

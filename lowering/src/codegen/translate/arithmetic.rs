@@ -15,6 +15,7 @@ impl Translator<'_, '_> {
         match (op, ty) {
             (Unary::FNeg | Unary::FAbs, _) if is_emulated(ty) => self.change_sign(op, ty, x),
             (Unary::ObjectSize, _) => self.constant(types::I64, u64::MAX),
+            (Unary::IsConstant, _) => self.constant(self.type_of(x), 0),
             (Unary::Neg, _) => self.ins().ineg(x),
             (Unary::Not, _) => self.ins().bnot(x),
             (Unary::FNeg, _) => self.ins().fneg(x),

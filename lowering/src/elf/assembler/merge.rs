@@ -210,6 +210,8 @@ impl<'a> Writer<'a> {
             }
             _ if kind == elf::STT_FILE || name.is_empty() => return Ok(None),
             _ if symbol.is_undefined(LE) => self.import(name, binding),
+            // It only carries the name of a group.
+            _ if !symbol.is_absolute(LE) && !symbol.is_common(LE) => return Ok(None),
             _ => {
                 let index = self.add_merged(name, kind, binding)?;
                 self.object.symbols[index.0].unplaced = Some(Unplaced {

@@ -18,7 +18,7 @@ use crate::codegen::{Compiled, Target};
 use crate::elf::Writer;
 use crate::elf::symbols::PERSONALITY;
 use crate::elf::tables::{Symbol, SymbolIndex};
-use crate::ir::{Definition, SymbolName};
+use crate::ir::{Definition, SymbolId, SymbolName};
 
 /// The start of the name of a stand-in's section. Its place in [`Source::defined`] follows.
 pub(super) const STAND_IN: &str = ".cxxlift.symbol.";
@@ -59,6 +59,20 @@ pub(super) fn declared_binding(symbol: &Symbol) -> u8 {
     }
 }
 
+/// For each symbol that code refers to, the function that does so, unless several do.
+fn sole_callers(compiled: &Compiled) -> FxHashMap<SymbolId, Option<SymbolId>> {
+    let mut callers = FxHashMap::default();
+    for (caller, code) in (0..).map(SymbolId).zip(&compiled.functions) {
+        for relocation in code.iter().flat_map(|code| &code.relocations) {
+            if let Target::Symbol(callee) = relocation.target {
+                let sole: &mut Option<_> = callers.entry(callee).or_insert(Some(caller));
+                *sole = sole.filter(|&sole| sole == caller);
+            }
+        }
+    }
+    callers
+}
+
 fn stand_in(number: usize, symbol: &Symbol) -> String {
     let name = format!("\"{}\"", symbol.name);
     let (flags, kind) = match symbol.kind {
@@ -84,7 +98,7 @@ fn stand_in(number: usize, symbol: &Symbol) -> String {
 
 impl<'a> Writer<'a> {
     pub(super) fn assembler_source(&self, compiled: &Compiled) -> Option<Source> {
-        let assembly = self.assembly();
+        let assembly = self.assembly(compiled);
         if assembly.is_empty() {
             return None;
         }
@@ -124,19 +138,49 @@ impl<'a> Writer<'a> {
         Some(source)
     }
 
-    fn assembly(&self) -> String {
+    fn assembly(&self, compiled: &Compiled) -> String {
         let mut text = self.program.assembly.clone();
-        for (symbol, name) in self.program.symbols.iter().zip(self.names) {
+        let mut callers = None;
+        for (id, (symbol, name)) in (0..)
+            .map(SymbolId)
+            .zip(self.program.symbols.iter().zip(self.names))
+        {
             if let Definition::Assembly(body) = &symbol.definition {
+                let callers = callers.get_or_insert_with(|| sole_callers(compiled));
+                let section = self.statement_section(name, callers.get(&id).copied().flatten());
                 // Earlier assembly may have left another syntax or section in force.
                 let _ = writeln!(
                     text,
-                    ".att_syntax; .text; .p2align 4; .type {name},@function; {name}: .cfi_startproc\n\
+                    ".att_syntax; {section}; .p2align 4; .type {name},@function; {name}: .cfi_startproc\n\
                      {body}\n.cfi_endproc; .size {name},.-{name}"
                 );
             }
         }
         text
+    }
+
+    /// The directive for a statement's section. It shares the named section and the COMDAT group of
+    /// its only caller, so that the linker places, keeps and drops the two together.
+    fn statement_section(&self, name: &str, caller: Option<SymbolId>) -> String {
+        let is_plain = |name: &&str| !name.contains(['"', '\\', '\n']);
+        let caller = caller.map(|id| (id, &self.program.symbols[id]));
+        let named = caller
+            .and_then(|(_, it)| it.section.as_ref())
+            .map(|it| it.name.as_str());
+        let group = caller
+            .filter(|(_, it)| matches!(it.linkage, Linkage::Vague | Linkage::Instantiated))
+            .map(|(id, it)| self.names[it.group.unwrap_or(id).index()].as_str())
+            .filter(is_plain);
+        let section = match (named.filter(is_plain), group) {
+            (Some(named), _) => named.to_owned(),
+            (None, Some(group)) => format!(".text.{group}"),
+            _ if self.options.function_sections => format!(".text.{name}"),
+            _ => ".text".to_owned(),
+        };
+        match group {
+            Some(group) => format!(".section \"{section}\",\"axG\",@progbits,\"{group}\",comdat"),
+            None => format!(".section \"{section}\",\"ax\",@progbits"),
+        }
     }
 
     /// Each reference of ours to a name that the program does not define.
