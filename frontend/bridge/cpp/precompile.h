@@ -5,6 +5,7 @@
 #pragma once
 
 #include "precompiled/early.h"
+#include "precompiled/inquiry.h"
 #include "precompiled/state.h"
 
 #include "clang/Frontend/MultiplexConsumer.h"

@@ -8,6 +8,7 @@
 
 #include "precompile.h"
 #include "precompiled/by_hand.h"
+#include "precompiled/contradictions.h"
 
 #include "clang/Frontend/TextDiagnosticPrinter.h"
 #include "llvm/Support/BuryPointer.h"

@@ -54,6 +54,13 @@ fn an_overload() {
         ),
         "struct other {};\nint pick(other) { return 2; }",
     );
+    let braced = "struct tag {};\ninline int pick(const tag &, tag) { return 1; }\n\
+                  template <class T> int call(T t) { return pick(t, {}); }\n\
+                  inline int value() { return call(tag()); }";
+    is_changed_by(
+        braced,
+        "struct other {};\nint pick(tag &, other) { return 2; }",
+    );
     let allocating = "struct pool {};\ninline int used = 1, space;\n\
                       template <class T> void *operator new(decltype(sizeof 0), T) { return &space; }\n\
                       template <class T> int make(T t) { new (t) int; return used; }\n\

@@ -328,6 +328,12 @@ fn diagnostics_that_rest_on_what_clang_does_not_save() {
                 inline int a() { return h(s(), 0); }";
     Case::own(held, "int b() { return a(); }").says("", Used);
     Case::own(held, "int b() { return h(s(), 0L); }").says("deprecated", StepsAside);
+    let deprecated = "template <class T> [[deprecated]] int old(T) { return 1; }\n\
+                      template <class T> int inner(T t) { return old(t); }\n\
+                      template <class T> int outer(T t) { return inner(t); }\n\
+                      inline int value() { return outer(1); }";
+    Case::system(deprecated, "int a = value();").says("", Used);
+    Case::system(deprecated, "int a = inner(1);").says("'old<int>' is deprecated", StepsAside);
     Case::own("struct s { char a; int b; };", "s a;")
         .with_flags("-Wpadded")
         .says("In file included from main.cpp:2", StepsAside);

@@ -1,18 +1,21 @@
 // Precompiled headers that the user makes and names: `FILE.gch` and `-include-pch`.
 //
-// They get the notes about definitions and pushed macros. One that cannot stand for its text, because it leaves a pragma
-// in force or because Clang made it and it has no notes, is replaced by that text.
+// They get the notes about definitions and pushed macros. One that cannot stand for its text, because
+// it leaves a pragma in force for instance, or because Clang made it and it has no notes, is replaced
+// by that text.
 #pragma once
 
 #include "assumptions.h"
 #include "pragmas.h"
 #include "state.h"
 
+#include "clang/AST/ASTMutationListener.h"
 #include "clang/Frontend/MultiplexConsumer.h"
 #include "clang/Lex/PreprocessorOptions.h"
 
 namespace cxxlift {
 
+// Takes the notes of a header that the user precompiles.
 class NoteTaker final : public Recorder, public clang::ASTMutationListener {
   Notes &notes;
   std::vector<clang::VarDecl *> used_variables;
@@ -31,11 +34,12 @@ public:
     notes.is_faithful &= !has_placeholders(*tag);
   }
 
-  // A reader would give the next lambda in the namespace the same number, and so the same symbols.
+  // A reader would give the next lambda in that namespace or template the same number, and so the
+  // same symbols.
   void CompletedTagDefinition(const clang::TagDecl *tag) override {
-    notes.is_faithful &= tag->isDependentContext() ||
-                         !llvm::isa_and_present<clang::NamespaceDecl, clang::TranslationUnitDecl>(
-                             numbering_scope(*tag));
+    if (const clang::Decl *scope = numbering_scope(*tag); scope && !tag->isDependentContext())
+      notes.is_faithful &= !scope->isTemplated() &&
+                           !llvm::isa<clang::NamespaceDecl, clang::TranslationUnitDecl>(scope);
   }
 
   void HandleTranslationUnit(clang::ASTContext &context) override {

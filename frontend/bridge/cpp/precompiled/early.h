@@ -12,6 +12,8 @@
 
 #include "assumptions.h"
 
+#include "clang/Sema/Sema.h"
+
 namespace cxxlift {
 
 // What the attempts at an entry have learnt, by position among Sema's pending instantiations.
@@ -73,6 +75,10 @@ public:
     auto is_undefined = [](auto &request) { return !is_defined(pattern_of(*request.first)); };
     llvm::copy_if(pending, std::back_inserter(waiting.emplace_back()), is_variable);
 
+    // A system header draws some warnings only if the user asked for the instantiation, and the rest
+    // of the file may be the first to ask for any of these.
+    auto in_users_code = sema.SourceMgr.getLocForStartOfFile(sema.SourceMgr.getMainFileID());
+
     bool is_spoiled = false;
     for (auto [position, request] : llvm::enumerate(pending)) {
       if (!is_from_system[position] || plan.avoided.contains(position) || is_variable(request) ||
@@ -82,7 +88,7 @@ public:
       }
       size_t old_declarations = unit.declarations.size(), old_vtables = unit.vtables.size();
       auto undefined_variables = llvm::count_if(waiting.back(), is_undefined);
-      sema.PendingInstantiations = {request};
+      sema.PendingInstantiations = {{request.first, in_users_code}};
       sema.PerformPendingInstantiations();
       bool is_fit = is_sound() && !std::exchange(has_lead, false) &&
                     unit.vtables.size() == old_vtables &&

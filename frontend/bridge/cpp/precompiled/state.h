@@ -104,9 +104,12 @@ inline bool is_accounted_for(llvm::StringRef text) {
       "comment", "detect_mismatch", "endregion", "mark", "message", "nounroll", "nounroll_and_jam",
       "omp", "region", "unroll", "unroll_and_jam", "unused", "warning", "GCC ivdep", "GCC nounroll",
       "GCC unroll", "GCC warning", "clang loop",
+      // Clang has no handler for these of g++'s.
+      "GCC optimize", "GCC pop_options", "GCC push_options", "GCC target",
       // What these leave is saved or noted.
-      "once", "pop_macro", "push_macro", "GCC poison", "GCC system_header", "clang deprecated", "clang final", "clang poison",
-      "clang restrict_expansion", "clang system_header", "clang unsafe_buffer_usage",
+      "once", "pop_macro", "push_macro", "GCC poison", "GCC system_header", "clang deprecated",
+      "clang final", "clang poison", "clang restrict_expansion", "clang system_header",
+      "clang unsafe_buffer_usage",
       // What these leave is checked by `is_at_rest`.
       "align", "float_control", "ms_struct", "options", "pack",
       "redefine_extname", "weak", "GCC diagnostic", "GCC visibility", "STDC CX_LIMITED_RANGE",
@@ -349,7 +352,8 @@ inline bool restore_state(clang::Sema &sema, const Notes &notes) {
   for (clang::Decl *field : notes.declarations(Note::UnusedPrivateFields, Notes::Which::All))
     sema.UnusedPrivateFields.insert(llvm::cast<clang::NamedDecl>(field));
   for (clang::Decl *decl : notes.declarations(Note::WithHeldDiagnostics, Notes::Which::All))
-    sema.SuppressedDiagnostics[decl].emplace_back(decl->getLocation(), sema.PDiag(giving_up(sema.Diags)));
+    sema.SuppressedDiagnostics[decl].emplace_back(decl->getLocation(),
+                                                  sema.PDiag(giving_up(sema.Diags)));
   return true;
 }
 
