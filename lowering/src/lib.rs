@@ -42,18 +42,10 @@
 
 mod assembly;
 mod builder;
-mod codegen;
-mod dwarf;
 mod elaborate;
-mod elf;
-mod ir;
 mod module;
-mod optimise;
 mod options;
 mod split;
-mod workers;
-
-pub use {cxxlift_abi as model, cxxlift_itanium as itanium};
 
 pub use builder::{
     Argument, ArrayAllocation, ArrayInitialiser, Assembly, AtomicOp, BinaryOp, Block, Branches,
@@ -61,9 +53,11 @@ pub use builder::{
     FloatEnvironment, LaneOp, Local, Ordering, Place, Scope, StaticInitialiser, SuspendPoint,
     Suspension, Throw, Transfer, Try, UnaryOp, Value, When,
 };
-#[doc(hidden)]
-pub use codegen::fragment;
-pub use dwarf::{DebugInfo, SourcePaths};
-pub use ir::Moment;
+pub use cxxlift_abi as model;
+#[doc(inline)]
+pub use cxxlift_backend::{DebugInfo, SourcePaths};
+#[doc(inline)]
+pub use cxxlift_ir::{Level, Moment, Placement};
+pub use cxxlift_itanium as itanium;
 pub use module::{Artifact, Module, Needed, Output};
-pub use options::{Exceptions, Level, Options, Placement};
+pub use options::{Exceptions, Options};

@@ -5,31 +5,7 @@ use std::num::NonZeroUsize;
 
 use cxxlift_abi::{Target, ThreadModel};
 
-use crate::{DebugInfo, SourcePaths};
-
-/// How much a module is optimised.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Level {
-    /// Variables stay in memory, and only `always_inline` functions are inlined.
-    #[default]
-    O0,
-    /// The user's functions keep their frames and variables. Library code is optimised.
-    Og,
-    /// Everything is optimised.
-    O1,
-}
-
-/// Whether a definition in this object can be replaced when the program is loaded.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Placement {
-    /// The object may go into a shared library.
-    #[default]
-    Anywhere,
-    /// The object goes into an executable.
-    Executable,
-}
+use crate::{DebugInfo, Level, Placement, SourcePaths};
 
 /// Whether exceptions can pass through the module's functions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -46,22 +22,12 @@ pub enum Exceptions {
 #[derive(Clone, Debug)]
 pub struct Options {
     pub(crate) target: Target,
-    pub(crate) level: Level,
-    pub(crate) placement: Placement,
     pub(crate) exceptions: Exceptions,
     pub(crate) jobs: Option<NonZeroUsize>,
     pub(crate) thread_safe_statics: bool,
     pub(crate) thread_model: ThreadModel,
-    pub(crate) unique_symbols: bool,
-    pub(crate) assembler_flags: Vec<OsString>,
-    pub(crate) function_sections: bool,
-    pub(crate) data_sections: bool,
-    pub(crate) leaf_frames: bool,
-    pub(crate) jump_tables: bool,
-    pub(crate) debug_info: DebugInfo,
-    pub(crate) source_paths: SourcePaths,
     pub(crate) verify: bool,
-    pub(crate) source_name: String,
+    pub(crate) code: cxxlift_backend::Options,
 }
 
 impl Default for Options {
@@ -71,11 +37,11 @@ impl Default for Options {
 }
 
 macro_rules! setters {
-    ($($(#[$doc:meta])* $setter:ident, $field:ident: $ty:ty;)*) => {$(
+    ($($(#[$doc:meta])* $setter:ident, $($field:ident).+: $ty:ty;)*) => {$(
         $(#[$doc])*
         #[must_use]
         pub fn $setter(mut self, value: impl Into<$ty>) -> Self {
-            self.$field = value.into();
+            self.$($field).+ = value.into();
             self
         }
     )*};
@@ -86,22 +52,12 @@ impl Options {
     pub fn new() -> Self {
         Self {
             target: Target::default(),
-            level: Level::O0,
-            placement: Placement::Anywhere,
             exceptions: Exceptions::Enabled,
             jobs: None,
             thread_safe_statics: true,
             thread_model: ThreadModel::Dynamic,
-            unique_symbols: true,
-            assembler_flags: Vec::new(),
-            function_sections: false,
-            data_sections: false,
-            leaf_frames: false,
-            jump_tables: true,
-            debug_info: DebugInfo::None,
-            source_paths: SourcePaths::default(),
             verify: true,
-            source_name: String::new(),
+            code: cxxlift_backend::Options::default(),
         }
     }
 
@@ -119,32 +75,35 @@ impl Options {
         mut self,
         flags: impl IntoIterator<Item = impl Into<OsString>>,
     ) -> Self {
-        (self.assembler_flags).extend(flags.into_iter().map(Into::into));
+        (self.code.assembler_flags).extend(flags.into_iter().map(Into::into));
         self
     }
 
     /// The level of optimisation.
     pub fn level(&self) -> Level {
-        self.level
+        self.code.level
     }
 
     /// How much debug information is written.
     pub fn debug_info(&self) -> DebugInfo {
-        self.debug_info
+        self.code.debug_info
     }
 
-    /// Whether instructions keep their source locations.
-    pub(crate) fn keeps_locations(&self) -> bool {
-        self.debug_info != DebugInfo::None
+    pub(crate) fn for_optimiser(&self) -> cxxlift_optimise::Options {
+        cxxlift_optimise::Options {
+            level: self.code.level,
+            placement: self.code.placement,
+            keeps_locations: self.code.keeps_locations(),
+        }
     }
 
     setters! {
         /// The target.
         with_target, target: Target;
         /// How much to optimise.
-        with_level, level: Level;
+        with_level, code.level: Level;
         /// Where the object may be linked.
-        with_placement, placement: Placement;
+        with_placement, code.placement: Placement;
         /// Whether exceptions can pass through the module's functions.
         with_exceptions, exceptions: Exceptions;
         /// Whether a local static may be first reached by two threads at once.
@@ -154,23 +113,23 @@ impl Options {
         with_thread_model, thread_model: ThreadModel;
         /// Whether a process has one instance of each inline variable even among libraries opened
         /// with `RTLD_LOCAL`, as with g++. `dlclose` never unloads a library that has such a symbol.
-        with_unique_symbols, unique_symbols: bool;
+        with_unique_symbols, code.unique_symbols: bool;
         /// Whether each function gets a section of its own.
-        with_function_sections, function_sections: bool;
+        with_function_sections, code.function_sections: bool;
         /// Whether each variable gets a section of its own.
-        with_data_sections, data_sections: bool;
+        with_data_sections, code.data_sections: bool;
         /// Whether an optimised function that calls nothing still sets up a frame pointer.
-        with_leaf_frames, leaf_frames: bool;
+        with_leaf_frames, code.leaf_frames: bool;
         /// Whether a switch may jump through a table.
-        with_jump_tables, jump_tables: bool;
+        with_jump_tables, code.jump_tables: bool;
         /// How much debug information to write.
-        with_debug_info, debug_info: DebugInfo;
+        with_debug_info, code.debug_info: DebugInfo;
         /// The paths in the debug information.
-        with_source_paths, source_paths: SourcePaths;
+        with_source_paths, code.source_paths: SourcePaths;
         /// Whether each function is checked for values that are used where they may be undefined.
         /// A front end that is known to be right saves some time without it.
         with_verification, verify: bool;
         /// The name of the main source file, for the object's symbol table.
-        with_source_name, source_name: String;
+        with_source_name, code.source_name: String;
     }
 }

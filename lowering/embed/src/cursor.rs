@@ -2,7 +2,7 @@
 
 use cranelift_codegen::ir::{Value, types};
 use cranelift_frontend::FunctionBuilder;
-use cxxlift_lowering::fragment::{Fragment, value_type};
+use cxxlift_backend::fragment::clif_type;
 use cxxlift_lowering::{self as lowering, Argument, Builder, Place};
 
 use crate::model::{ClassId, Error, FunctionId, FunctionType, Model, Result, Target, Type, TypeId};
@@ -173,9 +173,14 @@ impl<'a, 'f> Cursor<'a, 'f> {
             self.check_operand(ty, value)?;
         }
         let (types, values): (Vec<TypeId>, Vec<Value>) = operands.iter().copied().unzip();
-        let fragment = Fragment::record(&mut self.embedder.module, &types, record)?;
+        let fragment = self.embedder.module.record_fragment(&types, record)?;
         let names = symbols::provide(self.embedder, self.module, &fragment)?;
-        Ok(fragment.splice(&self.embedder.module, self.builder, &values, &names))
+        Ok(fragment.splice(
+            self.embedder.module.fragment_origin(),
+            self.builder,
+            &values,
+            &names,
+        ))
     }
 
     fn check_position(&self) -> Result<()> {
@@ -190,7 +195,7 @@ impl<'a, 'f> Cursor<'a, 'f> {
 
     fn check_operand(&mut self, ty: TypeId, value: Value) -> Result<()> {
         let found = self.type_of(value)?;
-        match value_type(&mut self.embedder.module, ty)? {
+        match self.embedder.module.native_scalar(ty)?.map(clif_type) {
             Some(wanted) if wanted != found => {
                 let ty = self.embedder.model().describe_type(ty);
                 let message =
@@ -282,7 +287,7 @@ impl<'a, 'f> Cursor<'a, 'f> {
                     return Err(Error::new(message));
                 }
             };
-            if value_type(&mut self.embedder.module, ty)?.is_some() {
+            if self.embedder.module.native_scalar(ty)?.is_some() {
                 operands.values.push((ty, argument));
                 operands.are_addresses.push(false);
             } else {

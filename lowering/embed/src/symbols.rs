@@ -8,7 +8,7 @@ use cranelift_codegen::ir::{Signature, UserExternalName};
 use cranelift_module::{
     DataDescription, DataId, FuncId, FuncOrDataId, Linkage, Module, ModuleError,
 };
-use cxxlift_lowering::fragment::{
+use cxxlift_backend::fragment::{
     Contents, Fragment, HostName, Image, Reach, Referent, Requirement,
 };
 
@@ -59,7 +59,7 @@ fn find_missing<'a>(
         if !seen.insert(referent) {
             continue;
         }
-        let mut requirement = referent.requirement(&embedder.module)?;
+        let mut requirement = referent.requirement(embedder.module.fragment_origin())?;
         if requirement.reach == Reach::Private {
             requirement.name = format!("cxxlift.{}.{}", embedder.serial, requirement.name);
         }

@@ -9,9 +9,8 @@ mod registers;
 mod stub;
 mod template;
 
-use cxxlift_abi::Bytes;
-
 pub(crate) use constraints::{Allocation, Location, allocate};
+use cxxlift_abi::Bytes;
 pub(crate) use stub::{may_return_twice, stub};
 
 const CELL: Bytes = Bytes::new(16);

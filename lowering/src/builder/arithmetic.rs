@@ -4,10 +4,10 @@
 //! wraps.
 
 use cxxlift_abi::{Result, TypeId};
+use cxxlift_ir::{self as ir, Binary, Compare, Op, Scalar, Unary};
 
 use super::kinds::{Kind, Sign};
 use super::{Builder, Value};
-use crate::ir::{self, Binary, Compare, Op, Scalar, Unary};
 
 /// An operator with two operands. On vectors it works lane by lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

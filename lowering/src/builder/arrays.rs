@@ -7,12 +7,12 @@
 //! ```
 
 use cxxlift_abi::{Align, Bytes, Result, TypeId};
+use cxxlift_ir::{self as ir, Access, Binary, BlockId, Compare, Scalar};
 
 use super::handles::Role;
 use super::kinds::Kind;
 use super::{Builder, Cleanup, Place, Value, When};
 use crate::Exceptions;
-use crate::ir::{self, Access, Binary, BlockId, Compare, Scalar};
 
 /// An array whose elements are being initialised, in order. If an exception or a jump leaves the
 /// scope before [`Builder::end_array`], those that are done are destroyed.

@@ -5,11 +5,11 @@
 //! On x86-64 only a store or a fence costs more for being sequentially consistent.
 
 use cxxlift_abi::{Result, TypeId};
+use cxxlift_ir::{self as ir, Access, Compare, Fence, Op, Scalar, Update};
 
 use super::handles::Role;
 use super::kinds::{Kind, Sign};
 use super::{BinaryOp, Builder, Comparison, Place, UnaryOp, Value, runtime};
-use crate::ir::{self, Access, Compare, Fence, Op, Scalar, Update};
 
 /// libatomic's number for `memory_order_seq_cst`.
 const SEQUENTIAL: u128 = 5;

@@ -6,11 +6,11 @@
 //! ```
 
 use cxxlift_abi::{Bytes, ClassId, Offset, Result, TypeId, VTableFormat};
+use cxxlift_ir::{self as ir, Access, Binary, Scalar};
 
 use super::handles::{Address, Role};
 use super::kinds::Sign;
 use super::{Builder, Place, Value};
-use crate::ir::{self, Access, Binary, Scalar};
 
 impl Builder<'_> {
     /// A base subobject. Each class in `path` is a base of the one before it, and the last is the

@@ -9,11 +9,11 @@
 //! another thread writes, or to a derived class. A field over three bytes is therefore two units.
 
 use cxxlift_abi::Bytes;
+use cxxlift_ir::{Binary, Scalar, Value};
 
 use super::kinds::Sign;
 use super::places::access;
 use super::{Builder, Place};
-use crate::ir::{Binary, Scalar, Value};
 
 /// The share of a field that lies in one unit.
 struct Share {

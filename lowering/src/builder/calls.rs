@@ -7,6 +7,7 @@
 //! The order of hidden arguments is: the result's address, `this`, the VTT.
 
 use cxxlift_abi::{FunctionId, FunctionKind, Passing, Result, Type, TypeId, Variant};
+use cxxlift_ir::{self as ir, Access, Call, CallId, Op, SignatureId, Throws, Values};
 use cxxlift_itanium::{Entity, Piece, Transfer};
 use smallvec::SmallVec;
 
@@ -14,7 +15,6 @@ use super::handles::{Address, Role};
 use super::kinds::Kind;
 use super::{Builder, FloatEnvironment, Place, Value};
 use crate::Exceptions;
-use crate::ir::{self, Access, Call, CallId, Op, SignatureId, Throws, Values};
 use crate::module::{Arity, Plan};
 
 /// What a call calls. A [`FunctionId`] stands for `Direct`.

@@ -4,11 +4,11 @@
 //! is worked on part by part, which scalar replacement later turns into plain arithmetic.
 
 use cxxlift_abi::{Result, TypeId};
+use cxxlift_ir::{self as ir, Binary, Op, Scalar, Unary};
 
 use super::arithmetic::unary_instruction;
 use super::kinds::Kind;
 use super::{BinaryOp, Builder, Comparison, UnaryOp, Value, runtime};
-use crate::ir::{self, Binary, Op, Scalar, Unary};
 
 impl Builder<'_> {
     pub(super) fn parts_of(&self, ty: TypeId) -> Result<(TypeId, u32)> {

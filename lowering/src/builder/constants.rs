@@ -4,12 +4,12 @@
 //! copied from a read-only image.
 
 use cxxlift_abi::{Bytes, Constant, FunctionId, Qualifiers, Result, Type, TypeId, Variant};
+use cxxlift_ir::{Access, Scalar};
 use cxxlift_itanium::{Data, Entity};
 
 use super::handles::Address;
 use super::kinds::Kind;
 use super::{Builder, Place, Value};
-use crate::ir::{Access, Scalar};
 use crate::module::entity_of;
 
 /// The largest image that is written with stores.

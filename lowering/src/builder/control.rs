@@ -6,11 +6,11 @@
 use std::ops::RangeInclusive;
 
 use cxxlift_abi::{Result, TypeId};
+use cxxlift_ir::{self as ir, Binary, BlockId, Case, Compare, Edge, Exit, Scalar};
 use rustc_hash::FxHashMap;
 
 use super::kinds::Sign;
 use super::{Block, Builder, Value};
-use crate::ir::{self, Binary, BlockId, Case, Compare, Edge, Exit, Scalar};
 
 impl Builder<'_> {
     /// A label. If anything jumps to it, it must be started before the function is finished.

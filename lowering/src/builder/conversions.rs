@@ -1,11 +1,11 @@
 //! Conversions between values. One that changes no bit records nothing.
 
 use cxxlift_abi::{Constant, Result, Type, TypeId};
+use cxxlift_ir::{Compare, Convert, Op};
 
 use super::handles::Role;
 use super::kinds::{Kind, Sign};
 use super::{Builder, Comparison, Value};
-use crate::ir::{Compare, Convert, Op};
 
 impl Builder<'_> {
     /// Converts a value as a C cast would: among `bool`, integers, enumerations, floating-point

@@ -14,15 +14,15 @@
 //! coroutine is done when its `resume` is null.
 
 use cxxlift_abi::{Align, Bytes, Error, FunctionId, Result, TypeId, Variant};
+use cxxlift_ir::{
+    self as ir, Access, Binary, Compare, Definition, Op, Recorded, Scalar, SymbolId, SymbolKind,
+    SymbolName,
+};
 use cxxlift_itanium::Entity;
 
 use super::handles::{Address, Role};
 use super::{Builder, Place, Purpose, Value, When, runtime};
 use crate::elaborate::{Recording, elaborate};
-use crate::ir::{
-    self, Access, Binary, Compare, Definition, Op, Recorded, Scalar, SymbolId, SymbolKind,
-    SymbolName,
-};
 use crate::{Module, split};
 
 const RESUME: i64 = 0;

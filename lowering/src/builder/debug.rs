@@ -10,15 +10,15 @@
 //! or without debug information, so that asking for it never changes the code.
 
 use cxxlift_abi::{Align, Bytes, Error, Result, SpellingId, TypeId};
+use cxxlift_ir::{
+    self as ir, Access, Binding, BlockId, Holder, LocalId, LocalRole, Op, Operand, Origin, Scalar,
+    ScopeId, SlotId,
+};
 use rustc_hash::FxHashMap;
 
 use super::handles::Address;
 use super::{Builder, Place, Purpose, Value};
 use crate::elaborate::Action;
-use crate::ir::{
-    self, Access, Binding, BlockId, Holder, LocalId, LocalRole, Op, Operand, Origin, Scalar,
-    ScopeId, SlotId,
-};
 use crate::{DebugInfo, Level, Module};
 
 /// A variable or parameter that has been named, for [`Module::note_local`].
@@ -67,7 +67,7 @@ impl Builder<'_> {
     /// Naming a variable may then add code, so a front end names them even without debug
     /// information. In any other function naming adds none, and may be skipped.
     pub fn keeps_variables(&self) -> bool {
-        match (self.module.options.level, self.purpose) {
+        match (self.module.options.level(), self.purpose) {
             (Level::O0, _) => true,
             (Level::Og, Purpose::Function(id)) => !self.model()[id].is_from_system_header(),
             (Level::Og, Purpose::Actor(of)) => !self.model()[of.function()].is_from_system_header(),
@@ -81,7 +81,7 @@ impl Builder<'_> {
                     .traits
                     .is_from_system_header
             }
-            (Level::O1, _) => false,
+            _ => false,
         }
     }
 
@@ -146,7 +146,7 @@ impl Builder<'_> {
     pub(super) fn anchor_frame(&mut self) -> Option<SlotId> {
         let is_anchored = matches!(self.purpose, Purpose::Actor(_)) && self.keeps_variables();
         let slot = is_anchored.then(|| self.save(self.incoming(0)))??;
-        if self.module.options.level == Level::Og {
+        if self.module.options.level() == Level::Og {
             let local = self.add_local("frame", TypeId::VOID_POINTER, LocalRole::Variable);
             self.recording.body.slots[slot].local = Some(local);
         }
@@ -167,7 +167,7 @@ impl Builder<'_> {
     }
 
     fn binds_variables(&self) -> bool {
-        self.module.options.debug_info == DebugInfo::Full
+        self.module.options.debug_info() == DebugInfo::Full
     }
 
     fn name(&mut self, name: &str, ty: TypeId, role: LocalRole, named: Named) -> Local {
@@ -182,7 +182,7 @@ impl Builder<'_> {
                 operand = Some(Operand { origin, offset });
             }),
         };
-        let pinned = slot.filter(|_| self.module.options.level == Level::Og);
+        let pinned = slot.filter(|_| self.module.options.level() == Level::Og);
         if !is_bound && pinned.is_none() {
             return Local { id: None, ty };
         }
@@ -247,7 +247,7 @@ impl Builder<'_> {
 
     /// Remembers an entry for [`Self::locate_cleanups`].
     pub(super) fn note_entry(&mut self, owner: ScopeId, entry: u32) {
-        if self.module.options.keeps_locations() {
+        if self.module.options.code.keeps_locations() {
             self.debugging.entries.entry(owner).or_default().push(entry);
         }
     }

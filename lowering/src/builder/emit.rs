@@ -1,15 +1,15 @@
 //! Core instructions and blocks, unchecked. The other files are written in these terms.
 
 use cxxlift_abi::{Align, Bytes, Result};
+use cxxlift_ir::{
+    Access, Binary, BlockId, Compare, Convert, Edge, Exit, Inst, Op, Scalar, ScopeId, Slot, SlotId,
+    SymbolId, Value, Values,
+};
 use cxxlift_itanium::Entity;
 
 use super::handles::Address;
 use super::kinds::Sign;
 use super::{Builder, FloatEnvironment};
-use crate::ir::{
-    Access, Binary, BlockId, Compare, Convert, Edge, Exit, Inst, Op, Scalar, ScopeId, Slot, SlotId,
-    SymbolId, Value, Values,
-};
 
 impl Builder<'_> {
     /// The block that code goes in. Unreachable code gets one that nothing jumps to.

@@ -7,6 +7,7 @@
 //! ```
 
 use cxxlift_abi::{Result, Type, TypeId, Variant};
+use cxxlift_ir::{self as ir, Access, BlockId, Clause, FilterId, Scalar, SymbolId};
 use cxxlift_itanium::Entity;
 
 use super::handles::Role;
@@ -14,7 +15,6 @@ use super::kinds::Kind;
 use super::{Builder, Cleanup, Place, Scope, When, runtime};
 use crate::Exceptions;
 use crate::elaborate::Action;
-use crate::ir::{self, Access, BlockId, Clause, FilterId, Scalar, SymbolId};
 
 /// An exception that is being initialised.
 #[derive(Debug)]

@@ -9,9 +9,9 @@
 //! result keeps it from being dropped or done later. No pass needs to know of the environment.
 
 use cxxlift_abi::Align;
+use cxxlift_ir::{Access, Binary, Compare, Convert, Lane, Op, Scalar, Unary, Value};
 
 use super::Builder;
-use crate::ir::{Access, Binary, Compare, Convert, Lane, Op, Scalar, Unary, Value};
 
 /// Whether floating-point operations depend on the rounding mode and report through the flags.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,15 +1,16 @@
 //! A few operations for someone else's function, recorded as a function of scalars.
 
 use cxxlift_abi::{Error, Result, TypeId};
+use cxxlift_backend::fragment::{Fragment, Origin};
+use cxxlift_ir::{Body, Definition, Scalar};
 
 use super::frame::Frame;
 use super::{Builder, Purpose, Value};
 use crate::Module;
-use crate::ir::{Body, Definition, Scalar};
 
 impl Module {
     /// The scalar that a type is, if Cranelift has arithmetic on it.
-    pub(crate) fn native_scalar(&mut self, ty: TypeId) -> Result<Option<Scalar>> {
+    pub fn native_scalar(&mut self, ty: TypeId) -> Result<Option<Scalar>> {
         let scalar = self.abi.scalar(&self.model, ty)?;
         Ok(scalar.filter(|it| !matches!(it, Scalar::F16 | Scalar::F80 | Scalar::F128)))
     }
@@ -23,8 +24,29 @@ impl Module {
         })
     }
 
+    /// Records operations on operands of these types, for `cxxlift-embed` to splice into a Cranelift
+    /// function. What `record` gives is their result. The type of the fragment is internal.
+    pub fn record_fragment(
+        &mut self,
+        operands: &[TypeId],
+        record: impl FnOnce(&mut Builder, &[Value]) -> Result<Value>,
+    ) -> Result<Fragment> {
+        let body = self.fragment_body(operands, record)?;
+        while self.next_needed()?.is_some() {}
+        Fragment::new(body, self.fragment_origin())
+    }
+
+    /// What a fragment's references are looked up in. Its type is internal too.
+    pub fn fragment_origin(&self) -> Origin<'_> {
+        Origin {
+            program: &self.program,
+            model: &self.model,
+            options: &self.options.code,
+        }
+    }
+
     /// The core body of a function that takes the operands, and returns what `record` gives.
-    pub(crate) fn record_fragment(
+    fn fragment_body(
         &mut self,
         operands: &[TypeId],
         record: impl FnOnce(&mut Builder, &[Value]) -> Result<Value>,

@@ -9,6 +9,7 @@
 use std::sync::Arc;
 
 use cxxlift_abi::{Align, FunctionId, Passing, Result, TypeId};
+use cxxlift_ir::{self as ir, BlockId, Exit, SignatureId, Throws, Values};
 use cxxlift_itanium::Transfer;
 use smallvec::SmallVec;
 
@@ -17,7 +18,6 @@ use super::kinds::Kind;
 use super::stack::Allocations;
 use super::{Builder, Cleanup, Place, Purpose, Value, When};
 use crate::Module;
-use crate::ir::{self, BlockId, Exit, SignatureId, Throws, Values};
 use crate::module::Plan;
 
 pub(super) struct Frame {

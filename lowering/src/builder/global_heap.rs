@@ -6,11 +6,11 @@
 //! ```
 
 use cxxlift_abi::{Align, Result, TypeId};
+use cxxlift_ir as ir;
 
 use super::handles::Role;
 use super::runtime::{self, Runtime};
 use super::{Builder, Cookie, Place, Value};
-use crate::ir;
 
 /// Whether storage is for one object or for an array.
 #[derive(Clone, Copy)]

@@ -1,9 +1,9 @@
 //! What a builder hands out. Each handle is good only for the builder that made it.
 
 use cxxlift_abi::{Result, TypeId};
+use cxxlift_ir::{self as ir, BlockId, ScopeId};
 
 use super::Builder;
-use crate::ir::{self, BlockId, ScopeId};
 
 /// The result of a computation: a prvalue. Its type has no top-level qualifiers.
 #[derive(Clone, Copy, Debug)]

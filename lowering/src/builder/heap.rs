@@ -12,6 +12,7 @@
 //! `global_heap` does it for the usual one.
 
 use cxxlift_abi::{Align, Bytes, ClassId, Deallocator, FunctionId, Result, TypeId, Variant};
+use cxxlift_ir::{self as ir, Access, Binary, Compare, Scalar};
 use cxxlift_itanium::Entity;
 use smallvec::SmallVec;
 
@@ -20,7 +21,6 @@ use super::handles::Role;
 use super::kinds::Kind;
 use super::{Argument, Builder, Purpose, Value, When, runtime};
 use crate::Module;
-use crate::ir::{self, Access, Binary, Compare, Scalar};
 
 /// When an array on the heap is preceded by its length.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

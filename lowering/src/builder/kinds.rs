@@ -1,9 +1,9 @@
 //! How the builder sorts types, and checks operands against them.
 
 use cxxlift_abi::{Align, Bytes, ClassId, Result, Type, TypeId};
+use cxxlift_ir::{self as ir, Scalar};
 
 use super::{Builder, Place, Value};
-use crate::ir::{self, Scalar};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {

@@ -1,10 +1,10 @@
 //! The operations on vectors that no operator spells: shuffles, saturation, narrowing and masks.
 
 use cxxlift_abi::{Result, TypeId};
+use cxxlift_ir::{self as ir, Lane, Op, Packed, Scalar};
 
 use super::kinds::{Kind, Sign};
 use super::{Builder, Value};
-use crate::ir::{self, Lane, Op, Packed, Scalar};
 
 /// An operation on two vectors of 16 bytes. The type of their lanes says whether it is signed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

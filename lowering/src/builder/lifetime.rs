@@ -14,13 +14,13 @@
 use cxxlift_abi::{
     Base, ClassId, ClassKey, FunctionId, FunctionKind, Inheritance, Result, TypeId, Variant,
 };
+use cxxlift_ir::{self as ir, Access, Op, Recorded, Scalar};
 use cxxlift_itanium::Entity;
 
 use super::handles::Role;
 use super::kinds::Kind;
 use super::{Argument, Block, Builder, Cleanup, Place, Purpose, Scope, When};
 use crate::Exceptions;
-use crate::ir::{self, Access, Op, Recorded, Scalar};
 
 impl Builder<'_> {
     /// Runs a constructor. What `object` is decides the variant: a base from

@@ -7,11 +7,11 @@
 //! ```
 
 use cxxlift_abi::{ClassId, Result, Type, TypeId};
+use cxxlift_ir::{self as ir, Access, Binary, Compare};
 
 use super::handles::Role;
 use super::kinds::Kind;
 use super::{Builder, Place, Value};
-use crate::ir::{self, Access, Binary, Compare};
 
 /// Where `adj` is in a pointer to a member function.
 const ADJUSTMENT: i64 = 8;

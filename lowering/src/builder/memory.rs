@@ -4,11 +4,11 @@
 //! Any other size calls the C library.
 
 use cxxlift_abi::{Bytes, Result, TypeId};
+use cxxlift_ir::{self as ir, Access, Fence, Op, Scalar};
 
 use super::handles::{Address, Role};
 use super::kinds::{Kind, Sign};
 use super::{Builder, Place, Value, runtime};
-use crate::ir::{self, Access, Fence, Op, Scalar};
 
 /// Offsets within a copy or a fill must fit an `i32`.
 const LARGEST_INSTRUCTION: u64 = 1 << 30;

@@ -43,6 +43,7 @@ use std::cell::Cell;
 use std::sync::atomic::{AtomicU32, Ordering as MemoryOrder};
 
 use cxxlift_abi::{Error, FunctionId, Id, Location, Model, Result, VariableId};
+use cxxlift_ir::{self as ir, BlockId, LocationId, Site, SymbolId};
 use cxxlift_itanium::Abi;
 
 pub use self::arithmetic::{BinaryOp, Comparison, UnaryOp};
@@ -62,7 +63,6 @@ pub use self::scopes::{Branches, When};
 pub use self::statics::StaticInitialiser;
 use crate::Module;
 use crate::elaborate::Recording;
-use crate::ir::{self, BlockId, LocationId, Site, SymbolId};
 
 /// Records the body of one function. [`Module::define_function`] makes one, and
 /// [`Builder::finish`] hands the body to the module.
@@ -153,7 +153,7 @@ impl<'m> Builder<'m> {
     pub fn set_location(&mut self, location: Option<Location>) {
         let location = location.filter(|location| self.model().check(location.file()).is_ok());
         let has_moved = std::mem::replace(&mut self.location, location) != location;
-        if has_moved && self.module.options.keeps_locations() {
+        if has_moved && self.module.options.code.keeps_locations() {
             self.keep_location();
         }
     }

@@ -4,10 +4,10 @@
 //! integers.
 
 use cxxlift_abi::{Result, TypeId};
+use cxxlift_ir::{self as ir, Binary, Compare, Op, Overflow, Scalar, Unary};
 
 use super::kinds::{Kind, Sign};
 use super::{BinaryOp, Builder, Value};
-use crate::ir::{self, Binary, Compare, Op, Overflow, Scalar, Unary};
 
 /// An integer and how to read it.
 type Operand = (ir::Value, Sign);

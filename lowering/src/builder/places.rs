@@ -1,11 +1,11 @@
 //! Objects: making, finding, reading and writing them.
 
 use cxxlift_abi::{Align, Bytes, FieldId, Result, Type, TypeId};
+use cxxlift_ir::{self as ir, Access, Binary, ScopeId};
 
 use super::handles::{Address, Role};
 use super::kinds::Kind;
 use super::{Builder, Ordering, Place, Scope, Value};
-use crate::ir::{self, Access, Binary, ScopeId};
 
 impl Builder<'_> {
     /// Uninitialised storage that lasts until the current scope closes.

@@ -11,13 +11,13 @@
 //! the runtime.
 
 use cxxlift_abi::{ClassId, Offset, Result, TypeId};
+use cxxlift_ir::{self as ir, Access, Binary, Compare, Scalar};
 use cxxlift_itanium::Entity;
 
 use super::handles::{Address, Role};
 use super::kinds::Kind;
 use super::{Builder, Place, Value, runtime};
 use crate::Level;
-use crate::ir::{self, Access, Binary, Compare, Scalar};
 
 /// Where a `std::type_info` has the address of its name.
 const NAME_OFFSET: i64 = 8;
@@ -113,7 +113,7 @@ impl Builder<'_> {
             builder.call_runtime(&runtime::DYNAMIC_CAST, &[object, source, target, hint])
         };
         // A hint that is not negative is the offset of the target's only public source base.
-        if hint < 0 || self.module.options.level == Level::O0 {
+        if hint < 0 || self.module.options.level() == Level::O0 {
             return search(self);
         }
         let vtable = self.read_word(object);

@@ -1,11 +1,11 @@
 //! The functions of the C++ runtime, libc and libgcc that operations call.
 
 use cxxlift_abi::{FunctionType, Result, TypeId};
+use cxxlift_ir::{self as ir, Values};
 use cxxlift_itanium::Entity;
 
 use super::calls::{Ending, Resolved};
 use super::{Argument, Builder, Value};
-use crate::ir::{self, Values};
 
 pub(super) struct Runtime {
     name: &'static str,

@@ -8,10 +8,10 @@
 //! every edge that leaves its scope, and into a landing pad.
 
 use cxxlift_abi::Result;
+use cxxlift_ir::{self as ir, BlockId, Op, Recorded, ScopeId, Throws};
 
 use super::{Builder, Cleanup, Scope};
 use crate::elaborate::{Action, Branching, Entry, Region};
-use crate::ir::{self, BlockId, Op, Recorded, ScopeId, Throws};
 
 /// Cleanups are copied by recursion, so cleanups within cleanups have a limit.
 const CLEANUP_NESTING_LIMIT: usize = 64;

@@ -11,10 +11,10 @@
 //! In those two the memory comes from the heap, and is freed on the way out.
 
 use cxxlift_abi::{Align, Bytes, Inlining, Result, TypeId};
+use cxxlift_ir::{self as ir, Access, Binary, BlockId, Compare, Op, Recorded, Scalar, ScopeId};
 
 use super::{Builder, Purpose, Scope, Value, When, runtime};
 use crate::elaborate::Entry;
-use crate::ir::{self, Access, Binary, BlockId, Compare, Op, Recorded, Scalar, ScopeId};
 
 /// What the function keeps for the sake of `alloca`.
 #[derive(Default)]

@@ -9,13 +9,13 @@
 //! ```
 
 use cxxlift_abi::{Result, Storage, TypeId, VariableId, Variant};
+use cxxlift_ir::{self as ir, Access, BlockId, Op, Scalar, SymbolId, SymbolKind, Values};
 use cxxlift_itanium::Entity;
 
 use super::handles::Role;
 use super::kinds::Kind;
 use super::{Builder, Cleanup, Place, Purpose, runtime};
 use crate::Module;
-use crate::ir::{self, Access, BlockId, Op, Scalar, SymbolId, SymbolKind, Values};
 
 /// The initialisation of a local static, which runs once.
 #[derive(Debug)]

@@ -9,13 +9,13 @@
 //! of that function with both adjustments put in.
 
 use cxxlift_abi::{FunctionId, Linkage, Result, Variant};
+use cxxlift_ir::{Binary, BlockId, Definition, Exit, Op, Scalar, SymbolId, SymbolName, Values};
 use cxxlift_itanium::{Entity, Thunk};
 
 use super::frame::Frame;
 use super::{Builder, Purpose, runtime};
 use crate::Module;
 use crate::elaborate::Recording;
-use crate::ir::{Binary, BlockId, Definition, Exit, Op, Scalar, SymbolId, SymbolName, Values};
 
 impl Module {
     /// Defines every thunk of a virtual function that has just been defined.

@@ -7,12 +7,12 @@
 //! ```
 
 use cxxlift_abi::{Align, Bytes, Result, TypeId};
+use cxxlift_ir::{self as ir, Access, Binary, Compare, Op, Scalar};
 use cxxlift_itanium::{Home, Piece, Transfer};
 
 use super::handles::Role;
 use super::kinds::Sign;
 use super::{Builder, Place, Value};
-use crate::ir::{self, Access, Binary, Compare, Op, Scalar};
 
 const OVERFLOW_AREA: i64 = 8;
 const SAVE_AREA: i64 = 16;

@@ -12,11 +12,11 @@
 
 use std::ops::Range;
 
+use cxxlift_ir::{Access, BlockId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::states::{Link, State};
 use super::{Action, Arming, Elaborator, Recording};
-use crate::ir::{Access, BlockId};
 
 /// A stretch of a function's own code whose branches add many cleanups to the scopes around it.
 #[derive(Clone)]

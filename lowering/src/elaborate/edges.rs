@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 
 use cxxlift_abi::Result;
+use cxxlift_ir::{BlockId, Edge, Exit};
 
 use super::states::{Link, Links, State};
 use super::{Action, Elaborator, Region, Visit};
 use crate::When;
-use crate::ir::{BlockId, Edge, Exit};
 
 /// The loose end of a path through the new body.
 #[derive(Clone, Copy)]

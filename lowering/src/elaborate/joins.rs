@@ -8,12 +8,12 @@
 //! The values that such a cleanup uses may not dominate it, so they are saved beside the flag.
 
 use cxxlift_abi::{Align, Error, Result};
+use cxxlift_ir::{Access, BlockId, Exit, Inst, Op, Scalar, ScopeId, Site, Slot, SlotId, Value};
 use smallvec::SmallVec;
 
 use super::edges::{Arrival, Tail};
 use super::states::{Link, State};
 use super::{Action, Elaborator, Region};
-use crate::ir::{Access, BlockId, Exit, Inst, Op, Scalar, ScopeId, Site, Slot, SlotId, Value};
 
 #[derive(Clone)]
 pub(super) struct Flag {

@@ -24,6 +24,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use cxxlift_abi::Result;
+use cxxlift_ir::{Block, BlockId, Body, CallId, Edge, Exit, Op, Recorded, Throws, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -34,7 +35,6 @@ use self::joins::Flag;
 use self::pads::Unwinding;
 pub(crate) use self::recording::{Action, Entry, Recording, Region};
 use self::states::{Link, Span, State, States};
-use crate::ir::{Block, BlockId, Body, CallId, Edge, Exit, Op, Recorded, Throws, Value};
 
 pub(crate) fn elaborate(mut recording: Recording) -> Result<Body> {
     recording.check_edges()?;

@@ -13,14 +13,14 @@
 use std::rc::Rc;
 
 use cxxlift_abi::Result;
+use cxxlift_ir::{
+    BlockId, CallId, Catches, Clause, Compare, Edge, Exit, Op, Scalar, Throws, Value, Values,
+};
 
 use super::edges::Tail;
 use super::states::{Link, State};
 use super::{Action, Elaborator};
 use crate::When;
-use crate::ir::{
-    BlockId, CallId, Catches, Clause, Compare, Edge, Exit, Op, Scalar, Throws, Value, Values,
-};
 
 /// What happens to an exception in some state.
 #[derive(Clone)]

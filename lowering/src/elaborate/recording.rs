@@ -7,11 +7,11 @@
 use std::ops::Range;
 
 use cxxlift_abi::{Error, Result};
+use cxxlift_ir::{BlockId, Body, Clause, Scope, ScopeId, SignatureId, Throws, Value};
 
 use super::advance::Branching;
 use super::states::Span;
 use crate::When;
-use crate::ir::{BlockId, Body, Clause, Scope, ScopeId, SignatureId, Throws, Value};
 
 #[derive(Clone)]
 pub(crate) struct Recording {

@@ -2,10 +2,9 @@
 
 use std::cmp::Reverse;
 
+use cxxlift_ir::Throws;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-
-use crate::ir::Throws;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct State(u32);

@@ -3,13 +3,13 @@
 //! Such a function is called on a path that should be dead, so this runs after the optimiser.
 
 use cxxlift_abi::{Complaint, Error, FunctionId, Location, Model, Result};
+use cxxlift_backend::blame;
+use cxxlift_ir::cfg::Cfg;
+use cxxlift_ir::{Definition, Op, Program, Symbol, SymbolName};
 use cxxlift_itanium::Entity;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Module;
-use crate::codegen::blame;
-use crate::ir::cfg::Cfg;
-use crate::ir::{Definition, Op, Program, Symbol, SymbolName};
 
 /// What the calls of a function at one location draw, in place of the function's own complaint.
 pub(super) type Overrides = FxHashMap<(Location, FunctionId), Option<Complaint>>;

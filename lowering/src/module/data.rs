@@ -4,10 +4,12 @@ use cxxlift_abi::{
     Align, Bytes, Constant, DataKind, Error, Linkage, Qualifiers, Result, Type, TypeId, Variable,
     VariableId,
 };
+use cxxlift_ir::{
+    self as ir, Definition, Mutability, Relocation, SymbolId, SymbolKind, SymbolName,
+};
 use cxxlift_itanium::{Data, Entity};
 
 use super::Module;
-use crate::ir::{self, Definition, Mutability, Relocation, SymbolId, SymbolKind, SymbolName};
 
 impl Module {
     /// Defines a variable with its initial value. One that is initialised by code starts as

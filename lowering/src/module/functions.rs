@@ -4,12 +4,12 @@ use cxxlift_abi::{
     ClassId, Error, FunctionId, FunctionKind, Linkage, Result, VTableHome, Variant,
     VirtualFunction, VirtualKind,
 };
+use cxxlift_ir::{self as ir, BlockId, Body, Definition, Op, Recorded, SymbolId};
 use cxxlift_itanium::Entity;
 
 use super::Module;
 use crate::Builder;
 use crate::elaborate::{Recording, elaborate};
-use crate::ir::{self, BlockId, Body, Definition, Op, Recorded, SymbolId};
 
 impl Module {
     /// Starts the definition of a function. The types of its parameters and result must be

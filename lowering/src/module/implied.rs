@@ -2,10 +2,10 @@
 //! and properties that a later declaration added.
 
 use cxxlift_abi::{FunctionId, FunctionKind, Implementation, Referent, Result, Variant};
+use cxxlift_ir::{Symbol, SymbolId, SymbolName};
 use cxxlift_itanium::Entity;
 
 use super::Module;
-use crate::ir::{Symbol, SymbolId, SymbolName};
 
 impl Module {
     pub(super) fn is_defaulted_destructor(&self, id: FunctionId) -> bool {

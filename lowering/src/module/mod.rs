@@ -15,6 +15,7 @@ use std::collections::{BTreeSet, VecDeque};
 use cxxlift_abi::{
     Error, FunctionId, Linkage, Model, Referent, Result, TypeId, VariableId, Variant,
 };
+use cxxlift_ir::{Definition, Program, SymbolId};
 use cxxlift_itanium::{Abi, Entity};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -22,7 +23,6 @@ pub use self::output::{Artifact, Output};
 pub(crate) use self::plans::{Arity, Plan};
 use crate::Options;
 use crate::builder::CoroutineData;
-use crate::ir::{Definition, Program, SymbolId};
 
 /// One object file's worth of C++.
 ///

@@ -3,11 +3,12 @@
 use std::time::{Duration, Instant};
 
 use cxxlift_abi::{Error, Result};
+use cxxlift_backend as backend;
+use cxxlift_ir as ir;
+use cxxlift_ir::Workers;
 use cxxlift_itanium::mangle;
 
 use super::{Module, complaints};
-use crate::workers::Workers;
-use crate::{codegen, elf, ir, optimise};
 
 /// What to make of a module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,16 +77,23 @@ impl Module {
             ..
         } = self;
         let workers = Workers::new(options.jobs);
-        optimise::run(&mut program, &model, &options, workers)?;
+        cxxlift_optimise::run(&mut program, &model, &options.for_optimiser(), workers)?;
         let mut warnings = complaints::report(&program, &model, &complaints)?;
         lap("optimise");
         let bytes = match output {
             Output::Ir => ir::print::print(&program, |entity| mangle(&model, entity))?.into_bytes(),
-            Output::Clif => codegen::print_clif(&program, &model, &options)?.into_bytes(),
+            Output::Clif => backend::print_clif(&program, &model, &options.code)?.into_bytes(),
             Output::Object => {
-                let compiled = codegen::compile(&program, &model, &options, workers)?;
+                let compiled = backend::compile(&program, &model, &options.code, workers)?;
                 lap("generate code");
-                elf::write(&program, compiled, &model, &options, workers, &mut warnings)?
+                backend::write(
+                    &program,
+                    compiled,
+                    &model,
+                    &options.code,
+                    workers,
+                    &mut warnings,
+                )?
             }
         };
         lap("write");

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use cxxlift_abi::{FunctionId, FunctionType, Result, Type, TypeId, Variant};
+use cxxlift_ir::{Extension, Parameter, Piece, Scalar, Signature, SignatureId};
 use cxxlift_itanium::{CallLayout, Transfer};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Module;
-use crate::ir::{Extension, Parameter, Piece, Scalar, Signature, SignatureId};
 
 /// A call's layout in the ABI's terms, and in the IR's.
 pub(crate) struct Plan {

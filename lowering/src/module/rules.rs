@@ -5,10 +5,10 @@ use cxxlift_abi::{
     Error, FunctionId, FunctionKind, Implementation, Referent, Result, Scope, Storage, TypeId,
     VariableId,
 };
+use cxxlift_ir::SymbolKind;
 use cxxlift_itanium::Entity;
 
 use super::Module;
-use crate::ir::SymbolKind;
 
 impl Module {
     fn refuse(&self, entity: Referent, fault: &str) -> Result<()> {

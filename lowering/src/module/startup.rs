@@ -5,12 +5,12 @@
 //! together, on a thread's first use of any of them.
 
 use cxxlift_abi::{Error, FunctionId, Linkage, Result, Storage, TypeId, VariableId, Variant};
+use cxxlift_ir::{Definition, Hook, SymbolId, SymbolKind, SymbolName};
 use cxxlift_itanium::Entity;
 use rustc_hash::FxHashMap;
 
 use super::Module;
 use crate::builder::Purpose;
-use crate::ir::{Definition, Hook, SymbolId, SymbolKind, SymbolName};
 use crate::{Builder, Moment};
 
 #[derive(Default)]

@@ -4,11 +4,11 @@ use cxxlift_abi::{
     Error, FunctionId, FunctionKind, Inlining, Linkage, Result, Storage, Type, TypeId, VTableHome,
     VariableId, Variant, Visibility,
 };
+use cxxlift_ir::{Definition, Section, Symbol, SymbolId, SymbolKind, SymbolName, Traits};
 use cxxlift_itanium::Entity;
 
 use super::{Module, Needed};
 use crate::Level;
-use crate::ir::{Definition, Section, Symbol, SymbolId, SymbolKind, SymbolName, Traits};
 
 impl Module {
     /// Tells the runtime which shared object a destructor belongs to.
@@ -55,7 +55,7 @@ impl Module {
             linkage, traits, ..
         } = self.program.symbols[symbol];
         let is_useful = linkage != Linkage::AvailableExternally
-            || self.options.level != Level::O0
+            || self.options.level() != Level::O0
             || traits.inlining == Inlining::Always;
         match entity {
             Entity::Function(id, _) if self.is_defaulted_destructor(id) => {

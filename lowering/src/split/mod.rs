@@ -13,9 +13,8 @@ mod bindings;
 mod residents;
 
 use cxxlift_abi::{Align, Bytes, Error, Result};
-
-use crate::ir::cfg::Cfg;
-use crate::ir::{
+use cxxlift_ir::cfg::Cfg;
+use cxxlift_ir::{
     Access, BlockId, Body, Case, Edge, Exit, Op, Recorded, Scalar, ScopeId, SlotId, Values,
 };
 

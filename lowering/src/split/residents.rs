@@ -4,10 +4,10 @@
 //! definition no longer dominates, now that control also comes from the entry's switch.
 
 use cxxlift_abi::{Align, Bytes, Result};
+use cxxlift_ir::cfg::{Cfg, Dominators};
+use cxxlift_ir::{Access, Binary, BlockId, Body, Exit, Op, Scalar, SlotId, Value};
 
 use super::place;
-use crate::ir::cfg::{Cfg, Dominators};
-use crate::ir::{Access, Binary, BlockId, Body, Exit, Op, Scalar, SlotId, Value};
 
 /// Gives the size of the frame. `suspends` says which scopes hold a suspension.
 pub(super) fn move_to_frame(

@@ -14,7 +14,6 @@ use cranelift_module::{DataDescription, Linkage, Module, default_libcall_names};
 use cranelift_object::{ObjectBuilder, ObjectModule};
 use cxxlift_embed::Embedder;
 use libloading::os::unix::{Library as SharedLibrary, RTLD_GLOBAL, RTLD_NOW};
-
 use library::Library;
 
 const LIBRARY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/embedding/library.cpp");

@@ -8,7 +8,6 @@ mod world;
 use cxxlift_abi::{Function, FunctionType, TypeId};
 use cxxlift_lowering::{DebugInfo, Level, Module, Options, Output};
 use fastrand::Rng;
-
 use steps::{Handles, any};
 use world::World;
 

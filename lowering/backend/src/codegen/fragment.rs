@@ -1,0 +1,259 @@
+//! Bodies that are spliced into someone else's Cranelift function.
+//!
+//! `cxxlift-lowering` records such a body, and `cxxlift-embed` declares what it refers to.
+
+use cranelift_codegen::entity::EntityRef;
+use cranelift_codegen::ir::{self as clif, ExternalName};
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use cxxlift_abi::{Error, Linkage, Model, Result};
+use cxxlift_ir::{
+    self as ir, BlockId, Body, Definition, Exit, Mutability, Op, Program, SymbolKind, SymbolName,
+    Throws,
+};
+use cxxlift_itanium::{Entity, ReferenceKind};
+
+use super::frame::Frame;
+use super::survey::{Returns, Survey};
+pub use super::translate::{HostName, clif_type};
+use super::translate::{Import, Source, Translation, splice};
+use super::{Target, name_of};
+use crate::Options;
+
+const LANDING_PAD: &str = "this needs a landing pad, to catch an exception or to clean up after \
+    one, and a function in a Cranelift module has no exception table; call a C++ function that does \
+    the catching instead";
+
+/// The module that a fragment was recorded in.
+#[derive(Clone, Copy)]
+pub struct Origin<'a> {
+    /// Its symbols.
+    pub program: &'a Program,
+    /// Its declarations.
+    pub model: &'a Model,
+    /// Its options.
+    pub options: &'a Options,
+}
+
+/// A few operations, recorded and ready to be spliced.
+pub struct Fragment {
+    body: Body,
+    survey: Survey,
+    frame: Frame,
+    imports: Vec<(Referent, Option<clif::Signature>)>,
+}
+
+/// Something that a fragment refers to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Referent(Target);
+
+/// What the host's module must have for a [`Referent`].
+pub struct Requirement {
+    /// The symbol, or for something private a label that is unique in the module.
+    pub name: String,
+    /// Who sees it.
+    pub reach: Reach,
+    /// What it is.
+    pub contents: Contents,
+}
+
+/// Who sees a symbol.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    /// Everyone, and another object defines it.
+    Imported,
+    /// Everyone, and any number of objects may define it, or none.
+    Weak,
+    /// Only this module.
+    Private,
+}
+
+/// What a symbol stands for.
+pub enum Contents {
+    /// A function, with its code if the host must define it. That code refers to nothing.
+    Function(Option<Vec<u8>>),
+    /// An object, with its image if the host must define it.
+    Object(Option<Image>),
+}
+
+/// The initial value of an object.
+pub struct Image {
+    /// All of its bytes.
+    pub bytes: Vec<u8>,
+    /// Its alignment.
+    pub align: u64,
+    /// Whether it may be written.
+    pub is_writable: bool,
+    /// The position of each address in it, with the target and the addend.
+    pub addresses: Vec<(u32, Referent, i64)>,
+}
+
+impl Fragment {
+    /// Prepares a body in core form, unless it does something that cannot be spliced.
+    pub fn new(body: Body, module: Origin) -> Result<Self> {
+        let mut fragment = Self {
+            body,
+            survey: Survey::default(),
+            frame: Frame::default(),
+            imports: Vec::new(),
+        };
+        (fragment.survey).compute(&fragment.body, ir::Traits::default(), module.program);
+        fragment.check()?;
+        fragment.frame.compute(&fragment.body, &fragment.survey)?;
+        fragment.imports = fragment.rehearse(module);
+        Ok(fragment)
+    }
+
+    fn check(&self) -> Result<()> {
+        let refuse = |what: &str| Err(Error::new(format!("{what} cannot be embedded")));
+        if self.survey.returns == Returns::Twice {
+            return refuse("a call that returns twice");
+        }
+        for block in (self.survey.cfg.order().iter()).map(|&id| &self.body.blocks[id]) {
+            if matches!(block.exit, Exit::Invoke(_)) {
+                return Err(Error::new(LANDING_PAD));
+            }
+            for &inst in &block.insts {
+                match self.body.op(inst) {
+                    Op::Call(call) if self.body.calls[call].throws == Throws::Terminates => {
+                        return Err(Error::new(LANDING_PAD));
+                    }
+                    Op::ThreadLocal(_) => return refuse("a thread_local"),
+                    _ => {}
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Splices it into a scratch function, to see what it refers to before the host's is touched.
+    fn rehearse(&self, module: Origin) -> Vec<(Referent, Option<clif::Signature>)> {
+        let (mut function, mut context) = (clif::Function::new(), FunctionBuilderContext::new());
+        let mut builder = FunctionBuilder::new(&mut function, &mut context);
+        let entry = builder.create_block();
+        let arguments: Vec<clif::Value> = (self.body.blocks[BlockId::ENTRY].parameters.iter())
+            .map(|&parameter| builder.append_block_param(entry, clif_type(self.body.ty(parameter))))
+            .collect();
+        builder.switch_to_block(entry);
+        let mut state = Translation::default();
+        splice(
+            self.source(module),
+            &mut builder,
+            &mut state,
+            &arguments,
+            &[],
+        );
+
+        let referent = |import: &Import| match *import {
+            Import::Symbol(target, _) => (Referent(target), None),
+            Import::ThreadPointer => unreachable!("a thread_local is refused"),
+        };
+        let mut imports: Vec<_> = state.imports.iter().map(referent).collect();
+        for callee in function.dfg.ext_funcs.values() {
+            if let ExternalName::User(index) = callee.name {
+                imports[index.index()].1 = Some(function.dfg.signatures[callee.signature].clone());
+            }
+        }
+        imports
+    }
+
+    fn source<'a>(&'a self, module: Origin<'a>) -> Source<'a> {
+        Source {
+            program: module.program,
+            options: module.options,
+            body: &self.body,
+            survey: &self.survey,
+            frame: &self.frame,
+        }
+    }
+
+    /// What it refers to, and the signature with which it calls that, if it does.
+    pub fn imports(&self) -> &[(Referent, Option<clif::Signature>)] {
+        &self.imports
+    }
+
+    /// Emits it at the builder's position, given a name for each of [`Self::imports`].
+    pub fn splice(
+        &self,
+        module: Origin,
+        builder: &mut FunctionBuilder,
+        operands: &[clif::Value],
+        names: &[HostName],
+    ) -> Option<clif::Value> {
+        let state = &mut Translation::default();
+        splice(self.source(module), builder, state, operands, names)
+    }
+}
+
+impl Referent {
+    /// What the host's module must have for it.
+    pub fn requirement(self, module: Origin) -> Result<Requirement> {
+        let (name, reach, contents) = match self.0 {
+            Target::Runtime(name) => (name.to_owned(), Reach::Imported, Contents::Function(None)),
+            Target::Stub(stub) => {
+                let label = format!("{stub:?}").replace(|c: char| !c.is_alphanumeric(), "_");
+                let code = Some(stub.code().bytes);
+                (label, Reach::Private, Contents::Function(code))
+            }
+            Target::Symbol(id) => {
+                let symbol = &module.program.symbols[id];
+                let name = name_of(symbol, module.model)?;
+                let (reach, contents) = provision(symbol)
+                    .map_err(|cause| Error::new(format!("'{name}' cannot be embedded: {cause}")))?;
+                match reach {
+                    Reach::Private => (format!("{id:?}"), reach, contents),
+                    _ => (name, reach, contents),
+                }
+            }
+        };
+        Ok(Requirement {
+            name,
+            reach,
+            contents,
+        })
+    }
+}
+
+fn provision(symbol: &ir::Symbol) -> Result<(Reach, Contents), &'static str> {
+    let image = match (&symbol.definition, &symbol.name) {
+        (_, SymbolName::Entity(Entity::ThreadWrapper(_))) => {
+            return Err("it is for a thread_local");
+        }
+        (Definition::None, _) => None,
+        (Definition::Data(data), _) => Some(image(symbol, data)?),
+        _ => return Err("it is code, which an object of its own must hold"),
+    };
+    let reach = match (symbol.linkage, &image) {
+        (Linkage::Internal, None) => return Err("it has internal linkage and no definition"),
+        (Linkage::Internal, Some(_)) => Reach::Private,
+        (Linkage::Weak, _) | (_, Some(_)) => Reach::Weak,
+        (_, None) => Reach::Imported,
+    };
+    match symbol.kind {
+        SymbolKind::Function => Ok((reach, Contents::Function(None))),
+        _ => Ok((reach, Contents::Object(image))),
+    }
+}
+
+fn image(symbol: &ir::Symbol, data: &ir::Data) -> Result<Image, &'static str> {
+    let size = i32::try_from(data.size.get()).map_err(|_| "it is too large")?;
+    let mut bytes = data.bytes.clone();
+    bytes.resize(size as usize, 0);
+    let addresses = data.relocations.iter().map(|relocation| {
+        let target = Referent(Target::Symbol(relocation.target));
+        (relocation.kind == ReferenceKind::Absolute)
+            .then(|| {
+                (
+                    relocation.position.get() as u32,
+                    target,
+                    relocation.addend.get(),
+                )
+            })
+            .ok_or("a Cranelift module cannot hold a relative virtual table")
+    });
+    Ok(Image {
+        bytes,
+        align: symbol.align.get(),
+        is_writable: data.mutability == Mutability::Writable,
+        addresses: addresses.collect::<Result<_, _>>()?,
+    })
+}

@@ -1,0 +1,164 @@
+//! Lays out the part of a function's frame that Cranelift does not manage.
+//!
+//! ```text
+//! %rbp+16  incoming stack arguments
+//!          saved registers and spills      Cranelift's
+//!          slots, packed by the scope tree
+//!          demoted values, and the arguments of wide joins
+//!          the register save area, for va_start
+//! %rsp     outgoing stack arguments
+//! ```
+//!
+//! Cranelift is never told of a stack argument, so it puts our part at the very bottom, and passing
+//! an argument is an ordinary store.
+//!
+//! Cranelift reaches its part from `%rsp`, so `%rsp` can move only if that part moves along. A
+//! function that allocates on the stack therefore keeps in it only the outgoing arguments:
+//!
+//! ```text
+//! %rbp     the saved registers, as the prologue left them for the unwinder
+//!          the rest of our part, which never moves
+//!          what has been allocated
+//!          saved registers and spills      Cranelift's, moved by each allocation
+//! %rsp     outgoing stack arguments
+//! ```
+
+use cxxlift_abi::{Align, Bytes, Error, Result};
+use cxxlift_ir::{Body, Slot, SlotId, Value};
+use rustc_hash::FxHashMap;
+
+use super::survey::{Returns, Stack, Survey};
+
+/// Cranelift refuses a frame above 1 GiB, and its own part needs room too.
+const FRAME_LIMIT: Bytes = Bytes::new(1_000_000_000);
+/// Six integer and eight vector registers (psABI, section 3.5.7).
+const SAVE_AREA: Bytes = Bytes::new(6 * 8 + 8 * 16);
+/// The most that Cranelift's prologue saves below `%rbp`: five registers, and padding.
+pub(super) const SAVED_REGISTERS: Bytes = Bytes::new(48);
+
+/// Our part of a frame whose `%rsp` moves.
+#[derive(Clone, Copy)]
+pub(super) struct Anchored {
+    /// The first position that does not move with `%rsp`.
+    pub start: i32,
+    /// How far that is below `%rbp`, before it is rounded down in a realigned frame.
+    pub depth: i32,
+}
+
+/// Positions count up from `%rsp`, or in an anchored part from its start. The buffers serve any number of functions.
+#[derive(Default)]
+pub(super) struct Frame {
+    /// How much of it is within Cranelift's frame.
+    pub size: Bytes,
+    pub anchored: Option<Anchored>,
+    pub save_area: i32,
+    slots: Vec<i32>,
+    /// Indexed by value, or empty if nothing is demoted.
+    demoted: Vec<Option<i32>>,
+    mailboxes: FxHashMap<Value, i32>,
+    /// For each scope, where the slots of the scopes within it may start.
+    scope_ends: Vec<Bytes>,
+    order: Vec<SlotId>,
+}
+
+impl Frame {
+    pub fn compute(&mut self, body: &Body, survey: &Survey) -> Result<()> {
+        let mut end = Bytes::ZERO;
+        place(&mut end, survey.outgoing, Align::ONE)?;
+        // The first cell of an anchored part holds the size of the part that moves.
+        let start = (survey.stack != Stack::Fixed)
+            .then(|| {
+                // That part is never empty, and has room to take the saved registers again.
+                end = end.max(match survey.returns {
+                    Returns::Once => Bytes::new(16),
+                    Returns::Twice => SAVED_REGISTERS,
+                });
+                place(&mut end, Bytes::new(8), Align::SIXTEEN)
+            })
+            .transpose()?;
+        if survey.starts_va_list {
+            self.save_area = place(&mut end, SAVE_AREA, Align::SIXTEEN)?;
+        }
+        self.demoted.clear();
+        if !survey.demoted.is_empty() {
+            self.demoted.resize(body.values.len(), None);
+        }
+        for &value in &survey.demoted {
+            let size = body.ty(value).size();
+            self.demoted[value.index()] = Some(place(&mut end, size, Align::EIGHT)?);
+        }
+        self.mailboxes.clear();
+        for &block in &survey.wide_joins {
+            for &parameter in &body.blocks[block].parameters {
+                let position = place(&mut end, body.ty(parameter).size(), Align::EIGHT)?;
+                self.mailboxes.insert(parameter, position);
+            }
+        }
+        self.size = end;
+        if !survey.slots.is_empty() {
+            self.pack_slots(body, survey)?;
+        }
+        self.anchored = start.map(|start| {
+            let end = std::mem::replace(&mut self.size, Bytes::new(start as u64));
+            let depth = (end.align_to(Align::SIXTEEN) + SAVED_REGISTERS).get() as i32 - start;
+            Anchored { start, depth }
+        });
+        Ok(())
+    }
+
+    /// Starts each scope's slots where those of its parent end, so that siblings share memory.
+    fn pack_slots(&mut self, body: &Body, survey: &Survey) -> Result<()> {
+        self.slots.resize(body.slots.len(), 0);
+        self.order.clone_from(&survey.slots);
+        // Small slots go first, to be within reach of short displacements.
+        (self.order).sort_unstable_by_key(|&id| (body.slots[id].scope, body.slots[id].size, id));
+        let mut pending = self.order.iter().copied().peekable();
+        self.scope_ends.clear();
+        for (index, scope) in body.scopes.iter().enumerate() {
+            let mut end = match self.scope_ends.get(scope.parent.index()) {
+                // A second return re-enters a scope that has been left.
+                Some(&end) if survey.returns == Returns::Once => end,
+                _ => self.size,
+            };
+            while let Some(id) = pending.next_if(|&id| body.slots[id].scope.index() == index) {
+                let slot = &body.slots[id];
+                let align = slot.align.min(Align::SIXTEEN);
+                self.slots[id.index()] = place(&mut end, slot.size + slack(slot), align)?;
+            }
+            self.scope_ends.push(end);
+            self.size = self.size.max(end);
+        }
+        Ok(())
+    }
+
+    /// The slot is at the first suitably aligned address from here on.
+    pub fn slot(&self, slot: SlotId) -> i32 {
+        self.slots[slot.index()]
+    }
+
+    /// Where a block's parameter is passed, if that is in memory.
+    pub fn mailbox(&self, parameter: Value) -> Option<i32> {
+        self.mailboxes.get(&parameter).copied()
+    }
+
+    pub fn demoted(&self, value: Value) -> Option<i32> {
+        *self.demoted.get(value.index())?
+    }
+}
+
+/// The room that a slot needs to be aligned more strictly than the stack is.
+pub(super) fn slack(slot: &Slot) -> Bytes {
+    slot.align.max(Align::SIXTEEN).bytes() - Align::SIXTEEN.bytes()
+}
+
+fn place(end: &mut Bytes, size: Bytes, align: Align) -> Result<i32> {
+    let start = end.align_to(align);
+    *end = start + size;
+    if *end > FRAME_LIMIT {
+        return Err(Error::new(format!(
+            "the stack frame is too large: it needs at least {end} bytes, and the limit is \
+             {FRAME_LIMIT}"
+        )));
+    }
+    Ok(start.get() as i32)
+}

@@ -1,0 +1,262 @@
+//! Runs Cranelift on a translated function, and collects the code, relocations and call sites.
+//!
+//! Cranelift's own position-independent mode loads every address from the GOT. We leave it off, so
+//! that an address is `lea symbol(%rip)`, and turn that into a load only where one is needed.
+
+use cranelift_codegen::binemit::Reloc;
+use cranelift_codegen::control::ControlPlane;
+use cranelift_codegen::entity::EntityRef;
+use cranelift_codegen::ir::{ExternalName, GlobalValueData, LibCall, UserFuncName};
+use cranelift_codegen::isa::unwind::UnwindInst;
+use cranelift_codegen::isa::{self, OwnedTargetIsa, TargetIsa};
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_codegen::{
+    CompiledCode, Context, FinalizedMachExceptionHandler, FinalizedMachReloc, FinalizedRelocTarget,
+};
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use cxxlift_abi::{Align, Error, Result};
+use cxxlift_ir::{Body, Level, Program, SymbolId};
+
+use super::code::frame_rules;
+use super::frame::{Frame, SAVED_REGISTERS};
+use super::survey::{Stack, Survey};
+use super::trace::{Trace, Traced};
+use super::translate::{Import, Source, Translation, translate};
+use super::{CallSite, Code, CodeRelocation, Fixup, Handlers, Target, leaf, stubs};
+use crate::Options;
+
+/// Cranelift's back end for baseline x86-64. Its optimiser stays off: after ours it gains nothing, and
+/// it moves computations in ways that cost registers.
+pub(super) fn machine() -> Result<OwnedTargetIsa> {
+    let verify = if cfg!(debug_assertions) {
+        "true"
+    } else {
+        "false"
+    };
+    let mut flags = settings::builder();
+    for (name, value) in [
+        ("opt_level", "none"),
+        ("enable_verifier", verify),
+        ("tls_model", "elf_gd"),
+        ("preserve_frame_pointers", "true"),
+        ("enable_probestack", "true"),
+        ("probestack_strategy", "inline"),
+    ] {
+        flags.set(name, value).map_err(internal)?;
+    }
+    let builder = isa::lookup_by_name("x86_64-unknown-linux-gnu").map_err(internal)?;
+    builder
+        .finish(settings::Flags::new(flags))
+        .map_err(internal)
+}
+
+fn internal(cause: impl std::fmt::Debug) -> Error {
+    Error::new(format!("internal error in code generation: {cause:?}"))
+}
+
+/// One thread's means to compile functions. It keeps its buffers from each to the next.
+pub(super) struct Compiler<'a> {
+    program: &'a Program,
+    options: &'a Options,
+    machine: &'a dyn TargetIsa,
+    survey: Survey,
+    frame: Frame,
+    translation: Translation,
+    builder: FunctionBuilderContext,
+    context: Context,
+}
+
+impl<'a> Compiler<'a> {
+    pub fn new(program: &'a Program, options: &'a Options, machine: &'a dyn TargetIsa) -> Self {
+        Self {
+            program,
+            options,
+            machine,
+            survey: Survey::default(),
+            frame: Frame::default(),
+            translation: Translation::default(),
+            builder: FunctionBuilderContext::new(),
+            context: Context::new(),
+        }
+    }
+
+    pub fn compile(&mut self, id: SymbolId, body: &Body) -> Result<Code> {
+        self.translate(id, body)?;
+        let outcome = self
+            .context
+            .compile(self.machine, &mut ControlPlane::default());
+        outcome.map_err(|error| internal(error.inner))?;
+        let compiled = self
+            .context
+            .compiled_code()
+            .expect("it has just been compiled");
+        let buffer = &compiled.buffer;
+
+        if self.survey.stack != Stack::Fixed && !saves_registers_at_top(&buffer.unwind_info) {
+            return Err(internal(
+                "the saved registers are not where a moving frame leaves them",
+            ));
+        }
+        let mut bytes = buffer.data().to_vec();
+        let mut relocations = Vec::with_capacity(buffer.relocs().len());
+        for relocation in buffer.relocs() {
+            relocations.extend(relocate(relocation, &self.translation.imports, &mut bytes)?);
+        }
+        let mut handlers = self.translation.handlers.take();
+        if let Some(handlers) = &mut handlers {
+            add_call_sites(compiled, handlers);
+        }
+        let alignment = buffer.alignment;
+        let mut code = Code {
+            align: Align::SIXTEEN.max(Align::new(alignment.into()).unwrap_or_default()),
+            relocations,
+            unwind: frame_rules(&bytes, &buffer.unwind_info),
+            handlers,
+            bytes,
+            trace: (self.options.keeps_locations()).then(|| Box::new(self.trace(body, compiled))),
+        };
+        if self.options.level == Level::O1
+            && !self.options.leaf_frames
+            && let Some(returns) = leaf::returns_of_leaf(&self.context, compiled)
+        {
+            leaf::remove_frame(&mut code, returns, alignment);
+        }
+        Ok(code)
+    }
+
+    fn trace(&self, body: &Body, compiled: &CompiledCode) -> Trace {
+        let traced = Traced {
+            body,
+            survey: &self.survey,
+            frame: &self.frame,
+            marks: &self.translation.marks,
+            compiled,
+            machine: self.machine,
+        };
+        traced.trace()
+    }
+
+    pub fn print(
+        &mut self,
+        id: SymbolId,
+        body: &Body,
+        describe: impl Fn(Target) -> Result<String>,
+    ) -> Result<String> {
+        self.translate(id, body)?;
+        let function = &mut self.context.func;
+        function.name = UserFuncName::testcase(describe(Target::Symbol(id))?);
+        let stencil = &mut function.stencil;
+        let callees = stencil
+            .dfg
+            .ext_funcs
+            .values_mut()
+            .map(|callee| &mut callee.name);
+        let globals = stencil
+            .global_values
+            .values_mut()
+            .filter_map(|global| match global {
+                GlobalValueData::Symbol { name, .. } => Some(name),
+                _ => None,
+            });
+        for name in callees.chain(globals) {
+            let ExternalName::User(index) = *name else {
+                continue;
+            };
+            *name = ExternalName::testcase(match self.translation.imports[index.index()] {
+                Import::Symbol(target, Fixup::ThreadOffset) => describe(target)? + "@tpoff",
+                Import::Symbol(target, _) => describe(target)?,
+                Import::ThreadPointer => "thread_pointer".to_owned(),
+            });
+        }
+        Ok(function.display().to_string())
+    }
+
+    fn translate(&mut self, id: SymbolId, body: &Body) -> Result<()> {
+        let traits = self.program.symbols[id].traits;
+        self.survey.compute(body, traits, self.program);
+        self.frame.compute(body, &self.survey)?;
+        self.context.clear();
+        let source = Source {
+            program: self.program,
+            options: self.options,
+            body,
+            survey: &self.survey,
+            frame: &self.frame,
+        };
+        let mut builder = FunctionBuilder::new(&mut self.context.func, &mut self.builder);
+        translate(source, &mut builder, &mut self.translation);
+        builder.seal_all_blocks();
+        builder.finalize(self.machine.frontend_config());
+        Ok(())
+    }
+}
+
+fn saves_registers_at_top(prologue: &[(u32, UnwindInst)]) -> bool {
+    prologue.iter().any(|(_, inst)| {
+        matches!(*inst, UnwindInst::DefineNewFrame { offset_downward_to_clobbers: size, .. }
+            if u64::from(size) <= SAVED_REGISTERS.get())
+    })
+}
+
+/// Turns one of Cranelift's relocations into ours, and patches its instruction to match.
+fn relocate(
+    relocation: &FinalizedMachReloc,
+    imports: &[Import],
+    bytes: &mut [u8],
+) -> Result<Option<CodeRelocation>> {
+    let import = match relocation.target {
+        FinalizedRelocTarget::ExternalName(ExternalName::User(index)) => imports[index.index()],
+        FinalizedRelocTarget::ExternalName(ExternalName::LibCall(LibCall::ElfTlsGetAddr)) => {
+            Import::Symbol(Target::Runtime("__tls_get_addr"), Fixup::Call)
+        }
+        _ => return Err(internal(relocation)),
+    };
+    // Each instruction that is patched has its opcode within two bytes of the field.
+    let instruction = &mut bytes[relocation.offset as usize - 2..];
+    let (target, fixup) = match (import, relocation.kind) {
+        (Import::ThreadPointer, Reloc::Abs8) => {
+            let read = stubs::read_thread_pointer([instruction[0], instruction[1]]);
+            instruction[..read.len()].copy_from_slice(&read);
+            return Ok(None);
+        }
+        (
+            Import::Symbol(target, fixup @ (Fixup::Got | Fixup::ThreadOffset)),
+            Reloc::X86CallPCRel4,
+        ) if instruction[0] == stubs::LEA => {
+            instruction[0] = stubs::LOAD;
+            (target, fixup)
+        }
+        (Import::Symbol(target, fixup @ (Fixup::Call | Fixup::Direct)), Reloc::X86CallPCRel4)
+        | (Import::Symbol(target, fixup @ Fixup::Call), Reloc::X86CallPLTRel4)
+        | (Import::Symbol(target, fixup @ Fixup::ThreadIndex), Reloc::ElfX86_64TlsGd) => {
+            (target, fixup)
+        }
+        _ => return Err(internal(relocation)),
+    };
+    Ok(Some(CodeRelocation {
+        position: relocation.offset,
+        fixup,
+        target,
+        addend: relocation.addend,
+    }))
+}
+
+fn add_call_sites(compiled: &CompiledCode, handlers: &mut Handlers) {
+    let mut previous = 0;
+    for site in compiled.buffer.call_sites() {
+        let (start, end) = (previous, site.ret_addr);
+        previous = end;
+        let (landing_pad, action) = match site.exception_handlers {
+            [FinalizedMachExceptionHandler::Tag(action, pad)] => (*pad, action.as_u32()),
+            // Only a `try_call` has a frame offset, and one without a handler must not throw.
+            _ if site.frame_offset.is_some() => continue,
+            _ => (0, 0),
+        };
+        handlers.add_call_site(CallSite {
+            start,
+            end,
+            landing_pad,
+            action,
+        });
+    }
+}

@@ -1,0 +1,111 @@
+//! From the core IR to machine code, one function at a time.
+//!
+//! `survey` looks a body over and `frame` places its slots. `translate` turns it into Cranelift IR,
+//! `machine` has Cranelift compile that, and `stubs` supplies what Cranelift cannot say. Nothing
+//! here knows a symbol's name: [`Code`] refers to symbols by id, and `elf` names them.
+
+mod code;
+pub mod fragment;
+mod frame;
+mod handlers;
+mod leaf;
+mod machine;
+mod names;
+mod stubs;
+mod survey;
+#[cfg(test)]
+mod tests;
+mod trace;
+mod translate;
+mod x87;
+
+use std::collections::BTreeSet;
+
+pub(crate) use code::{CallSite, Code, CodeRelocation, Fixup, Target, Unwind};
+use cxxlift_abi::{Model, Result};
+use cxxlift_ir::{Body, Definition, Program, SymbolId, Workers};
+pub(crate) use handlers::Handlers;
+use machine::{Compiler, machine};
+pub use names::blame;
+pub(crate) use names::name_of;
+pub(crate) use stubs::Stub;
+pub(crate) use trace::{Trace, ValueHome};
+
+use crate::Options;
+
+/// The machine code of a whole program.
+pub struct Compiled {
+    /// Indexed by symbol. Each body and thunk has code.
+    pub(crate) functions: Vec<Option<Box<Code>>>,
+    /// The stubs that those functions call. No stub calls another.
+    pub(crate) stubs: Vec<(Stub, Code)>,
+}
+
+impl Compiled {
+    pub(crate) fn all_code(&self) -> impl Iterator<Item = &Code> {
+        let functions = self.functions.iter().flatten().map(|code| &**code);
+        functions.chain(self.stubs.iter().map(|(_, code)| code))
+    }
+}
+
+/// Makes the machine code of a program in core form.
+pub fn compile(
+    program: &Program,
+    model: &Model,
+    options: &Options,
+    workers: Workers,
+) -> Result<Compiled> {
+    let machine = machine()?;
+    let bodies: Vec<_> = bodies(program).collect();
+    let new_compiler = || Compiler::new(program, options, &*machine);
+    let results = workers.map(bodies, new_compiler, |compiler, (id, body)| {
+        (id, compiler.compile(id, body).map(Box::new))
+    });
+
+    let mut functions: Vec<_> = (program.symbols.iter())
+        .map(|symbol| match symbol.definition {
+            Definition::Thunk {
+                target,
+                register,
+                adjustment,
+            } => {
+                let format = model.target().vtable_format();
+                Some(Box::new(stubs::thunk(target, register, adjustment, format)))
+            }
+            Definition::Trampoline(actor) => Some(Box::new(stubs::trampoline(actor))),
+            _ => None,
+        })
+        .collect();
+    let mut needed = BTreeSet::new();
+    for (id, code) in results {
+        let code = code.map_err(|error| blame(error, &program.symbols[id], model))?;
+        for relocation in &code.relocations {
+            if let Target::Stub(stub) = relocation.target {
+                needed.insert(stub);
+            }
+        }
+        functions[id.index()] = Some(code);
+    }
+    let stubs = needed.into_iter().map(|stub| (stub, stub.code())).collect();
+    Ok(Compiled { functions, stubs })
+}
+
+/// The Cranelift IR of every function, as it is handed to Cranelift.
+pub fn print_clif(program: &Program, model: &Model, options: &Options) -> Result<String> {
+    let machine = machine()?;
+    let mut compiler = Compiler::new(program, options, &*machine);
+    let print = |(id, body)| {
+        let text = compiler.print(id, body, |target| names::describe(target, program, model));
+        text.map_err(|error| blame(error, &program.symbols[id], model))
+    };
+    let functions: Vec<_> = bodies(program).map(print).collect::<Result<_>>()?;
+    Ok(functions.join("\n"))
+}
+
+fn bodies(program: &Program) -> impl Iterator<Item = (SymbolId, &Body)> {
+    let symbols = program.symbols.iter().enumerate();
+    symbols.filter_map(|(index, symbol)| match &symbol.definition {
+        Definition::Body(body) => Some((SymbolId::new(index), &**body)),
+        _ => None,
+    })
+}

@@ -1,0 +1,272 @@
+//! What must be known of a whole body before its first instruction is translated.
+
+use cxxlift_abi::{Align, Bytes};
+use cxxlift_ir::cfg::{Cfg, Incoming};
+use cxxlift_ir::{
+    BlockId, Body, Call, Definition, Exit, Home, Op, Piece, Program, Scalar, Signature, SlotId,
+    SymbolId, Throws, Traits, Value,
+};
+
+/// Cranelift's register allocator takes quadratic time in the number of values that stay live into
+/// cleanups. Beyond this many, they are handed over in memory.
+const VALUES_INTO_COLD_CODE: usize = 256;
+/// It is also quadratic in the number of edges that pass a value to one block.
+const EDGES_INTO_BLOCK: usize = 2048;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct BlockFacts {
+    /// Whether it can be reached without unwinding and without taking an unlikely branch.
+    pub is_hot: bool,
+    /// Whether a branch to it is seldom taken: it is marked so, or leads only to such blocks.
+    is_unlikely: bool,
+}
+
+/// How far Cranelift can be trusted to keep values for us.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Returns {
+    #[default]
+    Once,
+    /// The body calls something like `setjmp`. By the second return, registers are stale and spill
+    /// slots have been reused, so only memory that we placed ourselves still holds its value.
+    Twice,
+}
+
+/// Whether `%rsp` stays where the prologue puts it.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Stack {
+    #[default]
+    Fixed,
+    /// The body allocates on the stack.
+    Moving,
+    /// It may do so, and first aligns `%rsp`, which its caller may have left misaligned.
+    Realigned,
+}
+
+/// The facts about one body. The buffers serve any number of them.
+#[derive(Default)]
+pub(super) struct Survey {
+    pub cfg: Cfg,
+    pub blocks: Vec<BlockFacts>,
+    /// The slots that are referred to.
+    pub slots: Vec<SlotId>,
+    /// The values that are stored where they are defined, and loaded where they are used.
+    pub demoted: Vec<Value>,
+    /// The blocks whose arguments are passed in memory.
+    pub wide_joins: Vec<BlockId>,
+    /// The most that any call passes on the stack.
+    pub outgoing: Bytes,
+    pub returns: Returns,
+    pub stack: Stack,
+    pub starts_va_list: bool,
+    pub instructions: usize,
+    /// For each value, the stretch of code that defines it.
+    stretches: Vec<u32>,
+}
+
+impl Survey {
+    pub fn compute(&mut self, body: &Body, traits: Traits, program: &Program) {
+        self.cfg.compute(body);
+        self.blocks.clear();
+        self.blocks.resize(body.blocks.len(), BlockFacts::default());
+        self.slots.clear();
+        self.demoted.clear();
+        self.wide_joins.clear();
+        self.outgoing = Bytes::ZERO;
+        self.returns = Returns::Once;
+        self.stack = Stack::Fixed;
+        self.starts_va_list = false;
+        self.instructions = 0;
+
+        for rank in (0..self.cfg.order().len()).rev() {
+            let block = self.cfg.order()[rank];
+            self.scan(block, body, program);
+        }
+        if traits.realigns_stack {
+            self.stack = Stack::Realigned;
+        }
+        self.slots.sort_unstable();
+        self.slots.dedup();
+        self.spread_heat(body);
+        if self.returns == Returns::Twice || self.instructions > VALUES_INTO_COLD_CODE {
+            self.choose_demoted(body, program);
+        }
+    }
+
+    /// Looks at one block, after the blocks that it leads forward to.
+    fn scan(&mut self, id: BlockId, body: &Body, program: &Program) {
+        let block = &body.blocks[id];
+        let mut is_unlikely = block.is_cold;
+        let mut note_slot = |value| {
+            if let Op::Slot(slot, _) = body.op(value)
+                && self.slots.last() != Some(&slot)
+            {
+                self.slots.push(slot);
+            }
+        };
+        for &inst in &block.insts {
+            body.operands(inst, &mut note_slot);
+            match body.op(inst) {
+                Op::Call(call) => {
+                    let call = &body.calls[call];
+                    let traits = callee_traits(call, body, program);
+                    is_unlikely |= traits.is_cold || traits.never_returns;
+                    if returns_twice(call, body, program) {
+                        self.returns = Returns::Twice;
+                    }
+                    let size = outgoing_size(&program.signatures[call.signature]);
+                    self.outgoing = self.outgoing.max(size);
+                    if block.is_cold && numeric_callee(call, body, program).is_some() {
+                        self.outgoing = self.outgoing.max(Bytes::new(32));
+                    }
+                }
+                // libgcc takes a `long double` on the stack.
+                Op::Convert(_, from) if body.ty(from) == Scalar::F80 => {
+                    self.outgoing = self.outgoing.max(Scalar::F80.size());
+                }
+                Op::Allocate(_) | Op::Release(_) | Op::StackMark => self.stack = Stack::Moving,
+                Op::VaStart(_) => self.starts_va_list = true,
+                _ => {}
+            }
+        }
+        body.blocks[id].exit_operands(note_slot);
+        self.instructions += block.insts.len() + 1;
+        if self.is_wide_join(id, body) {
+            self.wide_joins.push(id);
+        }
+
+        // This holds when there is no edge at all. Along a back edge it is not yet known, so false.
+        let normal = body.blocks[id].normal_edges();
+        let is_doomed = normal
+            .iter()
+            .all(|edge| self.blocks[edge.to.index()].is_unlikely);
+        is_unlikely |= is_doomed && !matches!(block.exit, Exit::Return(_));
+        self.blocks[id.index()].is_unlikely = is_unlikely;
+    }
+
+    /// An argument is stored before it is known whether its edge is taken, so it must exist by then,
+    /// and a branch must not lead here both ways.
+    fn is_wide_join(&self, id: BlockId, body: &Body) -> bool {
+        let can_store = |incoming: &Incoming| {
+            let from = &body.blocks[incoming.from];
+            match from.exit {
+                Exit::Invoke(_) => incoming.edge == 0,
+                Exit::Branch(_) => from.edges[0].to != from.edges[1].to,
+                _ => true,
+            }
+        };
+        let incoming = self.cfg.predecessors(id);
+        incoming.len() > EDGES_INTO_BLOCK && incoming.iter().all(can_store)
+    }
+
+    fn spread_heat(&mut self, body: &Body) {
+        self.blocks[0].is_hot = true;
+        for &block in self.cfg.order() {
+            if !self.blocks[block.index()].is_hot {
+                continue;
+            }
+            let edges = body.blocks[block].normal_edges();
+            let has_choice = edges
+                .iter()
+                .any(|edge| !self.blocks[edge.to.index()].is_unlikely);
+            for edge in edges {
+                let target = &mut self.blocks[edge.to.index()];
+                target.is_hot |= !(has_choice && target.is_unlikely);
+            }
+        }
+    }
+
+    /// Demotes the values that are used outside the stretch of code that defines them.
+    ///
+    /// With [`Returns::Twice`], a stretch ends with its block or with the results of a call that
+    /// returns twice.
+    /// Otherwise all hot code is one stretch, and only uses in cold code count.
+    fn choose_demoted(&mut self, body: &Body, program: &Program) {
+        const UNTRACKED: u32 = 0;
+        let Self {
+            stretches, demoted, ..
+        } = self;
+        stretches.clear();
+        stretches.resize(body.values.len(), UNTRACKED);
+        let mut note_use = |stretches: &mut [u32], stretch: u32, value: Value| {
+            let defined = &mut stretches[value.index()];
+            if *defined != UNTRACKED && *defined != stretch {
+                *defined = UNTRACKED;
+                demoted.push(value);
+            }
+        };
+        let has_result_address = program.signatures[body.signature].has_result_address;
+        let mut stretch = UNTRACKED;
+        for &id in self.cfg.order() {
+            let block = &body.blocks[id];
+            stretch = match self.returns {
+                Returns::Twice => stretch + 1,
+                Returns::Once => u32::from(self.blocks[id.index()].is_hot),
+            };
+            for &parameter in &block.parameters {
+                stretches[parameter.index()] = stretch;
+            }
+            for &inst in &block.insts {
+                body.operands(inst, |value| note_use(stretches, stretch, value));
+                stretches[inst.index()] = stretch;
+                if let Op::Call(call) = body.op(inst) {
+                    let call = &body.calls[call];
+                    for &result in &call.results {
+                        stretches[result.index()] = stretch;
+                    }
+                    stretch += u32::from(returns_twice(call, body, program));
+                }
+            }
+            body.blocks[id].exit_operands(|value| note_use(stretches, stretch, value));
+            if has_result_address && matches!(block.exit, Exit::Return(_)) {
+                note_use(
+                    stretches,
+                    stretch,
+                    body.blocks[BlockId::ENTRY].parameters[0],
+                );
+            }
+        }
+        if self.returns == Returns::Once && demoted.len() <= VALUES_INTO_COLD_CODE {
+            demoted.clear();
+        }
+    }
+}
+
+/// What a call puts on the stack: its arguments and, for a stub, perhaps the callee's address.
+pub(super) fn outgoing_size(signature: &Signature) -> Bytes {
+    let through_stub = signature.is_variadic || signature.stack_align > Align::SIXTEEN;
+    signature.stack_size + Bytes::new(if through_stub { 8 } else { 0 })
+}
+
+/// The callee, if it is another object's function from numbers to numbers, all in vector registers.
+///
+/// No vector register survives a call, and Cranelift spills a value everywhere if it must anywhere.
+/// So such a call in a cold block, like the one with which `sqrt` sets `errno`, goes through a stub
+/// that keeps them all.
+pub(super) fn numeric_callee(call: &Call, body: &Body, program: &Program) -> Option<SymbolId> {
+    let Op::Symbol(callee, 0) = body.op(call.callee) else {
+        return None;
+    };
+    let (symbol, signature) = (
+        &program.symbols[callee],
+        &program.signatures[call.signature],
+    );
+    let is_in_vector = |piece: &Piece| matches!(piece.home, Home::Sse { .. });
+    let is_numeric = signature.sse_registers > 0
+        && signature.integer_registers == 0
+        && outgoing_size(signature) == Bytes::ZERO
+        && signature.results.iter().all(is_in_vector);
+    let is_plain = call.throws == Throws::Never && !symbol.traits.returns_twice;
+    (is_numeric && is_plain && matches!(symbol.definition, Definition::None)).then_some(callee)
+}
+
+pub(super) fn returns_twice(call: &Call, body: &Body, program: &Program) -> bool {
+    let traits = callee_traits(call, body, program);
+    traits.returns_twice || traits.may_return_twice
+}
+
+fn callee_traits(call: &Call, body: &Body, program: &Program) -> Traits {
+    match body.op(call.callee) {
+        Op::Symbol(callee, _) => program.symbols[callee].traits,
+        _ => Traits::default(),
+    }
+}

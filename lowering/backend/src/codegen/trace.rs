@@ -1,0 +1,167 @@
+//! Finds where a body's sites, slots and values end up in its machine code, for debug information.
+//!
+//! Cranelift carries a number on each instruction and a label on each value that we ask about.
+//! Neither has a bearing on the code that it makes.
+
+use std::ops::Range;
+
+use cranelift_codegen::entity::EntityRef;
+use cranelift_codegen::isa::TargetIsa;
+use cranelift_codegen::{CompiledCode, LabelValueLoc, ValueLocRange};
+use cxxlift_ir::{Body, LocationId, Site, SlotId, Value};
+use gimli::{Register, X86_64};
+use rustc_hash::FxHashMap;
+
+use super::frame::{Frame, slack};
+use super::survey::{Stack, Survey};
+
+/// The return address and the saved `%rbp` lie between the canonical frame address and `%rbp`.
+const LINKAGE_SIZE: i64 = 16;
+
+const CALLEE_SAVED: [Register; 5] = [
+    X86_64::RBX,
+    X86_64::R12,
+    X86_64::R13,
+    X86_64::R14,
+    X86_64::R15,
+];
+
+/// All offsets count from the function's first instruction.
+#[derive(Default)]
+pub(crate) struct Trace {
+    /// Where the code of a site starts, in order. Code without a site goes with what precedes it.
+    pub sites: Vec<(u32, Site)>,
+    /// The return address of each call, in order.
+    pub calls: Vec<u32>,
+    /// From the canonical frame address. An over-aligned slot is at that address rounded down.
+    pub slots: FxHashMap<SlotId, i64>,
+    /// Whether the canonical frame address is first rounded down to a multiple of 16, for slots.
+    pub is_realigned: bool,
+    /// The stretches over which each bound value is known, in order and disjoint.
+    pub values: FxHashMap<Value, Vec<(Range<u32>, ValueHome)>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ValueHome {
+    Register(Register),
+    /// At this distance from the canonical frame address.
+    Frame(i64),
+    /// At this distance from `%rsp`, in a frame that moves.
+    Stack(i64),
+}
+
+/// What the number on an instruction stands for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Mark {
+    pub site: Site,
+    pub is_hot: bool,
+}
+
+/// A function that has just been compiled.
+pub(super) struct Traced<'a> {
+    pub body: &'a Body,
+    pub survey: &'a Survey,
+    pub frame: &'a Frame,
+    pub marks: &'a [Mark],
+    pub compiled: &'a CompiledCode,
+    pub machine: &'a dyn TargetIsa,
+}
+
+impl Traced<'_> {
+    pub fn trace(&self) -> Trace {
+        let buffer = &self.compiled.buffer;
+        let mut trace = Trace::default();
+        let mut hot_end = buffer.total_size();
+        for span in buffer.get_srclocs_sorted() {
+            let Some(mark) = self.marks.get(span.loc.bits() as usize) else {
+                continue;
+            };
+            if !mark.is_hot {
+                hot_end = hot_end.min(span.start);
+            }
+            let is_new = trace.sites.last().is_none_or(|last| last.1 != mark.site);
+            if is_new && span.start < span.end && mark.site.location != LocationId::NONE {
+                trace.sites.push((span.start, mark.site));
+            }
+        }
+        if !self.body.bindings.is_empty() {
+            trace.calls = buffer.call_sites().map(|site| site.ret_addr).collect();
+            trace.slots = self.slots();
+            trace.is_realigned = self.survey.stack == Stack::Realigned;
+            for (label, ranges) in &self.compiled.value_labels_ranges {
+                let homes = self.homes(ranges, &trace.calls, hot_end);
+                trace.values.insert(Value::new(label.index()), homes);
+            }
+        }
+        trace
+    }
+
+    /// Where the prologue leaves `%rsp`, from the canonical frame address.
+    fn bottom(&self) -> i64 {
+        let layout = self.compiled.buffer.frame_layout();
+        -LINKAGE_SIZE - layout.map_or(0, |layout| i64::from(layout.frame_to_fp_offset))
+    }
+
+    fn slots(&self) -> FxHashMap<SlotId, i64> {
+        let bottom = match self.frame.anchored {
+            Some(anchored) => -LINKAGE_SIZE - i64::from(anchored.depth + anchored.start),
+            None => self.bottom(),
+        };
+        let home = |&id: &SlotId| {
+            let slack = slack(&self.body.slots[id]).offset().get();
+            (id, bottom + i64::from(self.frame.slot(id)) + slack)
+        };
+        self.survey.slots.iter().map(home).collect()
+    }
+
+    /// Keeps those parts of Cranelift's ranges that can be trusted. It knows nothing of cold code,
+    /// yet lets a range run on into it. And it counts an argument as live until the call returns,
+    /// whereas a debugger in the callee would find the register overwritten.
+    fn homes(
+        &self,
+        ranges: &[ValueLocRange],
+        calls: &[u32],
+        hot_end: u32,
+    ) -> Vec<(Range<u32>, ValueHome)> {
+        let trusted = |range: &ValueLocRange| {
+            let home = match range.loc {
+                LabelValueLoc::Reg(register) => ValueHome::Register(Register(
+                    self.machine.map_regalloc_reg_to_dwarf(register).ok()?,
+                )),
+                LabelValueLoc::CFAOffset(offset) if self.survey.stack != Stack::Fixed => {
+                    ValueHome::Stack(offset - self.bottom())
+                }
+                LabelValueLoc::CFAOffset(offset) => ValueHome::Frame(offset),
+            };
+            let mut end = range.end.min(hot_end);
+            if matches!(home, ValueHome::Register(register) if !CALLEE_SAVED.contains(&register))
+                && let Some(call) = calls.get(calls.partition_point(|&call| call <= range.start))
+            {
+                end = end.min(call - 1);
+            }
+            Some((range.start..end, home))
+        };
+        let mut homes: Vec<_> = ranges.iter().filter_map(trusted).collect();
+        homes.sort_by_key(|(range, _)| range.start);
+        let mut covered = 0;
+        homes.retain_mut(|(range, _)| {
+            range.start = range.start.max(covered);
+            covered = covered.max(range.end);
+            range.start < range.end
+        });
+        homes
+    }
+}
+
+impl Trace {
+    /// Follows the code when its first bytes are taken away and it is cut to a new length.
+    pub(super) fn shorten(&mut self, removed: u32, length: u32) {
+        let moved = |offset: &mut u32| *offset = offset.saturating_sub(removed).min(length);
+        self.sites.iter_mut().for_each(|(start, _)| moved(start));
+        self.sites.retain(|&(start, _)| start < length);
+        for (range, _) in self.values.values_mut().flatten() {
+            moved(&mut range.start);
+            moved(&mut range.end);
+        }
+    }
+}

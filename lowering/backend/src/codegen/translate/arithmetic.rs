@@ -1,0 +1,165 @@
+//! Arithmetic and comparisons on integers, `float` and `double`, and the choice of what handles the
+//! other scalars.
+
+use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
+use cranelift_codegen::ir::{self as clif, InstBuilder, InstructionData, types};
+use cxxlift_ir::{Binary, Compare, Op, Overflow, Scalar, Unary, Value};
+
+use super::Translator;
+use super::float::is_emulated;
+use super::vector::has_instruction;
+use crate::codegen::Target;
+
+impl Translator<'_, '_> {
+    pub(super) fn unary(&mut self, op: Unary, ty: Scalar, x: clif::Value) -> clif::Value {
+        match (op, ty) {
+            (Unary::FNeg | Unary::FAbs, _) if is_emulated(ty) => self.change_sign(op, ty, x),
+            (Unary::ObjectSize, _) => self.constant(types::I64, u64::MAX),
+            (Unary::IsConstant, _) => self.constant(self.type_of(x), 0),
+            (Unary::Neg, _) => self.ins().ineg(x),
+            (Unary::Not, _) => self.ins().bnot(x),
+            (Unary::FNeg, _) => self.ins().fneg(x),
+            (Unary::FAbs, _) => self.ins().fabs(x),
+            (Unary::Sqrt, _) => self.ins().sqrt(x),
+            (_, Scalar::Vector(lane)) => self.by_lanes(ty, |this, index| {
+                let x = this.ins().extractlane(x, index);
+                this.unary(op, lane.scalar(), x)
+            }),
+            (Unary::PopCount, _) => self.ins().popcnt(x),
+            (Unary::LeadingZeros, _) => self.ins().clz(x),
+            (Unary::TrailingZeros, _) => self.ins().ctz(x),
+            (Unary::SwapBytes, Scalar::I8) => x,
+            (Unary::SwapBytes, _) => self.ins().bswap(x),
+        }
+    }
+
+    pub(super) fn binary(
+        &mut self,
+        op: Binary,
+        ty: Scalar,
+        x: clif::Value,
+        y: clif::Value,
+    ) -> clif::Value {
+        if is_emulated(ty)
+            && let Some(result) = self.emulated_binary(op, ty, x, y)
+        {
+            return result;
+        }
+        if let Scalar::Vector(lane) = ty
+            && !has_instruction(op, lane, self.type_of(y))
+        {
+            return self.by_lanes(ty, |this, index| {
+                let (x, y) = (this.lane(x, index), this.lane(y, index));
+                this.binary(op, lane.scalar(), x, y)
+            });
+        }
+        let mut libgcc = |name| self.call_function(Target::Runtime(name), &[x, y], types::I128);
+        match (op, ty) {
+            (Binary::SDiv, Scalar::I128) => libgcc("__divti3"),
+            (Binary::UDiv, Scalar::I128) => libgcc("__udivti3"),
+            (Binary::SRem, Scalar::I128) => libgcc("__modti3"),
+            (Binary::URem, Scalar::I128) => libgcc("__umodti3"),
+            (Binary::Add, _) => self.ins().iadd(x, y),
+            (Binary::Sub, _) => self.ins().isub(x, y),
+            (Binary::Mul, _) => self.ins().imul(x, y),
+            (Binary::SMulHigh, _) => self.ins().smulhi(x, y),
+            (Binary::UMulHigh, _) => self.ins().umulhi(x, y),
+            (Binary::SDiv, _) => self.ins().sdiv(x, y),
+            (Binary::UDiv, _) => self.ins().udiv(x, y),
+            (Binary::SRem, _) => self.ins().srem(x, y),
+            (Binary::URem, _) => self.ins().urem(x, y),
+            (Binary::And, _) => self.ins().band(x, y),
+            (Binary::Or, _) => self.ins().bor(x, y),
+            (Binary::Xor, _) => self.ins().bxor(x, y),
+            (Binary::Shl, _) => self.ins().ishl(x, y),
+            (Binary::UShr, _) => self.ins().ushr(x, y),
+            (Binary::SShr, _) => self.ins().sshr(x, y),
+            (Binary::RotateLeft, _) => self.ins().rotl(x, y),
+            (Binary::RotateRight, _) => self.ins().rotr(x, y),
+            (Binary::FAdd, _) => self.ins().fadd(x, y),
+            (Binary::FSub, _) => self.ins().fsub(x, y),
+            (Binary::FMul, _) => self.ins().fmul(x, y),
+            (Binary::FDiv, _) => self.ins().fdiv(x, y),
+        }
+    }
+
+    pub(super) fn compare(
+        &mut self,
+        op: Compare,
+        ty: Scalar,
+        x: clif::Value,
+        y: clif::Value,
+    ) -> clif::Value {
+        if is_emulated(ty) {
+            return self.emulated_compare(op, ty, x, y);
+        }
+        match op {
+            Compare::Eq => self.ins().icmp(IntCC::Equal, x, y),
+            Compare::Ne => self.ins().icmp(IntCC::NotEqual, x, y),
+            Compare::SLt => self.ins().icmp(IntCC::SignedLessThan, x, y),
+            Compare::SLe => self.ins().icmp(IntCC::SignedLessThanOrEqual, x, y),
+            Compare::ULt => self.ins().icmp(IntCC::UnsignedLessThan, x, y),
+            Compare::ULe => self.ins().icmp(IntCC::UnsignedLessThanOrEqual, x, y),
+            Compare::FEq => self.ins().fcmp(FloatCC::Equal, x, y),
+            Compare::FNe => self.ins().fcmp(FloatCC::NotEqual, x, y),
+            Compare::FLt => self.ins().fcmp(FloatCC::LessThan, x, y),
+            Compare::FLe => self.ins().fcmp(FloatCC::LessThanOrEqual, x, y),
+            Compare::FUnordered => self.ins().fcmp(FloatCC::Unordered, x, y),
+        }
+    }
+
+    /// The integer that a test compares with zero, if it holds when they are equal.
+    fn negated(&self, test: Value) -> Option<Value> {
+        let Op::Compare(Compare::Eq, a, zero) = self.body.op(test) else {
+            return None;
+        };
+        let is_at_hand = self.survey.demoted.is_empty();
+        (is_at_hand && self.body.op(zero) == Op::Const(0)).then_some(a)
+    }
+
+    /// An integer that is zero when this one is.
+    pub(super) fn affirmation(&mut self, test: Value) -> clif::Value {
+        match self.negated(test) {
+            Some(inner) => self.negation(inner),
+            None => self.value(test),
+        }
+    }
+
+    /// Whether an integer is zero. A comparison is made afresh, so that it fuses with a branch.
+    pub(super) fn negation(&mut self, test: Value) -> clif::Value {
+        if let Some(inner) = self.negated(test) {
+            return self.value(inner);
+        }
+        let test = self.value(test);
+        let dfg = &self.builder.func.dfg;
+        match dfg.value_def(test).inst().map(|inst| dfg.insts[inst]) {
+            Some(InstructionData::IntCompare { cond, args, .. }) => {
+                self.ins().icmp(cond.complement(), args[0], args[1])
+            }
+            Some(InstructionData::FloatCompare { cond, args, .. }) => {
+                self.ins().fcmp(cond.complement(), args[0], args[1])
+            }
+            _ => {
+                let zero = self.constant(self.type_of(test), 0);
+                self.ins().icmp(IntCC::Equal, test, zero)
+            }
+        }
+    }
+
+    pub(super) fn overflows(
+        &mut self,
+        op: Overflow,
+        x: clif::Value,
+        y: clif::Value,
+    ) -> clif::Value {
+        let (_, overflows) = match op {
+            Overflow::SAdd => self.ins().sadd_overflow(x, y),
+            Overflow::UAdd => self.ins().uadd_overflow(x, y),
+            Overflow::SSub => self.ins().ssub_overflow(x, y),
+            Overflow::USub => self.ins().usub_overflow(x, y),
+            Overflow::SMul => self.ins().smul_overflow(x, y),
+            Overflow::UMul => self.ins().umul_overflow(x, y),
+        };
+        overflows
+    }
+}

@@ -1,0 +1,75 @@
+//! What differs when a body is spliced into someone else's function: its parameters are the host's
+//! values, a return is a jump, and the bottom of the frame is not ours.
+
+use cranelift_codegen::entity::EntityRef;
+use cranelift_codegen::ir::{self as clif, InstBuilder, UserExternalName};
+use cranelift_frontend::FunctionBuilder;
+use cxxlift_abi::Bytes;
+use cxxlift_ir::{BlockId, Value};
+
+use super::address::Place;
+use super::control::Arguments;
+use super::registers::{Operands, Shape};
+use super::{Source, Translation, Translator, clif_type};
+
+/// What the host's module calls a symbol.
+#[derive(Clone, Debug)]
+pub struct HostName {
+    /// The name in its functions.
+    pub name: UserExternalName,
+    /// Whether the symbol is sure to be near them.
+    pub is_colocated: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Host<'a> {
+    /// Where its own code goes on.
+    after: clif::Block,
+    /// One for each of [`Translation::imports`], or none if those are yet to be found out.
+    pub names: &'a [HostName],
+}
+
+/// Translates a body at the builder's position, and leaves the builder in a sealed block after it.
+/// The body has no landing pad, and at most one result.
+pub(in crate::codegen) fn splice(
+    source: Source,
+    builder: &mut FunctionBuilder,
+    state: &mut Translation,
+    arguments: &[clif::Value],
+    names: &[HostName],
+) -> Option<clif::Value> {
+    let after = builder.create_block();
+    let results = &source.program.signatures[source.body.signature].results;
+    let result =
+        (results.first()).map(|piece| builder.append_block_param(after, clif_type(piece.ty)));
+
+    let mut translator = Translator::new(source, builder, state);
+    translator.host = Some(Host { after, names });
+    let parameters = &source.body.blocks[BlockId::ENTRY].parameters;
+    for (&parameter, &argument) in parameters.iter().zip(arguments) {
+        translator.define(parameter, argument);
+    }
+    translator.blocks();
+
+    for index in after.index()..builder.func.dfg.num_blocks() {
+        builder.seal_block(clif::Block::new(index));
+    }
+    builder.switch_to_block(after);
+    result
+}
+
+impl Translator<'_, '_> {
+    pub(super) fn rejoin(&mut self, host: Host, results: &[Value]) {
+        let results: Arguments = results.iter().map(|&it| self.value(it).into()).collect();
+        self.ins().jump(host.after, &results);
+    }
+
+    /// Has Cranelift copy the arguments that were stored for a call to where the callee finds them.
+    /// In a function of our own they are there already.
+    pub(super) fn hand_over_stack(&mut self, size: Bytes, shape: &mut Shape, all: &mut Operands) {
+        if self.host.is_some() && size > Bytes::ZERO {
+            shape.copied = size.get() as u32;
+            all.push(self.address(Place::Frame(0)));
+        }
+    }
+}

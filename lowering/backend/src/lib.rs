@@ -1,0 +1,17 @@
+//! From the core IR to a relocatable x86-64 ELF object.
+//!
+//! [`compile`] has Cranelift make each function's machine code, and [`write`] puts that into an object
+//! with its data, unwind tables and debug information. [`fragment`] instead translates a small body
+//! into someone else's Cranelift function.
+//!
+//! This crate is an internal part of `cxxlift-lowering`, and any release may change any of it.
+
+mod codegen;
+mod dwarf;
+mod elf;
+mod options;
+
+pub use codegen::{Compiled, blame, compile, fragment, print_clif};
+pub use dwarf::{DebugInfo, SourcePaths};
+pub use elf::write;
+pub use options::Options;

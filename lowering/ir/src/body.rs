@@ -1,0 +1,315 @@
+//! The body of one function.
+//!
+//! A body's tables may hold values, calls and slots that nothing uses, and blocks that nothing
+//! reaches. Only what is reached from the entry block has meaning, or needs to be well formed.
+
+use cxxlift_abi::{Align, Bytes};
+use smallvec::SmallVec;
+
+use super::{Binding, FilterId, LocalId, LocationId, Op, Scalar, SignatureId, SymbolId};
+
+ids! {
+    /// An instruction, and the value that it gives.
+    Value => Inst, "v";
+    BlockId => Block, "b";
+    CallId => Call, "call";
+    SlotId => Slot, "slot";
+    ScopeId => Scope, "scope";
+}
+
+pub type Values = SmallVec<[Value; 4]>;
+
+#[derive(Clone, Debug)]
+pub struct Body {
+    pub signature: SignatureId,
+    pub values: Vec<Inst>,
+    /// The first is the entry, to which no edge leads. The order is a hint for layout.
+    pub blocks: Vec<Block>,
+    pub calls: Vec<Call>,
+    pub slots: Vec<Slot>,
+    /// The first is the whole function. Each comes after its parent.
+    pub scopes: Vec<Scope>,
+    pub bindings: Vec<Binding>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Inst {
+    pub op: Op,
+    /// `None` for an instruction that gives no value, and for a call.
+    pub ty: Option<Scalar>,
+    pub site: Site,
+}
+
+/// Where in the source something happens.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Site {
+    pub scope: ScopeId,
+    pub location: LocationId,
+}
+
+impl Site {
+    pub const NONE: Self = Self {
+        scope: ScopeId::ROOT,
+        location: LocationId::NONE,
+    };
+}
+
+#[derive(Clone, Debug)]
+pub struct Block {
+    pub parameters: Values,
+    pub insts: Vec<Value>,
+    pub exit: Exit,
+    pub exit_site: Site,
+    /// The successors, in the order that [`Exit`] gives for its kind.
+    pub edges: SmallVec<[Edge; 2]>,
+    /// Whether the block is expected to run seldom. Blocks reached only by unwinding, or only from
+    /// cold blocks, are cold without being marked.
+    pub is_cold: bool,
+}
+
+impl Block {
+    /// The edges that are taken without unwinding.
+    #[inline]
+    pub fn normal_edges(&self) -> &[Edge] {
+        match self.exit {
+            Exit::Invoke(_) => &self.edges[..1],
+            _ => &self.edges,
+        }
+    }
+
+    /// Visits the operands of the exit, and the arguments of the edges.
+    pub fn exit_operands(&self, mut visit: impl FnMut(Value)) {
+        self.exit.operands(&mut visit);
+        let arguments = self.edges.iter().flat_map(|edge| &edge.arguments);
+        arguments.copied().for_each(visit);
+    }
+}
+
+impl Default for Block {
+    fn default() -> Self {
+        Self {
+            parameters: Values::new(),
+            insts: Vec::new(),
+            exit: Exit::Unreachable,
+            exit_site: Site::NONE,
+            edges: SmallVec::new(),
+            is_cold: false,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edge {
+    pub to: BlockId,
+    pub arguments: Values,
+}
+
+impl From<BlockId> for Edge {
+    #[inline]
+    fn from(to: BlockId) -> Self {
+        let arguments = Values::new();
+        Self { to, arguments }
+    }
+}
+
+/// How a block ends.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Jump,
+    /// Takes edge 0 if the integer is not zero, else edge 1.
+    Branch(Value),
+    /// Compares an integer of up to 64 bits, as unsigned, with sorted and disjoint cases. The
+    /// default is edge 0.
+    Switch(Value, Box<[Case]>),
+    /// The block's last instruction is a call. Edge 0 is taken when it returns, and only there are
+    /// its results defined. Edge 1 is taken when it unwinds.
+    Invoke(Box<Catches>),
+    Return(Values),
+    /// Goes on unwinding, with an exception and its selector. The selector matters only once the
+    /// function is inlined, when this becomes a jump along the call's unwind edge.
+    Resume(Value, Value),
+    /// Catches the exception and calls `std::terminate`.
+    Terminate(Value),
+    /// Never reached in a program whose behaviour is defined. If it is, it may trap.
+    Unreachable,
+    Trap,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Case {
+    pub low: u64,
+    pub high: u64,
+    pub edge: u32,
+}
+
+/// The exceptions for which the unwinder takes an unwind edge. The code there resumes unwinding on
+/// any selector that it does not know, so an inliner may append the caller's clauses.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Catches {
+    /// Innermost first. Nothing follows `Clause::Any`.
+    pub clauses: SmallVec<[Clause; 2]>,
+    /// Whether the edge is also taken when no clause matches.
+    pub has_cleanup: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Clause {
+    /// Catches the type with this `std::type_info`.
+    Type(SymbolId),
+    Any,
+    /// Catches what a dynamic exception specification does not allow.
+    Filter(FilterId),
+}
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    /// An address. The call is direct if it is an `Op::Symbol`.
+    pub callee: Value,
+    /// How the caller passes its arguments, which need not be how the callee is defined.
+    pub signature: SignatureId,
+    pub arguments: Values,
+    pub results: Values,
+    /// A call that ends an `Exit::Invoke` block has `Propagates`.
+    pub throws: Throws,
+    /// Whether the callee's name says nothing of what it does, even if the C library has that name.
+    pub is_opaque: bool,
+}
+
+/// What happens if a callee throws.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Throws {
+    /// It does not.
+    Never,
+    Propagates,
+    /// The personality routine calls `std::terminate`, since the call has no row in the LSDA.
+    Terminates,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Slot {
+    pub size: Bytes,
+    pub align: Align,
+    /// The slot is live only within this scope. Two slots may share memory unless the scope of one
+    /// is, or encloses, that of the other.
+    pub scope: ScopeId,
+    /// At `-Og`, the variable for whose sake it stays in memory.
+    pub local: Option<LocalId>,
+}
+
+/// A lexical scope, or the body of an inlined function, which nests in the scope of its call.
+#[derive(Clone, Copy, Debug)]
+pub struct Scope {
+    pub parent: ScopeId,
+    /// The function that was inlined here, and the location of the call.
+    pub inlined: Option<(SymbolId, LocationId)>,
+}
+
+impl ScopeId {
+    pub const ROOT: Self = Self(0);
+}
+
+impl BlockId {
+    pub const ENTRY: Self = Self(0);
+}
+
+impl Body {
+    /// A body with one empty block and one scope.
+    pub fn new(signature: SignatureId) -> Self {
+        let mut body = Self {
+            signature,
+            values: Vec::new(),
+            blocks: Vec::new(),
+            calls: Vec::new(),
+            slots: Vec::new(),
+            bindings: Vec::new(),
+            scopes: vec![Scope {
+                parent: ScopeId::ROOT,
+                inlined: None,
+            }],
+        };
+        body.add_block();
+        body
+    }
+
+    /// Adds an empty block that ends in `Exit::Unreachable`.
+    #[inline]
+    pub fn add_block(&mut self) -> BlockId {
+        BlockId::push(&mut self.blocks, Block::default())
+    }
+
+    /// Adds a value that is in no block's instructions.
+    #[inline]
+    pub fn add_value(&mut self, op: Op, ty: Scalar) -> Value {
+        let (ty, site) = (Some(ty), Site::NONE);
+        Value::push(&mut self.values, Inst { op, ty, site })
+    }
+
+    pub fn add_parameter(&mut self, block: BlockId, ty: Scalar) -> Value {
+        let value = self.add_value(Op::Parameter, ty);
+        self.blocks[block].parameters.push(value);
+        value
+    }
+
+    #[inline]
+    pub fn append(&mut self, block: BlockId, inst: Inst) -> Value {
+        let value = Value::push(&mut self.values, inst);
+        self.blocks[block].insts.push(value);
+        value
+    }
+
+    pub fn set_exit(&mut self, block: BlockId, exit: Exit, edges: impl IntoIterator<Item = Edge>) {
+        let block = &mut self.blocks[block];
+        block.exit = exit;
+        block.edges = edges.into_iter().collect();
+    }
+
+    #[inline]
+    pub fn op(&self, value: Value) -> Op {
+        self.values[value].op
+    }
+
+    /// The type of an operand.
+    #[inline]
+    pub fn ty(&self, value: Value) -> Scalar {
+        self.values[value].ty.expect("an operand gives a value")
+    }
+
+    /// Visits an instruction's operands, those of a call included.
+    pub fn operands(&self, value: Value, mut visit: impl FnMut(Value)) {
+        match self.op(value) {
+            Op::Call(call) => {
+                visit(self.calls[call].callee);
+                self.calls[call].arguments.iter().copied().for_each(visit);
+            }
+            mut op => op.operands_mut(|operand| visit(*operand)),
+        }
+    }
+}
+
+impl Exit {
+    /// Visits the operands. The arguments of edges are not among them.
+    pub fn operands_mut(&mut self, mut visit: impl FnMut(&mut Value)) {
+        match self {
+            Exit::Branch(value) | Exit::Switch(value, _) | Exit::Terminate(value) => visit(value),
+            Exit::Return(values) => values.iter_mut().for_each(visit),
+            Exit::Resume(exception, selector) => {
+                visit(exception);
+                visit(selector);
+            }
+            Exit::Jump | Exit::Invoke(_) | Exit::Unreachable | Exit::Trap => {}
+        }
+    }
+
+    /// Visits the operands. The arguments of edges are not among them.
+    pub fn operands(&self, mut visit: impl FnMut(Value)) {
+        match self {
+            Exit::Branch(value) | Exit::Switch(value, _) | Exit::Terminate(value) => visit(*value),
+            Exit::Return(values) => values.iter().copied().for_each(visit),
+            Exit::Resume(exception, selector) => {
+                visit(*exception);
+                visit(*selector);
+            }
+            Exit::Jump | Exit::Invoke(_) | Exit::Unreachable | Exit::Trap => {}
+        }
+    }
+}

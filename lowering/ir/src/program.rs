@@ -1,0 +1,239 @@
+//! A whole translation unit: its symbols and their definitions.
+
+use cxxlift_abi::{
+    Align, Bytes, DataKind, Inlining, Linkage, Location, Offset, ThreadModel, Visibility,
+};
+use cxxlift_itanium::{Adjustment, Entity, ReferenceKind};
+
+use super::{Body, Local, Signature};
+
+ids! {
+    SymbolId => Symbol, "sym";
+    /// The types that a dynamic exception specification allows.
+    FilterId => Vec<SymbolId>, "filter";
+    LocationId => Option<Location>, "loc";
+    LocalId => Local, "local";
+}
+
+impl LocationId {
+    pub const NONE: Self = Self(0);
+}
+
+#[derive(Debug)]
+pub struct Program {
+    pub symbols: Vec<Symbol>,
+    pub signatures: Vec<Signature>,
+    pub filters: Vec<Vec<SymbolId>>,
+    pub locations: Vec<Option<Location>>,
+    pub locals: Vec<Local>,
+    /// What goes in `.init_array` and `.fini_array`, in order.
+    pub hooks: Vec<Hook>,
+    /// The assembly that is outside any function.
+    pub assembly: String,
+    /// Names by which that assembly may call internal symbols.
+    pub assembly_names: Vec<(String, SymbolId)>,
+    /// The libraries that the object asks to be linked with.
+    pub libraries: Vec<String>,
+}
+
+impl Default for Program {
+    fn default() -> Self {
+        Self {
+            symbols: Vec::new(),
+            signatures: Vec::new(),
+            filters: Vec::new(),
+            locations: vec![None],
+            locals: Vec::new(),
+            hooks: Vec::new(),
+            assembly: String::new(),
+            assembly_names: Vec::new(),
+            libraries: Vec::new(),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Symbol {
+    pub name: SymbolName,
+    pub kind: SymbolKind,
+    /// A definition that is `Vague` or `Instantiated` is weak and in a COMDAT group. One that is
+    /// `AvailableExternally` is never written. Without a definition, only `Weak` matters.
+    pub linkage: Linkage,
+    pub visibility: Visibility,
+    /// The symbol whose COMDAT group this one joins, if not its own. A group is kept or dropped as
+    /// a whole.
+    pub group: Option<SymbolId>,
+    /// A symbol that is never kept without this one.
+    pub accompanies: Option<SymbolId>,
+    /// Whether it is kept although its linkage would let it be dropped.
+    pub is_used: bool,
+    /// Whether the linker must keep it too.
+    pub is_retained: bool,
+    pub thread_model: ThreadModel,
+    pub section: Option<Section>,
+    pub align: Align,
+    pub traits: Traits,
+    pub location: Option<Location>,
+    pub definition: Definition,
+}
+
+/// A section that the source names.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Section {
+    pub name: String,
+    /// Whether it is meant for zeros alone, so that it takes no room in the file.
+    pub is_for_zeros: bool,
+}
+
+impl Section {
+    pub fn named(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            is_for_zeros: false,
+        }
+    }
+}
+
+/// Names are mangled last, and only for the symbols that survive. Two symbols may turn out to have
+/// one name, such as a declared `operator delete` and the runtime's: they are then one ELF symbol.
+#[derive(Clone, Debug)]
+pub enum SymbolName {
+    Entity(Entity),
+    /// An internal symbol with a name for people to read. Others may have the same.
+    Label(&'static str),
+    /// An internal symbol that is named after an entity, with a suffix.
+    Part(Entity, &'static str),
+    /// An internal symbol that needs no name.
+    Anonymous,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SymbolKind {
+    Function,
+    Object,
+    ThreadLocal,
+}
+
+/// What is known of a function, with or without its body.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Traits {
+    pub inlining: Inlining,
+    pub never_throws: bool,
+    pub never_returns: bool,
+    pub returns_twice: bool,
+    /// It is an assembly statement that could return twice. Unlike a caller of `setjmp`, its caller
+    /// is optimised and inlined as usual, and only keeps its values where a second return finds them.
+    pub may_return_twice: bool,
+    pub is_cold: bool,
+    pub is_unoptimised: bool,
+    pub realigns_stack: bool,
+    /// A call that is not inlined may reach a definition that behaves unlike ours.
+    pub may_differ_elsewhere: bool,
+    pub is_from_system_header: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum Definition {
+    #[default]
+    None,
+    Body(Box<Body>),
+    Data(Box<Data>),
+    /// Another name for a symbol that this object defines.
+    Alias(SymbolId),
+    /// The instructions of an internal function, for the system's assembler.
+    Assembly(Box<str>),
+    /// Calls a coroutine's actor. If that returns a frame, jumps to the frame's `resume`.
+    Trampoline(SymbolId),
+    /// Adjusts `this`, which is in the given argument register, and jumps to a function.
+    Thunk {
+        target: SymbolId,
+        register: u8,
+        adjustment: Adjustment,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct Data {
+    pub size: Bytes,
+    /// The first bytes. The rest are zero.
+    pub bytes: Vec<u8>,
+    /// In order of position.
+    pub relocations: Vec<Relocation>,
+    pub mutability: Mutability,
+}
+
+impl Data {
+    pub fn is_zero(&self) -> bool {
+        self.relocations.is_empty() && self.bytes.iter().all(|&byte| byte == 0)
+    }
+
+    pub fn kind(&self) -> DataKind {
+        let mut kinds = self.relocations.iter().map(|relocation| relocation.kind);
+        match self.mutability {
+            Mutability::Writable if self.is_zero() => DataKind::Zeros,
+            Mutability::Writable => DataKind::Writable,
+            _ if kinds.any(|kind| kind == ReferenceKind::Absolute) => DataKind::Relocated,
+            _ => DataKind::ReadOnly,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mutability {
+    Writable,
+    /// Loads from it may be folded, unless its linkage is `Weak`.
+    ReadOnly,
+    /// Read-only, but the copy that the linker keeps may refer to other symbols than ours does, so
+    /// loads are never folded. This is a VTT.
+    Opaque,
+    /// Read-only text that ends in its only NUL, and whose address need not be unique.
+    String,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Relocation {
+    pub position: Bytes,
+    pub kind: ReferenceKind,
+    pub target: SymbolId,
+    pub addend: Offset,
+}
+
+/// A function that runs when the object is loaded or unloaded.
+#[derive(Clone, Copy, Debug)]
+pub struct Hook {
+    pub function: SymbolId,
+    pub moment: Moment,
+    pub priority: Option<u16>,
+}
+
+/// When a function runs without being called.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Moment {
+    /// Before `main`, or when a shared library is loaded.
+    Start,
+    /// After `main`, or when a shared library is unloaded.
+    Exit,
+}
+
+impl Symbol {
+    /// An undefined symbol that other objects see.
+    pub fn new(name: SymbolName, kind: SymbolKind) -> Self {
+        Self {
+            name,
+            kind,
+            linkage: Linkage::External,
+            visibility: Visibility::Default,
+            group: None,
+            accompanies: None,
+            is_used: false,
+            is_retained: false,
+            thread_model: ThreadModel::Dynamic,
+            section: None,
+            align: Align::ONE,
+            traits: Traits::default(),
+            location: None,
+            definition: Definition::None,
+        }
+    }
+}

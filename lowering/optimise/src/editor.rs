@@ -1,0 +1,246 @@
+//! A body that is being changed.
+//!
+//! There are no use lists. A pass that replaces a value only notes the fact, and `simplify` or
+//! `compact` later rewrites the uses. Floating values are interned, so that equal ones have one id.
+
+use cxxlift_ir::{
+    Access, BlockId, Body, Call, Edge, Exit, Inst, Op, Scalar, Site, SymbolId, Value,
+};
+use rustc_hash::FxHashMap;
+
+use super::knowledge::Knowledge;
+
+/// The buffers of an [`Editor`].
+#[derive(Default)]
+pub(super) struct Tables {
+    replacements: Vec<Option<Value>>,
+    floating: FxHashMap<(Op, Scalar), Value>,
+}
+
+/// A hash table that grew beyond this is dropped, since clearing takes as long as its capacity.
+const KEPT_CAPACITY: usize = 2048;
+
+pub(super) fn clear<Key, Item>(map: &mut FxHashMap<Key, Item>) {
+    match map.capacity() > KEPT_CAPACITY {
+        true => *map = FxHashMap::default(),
+        false => map.clear(),
+    }
+}
+
+pub(super) struct Editor<'a> {
+    pub body: &'a mut Body,
+    pub function: SymbolId,
+    pub knowledge: &'a Knowledge<'a>,
+    tables: &'a mut Tables,
+}
+
+impl<'a> Editor<'a> {
+    pub fn new(
+        body: &'a mut Body,
+        function: SymbolId,
+        knowledge: &'a Knowledge<'a>,
+        tables: &'a mut Tables,
+    ) -> Self {
+        clear(&mut tables.floating);
+        tables.replacements.clear();
+        for (value, inst) in (0..).map(Value).zip(&body.values) {
+            let ty = inst.ty.filter(|_| inst.op.floats());
+            let first = ty.map(|ty| *tables.floating.entry((inst.op, ty)).or_insert(value));
+            tables
+                .replacements
+                .push(first.filter(|&first| first != value));
+        }
+        Self {
+            body,
+            function,
+            knowledge,
+            tables,
+        }
+    }
+
+    pub fn op(&self, value: Value) -> Op {
+        self.body.op(value)
+    }
+
+    pub fn ty(&self, value: Value) -> Scalar {
+        self.body.ty(value)
+    }
+
+    pub fn floating(&mut self, op: Op, ty: Scalar) -> Value {
+        let entry = self.tables.floating.entry((op, ty));
+        *entry.or_insert_with(|| self.body.add_value(op, ty))
+    }
+
+    pub fn constant(&mut self, bits: u64, ty: Scalar) -> Value {
+        self.floating(Op::Const(bits), ty)
+    }
+
+    /// The bits of a value that is constant, or may be taken to be.
+    pub fn bits(&self, value: Value) -> Option<u64> {
+        match self.op(value) {
+            Op::Const(bits) => Some(bits),
+            Op::Undefined => Some(0),
+            _ => None,
+        }
+    }
+
+    /// Notes that every use of `old` is to become one of `new`, which dominates them all.
+    pub fn replace(&mut self, old: Value, new: Value) {
+        let new = self.resolve(new);
+        let replacements = &mut self.tables.replacements;
+        if replacements.len() <= old.index() {
+            replacements.resize(self.body.values.len(), None);
+        }
+        replacements[old.index()] = Some(new).filter(|&new| new != old);
+    }
+
+    /// The value that now stands for this one.
+    pub fn resolve(&self, value: Value) -> Value {
+        self.tables.resolve(value)
+    }
+
+    pub fn is_replaced(&self, value: Value) -> bool {
+        self.resolve(value) != value
+    }
+
+    /// Brings an instruction's operands up to date.
+    pub fn resolve_inst(&mut self, value: Value) {
+        let tables = &*self.tables;
+        operands_mut(self.body, value, |operand| {
+            *operand = tables.resolve(*operand)
+        });
+    }
+
+    /// Brings the operands of a block's exit and edges up to date.
+    pub fn resolve_exit(&mut self, block: BlockId) {
+        let tables = &*self.tables;
+        exit_operands_mut(self.body, block, |operand| {
+            *operand = tables.resolve(*operand)
+        });
+    }
+
+    /// Appends an instruction that gives a value.
+    pub fn emit(&mut self, at: Cursor, op: Op, ty: Scalar) -> Value {
+        let (ty, site) = (Some(ty), at.site);
+        self.body.append(at.block, Inst { op, ty, site })
+    }
+
+    /// Appends an instruction that gives none.
+    pub fn emit_effect(&mut self, at: Cursor, op: Op) {
+        let (ty, site) = (None, at.site);
+        self.body.append(at.block, Inst { op, ty, site });
+    }
+
+    pub fn emit_load(&mut self, at: Cursor, address: Value, offset: i32, ty: Scalar) -> Value {
+        let access = Access::Plain;
+        let load = Op::Load {
+            address,
+            offset,
+            access,
+        };
+        self.emit(at, load, ty)
+    }
+
+    pub fn emit_store(&mut self, at: Cursor, address: Value, offset: i32, value: Value) {
+        let access = Access::Plain;
+        let store = Op::Store {
+            address,
+            offset,
+            value,
+            access,
+        };
+        self.emit_effect(at, store);
+    }
+
+    /// The call that an instruction makes.
+    pub fn call(&self, value: Value) -> Option<&Call> {
+        match self.op(value) {
+            Op::Call(call) => Some(&self.body.calls[call]),
+            _ => None,
+        }
+    }
+
+    /// The call that a block ends in, if it has an unwind edge.
+    pub fn invoked(&self, block: BlockId) -> Option<Value> {
+        let block = &self.body.blocks[block];
+        let last = block.insts.last().copied();
+        last.filter(|_| matches!(block.exit, Exit::Invoke(_)))
+    }
+
+    /// Makes a block jump along one of its edges.
+    pub fn keep_edge(&mut self, block: BlockId, index: usize) {
+        let block = &mut self.body.blocks[block];
+        block.edges.swap(0, index);
+        block.edges.truncate(1);
+        block.exit = Exit::Jump;
+    }
+
+    pub fn jump(&mut self, block: BlockId, edge: Edge) {
+        self.body.set_exit(block, Exit::Jump, [edge]);
+    }
+}
+
+impl Tables {
+    fn resolve(&self, mut value: Value) -> Value {
+        while let Some(&Some(next)) = self.replacements.get(value.index()) {
+            value = next;
+        }
+        value
+    }
+}
+
+/// The end of a block, and the site to give to what is appended there.
+#[derive(Clone, Copy)]
+pub(super) struct Cursor {
+    pub block: BlockId,
+    pub site: Site,
+}
+
+/// Visits an instruction's operands, those of a call included.
+pub(super) fn operands_mut(body: &mut Body, value: Value, mut visit: impl FnMut(&mut Value)) {
+    match &mut body.values[value].op {
+        Op::Call(call) => {
+            let call = &mut body.calls[*call];
+            visit(&mut call.callee);
+            call.arguments.iter_mut().for_each(visit);
+        }
+        op => op.operands_mut(visit),
+    }
+}
+
+/// Visits the operands of a block's exit, and the arguments of its edges.
+pub(super) fn exit_operands_mut(
+    body: &mut Body,
+    block: BlockId,
+    mut visit: impl FnMut(&mut Value),
+) {
+    let block = &mut body.blocks[block];
+    block.exit.operands_mut(&mut visit);
+    for edge in &mut block.edges {
+        edge.arguments.iter_mut().for_each(&mut visit);
+    }
+}
+
+/// Whether an instruction's value depends on its operands alone, and it has no effect.
+pub(super) fn is_pure(op: Op) -> bool {
+    matches!(
+        op,
+        Op::Unary(..)
+            | Op::Binary(..)
+            | Op::Compare(..)
+            | Op::Overflows(..)
+            | Op::Convert(..)
+            | Op::Select(..)
+            | Op::Join(..)
+            | Op::Half(..)
+            | Op::Splat(_)
+            | Op::Packed(..)
+            | Op::ExtractLane(..)
+            | Op::InsertLane(..)
+            | Op::ThreadLocal(_)
+            | Op::Load {
+                access: Access::Invariant,
+                ..
+            }
+    )
+}

@@ -1,0 +1,134 @@
+//! The optimiser: it inlines, turns slots into values, and drops what nothing needs.
+//!
+//! Unoptimised C++ spends its time in tiny calls and in temporaries. Cranelift's own optimiser removes
+//! neither, and is not used.
+//! So functions are simplified bottom-up (`schedule`), each once, and then inlined in that form.
+//! What is still referenced afterwards (`prune`) gets the passes that only machine code gains from.
+//! `pipeline` gives the order of the passes, each of which has a file of its own.
+//!
+//! This crate is an internal part of `cxxlift-lowering`, and any release may change any of it.
+
+mod bindings;
+mod cold;
+mod compact;
+mod condition;
+mod cuts;
+mod dead_code;
+mod dead_stores;
+mod divide;
+mod duplicate;
+mod editor;
+mod evaluate;
+mod extended;
+mod factor;
+mod fold;
+mod forward;
+mod graph;
+mod hoist;
+mod inline;
+mod knowledge;
+mod layout;
+mod library;
+mod loops;
+mod memory;
+mod pipeline;
+mod placement;
+mod policy;
+mod promote;
+mod prune;
+mod rotate;
+mod schedule;
+mod select;
+mod shortcut;
+mod simplify;
+#[cfg(test)]
+mod tests;
+mod thread;
+mod unmerge;
+mod unroll;
+
+use std::mem;
+
+use cxxlift_abi::{Error, Model, Result};
+use cxxlift_ir::verify::verify;
+use cxxlift_ir::{Body, Definition, Level, Placement, Program, SymbolId, Workers};
+
+use self::graph::Graph;
+use self::knowledge::Knowledge;
+use self::pipeline::Pipeline;
+
+/// What the optimiser must know of how a program is compiled.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// How much it does.
+    pub level: Level,
+    /// Whether another definition may take the place of one of ours.
+    pub placement: Placement,
+    /// Whether instructions keep their source locations.
+    pub keeps_locations: bool,
+}
+
+/// Optimises a program in core form, and removes the definitions that need not be written.
+pub fn run(
+    program: &mut Program,
+    model: &Model,
+    options: &Options,
+    workers: Workers,
+) -> Result<()> {
+    let mut graph = Graph::new(program);
+    let waves = schedule::waves(program, &graph, options.level);
+    let mut knowledge = Knowledge::new(program, model, options, &graph);
+    for wave in &waves {
+        for (function, summary) in each(&mut knowledge, workers, wave, Pipeline::simplify)? {
+            knowledge.learn(function, summary);
+        }
+    }
+    if !waves.is_empty() {
+        graph = Graph::new(knowledge.program);
+    }
+    prune::run(knowledge.program, &graph);
+    if options.level != Level::O0 {
+        let mut survivors = waves.concat();
+        survivors.retain(|&function| knowledge.body(function).is_some());
+        each(&mut knowledge, workers, &survivors, Pipeline::finish)?;
+    }
+    Ok(())
+}
+
+/// Transforms the bodies of functions in parallel. Meanwhile none of them can be seen by another.
+fn each<Output: Send>(
+    knowledge: &mut Knowledge,
+    workers: Workers,
+    functions: &[SymbolId],
+    transform: fn(&mut Pipeline, &Knowledge, SymbolId, &mut Body) -> Output,
+) -> Result<Vec<(SymbolId, Output)>> {
+    let symbols = &mut knowledge.program.symbols;
+    let take = |&function: &SymbolId| (function, mem::take(&mut symbols[function].definition));
+    let jobs = functions.iter().map(take).collect();
+    let done = workers.map(jobs, Pipeline::default, |pipeline, mut job| {
+        let (function, Definition::Body(body)) = &mut job else {
+            unreachable!("only bodies are scheduled")
+        };
+        let output = transform(pipeline, knowledge, *function, body);
+        let verdict = match cfg!(debug_assertions) {
+            true => verify(body, &knowledge.program.signatures),
+            false => Ok(()),
+        };
+        (job, verdict.map(|()| output))
+    });
+    let mut outputs = Vec::with_capacity(done.len());
+    for ((function, definition), output) in done {
+        let symbol = &mut knowledge.program.symbols[function];
+        symbol.definition = definition;
+        let name = &symbol.name;
+        let report = |fault| Error::new(format!("the optimiser broke {name:?}: {fault}"));
+        outputs.push((function, output.map_err(report)?));
+    }
+    Ok(outputs)
+}
+
+/// Makes a scratch table hold `count` copies of `initial`.
+fn reset<T: Clone>(table: &mut Vec<T>, count: usize, initial: T) {
+    table.clear();
+    table.resize(count, initial);
+}

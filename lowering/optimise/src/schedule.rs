@@ -1,0 +1,51 @@
+//! The order in which functions are simplified: in waves, callees first.
+//!
+//! A function sees the results of earlier waves and nothing of its own. So a wave runs in parallel,
+//! and the outcome does not depend on the number of threads.
+
+use cxxlift_abi::Inlining;
+use cxxlift_ir::{Definition, Level, Program, SymbolId};
+
+use super::graph::{Graph, Reference};
+use super::knowledge::resolve_alias;
+
+/// The functions that the roots reach and that `level` may change.
+pub(super) fn waves(program: &Program, graph: &Graph, level: Level) -> Vec<Vec<SymbolId>> {
+    let has_body =
+        |symbol: SymbolId| matches!(program.symbols[symbol].definition, Definition::Body(_));
+    let is_forced = |symbol| {
+        let symbol = resolve_alias(program, symbol);
+        program.symbols[symbol].traits.inlining == Inlining::Always && has_body(symbol)
+    };
+    let forces = |to, kind| kind != Reference::Address && is_forced(to);
+    let is_work = |symbol| {
+        let mut references = graph.references(symbol).iter();
+        level != Level::O0 || is_forced(symbol) || references.any(|&(to, kind)| forces(to, kind))
+    };
+    // A cycle has to be cut somewhere, and each search overrules the one before. Addresses matter
+    // least: they only turn into calls when, for example, a virtual call is resolved.
+    let mut order = graph.postorder(graph.roots(), |_, _, _| true);
+    if level != Level::O0 {
+        order = graph.postorder(&order, |_, _, kind| kind != Reference::Address);
+    }
+    order = graph.postorder(&order, |_, to, kind| forces(to, kind));
+
+    // For each symbol, the first wave that knows all about it.
+    let mut known_in = vec![0; program.symbols.len()];
+    let mut waves: Vec<Vec<SymbolId>> = Vec::new();
+    for symbol in order {
+        let references = graph.references(symbol).iter();
+        let known =
+            |to: SymbolId| known_in[to.index()].max(known_in[resolve_alias(program, to).index()]);
+        let mut wave = references.map(|&(to, _)| known(to)).max().unwrap_or(0);
+        if has_body(symbol) && is_work(symbol) {
+            if wave == waves.len() {
+                waves.push(Vec::new());
+            }
+            waves[wave].push(symbol);
+            wave += 1;
+        }
+        known_in[symbol.index()] = wave;
+    }
+    waves
+}
