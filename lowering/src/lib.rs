@@ -40,7 +40,6 @@
 //! [`model`] and [`itanium`] are the crates `cxxlift-abi` and `cxxlift-itanium`, so this one is the
 //! only dependency that a front end needs.
 
-mod assembly;
 mod builder;
 mod elaborate;
 mod module;

@@ -6,12 +6,15 @@
 //!
 //! This crate is an internal part of `cxxlift-lowering`, and any release may change any of it.
 
+mod code;
 mod codegen;
 mod dwarf;
 mod elf;
 mod options;
+mod x86_64;
 
 pub use codegen::{Compiled, blame, compile, fragment, print_clif};
 pub use dwarf::{DebugInfo, SourcePaths};
 pub use elf::write;
 pub use options::Options;
+pub use x86_64::assembly;

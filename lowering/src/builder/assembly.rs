@@ -7,6 +7,9 @@
 //! A blank template needs no stub: its cells are volatile, which hides the values just as well.
 
 use cxxlift_abi::{Align, Bytes, Qualifiers, Referent, Result, TypeId};
+use cxxlift_backend::assembly::{
+    Location, Operand, allocate, cell_position, may_return_twice, stub,
+};
 use cxxlift_ir::{Access, Definition, Fence, Op, Values};
 
 use super::handles::{Address, Role};
@@ -14,7 +17,6 @@ use super::kinds::Kind;
 use super::runtime::RETURNS;
 use super::{Argument, Builder, Place, Value};
 use crate::Module;
-use crate::assembly::{Location, Operand, allocate, cell_position, may_return_twice, stub};
 use crate::module::entity_of;
 
 /// As in GCC, with room to spare. It bounds the search for registers.

@@ -13,11 +13,12 @@ use cxxlift_ir::{
 use cxxlift_itanium::{Entity, ReferenceKind};
 
 use super::frame::Frame;
+use super::name_of;
 use super::survey::{Returns, Survey};
 pub use super::translate::{HostName, clif_type};
 use super::translate::{Import, Source, Translation, splice};
-use super::{Target, name_of};
 use crate::Options;
+use crate::code::Target;
 
 const LANDING_PAD: &str = "this needs a landing pad, to catch an exception or to clean up after \
     one, and a function in a Cranelift module has no exception table; call a C++ function that does \

@@ -8,7 +8,7 @@ use cxxlift_ir::{Catches, Clause, Program, SymbolId};
 use gimli::leb128::write::{signed, unsigned};
 use rustc_hash::FxHashMap;
 
-use super::CallSite;
+use crate::code::CallSite;
 
 /// The selector of an action that catches nothing but still lands.
 const CLEANUP: i64 = 0;

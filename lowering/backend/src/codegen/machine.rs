@@ -6,7 +6,7 @@
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::entity::EntityRef;
-use cranelift_codegen::ir::{ExternalName, GlobalValueData, LibCall, UserFuncName};
+use cranelift_codegen::ir::{ExternalName, GlobalValueData, LibCall, Opcode, UserFuncName};
 use cranelift_codegen::isa::unwind::UnwindInst;
 use cranelift_codegen::isa::{self, OwnedTargetIsa, TargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
@@ -17,13 +17,14 @@ use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cxxlift_abi::{Align, Error, Result};
 use cxxlift_ir::{Body, Level, Program, SymbolId};
 
-use super::code::frame_rules;
+use super::Handlers;
 use super::frame::{Frame, SAVED_REGISTERS};
 use super::survey::{Stack, Survey};
 use super::trace::{Trace, Traced};
 use super::translate::{Import, Source, Translation, translate};
-use super::{CallSite, Code, CodeRelocation, Fixup, Handlers, Target, leaf, stubs};
 use crate::Options;
+use crate::code::{CallSite, Code, CodeRelocation, Fixup, Target};
+use crate::x86_64::{check_frame, frame_rules, leaf, patches};
 
 /// Cranelift's back end for baseline x86-64. Its optimiser stays off: after ours it gains nothing, and
 /// it moves computations in ways that cost registers.
@@ -97,6 +98,8 @@ impl<'a> Compiler<'a> {
                 "the saved registers are not where a moving frame leaves them",
             ));
         }
+        let returns = count_returns(&self.context);
+        check_frame(buffer.data(), returns)?;
         let mut bytes = buffer.data().to_vec();
         let mut relocations = Vec::with_capacity(buffer.relocs().len());
         for relocation in buffer.relocs() {
@@ -117,7 +120,7 @@ impl<'a> Compiler<'a> {
         };
         if self.options.level == Level::O1
             && !self.options.leaf_frames
-            && let Some(returns) = leaf::returns_of_leaf(&self.context, compiled)
+            && leaf::is_leaf(&self.context, compiled)
         {
             leaf::remove_frame(&mut code, returns, alignment);
         }
@@ -191,6 +194,15 @@ impl<'a> Compiler<'a> {
     }
 }
 
+/// The number of returns that the entry of a compiled function reaches.
+fn count_returns(context: &Context) -> usize {
+    let function = &context.func;
+    let exits = (context.domtree.cfg_rpo()).filter_map(|&block| function.layout.last_inst(block));
+    exits
+        .filter(|&exit| function.dfg.insts[exit].opcode() == Opcode::Return)
+        .count()
+}
+
 fn saves_registers_at_top(prologue: &[(u32, UnwindInst)]) -> bool {
     prologue.iter().any(|(_, inst)| {
         matches!(*inst, UnwindInst::DefineNewFrame { offset_downward_to_clobbers: size, .. }
@@ -211,19 +223,17 @@ fn relocate(
         }
         _ => return Err(internal(relocation)),
     };
-    // Each instruction that is patched has its opcode within two bytes of the field.
-    let instruction = &mut bytes[relocation.offset as usize - 2..];
+    let field = relocation.offset as usize;
     let (target, fixup) = match (import, relocation.kind) {
         (Import::ThreadPointer, Reloc::Abs8) => {
-            let read = stubs::read_thread_pointer([instruction[0], instruction[1]]);
-            instruction[..read.len()].copy_from_slice(&read);
+            patches::read_thread_pointer(bytes, field)?;
             return Ok(None);
         }
         (
             Import::Symbol(target, fixup @ (Fixup::Got | Fixup::ThreadOffset)),
             Reloc::X86CallPCRel4,
-        ) if instruction[0] == stubs::LEA => {
-            instruction[0] = stubs::LOAD;
+        ) => {
+            patches::load_instead_of_address(bytes, field)?;
             (target, fixup)
         }
         (Import::Symbol(target, fixup @ (Fixup::Call | Fixup::Direct)), Reloc::X86CallPCRel4)

@@ -1,37 +1,33 @@
 //! From the core IR to machine code, one function at a time.
 //!
 //! `survey` looks a body over and `frame` places its slots. `translate` turns it into Cranelift IR,
-//! `machine` has Cranelift compile that, and `stubs` supplies what Cranelift cannot say. Nothing
+//! `machine` has Cranelift compile that, and `x86_64` supplies what Cranelift cannot say. Nothing
 //! here knows a symbol's name: [`Code`] refers to symbols by id, and `elf` names them.
 
-mod code;
 pub mod fragment;
 mod frame;
 mod handlers;
-mod leaf;
 mod machine;
 mod names;
-mod stubs;
 mod survey;
 #[cfg(test)]
 mod tests;
 mod trace;
 mod translate;
-mod x87;
 
 use std::collections::BTreeSet;
 
-pub(crate) use code::{CallSite, Code, CodeRelocation, Fixup, Target, Unwind};
 use cxxlift_abi::{Model, Result};
 use cxxlift_ir::{Body, Definition, Program, SymbolId, Workers};
 pub(crate) use handlers::Handlers;
 use machine::{Compiler, machine};
 pub use names::blame;
 pub(crate) use names::name_of;
-pub(crate) use stubs::Stub;
 pub(crate) use trace::{Trace, ValueHome};
 
 use crate::Options;
+use crate::code::{Code, Target};
+use crate::x86_64::{Stub, stubs};
 
 /// The machine code of a whole program.
 pub struct Compiled {

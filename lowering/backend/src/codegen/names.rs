@@ -4,7 +4,7 @@ use cxxlift_abi::{Error, Model, Result};
 use cxxlift_ir::{Program, Symbol, SymbolKind, SymbolName};
 use cxxlift_itanium::{Entity, mangle};
 
-use super::Target;
+use crate::code::Target;
 
 /// The name in the symbol table. Linkers and `strip` drop local symbols that start with `.L`.
 pub(crate) fn name_of(symbol: &Symbol, model: &Model) -> Result<String> {

@@ -155,7 +155,7 @@ impl Traced<'_> {
 
 impl Trace {
     /// Follows the code when its first bytes are taken away and it is cut to a new length.
-    pub(super) fn shorten(&mut self, removed: u32, length: u32) {
+    pub fn shorten(&mut self, removed: u32, length: u32) {
         let moved = |offset: &mut u32| *offset = offset.saturating_sub(removed).min(length);
         self.sites.iter_mut().for_each(|(start, _)| moved(start));
         self.sites.retain(|&(start, _)| start < length);

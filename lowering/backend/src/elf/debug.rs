@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::Writer;
 use super::tables::Relocation;
 use crate::DebugInfo;
-use crate::codegen::Code;
+use crate::code::Code;
 use crate::dwarf::{self, Function, Subject};
 
 impl Writer<'_> {

@@ -11,7 +11,7 @@ use object::elf;
 use super::Writer;
 use super::symbols::PERSONALITY;
 use super::tables::{Position, Relocation, SymbolIndex};
-use crate::codegen::Unwind;
+use crate::code::Unwind;
 use crate::dwarf::Output;
 
 /// A 32-bit distance.

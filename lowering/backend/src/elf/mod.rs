@@ -23,7 +23,9 @@ use rustc_hash::FxHashMap;
 use tables::{GroupIndex, Object, Position, Relocation, SectionIndex, SymbolIndex};
 
 use crate::Options;
-use crate::codegen::{Code, Compiled, Fixup, Stub, Target, blame};
+use crate::code::{Code, Fixup, Target};
+use crate::codegen::{Compiled, blame};
+use crate::x86_64::Stub;
 
 /// Gives the object's bytes, and adds to `warnings` whatever the assembler has said.
 pub fn write(

@@ -14,7 +14,8 @@ use super::Writer;
 use super::placement::Contents;
 use super::tables::{GroupIndex, SymbolIndex};
 use crate::Options;
-use crate::codegen::{Compiled, Target, blame, name_of};
+use crate::code::Target;
+use crate::codegen::{Compiled, blame, name_of};
 
 pub(super) const PERSONALITY: &str = "__gxx_personality_v0";
 

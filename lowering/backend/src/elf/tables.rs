@@ -174,11 +174,10 @@ impl<'a> Object<'a> {
             )));
         }
         if has_bytes {
-            const INT3: u8 = 0xcc;
             let padding = if section.flags & elf::SHF_EXECINSTR == 0 {
                 0
             } else {
-                INT3
+                crate::x86_64::PADDING
             };
             section.bytes.resize(offset.get() as usize, padding);
             section.bytes.extend_from_slice(bytes);

@@ -9,8 +9,8 @@ use cxxlift_abi::{Bytes, Linkage, ThreadModel, Visibility};
 use cxxlift_ir::{Definition, Op, Placement, SymbolId, Value};
 
 use super::{Import, Translator};
+use crate::code::{Fixup, Target};
 use crate::codegen::frame::slack;
-use crate::codegen::{Fixup, Target};
 
 /// The largest offset that is folded into a displacement, with room left to add another.
 const OFFSET_LIMIT: i64 = 1 << 24;

@@ -8,7 +8,7 @@ use cxxlift_ir::{Binary, Compare, Op, Overflow, Scalar, Unary, Value};
 use super::Translator;
 use super::float::is_emulated;
 use super::vector::has_instruction;
-use crate::codegen::Target;
+use crate::code::Target;
 
 impl Translator<'_, '_> {
     pub(super) fn unary(&mut self, op: Unary, ty: Scalar, x: clif::Value) -> clif::Value {

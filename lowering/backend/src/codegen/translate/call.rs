@@ -13,9 +13,9 @@ use super::address::Place;
 use super::float::x87;
 use super::registers::{Operands, Shape, sent_type};
 use super::{Import, Translator};
+use crate::code::{Fixup, Target};
 use crate::codegen::survey::{Stack, numeric_callee, outgoing_size, returns_twice};
-use crate::codegen::x87::X87;
-use crate::codegen::{Fixup, Stub, Target};
+use crate::x86_64::{Stub, X87};
 
 enum Callee {
     Direct(FuncRef),

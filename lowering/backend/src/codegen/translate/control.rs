@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::address::Place;
 use super::registers::Operands;
 use super::{Translator, clif_type};
-use crate::codegen::Target;
+use crate::code::Target;
 
 /// Where a block's code starts.
 #[derive(Clone, Copy, Default)]

@@ -5,8 +5,8 @@ use cxxlift_ir::{Convert, Extension, Lane, Scalar};
 
 use super::float::x87;
 use super::{Translator, clif_type};
-use crate::codegen::Target;
-use crate::codegen::x87::X87;
+use crate::code::Target;
+use crate::x86_64::X87;
 
 /// Picks by signedness, which [`Extension::Sign`] and [`Extension::Zero`] stand for here.
 fn pick<T>(sign: Extension, signed: T, unsigned: T) -> T {

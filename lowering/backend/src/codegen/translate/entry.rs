@@ -9,7 +9,7 @@ use super::address::Place;
 use super::float::x87;
 use super::registers::{INTEGER_REGISTERS, Operands, Shape};
 use super::{Translator, clif_type};
-use crate::codegen::x87::X87;
+use crate::x86_64::X87;
 
 /// The saved `%rbp` and the return address lie between the frame pointer and the arguments.
 const ARGUMENT_AREA: i64 = 16;

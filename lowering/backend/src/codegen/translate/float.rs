@@ -8,8 +8,8 @@ use cranelift_codegen::ir::{self as clif, InstBuilder, Type, types};
 use cxxlift_ir::{Binary, Compare, Scalar, Unary};
 
 use super::{Translator, clif_type};
-use crate::codegen::x87::X87;
-use crate::codegen::{Stub, Target};
+use crate::code::Target;
+use crate::x86_64::{Stub, X87};
 
 pub(super) fn is_emulated(ty: Scalar) -> bool {
     matches!(ty, Scalar::F16 | Scalar::F80 | Scalar::F128)

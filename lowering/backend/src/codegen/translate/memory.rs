@@ -8,7 +8,7 @@ use cxxlift_ir::{Access, Fence, Update};
 
 use super::Translator;
 use super::address::Place;
-use crate::codegen::Target;
+use crate::code::Target;
 
 /// An access is not known to be aligned, and a fault in it is not ours to describe.
 pub(super) const FLAGS: MemFlagsData = MemFlagsData::new().with_notrap();

@@ -33,11 +33,12 @@ pub(super) use guest::splice;
 use registers::Shape;
 use rustc_hash::FxHashMap;
 
+use super::Handlers;
 use super::frame::Frame;
 use super::survey::{BlockFacts, Returns, Survey};
 use super::trace::Mark;
-use super::{Fixup, Handlers, Target};
 use crate::Options;
+use crate::code::{Fixup, Target};
 
 /// What is translated.
 #[derive(Clone, Copy)]

@@ -9,9 +9,10 @@ use cxxlift_ir::Value;
 
 use super::Translator;
 use super::address::Place;
+use crate::code::Target;
 use crate::codegen::frame::SAVED_REGISTERS;
 use crate::codegen::survey::Stack;
-use crate::codegen::{Stub, Target};
+use crate::x86_64::Stub;
 
 impl Translator<'_, '_> {
     /// The base and displacement of a position, if it is in the part that does not move.

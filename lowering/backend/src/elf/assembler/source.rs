@@ -15,7 +15,8 @@ use cxxlift_ir::{Definition, SymbolId, SymbolName};
 use object::elf;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::codegen::{Compiled, Target};
+use crate::code::Target;
+use crate::codegen::Compiled;
 use crate::elf::Writer;
 use crate::elf::symbols::PERSONALITY;
 use crate::elf::tables::{Symbol, SymbolIndex};

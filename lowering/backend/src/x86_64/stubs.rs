@@ -1,5 +1,5 @@
 //! The machine code that Cranelift does not make: x87 arithmetic, the kinds of call that it cannot
-//! express, moving the stack, thunks, and the instructions that replace its own.
+//! express, moving the stack, and thunks.
 //!
 //! A stub is called like any function, and is local to its object. Like Cranelift's code, it keeps
 //! nothing below `%rsp`, so an interrupt may use the same stack (`-mno-red-zone`).
@@ -10,9 +10,9 @@ use cxxlift_itanium::Adjustment;
 use gimli::X86_64;
 use gimli::write::CallFrameInstruction as Rule;
 
-use super::code::{EPILOGUE, PROLOGUE, frame_rules};
+use super::frame::{EPILOGUE, PROLOGUE, frame_rules};
 use super::x87::{SCRATCH, X87};
-use super::{Code, CodeRelocation, Fixup, Target};
+use crate::code::{Code, CodeRelocation, Fixup, Target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Stub {
@@ -43,27 +43,6 @@ pub(crate) enum Stub {
     ShrinkStack,
 }
 
-/// The opcode of `lea d(%rip),%reg`, which is how Cranelift takes a near symbol's address.
-pub(super) const LEA: u8 = 0x8d;
-/// The opcode of `mov d(%rip),%reg`, which is otherwise encoded alike.
-pub(super) const LOAD: u8 = 0x8b;
-
-/// An instruction to read the thread pointer, as long as the given start of `movabs $imm,%reg`
-/// and its immediate, and with the same destination.
-#[rustfmt::skip]
-pub(super) fn read_thread_pointer([rex, opcode]: [u8; 2]) -> [u8; 10] {
-    let (high, low) = (rex & 1, opcode & 7);
-    [
-        0x64, 0x48 | high << 2, 0x8b, low << 3 | 4, 0x25, 0, 0, 0, 0, // mov %fs:0,%reg
-        0x90,                                                         // nop
-    ]
-}
-
-/// `nopl 0(%rax)`, as long as a prologue.
-pub(super) const LONG_NOP: [u8; 4] = [0x0f, 0x1f, 0x40, 0x00];
-/// `ret`, and `int3` up to the length of an epilogue.
-pub(super) const BARE_RETURN: [u8; 5] = [0xc3, 0xcc, 0xcc, 0xcc, 0xcc];
-
 const RET: &[u8] = &[0xc3];
 
 impl Stub {
@@ -80,7 +59,7 @@ impl Stub {
     }
 
     /// The function that it stands in for.
-    pub(super) fn callee(self) -> Option<SymbolId> {
+    pub fn callee(self) -> Option<SymbolId> {
         match self {
             Stub::Variadic { callee, .. } | Stub::Preserving(callee) => Some(callee),
             _ => None,
@@ -88,7 +67,7 @@ impl Stub {
     }
 
     #[rustfmt::skip]
-    pub(super) fn code(self) -> Code {
+    pub fn code(self) -> Code {
         let mut code = Code::empty();
         match self {
             Stub::X87(operation) => {
@@ -165,7 +144,7 @@ impl Stub {
 /// Adjusts `this`, in argument register 0 or 1, and jumps. It leaves `%al` and the stack alone, so
 /// it serves a variadic function too.
 #[rustfmt::skip]
-pub(super) fn thunk(target: SymbolId, register: u8, by: Adjustment, format: VTableFormat) -> Code {
+pub(crate) fn thunk(target: SymbolId, register: u8, by: Adjustment, format: VTableFormat) -> Code {
     let this = if register == 0 { 7 } else { 6 };              // %rdi or %rsi
     let add_r11 = [0x4c, 0x01, 0xd8 | this];                   // add    %r11,%this
     let mut code = Code::empty();
@@ -194,7 +173,7 @@ pub(super) fn thunk(target: SymbolId, register: u8, by: Adjustment, format: VTab
 /// The `resume` of a coroutine that may hand over to another. Cranelift has no tail calls in this
 /// calling convention, so the actor returns the next frame and the jump is made here.
 #[rustfmt::skip]
-pub(super) fn trampoline(actor: SymbolId) -> Code {
+pub(crate) fn trampoline(actor: SymbolId) -> Code {
     let mut code = Code::empty();
     code.put(&[0x50]);                                         // push %rax, to align the stack
     code.rule(Rule::CfaOffset(16));

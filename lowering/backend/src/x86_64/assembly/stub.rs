@@ -85,7 +85,7 @@ fn base_register(template: &str, is_used: impl Fn(&Register) -> bool) -> String 
 
 /// Whether a template could come to its end twice. To do so it must enter the kernel, call
 /// something, or save the stack pointer.
-pub(crate) fn may_return_twice(template: &str) -> bool {
+pub fn may_return_twice(template: &str) -> bool {
     has_word(
         template,
         &["syscall", "sysenter", "int", "call", "callq", "rsp", "esp"],
@@ -93,7 +93,7 @@ pub(crate) fn may_return_twice(template: &str) -> bool {
 }
 
 /// The stub's instructions. `origin` is a line marker, so that the assembler's errors give the source.
-pub(crate) fn stub(
+pub fn stub(
     template: &str,
     operands: &[Operand],
     allocation: &Allocation,

@@ -21,7 +21,7 @@ const GENERAL: [[&str; 4]; 14] = [
 const FIRST_PRESERVED: usize = 9;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Register {
+pub enum Register {
     General(usize),
     Vector(usize),
     /// Counted from the top of the x87 stack.

@@ -14,7 +14,7 @@ const IMMEDIATE: [char; 13] = [
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Location {
+pub enum Location {
     Register(Register),
     /// Its address is in the register, unless the template never names it.
     Memory(Option<Register>),
@@ -23,7 +23,7 @@ pub(crate) enum Location {
     Flag,
 }
 
-pub(crate) struct Allocation {
+pub struct Allocation {
     /// For each operand, its place and its cell. Operands that share a register share a cell.
     pub places: Vec<(Location, usize)>,
     pub(super) clobbered: Vec<Register>,
@@ -116,11 +116,7 @@ fn demand(operand: &Operand, operands: &[Operand]) -> Result<Demand> {
     }
 }
 
-pub(crate) fn allocate(
-    template: &str,
-    operands: &[Operand],
-    clobbers: &[String],
-) -> Result<Allocation> {
+pub fn allocate(template: &str, operands: &[Operand], clobbers: &[String]) -> Result<Allocation> {
     let mut clobbered = Vec::new();
     for name in clobbers {
         if matches!(name.trim_start_matches('%'), "rbp" | "ebp" | "bp") {

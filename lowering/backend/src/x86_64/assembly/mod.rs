@@ -1,29 +1,34 @@
 //! Inline assembly in GCC's syntax, as the text of a stub for the system's assembler.
 //!
 //! Cranelift cannot hold foreign instructions, so each statement becomes a function. It gets the
-//! address of some storage with a row of 16-byte cells, loads its inputs from them, runs the template, and stores its
-//! outputs there. `constraints` chooses the registers, and `template` fills them in.
+//! address of some storage with a row of 16-byte cells, loads its inputs from them, runs the template,
+//! and stores its outputs there. `constraints` chooses the registers, and `template` fills them in.
+
+#![allow(
+    missing_docs,
+    reason = "an internal item has a comment only where its name does not say enough"
+)]
 
 mod constraints;
 mod registers;
 mod stub;
 mod template;
 
-pub(crate) use constraints::{Allocation, Location, allocate};
+pub use constraints::{Allocation, Location, allocate};
 use cxxlift_abi::Bytes;
-pub(crate) use stub::{may_return_twice, stub};
+pub use stub::{may_return_twice, stub};
 
 const CELL: Bytes = Bytes::new(16);
 /// What comes before the cells: room for the return address, `%rsp` and the preserved registers.
 const HEADER: Bytes = Bytes::new(64);
 
 /// Where a cell is within a statement's storage.
-pub(crate) fn cell_position(index: usize) -> Bytes {
+pub fn cell_position(index: usize) -> Bytes {
     HEADER + Bytes::new(index as u64 * CELL.get())
 }
 
 /// What the choice of a place for an operand depends on.
-pub(crate) struct Operand<'a> {
+pub struct Operand<'a> {
     pub name: &'a str,
     pub constraint: &'a str,
     pub is_output: bool,

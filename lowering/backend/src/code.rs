@@ -1,0 +1,66 @@
+//! The machine code of one function, with what the linker and the unwinder must know of it.
+
+use cxxlift_abi::Align;
+use cxxlift_ir::SymbolId;
+use gimli::write::CallFrameInstruction as Rule;
+
+use crate::codegen::{Handlers, Trace};
+use crate::x86_64::Stub;
+
+/// How the unwinder finds the caller's registers, from each offset on. It is empty for code that
+/// never moves the stack pointer.
+pub(crate) type Unwind = Vec<(u32, Rule)>;
+
+pub(crate) struct Code {
+    pub bytes: Vec<u8>,
+    pub align: Align,
+    pub relocations: Vec<CodeRelocation>,
+    pub unwind: Unwind,
+    /// `None` if the personality routine has nothing to do in this function.
+    pub handlers: Option<Box<Handlers>>,
+    /// `None` without debug information, and for a stub or a thunk.
+    pub trace: Option<Box<Trace>>,
+}
+
+/// A 32-bit field that the linker fills in.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct CodeRelocation {
+    pub position: u32,
+    pub fixup: Fixup,
+    pub target: Target,
+    pub addend: i64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Target {
+    Symbol(SymbolId),
+    /// A function of libc, libgcc or the C++ runtime.
+    Runtime(&'static str),
+    Stub(Stub),
+}
+
+/// What an instruction's displacement leads to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Fixup {
+    /// A function or its PLT entry.
+    Call,
+    /// The symbol itself, which must be in the same executable or library.
+    Direct,
+    /// The symbol's GOT entry.
+    Got,
+    /// The GOT entry with a thread-local variable's distance from the thread pointer.
+    ThreadOffset,
+    /// The argument of `__tls_get_addr`.
+    ThreadIndex,
+}
+
+/// The calls whose last byte is in `start..end`, and where an exception from them lands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct CallSite {
+    pub start: u32,
+    pub end: u32,
+    /// 0 if unwinding goes on to the caller.
+    pub landing_pad: u32,
+    /// As [`Handlers::action`] gave it.
+    pub action: u32,
+}
