@@ -45,12 +45,13 @@ mod elaborate;
 mod module;
 mod options;
 mod split;
+mod unit;
 
 pub use builder::{
     Argument, ArrayAllocation, ArrayInitialiser, Assembly, AtomicOp, BinaryOp, Block, Branches,
     Builder, Callee, Cleanup, Comparison, Cookie, Coroutine, DeleteKind, ElementLoop,
     FloatEnvironment, LaneOp, Local, Ordering, Place, Scope, StaticInitialiser, SuspendPoint,
-    Suspension, Throw, Transfer, Try, UnaryOp, Value, When,
+    Suspension, Throw, Transfer, Try, UnaryOp, Value,
 };
 pub use cxxlift_abi as model;
 #[doc(inline)]
@@ -58,5 +59,7 @@ pub use cxxlift_backend::{DebugInfo, SourcePaths};
 #[doc(inline)]
 pub use cxxlift_ir::{Level, Moment, Placement};
 pub use cxxlift_itanium as itanium;
-pub use module::{Artifact, Module, Needed, Output};
+pub use elaborate::When;
+pub use module::{Module, Needed};
 pub use options::{Exceptions, Options};
+pub use unit::{Artifact, Output};

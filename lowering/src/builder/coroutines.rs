@@ -23,6 +23,7 @@ use cxxlift_itanium::Entity;
 use super::handles::{Address, Role};
 use super::{Builder, Place, Purpose, Value, When, runtime};
 use crate::elaborate::{Recording, elaborate};
+use crate::module::CoroutineData;
 use crate::{Module, split};
 
 const RESUME: i64 = 0;
@@ -64,19 +65,6 @@ pub enum Transfer {
 pub struct Suspension {
     point: u32,
     builder: u32,
-}
-
-pub(crate) struct CoroutineData {
-    /// The promise, then the members: each one's type and least offset.
-    fields: Vec<(TypeId, Bytes)>,
-    /// Where the `u32` is that says where to go on. A byte that says "has started" follows it.
-    point: Bytes,
-    /// The size of the whole frame once the actor is defined, and before that of its fixed part.
-    size: Bytes,
-    actor: SymbolId,
-    destroy: SymbolId,
-    /// Known once the actor is defined.
-    resume: Option<SymbolId>,
 }
 
 /// What a builder keeps while it records an actor.

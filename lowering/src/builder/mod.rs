@@ -16,6 +16,7 @@ mod control;
 mod conversions;
 mod coroutines;
 mod debug;
+mod definitions;
 mod emit;
 mod exceptions;
 mod float_environment;
@@ -35,6 +36,7 @@ mod rtti;
 mod runtime;
 mod scopes;
 mod stack;
+mod startup;
 mod statics;
 mod thunks;
 mod varargs;
@@ -51,7 +53,6 @@ pub use self::arrays::{ArrayInitialiser, ElementLoop};
 pub use self::assembly::Assembly;
 pub use self::atomics::{AtomicOp, Ordering};
 pub use self::calls::{Argument, Callee};
-pub(crate) use self::coroutines::CoroutineData;
 pub use self::coroutines::{Coroutine, SuspendPoint, Suspension, Transfer};
 pub use self::debug::Local;
 pub use self::exceptions::{Throw, Try};
@@ -59,10 +60,10 @@ pub use self::float_environment::FloatEnvironment;
 pub use self::handles::{Block, Cleanup, Place, Scope, Value};
 pub use self::heap::{ArrayAllocation, Cookie, DeleteKind};
 pub use self::lanes::LaneOp;
-pub use self::scopes::{Branches, When};
+pub use self::scopes::Branches;
 pub use self::statics::StaticInitialiser;
 use crate::Module;
-use crate::elaborate::Recording;
+use crate::elaborate::{Recording, When};
 
 /// Records the body of one function. [`Module::define_function`] makes one, and
 /// [`Builder::finish`] hands the body to the module.

@@ -11,25 +11,13 @@ use cxxlift_abi::Result;
 use cxxlift_ir::{self as ir, BlockId, Op, Recorded, ScopeId, Throws};
 
 use super::{Builder, Cleanup, Scope};
-use crate::elaborate::{Action, Branching, Entry, Region};
+use crate::elaborate::{Action, Branching, Entry, Region, When};
 
 /// Cleanups are copied by recursion, so cleanups within cleanups have a limit.
 const CLEANUP_NESTING_LIMIT: usize = 64;
 
 /// Up to this many cleanups in the branches of an expression are tracked path by path.
 const MOST_TRACKED_CLEANUPS: usize = 16;
-
-/// On which ways out of its scope a cleanup runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum When {
-    /// On all of them.
-    Always,
-    /// Only when an exception passes.
-    Unwinding,
-    /// On all but an exception.
-    Normal,
-}
 
 /// The start of code that branches and joins again, as `&&`, `||` and `?:` do.
 #[derive(Debug)]

@@ -5,9 +5,9 @@ use std::cmp::Reverse;
 use cxxlift_abi::Result;
 use cxxlift_ir::{BlockId, Edge, Exit};
 
+use super::recording::When;
 use super::states::{Link, Links, State};
 use super::{Action, Elaborator, Region, Visit};
-use crate::When;
 
 /// The loose end of a path through the new body.
 #[derive(Clone, Copy)]

@@ -33,6 +33,7 @@ pub(crate) use self::advance::Branching;
 use self::edges::{Arrival, Tail};
 use self::joins::Flag;
 use self::pads::Unwinding;
+pub use self::recording::When;
 pub(crate) use self::recording::{Action, Entry, Recording, Region};
 use self::states::{Link, Span, State, States};
 

@@ -18,9 +18,9 @@ use cxxlift_ir::{
 };
 
 use super::edges::Tail;
+use super::recording::When;
 use super::states::{Link, State};
 use super::{Action, Elaborator};
-use crate::When;
 
 /// What happens to an exception in some state.
 #[derive(Clone)]

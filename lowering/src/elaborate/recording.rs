@@ -11,7 +11,18 @@ use cxxlift_ir::{BlockId, Body, Clause, Scope, ScopeId, SignatureId, Throws, Val
 
 use super::advance::Branching;
 use super::states::Span;
-use crate::When;
+
+/// On which ways out of its scope a cleanup runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum When {
+    /// On all of them.
+    Always,
+    /// Only when an exception passes.
+    Unwinding,
+    /// On all but an exception.
+    Normal,
+}
 
 #[derive(Clone)]
 pub(crate) struct Recording {

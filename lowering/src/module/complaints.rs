@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Module;
 
 /// What the calls of a function at one location draw, in place of the function's own complaint.
-pub(super) type Overrides = FxHashMap<(Location, FunctionId), Option<Complaint>>;
+pub(crate) type Overrides = FxHashMap<(Location, FunctionId), Option<Complaint>>;
 
 impl Module {
     /// Changes or silences a function's complaint for the calls at one location, as a pragma does.
@@ -27,7 +27,7 @@ impl Module {
 }
 
 /// Gives the warnings, or the first error.
-pub(super) fn report(
+pub(crate) fn report(
     program: &Program,
     model: &Model,
     overrides: &Overrides,

@@ -101,7 +101,7 @@ impl Module {
             .map(|()| symbol)
     }
 
-    pub(super) fn define_guard(&mut self, symbol: SymbolId) -> Result<()> {
+    pub(crate) fn define_guard(&mut self, symbol: SymbolId) -> Result<()> {
         self.program.symbols[symbol].align = Align::EIGHT;
         let data = ir::Data {
             size: Bytes::new(8),
@@ -113,7 +113,7 @@ impl Module {
     }
 
     /// Defines a virtual table, a VTT or type information, unless another object does.
-    pub(super) fn define_abi_data(&mut self, symbol: SymbolId, entity: &Entity) -> Result<()> {
+    pub(crate) fn define_abi_data(&mut self, symbol: SymbolId, entity: &Entity) -> Result<()> {
         let emission = self.abi.emission(&self.model, entity)?;
         self.program.symbols[symbol].visibility = emission.visibility();
         if emission.linkage() == Linkage::External {

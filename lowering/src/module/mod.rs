@@ -1,28 +1,24 @@
 //! A translation unit in the making: its model, and the definitions given so far.
+//!
+//! This is the state that the builder records into. Nothing here uses the builder.
 
-mod complaints;
+pub(crate) mod complaints;
 mod data;
-mod functions;
-mod implied;
-mod output;
 mod plans;
 mod rules;
-mod startup;
 mod symbols;
 
 use std::collections::{BTreeSet, VecDeque};
 
 use cxxlift_abi::{
-    Error, FunctionId, Linkage, Model, Referent, Result, TypeId, VariableId, Variant,
+    Bytes, Error, FunctionId, Linkage, Model, Referent, Result, TypeId, VariableId, Variant,
 };
-use cxxlift_ir::{Definition, Program, SymbolId};
+use cxxlift_ir::{Definition, Hook, Program, SymbolId};
 use cxxlift_itanium::{Abi, Entity};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use self::output::{Artifact, Output};
 pub(crate) use self::plans::{Arity, Plan};
 use crate::Options;
-use crate::builder::CoroutineData;
 
 /// One object file's worth of C++.
 ///
@@ -38,18 +34,44 @@ pub struct Module {
     pub(crate) coroutines: Vec<CoroutineData>,
     symbols: FxHashMap<Entity, SymbolId>,
     /// The symbols that have not yet been defined or asked for.
-    pending: VecDeque<(SymbolId, Entity)>,
-    offered: FxHashSet<Needed>,
+    pub(crate) pending: VecDeque<(SymbolId, Entity)>,
+    pub(crate) offered: FxHashSet<Needed>,
     /// How many of the model's defined classes have been looked at.
-    classes_seen: usize,
+    pub(crate) classes_seen: usize,
     plans: plans::Plans,
     /// The variables that have been given an initialiser.
     initialised: BTreeSet<VariableId>,
     /// The linkage that each function and variable had when it was defined.
     settled: FxHashMap<Referent, Linkage>,
     strings: FxHashMap<(TypeId, Vec<u8>), VariableId>,
-    startup: startup::Startup,
-    complaints: complaints::Overrides,
+    pub(crate) startup: Startup,
+    pub(crate) complaints: complaints::Overrides,
+}
+
+/// The frame and the functions of a declared coroutine.
+pub(crate) struct CoroutineData {
+    /// The promise, then the members: each one's type and least offset.
+    pub fields: Vec<(TypeId, Bytes)>,
+    /// Where the `u32` is that says where to go on. A byte that says "has started" follows it.
+    pub point: Bytes,
+    /// The size of the whole frame once the actor is defined, and before that of its fixed part.
+    pub size: Bytes,
+    pub actor: SymbolId,
+    pub destroy: SymbolId,
+    /// Known once the actor is defined.
+    pub resume: Option<SymbolId>,
+}
+
+/// The initialisers that have been defined so far.
+#[derive(Default)]
+pub(crate) struct Startup {
+    pub initialisers: Vec<Hook>,
+    /// The `thread_local`s that are initialised together, in order.
+    pub ordered: Vec<(VariableId, SymbolId)>,
+    /// What initialises each `thread_local` that this object defines.
+    pub thread_initialisers: FxHashMap<VariableId, SymbolId>,
+    /// The `thread_local`s whose wrappers are needed.
+    pub wrapped: Vec<VariableId>,
 }
 
 /// Something that the module refers to and has no definition of.
@@ -80,7 +102,7 @@ impl Module {
             initialised: BTreeSet::new(),
             settled: FxHashMap::default(),
             strings: FxHashMap::default(),
-            startup: startup::Startup::default(),
+            startup: Startup::default(),
             complaints: complaints::Overrides::default(),
         }
     }

@@ -38,7 +38,7 @@ impl Module {
         Err(Error::new(format!("'{function}' is deleted")))
     }
 
-    pub(super) fn admit_function(&mut self, id: FunctionId) -> Result<()> {
+    pub(crate) fn admit_function(&mut self, id: FunctionId) -> Result<()> {
         if self.model.is_trusting() {
             return Ok(());
         }
@@ -70,7 +70,7 @@ impl Module {
     }
 
     /// Linkage decides how variants and guards are made, and C++ wants `inline` no later either.
-    pub(super) fn check_settled_linkage(&self, entity: Referent) -> Result<()> {
+    pub(crate) fn check_settled_linkage(&self, entity: Referent) -> Result<()> {
         let linkage = match entity {
             Referent::Function(id) => self.model[id].linkage(),
             Referent::Variable(id) => self.model[id].linkage(),
@@ -87,7 +87,7 @@ impl Module {
     }
 
     /// Notes that a variable has an initialiser, unless it cannot have this one.
-    pub(super) fn admit_initialiser(&mut self, id: VariableId) -> Result<()> {
+    pub(crate) fn admit_initialiser(&mut self, id: VariableId) -> Result<()> {
         let variable = self.model.get(id)?;
         let fault = if self.model.is_trusting() {
             return Ok(());
@@ -104,7 +104,7 @@ impl Module {
     }
 
     /// An object that only imports a variable would initialise it a second time.
-    pub(super) fn check_initialised_variables(&self) -> Result<()> {
+    pub(crate) fn check_initialised_variables(&self) -> Result<()> {
         for &id in &self.initialised {
             let symbol = self.symbols.get(&Entity::Variable(id));
             if !symbol.is_some_and(|&symbol| self.is_defined(symbol)) {
@@ -117,7 +117,7 @@ impl Module {
         Ok(())
     }
 
-    pub(super) fn check_hook(&self, id: FunctionId) -> Result<()> {
+    pub(crate) fn check_hook(&self, id: FunctionId) -> Result<()> {
         if self.model.get(id)?.kind() == FunctionKind::Free || self.model.is_trusting() {
             return Ok(());
         }

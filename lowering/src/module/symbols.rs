@@ -1,85 +1,17 @@
-//! The symbols of a module: how each is linked, and who has to define it.
+//! The symbols of a module: one for each entity, with its linkage and its properties.
 
 use cxxlift_abi::{
-    Error, FunctionId, FunctionKind, Inlining, Linkage, Result, Storage, Type, TypeId, VTableHome,
-    VariableId, Variant, Visibility,
+    Error, FunctionId, FunctionKind, Linkage, Result, Storage, Type, TypeId, VariableId, Variant,
+    Visibility,
 };
 use cxxlift_ir::{Definition, Section, Symbol, SymbolId, SymbolKind, SymbolName, Traits};
 use cxxlift_itanium::Entity;
 
-use super::{Module, Needed};
-use crate::Level;
+use super::Module;
 
 impl Module {
     /// Tells the runtime which shared object a destructor belongs to.
     pub(crate) const DSO_HANDLE: &'static str = "__dso_handle";
-
-    /// The next function or variable that something refers to and that is not defined. A front end
-    /// that defines things only on demand calls this until it gives nothing.
-    ///
-    /// Each is given once. What is left undefined is imported. An implicit or defaulted destructor is
-    /// not given: the module defines it.
-    pub fn next_needed(&mut self) -> Result<Option<Needed>> {
-        loop {
-            let Some((symbol, entity)) = self.pending.pop_front() else {
-                if self.request_own_vtables()? {
-                    continue;
-                }
-                return Ok(None);
-            };
-            if !self.is_defined(symbol)
-                && let Some(needed) = self.provide(symbol, entity)?
-                && self.offered.insert(needed)
-            {
-                return Ok(Some(needed));
-            }
-        }
-    }
-
-    /// Refers to the virtual tables that belong here, used or not. Says whether any is new.
-    fn request_own_vtables(&mut self) -> Result<bool> {
-        while let Some(&class) = self.model.defined_classes().get(self.classes_seen) {
-            self.classes_seen += 1;
-            if self.model.definition(class)?.vtable_home() == VTableHome::Here
-                && self.abi.layout(&self.model, class)?.is_dynamic()
-            {
-                self.symbol(Entity::VTable(class))?;
-            }
-        }
-        Ok(!self.pending.is_empty())
-    }
-
-    /// Defines a symbol if the ABI says what it holds, or else says what the front end must give.
-    fn provide(&mut self, symbol: SymbolId, entity: Entity) -> Result<Option<Needed>> {
-        let Symbol {
-            linkage, traits, ..
-        } = self.program.symbols[symbol];
-        let is_useful = linkage != Linkage::AvailableExternally
-            || self.options.level() != Level::O0
-            || traits.inlining == Inlining::Always;
-        match entity {
-            Entity::Function(id, _) if self.is_defaulted_destructor(id) => {
-                self.define_defaulted_destructor(id)?;
-            }
-            Entity::Function(id, _) => return Ok(is_useful.then_some(Needed::Function(id))),
-            Entity::Variable(id) => return Ok(is_useful.then_some(Needed::Variable(id))),
-            Entity::Thunk(thunk) => {
-                self.symbol(Entity::Function(thunk.function(), thunk.variant()))?;
-            }
-            Entity::ThreadWrapper(variable) => {
-                self.symbol(Entity::Variable(variable))?;
-                self.startup.wrapped.push(variable);
-            }
-            Entity::Guard(_) => self.define_guard(symbol)?,
-            Entity::VTable(_)
-            | Entity::Vtt(_)
-            | Entity::ConstructionVTable(..)
-            | Entity::TypeInfo(_)
-            | Entity::TypeName(_) => self.define_abi_data(symbol, &entity)?,
-            _ => {}
-        }
-        Ok(None)
-    }
 
     pub(crate) fn symbol(&mut self, entity: Entity) -> Result<SymbolId> {
         if let Some(&symbol) = self.symbols.get(&entity) {
@@ -189,7 +121,7 @@ impl Module {
         Ok(())
     }
 
-    pub(super) fn describe(&self, entity: Entity) -> Result<Symbol> {
+    pub(crate) fn describe(&self, entity: Entity) -> Result<Symbol> {
         let mut symbol = Symbol::new(SymbolName::Entity(entity.clone()), SymbolKind::Object);
         match entity {
             Entity::Function(function, _) => self.describe_function(&mut symbol, function)?,

@@ -5,24 +5,11 @@
 //! together, on a thread's first use of any of them.
 
 use cxxlift_abi::{Error, FunctionId, Linkage, Result, Storage, TypeId, VariableId, Variant};
-use cxxlift_ir::{Definition, Hook, SymbolId, SymbolKind, SymbolName};
+use cxxlift_ir::{Definition, Hook, SymbolKind, SymbolName};
 use cxxlift_itanium::Entity;
-use rustc_hash::FxHashMap;
 
-use super::Module;
-use crate::builder::Purpose;
-use crate::{Builder, Moment};
-
-#[derive(Default)]
-pub(super) struct Startup {
-    initialisers: Vec<Hook>,
-    /// The `thread_local`s that are initialised together, in order.
-    ordered: Vec<(VariableId, SymbolId)>,
-    /// What initialises each `thread_local` that this object defines.
-    thread_initialisers: FxHashMap<VariableId, SymbolId>,
-    /// The `thread_local`s whose wrappers are needed.
-    pub wrapped: Vec<VariableId>,
-}
+use super::{Builder, Purpose};
+use crate::{Module, Moment};
 
 impl Module {
     /// Has a function called at start or at exit. Lower priorities start earlier and exit later,
@@ -102,7 +89,7 @@ impl Module {
     }
 
     /// Adds what can be made only when every definition is known.
-    pub(super) fn finish_startup(&mut self) -> Result<()> {
+    pub(crate) fn finish_startup(&mut self) -> Result<()> {
         self.program.hooks.append(&mut self.startup.initialisers);
         self.initialise_ordered_thread_locals()?;
         for variable in std::mem::take(&mut self.startup.wrapped) {

@@ -1,30 +1,12 @@
-//! What a module does about the things that the model has derived: destructors that nobody wrote,
-//! and properties that a later declaration added.
+//! Gives symbols the properties that a later declaration of their entity has added.
 
-use cxxlift_abi::{FunctionId, FunctionKind, Implementation, Referent, Result, Variant};
+use cxxlift_abi::{Referent, Result};
 use cxxlift_ir::{Symbol, SymbolId, SymbolName};
 use cxxlift_itanium::Entity;
 
-use super::Module;
+use crate::Module;
 
 impl Module {
-    pub(super) fn is_defaulted_destructor(&self, id: FunctionId) -> bool {
-        let function = &self.model[id];
-        matches!(function.kind(), FunctionKind::Destructor(_))
-            && function.implementation() == Implementation::Defaulted
-    }
-
-    /// Defines all the variants of a destructor whose body is empty, unless that has been done.
-    pub(super) fn define_defaulted_destructor(&mut self, id: FunctionId) -> Result<()> {
-        let base = self.symbol(Entity::Function(id, Variant::Base))?;
-        if self.is_defined(base) {
-            return Ok(());
-        }
-        let mut builder = self.define_function(id)?;
-        builder.begin_destructor_body()?;
-        builder.finish()
-    }
-
     /// Brings up to date the symbols that were made before their entity was declared again.
     pub(super) fn follow_redeclarations(&mut self) -> Result<()> {
         if self.model.is_trusting() {

@@ -7,8 +7,8 @@ use cxxlift_abi::{
 use cxxlift_ir::{self as ir, BlockId, Body, Definition, Op, Recorded, SymbolId};
 use cxxlift_itanium::Entity;
 
-use super::Module;
-use crate::Builder;
+use super::Builder;
+use crate::Module;
 use crate::elaborate::{Recording, elaborate};
 
 impl Module {

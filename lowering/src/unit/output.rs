@@ -8,7 +8,7 @@ use cxxlift_ir as ir;
 use cxxlift_ir::Workers;
 use cxxlift_itanium::mangle;
 
-use super::{Module, complaints};
+use crate::module::{Module, complaints};
 
 /// What to make of a module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

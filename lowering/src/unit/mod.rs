@@ -1,0 +1,9 @@
+//! The module as a whole: finding what it still lacks, and compiling it.
+//!
+//! This is the top layer. It uses the builder, which uses `module`, and neither of those uses it.
+
+mod needs;
+mod output;
+mod redeclarations;
+
+pub use self::output::{Artifact, Output};

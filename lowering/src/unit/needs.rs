@@ -1,0 +1,95 @@
+//! What a module still needs: it defines what the ABI describes, and asks the front end for the rest.
+
+use cxxlift_abi::{
+    FunctionId, FunctionKind, Implementation, Inlining, Linkage, Result, VTableHome, Variant,
+};
+use cxxlift_ir::{Level, Symbol, SymbolId};
+use cxxlift_itanium::Entity;
+
+use crate::{Module, Needed};
+
+impl Module {
+    /// The next function or variable that something refers to and that is not defined. A front end
+    /// that defines things only on demand calls this until it gives nothing.
+    ///
+    /// Each is given once. What is left undefined is imported. An implicit or defaulted destructor is
+    /// not given: the module defines it.
+    pub fn next_needed(&mut self) -> Result<Option<Needed>> {
+        loop {
+            let Some((symbol, entity)) = self.pending.pop_front() else {
+                if self.request_own_vtables()? {
+                    continue;
+                }
+                return Ok(None);
+            };
+            if !self.is_defined(symbol)
+                && let Some(needed) = self.provide(symbol, entity)?
+                && self.offered.insert(needed)
+            {
+                return Ok(Some(needed));
+            }
+        }
+    }
+
+    /// Refers to the virtual tables that belong here, used or not. Says whether any is new.
+    fn request_own_vtables(&mut self) -> Result<bool> {
+        while let Some(&class) = self.model.defined_classes().get(self.classes_seen) {
+            self.classes_seen += 1;
+            if self.model.definition(class)?.vtable_home() == VTableHome::Here
+                && self.abi.layout(&self.model, class)?.is_dynamic()
+            {
+                self.symbol(Entity::VTable(class))?;
+            }
+        }
+        Ok(!self.pending.is_empty())
+    }
+
+    /// Defines a symbol if the ABI says what it holds, or else says what the front end must give.
+    fn provide(&mut self, symbol: SymbolId, entity: Entity) -> Result<Option<Needed>> {
+        let Symbol {
+            linkage, traits, ..
+        } = self.program.symbols[symbol];
+        let is_useful = linkage != Linkage::AvailableExternally
+            || self.options.level() != Level::O0
+            || traits.inlining == Inlining::Always;
+        match entity {
+            Entity::Function(id, _) if self.is_defaulted_destructor(id) => {
+                self.define_defaulted_destructor(id)?;
+            }
+            Entity::Function(id, _) => return Ok(is_useful.then_some(Needed::Function(id))),
+            Entity::Variable(id) => return Ok(is_useful.then_some(Needed::Variable(id))),
+            Entity::Thunk(thunk) => {
+                self.symbol(Entity::Function(thunk.function(), thunk.variant()))?;
+            }
+            Entity::ThreadWrapper(variable) => {
+                self.symbol(Entity::Variable(variable))?;
+                self.startup.wrapped.push(variable);
+            }
+            Entity::Guard(_) => self.define_guard(symbol)?,
+            Entity::VTable(_)
+            | Entity::Vtt(_)
+            | Entity::ConstructionVTable(..)
+            | Entity::TypeInfo(_)
+            | Entity::TypeName(_) => self.define_abi_data(symbol, &entity)?,
+            _ => {}
+        }
+        Ok(None)
+    }
+
+    fn is_defaulted_destructor(&self, id: FunctionId) -> bool {
+        let function = &self.model[id];
+        matches!(function.kind(), FunctionKind::Destructor(_))
+            && function.implementation() == Implementation::Defaulted
+    }
+
+    /// Defines all the variants of a destructor whose body is empty, unless that has been done.
+    fn define_defaulted_destructor(&mut self, id: FunctionId) -> Result<()> {
+        let base = self.symbol(Entity::Function(id, Variant::Base))?;
+        if self.is_defined(base) {
+            return Ok(());
+        }
+        let mut builder = self.define_function(id)?;
+        builder.begin_destructor_body()?;
+        builder.finish()
+    }
+}
