@@ -6,15 +6,17 @@
 use cxxlift_abi::{Align, Bytes};
 use smallvec::SmallVec;
 
-use super::{Binding, FilterId, LocalId, LocationId, Op, Scalar, SignatureId, SymbolId};
+use super::{
+    Binding, FilterId, LocalId, LocationId, Op, PrimaryMap, Scalar, SignatureId, SymbolId,
+};
 
 ids! {
     /// An instruction, and the value that it gives.
-    Value => Inst, "v";
-    BlockId => Block, "b";
-    CallId => Call, "call";
-    SlotId => Slot, "slot";
-    ScopeId => Scope, "scope";
+    Value, "v";
+    BlockId, "b";
+    CallId, "call";
+    SlotId, "slot";
+    ScopeId, "scope";
 }
 
 pub type Values = SmallVec<[Value; 4]>;
@@ -22,13 +24,13 @@ pub type Values = SmallVec<[Value; 4]>;
 #[derive(Clone, Debug)]
 pub struct Body {
     pub signature: SignatureId,
-    pub values: Vec<Inst>,
+    pub values: PrimaryMap<Value, Inst>,
     /// The first is the entry, to which no edge leads. The order is a hint for layout.
-    pub blocks: Vec<Block>,
-    pub calls: Vec<Call>,
-    pub slots: Vec<Slot>,
+    pub blocks: PrimaryMap<BlockId, Block>,
+    pub calls: PrimaryMap<CallId, Call>,
+    pub slots: PrimaryMap<SlotId, Slot>,
     /// The first is the whole function. Each comes after its parent.
-    pub scopes: Vec<Scope>,
+    pub scopes: PrimaryMap<ScopeId, Scope>,
     pub bindings: Vec<Binding>,
 }
 
@@ -217,15 +219,15 @@ impl Body {
     pub fn new(signature: SignatureId) -> Self {
         let mut body = Self {
             signature,
-            values: Vec::new(),
-            blocks: Vec::new(),
-            calls: Vec::new(),
-            slots: Vec::new(),
+            values: PrimaryMap::new(),
+            blocks: PrimaryMap::new(),
+            calls: PrimaryMap::new(),
+            slots: PrimaryMap::new(),
             bindings: Vec::new(),
-            scopes: vec![Scope {
+            scopes: PrimaryMap::from_iter([Scope {
                 parent: ScopeId::ROOT,
                 inlined: None,
-            }],
+            }]),
         };
         body.add_block();
         body
@@ -234,14 +236,14 @@ impl Body {
     /// Adds an empty block that ends in `Exit::Unreachable`.
     #[inline]
     pub fn add_block(&mut self) -> BlockId {
-        BlockId::push(&mut self.blocks, Block::default())
+        self.blocks.push(Block::default())
     }
 
     /// Adds a value that is in no block's instructions.
     #[inline]
     pub fn add_value(&mut self, op: Op, ty: Scalar) -> Value {
         let (ty, site) = (Some(ty), Site::NONE);
-        Value::push(&mut self.values, Inst { op, ty, site })
+        self.values.push(Inst { op, ty, site })
     }
 
     pub fn add_parameter(&mut self, block: BlockId, ty: Scalar) -> Value {
@@ -252,7 +254,7 @@ impl Body {
 
     #[inline]
     pub fn append(&mut self, block: BlockId, inst: Inst) -> Value {
-        let value = Value::push(&mut self.values, inst);
+        let value = self.values.push(inst);
         self.blocks[block].insts.push(value);
         value
     }

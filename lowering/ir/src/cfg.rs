@@ -3,7 +3,7 @@
 //! Both analyses keep their buffers, so one of each serves any number of functions. Neither follows
 //! changes to the body.
 
-use super::{BlockId, Body};
+use super::{BlockId, Body, EntityRef};
 
 /// The rank of a block that the entry does not reach.
 const UNREACHED: u32 = u32::MAX;

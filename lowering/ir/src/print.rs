@@ -7,14 +7,14 @@ use cxxlift_itanium::Entity;
 
 use super::cfg::Cfg;
 use super::{
-    Access, BlockId, Body, Clause, Data, Definition, Edge, Exit, Op, Program, Scalar, ScopeId,
-    SymbolId, SymbolName, Throws, Value,
+    Access, BlockId, Body, Clause, Data, Definition, Edge, EntityRef, Exit, Op, Program, Scalar,
+    ScopeId, SymbolId, SymbolName, Throws, Value,
 };
 
 /// The text of every defined symbol.
 pub fn print(program: &Program, mangle: impl Fn(&Entity) -> Result<String>) -> Result<String> {
     let mut names = Vec::new();
-    for (index, symbol) in program.symbols.iter().enumerate() {
+    for (index, symbol) in program.symbols.values().enumerate() {
         names.push(match &symbol.name {
             SymbolName::Entity(entity) => match mangle(entity) {
                 Ok(name) => name,
@@ -29,7 +29,7 @@ pub fn print(program: &Program, mangle: impl Fn(&Entity) -> Result<String>) -> R
     }
     let name = |symbol: SymbolId| format!("@{}", names[symbol.index()]);
     let mut lines = Vec::new();
-    for (index, symbol) in program.symbols.iter().enumerate() {
+    for (index, symbol) in program.symbols.values().enumerate() {
         let mut title = format!("{:?} {}", symbol.linkage, name(SymbolId::new(index)));
         let traits = symbol.traits;
         let marks = [
@@ -105,7 +105,7 @@ struct Printer<'a> {
 impl Printer<'_> {
     fn body(&self, program: &Program, lines: &mut Vec<String>) {
         let body = self.body;
-        for (index, slot) in body.slots.iter().enumerate() {
+        for (index, slot) in body.slots.values().enumerate() {
             let (size, align) = (slot.size, slot.align.get());
             let mut line = format!("    slot{index}: {size} bytes, align {align}");
             if slot.scope != ScopeId::ROOT {
@@ -118,7 +118,7 @@ impl Printer<'_> {
         }
         let mut cfg = Cfg::default();
         cfg.compute(body);
-        for (index, block) in body.blocks.iter().enumerate() {
+        for (index, block) in body.blocks.values().enumerate() {
             let id = BlockId::new(index);
             if cfg.is_reachable(id) {
                 let parameters = self.definitions(&block.parameters);

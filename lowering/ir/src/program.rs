@@ -5,14 +5,14 @@ use cxxlift_abi::{
 };
 use cxxlift_itanium::{Adjustment, Entity, ReferenceKind};
 
-use super::{Body, Local, Signature};
+use super::{Body, Local, PrimaryMap, Signature, SignatureId};
 
 ids! {
-    SymbolId => Symbol, "sym";
+    SymbolId, "sym";
     /// The types that a dynamic exception specification allows.
-    FilterId => Vec<SymbolId>, "filter";
-    LocationId => Option<Location>, "loc";
-    LocalId => Local, "local";
+    FilterId, "filter";
+    LocationId, "loc";
+    LocalId, "local";
 }
 
 impl LocationId {
@@ -21,11 +21,11 @@ impl LocationId {
 
 #[derive(Debug)]
 pub struct Program {
-    pub symbols: Vec<Symbol>,
-    pub signatures: Vec<Signature>,
-    pub filters: Vec<Vec<SymbolId>>,
-    pub locations: Vec<Option<Location>>,
-    pub locals: Vec<Local>,
+    pub symbols: PrimaryMap<SymbolId, Symbol>,
+    pub signatures: PrimaryMap<SignatureId, Signature>,
+    pub filters: PrimaryMap<FilterId, Vec<SymbolId>>,
+    pub locations: PrimaryMap<LocationId, Option<Location>>,
+    pub locals: PrimaryMap<LocalId, Local>,
     /// What goes in `.init_array` and `.fini_array`, in order.
     pub hooks: Vec<Hook>,
     /// The assembly that is outside any function.
@@ -39,11 +39,11 @@ pub struct Program {
 impl Default for Program {
     fn default() -> Self {
         Self {
-            symbols: Vec::new(),
-            signatures: Vec::new(),
-            filters: Vec::new(),
-            locations: vec![None],
-            locals: Vec::new(),
+            symbols: PrimaryMap::new(),
+            signatures: PrimaryMap::new(),
+            filters: PrimaryMap::new(),
+            locations: PrimaryMap::from_iter([None]),
+            locals: PrimaryMap::new(),
             hooks: Vec::new(),
             assembly: String::new(),
             assembly_names: Vec::new(),

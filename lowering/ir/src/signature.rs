@@ -9,7 +9,7 @@ use super::{Home, Scalar};
 
 ids! {
     /// Equal signatures have equal ids.
-    SignatureId => Signature, "sig";
+    SignatureId, "sig";
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

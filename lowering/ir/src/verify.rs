@@ -5,14 +5,14 @@
 use super::cfg::{Cfg, Dominators};
 use super::print::{describe_exit, describe_inst};
 use super::{
-    Access, Binary, BlockId, Body, Call, Clause, Compare, Convert, Exit, Op, Scalar, ScopeId,
-    Signature, Throws, Unary, Value,
+    Access, Binary, BlockId, Body, Call, Clause, Compare, Convert, EntityRef, Exit, Op, PrimaryMap,
+    Scalar, ScopeId, Signature, SignatureId, Throws, Unary, Value,
 };
 
 type Verdict = Result<(), String>;
 
 /// The first fault of a body, if it has one.
-pub fn verify(body: &Body, signatures: &[Signature]) -> Verdict {
+pub fn verify(body: &Body, signatures: &PrimaryMap<SignatureId, Signature>) -> Verdict {
     let mut cfg = Cfg::default();
     cfg.compute(body);
     let mut dominators = Dominators::default();
@@ -36,7 +36,7 @@ fn require(holds: bool, fault: &str) -> Verdict {
 
 struct Verifier<'a> {
     body: &'a Body,
-    signatures: &'a [Signature],
+    signatures: &'a PrimaryMap<SignatureId, Signature>,
     cfg: &'a Cfg,
     dominators: Dominators,
     /// For each value met so far, the block from which it is defined.
@@ -45,15 +45,15 @@ struct Verifier<'a> {
 
 impl<'a> Verifier<'a> {
     fn signature(&self) -> &'a Signature {
-        &self.signatures[self.body.signature.index()]
+        &self.signatures[self.body.signature]
     }
 
     fn tables(&self) -> Verdict {
         let body = self.body;
-        let mut scopes = body.scopes.iter().enumerate().skip(1);
-        let nest = scopes.all(|(index, scope)| scope.parent.index() < index);
+        let mut scopes = body.scopes.iter().skip(1);
+        let nest = scopes.all(|(id, scope)| scope.parent < id);
         require(nest, "a scope comes before its parent")?;
-        let scoped = body.slots.iter().all(|slot| self.has_scope(slot.scope));
+        let scoped = body.slots.values().all(|slot| self.has_scope(slot.scope));
         require(scoped, "a slot's scope does not exist")?;
         let entered = self.cfg.predecessors(BlockId::ENTRY);
         require(entered.is_empty(), "an edge leads to the entry")?;
@@ -63,7 +63,7 @@ impl<'a> Verifier<'a> {
     }
 
     fn has_scope(&self, scope: ScopeId) -> bool {
-        scope.index() < self.body.scopes.len()
+        self.body.scopes.is_valid(scope)
     }
 
     fn have_types(&self, values: &[Value], types: impl Iterator<Item = Scalar>) -> bool {
@@ -240,7 +240,7 @@ impl<'a> Verifier<'a> {
     }
 
     fn is_call_well_typed(&self, call: &Call) -> bool {
-        let signature = &self.signatures[call.signature.index()];
+        let signature = &self.signatures[call.signature];
         let parameters = signature.parameters.iter().map(|parameter| parameter.ty());
         self.body.ty(call.callee) == Scalar::I64
             && self.have_types(&call.arguments, parameters)

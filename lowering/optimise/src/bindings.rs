@@ -6,7 +6,8 @@
 
 use cxxlift_ir::cfg::Cfg;
 use cxxlift_ir::{
-    Binding, BlockId, Body, Holder, LocationId, Operand, Origin, Part, ScopeId, SlotId, Value,
+    Binding, BlockId, Body, EntityRef, Holder, LocationId, Operand, Origin, Part, ScopeId, SlotId,
+    Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -5,7 +5,7 @@
 //! `main` that ends in `exit` stays hot.
 
 use cxxlift_ir::cfg::Cfg;
-use cxxlift_ir::{BlockId, Exit};
+use cxxlift_ir::{BlockId, EntityRef, Exit};
 
 use super::editor::Editor;
 use super::reset;

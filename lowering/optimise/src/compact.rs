@@ -5,7 +5,7 @@
 use std::mem;
 
 use cxxlift_ir::cfg::Cfg;
-use cxxlift_ir::{Body, CallId, Inst, Op, Scope, ScopeId, Slot, SlotId, Value};
+use cxxlift_ir::{Body, EntityRef, Inst, Op, PrimaryMap, Scope, ScopeId, Slot, SlotId, Value};
 
 use super::editor::{Editor, exit_operands_mut};
 use super::reset;
@@ -28,15 +28,15 @@ pub(super) struct Compact {
     scopes: Vec<ScopeId>,
     is_scope_needed: Vec<bool>,
     /// The new value table, until its size is known.
-    new_values: Vec<Inst>,
+    new_values: PrimaryMap<Value, Inst>,
 }
 
 impl Compact {
     /// Needs an up-to-date `cfg`, and spoils it. The editor's tables are spoiled too.
     pub fn run(&mut self, mut editor: Editor, cfg: &Cfg, unused: Unused) {
         reset(&mut self.values, editor.body.values.len(), None);
-        let mut calls = Vec::new();
-        let mut blocks = Vec::with_capacity(cfg.order().len());
+        let mut calls = PrimaryMap::new();
+        let mut blocks = PrimaryMap::with_capacity(cfg.order().len());
         for &id in cfg.order() {
             for index in 0..editor.body.blocks[id].insts.len() {
                 editor.resolve_inst(editor.body.blocks[id].insts[index]);
@@ -47,9 +47,9 @@ impl Compact {
         let keeps_sites = editor.knowledge.options.keeps_locations;
         let body = &mut *editor.body;
         let old_values = mem::take(&mut body.values);
-        let mut renumber = |table: &mut Vec<Inst>, value: &mut Value| {
+        let mut renumber = |table: &mut PrimaryMap<Value, Inst>, value: &mut Value| {
             let inst = old_values[*value];
-            *value = *self.values[value.index()].get_or_insert_with(|| Value::push(table, inst));
+            *value = *self.values[value.index()].get_or_insert_with(|| table.push(inst));
         };
         let table = &mut self.new_values;
         for &id in cfg.order() {
@@ -63,7 +63,7 @@ impl Compact {
                     renumber(table, &mut call.callee);
                     let values = call.arguments.iter_mut().chain(&mut call.results);
                     values.for_each(|value| renumber(table, value));
-                    *id = CallId::push(&mut calls, call);
+                    *id = calls.push(call);
                 }
                 table[*value].op = op;
             }
@@ -98,21 +98,20 @@ impl Compact {
         self.slots.clear();
         self.slots.extend(
             body.slots
-                .iter()
+                .values()
                 .map(|slot| is_kept(slot).then_some(SlotId(0))),
         );
-        for inst in &body.values {
+        for inst in body.values.values() {
             if let Op::Slot(slot, _) = inst.op {
                 self.slots[slot.index()] = Some(slot);
             }
         }
-        let mut renumbered = self.slots.iter();
-        body.slots
-            .retain(|_| renumbered.next().is_some_and(Option::is_some));
-        for (index, slot) in self.slots.iter_mut().flatten().enumerate() {
-            *slot = SlotId::new(index);
+        let mut kept = PrimaryMap::new();
+        for (&slot, renumbered) in body.slots.values().zip(&mut self.slots) {
+            *renumbered = renumbered.map(|_| kept.push(slot));
         }
-        for inst in &mut body.values {
+        body.slots = kept;
+        for inst in body.values.values_mut() {
             if let Op::Slot(slot, _) = &mut inst.op {
                 *slot = self.slots[slot.index()].expect("a slot in use is kept");
             }
@@ -124,33 +123,33 @@ impl Compact {
         let is_needed = &mut self.is_scope_needed;
         reset(is_needed, body.scopes.len(), false);
         if keeps_sites {
-            let exits = body.blocks.iter().map(|block| block.exit_site);
-            let sites = body.values.iter().map(|inst| inst.site).chain(exits);
+            let exits = body.blocks.values().map(|block| block.exit_site);
+            let sites = body.values.values().map(|inst| inst.site).chain(exits);
             sites.for_each(|site| is_needed[site.scope.index()] = true);
         }
         body.slots
-            .iter()
+            .values()
             .for_each(|slot| is_needed[slot.scope.index()] = true);
         if keeps_sites {
-            for index in (1..body.scopes.len()).rev() {
-                is_needed[body.scopes[index].parent.index()] |= is_needed[index];
+            for (id, scope) in body.scopes.iter().rev() {
+                is_needed[scope.parent.index()] |= is_needed[id.index()];
             }
         }
         self.scopes.clear();
         self.scopes.push(ScopeId::ROOT);
-        let mut kept = vec![body.scopes[0]];
-        for (&scope, &is_needed) in body.scopes.iter().zip(&*is_needed).skip(1) {
+        let mut kept = PrimaryMap::from_iter([body.scopes[ScopeId::ROOT]]);
+        for (&scope, &is_needed) in body.scopes.values().zip(&*is_needed).skip(1) {
             let parent = self.scopes[scope.parent.index()];
             self.scopes.push(match is_needed {
-                true => ScopeId::push(&mut kept, Scope { parent, ..scope }),
+                true => kept.push(Scope { parent, ..scope }),
                 false => parent,
             });
         }
         body.scopes = kept;
-        let sites = body.values.iter_mut().map(|inst| &mut inst.site);
-        let sites = sites.chain(body.blocks.iter_mut().map(|block| &mut block.exit_site));
+        let sites = body.values.values_mut().map(|inst| &mut inst.site);
+        let sites = sites.chain(body.blocks.values_mut().map(|block| &mut block.exit_site));
         let scopes = sites.map(|site| &mut site.scope);
-        for scope in scopes.chain(body.slots.iter_mut().map(|slot| &mut slot.scope)) {
+        for scope in scopes.chain(body.slots.values_mut().map(|slot| &mut slot.scope)) {
             *scope = self.scopes[scope.index()];
         }
     }

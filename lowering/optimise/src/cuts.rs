@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use cxxlift_abi::Bytes;
 use cxxlift_ir::cfg::Cfg;
-use cxxlift_ir::{Access, Lane, Op, Scalar, Slot, SlotId, Value};
+use cxxlift_ir::{Access, EntityRef, Lane, Op, Scalar, Slot, SlotId, Value};
 
 use super::editor::Editor;
 
@@ -84,8 +84,7 @@ impl Cuts {
             false => State::Stays,
         };
         self.states.clear();
-        self.states
-            .extend((0..).map(SlotId).zip(&editor.body.slots).map(state));
+        self.states.extend(editor.body.slots.iter().map(state));
         self.candidates.clear();
         self.bytes.clear();
         self.copies.clear();

@@ -1,7 +1,7 @@
 //! Removes the instructions and block parameters that no effect depends on.
 
 use cxxlift_ir::cfg::Cfg;
-use cxxlift_ir::{Access, BlockId, Op, Value};
+use cxxlift_ir::{Access, BlockId, EntityRef, Op, Value};
 
 use super::editor::{Editor, is_pure};
 use super::reset;

@@ -7,7 +7,7 @@ use std::mem;
 
 use cxxlift_abi::Align;
 use cxxlift_ir::cfg::{Cfg, Incoming};
-use cxxlift_ir::{Block, BlockId, Body, Exit, Op, Scalar, ScopeId, Slot, SlotId, Value};
+use cxxlift_ir::{Block, BlockId, Body, EntityRef, Exit, Op, Scalar, ScopeId, Slot, Value};
 
 use super::editor::{Cursor, Editor, exit_operands_mut, operands_mut};
 use super::reset;
@@ -103,7 +103,7 @@ impl Duplicate {
                     scope: ScopeId::ROOT,
                     local: None,
                 };
-                let slot = SlotId::push(&mut editor.body.slots, slot);
+                let slot = editor.body.slots.push(slot);
                 let address = editor.floating(Op::Slot(slot, 0), Scalar::I64);
                 editor.emit_store(Cursor { block: id, site }, address, 0, value);
                 self.slots[value.index()] = Some(address);
@@ -171,9 +171,9 @@ impl Duplicate {
             let mut inst = body.values[*value];
             inst.op
                 .operands_mut(|operand| rename(&self.copies, operand));
-            *value = *self.copies[value.index()].insert(Value::push(&mut body.values, inst));
+            *value = *self.copies[value.index()].insert(body.values.push(inst));
         }
-        let copy = BlockId::push(&mut body.blocks, copy);
+        let copy = body.blocks.push(copy);
         exit_operands_mut(body, copy, |operand| rename(&self.copies, operand));
         copy
     }

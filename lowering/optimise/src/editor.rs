@@ -4,7 +4,7 @@
 //! `compact` later rewrites the uses. Floating values are interned, so that equal ones have one id.
 
 use cxxlift_ir::{
-    Access, BlockId, Body, Call, Edge, Exit, Inst, Op, Scalar, Site, SymbolId, Value,
+    Access, BlockId, Body, Call, Edge, EntityRef, Exit, Inst, Op, Scalar, Site, SymbolId, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -43,7 +43,7 @@ impl<'a> Editor<'a> {
     ) -> Self {
         clear(&mut tables.floating);
         tables.replacements.clear();
-        for (value, inst) in (0..).map(Value).zip(&body.values) {
+        for (value, inst) in body.values.iter() {
             let ty = inst.ty.filter(|_| inst.op.floats());
             let first = ty.map(|ty| *tables.floating.entry((inst.op, ty)).or_insert(value));
             tables

@@ -8,7 +8,7 @@ use std::mem;
 use std::ops::Range;
 
 use cxxlift_ir::cfg::{Cfg, Dominators};
-use cxxlift_ir::{Access, BlockId, Convert, Exit, Op, Scalar, Value};
+use cxxlift_ir::{Access, BlockId, Convert, EntityRef, Exit, Op, Scalar, Value};
 use rustc_hash::FxHashMap;
 
 use super::condition::{Question, consequences};

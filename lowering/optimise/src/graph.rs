@@ -4,7 +4,7 @@
 //! been compacted.
 
 use cxxlift_abi::Linkage;
-use cxxlift_ir::{Body, Clause, Definition, Exit, Op, Program, Symbol, SymbolId};
+use cxxlift_ir::{Body, Clause, Definition, EntityRef, Exit, Op, Program, Symbol, SymbolId};
 
 use super::reset;
 
@@ -27,7 +27,7 @@ pub(super) struct Graph {
 
 impl Graph {
     pub fn new(program: &Program) -> Self {
-        let symbols = || (0..).map(SymbolId).zip(&program.symbols);
+        let symbols = || program.symbols.iter();
         let bond = |(member, symbol): (SymbolId, &Symbol)| {
             Some((symbol.group.or(symbol.accompanies)?, member))
         };
@@ -116,7 +116,7 @@ fn scan(
     refer: &mut impl FnMut(SymbolId, Reference),
 ) {
     reset(is_callee, body.values.len(), false);
-    for call in &body.calls {
+    for call in body.calls.values() {
         if let Op::Symbol(callee, _) = body.op(call.callee) {
             is_callee[call.callee.index()] = true;
             refer(callee, Reference::Call);
@@ -130,17 +130,17 @@ fn scan(
             types.for_each(|&symbol| refer(symbol, Reference::Address));
         }
     };
-    for block in &body.blocks {
+    for block in body.blocks.values() {
         if let Exit::Invoke(catches) = &block.exit {
             catches.clauses.iter().copied().for_each(&mut take_address);
         }
     }
-    for inst in &body.values {
+    for inst in body.values.values() {
         if let Op::SelectorOf(clause) = inst.op {
             take_address(clause);
         }
     }
-    for (inst, &is_callee) in body.values.iter().zip(&*is_callee) {
+    for (inst, &is_callee) in body.values.values().zip(&*is_callee) {
         if let (Op::Symbol(symbol, _) | Op::ThreadLocal(symbol), false) = (inst.op, is_callee) {
             refer(symbol, Reference::Address);
         }

@@ -6,7 +6,7 @@
 use std::mem;
 
 use cxxlift_ir::cfg::{Cfg, Dominators};
-use cxxlift_ir::{Access, Binary, BlockId, Convert, Exit, Op, Site, Unary, Value};
+use cxxlift_ir::{Access, Binary, BlockId, Convert, EntityRef, Exit, Op, Site, Unary, Value};
 
 use super::editor::{Editor, is_pure};
 use super::loops::Loops;

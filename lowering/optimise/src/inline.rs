@@ -7,8 +7,8 @@
 use std::mem;
 
 use cxxlift_ir::{
-    Block, BlockId, Body, Call, CallId, Catches, Clause, Edge, Exit, Inst, Op, Parameter, Scalar,
-    Scope, ScopeId, Site, Slot, SlotId, SymbolId, Throws, Value, Values,
+    Block, BlockId, Body, Call, Catches, Clause, Edge, EntityRef, Exit, Inst, Op, Parameter,
+    Scalar, Scope, ScopeId, Site, Slot, SlotId, SymbolId, Throws, Value, Values,
 };
 use smallvec::SmallVec;
 
@@ -143,7 +143,7 @@ impl Splice<'_, '_> {
             parent: call.scope,
             inlined: Some((symbol, call.location)),
         });
-        for &scope in &self.callee.scopes[1..] {
+        for &scope in self.callee.scopes.values().skip(1) {
             let parent = self.scope(scope.parent);
             self.editor.body.scopes.push(Scope { parent, ..scope });
         }
@@ -152,7 +152,7 @@ impl Splice<'_, '_> {
     /// Copies slots and values. The operands of the copies are still the callee's.
     fn copy_values(&mut self, call: &Call, at: Cursor) {
         let first_slot = self.editor.body.slots.len() as u32;
-        for &slot in &self.callee.slots {
+        for &slot in self.callee.slots.values() {
             let scope = self.scope(slot.scope);
             self.editor.body.slots.push(Slot { scope, ..slot });
         }
@@ -163,7 +163,7 @@ impl Splice<'_, '_> {
             let value = self.pass(parameter, argument, at);
             self.values.push(value);
         }
-        for &inst in &self.callee.values[signature.parameters.len()..] {
+        for &inst in self.callee.values.values().skip(signature.parameters.len()) {
             let copy = match (inst.op, inst.ty) {
                 (Op::Slot(slot, offset), Some(ty)) => {
                     let slot = SlotId(first_slot + slot.0);
@@ -172,7 +172,7 @@ impl Splice<'_, '_> {
                 (op, Some(ty)) if op.floats() => self.editor.floating(op, ty),
                 _ => {
                     let site = self.site(inst.site);
-                    Value::push(&mut self.editor.body.values, Inst { site, ..inst })
+                    self.editor.body.values.push(Inst { site, ..inst })
                 }
             };
             self.values.push(copy);
@@ -198,7 +198,7 @@ impl Splice<'_, '_> {
             scope: self.scope(ScopeId::ROOT),
             local: None,
         };
-        let slot = SlotId::push(&mut self.editor.body.slots, slot);
+        let slot = self.editor.body.slots.push(slot);
         let to = self.editor.floating(Op::Slot(slot, 0), Scalar::I64);
         let (from, size) = (argument, size.get() as u32);
         self.editor.emit_effect(at, Op::Copy { to, from, size });
@@ -207,7 +207,7 @@ impl Splice<'_, '_> {
 
     fn copy_blocks(&mut self, call: &Call) -> BlockId {
         let callee = self.callee;
-        for block in &callee.blocks[1..] {
+        for block in callee.blocks.values().skip(1) {
             let copy = Block {
                 parameters: self.all(&block.parameters),
                 insts: Vec::with_capacity(block.insts.len()),
@@ -217,7 +217,7 @@ impl Splice<'_, '_> {
             self.editor.body.blocks.push(copy);
         }
         let mut returns = SmallVec::<[(BlockId, Values); 2]>::new();
-        for (id, block) in (0..).map(BlockId).zip(&callee.blocks) {
+        for (id, block) in callee.blocks.iter() {
             let last = self.copy_insts(self.block(id), block);
             self.editor.body.blocks[last].exit_site = self.site(block.exit_site);
             match &block.exit {
@@ -273,7 +273,7 @@ impl Splice<'_, '_> {
                     current = next;
                 }
             }
-            body.values[copy].op = Op::Call(CallId::push(&mut body.calls, call));
+            body.values[copy].op = Op::Call(body.calls.push(call));
         }
         current
     }

@@ -2,8 +2,8 @@
 
 use cxxlift_abi::{Bytes, Linkage, Model, Visibility};
 use cxxlift_ir::{
-    Body, Call, Data, Definition, Mutability, Op, Placement, Program, Scalar, Symbol, SymbolId,
-    Traits,
+    Body, Call, Data, Definition, EntityRef, Mutability, Op, Placement, Program, Scalar, Symbol,
+    SymbolId, Traits,
 };
 use cxxlift_itanium::ReferenceKind;
 
@@ -64,7 +64,7 @@ impl<'a> Knowledge<'a> {
         graph: &Graph,
     ) -> Self {
         let mut users = vec![Users::None; program.symbols.len()];
-        for from in (0..program.symbols.len()).map(SymbolId::new) {
+        for from in program.symbols.keys() {
             for &(to, kind) in graph.references(from) {
                 let users = &mut users[resolve_alias(program, to).index()];
                 *users = match (kind, *users) {
@@ -82,7 +82,7 @@ impl<'a> Knowledge<'a> {
             summaries: vec![None; users.len()],
             routines: program
                 .symbols
-                .iter()
+                .values()
                 .map(|symbol| Routine::of(symbol, model))
                 .collect(),
             program,

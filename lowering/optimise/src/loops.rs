@@ -1,7 +1,7 @@
 //! The nest of natural loops. A cycle with several entries is not one of them.
 
-use cxxlift_ir::BlockId;
 use cxxlift_ir::cfg::{Cfg, Dominators};
+use cxxlift_ir::{BlockId, EntityRef};
 
 use super::reset;
 

@@ -3,7 +3,7 @@
 //! Types play no part in this, so code that breaks the aliasing rules still works.
 
 use cxxlift_ir::cfg::Cfg;
-use cxxlift_ir::{Access, Binary, BlockId, Definition, Op, SlotId, SymbolId, Value};
+use cxxlift_ir::{Access, Binary, BlockId, Definition, EntityRef, Op, SlotId, SymbolId, Value};
 use smallvec::SmallVec;
 
 use super::editor::Editor;
@@ -61,7 +61,7 @@ pub(super) enum Effect {
 impl Editor<'_> {
     pub fn place(&self, address: Value, offset: i32, size: u32) -> Place {
         let small = |bits: i64| i32::try_from(bits).ok().map(i64::from);
-        let pointer = |value| match self.body.blocks[0]
+        let pointer = |value| match self.body.blocks[BlockId::ENTRY]
             .parameters
             .iter()
             .take(16)

@@ -5,7 +5,7 @@
 
 use cxxlift_abi::Bytes;
 use cxxlift_ir::cfg::{Cfg, Dominators};
-use cxxlift_ir::{Body, Level, Op, Slot, SlotId, SymbolId, Unary, Value};
+use cxxlift_ir::{Body, EntityRef, Level, Op, Slot, SlotId, SymbolId, Unary, Value};
 
 use super::cold::Cold;
 use super::compact::{Compact, Unused};
@@ -80,7 +80,7 @@ struct Passes {
 
 fn effort(editor: &Editor) -> Effort {
     let (body, knowledge) = (&*editor.body, editor.knowledge);
-    let mut calls = body.calls.iter();
+    let mut calls = body.calls.values();
     if knowledge.options.level == Level::O0
         || knowledge.symbol(editor.function).traits.is_unoptimised
         || calls.any(|c| knowledge.traits(body, c).returns_twice)
@@ -121,7 +121,7 @@ impl Pipeline {
             Unused::KeepVariables
         };
         passes.compact.run(editor, &passes.cfg, unused);
-        let sizes = body.slots.iter().map(|slot| slot.size.get());
+        let sizes = body.slots.values().map(|slot| slot.size.get());
         summary.frame_size = Bytes::new(sizes.fold(0, u64::saturating_add));
         summary
     }
@@ -138,7 +138,7 @@ impl Pipeline {
         }
         for inst in body
             .values
-            .iter_mut()
+            .values_mut()
             .filter(|inst| inst.op == Op::Undefined)
         {
             inst.op = Op::Const(0);
@@ -150,7 +150,7 @@ impl Passes {
     /// What has not turned out to be constant by now is not, and the code for that case is dead.
     fn give_up_on_constants(&mut self, editor: &mut Editor) {
         let is_question = |op| matches!(op, Op::Unary(Unary::IsConstant, _));
-        let values = (0..).map(Value).zip(&editor.body.values);
+        let values = editor.body.values.iter();
         let questions: Vec<Value> = values
             .filter(|(_, it)| is_question(it.op))
             .map(|(value, _)| value)

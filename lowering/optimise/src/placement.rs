@@ -4,8 +4,8 @@
 //! Both can be quadratic, so the work has a budget. What exceeds it stays in memory, which also
 //! spares the register allocator thousands of long-lived values.
 
-use cxxlift_ir::BlockId;
 use cxxlift_ir::cfg::{Cfg, Dominators};
+use cxxlift_ir::{BlockId, EntityRef};
 
 use super::reset;
 

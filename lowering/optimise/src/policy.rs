@@ -7,7 +7,9 @@ use std::cell::OnceCell;
 
 use cxxlift_abi::{Bytes, Inlining, Linkage};
 use cxxlift_ir::cfg::Cfg;
-use cxxlift_ir::{BlockId, Call, Clause, Exit, Level, Op, Parameter, SymbolId, Throws, Value};
+use cxxlift_ir::{
+    BlockId, Call, Clause, EntityRef, Exit, Level, Op, Parameter, SymbolId, Throws, Value,
+};
 
 use super::cold::Cold;
 use super::editor::Editor;

@@ -3,7 +3,7 @@
 //! These are the ones that no root reaches, and those that were given only for inlining.
 
 use cxxlift_abi::Linkage;
-use cxxlift_ir::{Definition, Program, SymbolId};
+use cxxlift_ir::{Definition, EntityRef, Program, SymbolId};
 
 use super::graph::Graph;
 
@@ -14,7 +14,7 @@ pub(super) fn run(program: &mut Program, graph: &Graph) {
     for symbol in graph.postorder(graph.roots(), |from, _, _| is_ours(from)) {
         is_kept[symbol.index()] = is_ours(symbol);
     }
-    for (symbol, is_kept) in program.symbols.iter_mut().zip(is_kept) {
+    for (symbol, is_kept) in program.symbols.values_mut().zip(is_kept) {
         if !is_kept {
             symbol.definition = Definition::None;
         }

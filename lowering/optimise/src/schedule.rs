@@ -4,7 +4,7 @@
 //! and the outcome does not depend on the number of threads.
 
 use cxxlift_abi::Inlining;
-use cxxlift_ir::{Definition, Level, Program, SymbolId};
+use cxxlift_ir::{Definition, EntityRef, Level, Program, SymbolId};
 
 use super::graph::{Graph, Reference};
 use super::knowledge::resolve_alias;

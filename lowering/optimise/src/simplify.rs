@@ -7,7 +7,7 @@
 use std::mem;
 
 use cxxlift_ir::cfg::Cfg;
-use cxxlift_ir::{Binary, BlockId, Compare, Convert, Exit, Op, Throws, Value};
+use cxxlift_ir::{Binary, BlockId, Compare, Convert, EntityRef, Exit, Op, Throws, Value};
 
 use super::condition::switch_edge;
 use super::editor::Editor;
@@ -203,10 +203,7 @@ impl Simplify {
     }
 
     fn merge(&mut self, editor: &mut Editor, host: BlockId, guest: BlockId) {
-        let pair = editor
-            .body
-            .blocks
-            .get_disjoint_mut([host.index(), guest.index()]);
+        let pair = editor.body.blocks.get_disjoint_mut([host, guest]);
         let [host, guest] = pair.expect("a forward edge joins two blocks");
         host.insts.append(&mut guest.insts);
         host.exit = mem::replace(&mut guest.exit, Exit::Unreachable);

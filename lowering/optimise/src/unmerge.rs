@@ -7,7 +7,7 @@
 use std::mem;
 
 use cxxlift_ir::cfg::{Cfg, Incoming};
-use cxxlift_ir::{Access, BlockId, Edge, Exit, Op, Scalar, Value};
+use cxxlift_ir::{Access, BlockId, Edge, EntityRef, Exit, Op, Scalar, Value};
 
 use super::editor::{Cursor, Editor};
 use super::loops::closes_cycle;

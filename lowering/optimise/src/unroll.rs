@@ -5,7 +5,7 @@
 //! test is the only way out. With other ways out, no code after the loop may use its values.
 
 use cxxlift_ir::cfg::{Cfg, Dominators, Incoming};
-use cxxlift_ir::{Binary, BlockId, Body, CallId, Compare, Edge, Exit, Op, SlotId, Value};
+use cxxlift_ir::{Binary, BlockId, Body, Compare, Edge, EntityRef, Exit, Op, SlotId, Value};
 use rustc_hash::FxHashMap;
 
 use super::editor::{Editor, exit_operands_mut, operands_mut};
@@ -209,9 +209,9 @@ fn peel(
             let mut inst = body.values[value];
             if let Op::Call(call) = &mut inst.op {
                 let copy = body.calls[*call].clone();
-                *call = CallId::push(&mut body.calls, copy);
+                *call = body.calls.push(copy);
             }
-            (value, Value::push(&mut body.values, inst))
+            (value, body.values.push(inst))
         })
         .collect();
     let rename = |value: &mut Value| *value = *copies.get(value).unwrap_or(value);
@@ -229,7 +229,7 @@ fn peel(
             .iter_mut()
             .filter(|edge| edge.to != each.blocks[0]);
         onward.for_each(|edge| edge.to = copy_of(edge.to));
-        let copy = BlockId::push(&mut body.blocks, block);
+        let copy = body.blocks.push(block);
         exit_operands_mut(body, copy, rename);
     }
     for entry in entries {

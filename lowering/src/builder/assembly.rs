@@ -10,7 +10,7 @@ use cxxlift_abi::{Align, Bytes, Qualifiers, Referent, Result, TypeId};
 use cxxlift_backend::assembly::{
     Location, Operand, allocate, cell_position, may_return_twice, stub,
 };
-use cxxlift_ir::{Access, Definition, Fence, Op, Values};
+use cxxlift_ir::{Access, Definition, EntityRef, Fence, Op, Values};
 
 use super::handles::{Address, Role};
 use super::kinds::Kind;

@@ -7,7 +7,7 @@
 //! The order of hidden arguments is: the result's address, `this`, the VTT.
 
 use cxxlift_abi::{FunctionId, FunctionKind, Passing, Result, Type, TypeId, Variant};
-use cxxlift_ir::{self as ir, Access, Call, CallId, Op, SignatureId, Throws, Values};
+use cxxlift_ir::{self as ir, Access, Call, Op, SignatureId, Throws, Values};
 use cxxlift_itanium::{Entity, Piece, Transfer};
 use smallvec::SmallVec;
 
@@ -280,7 +280,7 @@ impl Builder<'_> {
             self.pass(argument, ty, transfer, &mut values)?;
         }
         let results = self.raw_call(callee.address, plan.signature, values, callee.ending);
-        if let Some(call) = self.recording.body.calls.last_mut() {
+        if let Some(call) = self.recording.body.calls.values_mut().next_back() {
             call.is_opaque |= callee.is_opaque;
         }
 
@@ -413,7 +413,7 @@ impl Builder<'_> {
             throws,
             is_opaque: self.float_environment == FloatEnvironment::Accessed,
         };
-        let call = CallId::push(&mut body.calls, call);
+        let call = body.calls.push(call);
         self.effect(Op::Call(call));
         results
     }

@@ -11,8 +11,8 @@
 
 use cxxlift_abi::{Align, Bytes, Error, Result, SpellingId, TypeId};
 use cxxlift_ir::{
-    self as ir, Access, Binding, BlockId, Holder, LocalId, LocalRole, Op, Operand, Origin, Scalar,
-    ScopeId, SlotId,
+    self as ir, Access, Binding, BlockId, EntityRef, Holder, LocalId, LocalRole, Op, Operand,
+    Origin, Scalar, ScopeId, SlotId,
 };
 use rustc_hash::FxHashMap;
 
@@ -52,7 +52,7 @@ impl Module {
     pub fn note_local(&mut self, local: Local, ty: SpellingId) -> Result<()> {
         self.model.check(ty)?;
         let Some(id) = local.id else { return Ok(()) };
-        match self.program.locals.get_mut(id.index()) {
+        match self.program.locals.get_mut(id) {
             Some(named) if named.ty == local.ty => named.spelling = Some(ty),
             _ => return Err(Error::new("a local belongs to another module")),
         }
@@ -224,7 +224,7 @@ impl Builder<'_> {
             role,
             length: None,
         };
-        LocalId::push(&mut self.module.program.locals, local)
+        self.module.program.locals.push(local)
     }
 
     /// Stores a pointer in a slot, since registers do not hold it after its last use.

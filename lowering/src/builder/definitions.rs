@@ -127,7 +127,7 @@ impl Module {
 
 fn choose_variant(recording: &mut Recording, is_complete: bool) {
     recording.has_variants = true;
-    for inst in &mut recording.body.values {
+    for inst in recording.body.values.values_mut() {
         if inst.op == Op::Recorded(Recorded::IsComplete) {
             inst.op = Op::Const(is_complete.into());
         }

@@ -2,7 +2,7 @@
 
 use cxxlift_abi::{Align, Bytes, Result};
 use cxxlift_ir::{
-    Access, Binary, BlockId, Compare, Convert, Edge, Exit, Inst, Op, Scalar, ScopeId, Slot, SlotId,
+    Access, Binary, BlockId, Compare, Convert, Edge, Exit, Inst, Op, Scalar, ScopeId, Slot,
     SymbolId, Value, Values,
 };
 use cxxlift_itanium::Entity;
@@ -233,7 +233,7 @@ impl Builder<'_> {
             scope,
             local,
         };
-        let slot = SlotId::push(&mut self.recording.body.slots, slot);
+        let slot = self.recording.body.slots.push(slot);
         self.floating(Op::Slot(slot, 0), Scalar::I64)
     }
 

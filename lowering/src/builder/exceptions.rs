@@ -7,7 +7,7 @@
 //! ```
 
 use cxxlift_abi::{Result, Type, TypeId, Variant};
-use cxxlift_ir::{self as ir, Access, BlockId, Clause, FilterId, Scalar, SymbolId};
+use cxxlift_ir::{self as ir, Access, BlockId, Clause, Scalar, SymbolId};
 use cxxlift_itanium::Entity;
 
 use super::handles::Role;
@@ -214,7 +214,7 @@ impl Builder<'_> {
             .iter()
             .map(|&ty| self.with_module(|module| module.type_info_symbol(ty)));
         let allowed = allowed.collect::<Result<Vec<SymbolId>>>()?;
-        let filter = FilterId::push(&mut self.module.program.filters, allowed);
+        let filter = self.module.program.filters.push(allowed);
         let ((violation, exception), resume) = (self.handler_block(), self.block());
         self.goto(resume, []);
         self.enter(violation);

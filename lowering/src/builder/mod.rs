@@ -45,7 +45,7 @@ use std::cell::Cell;
 use std::sync::atomic::{AtomicU32, Ordering as MemoryOrder};
 
 use cxxlift_abi::{Error, FunctionId, Id, Location, Model, Result, VariableId};
-use cxxlift_ir::{self as ir, BlockId, LocationId, Site, SymbolId};
+use cxxlift_ir::{self as ir, BlockId, Site, SymbolId};
 use cxxlift_itanium::Abi;
 
 pub use self::arithmetic::{BinaryOp, Comparison, UnaryOp};
@@ -161,7 +161,7 @@ impl<'m> Builder<'m> {
 
     /// Gives the current location to the instructions that follow.
     fn keep_location(&mut self) {
-        self.site.location = LocationId::push(&mut self.module.program.locations, self.location);
+        self.site.location = self.module.program.locations.push(self.location);
     }
 
     /// Adds the current location and the function's name to an error.

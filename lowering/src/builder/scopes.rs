@@ -8,7 +8,7 @@
 //! every edge that leaves its scope, and into a landing pad.
 
 use cxxlift_abi::Result;
-use cxxlift_ir::{self as ir, BlockId, Op, Recorded, ScopeId, Throws};
+use cxxlift_ir::{self as ir, BlockId, EntityRef, Op, Recorded, ScopeId, Throws};
 
 use super::{Builder, Cleanup, Scope};
 use crate::elaborate::{Action, Branching, Entry, Region, When};
@@ -231,7 +231,7 @@ impl Builder<'_> {
         }
         self.current = cleanup.resume_at;
         let body = &self.recording.body;
-        let mut calls = body.calls[cleanup.first_call..].iter();
+        let mut calls = body.calls.values().skip(cleanup.first_call);
         self.scopes.may_throw_on_exit |=
             cleanup.when != When::Unwinding && calls.any(|call| call.throws == Throws::Propagates);
         let region = Region {

@@ -29,7 +29,7 @@ impl Module {
     /// Defines the covariant thunks that our virtual tables use and that nothing here has defined.
     /// g++ and Clang name some of them differently, so the function's own object may lack ours.
     pub(crate) fn define_foreign_thunks(&mut self) -> Result<()> {
-        for symbol in (0..self.program.symbols.len()).map(SymbolId::new) {
+        for symbol in self.program.symbols.keys() {
             if let SymbolName::Entity(Entity::Thunk(thunk)) = &self.program.symbols[symbol].name
                 && !self.is_defined(symbol)
                 && !thunk.result().is_none()
@@ -116,7 +116,7 @@ impl Builder<'_> {
     }
 
     fn adjust_results(&mut self, thunk: Thunk) -> Result<()> {
-        for block in (0..self.recording.body.blocks.len()).map(BlockId::new) {
+        for block in self.recording.body.blocks.keys() {
             let Exit::Return(results) = &self.recording.body.blocks[block].exit else {
                 continue;
             };

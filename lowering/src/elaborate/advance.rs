@@ -12,7 +12,7 @@
 
 use std::ops::Range;
 
-use cxxlift_ir::{Access, BlockId};
+use cxxlift_ir::{Access, BlockId, EntityRef};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::states::{Link, State};
@@ -74,8 +74,8 @@ impl Advance {
 fn sources(recording: &Recording) -> Vec<Sources> {
     let (first, last) = (u32::MAX, 0);
     let mut sources = vec![Sources { first, last }; recording.body.blocks.len()];
-    for (index, block) in recording.body.blocks.iter().enumerate() {
-        let time = recording.placement(BlockId::new(index)).end;
+    for (id, block) in &recording.body.blocks {
+        let time = recording.placement(id).end;
         for edge in &block.edges {
             let Sources { first, last } = &mut sources[edge.to.index()];
             (*first, *last) = (time.min(*first), time.max(*last));

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use cxxlift_abi::Result;
-use cxxlift_ir::{BlockId, Edge, Exit};
+use cxxlift_ir::{BlockId, Edge, EntityRef, Exit};
 
 use super::recording::When;
 use super::states::{Link, Links, State};

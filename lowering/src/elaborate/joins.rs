@@ -8,7 +8,7 @@
 //! The values that such a cleanup uses may not dominate it, so they are saved beside the flag.
 
 use cxxlift_abi::{Align, Error, Result};
-use cxxlift_ir::{Access, BlockId, Exit, Inst, Op, Scalar, ScopeId, Site, Slot, SlotId, Value};
+use cxxlift_ir::{Access, BlockId, EntityRef, Exit, Inst, Op, Scalar, ScopeId, Site, Slot, Value};
 use smallvec::SmallVec;
 
 use super::edges::{Arrival, Tail};
@@ -142,7 +142,7 @@ impl Elaborator<'_> {
             scope: ScopeId::ROOT,
             local: None,
         };
-        let slot = SlotId::push(&mut self.body.slots, slot);
+        let slot = self.body.slots.push(slot);
         self.body.add_value(Op::Slot(slot, 0), Scalar::I64)
     }
 
@@ -155,14 +155,11 @@ impl Elaborator<'_> {
             value,
             access,
         };
-        Value::push(
-            &mut self.body.values,
-            Inst {
-                op,
-                ty: None,
-                site: Site::NONE,
-            },
-        )
+        self.body.values.push(Inst {
+            op,
+            ty: None,
+            site: Site::NONE,
+        })
     }
 
     fn store_flag(&mut self, flag: &Flag, state: u64) -> Value {

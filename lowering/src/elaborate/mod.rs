@@ -24,7 +24,9 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use cxxlift_abi::Result;
-use cxxlift_ir::{Block, BlockId, Body, CallId, Edge, Exit, Op, Recorded, Throws, Value};
+use cxxlift_ir::{
+    Block, BlockId, Body, Edge, EntityRef, Exit, Op, PrimaryMap, Recorded, Throws, Value,
+};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -43,7 +45,7 @@ pub(crate) fn elaborate(mut recording: Recording) -> Result<Body> {
         let propagating = recording
             .body
             .calls
-            .iter_mut()
+            .values_mut()
             .filter(|call| call.throws == Throws::Propagates);
         propagating.for_each(|call| call.throws = recording.outside);
         return Ok(recording.body);
@@ -55,7 +57,7 @@ pub(crate) fn elaborate(mut recording: Recording) -> Result<Body> {
     let entry = body.add_block();
     body.blocks[entry].parameters = recorded[BlockId::ENTRY].parameters.clone();
     let mut elaborator = Elaborator {
-        renamed: (0..body.values.len()).map(Value::new).collect(),
+        renamed: body.values.keys().collect(),
         body,
         predecessors: count_predecessors(&recording, &recorded),
         visits: vec![None; recorded.len()],
@@ -79,9 +81,9 @@ pub(crate) fn elaborate(mut recording: Recording) -> Result<Body> {
     Ok(elaborator.body)
 }
 
-fn count_predecessors(recording: &Recording, blocks: &[Block]) -> Vec<u8> {
+fn count_predecessors(recording: &Recording, blocks: &PrimaryMap<BlockId, Block>) -> Vec<u8> {
     let mut counts = vec![0u8; blocks.len()];
-    for edge in blocks.iter().flat_map(|block| &block.edges) {
+    for edge in blocks.values().flat_map(|block| &block.edges) {
         counts[edge.to.index()] = counts[edge.to.index()].saturating_add(1);
     }
     for entry in &recording.entries {
@@ -96,7 +98,7 @@ fn count_predecessors(recording: &Recording, blocks: &[Block]) -> Vec<u8> {
 
 struct Elaborator<'r> {
     recording: &'r Recording,
-    recorded: &'r Vec<Block>,
+    recorded: &'r PrimaryMap<BlockId, Block>,
     /// The result. It starts with the recorded values and calls, and no blocks.
     body: Body,
     /// How many edges lead to each recorded block.
@@ -238,16 +240,16 @@ impl<'r> Elaborator<'r> {
             for result in &mut call.results {
                 *result = self.duplicate(*result);
             }
-            inst.op = Op::Call(CallId::push(&mut self.body.calls, call));
+            inst.op = Op::Call(self.body.calls.push(call));
         }
-        self.renamed[value.index()] = Value::push(&mut self.body.values, inst);
+        self.renamed[value.index()] = self.body.values.push(inst);
         self.renamed[value.index()]
     }
 
     /// A new parameter or result to stand for a recorded one.
     fn duplicate(&mut self, value: Value) -> Value {
         let inst = self.body.values[value];
-        self.renamed[value.index()] = Value::push(&mut self.body.values, inst);
+        self.renamed[value.index()] = self.body.values.push(inst);
         self.renamed[value.index()]
     }
 

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use cxxlift_abi::{Error, Result};
-use cxxlift_ir::{BlockId, Body, Clause, Scope, ScopeId, SignatureId, Throws, Value};
+use cxxlift_ir::{BlockId, Body, Clause, EntityRef, Scope, ScopeId, SignatureId, Throws, Value};
 
 use super::advance::Branching;
 use super::states::Span;
@@ -150,7 +150,7 @@ impl Recording {
         let now = self.tick();
         self.scopes.push(now..u32::MAX);
         let inlined = None;
-        ScopeId::push(&mut self.body.scopes, Scope { parent, inlined })
+        self.body.scopes.push(Scope { parent, inlined })
     }
 
     pub fn close_scope(&mut self, scope: ScopeId) {
@@ -191,7 +191,7 @@ impl Recording {
     }
 
     pub(super) fn check_edges(&self) -> Result<()> {
-        for (block, source) in self.body.blocks.iter().zip(&self.placements) {
+        for (block, source) in self.body.blocks.values().zip(&self.placements) {
             let source = source.unwrap_or_default();
             for edge in &block.edges {
                 let comes_from = |scope: ScopeId| self.scopes[scope.index()].contains(&source.end);

@@ -42,13 +42,13 @@ pub(crate) fn report(
     let mut warnings = Vec::new();
     if !program
         .symbols
-        .iter()
+        .values()
         .any(|it| complaint(it, None).is_some())
     {
         return Ok(warnings);
     }
     let (mut cfg, mut seen) = (Cfg::default(), FxHashSet::default());
-    for caller in &program.symbols {
+    for caller in program.symbols.values() {
         let Definition::Body(body) = &caller.definition else {
             continue;
         };

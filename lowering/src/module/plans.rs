@@ -87,8 +87,7 @@ impl Module {
         let layout = self.abi.call_layout(&self.model, types[0], &types[1..])?;
         let signature = self.signature(&layout, &types, arity)?;
         let known = self.plans.signatures.entry(signature);
-        let signature = *known
-            .or_insert_with_key(|new| SignatureId::push(&mut self.program.signatures, new.clone()));
+        let signature = *known.or_insert_with_key(|new| self.program.signatures.push(new.clone()));
         let plan = Arc::new(Plan { layout, signature });
         self.plans.by_types[arity as usize].insert(types.as_slice().into(), Arc::clone(&plan));
         Ok(plan)

@@ -23,7 +23,7 @@ impl Module {
             }
             _ => {
                 let symbol = self.describe(entity.clone())?;
-                let symbol = SymbolId::push(&mut self.program.symbols, symbol);
+                let symbol = self.program.symbols.push(symbol);
                 self.pending.push_back((symbol, entity.clone()));
                 symbol
             }
@@ -92,7 +92,7 @@ impl Module {
         let mut symbol = Symbol::new(name, kind);
         symbol.linkage = Linkage::Internal;
         symbol.thread_model = self.options.thread_model;
-        SymbolId::push(&mut self.program.symbols, symbol)
+        self.program.symbols.push(symbol)
     }
 
     pub(crate) fn internal_function(&mut self, label: &'static str) -> SymbolId {

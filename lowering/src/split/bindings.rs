@@ -1,7 +1,7 @@
 //! Follows the source's variables from their slots into the coroutine's frame.
 
 use cxxlift_abi::{Align, Bytes};
-use cxxlift_ir::{BlockId, Body, Holder, Operand, Origin, SlotId};
+use cxxlift_ir::{BlockId, Body, EntityRef, Holder, Operand, Origin, SlotId};
 
 /// `moved` gives each slot's offset in the frame, and `anchor` holds the frame's address.
 pub(super) fn follow(body: &mut Body, moved: &[Option<Bytes>], anchor: Option<SlotId>) {

@@ -15,7 +15,7 @@ mod residents;
 use cxxlift_abi::{Align, Bytes, Error, Result};
 use cxxlift_ir::cfg::Cfg;
 use cxxlift_ir::{
-    Access, BlockId, Body, Case, Edge, Exit, Op, Recorded, Scalar, ScopeId, SlotId, Values,
+    Access, BlockId, Body, Case, Edge, EntityRef, Exit, Op, Recorded, Scalar, SlotId, Values,
 };
 
 /// Offsets within a frame must fit an `i32`.
@@ -82,13 +82,13 @@ pub(crate) fn split(
     let Some(start) = start else {
         return Err(Error::new("an actor must call `begin_coroutine_body`"));
     };
-    for scope in (0..body.scopes.len()).rev().map(ScopeId::new) {
+    for scope in body.scopes.keys().rev() {
         suspends[body.scopes[scope].parent.index()] |= suspends[scope.index()];
     }
     dispatch(body, start, point, targets);
 
     let frame_size = residents::move_to_frame(body, &suspends, fixed_size, anchor)?;
-    for inst in &mut body.values {
+    for inst in body.values.values_mut() {
         if inst.op == Op::Recorded(Recorded::FrameSize) {
             inst.op = Op::Const(frame_size.get());
         }

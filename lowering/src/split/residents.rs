@@ -5,7 +5,7 @@
 
 use cxxlift_abi::{Align, Bytes, Result};
 use cxxlift_ir::cfg::{Cfg, Dominators};
-use cxxlift_ir::{Access, Binary, BlockId, Body, Exit, Op, Scalar, SlotId, Value};
+use cxxlift_ir::{Access, Binary, BlockId, Body, EntityRef, Exit, Op, Scalar, SlotId, Value};
 
 use super::place;
 
@@ -47,14 +47,14 @@ fn place_slots(
     start: Bytes,
     anchor: Option<SlotId>,
 ) -> Result<(Vec<Option<Bytes>>, Bytes)> {
-    let mut moving: Vec<SlotId> = (0..body.slots.len()).map(SlotId::new).collect();
+    let mut moving: Vec<SlotId> = body.slots.keys().collect();
     moving.retain(|&slot| suspends[body.slots[slot].scope.index()] && Some(slot) != anchor);
     moving.sort_by_key(|&slot| body.slots[slot].scope);
     let mut moving = moving.into_iter().peekable();
     let (mut offsets, mut ends) = (vec![None; body.slots.len()], Vec::new());
-    for (index, scope) in body.scopes.iter().enumerate() {
+    for (here, scope) in &body.scopes {
         let mut end = ends.get(scope.parent.index()).copied().unwrap_or(start);
-        while let Some(id) = moving.next_if(|&id| body.slots[id].scope.index() == index) {
+        while let Some(id) = moving.next_if(|&id| body.slots[id].scope == here) {
             offsets[id.index()] = Some(place(&mut end, body.slots[id].size, body.slots[id].align)?);
         }
         ends.push(end);

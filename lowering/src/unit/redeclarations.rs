@@ -12,7 +12,7 @@ impl Module {
         if self.model.is_trusting() {
             return Ok(());
         }
-        for id in (0..self.program.symbols.len()).map(SymbolId::new) {
+        for id in self.program.symbols.keys() {
             let SymbolName::Entity(entity) = &self.program.symbols[id].name else {
                 continue;
             };

@@ -24,7 +24,7 @@
 //! ```
 
 use cxxlift_abi::{Align, Bytes, Error, Result};
-use cxxlift_ir::{Body, Slot, SlotId, Value};
+use cxxlift_ir::{Body, EntityRef, Slot, SlotId, Value};
 use rustc_hash::FxHashMap;
 
 use super::survey::{Returns, Stack, Survey};
@@ -114,13 +114,13 @@ impl Frame {
         (self.order).sort_unstable_by_key(|&id| (body.slots[id].scope, body.slots[id].size, id));
         let mut pending = self.order.iter().copied().peekable();
         self.scope_ends.clear();
-        for (index, scope) in body.scopes.iter().enumerate() {
+        for (here, scope) in &body.scopes {
             let mut end = match self.scope_ends.get(scope.parent.index()) {
                 // A second return re-enters a scope that has been left.
                 Some(&end) if survey.returns == Returns::Once => end,
                 _ => self.size,
             };
-            while let Some(id) = pending.next_if(|&id| body.slots[id].scope.index() == index) {
+            while let Some(id) = pending.next_if(|&id| body.slots[id].scope == here) {
                 let slot = &body.slots[id];
                 let align = slot.align.min(Align::SIXTEEN);
                 self.slots[id.index()] = place(&mut end, slot.size + slack(slot), align)?;

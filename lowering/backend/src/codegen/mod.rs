@@ -18,7 +18,7 @@ mod translate;
 use std::collections::BTreeSet;
 
 use cxxlift_abi::{Model, Result};
-use cxxlift_ir::{Body, Definition, Program, SymbolId, Workers};
+use cxxlift_ir::{Body, Definition, EntityRef, Program, SymbolId, Workers};
 pub(crate) use handlers::Handlers;
 use machine::{Compiler, machine};
 pub use names::blame;
@@ -58,7 +58,7 @@ pub fn compile(
         (id, compiler.compile(id, body).map(Box::new))
     });
 
-    let mut functions: Vec<_> = (program.symbols.iter())
+    let mut functions: Vec<_> = (program.symbols.values())
         .map(|symbol| match symbol.definition {
             Definition::Thunk {
                 target,
@@ -99,9 +99,9 @@ pub fn print_clif(program: &Program, model: &Model, options: &Options) -> Result
 }
 
 fn bodies(program: &Program) -> impl Iterator<Item = (SymbolId, &Body)> {
-    let symbols = program.symbols.iter().enumerate();
-    symbols.filter_map(|(index, symbol)| match &symbol.definition {
-        Definition::Body(body) => Some((SymbolId::new(index), &**body)),
+    let symbols = program.symbols.iter();
+    symbols.filter_map(|(id, symbol)| match &symbol.definition {
+        Definition::Body(body) => Some((id, &**body)),
         _ => None,
     })
 }

@@ -3,8 +3,8 @@
 use cxxlift_abi::{Align, Bytes};
 use cxxlift_ir::cfg::{Cfg, Incoming};
 use cxxlift_ir::{
-    BlockId, Body, Call, Definition, Exit, Home, Op, Piece, Program, Scalar, Signature, SlotId,
-    SymbolId, Throws, Traits, Value,
+    BlockId, Body, Call, Definition, EntityRef, Exit, Home, Op, Piece, Program, Scalar, Signature,
+    SlotId, SymbolId, Throws, Traits, Value,
 };
 
 /// Cranelift's register allocator takes quadratic time in the number of values that stay live into

@@ -10,7 +10,7 @@ use cxxlift_abi::{Align, Bytes, Model};
 use cxxlift_ir::verify::verify;
 use cxxlift_ir::{
     Access, Binary, BlockId, Body, Compare, Convert, Definition, Exit, Half, Inst, Lane, Level, Op,
-    Overflow, Packed, Program, Scalar, ScopeId, Signature, SignatureId, Site, Slot, SlotId, Symbol,
+    Overflow, Packed, Program, Scalar, ScopeId, Signature, SignatureId, Site, Slot, Symbol,
     SymbolId, SymbolKind, SymbolName, Unary, Update, Value, Workers,
 };
 
@@ -103,8 +103,8 @@ fn empty_body() -> Body {
 fn empty_program() -> Program {
     let object = Symbol::new(SymbolName::Label("object"), SymbolKind::Object);
     Program {
-        symbols: vec![object],
-        signatures: vec![Signature::default()],
+        symbols: [object].into_iter().collect(),
+        signatures: [Signature::default()].into_iter().collect(),
         ..Program::default()
     }
 }
@@ -251,7 +251,7 @@ fn a_frame_that_is_too_large_is_an_error() {
         scope: ScopeId::ROOT,
         local: None,
     };
-    let slot = SlotId::push(&mut body.slots, slot);
+    let slot = body.slots.push(slot);
     let value = operand(&mut body, Scalar::I8, Some(1));
     store(&mut body, Op::Slot(slot, 0), value);
     let mut program = empty_program();

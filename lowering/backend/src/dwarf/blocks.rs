@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use cxxlift_abi::Type;
-use cxxlift_ir::{Binding, Body, Level, LocalRole, LocationId, ScopeId, SymbolId};
+use cxxlift_ir::{Binding, Body, EntityRef, Level, LocalRole, LocationId, ScopeId, SymbolId};
 use gimli::write::{self, AttributeValue, RangeList};
 
 use super::functions::Original;
@@ -16,13 +16,17 @@ use super::{Describer, Entry, Function, address};
 
 /// For each scope, the nearest one around it, or itself, that is to have an entry.
 fn described_scopes(body: &Body, merges_outermost: bool) -> Vec<ScopeId> {
-    let mut is_described: Vec<_> = body.scopes.iter().map(|it| it.inlined.is_some()).collect();
+    let mut is_described: Vec<_> = body
+        .scopes
+        .values()
+        .map(|it| it.inlined.is_some())
+        .collect();
     for binding in &body.bindings {
         is_described[binding.scope.index()] = true;
     }
     // A function's outermost block is one scope with its parameters, up to the closing brace.
     let is_outermost = |&index: &usize| {
-        let scope = body.scopes[index];
+        let scope = body.scopes[ScopeId::new(index)];
         is_described[index] && scope.parent == ScopeId::ROOT && scope.inlined.is_none()
     };
     let outermost: Vec<_> = (1..body.scopes.len())
@@ -33,9 +37,9 @@ fn described_scopes(body: &Body, merges_outermost: bool) -> Vec<ScopeId> {
         is_described[*only] = false;
     }
     let mut nearest = vec![ScopeId::ROOT];
-    for (index, scope) in body.scopes.iter().enumerate().skip(1) {
-        nearest.push(match is_described[index] {
-            true => ScopeId::new(index),
+    for (id, scope) in body.scopes.iter().skip(1) {
+        nearest.push(match is_described[id.index()] {
+            true => id,
             false => nearest[scope.parent.index()],
         });
     }
@@ -90,7 +94,7 @@ impl Describer<'_> {
         let mut bindings = &bindings[..];
 
         let mut entries = vec![root; nearest.len()];
-        for (index, (scope, ranges)) in body.scopes.iter().zip(&ranges).enumerate() {
+        for (index, (scope, ranges)) in body.scopes.values().zip(&ranges).enumerate() {
             let count = bindings.partition_point(|it| nearest[it.scope.index()].index() == index);
             let own = bindings.split_off(..count).unwrap_or_default();
             let (Some(first), Some(last)) = (ranges.first(), ranges.last()) else {

@@ -5,7 +5,7 @@
 //! - an *abstract* one, which its inlined instances share.
 
 use cxxlift_abi::{FunctionId, FunctionNotes, Linkage, Scope, Variant, VirtualKind};
-use cxxlift_ir::{SymbolId, SymbolName};
+use cxxlift_ir::{EntityRef, SymbolId, SymbolName};
 use cxxlift_itanium::{Entity, mangle};
 use gimli::write::{AttributeValue, Expression};
 

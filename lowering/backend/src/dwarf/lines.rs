@@ -14,7 +14,7 @@ impl Describer<'_> {
         let paths = &options.source_paths;
         let first_file = || {
             let symbols = &self.subject.program.symbols;
-            let location = symbols.iter().find_map(|symbol| symbol.location)?;
+            let location = symbols.values().find_map(|symbol| symbol.location)?;
             Some(&self.model[location.file()])
         };
         let mut names = [&paths.main_file, &options.source_name]

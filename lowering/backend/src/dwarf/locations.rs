@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use cxxlift_abi::Align;
-use cxxlift_ir::{Binding, Holder, Operand, Origin, Part, SlotId, Value};
+use cxxlift_ir::{Binding, EntityRef, Holder, Operand, Origin, Part, SlotId, Value};
 use gimli::write::{AttributeValue, Expression, Location, LocationList};
 
 use super::{Describer, Function, Subject, address};

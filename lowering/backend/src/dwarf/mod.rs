@@ -18,7 +18,7 @@ mod variables;
 use std::collections::VecDeque;
 
 use cxxlift_abi::{ClassId, Error, FileId, FunctionId, Model, Result, VariableId};
-use cxxlift_ir::{Body, Program, SymbolId};
+use cxxlift_ir::{Body, EntityRef, Program, SymbolId};
 use cxxlift_itanium::Abi;
 use gimli::write::{
     self, Address, AttributeValue, DwarfUnit, EndianVec, Range, RangeList, RelocateWriter,

@@ -1,7 +1,7 @@
 //! Variables with static or thread storage duration, and constants (DWARF 5, section 4.1).
 
 use cxxlift_abi::{Linkage, Scope, Storage, Symbol, VariableId, VariableNotes};
-use cxxlift_ir::{SymbolId, SymbolName};
+use cxxlift_ir::{EntityRef, SymbolId, SymbolName};
 use cxxlift_itanium::{Entity, mangle};
 use gimli::write::{AttributeValue, Expression};
 use rustc_hash::FxHashSet;
@@ -14,7 +14,7 @@ impl Describer<'_> {
     /// Describes the variables that the object defines or refers to, and the other constants.
     pub(super) fn variables(&mut self) {
         let mut described = FxHashSet::default();
-        for (index, symbol) in self.subject.program.symbols.iter().enumerate() {
+        for (index, symbol) in self.subject.program.symbols.values().enumerate() {
             if let SymbolName::Entity(Entity::Variable(id)) = symbol.name
                 && !self.subject.names[index].is_empty()
                 && self.model[id].extended_by().is_none()

@@ -1,7 +1,7 @@
 //! Adds the `.debug_*` sections that `dwarf` writes, and resolves the addresses in them.
 
 use cxxlift_abi::{Align, Model, Result};
-use cxxlift_ir::{Definition, SymbolId, SymbolKind};
+use cxxlift_ir::{Definition, EntityRef, SymbolId, SymbolKind};
 use gimli::SectionId;
 use gimli::write::RelocationTarget;
 use object::elf;

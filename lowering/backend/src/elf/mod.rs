@@ -14,7 +14,7 @@ mod symbols;
 mod tables;
 
 use cxxlift_abi::{Align, Bytes, Error, Model, Result};
-use cxxlift_ir::{Data, Definition, Program, SymbolId, Workers};
+use cxxlift_ir::{Data, Definition, EntityRef, Program, SymbolId, Workers};
 use cxxlift_itanium::ReferenceKind;
 use eh_frame::Frames;
 use object::elf;
@@ -53,7 +53,7 @@ pub fn write(
         traced: Vec::new(),
     };
     let blame = |id: SymbolId| move |error| blame(error, &program.symbols[id], model);
-    let ids = || (0..program.symbols.len()).map(SymbolId::new);
+    let ids = || program.symbols.keys();
 
     for id in ids() {
         writer.declare(id, model).map_err(blame(id))?;

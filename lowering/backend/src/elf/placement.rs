@@ -6,7 +6,9 @@
 use std::borrow::Cow;
 
 use cxxlift_abi::{Align, DataKind, Error, Linkage, Result};
-use cxxlift_ir::{Data, Moment, Mutability, Section, Symbol, SymbolId, SymbolKind, SymbolName};
+use cxxlift_ir::{
+    Data, EntityRef, Moment, Mutability, Section, Symbol, SymbolId, SymbolKind, SymbolName,
+};
 use object::elf::{self, SHF_ALLOC, SHF_EXECINSTR, SHF_MERGE, SHF_STRINGS, SHF_TLS, SHF_WRITE};
 
 use super::Writer;

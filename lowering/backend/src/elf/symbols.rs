@@ -5,7 +5,7 @@
 
 use cxxlift_abi::{Bytes, Error, Linkage, Model, Result, Visibility};
 use cxxlift_ir::{
-    Definition, Mutability, Program, Symbol, SymbolId, SymbolKind, SymbolName, Workers,
+    Definition, EntityRef, Mutability, Program, Symbol, SymbolId, SymbolKind, SymbolName, Workers,
 };
 use cxxlift_itanium::Entity;
 use object::elf;
@@ -37,9 +37,9 @@ pub(super) fn names(
     model: &Model,
     workers: Workers,
 ) -> Result<Vec<String>> {
-    let mut is_mentioned: Vec<_> = program.symbols.iter().map(is_defined).collect();
+    let mut is_mentioned: Vec<_> = program.symbols.values().map(is_defined).collect();
     let mut mention = |id: SymbolId| is_mentioned[id.index()] = true;
-    for symbol in &program.symbols {
+    for symbol in program.symbols.values() {
         match &symbol.definition {
             Definition::None | Definition::Assembly(_) => continue,
             Definition::Data(data) => data.relocations.iter().for_each(|to| mention(to.target)),
@@ -66,7 +66,7 @@ pub(super) fn names(
         let name = name_of(symbol, model).and_then(|name| checked(name, "symbol"));
         name.map_err(|error| blame(error, symbol, model))
     };
-    let batches = program.symbols.chunks(NAMES_PER_JOB);
+    let batches = program.symbols.as_values_slice().chunks(NAMES_PER_JOB);
     let batches = batches.zip(is_mentioned.chunks(NAMES_PER_JOB)).collect();
     let named = workers.map(
         batches,
@@ -80,7 +80,7 @@ pub(super) fn names(
         },
     );
     let mut names: Vec<String> = named.into_iter().flatten().collect::<Result<_>>()?;
-    for (index, symbol) in program.symbols.iter().enumerate() {
+    for (index, symbol) in program.symbols.values().enumerate() {
         if matches!(symbol.definition, Definition::Assembly(_)) {
             names[index] = format!("asm.{index}");
         }

@@ -5,8 +5,8 @@
 
 use cxxlift_abi::{Align, Bytes};
 use cxxlift_ir::{
-    Access, Binary, BlockId, Body, Call, CallId, Case, Catches, Clause, Compare, Convert, Edge,
-    Exit, Inst, Op, Scalar, ScopeId, SignatureId, Site, Slot, SlotId, SymbolId, Throws, Value,
+    Access, Binary, BlockId, Body, Call, Case, Catches, Clause, Compare, Convert, Edge, Exit, Inst,
+    Op, Scalar, ScopeId, SignatureId, Site, Slot, SlotId, SymbolId, Throws, Value,
 };
 
 const OBJECT: u32 = 24;
@@ -77,7 +77,7 @@ impl<'a> Writer<'a> {
     }
 
     pub fn argument(&self) -> Value {
-        self.body.blocks[0].parameters[1]
+        self.body.blocks[BlockId::ENTRY].parameters[1]
     }
 
     fn slot(&mut self, slot: SlotId) -> Value {
@@ -279,7 +279,7 @@ impl<'a> Writer<'a> {
             throws,
             is_opaque: false,
         };
-        let call = CallId::push(&mut self.body.calls, call);
+        let call = self.body.calls.push(call);
         self.emit(Op::Call(call), None);
         if throws == Throws::Propagates && self.random.below(3) > 0 {
             self.catch();

@@ -1,8 +1,8 @@
 //! An interpreter of the IR, which shares no arithmetic with the optimiser.
 
 use cxxlift_ir::{
-    Binary, BlockId, Body, Clause, Compare, Convert, Definition, Exit, Half, Op, Program, Scalar,
-    SymbolId, Throws, Value,
+    Binary, BlockId, Body, Clause, Compare, Convert, Definition, EntityRef, Exit, Half, Op,
+    Program, Scalar, SymbolId, Throws, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -242,9 +242,9 @@ impl<'a> Machine<'a> {
         let top = self.memory.len();
         // Slots of disjoint scopes share memory, as they do in the back end.
         let (mut ends, mut slots) = (Vec::new(), vec![0; body.slots.len()]);
-        for (index, scope) in body.scopes.iter().enumerate() {
+        for (index, scope) in body.scopes.values().enumerate() {
             let mut end = ends.get(scope.parent.index()).copied().unwrap_or(top);
-            for (slot, address) in body.slots.iter().zip(&mut slots) {
+            for (slot, address) in body.slots.values().zip(&mut slots) {
                 if slot.scope.index() == index {
                     *address = end;
                     end += slot.size.get() as usize;
@@ -260,7 +260,7 @@ impl<'a> Machine<'a> {
             slots,
             caught: [0; 2],
         };
-        frame.define(&body.blocks[0].parameters, arguments);
+        frame.define(&body.blocks[BlockId::ENTRY].parameters, arguments);
         let outcome = self.run(&mut frame);
         self.memory.truncate(top);
         outcome

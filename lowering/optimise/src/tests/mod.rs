@@ -9,8 +9,8 @@ use cxxlift_abi::{Bytes, Inlining, Linkage, Model, Target};
 use cxxlift_ir::print::print;
 use cxxlift_ir::verify::verify;
 use cxxlift_ir::{
-    Binary, Body, Convert, Definition, Exit, Extension, Home, Level, Op, Parameter, Piece, Program,
-    Scalar, Signature, Symbol, SymbolId, SymbolKind, SymbolName, Workers,
+    Binary, Body, Convert, Definition, EntityRef, Exit, Extension, Home, Level, Op, Parameter,
+    Piece, Program, Scalar, Signature, Symbol, SymbolId, SymbolKind, SymbolName, Workers,
 };
 
 use self::generate::{Random, Writer};
@@ -268,7 +268,7 @@ fn round_trips_that_lose_nothing_vanish() {
     ] {
         let mut program = convert(&mut Random(0), from, None, &[(there, middle), (back, from)]);
         optimise(&mut program, Level::O1, 1);
-        let mut insts = root_body(&program).values.iter();
+        let mut insts = root_body(&program).values.values();
         assert_eq!(
             !insts.any(|inst| matches!(inst.op, Op::Convert(..))),
             vanishes,
@@ -281,7 +281,7 @@ fn round_trips_that_lose_nothing_vanish() {
 fn threads_do_not_change_the_output() {
     let [serial, parallel] = [1, 4].map(|threads| {
         let mut program = random_program(&mut Random(7), 400);
-        for symbol in &mut program.symbols {
+        for symbol in program.symbols.values_mut() {
             symbol.is_used = true;
             symbol.traits.inlining = Inlining::Hint;
         }
@@ -289,7 +289,7 @@ fn threads_do_not_change_the_output() {
         assert!(
             root_body(&program)
                 .blocks
-                .iter()
+                .values()
                 .any(|block| block.exit != Exit::Unreachable)
         );
         text(&program)

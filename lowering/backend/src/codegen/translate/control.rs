@@ -4,7 +4,7 @@
 //! that is reached by a single jump needs no Cranelift block: it continues its predecessor's.
 
 use cranelift_codegen::ir::{self as clif, BlockArg, BlockCall, InstBuilder, TrapCode};
-use cxxlift_ir::{BlockId, Edge, Exit, Op, Site};
+use cxxlift_ir::{BlockId, Edge, EntityRef, Exit, Op, Site};
 use smallvec::SmallVec;
 
 use super::address::Place;

@@ -26,7 +26,7 @@ use cranelift_codegen::entity::packed_option::PackedOption;
 use cranelift_codegen::ir::{self as clif, InstBuilder, SourceLoc, Type, types};
 use cranelift_frontend::{FuncInstBuilder, FunctionBuilder};
 use cxxlift_abi::Bytes;
-use cxxlift_ir::{Body, Lane, Op, Origin, Program, Scalar, Site, SymbolId, Value};
+use cxxlift_ir::{Body, EntityRef, Lane, Op, Origin, Program, Scalar, Site, SymbolId, Value};
 use guest::Host;
 pub use guest::HostName;
 pub(super) use guest::splice;

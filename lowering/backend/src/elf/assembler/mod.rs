@@ -9,6 +9,7 @@ mod source;
 use std::process::Command;
 
 use cxxlift_abi::{Error, Result};
+use cxxlift_ir::EntityRef;
 pub(super) use merge::Alias;
 use rustc_hash::FxHashSet;
 use source::Source;

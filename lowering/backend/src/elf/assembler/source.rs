@@ -11,7 +11,7 @@
 use std::fmt::Write as _;
 
 use cxxlift_abi::Linkage;
-use cxxlift_ir::{Definition, SymbolId, SymbolName};
+use cxxlift_ir::{Definition, EntityRef, SymbolId, SymbolName};
 use object::elf;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -144,7 +144,7 @@ impl<'a> Writer<'a> {
         let mut callers = None;
         for (id, (symbol, name)) in (0..)
             .map(SymbolId)
-            .zip(self.program.symbols.iter().zip(self.names))
+            .zip(self.program.symbols.values().zip(self.names))
         {
             if let Definition::Assembly(body) = &symbol.definition {
                 let callers = callers.get_or_insert_with(|| sole_callers(compiled));
@@ -187,7 +187,7 @@ impl<'a> Writer<'a> {
     /// Each reference of ours to a name that the program does not define.
     fn imports(&self, compiled: &Compiled) -> Vec<(&'a str, Linkage)> {
         let mut imports = Vec::new();
-        for (symbol, name) in self.program.symbols.iter().zip(self.names) {
+        for (symbol, name) in self.program.symbols.values().zip(self.names) {
             if let (Definition::None, SymbolName::Entity(_)) = (&symbol.definition, &symbol.name) {
                 imports.push((name.as_str(), symbol.linkage));
             }
