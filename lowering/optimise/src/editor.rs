@@ -8,11 +8,11 @@ use cxxlift_ir::{
 };
 use rustc_hash::FxHashMap;
 
-use super::knowledge::Knowledge;
+use crate::analysis::program_info::ProgramInfo;
 
 /// The buffers of an [`Editor`].
 #[derive(Default)]
-pub(super) struct Tables {
+pub(crate) struct Tables {
     replacements: Vec<Option<Value>>,
     floating: FxHashMap<(Op, Scalar), Value>,
 }
@@ -20,17 +20,17 @@ pub(super) struct Tables {
 /// A hash table that grew beyond this is dropped, since clearing takes as long as its capacity.
 const KEPT_CAPACITY: usize = 2048;
 
-pub(super) fn clear<Key, Item>(map: &mut FxHashMap<Key, Item>) {
+pub(crate) fn clear<Key, Item>(map: &mut FxHashMap<Key, Item>) {
     match map.capacity() > KEPT_CAPACITY {
         true => *map = FxHashMap::default(),
         false => map.clear(),
     }
 }
 
-pub(super) struct Editor<'a> {
+pub(crate) struct Editor<'a> {
     pub body: &'a mut Body,
     pub function: SymbolId,
-    pub knowledge: &'a Knowledge<'a>,
+    pub info: &'a ProgramInfo<'a>,
     tables: &'a mut Tables,
 }
 
@@ -38,7 +38,7 @@ impl<'a> Editor<'a> {
     pub fn new(
         body: &'a mut Body,
         function: SymbolId,
-        knowledge: &'a Knowledge<'a>,
+        info: &'a ProgramInfo<'a>,
         tables: &'a mut Tables,
     ) -> Self {
         clear(&mut tables.floating);
@@ -53,7 +53,7 @@ impl<'a> Editor<'a> {
         Self {
             body,
             function,
-            knowledge,
+            info,
             tables,
         }
     }
@@ -191,13 +191,13 @@ impl Tables {
 
 /// The end of a block, and the site to give to what is appended there.
 #[derive(Clone, Copy)]
-pub(super) struct Cursor {
+pub(crate) struct Cursor {
     pub block: BlockId,
     pub site: Site,
 }
 
 /// Visits an instruction's operands, those of a call included.
-pub(super) fn operands_mut(body: &mut Body, value: Value, mut visit: impl FnMut(&mut Value)) {
+pub(crate) fn operands_mut(body: &mut Body, value: Value, mut visit: impl FnMut(&mut Value)) {
     match &mut body.values[value].op {
         Op::Call(call) => {
             let call = &mut body.calls[*call];
@@ -209,7 +209,7 @@ pub(super) fn operands_mut(body: &mut Body, value: Value, mut visit: impl FnMut(
 }
 
 /// Visits the operands of a block's exit, and the arguments of its edges.
-pub(super) fn exit_operands_mut(
+pub(crate) fn exit_operands_mut(
     body: &mut Body,
     block: BlockId,
     mut visit: impl FnMut(&mut Value),
@@ -222,7 +222,7 @@ pub(super) fn exit_operands_mut(
 }
 
 /// Whether an instruction's value depends on its operands alone, and it has no effect.
-pub(super) fn is_pure(op: Op) -> bool {
+pub(crate) fn is_pure(op: Op) -> bool {
     matches!(
         op,
         Op::Unary(..)

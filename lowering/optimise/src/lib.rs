@@ -8,44 +8,14 @@
 //!
 //! This crate is an internal part of `cxxlift-lowering`, and any release may change any of it.
 
-mod bindings;
-mod cold;
-mod compact;
-mod condition;
-mod cuts;
-mod dead_code;
-mod dead_stores;
-mod divide;
-mod duplicate;
+mod analysis;
 mod editor;
-mod evaluate;
-mod extended;
-mod factor;
-mod fold;
-mod forward;
-mod graph;
-mod hoist;
-mod inline;
-mod knowledge;
-mod layout;
-mod library;
-mod loops;
-mod memory;
+mod passes;
 mod pipeline;
-mod placement;
-mod policy;
-mod promote;
-mod prune;
-mod rotate;
 mod schedule;
-mod select;
-mod shortcut;
-mod simplify;
 #[cfg(test)]
 mod tests;
-mod thread;
-mod unmerge;
-mod unroll;
+mod transform;
 
 use std::mem;
 
@@ -53,9 +23,10 @@ use cxxlift_abi::{Error, Model, Result};
 use cxxlift_ir::verify::verify;
 use cxxlift_ir::{Body, Definition, Level, Placement, Program, SymbolId, Workers};
 
-use self::graph::Graph;
-use self::knowledge::Knowledge;
-use self::pipeline::Pipeline;
+use crate::analysis::call_graph::CallGraph;
+use crate::analysis::program_info::ProgramInfo;
+use crate::pipeline::Pipeline;
+use crate::transform::prune;
 
 /// What the optimiser must know of how a program is compiled.
 #[derive(Clone, Copy, Debug, Default)]
@@ -75,50 +46,50 @@ pub fn run(
     options: &Options,
     workers: Workers,
 ) -> Result<()> {
-    let mut graph = Graph::new(program);
+    let mut graph = CallGraph::new(program);
     let waves = schedule::waves(program, &graph, options.level);
-    let mut knowledge = Knowledge::new(program, model, options, &graph);
+    let mut info = ProgramInfo::new(program, model, options, &graph);
     for wave in &waves {
-        for (function, summary) in each(&mut knowledge, workers, wave, Pipeline::simplify)? {
-            knowledge.learn(function, summary);
+        for (function, summary) in each(&mut info, workers, wave, Pipeline::simplify)? {
+            info.learn(function, summary);
         }
     }
     if !waves.is_empty() {
-        graph = Graph::new(knowledge.program);
+        graph = CallGraph::new(info.program);
     }
-    prune::run(knowledge.program, &graph);
+    prune::run(info.program, &graph);
     if options.level != Level::O0 {
         let mut survivors = waves.concat();
-        survivors.retain(|&function| knowledge.body(function).is_some());
-        each(&mut knowledge, workers, &survivors, Pipeline::finish)?;
+        survivors.retain(|&function| info.body(function).is_some());
+        each(&mut info, workers, &survivors, Pipeline::finish)?;
     }
     Ok(())
 }
 
 /// Transforms the bodies of functions in parallel. Meanwhile none of them can be seen by another.
 fn each<Output: Send>(
-    knowledge: &mut Knowledge,
+    info: &mut ProgramInfo,
     workers: Workers,
     functions: &[SymbolId],
-    transform: fn(&mut Pipeline, &Knowledge, SymbolId, &mut Body) -> Output,
+    transform: fn(&mut Pipeline, &ProgramInfo, SymbolId, &mut Body) -> Output,
 ) -> Result<Vec<(SymbolId, Output)>> {
-    let symbols = &mut knowledge.program.symbols;
+    let symbols = &mut info.program.symbols;
     let take = |&function: &SymbolId| (function, mem::take(&mut symbols[function].definition));
     let jobs = functions.iter().map(take).collect();
     let done = workers.map(jobs, Pipeline::default, |pipeline, mut job| {
         let (function, Definition::Body(body)) = &mut job else {
             unreachable!("only bodies are scheduled")
         };
-        let output = transform(pipeline, knowledge, *function, body);
+        let output = transform(pipeline, info, *function, body);
         let verdict = match cfg!(debug_assertions) {
-            true => verify(body, &knowledge.program.signatures),
+            true => verify(body, &info.program.signatures),
             false => Ok(()),
         };
         (job, verdict.map(|()| output))
     });
     let mut outputs = Vec::with_capacity(done.len());
     for ((function, definition), output) in done {
-        let symbol = &mut knowledge.program.symbols[function];
+        let symbol = &mut info.program.symbols[function];
         symbol.definition = definition;
         let name = &symbol.name;
         let report = |fault| Error::new(format!("the optimiser broke {name:?}: {fault}"));

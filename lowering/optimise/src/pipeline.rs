@@ -7,23 +7,26 @@ use cxxlift_abi::Bytes;
 use cxxlift_ir::cfg::{Cfg, Dominators};
 use cxxlift_ir::{Body, EntityRef, Level, Op, Slot, SlotId, SymbolId, Unary, Value};
 
-use super::cold::Cold;
-use super::compact::{Compact, Unused};
-use super::dead_code::DeadCode;
-use super::dead_stores::DeadStores;
-use super::duplicate::{Duplicate, Request};
-use super::editor::{Editor, Tables};
-use super::forward::{Forward, Shape};
-use super::hoist::Hoist;
-use super::inline::{Choice, Inline};
-use super::knowledge::{Knowledge, Summary};
-use super::loops::{Loops, has_cycle};
-use super::policy::{self, Candidates, Surroundings};
-use super::promote::Promote;
-use super::shortcut::Shortcut;
-use super::simplify::Simplify;
-use super::unmerge::Unmerge;
-use super::{divide, factor, layout, rotate, select, thread, unroll};
+use crate::analysis::cold::Cold;
+use crate::analysis::inline_cost::{self, Candidates, Surroundings};
+use crate::analysis::loops::{Loops, has_cycle};
+use crate::analysis::program_info::{ProgramInfo, Summary};
+use crate::editor::{Editor, Tables};
+use crate::passes::dce::Dce;
+use crate::passes::dse::Dse;
+use crate::passes::gvn::{Gvn, Shape};
+use crate::passes::inline::{Choice, Inline};
+use crate::passes::licm::Licm;
+use crate::passes::load_pre::LoadPre;
+use crate::passes::simplify::Simplify;
+use crate::passes::simplify_cfg::SimplifyCfg;
+use crate::passes::sroa::Sroa;
+use crate::passes::{
+    block_placement, code_hoisting, division_by_constant, if_conversion, jump_threading,
+    loop_rotation, loop_unrolling,
+};
+use crate::transform::compact::{Compact, Unused};
+use crate::transform::tail_duplication::{Request, TailDuplication};
 
 /// Inlining is repeated for the calls that have become direct, or worth it.
 const INLINING_ROUNDS: usize = 4;
@@ -49,7 +52,7 @@ enum Effort {
 
 /// The passes, whose buffers serve one function after another.
 #[derive(Default)]
-pub(super) struct Pipeline {
+pub(crate) struct Pipeline {
     tables: Tables,
     passes: Passes,
 }
@@ -66,27 +69,27 @@ struct Passes {
     pinned: usize,
 
     compact: Compact,
-    dead_code: DeadCode,
-    dead_stores: DeadStores,
-    duplicate: Duplicate,
-    forward: Forward,
-    hoist: Hoist,
+    dead_code: Dce,
+    dead_stores: Dse,
+    duplicate: TailDuplication,
+    forward: Gvn,
+    hoist: Licm,
     inline: Inline,
-    promote: Promote,
-    shortcut: Shortcut,
+    promote: Sroa,
+    shortcut: SimplifyCfg,
     simplify: Simplify,
-    unmerge: Unmerge,
+    unmerge: LoadPre,
 }
 
 fn effort(editor: &Editor) -> Effort {
-    let (body, knowledge) = (&*editor.body, editor.knowledge);
+    let (body, info) = (&*editor.body, editor.info);
     let mut calls = body.calls.values();
-    if knowledge.options.level == Level::O0
-        || knowledge.symbol(editor.function).traits.is_unoptimised
-        || calls.any(|c| knowledge.traits(body, c).returns_twice)
+    if info.options.level == Level::O0
+        || info.symbol(editor.function).traits.is_unoptimised
+        || calls.any(|c| info.traits(body, c).returns_twice)
     {
         Effort::Minimal
-    } else if policy::is_optimised(editor, editor.function) {
+    } else if inline_cost::is_optimised(editor, editor.function) {
         Effort::Full
     } else {
         Effort::Debuggable
@@ -95,13 +98,8 @@ fn effort(editor: &Editor) -> Effort {
 
 impl Pipeline {
     /// Brings a recorded body to the form in which it is inlined.
-    pub fn simplify(
-        &mut self,
-        knowledge: &Knowledge,
-        function: SymbolId,
-        body: &mut Body,
-    ) -> Summary {
-        let mut editor = Editor::new(body, function, knowledge, &mut self.tables);
+    pub fn simplify(&mut self, info: &ProgramInfo, function: SymbolId, body: &mut Body) -> Summary {
+        let mut editor = Editor::new(body, function, info, &mut self.tables);
         let passes = &mut self.passes;
         let effort = effort(&editor);
         passes.pinned = if effort == Effort::Full {
@@ -114,7 +112,7 @@ impl Pipeline {
             _ => passes.optimise(&mut editor, effort),
         }
         passes.cold.compute(&editor, &passes.cfg);
-        let mut summary = policy::summarise(&editor, &passes.cfg, &passes.cold);
+        let mut summary = inline_cost::summarise(&editor, &passes.cfg, &passes.cold);
         let unused = if effort == Effort::Full {
             Unused::Drop
         } else {
@@ -127,8 +125,8 @@ impl Pipeline {
     }
 
     /// Prepares a simplified body for the back end.
-    pub fn finish(&mut self, knowledge: &Knowledge, function: SymbolId, body: &mut Body) {
-        let mut editor = Editor::new(body, function, knowledge, &mut self.tables);
+    pub fn finish(&mut self, info: &ProgramInfo, function: SymbolId, body: &mut Body) {
+        let mut editor = Editor::new(body, function, info, &mut self.tables);
         self.passes.give_up_on_constants(&mut editor);
         if effort(&editor) == Effort::Full {
             self.passes.finish(&mut editor);
@@ -166,7 +164,7 @@ impl Passes {
 
     fn inline_forced(&mut self, editor: &mut Editor) {
         self.cfg.compute(editor.body);
-        policy::choose(
+        inline_cost::choose(
             editor,
             &self.cfg,
             Candidates::Forced,
@@ -198,7 +196,7 @@ impl Passes {
     fn unroll(&mut self, editor: &mut Editor) -> bool {
         let is_changed = has_cycle(&self.cfg)
             && self.find_loops(editor)
-            && unroll::run(editor, &self.cfg, &self.dominators, &self.loops);
+            && loop_unrolling::run(editor, &self.cfg, &self.dominators, &self.loops);
         if is_changed {
             self.tidy(editor);
         }
@@ -210,25 +208,25 @@ impl Passes {
         self.cfg.compute(editor.body);
         self.mark_cold(editor);
         for _ in 0..SELECT_ROUNDS {
-            if !select::run(editor, &self.cfg) {
+            if !if_conversion::run(editor, &self.cfg) {
                 break;
             }
             self.tidy(editor);
         }
         if has_cycle(&self.cfg) {
             self.find_loops(editor);
-            if rotate::join_entries(editor, &self.cfg, &self.loops) {
+            if loop_rotation::join_entries(editor, &self.cfg, &self.loops) {
                 self.cfg.compute(editor.body);
                 self.find_loops(editor);
             }
-            rotate::find(editor, &self.cfg, &self.loops, &mut self.requests);
+            loop_rotation::find(editor, &self.cfg, &self.loops, &mut self.requests);
             if self.duplicate(editor) {
                 self.promote(editor);
                 self.forward(editor);
             }
         }
         self.mark_cold(editor);
-        if divide::run(editor, &self.cfg) {
+        if division_by_constant::run(editor, &self.cfg) {
             self.tidy(editor);
             self.forward(editor);
         }
@@ -240,7 +238,7 @@ impl Passes {
         }
         if has_cycle(&self.cfg) {
             self.find_loops(editor);
-            layout::run(editor, &self.cfg, &self.loops);
+            block_placement::run(editor, &self.cfg, &self.loops);
             self.cfg.compute(editor.body);
         }
     }
@@ -284,7 +282,7 @@ impl Passes {
             cold: &self.cold,
             loops: has_loops.then_some(&self.loops),
         };
-        policy::choose(
+        inline_cost::choose(
             editor,
             &self.cfg,
             candidates,
@@ -354,12 +352,12 @@ impl Passes {
             self.tidy(editor);
         }
         // A breakpoint in one branch must not be hit on the way to another.
-        let is_factored =
-            policy::is_optimised(editor, editor.function) && factor::run(editor, &self.cfg);
+        let is_factored = inline_cost::is_optimised(editor, editor.function)
+            && code_hoisting::run(editor, &self.cfg);
         if is_factored {
             self.tidy(editor);
         }
-        thread::find(editor, &self.cfg, &mut self.requests);
+        jump_threading::find(editor, &self.cfg, &mut self.requests);
         self.duplicate(editor) || is_shortened || is_factored
     }
 

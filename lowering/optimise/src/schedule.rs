@@ -6,11 +6,11 @@
 use cxxlift_abi::Inlining;
 use cxxlift_ir::{Definition, EntityRef, Level, Program, SymbolId};
 
-use super::graph::{Graph, Reference};
-use super::knowledge::resolve_alias;
+use crate::analysis::call_graph::{CallGraph, Reference};
+use crate::analysis::program_info::resolve_alias;
 
 /// The functions that the roots reach and that `level` may change.
-pub(super) fn waves(program: &Program, graph: &Graph, level: Level) -> Vec<Vec<SymbolId>> {
+pub(crate) fn waves(program: &Program, graph: &CallGraph, level: Level) -> Vec<Vec<SymbolId>> {
     let has_body =
         |symbol: SymbolId| matches!(program.symbols[symbol].definition, Definition::Body(_));
     let is_forced = |symbol| {

@@ -1,0 +1,294 @@
+//! Which calls are worth inlining, and the summary of a function that this is judged by.
+//!
+//! Every inlined instruction costs time in Cranelift, which is most of the back end's. So the
+//! limits are low, except in loops and where the function's own copy goes away in return.
+
+use std::cell::OnceCell;
+
+use cxxlift_abi::{Bytes, Inlining, Linkage};
+use cxxlift_ir::cfg::Cfg;
+use cxxlift_ir::{
+    BlockId, Call, Clause, EntityRef, Exit, Level, Op, Parameter, SymbolId, Throws, Value,
+};
+
+use crate::analysis::alias::{Base, Effect};
+use crate::analysis::cold::Cold;
+use crate::analysis::loops::Loops;
+use crate::analysis::program_info::{Summary, Users};
+use crate::editor::Editor;
+use crate::passes::inline::Choice;
+
+/// The size of a call without its arguments.
+const CALL_SIZE: u32 = 4;
+/// How much larger than the call a callee may be, even on a cold path or in a huge caller.
+const FREE_GROWTH: u32 = 3;
+/// How much larger it may be on a cold path, if that lets a slot be promoted.
+const FREEING_GROWTH: u32 = 16;
+/// The most such calls that are inlined for one slot.
+const FREEING_CALLS: u32 = 3;
+/// How much larger it may be on a hot path.
+const HOT_GROWTH: u32 = 30;
+/// What is added to that for a function declared `inline`, and for a call in a loop.
+const HINT_BONUS: u32 = 15;
+const LOOP_BONUS: u32 = 60;
+/// What is added for each argument that is a constant or the address of a slot.
+const ARGUMENT_BONUS: u32 = 8;
+/// The largest function that is inlined into its only caller.
+const SOLE_CALLEE_SIZE: u32 = 300;
+/// Beyond this size a caller takes only free growth. Register allocation is worse than linear.
+const CALLER_SIZE: u32 = 2500;
+/// The largest frame that is added to a caller's, which may be recursive.
+const CALLEE_FRAME: Bytes = Bytes::new(1024);
+/// The most clauses that a call may have and still hand to the calls in its callee.
+const CLAUSES: usize = 32;
+
+/// Which calls may be inlined.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Candidates {
+    /// Those of `always_inline` functions.
+    Forced,
+    /// Any, in a body as it was recorded.
+    Recorded,
+    /// Any, in a body that may hold calls from inlined code.
+    Exposed,
+}
+
+/// What is known of the places of a caller's calls.
+pub(crate) struct Surroundings<'a> {
+    pub cold: &'a Cold,
+    pub loops: Option<&'a Loops>,
+}
+
+/// Whether a function is optimised at all.
+pub(crate) fn is_optimised(editor: &Editor, function: SymbolId) -> bool {
+    let traits = editor.info.symbol(function).traits;
+    match editor.info.options.level {
+        _ if traits.is_unoptimised => false,
+        Level::O0 => false,
+        Level::Og => traits.is_from_system_header,
+        _ => true,
+    }
+}
+
+/// Lists the calls to inline. Without `surroundings`, only forced ones are.
+pub(crate) fn choose(
+    editor: &Editor,
+    cfg: &Cfg,
+    candidates: Candidates,
+    surroundings: Option<Surroundings>,
+    choices: &mut Vec<Choice>,
+) {
+    choices.clear();
+    let mut size = cfg
+        .order()
+        .iter()
+        .map(|&block| block_size(editor, block))
+        .sum::<u32>();
+    // A small function with several callers is better inlined into them than made large.
+    let stays_small = editor.info.users(editor.function) == Users::Callers
+        && size <= HOT_GROWTH + HINT_BONUS + LOOP_BONUS;
+    let pinned = OnceCell::new();
+    for &block in cfg.order() {
+        for &value in &editor.body.blocks[block].insts {
+            let Some(call) = editor.call(value) else {
+                continue;
+            };
+            let Some((callee, summary)) = inlinable(editor, call) else {
+                continue;
+            };
+            let growth = summary.size.saturating_sub(inst_size(editor, value));
+            let is_chosen = match (editor.info.symbol(callee).traits.inlining, &surroundings) {
+                // A wrapper that calls its own name means the function of the library.
+                (Inlining::Always, _) => !summary.is_recursive || candidates != Candidates::Exposed,
+                (_, None) => false,
+                _ if !is_suitable(editor, block, callee, summary) => false,
+                _ if growth <= FREE_GROWTH => true,
+                _ if size > CALLER_SIZE => false,
+                (_, Some(around)) if around.cold.is_cold(block) => {
+                    let frees = |&argument| match editor.op(argument) {
+                        Op::Slot(slot, _) => !pinned
+                            .get_or_init(|| pinned_slots(editor, cfg, around.cold))[slot.index()],
+                        _ => false,
+                    };
+                    candidates == Candidates::Exposed
+                        && growth <= FREEING_GROWTH
+                        && call.arguments.iter().any(frees)
+                }
+                _ if !stays_small && is_only_use(editor, callee) => {
+                    summary.size <= SOLE_CALLEE_SIZE
+                }
+                (_, Some(around)) => {
+                    let is_in_loop = around.loops.is_some_and(|l| l.innermost(block).is_some());
+                    let cold_size = summary.size - summary.hot_size;
+                    growth.saturating_sub(cold_size / 2)
+                        <= allowance(editor, call, callee, is_in_loop)
+                }
+            };
+            if is_chosen {
+                size = size.saturating_add(growth);
+                let call = value;
+                choices.push(Choice {
+                    block,
+                    call,
+                    callee,
+                });
+            }
+        }
+    }
+}
+
+/// Which slots stay in memory even if the small calls on cold paths are inlined. Such a call is most
+/// often to a destructor, in a cleanup.
+fn pinned_slots(editor: &Editor, cfg: &Cfg, cold: &Cold) -> Vec<bool> {
+    let mut uses = vec![0; editor.body.slots.len()];
+    let mut count = |operand: Value, weight: u32| {
+        if let Op::Slot(slot, _) = editor.op(operand) {
+            uses[slot.index()] = weight.saturating_add(uses[slot.index()]);
+        }
+    };
+    for &block in cfg.order() {
+        editor.body.blocks[block].exit_operands(|operand| count(operand, u32::MAX));
+        for &value in &editor.body.blocks[block].insts {
+            let callee = editor.call(value).and_then(|call| inlinable(editor, call));
+            let is_small = |size| size <= FREEING_GROWTH + inst_size(editor, value);
+            let weight = match (editor.op(value), callee) {
+                (Op::Load { .. } | Op::Copy { .. } | Op::Fill { .. }, _) => continue,
+                (Op::Store { value, .. }, _) => {
+                    count(value, u32::MAX);
+                    continue;
+                }
+                (_, Some((_, summary))) if cold.is_cold(block) && is_small(summary.size) => 1,
+                _ => u32::MAX,
+            };
+            editor
+                .body
+                .operands(value, |operand| count(operand, weight));
+        }
+    }
+    uses.into_iter().map(|uses| uses > FREEING_CALLS).collect()
+}
+
+/// The callee, if inlining it would keep the meaning of the call.
+fn inlinable<'a>(editor: &Editor<'a>, call: &Call) -> Option<(SymbolId, &'a Summary)> {
+    let info = editor.info;
+    let callee = info.callee(editor.body, call)?;
+    let (summary, body) = (info.summary(callee)?, info.body(callee)?);
+    let symbol = info.symbol(callee);
+    let is_binding = match symbol.traits.inlining {
+        Inlining::Always => symbol.linkage != Linkage::Weak,
+        Inlining::Never => false,
+        _ => !info.is_replaceable(callee),
+    };
+    let signature = &info.program.signatures[call.signature];
+    let is_copyable = |parameter: &Parameter| match parameter {
+        Parameter::Memory { size, .. } => u32::try_from(size.get()).is_ok(),
+        Parameter::Piece(_) => true,
+    };
+    let defined = &info.program.signatures[body.signature];
+    let passes_more = defined.is_variadic
+        && signature.parameters.starts_with(&defined.parameters)
+        && signature.results == defined.results
+        && signature.has_result_address == defined.has_result_address;
+    let can_inline = is_binding
+        && (call.signature == body.signature || passes_more)
+        && !summary.needs_frame
+        && signature.parameters.iter().all(is_copyable);
+    can_inline.then_some((callee, summary))
+}
+
+fn is_suitable(editor: &Editor, block: BlockId, callee: SymbolId, summary: &Summary) -> bool {
+    let has_many_clauses = matches!(
+        &editor.body.blocks[block].exit,
+        Exit::Invoke(catches) if catches.clauses.len() > CLAUSES && summary.may_throw
+    );
+    let symbol = editor.info.symbol(callee);
+    is_optimised(editor, callee)
+        && !summary.is_recursive
+        && !has_many_clauses
+        && summary.frame_size <= CALLEE_FRAME
+        && (symbol.section.is_none()
+            || symbol.section == editor.info.symbol(editor.function).section)
+}
+
+/// Whether inlining this caller's call leaves one copy of the callee, as before.
+fn is_only_use(editor: &Editor, callee: SymbolId) -> bool {
+    editor.info.users(callee) == Users::Sole(editor.function)
+        && editor.info.symbol(callee).linkage != Linkage::AvailableExternally
+}
+
+fn allowance(editor: &Editor, call: &Call, callee: SymbolId, is_in_loop: bool) -> u32 {
+    let is_hinted = editor.info.symbol(callee).traits.inlining == Inlining::Hint;
+    let known = call
+        .arguments
+        .iter()
+        .filter(|&&argument| editor.op(argument).floats());
+    HOT_GROWTH
+        + u32::from(is_hinted) * HINT_BONUS
+        + u32::from(is_in_loop) * LOOP_BONUS
+        + known.count().min(4) as u32 * ARGUMENT_BONUS
+}
+
+fn inst_size(editor: &Editor, value: Value) -> u32 {
+    match editor.op(value) {
+        Op::Call(call) => CALL_SIZE + editor.body.calls[call].arguments.len() as u32,
+        Op::Copy { size, .. } | Op::Fill { size, .. } => 1 + (size / 16).min(CALL_SIZE),
+        _ => 1,
+    }
+}
+
+/// How much a function may still grow by anything but free inlining.
+pub(crate) fn room_to_grow(editor: &Editor, cfg: &Cfg) -> u32 {
+    let sizes = cfg.order().iter().map(|&block| block_size(editor, block));
+    CALLER_SIZE.saturating_sub(sizes.fold(0, u32::saturating_add))
+}
+
+pub(crate) fn block_size(editor: &Editor, block: BlockId) -> u32 {
+    let block = &editor.body.blocks[block];
+    let insts = block.insts.iter().map(|&value| inst_size(editor, value));
+    let exit = match block.exit {
+        Exit::Resume(..) | Exit::Terminate(_) => CALL_SIZE,
+        _ => block.edges.len() as u32,
+    };
+    insts.sum::<u32>() + exit
+}
+
+pub(crate) fn summarise(editor: &Editor, cfg: &Cfg, cold: &Cold) -> Summary {
+    let (body, info) = (&*editor.body, editor.info);
+    let mut summary = Summary::default();
+    let is_forced = info.symbol(editor.function).traits.inlining == Inlining::Always;
+    // The name of a function that is only here to be inlined means the library's.
+    let is_ours = info.symbol(editor.function).linkage != Linkage::AvailableExternally;
+    for &id in cfg.order() {
+        let block = &body.blocks[id];
+        let size = block_size(editor, id);
+        summary.size = summary.size.saturating_add(size);
+        summary.hot_size = summary
+            .hot_size
+            .saturating_add(if cold.is_cold(id) { 0 } else { size });
+        summary.may_return |= matches!(block.exit, Exit::Return(_));
+        summary.may_throw |= matches!(block.exit, Exit::Resume(..));
+        let is_all_caught =
+            matches!(&block.exit, Exit::Invoke(c) if c.clauses.contains(&Clause::Any));
+        for &value in &block.insts {
+            summary.may_write |= match editor.effect(value) {
+                Effect::None => false,
+                Effect::Writes(place) => !matches!(place.base, Base::Slot(_)),
+                Effect::Anything => true,
+            };
+            let asks_for_frame = matches!(editor.op(value), Op::FrameAddress | Op::ReturnAddress);
+            // Its caller would have to pay for a frame that moves, even on other paths.
+            let moves_frame = matches!(editor.op(value), Op::Allocate(_));
+            summary.needs_frame |= (asks_for_frame || moves_frame) && !is_forced
+                || matches!(editor.op(value), Op::VaStart(_));
+            if let Some(call) = editor.call(value) {
+                let is_recursive = info.callee(body, call) == Some(editor.function);
+                let is_caught = is_all_caught && editor.invoked(id) == Some(value);
+                summary.is_recursive |= is_recursive;
+                summary.needs_frame |= info.traits(body, call).returns_twice;
+                summary.may_throw |=
+                    call.throws == Throws::Propagates && !is_caught && !(is_recursive && is_ours);
+            }
+        }
+    }
+    summary
+}

@@ -1,0 +1,355 @@
+//! Finds the slots that can become values, and cuts each into pieces.
+//!
+//! A slot qualifies if its address is only ever that of a plain access within its bounds. It is cut
+//! at both ends of every access, so an access covers whole pieces. Both sides of a copy are cut
+//! alike, so that the copy moves each piece to a piece.
+
+use std::ops::Range;
+
+use cxxlift_abi::Bytes;
+use cxxlift_ir::cfg::Cfg;
+use cxxlift_ir::{Access, EntityRef, Lane, Op, Scalar, Slot, SlotId, Value};
+
+use crate::editor::Editor;
+
+/// The largest slot that is promoted.
+const SLOT_SIZE: u64 = 512;
+/// The most pieces that a copy or a fill is split into.
+const COPIED_PIECES: usize = 32;
+/// A stretch of at least this many bytes that is only ever copied moves in vector registers.
+const VECTOR_STRETCH: usize = 48;
+/// The most sweeps that pass cuts along chains of copies.
+const SWEEPS: usize = 12;
+
+/// A part of a slot that becomes one variable.
+#[derive(Clone, Copy)]
+pub(crate) struct Piece {
+    pub slot: SlotId,
+    /// Where it starts in the slot.
+    pub offset: i32,
+    pub ty: Scalar,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    Unseen,
+    /// Its bytes start at this index of `Cuts::bytes`, and one more follows them.
+    Candidate(usize),
+    Stays,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Byte {
+    is_cut: bool,
+    /// The type of the smallest load or store that starts here.
+    ty: Option<Scalar>,
+    /// The index of the piece that starts here, or that would.
+    piece: u32,
+}
+
+/// Bytes of a candidate, as indices of `Cuts::bytes`.
+#[derive(Clone, Copy)]
+struct Span {
+    slot: SlotId,
+    start: usize,
+    size: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct SlotPieces {
+    states: Vec<State>,
+    candidates: Vec<SlotId>,
+    bytes: Vec<Byte>,
+    /// The copies between candidates.
+    copies: Vec<(Span, Span)>,
+    /// Every span that is copied or filled.
+    moved: Vec<Span>,
+    /// The loads and stores of 16 bytes.
+    wide: Vec<Span>,
+    pieces: Vec<Piece>,
+}
+
+impl SlotPieces {
+    /// Tells whether any slot can be promoted. Only those that `is_eligible` accepts are.
+    pub fn compute(
+        &mut self,
+        editor: &Editor,
+        cfg: &Cfg,
+        is_eligible: impl Fn(SlotId, &Slot) -> bool,
+    ) -> bool {
+        let state = |(id, slot): (SlotId, &Slot)| match slot.size.get() <= SLOT_SIZE
+            && is_eligible(id, slot)
+        {
+            true => State::Unseen,
+            false => State::Stays,
+        };
+        self.states.clear();
+        self.states.extend(editor.body.slots.iter().map(state));
+        self.candidates.clear();
+        self.bytes.clear();
+        self.copies.clear();
+        self.moved.clear();
+        self.wide.clear();
+        for &block in cfg.order() {
+            for &value in &editor.body.blocks[block].insts {
+                self.scan(editor, value);
+            }
+            editor.body.blocks[block].exit_operands(|operand| self.escape(editor, operand));
+        }
+        let states = &self.states;
+        let is_candidate = |slot: SlotId| states[slot.index()] != State::Stays;
+        self.candidates.retain(|&slot| is_candidate(slot));
+        self.copies
+            .retain(|(to, from)| is_candidate(to.slot) && is_candidate(from.slot));
+        if self.candidates.is_empty() {
+            return false;
+        }
+        self.settle(editor);
+        self.number(editor);
+        self.candidates.iter().any(|&slot| self.is_promoted(slot))
+    }
+
+    fn scan(&mut self, editor: &Editor, value: Value) {
+        match editor.op(value) {
+            Op::Load {
+                address,
+                offset,
+                access: Access::Plain | Access::Invariant,
+            } => self.scalar(editor, address, offset, editor.ty(value)),
+            Op::Store {
+                address,
+                offset,
+                value,
+                access: Access::Plain,
+            } => {
+                self.scalar(editor, address, offset, editor.ty(value));
+                self.escape(editor, value);
+            }
+            Op::Copy { to, from, size } => {
+                let [to, from] = [to, from].map(|address| self.access(editor, address, 0, size));
+                self.moved.extend(to.into_iter().chain(from));
+                self.copies.extend(to.zip(from));
+            }
+            Op::Fill { to, size, .. } => {
+                let span = self.access(editor, to, 0, size);
+                self.moved.extend(span);
+            }
+            _ => editor
+                .body
+                .operands(value, |operand| self.escape(editor, operand)),
+        }
+    }
+
+    fn escape(&mut self, editor: &Editor, operand: Value) {
+        if let Op::Slot(slot, _) = editor.op(operand) {
+            self.keep_in_memory(slot);
+        }
+    }
+
+    pub fn keep_in_memory(&mut self, slot: SlotId) {
+        self.states[slot.index()] = State::Stays;
+    }
+
+    fn access(&mut self, editor: &Editor, address: Value, offset: i32, size: u32) -> Option<Span> {
+        let Op::Slot(slot, start) = editor.op(address) else {
+            return None;
+        };
+        let length = editor.body.slots[slot].size.get() as usize;
+        let (start, size) = (i64::from(start) + i64::from(offset), size as usize);
+        let start = usize::try_from(start)
+            .ok()
+            .filter(|start| start + size <= length);
+        let (first, start) = match (self.states[slot.index()], start) {
+            (State::Candidate(first), Some(start)) => (first, start),
+            (State::Unseen, Some(start)) => {
+                let first = self.bytes.len();
+                self.bytes.resize(first + length + 1, Byte::default());
+                self.states[slot.index()] = State::Candidate(first);
+                self.candidates.push(slot);
+                (first, start)
+            }
+            _ => {
+                self.keep_in_memory(slot);
+                return None;
+            }
+        };
+        let start = first + start;
+        self.bytes[start].is_cut = true;
+        self.bytes[start + size].is_cut = true;
+        Some(Span { slot, start, size })
+    }
+
+    fn scalar(&mut self, editor: &Editor, address: Value, offset: i32, ty: Scalar) {
+        let Some(span) = self.access(editor, address, offset, ty.size().get() as u32) else {
+            return;
+        };
+        let known = &mut self.bytes[span.start].ty;
+        *known = match *known {
+            Some(other) if other.size() < ty.size() => Some(other),
+            Some(other) if other.size() == ty.size() && other != ty => Scalar::integer(ty.size()),
+            _ => Some(ty),
+        };
+        if span.size == 16 {
+            self.wide.push(span);
+        }
+    }
+
+    /// Adds cuts until each piece fits a scalar and copies agree, or else gives up on some slots.
+    fn settle(&mut self, editor: &Editor) {
+        for _ in 0..SWEEPS {
+            if !self.share_cuts() {
+                self.fit_scalars(editor);
+                if !self.share_cuts() {
+                    break;
+                }
+            }
+        }
+        self.fit_scalars(editor);
+        for index in 0..self.copies.len() {
+            let (to, from) = self.copies[index];
+            if !self.cuts(to).eq(self.cuts(from)) {
+                self.keep_in_memory(to.slot);
+            }
+        }
+        for index in 0..self.wide.len() {
+            let span = self.wide[index];
+            if stretch(&self.bytes[span.start..]) != span.size && !self.bytes[span.start + 8].is_cut
+            {
+                self.keep_in_memory(span.slot);
+            }
+        }
+        for index in 0..self.moved.len() {
+            let span = self.moved[index];
+            if self.cuts(span).filter(|&is_cut| is_cut).count() > COPIED_PIECES {
+                self.keep_in_memory(span.slot);
+            }
+            // Those bytes of an `F80` that mean nothing to it may mean something to a copy.
+            for byte in &mut self.bytes[span.start..][..span.size] {
+                byte.ty = byte
+                    .ty
+                    .map(|ty| if ty == Scalar::F80 { Scalar::I128 } else { ty });
+            }
+        }
+    }
+
+    fn cuts(&self, span: Span) -> impl Iterator<Item = bool> {
+        self.bytes[span.start..][..span.size]
+            .iter()
+            .map(|byte| byte.is_cut)
+    }
+
+    /// Passes cuts and types along each copy. Tells whether there was a new cut.
+    fn share_cuts(&mut self) -> bool {
+        let mut is_changed = false;
+        for &(to, from) in self.copies.iter().chain(self.copies.iter().rev()) {
+            for (a, b) in (to.start..).zip(from.start..).take(to.size) {
+                let (x, y) = (self.bytes[a], self.bytes[b]);
+                if x.is_cut || y.is_cut {
+                    is_changed |= x.is_cut != y.is_cut;
+                    (self.bytes[a].is_cut, self.bytes[b].is_cut) = (true, true);
+                    (self.bytes[a].ty, self.bytes[b].ty) = (x.ty.or(y.ty), y.ty.or(x.ty));
+                }
+            }
+        }
+        is_changed
+    }
+
+    /// Cuts each stretch that is not the size of a scalar into aligned ones that are.
+    fn fit_scalars(&mut self, editor: &Editor) {
+        // A wide value is taken apart as two halves.
+        for span in &self.wide {
+            self.bytes[span.start + 8].is_cut |= stretch(&self.bytes[span.start..]) != span.size;
+        }
+        for index in 0..self.candidates.len() {
+            let range = self.range(editor, self.candidates[index]);
+            let bytes = &mut self.bytes[range];
+            let length = bytes.len() - 1;
+            (bytes[0].is_cut, bytes[length].is_cut) = (true, true);
+            let mut start = 0;
+            while start < length {
+                let end = start + stretch(&bytes[start..]);
+                let is_scalar = bytes[start]
+                    .ty
+                    .is_some_and(|ty| ty.size().get() as usize == end - start);
+                let largest = if end - start >= VECTOR_STRETCH { 16 } else { 8 };
+                while start < end && !is_scalar {
+                    let fits = |&size: &usize| {
+                        size <= largest.min(end - start) && start % size.min(8) == 0
+                    };
+                    let size = [16, 8, 4, 2].into_iter().find(fits).unwrap_or(1);
+                    if size == 16 {
+                        bytes[start].ty = Some(Scalar::Vector(Lane::I64));
+                    }
+                    start += size;
+                    bytes[start].is_cut = true;
+                }
+                start = end;
+            }
+        }
+    }
+
+    /// The indices of a candidate's bytes, and of the one that follows them.
+    fn range(&self, editor: &Editor, slot: SlotId) -> Range<usize> {
+        match self.states[slot.index()] {
+            State::Candidate(first) => {
+                first..first + editor.body.slots[slot].size.get() as usize + 1
+            }
+            _ => 0..0,
+        }
+    }
+
+    fn number(&mut self, editor: &Editor) {
+        self.pieces.clear();
+        for &slot in &self.candidates {
+            let range = self.range(editor, slot);
+            let bytes = &mut self.bytes[range];
+            let mut start = 0;
+            while start < bytes.len() {
+                bytes[start].piece = self.pieces.len() as u32;
+                let size = Bytes::new(stretch(&bytes[start..]) as u64);
+                let ty = bytes[start].ty.filter(|ty| ty.size() == size);
+                let Some(ty) = ty.or(Scalar::integer(size)) else {
+                    break;
+                };
+                let offset = start as i32;
+                self.pieces.push(Piece { slot, offset, ty });
+                start += size.get() as usize;
+            }
+        }
+    }
+
+    pub fn is_promoted(&self, slot: SlotId) -> bool {
+        matches!(self.states[slot.index()], State::Candidate(_))
+    }
+
+    /// The pieces of all slots. Those of one are adjacent, and in order.
+    pub fn pieces(&self) -> &[Piece] {
+        &self.pieces
+    }
+
+    /// The pieces that an access covers, if it is to a promoted slot.
+    pub fn covered(
+        &self,
+        editor: &Editor,
+        address: Value,
+        offset: i32,
+        size: u32,
+    ) -> Option<Range<usize>> {
+        let Op::Slot(slot, start) = editor.op(address) else {
+            return None;
+        };
+        let State::Candidate(first) = self.states[slot.index()] else {
+            return None;
+        };
+        let start = first + start.wrapping_add(offset) as usize;
+        Some(self.bytes[start].piece as usize..self.bytes[start + size as usize].piece as usize)
+    }
+}
+
+/// The distance to the next cut, or 0 at the end of a slot.
+fn stretch(bytes: &[Byte]) -> usize {
+    bytes[1..]
+        .iter()
+        .position(|byte| byte.is_cut)
+        .map_or(0, |index| index + 1)
+}

@@ -1,0 +1,39 @@
+//! Keeps the blocks of each loop together.
+//!
+//! Blocks are laid out in reverse postorder, with edge 0 of a branch before edge 1. So the edge that
+//! stays in a loop becomes edge 0. The one that leaves gets a block of its own, or else the moves
+//! that it needs would be placed within the loop. This pass comes last, since `simplify` undoes it.
+
+use std::mem;
+
+use cxxlift_ir::cfg::Cfg;
+use cxxlift_ir::{Compare, Exit, Op, Scalar};
+
+use crate::analysis::loops::Loops;
+use crate::editor::{Cursor, Editor};
+
+pub(crate) fn run(editor: &mut Editor, cfg: &Cfg, loops: &Loops) {
+    for &id in cfg.order() {
+        let block = &editor.body.blocks[id];
+        let (Some(header), &Exit::Branch(test)) = (loops.innermost(id), &block.exit) else {
+            continue;
+        };
+        let [first, second] = [0, 1].map(|index| loops.continues(header, block.edges[index].to));
+        let (out, site) = (block.edges[usize::from(first)].to, block.exit_site);
+        if first == second || editor.body.blocks[out].is_cold {
+            continue;
+        }
+        if second {
+            let zero = editor.constant(0, editor.ty(test));
+            let fails = Op::Compare(Compare::Eq, test, zero);
+            let fails = editor.emit(Cursor { block: id, site }, fails, Scalar::I8);
+            editor.body.blocks[id].exit = Exit::Branch(fails);
+            editor.body.blocks[id].edges.swap(0, 1);
+        }
+        if cfg.predecessors(out).len() > 1 {
+            let way = editor.body.add_block();
+            let edge = mem::replace(&mut editor.body.blocks[id].edges[1], way.into());
+            editor.jump(way, edge);
+        }
+    }
+}

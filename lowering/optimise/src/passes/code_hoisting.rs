@@ -1,0 +1,58 @@
+//! Moves the instructions that all successors of a block start with into that block.
+//!
+//! A visitor that does the same for each alternative of a variant thus loses its switch.
+
+use cxxlift_ir::cfg::Cfg;
+use cxxlift_ir::{BlockId, Exit, Value};
+
+use crate::editor::Editor;
+use crate::passes::jump_threading::sole_predecessor;
+
+/// Tells whether anything changed.
+pub(crate) fn run(editor: &mut Editor, cfg: &Cfg) -> bool {
+    let mut is_changed = false;
+    for &id in cfg.order() {
+        let block = &editor.body.blocks[id];
+        let is_own = |to| sole_predecessor(cfg, to).is_some();
+        let is_choice = matches!(block.exit, Exit::Branch(_) | Exit::Switch(..));
+        if !is_choice || !block.edges.iter().all(|edge| is_own(edge.to)) {
+            continue;
+        }
+        let mut count = 0;
+        while let Some(shared) = shared_inst(editor, id, count) {
+            for edge in 1..editor.body.blocks[id].edges.len() {
+                let twin = editor.body.blocks[successor(editor, id, edge)].insts[count];
+                editor.replace(twin, shared);
+            }
+            editor.body.values[shared].site = editor.body.blocks[id].exit_site;
+            editor.body.blocks[id].insts.push(shared);
+            count += 1;
+        }
+        for edge in 0..editor.body.blocks[id].edges.len() {
+            let to = successor(editor, id, edge);
+            editor.body.blocks[to].insts.drain(..count);
+        }
+        is_changed |= count > 0;
+    }
+    is_changed
+}
+
+fn successor(editor: &Editor, block: BlockId, edge: usize) -> BlockId {
+    editor.body.blocks[block].edges[edge].to
+}
+
+/// The first successor's instruction at a position, if the others have an equal one there. No two
+/// calls are equal.
+fn shared_inst(editor: &Editor, block: BlockId, position: usize) -> Option<Value> {
+    let inst = |to: BlockId| editor.body.blocks[to].insts.get(position).copied();
+    let meaning = |value: Value| {
+        let mut inst = editor.body.values[value];
+        inst.op
+            .operands_mut(|operand| *operand = editor.resolve(*operand));
+        (inst.op, inst.ty)
+    };
+    let (first, others) = editor.body.blocks[block].edges.split_first()?;
+    let shared = inst(first.to)?;
+    let is_twin = |to| inst(to).is_some_and(|value| meaning(value) == meaning(shared));
+    (!others.is_empty() && others.iter().all(|edge| is_twin(edge.to))).then_some(shared)
+}

@@ -1,0 +1,81 @@
+//! Removes the instructions and block parameters that no effect depends on.
+
+use cxxlift_ir::cfg::Cfg;
+use cxxlift_ir::{Access, BlockId, EntityRef, Op, Value};
+
+use crate::editor::{Editor, is_pure};
+use crate::passes::simplify::retain_parameters;
+use crate::reset;
+
+#[derive(Default)]
+pub(crate) struct Dce {
+    is_live: Vec<bool>,
+    /// The block and position of each parameter.
+    homes: Vec<(BlockId, u32)>,
+    pending: Vec<Value>,
+    is_shrunk: Vec<bool>,
+}
+
+fn is_removable(op: Op) -> bool {
+    let is_plain_load = matches!(
+        op,
+        Op::Load {
+            access: Access::Plain,
+            ..
+        }
+    );
+    is_plain_load
+        || is_pure(op)
+        || matches!(op, Op::FrameAddress | Op::ReturnAddress | Op::StackMark)
+}
+
+impl Dce {
+    pub fn run(&mut self, editor: &mut Editor, cfg: &Cfg) {
+        self.mark(editor, cfg);
+        let is_live = |value: &Value| self.is_live[value.index()];
+        reset(&mut self.is_shrunk, editor.body.blocks.len(), false);
+        for &id in cfg.order() {
+            let block = &mut editor.body.blocks[id];
+            block.insts.retain(is_live);
+            self.is_shrunk[id.index()] =
+                id != BlockId::ENTRY && !block.parameters.iter().all(is_live);
+        }
+        if self.is_shrunk.contains(&true) {
+            retain_parameters(editor, cfg, &self.is_shrunk, |_, value| is_live(&value));
+        }
+    }
+
+    fn mark(&mut self, editor: &Editor, cfg: &Cfg) {
+        let body = &*editor.body;
+        reset(&mut self.is_live, body.values.len(), false);
+        self.homes.resize(body.values.len(), (BlockId::ENTRY, 0));
+        let mut need = |pending: &mut Vec<Value>, value: Value| {
+            if !std::mem::replace(&mut self.is_live[value.index()], true) {
+                pending.push(value);
+            }
+        };
+        let pending = &mut self.pending;
+        for &id in cfg.order() {
+            let block = &body.blocks[id];
+            for (position, parameter) in (0..).zip(&block.parameters) {
+                self.homes[parameter.index()] = (id, position);
+            }
+            let effects = block
+                .insts
+                .iter()
+                .filter(|&&value| !is_removable(body.op(value)));
+            effects.for_each(|&value| need(pending, value));
+            block.exit.operands(|value| need(pending, value));
+        }
+        while let Some(value) = pending.pop() {
+            body.operands(value, |operand| need(pending, operand));
+            if body.op(value) == Op::Parameter {
+                let (block, position) = self.homes[value.index()];
+                for incoming in cfg.predecessors(block) {
+                    let edge = &body.blocks[incoming.from].edges[incoming.edge as usize];
+                    need(pending, edge.arguments[position as usize]);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Removes the writes that nothing can read, within each block.
+//!
+//! A write is dead if the same bytes are written again first, or if they are in a slot and the
+//! function ends first.
+
+use std::mem;
+
+use cxxlift_ir::cfg::Cfg;
+use cxxlift_ir::{Access, Exit, Op, Scalar, SlotId, Value};
+
+use crate::analysis::alias::{Base, Effect, Place};
+use crate::editor::{Editor, is_pure};
+use crate::transform::debug_bindings;
+
+/// The most places that are tracked at one time, in each of the two lists.
+const PLACES: usize = 16;
+
+#[derive(Default)]
+pub(crate) struct Dse {
+    /// What is written further down the block, and not read before that.
+    overwritten: Vec<Place>,
+    /// Whether the function ends further down, with no other reads on the way than `read`.
+    is_ending: bool,
+    read: Vec<Place>,
+    /// The slots that have lost a write.
+    stale: Vec<SlotId>,
+}
+
+impl Dse {
+    /// Tells whether anything changed.
+    pub fn run(&mut self, editor: &mut Editor, cfg: &Cfg) -> bool {
+        let mut is_changed = false;
+        for &id in cfg.order() {
+            let block = &mut editor.body.blocks[id];
+            self.overwritten.clear();
+            self.read.clear();
+            self.is_ending = matches!(block.exit, Exit::Return(_) | Exit::Resume(..));
+            let mut insts = mem::take(&mut block.insts);
+            let count = insts.len();
+            insts.reverse();
+            insts.retain(|&value| self.is_needed(editor, value));
+            insts.reverse();
+            is_changed |= insts.len() != count;
+            editor.body.blocks[id].insts = insts;
+        }
+        debug_bindings::doubt_slots(editor, &mut self.stale);
+        is_changed
+    }
+
+    fn is_needed(&mut self, editor: &Editor, value: Value) -> bool {
+        let op = editor.op(value);
+        let effect = editor.effect(value);
+        if let Effect::Writes(place) = effect
+            && place.base != Base::Errno
+        {
+            let is_unread = self.is_ending
+                && matches!(place.base, Base::Slot(_))
+                && !self
+                    .read
+                    .iter()
+                    .any(|&read| editor.may_overlap(read, place));
+            if is_unread || self.overwritten.iter().any(|later| later.contains(place)) {
+                if let Base::Slot(slot) = place.base {
+                    self.stale.push(slot);
+                }
+                return false;
+            }
+            let is_partial =
+                matches!(op, Op::Store { value, .. } if editor.ty(value) == Scalar::F80);
+            if self.overwritten.len() < PLACES && !is_partial {
+                self.overwritten.push(place);
+            }
+        }
+        let read = match op {
+            Op::Load {
+                address,
+                offset,
+                access: Access::Plain | Access::Invariant,
+            } => editor.place(address, offset, editor.size(value)),
+            Op::Copy { from, size, .. } => editor.place(from, 0, size),
+            _ if is_pure(op) || matches!(effect, Effect::Writes(_)) => return true,
+            _ => {
+                self.overwritten.clear();
+                self.is_ending = false;
+                return true;
+            }
+        };
+        self.overwritten
+            .retain(|&later| !editor.may_overlap(later, read));
+        self.is_ending &= self.read.len() < PLACES;
+        if self.is_ending {
+            self.read.push(read);
+        }
+        true
+    }
+}

@@ -1,0 +1,150 @@
+//! Jump threading: finds the edges on which the test that ends a small block is already decided.
+//!
+//! Such an edge gets its own copy of the block, without the test. This is what turns `&&`, `||`, a
+//! returned `bool` and a returned `std::optional` back into plain control flow.
+
+use cxxlift_ir::cfg::{Cfg, Incoming};
+use cxxlift_ir::{Block, BlockId, Compare, Edge, Exit, Op, Value};
+
+use crate::analysis::conditions::{Question, consequences, switch_edge};
+use crate::analysis::loops::closes_cycle;
+use crate::editor::Editor;
+use crate::transform::fold::evaluate;
+use crate::transform::tail_duplication::Request;
+
+/// The most instructions, and the most parameters, in a block that is copied.
+const BLOCK_INSTS: usize = 6;
+pub(crate) const BLOCK_PARAMETERS: usize = 24;
+/// How many branches before an edge are searched for the answer to a test.
+const EARLIER_BRANCHES: usize = 4;
+
+/// Whether a block can be copied, and cheaply.
+pub(crate) fn is_copyable(editor: &Editor, block: &Block, most_insts: usize) -> bool {
+    block.insts.len() <= most_insts
+        && block.parameters.len() <= BLOCK_PARAMETERS
+        && block
+            .insts
+            .iter()
+            .all(|&value| editor.call(value).is_none())
+}
+
+pub(crate) fn find(editor: &Editor, cfg: &Cfg, requests: &mut Vec<Request>) {
+    requests.clear();
+    for &id in cfg.order() {
+        let block = &editor.body.blocks[id];
+        let (Exit::Branch(test) | Exit::Switch(test, _)) = block.exit else {
+            continue;
+        };
+        // A copy of a loop's header would be a second entry to the loop.
+        let predecessors = cfg.predecessors(id);
+        if predecessors.len() < 2
+            || closes_cycle(cfg, id)
+            || !is_copyable(editor, block, BLOCK_INSTS)
+        {
+            continue;
+        }
+        for &incoming in predecessors {
+            let entry = Entry {
+                editor,
+                block,
+                edge: &editor.body.blocks[incoming.from].edges[incoming.edge as usize],
+            };
+            let leaves_by = match (&block.exit, entry.bits(test)) {
+                (Exit::Switch(_, cases), Some(bits)) => Some(switch_edge(cases, bits)),
+                (Exit::Switch(..), None) => continue,
+                (_, Some(bits)) => Some(usize::from(bits == 0)),
+                _ => entry
+                    .recall(cfg, incoming, test)
+                    .map(|holds| usize::from(!holds)),
+            };
+            // A comparison and a branch on it are one instruction when they are together.
+            let fuses = block.insts.is_empty()
+                && block.parameters.contains(&test)
+                && entry
+                    .outside(test)
+                    .is_some_and(|test| matches!(editor.op(test), Op::Compare(..)));
+            if leaves_by.is_some() || fuses {
+                let edge = incoming;
+                requests.push(Request { edge, leaves_by });
+            }
+        }
+    }
+}
+
+/// A block as it is when entered by one edge.
+struct Entry<'a> {
+    editor: &'a Editor<'a>,
+    block: &'a Block,
+    edge: &'a Edge,
+}
+
+impl Entry<'_> {
+    /// What a value is before the edge is taken, unless the block computes it.
+    fn outside(&self, value: Value) -> Option<Value> {
+        match self
+            .block
+            .parameters
+            .iter()
+            .position(|&parameter| parameter == value)
+        {
+            Some(index) => Some(self.edge.arguments[index]),
+            None => (!self.block.insts.contains(&value)).then_some(value),
+        }
+    }
+
+    /// The recursion ends with the block's few instructions.
+    fn bits(&self, value: Value) -> Option<u64> {
+        let editor = self.editor;
+        if let Some(outside) = self.outside(value) {
+            return editor.bits(outside);
+        }
+        match editor.op(value) {
+            Op::Binary(op, a, b) => {
+                evaluate::binary(op, self.bits(a)?, self.bits(b)?, editor.ty(a))
+            }
+            Op::Convert(op, a) => {
+                evaluate::convert(op, self.bits(a)?, editor.ty(a), editor.ty(value))
+            }
+            Op::Compare(op, a, b) => {
+                evaluate::compare(op, self.bits(a)?, self.bits(b)?, editor.ty(a)).map(u64::from)
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether a test holds, if the way to the block has shown it.
+    fn recall(&self, cfg: &Cfg, mut incoming: Incoming, test: Value) -> Option<bool> {
+        let editor = self.editor;
+        let (question, expected) = editor.statement(self.outside(test).unwrap_or(test));
+        let question = match question {
+            _ if self.outside(test).is_some() => question,
+            Question::IsZero(a) => Question::IsZero(self.outside(a)?),
+            Question::Holds(op, a, b) => match (op, self.outside(a)?, self.outside(b)?) {
+                (Compare::Eq, a, b) if a == b => return Some(expected),
+                (Compare::Eq, a, b) => Question::Holds(op, a.min(b), a.max(b)),
+                (_, a, b) => Question::Holds(op, a, b),
+            },
+        };
+        if let Question::IsZero(a) = question
+            && let Some(is_set) = editor.truth(a)
+        {
+            return Some(is_set != expected);
+        }
+        for _ in 0..EARLIER_BRANCHES {
+            let statement = editor.statement_on_edge(incoming.from, incoming.edge);
+            let mut known = statement.into_iter().flat_map(consequences);
+            if let Some((_, answer)) = known.find(|known| known.0 == question) {
+                return Some(answer == expected);
+            }
+            incoming = sole_predecessor(cfg, incoming.from)?;
+        }
+        None
+    }
+}
+
+pub(crate) fn sole_predecessor(cfg: &Cfg, block: BlockId) -> Option<Incoming> {
+    match cfg.predecessors(block) {
+        &[only] => Some(only),
+        _ => None,
+    }
+}

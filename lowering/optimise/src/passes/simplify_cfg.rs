@@ -1,0 +1,142 @@
+//! Takes edges past blocks that do nothing.
+//!
+//! An edge to an empty block that jumps goes straight on. A call loses an unwind edge that only
+//! resumes or terminates, and a branch loses an edge to where nothing is defined.
+
+use cxxlift_ir::cfg::Cfg;
+use cxxlift_ir::{BlockId, Case, Clause, Edge, Exit, Op, Throws};
+
+use crate::editor::Editor;
+use crate::transform::debug_bindings;
+use crate::transform::tail_duplication::LiveOut;
+
+/// The most arguments that an edge is given by skipping a block.
+const ARGUMENTS: usize = 32;
+
+#[derive(Default)]
+pub(crate) struct SimplifyCfg {
+    exports: LiveOut,
+    skipped: Vec<BlockId>,
+}
+
+impl SimplifyCfg {
+    /// Tells whether anything changed.
+    pub fn run(&mut self, editor: &mut Editor, cfg: &Cfg) -> bool {
+        self.exports.compute(editor.body, cfg);
+        let mut is_changed = false;
+        // Successors come first, so one step skips a whole chain of empty blocks.
+        for &block in cfg.order().iter().rev() {
+            for index in 0..editor.body.blocks[block].edges.len() {
+                if let Some(edge) = self.skip(editor, cfg, &editor.body.blocks[block].edges[index])
+                {
+                    self.skipped.push(editor.body.blocks[block].edges[index].to);
+                    editor.body.blocks[block].edges[index] = edge;
+                    is_changed = true;
+                }
+            }
+            is_changed |= drop_idle_edge(editor, block) || trim_switch(editor, block);
+        }
+        debug_bindings::forget_blocks(editor, self.skipped.drain(..));
+        is_changed
+    }
+
+    fn skip(&self, editor: &Editor, cfg: &Cfg, edge: &Edge) -> Option<Edge> {
+        let block = &editor.body.blocks[edge.to];
+        let (Exit::Jump, [], [next]) = (&block.exit, &block.insts[..], &block.edges[..]) else {
+            return None;
+        };
+        let next_block = &editor.body.blocks[next.to];
+        // Skipping from one idle block to another would go round an empty loop for ever.
+        let is_idle = next_block.exit == Exit::Jump && next_block.insts.is_empty();
+        let can_skip = !(is_idle && cfg.leads_back(edge.to, next.to))
+            && (!block.is_cold || next_block.is_cold)
+            && next.arguments.len().max(block.parameters.len()) <= ARGUMENTS
+            && !block
+                .parameters
+                .iter()
+                .any(|&parameter| self.exports.contains(parameter));
+        let pass = |&argument| {
+            let index = block
+                .parameters
+                .iter()
+                .position(|&parameter| parameter == argument);
+            index.map_or(argument, |index| edge.arguments[index])
+        };
+        can_skip.then(|| Edge {
+            to: next.to,
+            arguments: next.arguments.iter().map(pass).collect(),
+        })
+    }
+}
+
+/// Takes from a switch the edges to where nothing is defined, and those that equal its default.
+fn trim_switch(editor: &mut Editor, id: BlockId) -> bool {
+    let block = &editor.body.blocks[id];
+    let Exit::Switch(test, cases) = &block.exit else {
+        return false;
+    };
+    let is_defined = |edge: &Edge| {
+        let target = &editor.body.blocks[edge.to];
+        !target.insts.is_empty() || target.exit != Exit::Unreachable
+    };
+    let last = block.edges.iter().rfind(|edge| is_defined(edge));
+    let Some(default) = block.edges.first().filter(|edge| is_defined(edge)).or(last) else {
+        return false;
+    };
+    let mut edges = vec![default.clone()];
+    let mut indices = vec![None; block.edges.len()];
+    let mut renumber = |case: &Case| {
+        let edge = &block.edges[case.edge as usize];
+        let index = &mut indices[case.edge as usize];
+        if index.is_none() && edge != default && is_defined(edge) {
+            *index = Some(edges.len() as u32);
+            edges.push(edge.clone());
+        }
+        Some(Case {
+            edge: (*index)?,
+            ..*case
+        })
+    };
+    let cases = cases.iter().filter_map(&mut renumber).collect();
+    let is_changed = edges.len() < block.edges.len();
+    if is_changed {
+        editor.body.set_exit(id, Exit::Switch(*test, cases), edges);
+    }
+    is_changed
+}
+
+fn drop_idle_edge(editor: &mut Editor, id: BlockId) -> bool {
+    let block = &editor.body.blocks[id];
+    let idle_exit = |index: usize| {
+        let target = &editor.body.blocks[block.edges[index].to];
+        target.insts.is_empty().then_some(&target.exit)
+    };
+    let kept = match &block.exit {
+        Exit::Branch(_) if idle_exit(0) == Some(&Exit::Unreachable) => 1,
+        Exit::Branch(_) if idle_exit(1) == Some(&Exit::Unreachable) => 0,
+        Exit::Invoke(catches) => {
+            let throws = match idle_exit(1) {
+                Some(Exit::Resume(exception, _)) if catches.clauses.is_empty() => {
+                    let pad = &block.edges[1];
+                    let parameters = editor.body.blocks[pad.to].parameters.iter();
+                    let mut passed = parameters.zip(&pad.arguments);
+                    if !passed.any(|(p, &a)| p == exception && editor.op(a) == Op::Exception) {
+                        return false;
+                    }
+                    Throws::Propagates
+                }
+                Some(Exit::Terminate(_)) if catches.clauses.last() == Some(&Clause::Any) => {
+                    Throws::Terminates
+                }
+                _ => return false,
+            };
+            if let Some(Op::Call(call)) = editor.invoked(id).map(|call| editor.op(call)) {
+                editor.body.calls[call].throws = throws;
+            }
+            0
+        }
+        _ => return false,
+    };
+    editor.keep_edge(id, kept);
+    true
+}

@@ -1,0 +1,303 @@
+//! Scalar replacement: turns the pieces of slots (`cuts`) into values in SSA form.
+//!
+//! Blocks get a parameter where values of a piece meet (`placement`). Then a walk down the dominator
+//! tree keeps the current value of each piece. An access that covers several pieces takes its value
+//! apart or puts it together, and a copy or a fill is done piece by piece.
+
+use std::mem;
+use std::ops::Range;
+
+use cxxlift_abi::Bytes;
+use cxxlift_ir::cfg::{Cfg, Dominators};
+use cxxlift_ir::{Binary, BlockId, Convert, Half, Op, Scalar, Slot, SlotId, Value};
+use smallvec::SmallVec;
+
+use crate::analysis::phi_placement::{PhiPlacement, Touch};
+use crate::analysis::slot_pieces::SlotPieces;
+use crate::editor::{Cursor, Editor};
+use crate::reset;
+use crate::transform::debug_bindings::Assignments;
+use crate::transform::fold::evaluate::mask;
+
+/// Indices of [`SlotPieces::pieces`].
+type Pieces = Range<usize>;
+
+#[derive(Default)]
+pub(crate) struct Sroa {
+    assignments: Assignments,
+    cuts: SlotPieces,
+    placement: PhiPlacement,
+    touches: Vec<(u32, BlockId, Touch)>,
+    /// For each piece, the last block seen to touch it, and whether that set it.
+    last_touch: Vec<Option<(BlockId, Touch)>>,
+    /// The new parameters, sorted by block, with their pieces.
+    parameters: Vec<(BlockId, u32)>,
+    /// `None` where a piece is undefined.
+    current: Vec<Option<Value>>,
+    /// The values that `current` had, to restore on leaving a subtree.
+    undo: Vec<(usize, Option<Value>)>,
+    ancestors: Vec<(BlockId, usize)>,
+}
+
+impl Sroa {
+    /// Promotes what it can of the slots that `is_eligible` accepts. Tells whether there were any.
+    pub fn run(
+        &mut self,
+        editor: &mut Editor,
+        cfg: &Cfg,
+        dominators: &mut Dominators,
+        is_eligible: impl Fn(SlotId, &Slot) -> bool,
+    ) -> bool {
+        if !self.cuts.compute(editor, cfg, is_eligible) {
+            return false;
+        }
+        dominators.compute(cfg);
+        self.parameters.clear();
+        if cfg.order().len() > 1 {
+            self.place_parameters(editor, cfg, dominators);
+        }
+        reset(&mut self.current, self.cuts.pieces().len(), None);
+        self.undo.clear();
+        self.ancestors.clear();
+        for &block in dominators.preorder() {
+            while let Some((_, mark)) = self.ancestors.pop_if(|a| !dominators.dominates(a.0, block))
+            {
+                for (piece, value) in self.undo.drain(mark..).rev() {
+                    self.current[piece] = value;
+                }
+            }
+            self.ancestors.push((block, self.undo.len()));
+            self.rewrite_block(editor, block);
+        }
+        self.assignments.bind(editor, &self.cuts, cfg);
+        true
+    }
+
+    /// The pieces that an instruction reads, and those that it then sets.
+    fn accessed(&self, editor: &Editor, value: Value) -> (Option<Pieces>, Option<Pieces>) {
+        let covered = |address, offset, size| self.cuts.covered(editor, address, offset, size);
+        match editor.op(value) {
+            Op::Load {
+                address, offset, ..
+            } => (covered(address, offset, editor.size(value)), None),
+            Op::Store {
+                address,
+                offset,
+                value,
+                ..
+            } => (None, covered(address, offset, editor.size(value))),
+            Op::Copy { to, from, size } => (covered(from, 0, size), covered(to, 0, size)),
+            Op::Fill { to, size, .. } => (None, covered(to, 0, size)),
+            _ => (None, None),
+        }
+    }
+
+    fn place_parameters(&mut self, editor: &Editor, cfg: &Cfg, dominators: &Dominators) {
+        self.touches.clear();
+        reset(&mut self.last_touch, self.cuts.pieces().len(), None);
+        let mut insts = 0;
+        for &block in cfg.order() {
+            insts += editor.body.blocks[block].insts.len();
+            for &value in &editor.body.blocks[block].insts {
+                let (read, set) = self.accessed(editor, value);
+                for (pieces, touch) in [(read, Touch::Reads), (set, Touch::Sets)] {
+                    for piece in pieces.unwrap_or_default() {
+                        let last = &mut self.last_touch[piece];
+                        if !last.is_some_and(|last| last.0 == block && last.1 >= touch) {
+                            *last = Some((block, touch));
+                            self.touches.push((piece as u32, block, touch));
+                        }
+                    }
+                }
+            }
+        }
+        self.touches.sort_unstable();
+        self.placement
+            .prepare(cfg, dominators, editor.body.blocks.len(), insts);
+        for touches in self.touches.chunk_by(|a, b| a.0 == b.0) {
+            let piece = touches[0].0;
+            let touches = touches.iter().map(|&(_, block, touch)| (block, touch));
+            let place = |block| self.parameters.push((block, piece));
+            if self.placement.place(cfg, touches, place).is_none() {
+                self.cuts
+                    .keep_in_memory(self.cuts.pieces()[piece as usize].slot);
+            }
+        }
+        let cuts = &self.cuts;
+        self.parameters
+            .retain(|&(_, piece)| cuts.is_promoted(cuts.pieces()[piece as usize].slot));
+        self.parameters.sort_unstable();
+    }
+
+    /// The indices in `parameters` of a block's new ones.
+    fn parameters_of(&self, block: BlockId) -> Range<usize> {
+        let start = self.parameters.partition_point(|entry| entry.0 < block);
+        start..start + self.parameters[start..].partition_point(|entry| entry.0 == block)
+    }
+
+    fn rewrite_block(&mut self, editor: &mut Editor, block: BlockId) {
+        for index in self.parameters_of(block) {
+            let piece = self.parameters[index].1 as usize;
+            let parameter = editor.body.add_parameter(block, self.ty(piece));
+            self.set(piece, parameter);
+        }
+        let count = editor.body.blocks[block].insts.len();
+        for value in mem::replace(
+            &mut editor.body.blocks[block].insts,
+            Vec::with_capacity(count),
+        ) {
+            let (site, before) = (editor.body.values[value].site, self.undo.len());
+            self.rewrite(editor, Cursor { block, site }, value);
+            if !editor.body.bindings.is_empty() {
+                for &(piece, _) in &self.undo[before..] {
+                    self.assignments
+                        .add(piece, self.current[piece], Cursor { block, site });
+                }
+            }
+        }
+        for edge in 0..editor.body.blocks[block].edges.len() {
+            for index in self.parameters_of(editor.body.blocks[block].edges[edge].to) {
+                let argument = self.get(editor, self.parameters[index].1 as usize);
+                editor.body.blocks[block].edges[edge]
+                    .arguments
+                    .push(argument);
+            }
+        }
+    }
+
+    fn rewrite(&mut self, editor: &mut Editor, at: Cursor, value: Value) {
+        match (editor.op(value), self.accessed(editor, value)) {
+            (Op::Load { .. }, (Some(pieces), _)) => {
+                let loaded = self.gather(editor, at, pieces, editor.ty(value));
+                editor.replace(value, loaded);
+            }
+            (Op::Store { value, .. }, (_, Some(pieces))) => self.scatter(editor, at, pieces, value),
+            (Op::Copy { .. }, (Some(from), Some(to))) => {
+                let values: SmallVec<[_; 8]> = from.map(|piece| self.get(editor, piece)).collect();
+                for (piece, value) in to.zip(values) {
+                    let value = reinterpret(editor, at, value, self.ty(piece));
+                    self.set(piece, value);
+                }
+            }
+            (Op::Copy { to, .. }, (Some(pieces), None)) => {
+                for piece in pieces.clone() {
+                    let value = self.get(editor, piece);
+                    editor.emit_store(at, to, self.distance(pieces.start, piece), value);
+                }
+            }
+            (Op::Copy { from, .. }, (None, Some(pieces))) => {
+                for piece in pieces.clone() {
+                    let offset = self.distance(pieces.start, piece);
+                    let value = editor.emit_load(at, from, offset, self.ty(piece));
+                    self.set(piece, value);
+                }
+            }
+            (Op::Fill { byte, .. }, (_, Some(pieces))) => {
+                for piece in pieces {
+                    let value = filled(editor, at, byte, self.ty(piece));
+                    self.set(piece, value);
+                }
+            }
+            _ => editor.body.blocks[at.block].insts.push(value),
+        }
+    }
+
+    fn ty(&self, piece: usize) -> Scalar {
+        self.cuts.pieces()[piece].ty
+    }
+
+    /// The bytes from the start of one piece to that of another in the same slot.
+    fn distance(&self, from: usize, to: usize) -> i32 {
+        self.cuts.pieces()[to].offset - self.cuts.pieces()[from].offset
+    }
+
+    fn get(&self, editor: &mut Editor, piece: usize) -> Value {
+        self.current[piece].unwrap_or_else(|| editor.floating(Op::Undefined, self.ty(piece)))
+    }
+
+    fn set(&mut self, piece: usize, value: Value) {
+        self.undo.push((piece, self.current[piece].replace(value)));
+    }
+
+    /// The pieces in each half of a wide value.
+    fn halves(&self, pieces: Pieces) -> [Pieces; 2] {
+        let low = pieces
+            .clone()
+            .take_while(|&piece| self.distance(pieces.start, piece) < 8);
+        let middle = pieces.start + low.count();
+        [pieces.start..middle, middle..pieces.end]
+    }
+
+    /// The value that adjacent pieces hold together.
+    fn gather(&self, editor: &mut Editor, at: Cursor, pieces: Pieces, ty: Scalar) -> Value {
+        if pieces.len() == 1 {
+            let value = self.get(editor, pieces.start);
+            return reinterpret(editor, at, value, ty);
+        }
+        if ty.size().get() == 16 {
+            let halves = self.halves(pieces);
+            let [low, high] = halves.map(|half| self.gather(editor, at, half, Scalar::I64));
+            return editor.emit(at, Op::Join(low, high), ty);
+        }
+        let word = integer(ty.size());
+        let mut whole = None;
+        for piece in pieces.clone() {
+            let Some(part) = self.current[piece] else {
+                continue;
+            };
+            let part = reinterpret(editor, at, part, integer(self.ty(piece).size()));
+            let part = editor.emit(at, Op::Convert(Convert::ZeroExtend, part), word);
+            let count = editor.constant(8 * self.distance(pieces.start, piece) as u64, word);
+            let part = editor.emit(at, Op::Binary(Binary::Shl, part, count), word);
+            let merge = |lower| editor.emit(at, Op::Binary(Binary::Or, lower, part), word);
+            whole = Some(whole.map_or(part, merge));
+        }
+        let whole = whole.unwrap_or_else(|| editor.floating(Op::Undefined, word));
+        reinterpret(editor, at, whole, ty)
+    }
+
+    /// Sets adjacent pieces to the parts of a value.
+    fn scatter(&mut self, editor: &mut Editor, at: Cursor, pieces: Pieces, value: Value) {
+        let size = editor.ty(value).size();
+        if pieces.len() == 1 {
+            let value = reinterpret(editor, at, value, self.ty(pieces.start));
+            self.set(pieces.start, value);
+        } else if size.get() == 16 {
+            for (pieces, half) in self.halves(pieces).into_iter().zip([Half::Low, Half::High]) {
+                let half = editor.emit(at, Op::Half(half, value), Scalar::I64);
+                self.scatter(editor, at, pieces, half);
+            }
+        } else {
+            let word = integer(size);
+            let whole = reinterpret(editor, at, value, word);
+            for piece in pieces.clone() {
+                let count = editor.constant(8 * self.distance(pieces.start, piece) as u64, word);
+                let part = editor.emit(at, Op::Binary(Binary::UShr, whole, count), word);
+                let narrow = integer(self.ty(piece).size());
+                let part = editor.emit(at, Op::Convert(Convert::Truncate, part), narrow);
+                self.scatter(editor, at, piece..piece + 1, part);
+            }
+        }
+    }
+}
+
+fn integer(size: Bytes) -> Scalar {
+    Scalar::integer(size).expect("every scalar is the size of an integer")
+}
+
+fn reinterpret(editor: &mut Editor, at: Cursor, value: Value, ty: Scalar) -> Value {
+    match editor.ty(value) == ty {
+        true => value,
+        false => editor.emit(at, Op::Convert(Convert::Bits, value), ty),
+    }
+}
+
+/// The value whose every byte is this one.
+fn filled(editor: &mut Editor, at: Cursor, byte: u8, ty: Scalar) -> Value {
+    let bits = u64::from_le_bytes([byte; 8]);
+    if ty.size().get() <= 8 || byte == 0 {
+        return editor.constant(bits & mask(ty), ty);
+    }
+    let half = editor.constant(bits, Scalar::I64);
+    editor.emit(at, Op::Join(half, half), ty)
+}

@@ -1,0 +1,7 @@
+//! The changes to a body that several passes make, and the steps that are never left out.
+
+pub(crate) mod compact;
+pub(crate) mod debug_bindings;
+pub(crate) mod fold;
+pub(crate) mod prune;
+pub(crate) mod tail_duplication;

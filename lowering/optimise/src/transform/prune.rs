@@ -1,0 +1,22 @@
+//! Removes the definitions that the object does not need.
+//!
+//! These are the ones that no root reaches, and those that were given only for inlining.
+
+use cxxlift_abi::Linkage;
+use cxxlift_ir::{Definition, EntityRef, Program, SymbolId};
+
+use crate::analysis::call_graph::CallGraph;
+
+pub(crate) fn run(program: &mut Program, graph: &CallGraph) {
+    let is_ours =
+        |symbol: SymbolId| program.symbols[symbol].linkage != Linkage::AvailableExternally;
+    let mut is_kept = vec![false; program.symbols.len()];
+    for symbol in graph.postorder(graph.roots(), |from, _, _| is_ours(from)) {
+        is_kept[symbol.index()] = is_ours(symbol);
+    }
+    for (symbol, is_kept) in program.symbols.values_mut().zip(is_kept) {
+        if !is_kept {
+            symbol.definition = Definition::None;
+        }
+    }
+}
