@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use cxxlift_clang::{HeaderCache, Invocation};
 use cxxlift_itanium::ReportFormat;
-use cxxlift_lowering::Output;
+use cxxlift_lowering::{Output, Pass};
 
 use crate::failure::{Failure, Result, fail, tell};
 use crate::request::{Goal, Request};
@@ -123,12 +123,13 @@ fn generate(
     destination: &Path,
 ) -> Result {
     let start = Instant::now();
-    let options = request
-        .debugging
-        .options(&source.path)
-        .with_level(request.level)
-        .with_unique_symbols(!request.avoids_unique_symbols)
-        .with_assembler_flags(request.assembler.flags_for_cxx());
+    let options = (request
+        .passes
+        .apply(request.debugging.options(&source.path)))
+    .with_pass_timings(request.time_report)
+    .with_level(request.level)
+    .with_unique_symbols(!request.avoids_unique_symbols)
+    .with_assembler_flags(request.assembler.flags_for_cxx());
     let form = match request.goal {
         Goal::Ir => Output::Ir,
         Goal::Clif => Output::Clif,
@@ -149,13 +150,20 @@ fn generate(
         tell(error);
         Failure::Reported
     })?;
+    if !artifact.pass_log().is_empty() {
+        tell(artifact.pass_log().trim_end());
+    }
     if !request.quiet {
         artifact.warnings().iter().for_each(tell);
     }
     output::write(destination, artifact.bytes())?;
     if request.time_report {
         let phases = [frontend_timings.phases(), artifact.timings()].concat();
-        tell(time_report(&phases, start.elapsed()));
+        tell(time_report(
+            &phases,
+            artifact.pass_timings(),
+            start.elapsed(),
+        ));
     }
     Ok(())
 }
@@ -196,11 +204,23 @@ pub fn diagnose<T>(outcome: std::result::Result<T, cxxlift_clang::Error>) -> Res
     })
 }
 
-fn time_report(phases: &[(&str, Duration)], total: Duration) -> String {
+/// The passes are indented under the phase that runs them.
+fn time_report(
+    phases: &[(&str, Duration)],
+    passes: &[(Pass, Duration)],
+    total: Duration,
+) -> String {
     let mut table = format!("{:<24}{:>10}{:>8}", "phase", "wall ms", "share");
-    for (name, time) in phases.iter().chain(&[("total", total)]) {
+    let mut row = |name: &str, time: Duration| {
         let (milliseconds, share) = (time.as_secs_f64() * 1e3, time.div_duration_f64(total) * 1e2);
         let _ = write!(table, "\n{name:<24}{milliseconds:>10.1}{share:>7.1}%");
+    };
+    for &(phase, time) in phases {
+        row(phase, time);
+        for &(pass, time) in passes.iter().filter(|_| phase == "optimise") {
+            row(&format!("  {}", pass.name()), time);
+        }
     }
+    row("total", total);
     table
 }

@@ -12,6 +12,7 @@ mod failure;
 mod flags;
 mod interrupt;
 mod output;
+mod passes;
 mod promises;
 mod request;
 mod response_file;
@@ -142,6 +143,7 @@ fn warn(request: &Request) {
 fn answer(query: &Query) -> Result {
     let text = match query {
         Query::Help => include_str!("help.txt").to_owned(),
+        Query::Passes => passes::list(),
         Query::Version => version(),
         Query::BareVersion => format!("{}\n", cxxlift_clang::clang_version()),
         Query::Target => format!("{TARGET}\n"),

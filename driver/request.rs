@@ -13,6 +13,7 @@ use crate::assembler::Assembler;
 use crate::debugging::Debugging;
 use crate::failure::{Result, fail};
 use crate::flags::{Flag, Meaning, Own, unkept};
+use crate::passes::{self, Passes};
 use crate::promises::Promises;
 use crate::source::{Language, Source};
 
@@ -37,6 +38,7 @@ pub enum Query {
     Help,
     Version,
     BareVersion,
+    Passes,
     Target,
     /// A flag whose answer is `cc`'s.
     Toolchain(Vec<OsString>),
@@ -109,6 +111,7 @@ pub struct Request {
     pub classes: Vec<String>,
     pub verify_abi: bool,
     pub time_report: bool,
+    pub passes: Passes,
     pub quiet: bool,
     pub verbose: bool,
     /// In a child process: the index of its source, and the directory for objects to be linked.
@@ -249,6 +252,13 @@ impl Request {
             Own::HeaderCache => self.header_cache = Some(flag.value),
             Own::VerifyAbi => self.verify_abi = true,
             Own::TimeReport => self.time_report = true,
+            Own::ListPasses => self.query = Some(Query::Passes),
+            Own::DisablePass => (self.passes.disabled).extend(passes::named(&flag.text(), &value)?),
+            Own::DumpAfter => (self.passes.dumped).extend(passes::named(&flag.text(), &value)?),
+            Own::PassLimit => match value.parse() {
+                Ok(runs) => self.passes.limit = Some(runs),
+                Err(_) => fail!("'{}': expected a number of runs", flag.text()),
+            },
             Own::Version => self.query = Some(Query::Version),
             Own::DumpVersion => self.query = Some(Query::BareVersion),
             Own::DumpTarget => self.query = Some(Query::Target),

@@ -59,6 +59,8 @@ pub use cxxlift_backend::{DebugInfo, SourcePaths};
 #[doc(inline)]
 pub use cxxlift_ir::{Level, Moment, Placement};
 pub use cxxlift_itanium as itanium;
+#[doc(inline)]
+pub use cxxlift_optimise::Pass;
 pub use elaborate::When;
 pub use module::{Module, Needed};
 pub use options::{Exceptions, Options};

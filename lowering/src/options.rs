@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 
 use cxxlift_abi::{Target, ThreadModel};
 
-use crate::{DebugInfo, Level, Placement, SourcePaths};
+use crate::{DebugInfo, Level, Pass, Placement, SourcePaths};
 
 /// Whether exceptions can pass through the module's functions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,6 +27,7 @@ pub struct Options {
     pub(crate) thread_safe_statics: bool,
     pub(crate) thread_model: ThreadModel,
     pub(crate) verify: bool,
+    passes: cxxlift_optimise::Controls,
     pub(crate) code: cxxlift_backend::Options,
 }
 
@@ -57,6 +58,7 @@ impl Options {
             thread_safe_statics: true,
             thread_model: ThreadModel::Dynamic,
             verify: true,
+            passes: cxxlift_optimise::Controls::default(),
             code: cxxlift_backend::Options::default(),
         }
     }
@@ -79,6 +81,21 @@ impl Options {
         self
     }
 
+    /// Leaves out a pass of the optimiser. The program means the same without any of them.
+    #[must_use]
+    pub fn without_pass(mut self, pass: Pass) -> Self {
+        self.passes.disabled.push(pass);
+        self
+    }
+
+    /// Has each function written to [`Artifact::pass_log`](crate::Artifact::pass_log) after each run of
+    /// a pass.
+    #[must_use]
+    pub fn with_dump_after(mut self, pass: Pass) -> Self {
+        self.passes.dumped.push(pass);
+        self
+    }
+
     /// The level of optimisation.
     pub fn level(&self) -> Level {
         self.code.level
@@ -94,6 +111,7 @@ impl Options {
             level: self.code.level,
             placement: self.code.placement,
             keeps_locations: self.code.keeps_locations(),
+            controls: self.passes.clone(),
         }
     }
 
@@ -129,6 +147,12 @@ impl Options {
         /// Whether each function is checked for values that are used where they may be undefined.
         /// A front end that is known to be right saves some time without it.
         with_verification, verify: bool;
+        /// How many runs of passes the optimiser makes before it leaves out the rest. The last one is
+        /// named in [`Artifact::pass_log`](crate::Artifact::pass_log), so a search over this number finds
+        /// the run that breaks a program.
+        with_pass_limit, passes.limit: Option<u64>;
+        /// Whether [`Artifact::pass_timings`](crate::Artifact::pass_timings) is filled in.
+        with_pass_timings, passes.is_timed: bool;
         /// The name of the main source file, for the object's symbol table.
         with_source_name, code.source_name: String;
     }

@@ -12,6 +12,7 @@ mod header_cache;
 mod inline_assembly;
 mod layout;
 mod outputs;
+mod passes;
 mod project;
 mod runtime;
 mod shared_libraries;

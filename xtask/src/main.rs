@@ -23,6 +23,7 @@ Usage: cargo xtask CHORE
   run FILE [FLAG...]     Build cxxlift; compile FILE with it (-O1 -std=c++20, then the flags); run it
   test [ARGUMENT...]     Run the tests; the arguments go to `cargo test`
   bless [TEXT]           Record the expected output of the fixtures with TEXT in their names
+  bless-passes           Record the expected IR in the tests of the optimiser's passes
   conform --cxx A --cxx B
                          Run the conformance suite on two compilers, each a command with any flags.
                          The name `cxxlift` means the one in this checkout
@@ -44,6 +45,7 @@ fn main() -> ExitCode {
         "run" => run(arguments.collect()),
         "test" => test(arguments.collect()),
         "bless" => bless(&arguments.next().unwrap_or_default().to_string_lossy()),
+        "bless-passes" => bless_passes(),
         "conform" => conform(Parser::from_args(arguments)),
         "bench" => bench(Parser::from_args(arguments)),
         "setup" => packages::install(Purpose::Test),
@@ -110,6 +112,11 @@ fn bless(filter: &str) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn bless_passes() -> Result<()> {
+    let test = ["test", "--package", "cxxlift-optimise", "--test", "passes"];
+    succeed(cargo().args(test).env("CXXLIFT_BLESS", "1"))
 }
 
 fn conform(mut parser: Parser) -> Result<()> {

@@ -86,6 +86,11 @@ pub struct Adjustment {
 }
 
 impl Adjustment {
+    /// An adjustment with these two parts.
+    pub fn new(fixed: Offset, from_vtable: Option<Offset>) -> Self {
+        Self { fixed, from_vtable }
+    }
+
     /// The part that is known statically.
     pub fn fixed(self) -> Offset {
         self.fixed

@@ -123,6 +123,15 @@ impl Cfg {
         &self.predecessors(block)[self.entries(block).len()..]
     }
 
+    /// The edge to a block that has no other.
+    #[inline]
+    pub fn sole_predecessor(&self, block: BlockId) -> Option<Incoming> {
+        match self.predecessors(block) {
+            &[only] => Some(only),
+            _ => None,
+        }
+    }
+
     /// The edges to a block from reachable ones, in the order of their sources.
     #[inline]
     pub fn predecessors(&self, block: BlockId) -> &[Incoming] {

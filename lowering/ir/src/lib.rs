@@ -21,14 +21,33 @@ macro_rules! ids {
     )*};
 }
 
+/// Declares an enum whose variants are written in text by their names.
+macro_rules! named {
+    ($(#[$outer:meta])* pub enum $name:ident { $($(#[$doc:meta])* $variant:ident,)* }) => {
+        $(#[$outer])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum $name { $($(#[$doc])* $variant,)* }
+
+        impl $name {
+            pub(crate) fn named(name: &str) -> Option<Self> {
+                match name {
+                    $(stringify!($variant) => Some(Self::$variant),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
 mod body;
 pub mod cfg;
 mod goals;
+pub mod interpret;
 mod op;
 mod packed;
-pub mod print;
 mod program;
 mod signature;
+pub mod text;
 mod variables;
 pub mod verify;
 mod workers;

@@ -118,132 +118,141 @@ pub enum Recorded {
     FrameSize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Unary {
-    Neg,
-    Not,
-    /// These three give the operand's type. Counting the zeros of 0 gives the width.
-    PopCount,
-    LeadingZeros,
-    TrailingZeros,
-    SwapBytes,
-    /// The bytes from an address to the end of its object, or all ones if the optimiser cannot tell.
-    ObjectSize,
-    /// 1 if the optimiser finds the integer to be a constant, and otherwise 0.
-    IsConstant,
-    FNeg,
-    FAbs,
-    /// Only for `F32`, `F64` and their vectors.
-    Sqrt,
+named! {
+    pub enum Unary {
+        Neg,
+        Not,
+        /// These three give the operand's type. Counting the zeros of 0 gives the width.
+        PopCount,
+        LeadingZeros,
+        TrailingZeros,
+        SwapBytes,
+        /// The bytes from an address to the end of its object, or all ones if the optimiser cannot tell.
+        ObjectSize,
+        /// 1 if the optimiser finds the integer to be a constant, and otherwise 0.
+        IsConstant,
+        FNeg,
+        FAbs,
+        /// Only for `F32`, `F64` and their vectors.
+        Sqrt,
+    }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Binary {
-    Add,
-    Sub,
-    Mul,
-    /// The high half of the product of two `I64`s.
-    SMulHigh,
-    UMulHigh,
-    SDiv,
-    UDiv,
-    SRem,
-    URem,
-    And,
-    Or,
-    Xor,
-    Shl,
-    UShr,
-    SShr,
-    RotateLeft,
-    RotateRight,
-    FAdd,
-    FSub,
-    FMul,
-    FDiv,
+named! {
+    pub enum Binary {
+        Add,
+        Sub,
+        Mul,
+        /// The high half of the product of two `I64`s.
+        SMulHigh,
+        UMulHigh,
+        SDiv,
+        UDiv,
+        SRem,
+        URem,
+        And,
+        Or,
+        Xor,
+        Shl,
+        UShr,
+        SShr,
+        RotateLeft,
+        RotateRight,
+        FAdd,
+        FSub,
+        FMul,
+        FDiv,
+    }
 }
 
-/// `a > b` is recorded as `b < a`. With a NaN, only `FNe` and `FUnordered` hold.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Compare {
-    Eq,
-    Ne,
-    SLt,
-    SLe,
-    ULt,
-    ULe,
-    FEq,
-    FNe,
-    FLt,
-    FLe,
-    FUnordered,
+named! {
+    /// `a > b` is recorded as `b < a`. With a NaN, only `FNe` and `FUnordered` hold.
+    pub enum Compare {
+        Eq,
+        Ne,
+        SLt,
+        SLe,
+        ULt,
+        ULe,
+        FEq,
+        FNe,
+        FLt,
+        FLe,
+        FUnordered,
+    }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Overflow {
-    SAdd,
-    UAdd,
-    SSub,
-    USub,
-    SMul,
-    UMul,
+named! {
+    pub enum Overflow {
+        SAdd,
+        UAdd,
+        SSub,
+        USub,
+        SMul,
+        UMul,
+    }
 }
 
-/// A conversion to the instruction's type. A float out of an integer's range gives any value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Convert {
-    ZeroExtend,
-    SignExtend,
-    Truncate,
-    FloatResize,
-    SignedToFloat,
-    UnsignedToFloat,
-    FloatToSigned,
-    FloatToUnsigned,
-    /// Between any two scalars of one size.
-    Bits,
+named! {
+    /// A conversion to the instruction's type. A float out of an integer's range gives any value.
+    pub enum Convert {
+        ZeroExtend,
+        SignExtend,
+        Truncate,
+        FloatResize,
+        SignedToFloat,
+        UnsignedToFloat,
+        FloatToSigned,
+        FloatToUnsigned,
+        /// Between any two scalars of one size.
+        Bits,
+    }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Half {
-    Low,
-    High,
+named! {
+    pub enum Half {
+        Low,
+        High,
+    }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Access {
-    Plain,
-    /// A load of memory that never changes, such as a virtual table.
-    Invariant,
-    /// Never removed, split, merged or reordered with other such accesses.
-    Volatile,
-    /// An acquiring load or a releasing store of up to 64 bits. No access moves across it.
-    Atomic,
-    /// The same, sequentially consistent.
-    Sequential,
+named! {
+    pub enum Access {
+        Plain,
+        /// A load of memory that never changes, such as a virtual table.
+        Invariant,
+        /// Never removed, split, merged or reordered with other such accesses.
+        Volatile,
+        /// An acquiring load or a releasing store of up to 64 bits. No access moves across it.
+        Atomic,
+        /// The same, sequentially consistent.
+        Sequential,
+    }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Update {
-    Exchange,
-    Add,
-    Sub,
-    And,
-    Or,
-    Xor,
-    Nand,
-    SMin,
-    SMax,
-    UMin,
-    UMax,
+named! {
+    pub enum Update {
+        Exchange,
+        Add,
+        Sub,
+        And,
+        Or,
+        Xor,
+        Nand,
+        SMin,
+        SMax,
+        UMin,
+        UMax,
+    }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Fence {
-    /// Stops the compiler from moving accesses, and is no instruction.
-    Compiler,
-    /// Stops the processor too.
-    Processor,
+named! {
+    pub enum Fence {
+        /// Stops the compiler from moving accesses, and is no instruction.
+        Compiler,
+        /// Stops the processor too.
+        Processor,
+    }
 }
 
 impl Op {

@@ -103,6 +103,8 @@ pub enum SymbolName {
     Label(&'static str),
     /// An internal symbol that is named after an entity, with a suffix.
     Part(Entity, &'static str),
+    /// The name that the symbol had in the text that it was read from.
+    Parsed(Box<str>),
     /// An internal symbol that needs no name.
     Anonymous,
 }

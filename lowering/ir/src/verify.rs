@@ -3,7 +3,7 @@
 //! Only what the entry reaches is checked. Ids are trusted to be within their tables.
 
 use super::cfg::{Cfg, Dominators};
-use super::print::{describe_exit, describe_inst};
+use super::text::{describe_exit, describe_inst};
 use super::{
     Access, Binary, BlockId, Body, Call, Clause, Compare, Convert, EntityRef, Exit, Op, PrimaryMap,
     Scalar, ScopeId, Signature, SignatureId, Throws, Unary, Value,

@@ -16,6 +16,9 @@ pub struct Workers {
 }
 
 impl Workers {
+    /// Does each job on the calling thread.
+    pub const ONE: Self = Self { threads: 1 };
+
     pub fn new(limit: Option<NonZeroUsize>) -> Self {
         let limit = limit.or_else(|| thread::available_parallelism().ok());
         let threads = limit.map_or(1, NonZeroUsize::get);

@@ -3,6 +3,7 @@
 //! There are no use lists. A pass that replaces a value only notes the fact, and `simplify` or
 //! `compact` later rewrites the uses. Floating values are interned, so that equal ones have one id.
 
+use cxxlift_ir::cfg::Cfg;
 use cxxlift_ir::{
     Access, BlockId, Body, Call, Edge, EntityRef, Exit, Inst, Op, Scalar, Site, SymbolId, Value,
 };
@@ -117,6 +118,16 @@ impl<'a> Editor<'a> {
         exit_operands_mut(self.body, block, |operand| {
             *operand = tables.resolve(*operand)
         });
+    }
+
+    /// Brings every operand in the reachable blocks up to date.
+    pub fn resolve_all(&mut self, cfg: &Cfg) {
+        for &id in cfg.order() {
+            for index in 0..self.body.blocks[id].insts.len() {
+                self.resolve_inst(self.body.blocks[id].insts[index]);
+            }
+            self.resolve_exit(id);
+        }
     }
 
     /// Appends an instruction that gives a value.
@@ -243,4 +254,29 @@ pub(crate) fn is_pure(op: Op) -> bool {
                 ..
             }
     )
+}
+
+/// Removes the parameters that `is_kept` rejects, with their arguments, from the marked blocks.
+pub(crate) fn retain_parameters(
+    editor: &mut Editor,
+    cfg: &Cfg,
+    is_marked: &[bool],
+    is_kept: impl Fn(&Editor, Value) -> bool,
+) {
+    for &from in cfg.order() {
+        for index in 0..editor.body.blocks[from].edges.len() {
+            let edge = &mut editor.body.blocks[from].edges[index];
+            if is_marked[edge.to.index()] {
+                let (to, mut arguments) = (edge.to, std::mem::take(&mut edge.arguments));
+                let mut parameters = editor.body.blocks[to].parameters.iter();
+                arguments.retain(|_| parameters.next().is_some_and(|&p| is_kept(editor, p)));
+                editor.body.blocks[from].edges[index].arguments = arguments;
+            }
+        }
+    }
+    for &block in cfg.order().iter().filter(|block| is_marked[block.index()]) {
+        let mut parameters = std::mem::take(&mut editor.body.blocks[block].parameters);
+        parameters.retain(|parameter| is_kept(editor, *parameter));
+        editor.body.blocks[block].parameters = parameters;
+    }
 }

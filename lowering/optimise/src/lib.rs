@@ -1,15 +1,24 @@
-//! The optimiser: it inlines, turns slots into values, and drops what nothing needs.
+//! The optimiser: it inlines, turns stack slots into values, and drops what nothing needs.
 //!
 //! Unoptimised C++ spends its time in tiny calls and in temporaries. Cranelift's own optimiser removes
-//! neither, and is not used.
-//! So functions are simplified bottom-up (`schedule`), each once, and then inlined in that form.
-//! What is still referenced afterwards (`prune`) gets the passes that only machine code gains from.
-//! `pipeline` gives the order of the passes, each of which has a file of its own.
+//! neither, and is not used. Instead each function is simplified once, callees first, and is inlined
+//! in that form. Those that are still referred to afterwards get the passes that only machine code
+//! gains from.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `schedule` | The order of the functions |
+//! | `pipeline` | The order of the passes over one function |
+//! | `passes` | One pass in each file, and the table of them |
+//! | `analysis` | What the passes ask about a function or the program |
+//! | `transform` | Changes that several passes make, and the steps that are never left out |
+//! | `monitor` | Disabling, dumping, counting and timing passes |
 //!
 //! This crate is an internal part of `cxxlift-lowering`, and any release may change any of it.
 
 mod analysis;
 mod editor;
+mod monitor;
 mod passes;
 mod pipeline;
 mod schedule;
@@ -21,15 +30,18 @@ use std::mem;
 
 use cxxlift_abi::{Error, Model, Result};
 use cxxlift_ir::verify::verify;
-use cxxlift_ir::{Body, Definition, Level, Placement, Program, SymbolId, Workers};
+use cxxlift_ir::{Definition, Level, Placement, Program, SymbolId, Workers};
 
 use crate::analysis::call_graph::CallGraph;
 use crate::analysis::program_info::ProgramInfo;
-use crate::pipeline::Pipeline;
+use crate::monitor::Monitor;
+pub use crate::monitor::{Controls, Report};
+pub use crate::passes::Pass;
+use crate::pipeline::{Pipeline, Session};
 use crate::transform::prune;
 
 /// What the optimiser must know of how a program is compiled.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Options {
     /// How much it does.
     pub level: Level,
@@ -37,6 +49,8 @@ pub struct Options {
     pub placement: Placement,
     /// Whether instructions keep their source locations.
     pub keeps_locations: bool,
+    /// Which passes run, and what is reported of them.
+    pub controls: Controls,
 }
 
 /// Optimises a program in core form, and removes the definitions that need not be written.
@@ -45,12 +59,17 @@ pub fn run(
     model: &Model,
     options: &Options,
     workers: Workers,
-) -> Result<()> {
+) -> Result<Report> {
+    let monitor = Monitor::new(&options.controls, program, model);
+    let workers = match options.controls.need_one_thread() {
+        true => Workers::ONE,
+        false => workers,
+    };
     let mut graph = CallGraph::new(program);
     let waves = schedule::waves(program, &graph, options.level);
     let mut info = ProgramInfo::new(program, model, options, &graph);
     for wave in &waves {
-        for (function, summary) in each(&mut info, workers, wave, Pipeline::simplify)? {
+        for (function, summary) in each(&mut info, &monitor, workers, wave, |it| it.simplify())? {
             info.learn(function, summary);
         }
     }
@@ -61,7 +80,29 @@ pub fn run(
     if options.level != Level::O0 {
         let mut survivors = waves.concat();
         survivors.retain(|&function| info.body(function).is_some());
-        each(&mut info, workers, &survivors, Pipeline::finish)?;
+        each(&mut info, &monitor, workers, &survivors, |it| it.finish())?;
+    }
+    Ok(monitor.report())
+}
+
+/// Runs only these passes over each function, callees first, and removes no definition. This is how
+/// a pass is tested.
+pub fn run_passes(
+    program: &mut Program,
+    model: &Model,
+    options: &Options,
+    passes: &[Pass],
+) -> Result<()> {
+    let monitor = Monitor::new(&options.controls, program, model);
+    let graph = CallGraph::new(program);
+    let waves = schedule::waves(program, &graph, options.level);
+    let mut info = ProgramInfo::new(program, model, options, &graph);
+    for wave in &waves {
+        for (function, summary) in each(&mut info, &monitor, Workers::ONE, wave, |it| {
+            it.run_only(passes)
+        })? {
+            info.learn(function, summary);
+        }
     }
     Ok(())
 }
@@ -69,9 +110,10 @@ pub fn run(
 /// Transforms the bodies of functions in parallel. Meanwhile none of them can be seen by another.
 fn each<Output: Send>(
     info: &mut ProgramInfo,
+    monitor: &Monitor,
     workers: Workers,
     functions: &[SymbolId],
-    transform: fn(&mut Pipeline, &ProgramInfo, SymbolId, &mut Body) -> Output,
+    transform: impl Fn(Session) -> Output + Sync,
 ) -> Result<Vec<(SymbolId, Output)>> {
     let symbols = &mut info.program.symbols;
     let take = |&function: &SymbolId| (function, mem::take(&mut symbols[function].definition));
@@ -80,7 +122,7 @@ fn each<Output: Send>(
         let (function, Definition::Body(body)) = &mut job else {
             unreachable!("only bodies are scheduled")
         };
-        let output = transform(pipeline, info, *function, body);
+        let output = transform(pipeline.start(info, monitor, *function, body));
         let verdict = match cfg!(debug_assertions) {
             true => verify(body, &info.program.signatures),
             false => Ok(()),

@@ -4,10 +4,11 @@ use std::time::{Duration, Instant};
 
 use cxxlift_abi::{Error, Result};
 use cxxlift_backend as backend;
-use cxxlift_ir as ir;
 use cxxlift_ir::Workers;
+use cxxlift_ir::text::{Names, print};
 use cxxlift_itanium::mangle;
 
+use crate::Pass;
 use crate::module::{Module, complaints};
 
 /// What to make of a module.
@@ -28,6 +29,7 @@ pub struct Artifact {
     bytes: Vec<u8>,
     warnings: Vec<String>,
     timings: Vec<(&'static str, Duration)>,
+    passes: cxxlift_optimise::Report,
 }
 
 impl Artifact {
@@ -45,6 +47,17 @@ impl Artifact {
     /// The time that each phase took, in order.
     pub fn timings(&self) -> &[(&'static str, Duration)] {
         &self.timings
+    }
+
+    /// The time in each pass of the optimiser, summed over its threads, if
+    /// [`Options::with_pass_timings`](crate::Options::with_pass_timings) asked for it.
+    pub fn pass_timings(&self) -> &[(Pass, Duration)] {
+        &self.passes.times
+    }
+
+    /// The dumps that the options asked for, and where the limit on passes was reached.
+    pub fn pass_log(&self) -> &str {
+        &self.passes.log
     }
 }
 
@@ -77,11 +90,15 @@ impl Module {
             ..
         } = self;
         let workers = Workers::new(options.jobs);
-        cxxlift_optimise::run(&mut program, &model, &options.for_optimiser(), workers)?;
+        let passes =
+            cxxlift_optimise::run(&mut program, &model, &options.for_optimiser(), workers)?;
         let mut warnings = complaints::report(&program, &model, &complaints)?;
         lap("optimise");
         let bytes = match output {
-            Output::Ir => ir::print::print(&program, |entity| mangle(&model, entity))?.into_bytes(),
+            Output::Ir => {
+                let names = Names::new(&program, |entity| mangle(&model, entity).ok());
+                print(&program, &names).into_bytes()
+            }
             Output::Clif => backend::print_clif(&program, &model, &options.code)?.into_bytes(),
             Output::Object => {
                 let compiled = backend::compile(&program, &model, &options.code, workers)?;
@@ -101,6 +118,7 @@ impl Module {
             bytes,
             warnings,
             timings,
+            passes,
         })
     }
 }

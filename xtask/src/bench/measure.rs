@@ -171,5 +171,7 @@ pub fn phases(cxxlift: &Compiler, program: &Program) -> Result<Vec<(String, Stri
         let (name, _) = rest.trim_end().rsplit_once(' ')?;
         (name.trim() != "total").then(|| (name.trim().to_owned(), share.to_owned()))
     };
-    Ok(report.lines().skip(1).filter_map(phase).collect())
+    // The indented rows are passes, within a phase.
+    let rows = report.lines().skip(1).filter(|row| !row.starts_with(' '));
+    Ok(rows.filter_map(phase).collect())
 }

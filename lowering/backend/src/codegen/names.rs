@@ -12,6 +12,7 @@ pub(crate) fn name_of(symbol: &Symbol, model: &Model) -> Result<String> {
         SymbolName::Entity(entity) => mangle(model, entity),
         SymbolName::Part(entity, suffix) => Ok(mangle(model, entity)? + suffix),
         SymbolName::Label(label) => Ok((*label).to_owned()),
+        SymbolName::Parsed(name) => Ok(name.to_string()),
         SymbolName::Anonymous => Ok(".Lanonymous".to_owned()),
     }
 }
@@ -34,7 +35,9 @@ pub fn blame(error: Error, symbol: &Symbol, model: &Model) -> Error {
 pub(super) fn describe(target: Target, program: &Program, model: &Model) -> Result<String> {
     match target {
         Target::Symbol(id) => match &program.symbols[id].name {
-            SymbolName::Entity(_) | SymbolName::Part(..) => name_of(&program.symbols[id], model),
+            SymbolName::Entity(_) | SymbolName::Part(..) | SymbolName::Parsed(_) => {
+                name_of(&program.symbols[id], model)
+            }
             SymbolName::Label(label) => Ok(format!("{label}_{id:?}")),
             SymbolName::Anonymous => Ok(format!("{id:?}")),
         },

@@ -7,6 +7,7 @@ use std::num::NonZeroUsize;
 use std::process::Command;
 
 use cxxlift_abi::{Align, Bytes, Model};
+use cxxlift_ir::text::{Names, parse, print};
 use cxxlift_ir::verify::verify;
 use cxxlift_ir::{
     Access, Binary, BlockId, Body, Compare, Convert, Definition, Exit, Half, Inst, Lane, Level, Op,
@@ -240,6 +241,13 @@ fn every_operation_compiles_for_baseline_processors() {
             assert!(!is_later, "{mnemonic} is not in SSE2");
         }
     }
+}
+
+#[test]
+fn every_operation_can_be_read_back_from_text() {
+    let text = |program: &Program| print(program, &Names::new(program, |_| None));
+    let printed = text(&every_operation());
+    assert!(text(&parse(&printed).unwrap()) == printed);
 }
 
 #[test]

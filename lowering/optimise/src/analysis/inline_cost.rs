@@ -1,4 +1,4 @@
-//! Which calls are worth inlining, and the summary of a function that this is judged by.
+//! Which calls are worth inlining.
 //!
 //! Every inlined instruction costs time in Cranelift, which is most of the back end's. So the
 //! limits are low, except in loops and where the function's own copy goes away in return.
@@ -7,19 +7,15 @@ use std::cell::OnceCell;
 
 use cxxlift_abi::{Bytes, Inlining, Linkage};
 use cxxlift_ir::cfg::Cfg;
-use cxxlift_ir::{
-    BlockId, Call, Clause, EntityRef, Exit, Level, Op, Parameter, SymbolId, Throws, Value,
-};
+use cxxlift_ir::{BlockId, Call, EntityRef, Exit, Level, Op, Parameter, SymbolId, Value};
 
-use crate::analysis::alias::{Base, Effect};
 use crate::analysis::cold::Cold;
 use crate::analysis::loops::Loops;
-use crate::analysis::program_info::{Summary, Users};
+use crate::analysis::program_info::Users;
+use crate::analysis::size::{CALLER_SIZE, block_size, inst_size};
+use crate::analysis::summary::Summary;
 use crate::editor::Editor;
-use crate::passes::inline::Choice;
 
-/// The size of a call without its arguments.
-const CALL_SIZE: u32 = 4;
 /// How much larger than the call a callee may be, even on a cold path or in a huge caller.
 const FREE_GROWTH: u32 = 3;
 /// How much larger it may be on a cold path, if that lets a slot be promoted.
@@ -35,19 +31,27 @@ const LOOP_BONUS: u32 = 60;
 const ARGUMENT_BONUS: u32 = 8;
 /// The largest function that is inlined into its only caller.
 const SOLE_CALLEE_SIZE: u32 = 300;
-/// Beyond this size a caller takes only free growth. Register allocation is worse than linear.
-const CALLER_SIZE: u32 = 2500;
 /// The largest frame that is added to a caller's, which may be recursive.
 const CALLEE_FRAME: Bytes = Bytes::new(1024);
 /// The most clauses that a call may have and still hand to the calls in its callee.
 const CLAUSES: usize = 32;
 
+/// A call that is to be inlined.
+#[derive(Clone, Copy)]
+pub(crate) struct Choice {
+    pub block: BlockId,
+    pub call: Value,
+    /// Its body is compact.
+    pub callee: SymbolId,
+}
+
 /// Which calls may be inlined.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Candidates {
     /// Those of `always_inline` functions.
     Forced,
     /// Any, in a body as it was recorded.
+    #[default]
     Recorded,
     /// Any, in a body that may hold calls from inlined code.
     Exposed,
@@ -226,69 +230,4 @@ fn allowance(editor: &Editor, call: &Call, callee: SymbolId, is_in_loop: bool) -
         + u32::from(is_hinted) * HINT_BONUS
         + u32::from(is_in_loop) * LOOP_BONUS
         + known.count().min(4) as u32 * ARGUMENT_BONUS
-}
-
-fn inst_size(editor: &Editor, value: Value) -> u32 {
-    match editor.op(value) {
-        Op::Call(call) => CALL_SIZE + editor.body.calls[call].arguments.len() as u32,
-        Op::Copy { size, .. } | Op::Fill { size, .. } => 1 + (size / 16).min(CALL_SIZE),
-        _ => 1,
-    }
-}
-
-/// How much a function may still grow by anything but free inlining.
-pub(crate) fn room_to_grow(editor: &Editor, cfg: &Cfg) -> u32 {
-    let sizes = cfg.order().iter().map(|&block| block_size(editor, block));
-    CALLER_SIZE.saturating_sub(sizes.fold(0, u32::saturating_add))
-}
-
-pub(crate) fn block_size(editor: &Editor, block: BlockId) -> u32 {
-    let block = &editor.body.blocks[block];
-    let insts = block.insts.iter().map(|&value| inst_size(editor, value));
-    let exit = match block.exit {
-        Exit::Resume(..) | Exit::Terminate(_) => CALL_SIZE,
-        _ => block.edges.len() as u32,
-    };
-    insts.sum::<u32>() + exit
-}
-
-pub(crate) fn summarise(editor: &Editor, cfg: &Cfg, cold: &Cold) -> Summary {
-    let (body, info) = (&*editor.body, editor.info);
-    let mut summary = Summary::default();
-    let is_forced = info.symbol(editor.function).traits.inlining == Inlining::Always;
-    // The name of a function that is only here to be inlined means the library's.
-    let is_ours = info.symbol(editor.function).linkage != Linkage::AvailableExternally;
-    for &id in cfg.order() {
-        let block = &body.blocks[id];
-        let size = block_size(editor, id);
-        summary.size = summary.size.saturating_add(size);
-        summary.hot_size = summary
-            .hot_size
-            .saturating_add(if cold.is_cold(id) { 0 } else { size });
-        summary.may_return |= matches!(block.exit, Exit::Return(_));
-        summary.may_throw |= matches!(block.exit, Exit::Resume(..));
-        let is_all_caught =
-            matches!(&block.exit, Exit::Invoke(c) if c.clauses.contains(&Clause::Any));
-        for &value in &block.insts {
-            summary.may_write |= match editor.effect(value) {
-                Effect::None => false,
-                Effect::Writes(place) => !matches!(place.base, Base::Slot(_)),
-                Effect::Anything => true,
-            };
-            let asks_for_frame = matches!(editor.op(value), Op::FrameAddress | Op::ReturnAddress);
-            // Its caller would have to pay for a frame that moves, even on other paths.
-            let moves_frame = matches!(editor.op(value), Op::Allocate(_));
-            summary.needs_frame |= (asks_for_frame || moves_frame) && !is_forced
-                || matches!(editor.op(value), Op::VaStart(_));
-            if let Some(call) = editor.call(value) {
-                let is_recursive = info.callee(body, call) == Some(editor.function);
-                let is_caught = is_all_caught && editor.invoked(id) == Some(value);
-                summary.is_recursive |= is_recursive;
-                summary.needs_frame |= info.traits(body, call).returns_twice;
-                summary.may_throw |=
-                    call.throws == Throws::Propagates && !is_caught && !(is_recursive && is_ours);
-            }
-        }
-    }
-    summary
 }

@@ -1,11 +1,114 @@
 //! What can be found out about a function or a program. Nothing here changes either.
+//!
+//! [`Analyses`] holds those that several passes use. It is the only place that computes them, and
+//! [`Analyses::invalidate`] is the only way in which they are dropped. The algorithms for the
+//! control-flow graph and for dominators are in `cxxlift_ir::cfg`, because the verifier needs them too.
 
 pub(crate) mod alias;
 pub(crate) mod call_graph;
 pub(crate) mod cold;
 pub(crate) mod conditions;
 pub(crate) mod inline_cost;
+pub(crate) mod library;
+pub(crate) mod liveness;
 pub(crate) mod loops;
 pub(crate) mod phi_placement;
 pub(crate) mod program_info;
+pub(crate) mod size;
 pub(crate) mod slot_pieces;
+pub(crate) mod summary;
+
+use cxxlift_ir::Body;
+use cxxlift_ir::cfg::{Cfg, Dominators};
+
+use self::cold::Cold;
+use self::liveness::LiveOut;
+use self::loops::{Loops, has_cycle};
+use crate::editor::Editor;
+
+/// The analyses of the function that is being optimised. Their buffers serve the next one too.
+#[derive(Default)]
+pub(crate) struct Analyses {
+    cfg: Cfg,
+    dominators: Dominators,
+    has_dominators: bool,
+    loops: Loops,
+    has_loops: bool,
+    cold: Cold,
+    live_out: LiveOut,
+}
+
+/// A function's control flow.
+#[derive(Clone, Copy)]
+pub(crate) struct Shape<'a> {
+    pub cfg: &'a Cfg,
+    pub dominators: &'a Dominators,
+    /// `None` if the function has no cycle.
+    pub loops: Option<&'a Loops>,
+}
+
+impl Analyses {
+    /// Says that the body's blocks or edges have changed. Every pass needs the graph, so that is
+    /// computed at once, and the rest when it is asked for.
+    pub fn invalidate(&mut self, body: &Body) {
+        self.cfg.compute(body);
+        (self.has_dominators, self.has_loops) = (false, false);
+    }
+
+    pub fn cfg(&self) -> &Cfg {
+        &self.cfg
+    }
+
+    pub fn dominators(&mut self) -> (&Cfg, &Dominators) {
+        if !std::mem::replace(&mut self.has_dominators, true) {
+            self.dominators.compute(&self.cfg);
+        }
+        (&self.cfg, &self.dominators)
+    }
+
+    pub fn shape(&mut self, body: &Body) -> Shape<'_> {
+        self.dominators();
+        let has_loops = self.find_loops(body);
+        let (cfg, dominators) = (&self.cfg, &self.dominators);
+        let loops = has_loops.then_some(&self.loops);
+        Shape {
+            cfg,
+            dominators,
+            loops,
+        }
+    }
+
+    /// For a pass that has work only in a function with a cycle.
+    pub fn loops(&mut self, body: &Body) -> Option<(&Cfg, &Dominators, &Loops)> {
+        (self.find_loops(body)).then_some((&self.cfg, &self.dominators, &self.loops))
+    }
+
+    /// Tells whether there is a cycle.
+    fn find_loops(&mut self, body: &Body) -> bool {
+        if !self.has_loops && has_cycle(&self.cfg) {
+            self.dominators();
+            (self.loops).compute(body.blocks.len(), &self.cfg, &self.dominators);
+            self.has_loops = true;
+        }
+        self.has_loops
+    }
+
+    /// The cold blocks. They depend on instructions too, so they are found anew each time.
+    pub fn cold(&mut self, editor: &Editor) -> (&Cfg, &Cold) {
+        self.cold.compute(editor, &self.cfg);
+        (&self.cfg, &self.cold)
+    }
+
+    /// How often blocks run: the cold ones, and the loops if there is a cycle.
+    pub fn frequencies(&mut self, editor: &Editor) -> (&Cfg, &Cold, Option<&Loops>) {
+        let has_loops = self.find_loops(editor.body);
+        self.cold(editor);
+        (&self.cfg, &self.cold, has_loops.then_some(&self.loops))
+    }
+
+    /// The values that other blocks use. Like the cold blocks, they are found anew each time.
+    pub fn live_out(&mut self, body: &Body) -> (&Cfg, &LiveOut) {
+        self.live_out.compute(body, &self.cfg);
+        (&self.cfg, &self.live_out)
+    }
+}

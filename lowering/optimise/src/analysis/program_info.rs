@@ -1,6 +1,6 @@
 //! What the passes may assume about the rest of the program.
 
-use cxxlift_abi::{Bytes, Linkage, Model, Visibility};
+use cxxlift_abi::{Linkage, Model, Visibility};
 use cxxlift_ir::{
     Body, Call, Data, Definition, EntityRef, Mutability, Op, Placement, Program, Scalar, Symbol,
     SymbolId, Traits,
@@ -9,24 +9,8 @@ use cxxlift_itanium::ReferenceKind;
 
 use crate::Options;
 use crate::analysis::call_graph::{CallGraph, Reference};
-use crate::transform::fold::library::Routine;
-
-/// What simplifying a function has shown.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Summary {
-    /// Roughly, its number of machine instructions.
-    pub size: u32,
-    /// The part of `size` that is not cold.
-    pub hot_size: u32,
-    pub frame_size: Bytes,
-    /// Whether it does something that needs a frame of its own.
-    pub needs_frame: bool,
-    pub is_recursive: bool,
-    pub may_throw: bool,
-    pub may_return: bool,
-    /// Whether it may change memory outside its frame, or synchronise with another thread.
-    pub may_write: bool,
-}
+use crate::analysis::library::Routine;
+use crate::analysis::summary::Summary;
 
 /// Who uses a function, as the program was recorded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

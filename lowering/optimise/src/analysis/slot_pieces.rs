@@ -33,7 +33,7 @@ pub(crate) struct Piece {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum State {
     Unseen,
-    /// Its bytes start at this index of `Cuts::bytes`, and one more follows them.
+    /// Its bytes start at this index of `SlotPieces::bytes`, and one more follows them.
     Candidate(usize),
     Stays,
 }
@@ -47,7 +47,7 @@ struct Byte {
     piece: u32,
 }
 
-/// Bytes of a candidate, as indices of `Cuts::bytes`.
+/// Bytes of a candidate, as indices of `SlotPieces::bytes`.
 #[derive(Clone, Copy)]
 struct Span {
     slot: SlotId,

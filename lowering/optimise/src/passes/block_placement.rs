@@ -1,4 +1,12 @@
-//! Keeps the blocks of each loop together.
+//! Block placement: keeps the blocks of each loop together.
+//!
+//! ```text
+//! Before                            After
+//! b1: Branch v0, b3, b2             b1: v1 = Eq v0, 0
+//!                                       Branch v1, b2, b3
+//! b3: Return                        b2: Jump b1
+//! b2: Jump b1                       b3: Return
+//! ```
 //!
 //! Blocks are laid out in reverse postorder, with edge 0 of a branch before edge 1. So the edge that
 //! stays in a loop becomes edge 0. The one that leaves gets a block of its own, or else the moves
@@ -6,13 +14,16 @@
 
 use std::mem;
 
-use cxxlift_ir::cfg::Cfg;
 use cxxlift_ir::{Compare, Exit, Op, Scalar};
 
-use crate::analysis::loops::Loops;
+use crate::analysis::Analyses;
 use crate::editor::{Cursor, Editor};
 
-pub(crate) fn run(editor: &mut Editor, cfg: &Cfg, loops: &Loops) {
+/// Tells whether anything may have changed.
+pub(crate) fn run(editor: &mut Editor, analyses: &mut Analyses) -> bool {
+    let Some((cfg, _, loops)) = analyses.loops(editor.body) else {
+        return false;
+    };
     for &id in cfg.order() {
         let block = &editor.body.blocks[id];
         let (Some(header), &Exit::Branch(test)) = (loops.innermost(id), &block.exit) else {
@@ -36,4 +47,5 @@ pub(crate) fn run(editor: &mut Editor, cfg: &Cfg, loops: &Loops) {
             editor.jump(way, edge);
         }
     }
+    true
 }

@@ -1,19 +1,29 @@
-//! Moves the instructions that all successors of a block start with into that block.
+//! Code hoisting: moves the instructions that all successors of a block start with into that block.
+//!
+//! ```text
+//! Before                            After
+//! b0: Branch v0, b1, b2             b0: v2 = Load [v1]
+//!                                       Branch v0, b1, b2
+//! b1: v2 = Load [v1]                b1: Return v2
+//!     Return v2
+//! b2: v3 = Load [v1]                b2: Jump b3(v2)
+//!     Jump b3(v3)
+//! ```
 //!
 //! A visitor that does the same for each alternative of a variant thus loses its switch.
 
-use cxxlift_ir::cfg::Cfg;
 use cxxlift_ir::{BlockId, Exit, Value};
 
+use crate::analysis::Analyses;
 use crate::editor::Editor;
-use crate::passes::jump_threading::sole_predecessor;
 
 /// Tells whether anything changed.
-pub(crate) fn run(editor: &mut Editor, cfg: &Cfg) -> bool {
+pub(crate) fn run(editor: &mut Editor, analyses: &Analyses) -> bool {
+    let cfg = analyses.cfg();
     let mut is_changed = false;
     for &id in cfg.order() {
         let block = &editor.body.blocks[id];
-        let is_own = |to| sole_predecessor(cfg, to).is_some();
+        let is_own = |to| cfg.sole_predecessor(to).is_some();
         let is_choice = matches!(block.exit, Exit::Branch(_) | Exit::Switch(..));
         if !is_choice || !block.edges.iter().all(|edge| is_own(edge.to)) {
             continue;

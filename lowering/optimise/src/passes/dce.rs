@@ -1,10 +1,17 @@
-//! Removes the instructions and block parameters that no effect depends on.
+//! Dead code elimination: removes the instructions and block parameters that no effect depends on.
+//!
+//! ```text
+//! Before                            After
+//! v1 = Load [v0]                    Return v0
+//! v2 = Add v1, 1
+//! Return v0
+//! ```
 
 use cxxlift_ir::cfg::Cfg;
 use cxxlift_ir::{Access, BlockId, EntityRef, Op, Value};
 
-use crate::editor::{Editor, is_pure};
-use crate::passes::simplify::retain_parameters;
+use crate::analysis::Analyses;
+use crate::editor::{Editor, is_pure, retain_parameters};
 use crate::reset;
 
 #[derive(Default)]
@@ -30,7 +37,9 @@ fn is_removable(op: Op) -> bool {
 }
 
 impl Dce {
-    pub fn run(&mut self, editor: &mut Editor, cfg: &Cfg) {
+    /// Tells nothing of what changed, since that never gives another pass more to do.
+    pub fn run(&mut self, editor: &mut Editor, analyses: &Analyses) {
+        let cfg = analyses.cfg();
         self.mark(editor, cfg);
         let is_live = |value: &Value| self.is_live[value.index()];
         reset(&mut self.is_shrunk, editor.body.blocks.len(), false);

@@ -1,17 +1,24 @@
-//! Turns division by a constant into multiplication by its reciprocal.
+//! Strength reduction of division: multiplies by the reciprocal of a constant divisor.
+//!
+//! ```text
+//! Before                            After
+//! v1 = UDiv v0, 10                  v2 = UMulHigh v0, 0xcccccccccccccccd
+//!                                   v1 = UShr v2, 3
+//! ```
 //!
 //! See Granlund and Montgomery, "Division by Invariant Integers using Multiplication" (1994).
 
 use std::mem;
 
-use cxxlift_ir::cfg::Cfg;
 use cxxlift_ir::{Binary, Convert, Op, Scalar, Value};
 
+use crate::analysis::Analyses;
 use crate::editor::{Cursor, Editor};
 use crate::transform::fold::evaluate::{mask, signed, width};
 
 /// Tells whether anything changed.
-pub(crate) fn run(editor: &mut Editor, cfg: &Cfg) -> bool {
+pub(crate) fn run(editor: &mut Editor, analyses: &Analyses) -> bool {
+    let cfg = analyses.cfg();
     let mut is_changed = false;
     for &block in cfg.order() {
         let mut insts = editor.body.blocks[block].insts.iter();

@@ -1,13 +1,19 @@
-//! Removes the writes that nothing can read, within each block.
+//! Dead store elimination: removes the writes that nothing can read, within each block.
+//!
+//! ```text
+//! Before                            After
+//! Store [v0], 1
+//! Store [v0], 2                     Store [v0], 2
+//! ```
 //!
 //! A write is dead if the same bytes are written again first, or if they are in a slot and the
 //! function ends first.
 
 use std::mem;
 
-use cxxlift_ir::cfg::Cfg;
 use cxxlift_ir::{Access, Exit, Op, Scalar, SlotId, Value};
 
+use crate::analysis::Analyses;
 use crate::analysis::alias::{Base, Effect, Place};
 use crate::editor::{Editor, is_pure};
 use crate::transform::debug_bindings;
@@ -28,7 +34,8 @@ pub(crate) struct Dse {
 
 impl Dse {
     /// Tells whether anything changed.
-    pub fn run(&mut self, editor: &mut Editor, cfg: &Cfg) -> bool {
+    pub fn run(&mut self, editor: &mut Editor, analyses: &Analyses) -> bool {
+        let cfg = analyses.cfg();
         let mut is_changed = false;
         for &id in cfg.order() {
             let block = &mut editor.body.blocks[id];

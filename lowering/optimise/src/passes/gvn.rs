@@ -1,4 +1,13 @@
-//! Reuses what is known already, in one walk down the dominator tree.
+//! Global value numbering: reuses what is known already, in one walk down the dominator tree.
+//!
+//! ```text
+//! Before                            After
+//! v2 = Mul v1, v1                   v2 = Mul v1, v1
+//! Store [v0], v2                    Store [v0], v2
+//! v3 = Mul v1, v1
+//! v4 = Load [v0]
+//! Return v3, v4                     Return v2, v2
+//! ```
 //!
 //! A pure instruction is replaced by an equal one that dominates it, a test by the outcome of an
 //! earlier one, and a load by what was stored or loaded there. The last also resolves virtual calls:
@@ -7,13 +16,14 @@
 use std::mem;
 use std::ops::Range;
 
-use cxxlift_ir::cfg::{Cfg, Dominators};
+use cxxlift_ir::cfg::Dominators;
 use cxxlift_ir::{Access, BlockId, Convert, EntityRef, Exit, Op, Scalar, Value};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::alias::{Effect, LoopWrites, Place};
 use crate::analysis::conditions::{Question, consequences};
-use crate::analysis::loops::{Loops, closes_cycle};
+use crate::analysis::loops::closes_cycle;
+use crate::analysis::{Analyses, Shape};
 use crate::editor::{Editor, clear, is_pure};
 use crate::reset;
 use crate::transform::fold::evaluate::{is_word, mask};
@@ -34,14 +44,6 @@ struct Fact {
     content: Content,
 }
 
-/// The analyses that the walk rests on. `loops` is up to date if there is a cycle.
-#[derive(Clone, Copy)]
-pub(crate) struct Shape<'a> {
-    pub cfg: &'a Cfg,
-    pub dominators: &'a Dominators,
-    pub loops: Option<&'a Loops>,
-}
-
 #[derive(Default)]
 pub(crate) struct Gvn {
     /// Each entry holds in the blocks that its block dominates.
@@ -59,7 +61,8 @@ pub(crate) struct Gvn {
 
 impl Gvn {
     /// Tells whether anything changed.
-    pub fn run(&mut self, editor: &mut Editor, shape: Shape) -> bool {
+    pub fn run(&mut self, editor: &mut Editor, analyses: &mut Analyses) -> bool {
+        let shape = analyses.shape(editor.body);
         clear(&mut self.computed);
         clear(&mut self.answers);
         self.saved.clear();

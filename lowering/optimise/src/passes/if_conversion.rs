@@ -1,5 +1,12 @@
 //! If-conversion: a branch that only chooses between a few cheap values becomes a `Select`.
 //!
+//! ```text
+//! Before                            After
+//! b0: Branch v0, b1, b2(v2)         b0: v3 = Add v1, 1
+//! b1: v3 = Add v1, 1                    v4 = Select v0, v3, v2
+//!     Jump b2(v3)                       Jump b2(v4)
+//! ```
+//!
 //! Such a branch often depends on data and cannot be predicted, as in a binary search or a heap.
 
 use std::mem;
@@ -7,8 +14,8 @@ use std::mem;
 use cxxlift_ir::cfg::Cfg;
 use cxxlift_ir::{Binary, BlockId, Compare, Convert, Edge, Exit, Op, Scalar, Value};
 
+use crate::analysis::Analyses;
 use crate::editor::{Cursor, Editor};
-use crate::passes::jump_threading::sole_predecessor;
 use crate::transform::fold::evaluate::is_word;
 
 /// The most instructions that are made unconditional, and the most values that are chosen.
@@ -24,7 +31,8 @@ struct Side<'a> {
 }
 
 /// Tells whether anything changed.
-pub(crate) fn run(editor: &mut Editor, cfg: &Cfg) -> bool {
+pub(crate) fn run(editor: &mut Editor, analyses: &Analyses) -> bool {
+    let cfg = analyses.cfg();
     let mut is_changed = false;
     for &block in cfg.order() {
         let Exit::Branch(test) = editor.body.blocks[block].exit else {
@@ -67,7 +75,7 @@ pub(crate) fn run(editor: &mut Editor, cfg: &Cfg) -> bool {
 
 fn side<'a>(editor: &'a Editor, cfg: &Cfg, edge: &'a Edge) -> Side<'a> {
     let block = &editor.body.blocks[edge.to];
-    let is_arm = sole_predecessor(cfg, edge.to).is_some()
+    let is_arm = cfg.sole_predecessor(edge.to).is_some()
         && block.exit == Exit::Jump
         && block.parameters.is_empty()
         && !block.is_cold

@@ -1,4 +1,10 @@
-//! Replaces calls by copies of their callees.
+//! Inlining: replaces calls by copies of their callees. `analysis::inline_cost` chooses the calls.
+//!
+//! ```text
+//! Before                            After
+//! v1 = Call @twice(v0)              v2 = Add v0, v0
+//! Return v1                         Return v2
+//! ```
 //!
 //! The copy's scopes nest in the scope of the call. What it throws goes where the call's exceptions
 //! went: its own pads come first, the clauses of the call are added to theirs, and resuming becomes
@@ -7,22 +13,16 @@
 use std::mem;
 
 use cxxlift_ir::{
-    Block, BlockId, Body, Call, Catches, Clause, Edge, EntityRef, Exit, Inst, Op, Parameter,
-    Scalar, Scope, ScopeId, Site, Slot, SlotId, SymbolId, Throws, Value, Values,
+    Block, BlockId, Body, Call, Catches, Clause, Edge, Exit, Inst, Op, Parameter, Scalar, Scope,
+    ScopeId, Site, Slot, SlotId, SymbolId, Throws, Value, Values,
 };
 use smallvec::SmallVec;
 
+use crate::analysis::Analyses;
+use crate::analysis::inline_cost::{self, Candidates, Choice, Surroundings};
 use crate::editor::{Cursor, Editor};
+use crate::transform::cloner::{Cloner, Original};
 use crate::transform::debug_bindings;
-
-/// A call that is to be inlined.
-#[derive(Clone, Copy)]
-pub(crate) struct Choice {
-    pub block: BlockId,
-    pub call: Value,
-    /// Its body is compact.
-    pub callee: SymbolId,
-}
 
 /// Where the exceptions of a call go.
 enum Unwinding {
@@ -32,16 +32,43 @@ enum Unwinding {
 
 #[derive(Default)]
 pub(crate) struct Inline {
-    /// The copy of each of the callee's values.
-    values: Vec<Value>,
+    pub candidates: Candidates,
+    choices: Vec<Choice>,
+    cloner: Cloner,
 }
 
 impl Inline {
+    /// Inlines the calls that are worth it. Tells whether there were any.
+    pub fn run(&mut self, editor: &mut Editor, analyses: &mut Analyses) -> bool {
+        if editor.body.calls.is_empty() {
+            return false;
+        }
+        let (cfg, cold, loops) = analyses.frequencies(editor);
+        let around = Some(Surroundings { cold, loops });
+        inline_cost::choose(editor, cfg, self.candidates, around, &mut self.choices);
+        self.inline_chosen(editor)
+    }
+
+    /// Inlines only the calls of `always_inline` functions, which a program may rely on.
+    pub fn run_forced(&mut self, editor: &mut Editor, analyses: &Analyses) -> bool {
+        inline_cost::choose(
+            editor,
+            analyses.cfg(),
+            Candidates::Forced,
+            None,
+            &mut self.choices,
+        );
+        self.inline_chosen(editor)
+    }
+
     /// The choices for one block are adjacent, and in the order of its instructions.
-    pub fn run(&mut self, editor: &mut Editor, choices: &[Choice]) {
+    fn inline_chosen(&mut self, editor: &mut Editor) -> bool {
+        let choices = mem::take(&mut self.choices);
         for choices in choices.chunk_by(|a, b| a.block == b.block) {
             self.block(editor, choices);
         }
+        self.choices = choices;
+        !self.choices.is_empty()
     }
 
     fn block(&mut self, editor: &mut Editor, choices: &[Choice]) {
@@ -93,7 +120,7 @@ impl Inline {
             first_scope: editor.body.scopes.len() as u32,
             first_block: editor.body.blocks.len() as u32,
             entry: at.block,
-            values: &mut self.values,
+            cloner: &mut self.cloner,
             editor,
             callee,
             unwinding,
@@ -108,7 +135,7 @@ struct Splice<'a, 'b> {
     editor: &'a mut Editor<'b>,
     callee: &'a Body,
     unwinding: Unwinding,
-    values: &'a mut Vec<Value>,
+    cloner: &'a mut Cloner,
     first_scope: u32,
     /// The copy of the callee's second block. That of its first is `entry`.
     first_block: u32,
@@ -123,20 +150,6 @@ impl Splice<'_, '_> {
     fn site(&self, site: Site) -> Site {
         let scope = self.scope(site.scope);
         Site { scope, ..site }
-    }
-
-    fn block(&self, block: BlockId) -> BlockId {
-        match block.0.checked_sub(1) {
-            Some(index) => BlockId(self.first_block + index),
-            None => self.entry,
-        }
-    }
-
-    fn all(&self, values: &[Value]) -> Values {
-        values
-            .iter()
-            .map(|value| self.values[value.index()])
-            .collect()
     }
 
     fn copy_scopes(&mut self, symbol: SymbolId, call: Site) {
@@ -157,14 +170,15 @@ impl Splice<'_, '_> {
             let scope = self.scope(slot.scope);
             self.editor.body.slots.push(Slot { scope, ..slot });
         }
-        self.values.clear();
+        self.cloner.clear();
         // A compact body's first values are its parameters.
         let signature = &self.editor.info.program.signatures[self.callee.signature];
-        for (&parameter, &argument) in signature.parameters.iter().zip(&call.arguments) {
+        let passed = signature.parameters.iter().zip(&call.arguments);
+        for (original, (&parameter, &argument)) in self.callee.values.keys().zip(passed) {
             let value = self.pass(parameter, argument, at);
-            self.values.push(value);
+            self.cloner.set(original, value);
         }
-        for &inst in self.callee.values.values().skip(signature.parameters.len()) {
+        for (original, &inst) in self.callee.values.iter().skip(signature.parameters.len()) {
             let copy = match (inst.op, inst.ty) {
                 (Op::Slot(slot, offset), Some(ty)) => {
                     let slot = SlotId(first_slot + slot.0);
@@ -176,13 +190,13 @@ impl Splice<'_, '_> {
                     self.editor.body.values.push(Inst { site, ..inst })
                 }
             };
-            self.values.push(copy);
+            self.cloner.set(original, copy);
         }
         let (first_slot, first_scope) = (SlotId(first_slot), ScopeId(self.first_scope));
         debug_bindings::inline(
             self.editor.body,
             self.callee,
-            self.values,
+            self.cloner,
             first_slot,
             first_scope,
         );
@@ -208,22 +222,27 @@ impl Splice<'_, '_> {
 
     fn copy_blocks(&mut self, call: &Call) -> BlockId {
         let callee = self.callee;
-        for block in callee.blocks.values().skip(1) {
-            let copy = Block {
-                parameters: self.all(&block.parameters),
-                insts: Vec::with_capacity(block.insts.len()),
-                is_cold: block.is_cold,
-                ..Block::default()
-            };
-            self.editor.body.blocks.push(copy);
+        for _ in 1..callee.blocks.len() {
+            self.editor.body.add_block();
         }
         let mut returns = SmallVec::<[(BlockId, Values); 2]>::new();
-        for (id, block) in callee.blocks.iter() {
-            let last = self.copy_insts(self.block(id), block);
-            self.editor.body.blocks[last].exit_site = self.site(block.exit_site);
-            match &block.exit {
-                Exit::Return(values) => returns.push((last, self.all(values))),
-                _ => self.copy_exit(last, block),
+        let (entry, first_block) = (self.entry, self.first_block);
+        let target = |block: BlockId| match block.0.checked_sub(1) {
+            Some(index) => BlockId(first_block + index),
+            None => entry,
+        };
+        for id in callee.blocks.keys() {
+            let original = Original::Foreign(callee, id);
+            let mut copy = self.cloner.copy_block(self.editor.body, original, target);
+            if id != BlockId::ENTRY {
+                let start = &mut self.editor.body.blocks[target(id)];
+                (start.parameters, start.is_cold) = (mem::take(&mut copy.parameters), copy.is_cold);
+            }
+            let last = self.place_insts(target(id), &copy);
+            self.editor.body.blocks[last].exit_site = self.site(copy.exit_site);
+            match copy.exit {
+                Exit::Return(values) => returns.push((last, values)),
+                _ => self.place_exit(last, copy),
             }
         }
         let body = &mut *self.editor.body;
@@ -244,29 +263,20 @@ impl Splice<'_, '_> {
         next
     }
 
-    /// Gives the block that the copy ends in, since a call that gains an unwind edge ends one.
-    fn copy_insts(&mut self, mut current: BlockId, block: &Block) -> BlockId {
+    /// Appends the instructions of a copied block to `current`. Gives the block that they end in,
+    /// since a call that gains an unwind edge ends one.
+    fn place_insts(&mut self, mut current: BlockId, block: &Block) -> BlockId {
         let invoked = block.insts.last().filter(|_| self.keeps_pad(block));
-        for original in &block.insts {
-            let copy = self.values[original.index()];
+        for &copy in &block.insts {
             self.editor.body.blocks[current].insts.push(copy);
-            let op = &mut self.editor.body.values[copy].op;
-            let Op::Call(id) = *op else {
-                op.operands_mut(|operand| *operand = self.values[operand.index()]);
+            let Op::Call(call) = self.editor.op(copy) else {
                 continue;
-            };
-            let call = &self.callee.calls[id];
-            let mut call = Call {
-                callee: self.values[call.callee.index()],
-                arguments: self.all(&call.arguments),
-                results: self.all(&call.results),
-                ..*call
             };
             let site = self.editor.body.values[copy].site;
             let body = &mut *self.editor.body;
             match &self.unwinding {
-                _ if call.throws != Throws::Propagates || invoked == Some(original) => {}
-                Unwinding::Plain(throws) => call.throws = *throws,
+                _ if body.calls[call].throws != Throws::Propagates || invoked == Some(&copy) => {}
+                Unwinding::Plain(throws) => body.calls[call].throws = *throws,
                 Unwinding::Pad(catches, pad) => {
                     let (next, exit) = (body.add_block(), Exit::Invoke(Box::new(catches.clone())));
                     body.set_exit(current, exit, [next.into(), pad.clone()]);
@@ -274,7 +284,6 @@ impl Splice<'_, '_> {
                     current = next;
                 }
             }
-            body.values[copy].op = Op::Call(body.calls.push(call));
         }
         current
     }
@@ -285,16 +294,16 @@ impl Splice<'_, '_> {
         matches!(&block.exit, Exit::Invoke(catches) if !(cannot_leave && catches.clauses.is_empty()))
     }
 
-    fn copy_exit(&mut self, current: BlockId, block: &Block) {
-        let mut exit = block.exit.clone();
-        exit.operands_mut(|operand| *operand = self.values[operand.index()]);
-        let copy_edge = |edge: &Edge| Edge {
-            to: self.block(edge.to),
-            arguments: self.all(&edge.arguments),
-        };
-        let mut edges: SmallVec<[Edge; 2]> = block.edges.iter().map(copy_edge).collect();
+    /// Ends `current` as a copied block ends, but with its exceptions going where the call's went.
+    fn place_exit(&mut self, current: BlockId, block: Block) {
+        let keeps_pad = self.keeps_pad(&block);
+        let Block {
+            mut exit,
+            mut edges,
+            ..
+        } = block;
         match (&mut exit, &self.unwinding) {
-            (Exit::Invoke(_), _) if !self.keeps_pad(block) => {
+            (Exit::Invoke(_), _) if !keeps_pad => {
                 exit = Exit::Jump;
                 edges.truncate(1);
             }

@@ -1,35 +1,44 @@
 //! Jump threading: finds the edges on which the test that ends a small block is already decided.
 //!
+//! ```text
+//! Before                            After
+//! b0: Branch v0, b1, b2(0)          b0: Branch v0, b1, b4
+//! b1: Jump b2(v1)                   b1: Branch v1, b3, b4
+//! b2(v2): Branch v2, b3, b4
+//! ```
+//!
 //! Such an edge gets its own copy of the block, without the test. This is what turns `&&`, `||`, a
 //! returned `bool` and a returned `std::optional` back into plain control flow.
 
 use cxxlift_ir::cfg::{Cfg, Incoming};
-use cxxlift_ir::{Block, BlockId, Compare, Edge, Exit, Op, Value};
+use cxxlift_ir::{Block, Compare, Edge, Exit, Op, Value};
 
+use crate::analysis::Analyses;
 use crate::analysis::conditions::{Question, consequences, switch_edge};
 use crate::analysis::loops::closes_cycle;
+use crate::analysis::size::is_copyable;
 use crate::editor::Editor;
 use crate::transform::fold::evaluate;
-use crate::transform::tail_duplication::Request;
+use crate::transform::tail_duplication::{Request, TailDuplication};
 
-/// The most instructions, and the most parameters, in a block that is copied.
+/// The most instructions in a block that is copied.
 const BLOCK_INSTS: usize = 6;
-pub(crate) const BLOCK_PARAMETERS: usize = 24;
 /// How many branches before an edge are searched for the answer to a test.
 const EARLIER_BRANCHES: usize = 4;
 
-/// Whether a block can be copied, and cheaply.
-pub(crate) fn is_copyable(editor: &Editor, block: &Block, most_insts: usize) -> bool {
-    block.insts.len() <= most_insts
-        && block.parameters.len() <= BLOCK_PARAMETERS
-        && block
-            .insts
-            .iter()
-            .all(|&value| editor.call(value).is_none())
+/// Tells whether anything changed.
+pub(crate) fn run(
+    editor: &mut Editor,
+    analyses: &mut Analyses,
+    copier: &mut TailDuplication,
+) -> bool {
+    let requests = find(editor, analyses.cfg());
+    copier.run(editor, analyses, &requests)
 }
 
-pub(crate) fn find(editor: &Editor, cfg: &Cfg, requests: &mut Vec<Request>) {
-    requests.clear();
+/// The edges that are worth a copy of their target.
+fn find(editor: &Editor, cfg: &Cfg) -> Vec<Request> {
+    let mut requests = Vec::new();
     for &id in cfg.order() {
         let block = &editor.body.blocks[id];
         let (Exit::Branch(test) | Exit::Switch(test, _)) = block.exit else {
@@ -69,6 +78,7 @@ pub(crate) fn find(editor: &Editor, cfg: &Cfg, requests: &mut Vec<Request>) {
             }
         }
     }
+    requests
 }
 
 /// A block as it is when entered by one edge.
@@ -136,15 +146,8 @@ impl Entry<'_> {
             if let Some((_, answer)) = known.find(|known| known.0 == question) {
                 return Some(answer == expected);
             }
-            incoming = sole_predecessor(cfg, incoming.from)?;
+            incoming = cfg.sole_predecessor(incoming.from)?;
         }
         None
-    }
-}
-
-pub(crate) fn sole_predecessor(cfg: &Cfg, block: BlockId) -> Option<Incoming> {
-    match cfg.predecessors(block) {
-        &[only] => Some(only),
-        _ => None,
     }
 }

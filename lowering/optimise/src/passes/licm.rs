@@ -1,15 +1,25 @@
-//! Moves what a loop computes alike in each iteration to before the loop, one level at a time.
+//! Loop-invariant code motion: moves what a loop computes alike in each iteration to before the loop,
+//! one level of nesting at a time.
+//!
+//! ```text
+//! Before                            After
+//! b0: Jump b1(v9)                   b0: v2 = Mul v0, v0
+//!                                       Jump b1(v9)
+//! b1(v1): v2 = Mul v0, v0           b1(v1): v3 = Sub v1, v2
+//!     v3 = Sub v1, v2                   Branch v3, b1(v3), b2
+//!     Branch v3, b1(v3), b2
+//! ```
 //!
 //! Each hoisted value takes a register all through the loop. So only instructions that every
 //! iteration runs are moved, few of them, and none that the machine does as part of another.
 
 use std::mem;
 
-use cxxlift_ir::cfg::{Cfg, Dominators};
+use cxxlift_ir::cfg::Cfg;
 use cxxlift_ir::{Access, Binary, BlockId, Convert, EntityRef, Exit, Op, Site, Unary, Value};
 
+use crate::analysis::Analyses;
 use crate::analysis::alias::LoopWrites;
-use crate::analysis::loops::Loops;
 use crate::editor::{Editor, is_pure};
 use crate::reset;
 
@@ -45,13 +55,10 @@ pub(crate) struct Licm {
 
 impl Licm {
     /// Tells whether anything changed.
-    pub fn run(
-        &mut self,
-        editor: &mut Editor,
-        cfg: &Cfg,
-        dominators: &Dominators,
-        loops: &Loops,
-    ) -> bool {
+    pub fn run(&mut self, editor: &mut Editor, analyses: &mut Analyses) -> bool {
+        let Some((cfg, dominators, loops)) = analyses.loops(editor.body) else {
+            return false;
+        };
         reset(&mut self.states, editor.body.values.len(), State::default());
         reset(&mut self.loops, editor.body.blocks.len(), Loop::default());
         self.writes.compute(editor, cfg, loops);

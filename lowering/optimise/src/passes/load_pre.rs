@@ -1,4 +1,15 @@
-//! Moves a load through a block's parameter to the block's predecessors.
+//! Partial redundancy elimination of loads: moves a load through a block's parameter to the block's
+//! predecessors.
+//!
+//! ```text
+//! Before                            After
+//! b1: Jump b3(slot0)                b1: v3 = Load [slot0]
+//!                                       Jump b3(v3)
+//! b2: Jump b3(slot1)                b2: v4 = Load [slot1]
+//!                                       Jump b3(v4)
+//! b3(v1): v2 = Load [v1]            b3(v2): Return v2
+//!     Return v2
+//! ```
 //!
 //! `std::min(a, b)` returns a reference, so once it is inlined the addresses of both arguments meet
 //! in a parameter, and neither slot can be promoted. After this pass their values meet instead.
@@ -9,10 +20,11 @@ use std::mem;
 use cxxlift_ir::cfg::{Cfg, Incoming};
 use cxxlift_ir::{Access, BlockId, Edge, EntityRef, Exit, Op, Scalar, Value};
 
+use crate::analysis::Analyses;
 use crate::analysis::alias::{Effect, Place};
 use crate::analysis::loops::closes_cycle;
+use crate::analysis::size::BLOCK_PARAMETERS;
 use crate::editor::{Cursor, Editor};
-use crate::passes::jump_threading::{BLOCK_PARAMETERS, sole_predecessor};
 use crate::reset;
 
 /// The most edges that a load is copied to.
@@ -42,11 +54,12 @@ pub(crate) struct LoadPre {
 
 impl LoadPre {
     /// Tells whether anything changed.
-    pub fn run(&mut self, editor: &mut Editor, cfg: &Cfg) -> bool {
+    pub fn run(&mut self, editor: &mut Editor, analyses: &Analyses) -> bool {
+        let cfg = analyses.cfg();
         reset(&mut self.quiet_since, editor.body.blocks.len(), None);
         self.moves.clear();
         for &block in cfg.order() {
-            let join = match sole_predecessor(cfg, block) {
+            let join = match cfg.sole_predecessor(block) {
                 Some(only) => self.quiet_since[only.from.index()],
                 None => Some(block).filter(|_| is_small_join(editor, cfg, block)),
             };
@@ -115,7 +128,7 @@ fn incoming<'a>(editor: &'a Editor, cfg: &'a Cfg, join: BlockId) -> impl Iterato
 
 /// Whether a place was loaded just before the end of a block, or of its only predecessor.
 fn is_at_hand(editor: &Editor, cfg: &Cfg, block: BlockId, place: Place) -> bool {
-    let earlier = sole_predecessor(cfg, block).map(|only| only.from);
+    let earlier = cfg.sole_predecessor(block).map(|only| only.from);
     let blocks = [block].into_iter().chain(earlier);
     let insts = blocks.flat_map(|block| editor.body.blocks[block].insts.iter().rev());
     let mut quiet = insts

@@ -1,4 +1,13 @@
-//! Loop rotation: finds the loops whose test can move from the top to the bottom.
+//! Loop rotation: moves a loop's test from its top to its bottom.
+//!
+//! ```text
+//! Before                            After
+//! b0: Jump b1                       b0: v2 = Load [v0]
+//! b1: v1 = Load [v0]                    Branch v2, b2, b3
+//!     Branch v1, b2, b3             b2: Call @g()
+//! b2: Call @g()                         v1 = Load [v0]
+//!     Jump b1                           Branch v1, b2, b3
+//! ```
 //!
 //! The entry gets its own copy of the header, which leaves the original at the end of the loop. An
 //! iteration then takes one branch instead of two.
@@ -6,16 +15,34 @@
 use cxxlift_ir::cfg::Cfg;
 use cxxlift_ir::{BlockId, Edge, Exit};
 
+use crate::analysis::Analyses;
 use crate::analysis::loops::Loops;
+use crate::analysis::size::is_copyable;
 use crate::editor::Editor;
-use crate::passes::jump_threading::is_copyable;
-use crate::transform::tail_duplication::Request;
+use crate::transform::tail_duplication::{Request, TailDuplication};
 
 /// The most instructions in a header that is copied.
 const HEADER_INSTS: usize = 10;
 
+/// Tells whether any loop was rotated.
+pub(crate) fn run(
+    editor: &mut Editor,
+    analyses: &mut Analyses,
+    copier: &mut TailDuplication,
+) -> bool {
+    if let Some((cfg, _, loops)) = analyses.loops(editor.body)
+        && join_entries(editor, cfg, loops)
+    {
+        analyses.invalidate(editor.body);
+    }
+    let requests = analyses
+        .loops(editor.body)
+        .map(|(cfg, _, loops)| find(editor, cfg, loops));
+    copier.run(editor, analyses, &requests.unwrap_or_default())
+}
+
 /// Makes the edges that enter a loop meet before its header. Tells whether anything changed.
-pub(crate) fn join_entries(editor: &mut Editor, cfg: &Cfg, loops: &Loops) -> bool {
+fn join_entries(editor: &mut Editor, cfg: &Cfg, loops: &Loops) -> bool {
     let mut is_changed = false;
     for &header in cfg.order().iter().filter(|&&block| loops.is_header(block)) {
         let entries = cfg.entries(header);
@@ -41,8 +68,9 @@ pub(crate) fn join_entries(editor: &mut Editor, cfg: &Cfg, loops: &Loops) -> boo
     is_changed
 }
 
-pub(crate) fn find(editor: &Editor, cfg: &Cfg, loops: &Loops, requests: &mut Vec<Request>) {
-    requests.clear();
+/// The entries of the loops that are worth rotating.
+fn find(editor: &Editor, cfg: &Cfg, loops: &Loops) -> Vec<Request> {
+    let mut requests = Vec::new();
     for &header in cfg.order().iter().filter(|&&block| loops.is_header(block)) {
         let block = &editor.body.blocks[header];
         let stays = |to| loops.continues(header, to);
@@ -66,4 +94,5 @@ pub(crate) fn find(editor: &Editor, cfg: &Cfg, loops: &Loops, requests: &mut Vec
             });
         }
     }
+    requests
 }

@@ -1,21 +1,31 @@
-//! Replaces a small innermost loop that goes round a known few times by copies of its blocks.
+//! Loop unrolling: replaces a small innermost loop of a known few trips by copies of its blocks.
+//!
+//! ```text
+//! Before                            After
+//! b0: Jump b1(0)                    b0: Call @g(0)
+//! b1(v1): Call @g(v1)                   Call @g(1)
+//!     v2 = Add v1, 1                    Jump b2
+//!     v3 = SLt v2, 2
+//!     Branch v3, b1(v2), b2
+//! ```
 //!
 //! Indices then become constants, so small arrays can be promoted. The copies go before the loop,
 //! which stays for the last test alone. So its values still reach the code after it, as long as that
 //! test is the only way out. With other ways out, no code after the loop may use its values.
 
 use cxxlift_ir::cfg::{Cfg, Dominators, Incoming};
-use cxxlift_ir::{Binary, BlockId, Body, Compare, Edge, EntityRef, Exit, Op, SlotId, Value};
+use cxxlift_ir::{Binary, BlockId, Compare, Edge, EntityRef, Exit, Op, SlotId, Value};
 use rustc_hash::FxHashMap;
 
-use crate::analysis::inline_cost;
 use crate::analysis::loops::Loops;
-use crate::editor::{Editor, exit_operands_mut, operands_mut};
+use crate::analysis::{Analyses, size};
+use crate::editor::Editor;
+use crate::transform::cloner::{Cloner, Original, definitions};
 use crate::transform::debug_bindings;
 use crate::transform::fold::evaluate;
 
 const TRIPS: u32 = 8;
-/// The most that the copies of one loop may add up to, in the units of `policy`.
+/// The most that the copies of one loop may add up to, in the units of `analysis::size`.
 const SIZE: u32 = 160;
 /// How deep an expression is followed to a loop's parameters.
 const DEPTH: u32 = 4;
@@ -41,9 +51,12 @@ struct Count {
 }
 
 /// Tells whether anything changed.
-pub(crate) fn run(editor: &mut Editor, cfg: &Cfg, tree: &Dominators, loops: &Loops) -> bool {
+pub(crate) fn run(editor: &mut Editor, analyses: &mut Analyses, cloner: &mut Cloner) -> bool {
+    let Some((cfg, tree, loops)) = analyses.loops(editor.body) else {
+        return false;
+    };
     let all = gather(editor, cfg, loops);
-    let mut room = inline_cost::room_to_grow(editor, cfg);
+    let mut room = size::room_to_grow(editor, cfg);
     let mut chosen = Vec::new();
     for each in all
         .iter()
@@ -64,7 +77,14 @@ pub(crate) fn run(editor: &mut Editor, cfg: &Cfg, tree: &Dominators, loops: &Loo
     for (each, count) in chosen.iter().rev() {
         let mut entries = cfg.entries(each.blocks[0]).to_vec();
         for _ in 0..count.trips {
-            entries = peel(editor, each, count, &entries, cfg.latches(each.blocks[0]));
+            entries = peel(
+                editor,
+                cloner,
+                each,
+                count,
+                &entries,
+                cfg.latches(each.blocks[0]),
+            );
         }
         editor.keep_edge(count.test, 1 - count.stays);
     }
@@ -91,9 +111,7 @@ fn gather(editor: &Editor, cfg: &Cfg, loops: &Loops) -> Vec<Loop> {
         let here = loops.innermost(id).map(|header| numbers[&header]);
         if let Some(here) = here {
             all[here].blocks.push(id);
-            all[here].size = all[here]
-                .size
-                .saturating_add(inline_cost::block_size(editor, id));
+            all[here].size = all[here].size.saturating_add(size::block_size(editor, id));
             definitions(body, id).for_each(|value| homes[value.index()] = Some(here));
         }
         let mut note = |value: Value| {
@@ -106,15 +124,6 @@ fn gather(editor: &Editor, cfg: &Cfg, loops: &Loops) -> Vec<Loop> {
         block.exit_operands(note);
     }
     all
-}
-
-fn definitions(body: &Body, id: BlockId) -> impl Iterator<Item = Value> {
-    let block = &body.blocks[id];
-    let results = block.insts.iter().flat_map(|&value| match body.op(value) {
-        Op::Call(call) => &body.calls[call].results[..],
-        _ => &[],
-    });
-    (block.parameters.iter().chain(&block.insts).chain(results)).copied()
 }
 
 fn count(editor: &Editor, cfg: &Cfg, tree: &Dominators, each: &Loop) -> Option<Count> {
@@ -195,6 +204,7 @@ fn known(
 /// Puts a copy of one iteration on the edges that enter a loop. Gives the edges that now do.
 fn peel(
     editor: &mut Editor,
+    cloner: &mut Cloner,
     each: &Loop,
     count: &Count,
     entries: &[Incoming],
@@ -204,35 +214,19 @@ fn peel(
     let first = body.blocks.len();
     let position = |id: BlockId| each.blocks.iter().position(|&block| block == id);
     let copy_of = |id: BlockId| position(id).map_or(id, |at| BlockId::new(first + at));
-    let originals: Vec<Value> =
-        (each.blocks.iter().flat_map(|&id| definitions(body, id))).collect();
-    let copies: FxHashMap<Value, Value> = (originals.into_iter())
-        .map(|value| {
-            let mut inst = body.values[value];
-            if let Op::Call(call) = &mut inst.op {
-                let copy = body.calls[*call].clone();
-                *call = body.calls.push(copy);
-            }
-            (value, body.values.push(inst))
-        })
-        .collect();
-    let rename = |value: &mut Value| *value = *copies.get(value).unwrap_or(value);
-    for &id in &each.blocks {
-        let mut block = body.blocks[id].clone();
-        (block.parameters.iter_mut().chain(&mut block.insts)).for_each(rename);
-        for &value in &block.insts {
-            operands_mut(body, value, rename);
-            if let Op::Call(call) = body.op(value) {
-                body.calls[call].results.iter_mut().for_each(rename);
-            }
+    cloner.clear();
+    (each.blocks.iter()).for_each(|&id| cloner.copy_definitions(body, id));
+    // The edges back to the header enter what is left of the loop.
+    let target = |to: BlockId| {
+        if to == each.blocks[0] {
+            to
+        } else {
+            copy_of(to)
         }
-        let onward = block
-            .edges
-            .iter_mut()
-            .filter(|edge| edge.to != each.blocks[0]);
-        onward.for_each(|edge| edge.to = copy_of(edge.to));
-        let copy = body.blocks.push(block);
-        exit_operands_mut(body, copy, rename);
+    };
+    for &id in &each.blocks {
+        let copy = cloner.copy_block(body, Original::Own(id), target);
+        body.blocks.push(copy);
     }
     for entry in entries {
         body.blocks[entry.from].edges[entry.edge as usize].to = BlockId::new(first);

@@ -1,18 +1,163 @@
-//! The passes, one in each file.
+//! The passes, one in each file, and the table that lists them.
+//!
+//! Any run of any pass may be left out, and the program stays right. `pipeline` gives their order.
 
-pub(crate) mod block_placement;
-pub(crate) mod code_hoisting;
-pub(crate) mod dce;
-pub(crate) mod division_by_constant;
-pub(crate) mod dse;
-pub(crate) mod gvn;
-pub(crate) mod if_conversion;
-pub(crate) mod inline;
-pub(crate) mod jump_threading;
-pub(crate) mod licm;
-pub(crate) mod load_pre;
-pub(crate) mod loop_rotation;
-pub(crate) mod loop_unrolling;
-pub(crate) mod simplify;
-pub(crate) mod simplify_cfg;
-pub(crate) mod sroa;
+mod block_placement;
+mod code_hoisting;
+mod dce;
+mod division_by_constant;
+mod dse;
+mod gvn;
+mod hot_cold_splitting;
+mod if_conversion;
+mod inline;
+mod jump_threading;
+mod licm;
+mod load_pre;
+mod loop_rotation;
+mod loop_unrolling;
+mod simplify;
+mod simplify_cfg;
+mod sroa;
+
+use std::fmt;
+
+use crate::analysis::Analyses;
+use crate::editor::Editor;
+use crate::transform::cloner::Cloner;
+use crate::transform::tail_duplication::TailDuplication;
+
+/// One of the optimiser's passes. Which there are, and their names, may change in any release.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Pass(u8);
+
+/// A pass's row of the table.
+pub(crate) struct Row {
+    name: &'static str,
+    summary: &'static str,
+    pub follow_up: FollowUp,
+    /// Runs the pass, and tells whether its follow-up is needed.
+    pub run: fn(&mut Editor, &mut Analyses, &mut Buffers) -> bool,
+}
+
+/// What makes a body ready for the next pass, when one has changed it.
+#[derive(Clone, Copy)]
+pub(crate) enum FollowUp {
+    /// `simplify`, which also rewrites the uses of replaced values, and then `dce`.
+    Tidy,
+    DeadCode,
+    /// The analyses are dropped, and the body stays as it is.
+    Reanalyse,
+    Nothing,
+}
+
+/// What the passes keep from one function to the next, to spare allocations.
+#[derive(Default)]
+pub(crate) struct Buffers {
+    pub inline: inline::Inline,
+    pub sroa: sroa::Sroa,
+    simplify: simplify::Simplify,
+    dce: dce::Dce,
+    gvn: gvn::Gvn,
+    dse: dse::Dse,
+    load_pre: load_pre::LoadPre,
+    simplify_cfg: simplify_cfg::SimplifyCfg,
+    licm: licm::Licm,
+    copier: TailDuplication,
+    cloner: Cloner,
+}
+
+/// Defines `TABLE`, and a constant of [`Pass`] for each of its rows.
+macro_rules! table {
+    ($($id:ident $name:literal $summary:literal, $follow_up:ident, $run:expr;)*) => {
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+        enum Position { $($id,)* }
+
+        impl Pass {
+            $(pub(crate) const $id: Self = Self(Position::$id as u8);)*
+        }
+
+        const TABLE: &[Row] = &[$(Row {
+            name: $name,
+            summary: $summary,
+            follow_up: FollowUp::$follow_up,
+            run: $run,
+        },)*];
+    };
+}
+
+// In the order in which the passes first do their work.
+table! {
+    INLINE "inline" "Replaces calls by the bodies of their callees",
+        Tidy, |editor, analyses, own| own.inline.run(editor, analyses);
+    SIMPLIFY "simplify" "Folds constants and identities, and merges blocks",
+        Nothing, |editor, analyses, own| { own.simplify.run(editor, analyses); false };
+    DCE "dce" "Dead code elimination: removes what no effect depends on",
+        Nothing, |editor, analyses, own| { own.dce.run(editor, analyses); false };
+    SROA "sroa" "Scalar replacement of aggregates: turns stack slots into values",
+        Tidy, |editor, analyses, own| own.sroa.run(editor, analyses);
+    GVN "gvn" "Global value numbering: reuses values, tests and the contents of memory",
+        Tidy, |editor, analyses, own| own.gvn.run(editor, analyses);
+    DSE "dse" "Dead store elimination: removes writes that nothing reads",
+        DeadCode, |editor, analyses, own| own.dse.run(editor, analyses);
+    LOAD_PRE "load-pre" "Partial redundancy elimination of loads: loads before a join instead of after it",
+        Tidy, |editor, analyses, own| own.load_pre.run(editor, analyses);
+    SIMPLIFY_CFG "simplify-cfg" "Skips empty blocks, and drops edges that lead to nothing",
+        Tidy, |editor, analyses, own| own.simplify_cfg.run(editor, analyses);
+    CODE_HOISTING "code-hoisting" "Moves what all ways out of a branch start with to before it",
+        Tidy, |editor, analyses, _| code_hoisting::run(editor, analyses);
+    JUMP_THREADING "jump-threading" "Leads an edge past a test whose outcome it decides",
+        Tidy, |editor, analyses, own| jump_threading::run(editor, analyses, &mut own.copier);
+    LOOP_UNROLLING "loop-unrolling" "Replaces a small loop of a few trips by copies of its body",
+        Tidy, |editor, analyses, own| loop_unrolling::run(editor, analyses, &mut own.cloner);
+    HOT_COLD_SPLITTING "hot-cold-splitting" "Moves unwinding and throwing paths out of line",
+        Nothing, |editor, analyses, _| { hot_cold_splitting::run(editor, analyses); false };
+    IF_CONVERSION "if-conversion" "Turns small branches into conditional moves",
+        Tidy, |editor, analyses, _| if_conversion::run(editor, analyses);
+    LOOP_ROTATION "loop-rotation" "Moves a loop's test from its top to its bottom",
+        Tidy, |editor, analyses, own| loop_rotation::run(editor, analyses, &mut own.copier);
+    DIVISION_BY_CONSTANT "division-by-constant" "Multiplies by a reciprocal instead of dividing",
+        Tidy, |editor, analyses, _| division_by_constant::run(editor, analyses);
+    LICM "licm" "Loop-invariant code motion: computes before a loop what it does not change",
+        Tidy, |editor, analyses, own| own.licm.run(editor, analyses);
+    BLOCK_PLACEMENT "block-placement" "Keeps the blocks of each loop together",
+        Reanalyse, |editor, analyses, _| block_placement::run(editor, analyses);
+}
+
+impl Pass {
+    pub(crate) const COUNT: usize = TABLE.len();
+
+    /// Every pass.
+    pub fn all() -> impl Iterator<Item = Self> {
+        (0..).map(Self).take(Self::COUNT)
+    }
+
+    /// The pass with this name.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::all().find(|pass| pass.name() == name)
+    }
+
+    /// A short name without spaces, such as `gvn`.
+    pub fn name(self) -> &'static str {
+        self.row().name
+    }
+
+    /// What it does, in one line.
+    pub fn summary(self) -> &'static str {
+        self.row().summary
+    }
+
+    pub(crate) fn index(self) -> usize {
+        self.0.into()
+    }
+
+    pub(crate) fn row(self) -> &'static Row {
+        &TABLE[self.index()]
+    }
+}
+
+impl fmt::Debug for Pass {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(self.name())
+    }
+}

@@ -1,4 +1,12 @@
-//! Tidies a body after any other pass, in one walk in reverse postorder.
+//! Simplification: tidies a body after any other pass, in one walk in reverse postorder.
+//!
+//! ```text
+//! Before                            After
+//! b0: v1 = Eq 42, 42                b0: Return v0
+//!     Branch v1, b1, b2
+//! b1: v2 = Add v0, 0
+//!     Return v2
+//! ```
 //!
 //! It rewrites the uses of replaced values, folds instructions and exits, removes the parameters
 //! that always get one value, and merges each block into a sole predecessor that jumps to it. Calls
@@ -9,9 +17,10 @@ use std::mem;
 use cxxlift_ir::cfg::Cfg;
 use cxxlift_ir::{Binary, BlockId, Compare, Convert, EntityRef, Exit, Op, Throws, Value};
 
+use crate::analysis::Analyses;
 use crate::analysis::conditions::switch_edge;
 use crate::analysis::loops::closes_cycle;
-use crate::editor::Editor;
+use crate::editor::{Editor, retain_parameters};
 use crate::reset;
 
 /// A walk cannot use what it learns about a loop's back edge, so each level of nesting takes one.
@@ -44,13 +53,13 @@ pub(crate) struct Simplify {
 }
 
 impl Simplify {
-    /// Leaves `cfg` up to date.
-    pub fn run(&mut self, editor: &mut Editor, cfg: &mut Cfg) {
-        cfg.compute(editor.body);
+    /// Needs no analysis to be up to date, and leaves them all so.
+    pub fn run(&mut self, editor: &mut Editor, analyses: &mut Analyses) {
+        analyses.invalidate(editor.body);
         for _ in 0..WALKS {
-            let may_find_more = self.walk(editor, cfg);
+            let may_find_more = self.walk(editor, analyses.cfg());
             if self.is_reshaped {
-                cfg.compute(editor.body);
+                analyses.invalidate(editor.body);
             }
             if !may_find_more {
                 break;
@@ -240,30 +249,5 @@ impl Simplify {
             let is_kept = |editor: &Editor, parameter| !editor.is_replaced(parameter);
             retain_parameters(editor, cfg, &self.is_shrunk, is_kept);
         }
-    }
-}
-
-/// Removes the parameters that `is_kept` rejects, with their arguments, from the marked blocks.
-pub(crate) fn retain_parameters(
-    editor: &mut Editor,
-    cfg: &Cfg,
-    is_marked: &[bool],
-    is_kept: impl Fn(&Editor, Value) -> bool,
-) {
-    for &from in cfg.order() {
-        for index in 0..editor.body.blocks[from].edges.len() {
-            let edge = &mut editor.body.blocks[from].edges[index];
-            if is_marked[edge.to.index()] {
-                let (to, mut arguments) = (edge.to, mem::take(&mut edge.arguments));
-                let mut parameters = editor.body.blocks[to].parameters.iter();
-                arguments.retain(|_| parameters.next().is_some_and(|&p| is_kept(editor, p)));
-                editor.body.blocks[from].edges[index].arguments = arguments;
-            }
-        }
-    }
-    for &block in cfg.order().iter().filter(|block| is_marked[block.index()]) {
-        let mut parameters = mem::take(&mut editor.body.blocks[block].parameters);
-        parameters.retain(|parameter| is_kept(editor, *parameter));
-        editor.body.blocks[block].parameters = parameters;
     }
 }

@@ -1,4 +1,10 @@
-//! Takes edges past blocks that do nothing.
+//! Control-flow simplification: takes edges past blocks that do nothing.
+//!
+//! ```text
+//! Before                            After
+//! b0: Branch v0, b1, b2             b0: Branch v0, b3(5), b2
+//! b1: Jump b3(5)
+//! ```
 //!
 //! An edge to an empty block that jumps goes straight on. A call loses an unwind edge that only
 //! resumes or terminates, and a branch loses an edge to where nothing is defined.
@@ -6,29 +12,33 @@
 use cxxlift_ir::cfg::Cfg;
 use cxxlift_ir::{BlockId, Case, Clause, Edge, Exit, Op, Throws};
 
+use crate::analysis::Analyses;
+use crate::analysis::liveness::LiveOut;
 use crate::editor::Editor;
 use crate::transform::debug_bindings;
-use crate::transform::tail_duplication::LiveOut;
 
 /// The most arguments that an edge is given by skipping a block.
 const ARGUMENTS: usize = 32;
 
 #[derive(Default)]
 pub(crate) struct SimplifyCfg {
-    exports: LiveOut,
     skipped: Vec<BlockId>,
 }
 
 impl SimplifyCfg {
     /// Tells whether anything changed.
-    pub fn run(&mut self, editor: &mut Editor, cfg: &Cfg) -> bool {
-        self.exports.compute(editor.body, cfg);
+    pub fn run(&mut self, editor: &mut Editor, analyses: &mut Analyses) -> bool {
+        let (cfg, live_out) = analyses.live_out(editor.body);
         let mut is_changed = false;
         // Successors come first, so one step skips a whole chain of empty blocks.
         for &block in cfg.order().iter().rev() {
             for index in 0..editor.body.blocks[block].edges.len() {
-                if let Some(edge) = self.skip(editor, cfg, &editor.body.blocks[block].edges[index])
-                {
+                if let Some(edge) = Self::skip(
+                    editor,
+                    cfg,
+                    live_out,
+                    &editor.body.blocks[block].edges[index],
+                ) {
                     self.skipped.push(editor.body.blocks[block].edges[index].to);
                     editor.body.blocks[block].edges[index] = edge;
                     is_changed = true;
@@ -40,7 +50,7 @@ impl SimplifyCfg {
         is_changed
     }
 
-    fn skip(&self, editor: &Editor, cfg: &Cfg, edge: &Edge) -> Option<Edge> {
+    fn skip(editor: &Editor, cfg: &Cfg, live_out: &LiveOut, edge: &Edge) -> Option<Edge> {
         let block = &editor.body.blocks[edge.to];
         let (Exit::Jump, [], [next]) = (&block.exit, &block.insts[..], &block.edges[..]) else {
             return None;
@@ -54,7 +64,7 @@ impl SimplifyCfg {
             && !block
                 .parameters
                 .iter()
-                .any(|&parameter| self.exports.contains(parameter));
+                .any(|&parameter| live_out.contains(parameter));
         let pass = |&argument| {
             let index = block
                 .parameters

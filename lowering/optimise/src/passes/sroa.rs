@@ -1,6 +1,16 @@
-//! Scalar replacement: turns the pieces of slots (`cuts`) into values in SSA form.
+//! Scalar replacement of aggregates: turns the pieces of stack slots into values in SSA form.
 //!
-//! Blocks get a parameter where values of a piece meet (`placement`). Then a walk down the dominator
+//! ```text
+//! Before                            After
+//! b1: Store [slot0], 1              b1: Jump b3(1)
+//!     Jump b3
+//! b2: Store [slot0], 2              b2: Jump b3(2)
+//!     Jump b3
+//! b3: v1 = Load [slot0]             b3(v1): Return v1
+//!     Return v1
+//! ```
+//!
+//! Blocks get a parameter where values of a piece meet (`analysis::phi_placement`). Then a walk down the dominator
 //! tree keeps the current value of each piece. An access that covers several pieces takes its value
 //! apart or puts it together, and a copy or a fill is done piece by piece.
 
@@ -9,9 +19,10 @@ use std::ops::Range;
 
 use cxxlift_abi::Bytes;
 use cxxlift_ir::cfg::{Cfg, Dominators};
-use cxxlift_ir::{Binary, BlockId, Convert, Half, Op, Scalar, Slot, SlotId, Value};
+use cxxlift_ir::{Binary, BlockId, Convert, EntityRef, Half, Op, Scalar, Slot, SlotId, Value};
 use smallvec::SmallVec;
 
+use crate::analysis::Analyses;
 use crate::analysis::phi_placement::{PhiPlacement, Touch};
 use crate::analysis::slot_pieces::SlotPieces;
 use crate::editor::{Cursor, Editor};
@@ -24,8 +35,10 @@ type Pieces = Range<usize>;
 
 #[derive(Default)]
 pub(crate) struct Sroa {
+    /// How many slots at the start of the table stay in memory if they hold variables.
+    pub pinned: usize,
     assignments: Assignments,
-    cuts: SlotPieces,
+    slots: SlotPieces,
     placement: PhiPlacement,
     touches: Vec<(u32, BlockId, Touch)>,
     /// For each piece, the last block seen to touch it, and whether that set it.
@@ -40,23 +53,20 @@ pub(crate) struct Sroa {
 }
 
 impl Sroa {
-    /// Promotes what it can of the slots that `is_eligible` accepts. Tells whether there were any.
-    pub fn run(
-        &mut self,
-        editor: &mut Editor,
-        cfg: &Cfg,
-        dominators: &mut Dominators,
-        is_eligible: impl Fn(SlotId, &Slot) -> bool,
-    ) -> bool {
-        if !self.cuts.compute(editor, cfg, is_eligible) {
+    /// Promotes what it can of the slots. Tells whether there were any.
+    pub fn run(&mut self, editor: &mut Editor, analyses: &mut Analyses) -> bool {
+        let pinned = self.pinned;
+        let is_eligible = |id: SlotId, slot: &Slot| id.index() >= pinned || slot.local.is_none();
+        if editor.body.slots.is_empty() || !self.slots.compute(editor, analyses.cfg(), is_eligible)
+        {
             return false;
         }
-        dominators.compute(cfg);
+        let (cfg, dominators) = analyses.dominators();
         self.parameters.clear();
         if cfg.order().len() > 1 {
             self.place_parameters(editor, cfg, dominators);
         }
-        reset(&mut self.current, self.cuts.pieces().len(), None);
+        reset(&mut self.current, self.slots.pieces().len(), None);
         self.undo.clear();
         self.ancestors.clear();
         for &block in dominators.preorder() {
@@ -69,13 +79,13 @@ impl Sroa {
             self.ancestors.push((block, self.undo.len()));
             self.rewrite_block(editor, block);
         }
-        self.assignments.bind(editor, &self.cuts, cfg);
+        self.assignments.bind(editor, &self.slots, cfg);
         true
     }
 
     /// The pieces that an instruction reads, and those that it then sets.
     fn accessed(&self, editor: &Editor, value: Value) -> (Option<Pieces>, Option<Pieces>) {
-        let covered = |address, offset, size| self.cuts.covered(editor, address, offset, size);
+        let covered = |address, offset, size| self.slots.covered(editor, address, offset, size);
         match editor.op(value) {
             Op::Load {
                 address, offset, ..
@@ -94,7 +104,7 @@ impl Sroa {
 
     fn place_parameters(&mut self, editor: &Editor, cfg: &Cfg, dominators: &Dominators) {
         self.touches.clear();
-        reset(&mut self.last_touch, self.cuts.pieces().len(), None);
+        reset(&mut self.last_touch, self.slots.pieces().len(), None);
         let mut insts = 0;
         for &block in cfg.order() {
             insts += editor.body.blocks[block].insts.len();
@@ -119,13 +129,13 @@ impl Sroa {
             let touches = touches.iter().map(|&(_, block, touch)| (block, touch));
             let place = |block| self.parameters.push((block, piece));
             if self.placement.place(cfg, touches, place).is_none() {
-                self.cuts
-                    .keep_in_memory(self.cuts.pieces()[piece as usize].slot);
+                self.slots
+                    .keep_in_memory(self.slots.pieces()[piece as usize].slot);
             }
         }
-        let cuts = &self.cuts;
+        let slots = &self.slots;
         self.parameters
-            .retain(|&(_, piece)| cuts.is_promoted(cuts.pieces()[piece as usize].slot));
+            .retain(|&(_, piece)| slots.is_promoted(slots.pieces()[piece as usize].slot));
         self.parameters.sort_unstable();
     }
 
@@ -203,12 +213,12 @@ impl Sroa {
     }
 
     fn ty(&self, piece: usize) -> Scalar {
-        self.cuts.pieces()[piece].ty
+        self.slots.pieces()[piece].ty
     }
 
     /// The bytes from the start of one piece to that of another in the same slot.
     fn distance(&self, from: usize, to: usize) -> i32 {
-        self.cuts.pieces()[to].offset - self.cuts.pieces()[from].offset
+        self.slots.pieces()[to].offset - self.slots.pieces()[from].offset
     }
 
     fn get(&self, editor: &mut Editor, piece: usize) -> Value {

@@ -1,12 +1,13 @@
 //! Runs seeded random programs before and after optimisation, and compares all that they do.
 
 mod generate;
-mod machine;
+mod outside;
 
 use std::num::NonZeroUsize;
 
 use cxxlift_abi::{Bytes, Inlining, Linkage, Model, Target};
-use cxxlift_ir::print::print;
+use cxxlift_ir::interpret::{Interpreter, Outcome, Stop};
+use cxxlift_ir::text::{Names, parse, print};
 use cxxlift_ir::verify::verify;
 use cxxlift_ir::{
     Binary, Body, Convert, Definition, EntityRef, Exit, Extension, Home, Level, Op, Parameter,
@@ -14,8 +15,8 @@ use cxxlift_ir::{
 };
 
 use self::generate::{Random, Writer};
-use self::machine::{HEAP, Machine, Stop};
-use crate::Options;
+use self::outside::{HEAP, Outside};
+use crate::{Controls, Options, Pass};
 
 /// An undefined function, and then the bodies. The last of them is the only root.
 fn program(bodies: impl IntoIterator<Item = (Body, Inlining)>) -> Program {
@@ -49,36 +50,45 @@ fn root(program: &Program) -> SymbolId {
 }
 
 fn text(program: &Program) -> String {
-    print(program, |_| unreachable!("every symbol is anonymous")).unwrap()
+    print(program, &Names::new(program, |_| None))
 }
 
-fn optimise(program: &mut Program, level: Level, threads: usize) {
-    let (options, model) = (
-        Options {
-            level,
-            ..Options::default()
-        },
-        Model::new(Target::default()),
-    );
+fn at(level: Level) -> Options {
+    Options {
+        level,
+        ..Options::default()
+    }
+}
+
+fn optimise(program: &mut Program, options: &Options, threads: usize) {
+    let model = Model::new(Target::default());
     let workers = Workers::new(NonZeroUsize::new(threads));
     let before = text(program);
-    if let Err(error) = super::run(program, &model, &options, workers) {
+    if let Err(error) = super::run(program, &model, options, workers) {
         panic!("{error}\n{before}\n{}", text(program));
     }
 }
 
+/// All that a program does with an input.
+fn behave(program: &Program, input: [u64; 2]) -> (Outcome, Vec<u128>, Vec<u8>) {
+    let mut memory: Vec<u8> = (0..HEAP as u8).collect();
+    memory[0..8].copy_from_slice(&input[0].to_le_bytes());
+    memory[8..16].copy_from_slice(&input[1].to_le_bytes());
+    let mut interpreter = Interpreter::new(program, memory, Outside::default());
+    let outcome = interpreter.call(root(program), vec![input[0].into(), 0]);
+    assert!(
+        !matches!(outcome, Err(Stop::Faults | Stop::Unsupported)),
+        "{outcome:?}\n{}",
+        text(program)
+    );
+    (outcome, interpreter.host.observed, interpreter.memory)
+}
+
 /// Optimises a program, and gives the number of inputs on which it could be compared.
-fn compare(program: &mut Program, level: Level, random: &mut Random) -> usize {
+fn compare(program: &mut Program, options: &Options, random: &mut Random) -> usize {
     let inputs = [(); 6].map(|()| [(); 2].map(|()| random.number()));
-    let behave = |program: &Program, input: [u64; 2]| {
-        let mut machine = Machine::new(program);
-        machine.memory[0..8].copy_from_slice(&input[0].to_le_bytes());
-        machine.memory[8..16].copy_from_slice(&input[1].to_le_bytes());
-        let outcome = machine.call(root(program), vec![input[0].into(), 0]);
-        (outcome, machine.observed, machine.memory[..HEAP].to_vec())
-    };
     let (before, expected) = (text(program), inputs.map(|input| behave(program, input)));
-    optimise(program, level, 1);
+    optimise(program, options, 1);
     let cases = inputs.into_iter().zip(expected);
     let cases = cases.filter(|(_, expected)| expected.0 != Err(Stop::Unspecified));
     let check = |(input, expected): &([u64; 2], _)| {
@@ -107,11 +117,57 @@ fn programs_behave_as_before() {
         let level = random.pick(&[Level::O0, Level::Og, Level::O1, Level::O1, Level::O1]);
         compared += compare(
             &mut random_program(random, 1 + seed as u32 % 4),
-            level,
+            &at(level),
             random,
         );
     }
     assert!(compared > 5000);
+}
+
+#[test]
+fn any_run_of_any_pass_may_be_left_out() {
+    let passes: Vec<Pass> = Pass::all().collect();
+    let mut compared = 0;
+    for seed in 0..1500 {
+        let random = &mut Random(seed);
+        let mut controls = Controls::default();
+        match seed % 3 {
+            0 => controls.limit = Some(random.below(150).into()),
+            _ => controls.disabled = (0..seed % 3).map(|_| random.pick(&passes)).collect(),
+        }
+        let options = Options {
+            controls,
+            ..at(Level::O1)
+        };
+        compared += compare(
+            &mut random_program(random, 1 + seed as u32 % 4),
+            &options,
+            random,
+        );
+    }
+    assert!(compared > 7500);
+}
+
+#[test]
+fn a_program_is_the_same_once_it_has_been_printed_and_parsed() {
+    for seed in 0..300 {
+        let random = &mut Random(seed);
+        let mut program = random_program(random, 1 + seed as u32 % 4);
+        if seed % 2 == 0 {
+            optimise(&mut program, &at(Level::O1), 1);
+        }
+        // Text leaves out the symbols that nothing mentions, and the comparison goes by their ids.
+        let all = program
+            .symbols
+            .keys()
+            .map(|symbol| (symbol.to_string(), symbol));
+        program.assembly_names = all.collect();
+        let printed = text(&program);
+        let parsed = parse(&printed).unwrap_or_else(|error| panic!("{error}\n{printed}"));
+        assert_eq!(text(&parsed), printed);
+        let input = [random.number(), random.number()];
+        assert_eq!(behave(&parsed, input), behave(&program, input), "{printed}");
+    }
 }
 
 #[test]
@@ -128,7 +184,7 @@ fn folded_expressions_keep_their_values() {
         }
         writer.ret(second);
         let mut program = program([(writer.body, Inlining::Default)]);
-        assert!(compare(&mut program, Level::O1, random) > 0);
+        assert!(compare(&mut program, &at(Level::O1), random) > 0);
     }
 }
 
@@ -155,7 +211,7 @@ fn division_by_a_constant_is_exact() {
         writer.ret(address);
         compare(
             &mut program([(writer.body, Inlining::Default)]),
-            Level::O1,
+            &at(Level::O1),
             random,
         );
     }
@@ -228,7 +284,11 @@ fn conversions_fold_exactly() {
             for second in conversions(first.1) {
                 let bits = Some(random.number());
                 for (bits, steps) in [(None, &[first, second][..]), (bits, &[first])] {
-                    compared += compare(&mut convert(random, from, bits, steps), Level::O1, random);
+                    compared += compare(
+                        &mut convert(random, from, bits, steps),
+                        &at(Level::O1),
+                        random,
+                    );
                 }
             }
         }
@@ -267,7 +327,7 @@ fn round_trips_that_lose_nothing_vanish() {
         ),
     ] {
         let mut program = convert(&mut Random(0), from, None, &[(there, middle), (back, from)]);
-        optimise(&mut program, Level::O1, 1);
+        optimise(&mut program, &at(Level::O1), 1);
         let mut insts = root_body(&program).values.values();
         assert_eq!(
             !insts.any(|inst| matches!(inst.op, Op::Convert(..))),
@@ -285,7 +345,7 @@ fn threads_do_not_change_the_output() {
             symbol.is_used = true;
             symbol.traits.inlining = Inlining::Hint;
         }
-        optimise(&mut program, Level::O1, threads);
+        optimise(&mut program, &at(Level::O1), threads);
         assert!(
             root_body(&program)
                 .blocks

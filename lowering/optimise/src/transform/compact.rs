@@ -34,17 +34,12 @@ pub(crate) struct Compact {
 
 impl Compact {
     /// Needs an up-to-date `cfg`, and spoils it. The editor's tables are spoiled too.
-    pub fn run(&mut self, mut editor: Editor, cfg: &Cfg, unused: Unused) {
+    pub fn run(&mut self, editor: &mut Editor, cfg: &Cfg, unused: Unused) {
         reset(&mut self.values, editor.body.values.len(), None);
         let mut calls = PrimaryMap::new();
         let mut blocks = PrimaryMap::with_capacity(cfg.order().len());
-        for &id in cfg.order() {
-            for index in 0..editor.body.blocks[id].insts.len() {
-                editor.resolve_inst(editor.body.blocks[id].insts[index]);
-            }
-            editor.resolve_exit(id);
-        }
-        debug_bindings::resolve(&mut editor);
+        editor.resolve_all(cfg);
+        debug_bindings::resolve(editor);
         let keeps_sites = editor.info.options.keeps_locations;
         let body = &mut *editor.body;
         let old_values = mem::take(&mut body.values);

@@ -6,14 +6,14 @@
 
 use cxxlift_ir::cfg::Cfg;
 use cxxlift_ir::{
-    Binding, BlockId, Body, EntityRef, Holder, LocationId, Operand, Origin, Part, ScopeId, SlotId,
-    Value,
+    Binding, BlockId, Body, Holder, LocationId, Operand, Origin, Part, ScopeId, SlotId, Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::loops::has_cycle;
 use crate::analysis::slot_pieces::SlotPieces;
 use crate::editor::{Cursor, Editor};
+use crate::transform::cloner::Cloner;
 
 /// Brings the bindings up to date with the values that have been replaced.
 pub(crate) fn resolve(editor: &mut Editor) {
@@ -33,7 +33,7 @@ pub(crate) fn resolve(editor: &mut Editor) {
 pub(crate) fn inline(
     body: &mut Body,
     callee: &Body,
-    values: &[Value],
+    values: &Cloner,
     first_slot: SlotId,
     first_scope: ScopeId,
 ) {
@@ -41,7 +41,7 @@ pub(crate) fn inline(
         let mut binding = original.clone();
         binding.scope.0 += first_scope.0;
         (binding.holder).renumber(
-            |value| Some(values[value.index()]),
+            |value| Some(values.get(value)),
             |slot| Some(SlotId(first_slot.0 + slot.0)),
         );
         binding
@@ -100,14 +100,14 @@ impl Assignments {
     }
 
     /// Moves the variables of the promoted slots to their values.
-    pub fn bind(&mut self, editor: &mut Editor, cuts: &SlotPieces, cfg: &Cfg) {
+    pub fn bind(&mut self, editor: &mut Editor, slots: &SlotPieces, cfg: &Cfg) {
         if editor.body.bindings.is_empty() {
             return;
         }
         resolve(editor);
         let mut assigned: FxHashMap<SlotId, Vec<_>> = FxHashMap::default();
         for (index, only) in std::mem::take(&mut self.pieces) {
-            let piece = cuts.pieces()[index];
+            let piece = slots.pieces()[index];
             let list = assigned.entry(piece.slot).or_default();
             list.extend(only.map(|(value, at)| (piece, value, at)));
         }

@@ -4,7 +4,7 @@
 //! conditions, and conversions that undo one another. No rule adds an instruction.
 
 pub(crate) mod evaluate;
-pub(crate) mod library;
+mod library_calls;
 mod long_double;
 
 use cxxlift_ir::{Access, Binary, Compare, Convert, Definition, Half, Op, Scalar, Unary, Value};

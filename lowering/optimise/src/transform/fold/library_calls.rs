@@ -1,82 +1,15 @@
-//! What is known of functions of the C library, whose names are reserved to it.
-//!
-//! With constant arguments, some calls become a copy, a fill, a product or a constant.
+//! Rewrites calls of the C library. With constant arguments, some become a copy, a fill, a product
+//! or a constant.
 
-use cxxlift_abi::Model;
-use cxxlift_ir::{Binary, Call, CallId, Definition, Op, Scalar, Symbol, SymbolName, Throws, Value};
-use cxxlift_itanium::Entity;
+use cxxlift_ir::{Binary, CallId, Op, Scalar, Throws, Value};
 
+use crate::analysis::library::Routine;
 use crate::editor::Editor;
 
 /// The longest copy or fill that becomes an instruction, and the longest string that is measured.
 const BYTES: u64 = 1024;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Routine {
-    Copy,
-    Move,
-    Fill,
-    Length,
-    /// Any other that only reads memory.
-    Search,
-    Power,
-    Logarithm,
-    /// Any other that computes with floating-point numbers, and changes nothing but `errno`.
-    Mathematical,
-}
-
-/// Each also has a form for `float` and one for `long double`.
-const MATHEMATICAL: &str = "acos asin atan atan2 cbrt ceil cos cosh erf exp exp2 expm1 floor fmax \
-    fmin fmod hypot log log10 log1p log2 pow rint round sin sinh sqrt tan tanh trunc";
-
-impl Routine {
-    pub fn of(symbol: &Symbol, model: &Model) -> Option<Self> {
-        let name = match (&symbol.name, &symbol.definition) {
-            (SymbolName::Entity(Entity::RuntimeFunction(name)), Definition::None) => *name,
-            (SymbolName::Entity(Entity::Function(id, _)), Definition::None) => {
-                match model[*id].symbol() {
-                    cxxlift_abi::Symbol::Plain(name) => name,
-                    _ => return None,
-                }
-            }
-            _ => return None,
-        };
-        Some(match name {
-            "memcpy" => Self::Copy,
-            "memmove" => Self::Move,
-            "memset" => Self::Fill,
-            "strlen" => Self::Length,
-            "memcmp" | "memchr" | "strcmp" | "strncmp" | "strchr" => Self::Search,
-            "pow" | "powf" => Self::Power,
-            "logl" => Self::Logarithm,
-            "__mulsc3" | "__muldc3" | "__divsc3" | "__divdc3" => Self::Mathematical,
-            _ => {
-                let is_form = |stem| matches!(name.strip_prefix(stem), Some("" | "f" | "l"));
-                return MATHEMATICAL
-                    .split(' ')
-                    .any(is_form)
-                    .then_some(Self::Mathematical);
-            }
-        })
-    }
-
-    pub fn only_reads(self) -> bool {
-        matches!(self, Self::Length | Self::Search)
-    }
-}
-
 impl Editor<'_> {
-    /// Whether a call changes nothing but `errno`, and reads no memory. A program may well have a
-    /// `log` of its own, but not one from numbers to numbers.
-    pub fn is_mathematical(&self, call: &Call) -> bool {
-        use Routine::{Logarithm, Mathematical, Power};
-        let routine = self.info.routine(self.body, call);
-        let mut values = call.arguments.iter().chain(&call.results);
-        matches!(routine, Some(Power | Logarithm | Mathematical))
-            && !call.results.is_empty()
-            && values.all(|&value| self.ty(value).is_float())
-    }
-
     /// The instruction that gives the result of a mathematical function.
     fn inline_mathematics(&mut self, id: CallId) -> Option<Op> {
         let call = &self.body.calls[id];

@@ -1,125 +1,61 @@
-//! A dump of a program for people to read. Nothing parses it.
-//!
-//! Floating values are written where they are used. Blocks that nothing reaches are left out.
+//! Writes the slots and blocks of a function.
 
-use cxxlift_abi::Result;
-use cxxlift_itanium::Entity;
-
-use super::cfg::Cfg;
-use super::{
-    Access, BlockId, Body, Clause, Data, Definition, Edge, EntityRef, Exit, Op, Program, Scalar,
-    ScopeId, SymbolId, SymbolName, Throws, Value,
+use super::{displaced, list, quoted, signatures};
+use crate::cfg::Cfg;
+use crate::{
+    Access, BlockId, Body, Clause, Edge, Exit, Op, Program, Scalar, ScopeId, SymbolId, Throws,
+    Value,
 };
 
-/// The text of every defined symbol.
-pub fn print(program: &Program, mangle: impl Fn(&Entity) -> Result<String>) -> Result<String> {
-    let mut names = Vec::new();
-    for (index, symbol) in program.symbols.values().enumerate() {
-        names.push(match &symbol.name {
-            SymbolName::Entity(entity) => match mangle(entity) {
-                Ok(name) => name,
-                // A symbol that was inlined everywhere need not have a name.
-                Err(_) if matches!(symbol.definition, Definition::None) => format!("sym{index}"),
-                Err(error) => return Err(error),
-            },
-            SymbolName::Part(entity, suffix) => mangle(entity)? + suffix,
-            SymbolName::Label(label) => format!("{label}.{index}"),
-            SymbolName::Anonymous => format!("sym{index}"),
-        });
-    }
-    let name = |symbol: SymbolId| format!("@{}", names[symbol.index()]);
-    let mut lines = Vec::new();
-    for (index, symbol) in program.symbols.values().enumerate() {
-        let mut title = format!("{:?} {}", symbol.linkage, name(SymbolId::new(index)));
-        let traits = symbol.traits;
-        let marks = [
-            (traits.never_throws, " never_throws"),
-            (traits.never_returns, " never_returns"),
-            (traits.is_cold, " cold"),
-        ];
-        title.extend(marks.iter().filter(|mark| mark.0).map(|mark| mark.1));
-        match &symbol.definition {
-            Definition::None => continue,
-            Definition::Body(body) => {
-                lines.push(format!("function {title}"));
-                Printer { body, name: &name }.body(program, &mut lines);
-            }
-            Definition::Data(data) => {
-                let (size, mutability) = (data.size, data.mutability);
-                lines.push(format!("data {title}: {size} bytes, {mutability:?}"));
-                print_data(data, &name, &mut lines);
-            }
-            Definition::Alias(target) => lines.push(format!("alias {title} = {}", name(*target))),
-            Definition::Assembly(text) => lines.push(format!("assembly {title}\n{text}")),
-            Definition::Trampoline(actor) => {
-                lines.push(format!("trampoline {title} = {}", name(*actor)))
-            }
-            Definition::Thunk {
-                target, adjustment, ..
-            } => lines.push(format!("thunk {title} = {} {adjustment:?}", name(*target))),
-        }
-        lines.push(String::new());
-    }
-    Ok(lines.join("\n"))
-}
-
-fn print_data(data: &Data, name: &dyn Fn(SymbolId) -> String, lines: &mut Vec<String>) {
-    if data.bytes.iter().any(|&byte| byte != 0) {
-        lines.push(format!("    \"{}\"", data.bytes.escape_ascii()));
-    }
-    for relocation in &data.relocations {
-        let (position, kind) = (relocation.position, relocation.kind);
-        let target = displaced(name(relocation.target), relocation.addend.get());
-        lines.push(format!("    {position}: {kind:?} {target}"));
-    }
-}
-
 /// One instruction, with symbols by their ids.
-pub fn describe_inst(body: &Body, value: Value) -> String {
-    let name = &|symbol| format!("{symbol:?}");
-    Printer { body, name }.inst(value)
+pub(crate) fn describe_inst(body: &Body, value: Value) -> String {
+    let name = &|symbol: SymbolId| symbol.to_string();
+    Printer {
+        body,
+        name,
+        program: None,
+    }
+    .inst(value)
 }
 
 /// How a block ends, with symbols by their ids.
-pub fn describe_exit(body: &Body, block: BlockId) -> String {
-    let name = &|symbol| format!("{symbol:?}");
-    Printer { body, name }.exit(block)
-}
-
-fn displaced(base: String, offset: impl Into<i64>) -> String {
-    match offset.into() {
-        0 => base,
-        offset => format!("{base}{offset:+}"),
+pub(crate) fn describe_exit(body: &Body, block: BlockId) -> String {
+    let name = &|symbol: SymbolId| symbol.to_string();
+    Printer {
+        body,
+        name,
+        program: None,
     }
+    .exit(block)
 }
 
-fn list<T>(items: impl IntoIterator<Item = T>, show: impl FnMut(T) -> String) -> String {
-    items.into_iter().map(show).collect::<Vec<_>>().join(", ")
-}
-
-struct Printer<'a> {
-    body: &'a Body,
-    name: &'a dyn Fn(SymbolId) -> String,
+pub(super) struct Printer<'a> {
+    pub body: &'a Body,
+    pub name: &'a dyn Fn(SymbolId) -> String,
+    /// Without it, signatures and the types in filters are not shown.
+    pub program: Option<&'a Program>,
 }
 
 impl Printer<'_> {
-    fn body(&self, program: &Program, lines: &mut Vec<String>) {
+    pub fn body(&self, program: &Program, lines: &mut Vec<String>) {
         let body = self.body;
-        for (index, slot) in body.slots.values().enumerate() {
+        for (id, scope) in body.scopes.iter().skip(1) {
+            lines.push(format!("    {id}: in {}", scope.parent));
+        }
+        for (id, slot) in &body.slots {
             let (size, align) = (slot.size, slot.align.get());
-            let mut line = format!("    slot{index}: {size} bytes, align {align}");
+            let mut line = format!("    {id}: {size} bytes, align {align}");
             if slot.scope != ScopeId::ROOT {
                 line += &format!(", in {:?}", slot.scope);
             }
             if let Some(local) = slot.local {
-                line += &format!("  ; {}", program.locals[local].name);
+                line += &format!(", variable {}", quoted(&program.locals[local].name));
             }
             lines.push(line);
         }
         let mut cfg = Cfg::default();
         cfg.compute(body);
-        for (index, block) in body.blocks.values().enumerate() {
-            let id = BlockId::new(index);
+        for (id, block) in &body.blocks {
             if cfg.is_reachable(id) {
                 let parameters = self.definitions(&block.parameters);
                 let cold = if block.is_cold { " cold" } else { "" };
@@ -145,13 +81,18 @@ impl Printer<'_> {
     fn operand(&self, value: Value) -> String {
         let inst = &self.body.values[value];
         match (inst.op, inst.ty) {
-            (Op::Const(bits), Some(Scalar::F32)) => format!("{:?}f", f32::from_bits(bits as u32)),
-            (Op::Const(bits), Some(Scalar::F64)) => format!("{:?}", f64::from_bits(bits)),
+            (Op::Const(bits), Some(Scalar::F32)) if f32::from_bits(bits as u32).is_finite() => {
+                format!("{:?}f", f32::from_bits(bits as u32))
+            }
+            (Op::Const(bits), Some(Scalar::F64)) if f64::from_bits(bits).is_finite() => {
+                format!("{:?}", f64::from_bits(bits))
+            }
             (Op::Const(bits), Some(Scalar::I64)) => format!("{}", bits as i64),
             (Op::Const(bits), Some(ty)) => format!("{bits}:{ty:?}"),
             (Op::Slot(slot, offset), _) => displaced(format!("{slot:?}"), offset),
             (Op::Symbol(symbol, offset), _) => displaced((self.name)(symbol), offset),
             (Op::SelectorOf(clause), _) => format!("SelectorOf({})", self.clause(clause)),
+            (Op::Undefined, Some(ty)) => format!("Undefined:{ty:?}"),
             (op, _) if op.floats() => format!("{op:?}"),
             _ => format!("{value:?}"),
         }
@@ -161,12 +102,22 @@ impl Printer<'_> {
         match clause {
             Clause::Type(symbol) => (self.name)(symbol),
             Clause::Any => "...".into(),
-            Clause::Filter(filter) => format!("{filter:?}"),
+            Clause::Filter(filter) => match self.program {
+                Some(program) => format!(
+                    "Filter({})",
+                    list(&program.filters[filter], |&ty| (self.name)(ty))
+                ),
+                None => filter.to_string(),
+            },
         }
     }
 
     fn place(&self, address: Value, offset: i32, access: Access) -> String {
-        let place = displaced(self.operand(address), offset);
+        // After a floating address, a sign would read as a part of that address.
+        let place = match self.body.op(address).floats() && offset != 0 {
+            true => format!("{}, {offset:+}", self.operand(address)),
+            false => displaced(self.operand(address), offset),
+        };
         match access {
             Access::Plain => format!("[{place}]"),
             _ => format!("{access:?} [{place}]"),
@@ -221,7 +172,14 @@ impl Printer<'_> {
                     Throws::Propagates => "",
                     Throws::Terminates => " terminates",
                 };
-                let text = format!("Call {callee}({}){throws}", self.operands(arguments));
+                let mut text = format!("Call {callee}({}){throws}", self.operands(arguments));
+                text.extend(call.is_opaque.then_some(" opaque"));
+                if inst.site.scope != ScopeId::ROOT {
+                    text += &format!(" in {}", inst.site.scope);
+                }
+                if let Some(program) = self.program {
+                    text += &signatures::print(&program.signatures[call.signature]);
+                }
                 return match call.results.is_empty() {
                     true => text,
                     false => format!("{} = {text}", self.definitions(&call.results)),
@@ -251,7 +209,7 @@ impl Printer<'_> {
             Exit::Switch(test, cases) => {
                 let cases = list(cases, |case| match case.low == case.high {
                     true => format!("{}: edge {}", case.low, case.edge),
-                    false => format!("{}..={}: edge {}", case.low, case.high, case.edge),
+                    false => format!("{} to {}: edge {}", case.low, case.high, case.edge),
                 });
                 format!("Switch {} {{{cases}}}, {edges}", self.operand(*test))
             }
@@ -261,6 +219,7 @@ impl Printer<'_> {
                 let reasons = list(clauses.chain(cleanup), |text| text);
                 format!("Invoke {{{reasons}}}, {edges}")
             }
+            Exit::Return(values) if values.is_empty() => "Return".to_owned(),
             Exit::Return(values) => format!("Return {}", self.operands(values)),
             Exit::Resume(a, b) => format!("Resume {}", self.operands(&[*a, *b])),
             Exit::Terminate(exception) => format!("Terminate {}", self.operand(*exception)),
