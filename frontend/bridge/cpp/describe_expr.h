@@ -1,4 +1,4 @@
-// Fills the record of an expression's parts. src/expr.rs reads it.
+// Tells src/expr/reader.rs the parts of an expression. It is told nothing of one that we do not know.
 #pragma once
 
 #include "clang/AST/ExprCXX.h"
@@ -50,45 +50,55 @@ inline const clang::Decl *global_operator(const clang::ASTContext &context,
   return call.getDirectCallee();
 }
 
-inline NodeKind describe_call(const clang::ASTContext &context, const clang::CallExpr &call,
-                              Node &node) {
-  node.operand = call.getCallee();
-  node.decl = call.getDirectCallee();
-  node.list = pointers(call.getArgs(), call.getNumArgs());
+inline RawCall describe_call(const clang::ASTContext &context, const clang::CallExpr &call) {
+  RawCall raw{.form = RawCallForm::Plain,
+              .callee = call.getCallee(),
+              .function = call.getDirectCallee(),
+              .arguments = pointers(call.getArgs(), call.getNumArgs())};
   if (unsigned builtin = call.getBuiltinCallee(); builtin == clang::Builtin::BI__builtin_operator_new)
-    node.decl = global_operator(context, clang::OO_New, call);
+    raw.function = global_operator(context, clang::OO_New, call);
   else if (builtin == clang::Builtin::BI__builtin_operator_delete)
-    node.decl = global_operator(context, clang::OO_Delete, call);
+    raw.function = global_operator(context, clang::OO_Delete, call);
   if (llvm::isa<clang::CXXMemberCallExpr>(call))
-    return NodeKind::MemberCall;
-  auto *overloaded = llvm::dyn_cast<clang::CXXOperatorCallExpr>(&call);
-  if (!overloaded)
-    return NodeKind::Call;
-  node.reversed = overloaded->isAssignmentOp();
-  auto *method = llvm::dyn_cast_or_null<clang::CXXMethodDecl>(node.decl);
-  return method && !method->isExplicitObjectMemberFunction() ? NodeKind::OperatorCall
-                                                             : NodeKind::Call;
+    raw.form = RawCallForm::Member;
+  if (auto *overloaded = llvm::dyn_cast<clang::CXXOperatorCallExpr>(&call)) {
+    raw.assignment = overloaded->isAssignmentOp();
+    auto *method = llvm::dyn_cast_or_null<clang::CXXMethodDecl>(raw.function);
+    if (method && !method->isExplicitObjectMemberFunction())
+      raw.form = RawCallForm::MemberOperator;
+  }
+  return raw;
 }
 
-inline NodeKind describe_atomic(const clang::AtomicExpr &atomic, Node &node) {
-  node.name = text(atomic.getOpAsString());
-  if (atomic.getScopeModel())
-    return NodeKind::Other;
+inline RawAtomic describe_atomic(const clang::AtomicExpr &atomic) {
   // Each getter reads its slot whether or not the operation has that operand.
   unsigned count = atomic.getNumSubExprs();
   bool initialises = atomic.getOp() == clang::AtomicExpr::AO__c11_atomic_init;
-  node.operand = atomic.getPtr();
-  if (!initialises)
-    node.condition = atomic.getOrder();
-  if (initialises || count > 2)
-    node.left = atomic.getVal1();
-  if (count > 3)
-    node.right = atomic.getVal2();
-  if (count > 4)
-    node.otherwise = atomic.getOrderFail();
-  if (count > 5)
-    node.step = atomic.getWeak();
-  return NodeKind::Atomic;
+  return {.name = text(atomic.getOpAsString()),
+          .pointer = atomic.getPtr(),
+          .first = initialises || count > 2 ? atomic.getVal1() : nullptr,
+          .second = count > 3 ? atomic.getVal2() : nullptr,
+          .weak = count > 5 ? atomic.getWeak() : nullptr,
+          .order = initialises ? nullptr : atomic.getOrder(),
+          .failure_order = count > 4 ? atomic.getOrderFail() : nullptr};
+}
+
+inline RawStorage storage_of(const clang::ASTContext &context,
+                             const clang::MaterializeTemporaryExpr &temporary) {
+  const clang::ValueDecl *owner = temporary.getExtendingDecl();
+  switch (temporary.getStorageDuration()) {
+  case clang::SD_Automatic:
+    // Sema binds a temporary in a default member initialiser to the field until a variable
+    // extends it further. If none does, the aggregate is itself a temporary or on the heap.
+    return llvm::isa<clang::FieldDecl>(owner) ? RawStorage::FullExpression : RawStorage::Automatic;
+  case clang::SD_Static:
+  case clang::SD_Thread: {
+    auto *variable = llvm::dyn_cast_or_null<clang::VarDecl>(owner);
+    return variable && variable->isNoDestroy(context) ? RawStorage::Permanent : RawStorage::Static;
+  }
+  default:
+    return RawStorage::FullExpression;
+  }
 }
 
 // Opens the case of one class, and gives `it` that class.
@@ -98,42 +108,36 @@ inline NodeKind describe_atomic(const clang::AtomicExpr &atomic, Node &node) {
 // Adds a class to the case that follows: a subclass of its class, or one whose parts are not read.
 #define ALSO(Name) case clang::Stmt::Name##Class:
 
-inline NodeKind describe_expr(const clang::ASTContext &context, const clang::Expr &expr,
-                              Node &node) {
-  auto with_operand = [&](NodeKind kind, const clang::Stmt *operand) {
-    node.operand = operand;
-    return kind;
-  };
-  auto same_as = [&](const clang::Expr *meaning) {
-    return with_operand(NodeKind::Transparent, meaning);
-  };
+inline void describe_expr(const Unit &unit, const clang::Stmt &node, ExprReader &reader) {
+  const clang::ASTContext &context = unit.context;
+  // Rust makes an `Expr` handle only of a node that is one.
+  const auto &expr = llvm::cast<clang::Expr>(node);
   auto number = [&] {
-    return fold_number(context, expr, node.low_bits, node.high_bits) ? NodeKind::Number
-                                                                     : NodeKind::Other;
+    if (uint64_t low, high; fold_number(context, expr, low, high))
+      reader.number(low, high);
   };
   auto init_list = [&](const auto &list, llvm::ArrayRef<clang::Expr *> items) {
-    node.list = pointers(items.data(), items.size());
-    node.decl = list.getInitializedFieldInUnion();
-    return with_operand(NodeKind::InitList, list.getArrayFiller());
+    reader.init_list({.items = pointers(items.data(), items.size()),
+                      .filler = list.getArrayFiller(),
+                      .union_member = list.getInitializedFieldInUnion()});
   };
 
-  if (auto *cast = llvm::dyn_cast<clang::CastExpr>(&expr)) {
-    node.name = cast->getCastKindName();
-    node.list = pointers(cast->path_begin(), cast->path_size());
-    node.through_virtual = !cast->path_empty() && (*cast->path_begin())->isVirtual();
-    return with_operand(NodeKind::Cast, cast->getSubExpr());
-  }
+  if (auto *cast = llvm::dyn_cast<clang::CastExpr>(&expr))
+    return reader.cast({.name = cast->getCastKindName(),
+                        .operand = cast->getSubExpr(),
+                        .path = pointers(cast->path_begin(), cast->path_size()),
+                        .starts_virtual = !cast->path_empty() && (*cast->path_begin())->isVirtual()});
   if (auto *call = llvm::dyn_cast<clang::CallExpr>(&expr))
-    return describe_call(context, *call, node);
+    return reader.call(describe_call(context, *call));
 
   switch (expr.getStmtClass()) {
-    CLASS(ParenExpr) return same_as(it.getSubExpr());
-    CLASS(ChooseExpr) return same_as(it.getChosenSubExpr());
-    CLASS(GenericSelectionExpr) return same_as(it.getResultExpr());
-    CLASS(PackIndexingExpr) return same_as(it.getSelectedExpr());
-    CLASS(SubstNonTypeTemplateParmExpr) return same_as(it.getReplacement());
-    CLASS(CXXRewrittenBinaryOperator) return same_as(it.getSemanticForm());
-    CLASS(PredefinedExpr) return same_as(it.getFunctionName());
+    CLASS(ParenExpr) return reader.same_as(it.getSubExpr());
+    CLASS(ChooseExpr) return reader.same_as(it.getChosenSubExpr());
+    CLASS(GenericSelectionExpr) return reader.same_as(it.getResultExpr());
+    CLASS(PackIndexingExpr) return reader.same_as(it.getSelectedExpr());
+    CLASS(SubstNonTypeTemplateParmExpr) return reader.same_as(it.getReplacement());
+    CLASS(CXXRewrittenBinaryOperator) return reader.same_as(it.getSemanticForm());
+    CLASS(PredefinedExpr) return reader.same_as(it.getFunctionName());
 
     ALSO(CharacterLiteral) ALSO(CXXBoolLiteralExpr) ALSO(FloatingLiteral) ALSO(GNUNullExpr)
     ALSO(ArrayTypeTraitExpr) ALSO(ExpressionTraitExpr) ALSO(CXXNoexceptExpr)
@@ -142,195 +146,148 @@ inline NodeKind describe_expr(const clang::ASTContext &context, const clang::Exp
     CLASS(UnaryExprOrTypeTraitExpr) {
       if (it.getKind() != clang::UETT_SizeOf || !it.getTypeOfArgument()->isVariableArrayType())
         return number();
-      node.ty = word(it.getTypeOfArgument());
-      return with_operand(NodeKind::SizeOfVariable,
-                          it.isArgumentType() ? nullptr : it.getArgumentExpr());
+      return reader.size_of_variable(word(it.getTypeOfArgument()),
+                                     it.isArgumentType() ? nullptr : it.getArgumentExpr());
     }
     CLASS(OffsetOfExpr) {
-      node.ty = word(it.getTypeSourceInfo()->getType());
-      return number() == NodeKind::Number ? NodeKind::Number : NodeKind::OffsetOf;
+      if (uint64_t low, high; fold_number(context, expr, low, high))
+        return reader.number(low, high);
+      return reader.offset_of(word(it.getTypeSourceInfo()->getType()));
     }
-    CLASS(ImaginaryLiteral) return with_operand(NodeKind::Imaginary, it.getSubExpr());
-    CLASS(StringLiteral) {
-      node.bytes = bytes(it.getBytes());
-      return NodeKind::String;
-    }
-    CLASS(EmbedExpr) {
-      node.bytes = bytes(embedded_bytes(it));
-      return NodeKind::Embed;
-    }
+    CLASS(ImaginaryLiteral) return reader.wrapper(Wrapper::Imaginary, it.getSubExpr());
+    CLASS(StringLiteral) return reader.string(bytes(it.getBytes()));
+    CLASS(EmbedExpr) return reader.embed(bytes(embedded_bytes(it)));
     ALSO(CXXNullPtrLiteralExpr) ALSO(CXXScalarValueInitExpr)
-    CLASS(ImplicitValueInitExpr) return NodeKind::Zero;
+    CLASS(ImplicitValueInitExpr) return reader.bare(BareExpr::Zero);
     CLASS(ConstantExpr) {
       if (it.isImmediateInvocation() && it.getType()->isVoidType())
-        return NodeKind::Zero;
-      return it.hasAPValueResult() ? with_operand(NodeKind::Constant, it.getSubExpr())
-                                   : same_as(it.getSubExpr());
+        return reader.bare(BareExpr::Zero);
+      return it.hasAPValueResult() ? reader.wrapper(Wrapper::Constant, it.getSubExpr())
+                                   : reader.same_as(it.getSubExpr());
     }
-    CLASS(SourceLocExpr) return NodeKind::SourceLocation;
+    CLASS(SourceLocExpr) return reader.bare(BareExpr::SourceLocation);
 
-    CLASS(DeclRefExpr) {
-      node.decl = it.getDecl();
-      node.constant = it.isNonOdrUse() == clang::NOUR_Constant;
-      return NodeKind::Name;
-    }
+    CLASS(DeclRefExpr) return reader.name(it.getDecl(), it.isNonOdrUse() == clang::NOUR_Constant);
     CLASS(MemberExpr) {
-      node.decl = it.getMemberDecl();
-      node.arrow = it.isArrow();
-      node.qualified = it.hasQualifier();
-      node.constant = it.isNonOdrUse() == clang::NOUR_Constant;
-      return with_operand(NodeKind::Member, it.getBase());
+      return reader.member({.object = it.getBase(),
+                            .member = it.getMemberDecl(),
+                            .arrow = it.isArrow(),
+                            .qualified = it.hasQualifier(),
+                            .constant = it.isNonOdrUse() == clang::NOUR_Constant});
     }
-    CLASS(CXXThisExpr) return NodeKind::This;
+    CLASS(CXXThisExpr) return reader.bare(BareExpr::This);
     CLASS(UnaryOperator) {
       if (it.getOpcode() == clang::UO_Extension)
-        return same_as(it.getSubExpr());
-      node.name = text(it.getOpcodeStr(it.getOpcode()));
-      node.reversed = it.isPostfix();
-      return with_operand(NodeKind::Unary, it.getSubExpr());
+        return reader.same_as(it.getSubExpr());
+      return reader.unary(text(it.getOpcodeStr(it.getOpcode())), it.isPostfix(), it.getSubExpr());
     }
     ALSO(CompoundAssignOperator) CLASS(BinaryOperator) {
-      node.name = text(it.getOpcodeStr());
-      node.left = it.getLHS();
-      node.right = it.getRHS();
-      if (auto *compound = llvm::dyn_cast<clang::CompoundAssignOperator>(&it))
-        node.ty = word(compound->getComputationLHSType());
-      return NodeKind::Binary;
+      auto *compound = llvm::dyn_cast<clang::CompoundAssignOperator>(&it);
+      return reader.binary({.spelling = text(it.getOpcodeStr()),
+                            .left = it.getLHS(),
+                            .right = it.getRHS(),
+                            .computation = compound ? word(compound->getComputationLHSType()) : 0});
     }
     ALSO(ConditionalOperator) ALSO(BinaryConditionalOperator) {
       auto &it = llvm::cast<clang::AbstractConditionalOperator>(expr);
-      if (auto *shortened = llvm::dyn_cast<clang::BinaryConditionalOperator>(&it))
-        node.operand = shortened->getOpaqueValue();
-      node.condition = it.getCond();
-      node.left = it.getTrueExpr();
-      node.right = it.getFalseExpr();
-      return NodeKind::Conditional;
+      auto *shortened = llvm::dyn_cast<clang::BinaryConditionalOperator>(&it);
+      return reader.conditional({.shared = shortened ? shortened->getOpaqueValue() : nullptr,
+                                 .condition = it.getCond(),
+                                 .then = it.getTrueExpr(),
+                                 .otherwise = it.getFalseExpr()});
     }
-    CLASS(ArraySubscriptExpr) {
-      node.left = it.getLHS();
-      node.right = it.getRHS();
-      return NodeKind::Subscript;
-    }
-    CLASS(CXXPseudoDestructorExpr) return with_operand(NodeKind::PseudoDestructor, it.getBase());
+    CLASS(ArraySubscriptExpr) return reader.subscript(it.getLHS(), it.getRHS());
+    CLASS(CXXPseudoDestructorExpr) return reader.wrapper(Wrapper::PseudoDestructor, it.getBase());
 
     ALSO(CXXTemporaryObjectExpr) CLASS(CXXConstructExpr) {
-      node.decl = it.getConstructor();
-      node.list = pointers(it.getArgs(), it.getNumArgs());
-      node.zeroed = it.requiresZeroInitialization();
-      if (it.isElidable() && context.getLangOpts().ElideConstructors &&
-          it.getArg(0)->isTemporaryObject(const_cast<clang::ASTContext &>(context),
-                                          it.getConstructor()->getParent()))
-        node.operand = it.getArg(0);
-      return NodeKind::Construct;
+      bool is_elided = it.isElidable() && context.getLangOpts().ElideConstructors &&
+                       it.getArg(0)->isTemporaryObject(const_cast<clang::ASTContext &>(context),
+                                                       it.getConstructor()->getParent());
+      return reader.construct({.constructor = it.getConstructor(),
+                               .arguments = pointers(it.getArgs(), it.getNumArgs()),
+                               .zeroed = it.requiresZeroInitialization(),
+                               .elidable = is_elided ? it.getArg(0) : nullptr});
     }
-    CLASS(CXXInheritedCtorInitExpr) {
-      node.decl = it.getConstructor();
-      return NodeKind::InheritedConstruct;
-    }
+    CLASS(CXXInheritedCtorInitExpr) return reader.inherited_construct(it.getConstructor());
     CLASS(InitListExpr) {
       if (it.isTransparent() || it.isStringLiteralInit())
-        return same_as(it.getInit(0));
+        return reader.same_as(it.getInit(0));
       return init_list(it, it.inits());
     }
     CLASS(CXXParenListInitExpr) return init_list(it, it.getInitExprs());
-    CLASS(NoInitExpr) return NodeKind::Uninitialised;
-    CLASS(DesignatedInitUpdateExpr) {
-      node.left = it.getBase();
-      node.right = it.getUpdater();
-      return NodeKind::Update;
-    }
-    CLASS(ArrayInitLoopExpr) {
-      node.body = it.getSubExpr();
-      return with_operand(NodeKind::ArrayLoop, it.getCommonExpr());
-    }
-    CLASS(ArrayInitIndexExpr) return NodeKind::ArrayIndex;
-    CLASS(OpaqueValueExpr) return with_operand(NodeKind::Opaque, it.getSourceExpr());
-    CLASS(LambdaExpr) {
-      node.list = pointers(it.capture_init_begin(), it.capture_size());
-      return NodeKind::Lambda;
-    }
-    CLASS(CXXStdInitializerListExpr) return with_operand(NodeKind::InitializerList, it.getSubExpr());
-    CLASS(CompoundLiteralExpr) return with_operand(NodeKind::CompoundLiteral, it.getInitializer());
-    CLASS(CXXDefaultArgExpr) return with_operand(NodeKind::DefaultArgument, it.getExpr());
-    CLASS(CXXDefaultInitExpr) return with_operand(NodeKind::DefaultInitialiser, it.getExpr());
+    CLASS(NoInitExpr) return reader.bare(BareExpr::Uninitialised);
+    CLASS(DesignatedInitUpdateExpr) return reader.update(it.getBase(), it.getUpdater());
+    CLASS(ArrayInitLoopExpr) return reader.array_loop(it.getCommonExpr(), it.getSubExpr());
+    CLASS(ArrayInitIndexExpr) return reader.bare(BareExpr::ArrayIndex);
+    CLASS(OpaqueValueExpr) return reader.wrapper(Wrapper::Opaque, it.getSourceExpr());
+    CLASS(LambdaExpr) return reader.lambda(pointers(it.capture_init_begin(), it.capture_size()));
+    CLASS(CXXStdInitializerListExpr) return reader.wrapper(Wrapper::InitializerList, it.getSubExpr());
+    CLASS(CompoundLiteralExpr) return reader.wrapper(Wrapper::CompoundLiteral, it.getInitializer());
+    CLASS(CXXDefaultArgExpr) return reader.wrapper(Wrapper::DefaultArgument, it.getExpr());
+    CLASS(CXXDefaultInitExpr) return reader.wrapper(Wrapper::DefaultInitialiser, it.getExpr());
 
-    CLASS(ExprWithCleanups) return with_operand(NodeKind::Full, it.getSubExpr());
+    CLASS(ExprWithCleanups) return reader.wrapper(Wrapper::Full, it.getSubExpr());
     CLASS(MaterializeTemporaryExpr) {
-      // Sema binds a temporary in a default member initialiser to the field until a variable
-      // extends it further. If none does, the aggregate is itself a temporary or on the heap.
-      auto *owner = llvm::dyn_cast_or_null<clang::VarDecl>(it.getExtendingDecl());
-      node.automatic = it.getStorageDuration() == clang::SD_Automatic &&
-                       !llvm::isa<clang::FieldDecl>(it.getExtendingDecl());
-      node.permanent = owner && owner->isNoDestroy(context);
-      node.global = it.getStorageDuration() == clang::SD_Static ||
-                    it.getStorageDuration() == clang::SD_Thread;
-      return with_operand(NodeKind::Materialise, it.getSubExpr());
+      return reader.materialise(it.getSubExpr(), storage_of(context, it));
     }
-    CLASS(CXXBindTemporaryExpr) return with_operand(NodeKind::BindTemporary, it.getSubExpr());
+    CLASS(CXXBindTemporaryExpr) return reader.wrapper(Wrapper::BindTemporary, it.getSubExpr());
 
     CLASS(CXXNewExpr) {
-      node.ty = word(it.getAllocatedType());
-      node.decl = it.getOperatorNew();
-      node.deallocator = it.getOperatorDelete();
-      node.list = pointers(const_cast<clang::CXXNewExpr &>(it).getPlacementArgs(),
-                           it.getNumPlacementArgs());
-      node.init = it.getInitializer();
-      node.aligned = it.passAlignment();
-      node.sized = it.doesUsualArrayDeleteWantSize();
-      node.null_check = it.shouldNullCheckAllocation();
-      return with_operand(NodeKind::New, it.getArraySize().value_or(nullptr));
+      auto placement = const_cast<clang::CXXNewExpr &>(it).getPlacementArgs();
+      return reader.new_object({.allocated = word(it.getAllocatedType()),
+                                .count = it.getArraySize().value_or(nullptr),
+                                .allocator = it.getOperatorNew(),
+                                .deallocator = it.getOperatorDelete(),
+                                .placement = pointers(placement, it.getNumPlacementArgs()),
+                                .initialiser = it.getInitializer(),
+                                .passes_alignment = it.passAlignment(),
+                                .array_delete_wants_size = it.doesUsualArrayDeleteWantSize(),
+                                .may_return_null = it.shouldNullCheckAllocation()});
     }
     CLASS(CXXDeleteExpr) {
-      node.ty = word(it.getDestroyedType());
-      node.deallocator = it.getOperatorDelete();
-      node.array = it.isArrayForm();
-      node.global = it.isGlobalDelete();
-      node.sized = it.doesUsualArrayDeleteWantSize();
-      return with_operand(NodeKind::Delete, it.getArgument());
+      return reader.delete_object({.pointer = it.getArgument(),
+                                   .destroyed = word(it.getDestroyedType()),
+                                   .deallocator = it.getOperatorDelete(),
+                                   .array = it.isArrayForm(),
+                                   .global = it.isGlobalDelete(),
+                                   .array_delete_wants_size = it.doesUsualArrayDeleteWantSize()});
     }
-    CLASS(CXXThrowExpr) return with_operand(NodeKind::Throw, it.getSubExpr());
+    CLASS(CXXThrowExpr) return reader.wrapper(Wrapper::Throw, it.getSubExpr());
     CLASS(CXXTypeidExpr) {
-      if (it.isTypeOperand()) {
-        node.ty = word(it.getTypeOperand(context));
-        return NodeKind::Typeid;
-      }
+      if (it.isTypeOperand())
+        return reader.static_typeid(word(it.getTypeOperand(context)));
+      if (it.isPotentiallyEvaluated())
+        return reader.dynamic_typeid(it.getExprOperand(), it.hasNullCheck());
       clang::Qualifiers dropped;
-      node.ty = word(context.getUnqualifiedArrayType(it.getExprOperand()->getType(), dropped));
-      node.null_check = it.hasNullCheck();
-      return with_operand(NodeKind::Typeid,
-                          it.isPotentiallyEvaluated() ? it.getExprOperand() : nullptr);
+      return reader.static_typeid(
+          word(context.getUnqualifiedArrayType(it.getExprOperand()->getType(), dropped)));
     }
 
     CLASS(StmtExpr) {
-      node.list = pointers(it.getSubStmt()->body_begin(), it.getSubStmt()->size());
-      return NodeKind::Statements;
+      return reader.statements(pointers(it.getSubStmt()->body_begin(), it.getSubStmt()->size()));
     }
-    CLASS(AddrLabelExpr) {
-      node.decl = it.getLabel();
-      return NodeKind::LabelAddress;
-    }
+    CLASS(AddrLabelExpr) return reader.label_address(it.getLabel());
     CLASS(VAArgExpr) {
-      return with_operand(it.isMicrosoftABI() ? NodeKind::Other : NodeKind::VaArg, it.getSubExpr());
+      return it.isMicrosoftABI() ? void() : reader.wrapper(Wrapper::VaArg, it.getSubExpr());
     }
-    CLASS(ConvertVectorExpr) {
-      node.name = "ConvertVector";
-      return with_operand(NodeKind::Cast, it.getSrcExpr());
-    }
+    CLASS(ConvertVectorExpr) return reader.cast({.name = "ConvertVector", .operand = it.getSrcExpr()});
     CLASS(ShuffleVectorExpr) {
-      node.list = pointers(const_cast<clang::ShuffleVectorExpr &>(it).getSubExprs(),
-                           it.getNumSubExprs());
-      return NodeKind::Shuffle;
+      auto operands = const_cast<clang::ShuffleVectorExpr &>(it).getSubExprs();
+      return reader.shuffle(pointers(operands, it.getNumSubExprs()));
     }
     ALSO(CoawaitExpr) ALSO(CoyieldExpr) {
       auto &it = llvm::cast<clang::CoroutineSuspendExpr>(expr);
-      node.condition = it.getReadyExpr();
-      node.left = it.getSuspendExpr();
-      node.right = it.getResumeExpr();
-      return with_operand(NodeKind::Await, it.getOpaqueValue());
+      return reader.suspend({.awaiter = it.getOpaqueValue(),
+                             .ready = it.getReadyExpr(),
+                             .suspend = it.getSuspendExpr(),
+                             .resume = it.getResumeExpr()});
     }
-    CLASS(AtomicExpr) return describe_atomic(it, node);
+    CLASS(AtomicExpr) {
+      return it.getScopeModel() ? reader.other(text(it.getOpAsString()))
+                                : reader.atomic(describe_atomic(it));
+    }
   default:
-    return NodeKind::Other;
+    return;
   }
 }
 

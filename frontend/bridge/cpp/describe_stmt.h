@@ -1,4 +1,4 @@
-// Fills the record of a statement's parts. src/stmt.rs reads it.
+// Tells src/stmt/reader.rs the parts of a statement. It is told nothing of one that we do not know.
 #pragma once
 
 #include "clang/AST/StmtCXX.h"
@@ -10,128 +10,98 @@ namespace cxxlift {
   case clang::Stmt::Name##Class:                                                                   \
     if (const auto &it = llvm::cast<clang::Name>(stmt); true)
 
-inline NodeKind describe_stmt(const clang::Stmt &stmt, Node &node) {
-  auto test = [&](const auto &it) {
-    node.variable = it.getConditionVariableDeclStmt();
-    node.condition = it.getCond();
-  };
-  auto with_body = [&](NodeKind kind, const clang::Stmt *body) {
-    node.body = body;
-    return kind;
+inline void describe_stmt(const clang::Stmt &stmt, StmtReader &reader) {
+  auto condition = [](const auto &it) {
+    return RawCondition{.variable = it.getConditionVariableDeclStmt(), .test = it.getCond()};
   };
 
   switch (stmt.getStmtClass()) {
-    CLASS(NullStmt) return NodeKind::Empty;
-    CLASS(CompoundStmt) {
-      node.list = pointers(it.body_begin(), it.size());
-      return NodeKind::Compound;
-    }
+    CLASS(NullStmt) return reader.bare(BareStmt::Empty);
+    CLASS(CompoundStmt) return reader.compound(pointers(it.body_begin(), it.size()));
     CLASS(DeclStmt) {
-      node.list = pointers(it.decl_begin(), it.decl_end() - it.decl_begin());
-      return NodeKind::Declarations;
+      return reader.declarations(pointers(it.decl_begin(), it.decl_end() - it.decl_begin()));
     }
-    CLASS(AttributedStmt) return with_body(NodeKind::Transparent, it.getSubStmt());
+    CLASS(AttributedStmt) return reader.same_as(it.getSubStmt());
     CLASS(IfStmt) {
       if (it.isConsteval()) {
         const clang::Stmt *at_run_time = it.isNegatedConsteval() ? it.getThen() : it.getElse();
-        return with_body(at_run_time ? NodeKind::Transparent : NodeKind::Empty, at_run_time);
+        return at_run_time ? reader.same_as(at_run_time) : reader.bare(BareStmt::Empty);
       }
-      test(it);
-      node.init = it.getInit();
-      node.otherwise = it.getElse();
-      return with_body(NodeKind::If, it.getThen());
+      return reader.if_else({.init = it.getInit(),
+                             .condition = condition(it),
+                             .then = it.getThen(),
+                             .otherwise = it.getElse()});
     }
     CLASS(SwitchStmt) {
-      test(it);
-      node.init = it.getInit();
-      return with_body(NodeKind::Switch, it.getBody());
+      return reader.switch_on(
+          {.init = it.getInit(), .condition = condition(it), .body = it.getBody()});
     }
     CLASS(CaseStmt) {
-      node.left = it.getLHS();
-      node.right = it.getRHS();
-      return with_body(NodeKind::Case, it.getSubStmt());
+      return reader.case_label({.first = it.getLHS(), .last = it.getRHS(), .body = it.getSubStmt()});
     }
-    CLASS(DefaultStmt) return with_body(NodeKind::Case, it.getSubStmt());
-    CLASS(WhileStmt) {
-      test(it);
-      return with_body(NodeKind::While, it.getBody());
-    }
-    CLASS(DoStmt) {
-      node.condition = it.getCond();
-      return with_body(NodeKind::Do, it.getBody());
-    }
+    CLASS(DefaultStmt) return reader.case_label({.body = it.getSubStmt()});
+    CLASS(WhileStmt) return reader.plain_loop({.condition = condition(it), .body = it.getBody()});
+    CLASS(DoStmt) return reader.do_while(it.getBody(), it.getCond());
     CLASS(ForStmt) {
-      test(it);
-      node.init = it.getInit();
-      node.step = it.getInc();
-      return with_body(NodeKind::For, it.getBody());
+      return reader.plain_loop({.init = it.getInit(),
+                                .condition = condition(it),
+                                .step = it.getInc(),
+                                .body = it.getBody()});
     }
     CLASS(CXXForRangeStmt) {
-      node.init = it.getInit();
-      node.operand = it.getRangeStmt();
-      node.left = it.getBeginStmt();
-      node.right = it.getEndStmt();
-      node.condition = it.getCond();
-      node.step = it.getInc();
-      node.variable = it.getLoopVarStmt();
-      return with_body(NodeKind::RangeFor, it.getBody());
+      return reader.range_for({.init = it.getInit(),
+                               .range = it.getRangeStmt(),
+                               .begin = it.getBeginStmt(),
+                               .end = it.getEndStmt(),
+                               .test = it.getCond(),
+                               .step = it.getInc(),
+                               .element = it.getLoopVarStmt(),
+                               .body = it.getBody()});
     }
-    CLASS(BreakStmt) return it.hasLabelTarget() ? NodeKind::Other : NodeKind::Break;
-    CLASS(ContinueStmt) return it.hasLabelTarget() ? NodeKind::Other : NodeKind::Continue;
+    CLASS(BreakStmt) return it.hasLabelTarget() ? void() : reader.bare(BareStmt::Break);
+    CLASS(ContinueStmt) return it.hasLabelTarget() ? void() : reader.bare(BareStmt::Continue);
     CLASS(ReturnStmt) {
-      node.operand = it.getRetValue();
-      if (const clang::VarDecl *named = it.getNRVOCandidate(); named && named->isNRVOVariable())
-        node.decl = named;
-      return NodeKind::Return;
+      const clang::VarDecl *named = it.getNRVOCandidate();
+      return reader.returns(it.getRetValue(), named && named->isNRVOVariable() ? named : nullptr);
     }
-    CLASS(LabelStmt) {
-      node.decl = it.getDecl();
-      return with_body(NodeKind::Label, it.getSubStmt());
-    }
-    CLASS(GotoStmt) {
-      node.decl = it.getLabel();
-      return NodeKind::Goto;
-    }
+    CLASS(LabelStmt) return reader.label(it.getDecl(), it.getSubStmt());
+    CLASS(GotoStmt) return reader.goto_label(it.getLabel());
     CLASS(IndirectGotoStmt) {
-      node.decl = it.getConstantTarget();
-      node.operand = it.getTarget();
-      return node.decl ? NodeKind::Goto : NodeKind::IndirectGoto;
+      const clang::LabelDecl *label = it.getConstantTarget();
+      return label ? reader.goto_label(label) : reader.goto_address(it.getTarget());
     }
     CLASS(CXXTryStmt) {
-      // The handlers follow the try block among the children.
-      auto children = const_cast<clang::CXXTryStmt &>(it).children();
-      node.list = pointers(&*children.begin() + 1, it.getNumHandlers());
-      return with_body(NodeKind::Try, it.getTryBlock());
-    }
-    CLASS(CXXCatchStmt) {
-      node.decl = it.getExceptionDecl();
-      return with_body(NodeKind::Catch, it.getHandlerBlock());
+      reader.try_block(it.getTryBlock());
+      for (unsigned index = 0; index < it.getNumHandlers(); ++index) {
+        const clang::CXXCatchStmt *handler = it.getHandler(index);
+        reader.handler(handler->getExceptionDecl(), handler->getHandlerBlock());
+      }
+      return;
     }
     CLASS(CoroutineBodyStmt) {
       auto moves = it.getParamMoves();
-      node.list = pointers(moves.data(), moves.size());
-      node.decl = it.getPromiseDecl();
-      node.left = it.getAllocate();
-      node.right = it.getDeallocate();
-      node.init = it.getInitSuspendStmt();
-      node.step = it.getFinalSuspendStmt();
-      node.otherwise = it.getReturnStmtOnAllocFailure();
-      node.variable = it.getResultDecl();
-      node.operand = it.getReturnStmt();
-      node.on_exception = it.getExceptionHandler();
-      node.on_fallthrough = it.getFallthroughHandler();
-      return with_body(NodeKind::Coroutine, it.getBody());
+      return reader.coroutine({.allocate = it.getAllocate(),
+                               .on_allocation_failure = it.getReturnStmtOnAllocFailure(),
+                               .deallocate = it.getDeallocate(),
+                               .copies = pointers(moves.data(), moves.size()),
+                               .promise = it.getPromiseDecl(),
+                               .get_return_object = it.getResultDecl(),
+                               .return_to_caller = it.getReturnStmt(),
+                               .initial_suspend = it.getInitSuspendStmt(),
+                               .body = it.getBody(),
+                               .on_fallthrough = it.getFallthroughHandler(),
+                               .on_exception = it.getExceptionHandler(),
+                               .final_suspend = it.getFinalSuspendStmt()});
     }
     CLASS(CoreturnStmt) {
       // Any other operand is an argument of the promise's call.
       const clang::Expr *operand = it.getOperand();
-      if (operand && operand->getType()->isVoidType() && !llvm::isa<clang::InitListExpr>(operand))
-        node.operand = operand;
-      node.step = it.getPromiseCall();
-      return NodeKind::CoroutineReturn;
+      bool is_effect =
+          operand && operand->getType()->isVoidType() && !llvm::isa<clang::InitListExpr>(operand);
+      return reader.coroutine_return(is_effect ? operand : nullptr, it.getPromiseCall());
     }
   default:
-    return NodeKind::Other;
+    return;
   }
 }
 

@@ -10,16 +10,7 @@
 
 namespace cxxlift {
 
-inline Node describe(const Unit &unit, const clang::Stmt &stmt) {
-  Node node{};
-  if (auto *expr = llvm::dyn_cast<clang::Expr>(&stmt))
-    node.kind = describe_expr(unit.context, *expr, node);
-  else
-    node.kind = describe_stmt(stmt, node);
-  if (node.name.empty())
-    node.name = stmt.getStmtClassName();
-  return node;
-}
+inline rust::Str class_name(const clang::Stmt &node) { return node.getStmtClassName(); }
 
 inline bool is_expression(const clang::Stmt &node) { return llvm::isa<clang::Expr>(node); }
 

@@ -1,121 +1,208 @@
-//! How a statement or an expression crosses from C++: one call fills a record of its parts.
+//! How a statement or an expression crosses from C++: each kind has a call of its own, which takes
+//! only the parts that the kind has.
 //!
-//! `cpp/node.h` switches on the node's class, so no cast is unchecked. `stmt` and `expr` turn the
-//! record into an enum in which only the parts of that kind can be named.
+//! `cpp/describe_stmt.h` and `cpp/describe_expr.h` switch on the node's class, so no cast is
+//! unchecked, and make that one call on a reader. The reader turns it into a `StmtKind` or an
+//! `ExprKind`. A pointer is null where the node lacks the part. A `usize` is a `QualType`, and a slice
+//! of them is an array of Clang's pointers.
 
-use crate::handle::{self, Decl, Expr, QualType, Stmt, Unit};
+use crate::expr::ExprReader;
+use crate::handle::{self, Decl, Expr, Stmt};
+use crate::stmt::StmtReader;
 
 #[cxx::bridge(namespace = "cxxlift")]
 pub(crate) mod ffi {
-    enum NodeKind {
-        Other,
-        Transparent,
-        // Statements.
+    /// The statements that have no parts.
+    enum BareStmt {
         Empty,
-        Compound,
-        Declarations,
-        If,
-        Switch,
-        Case,
-        While,
-        Do,
-        For,
-        RangeFor,
         Break,
         Continue,
-        Return,
-        Label,
-        Goto,
-        IndirectGoto,
-        Try,
-        Catch,
-        Coroutine,
-        CoroutineReturn,
-        // Expressions.
-        Number,
-        Imaginary,
-        String,
-        Embed,
+    }
+
+    /// The expressions that have no parts.
+    enum BareExpr {
         Zero,
-        Constant,
         SourceLocation,
-        SizeOfVariable,
-        OffsetOf,
-        Name,
-        Member,
         This,
-        Unary,
-        Binary,
-        Conditional,
-        Subscript,
-        Cast,
-        Call,
-        MemberCall,
-        OperatorCall,
-        PseudoDestructor,
-        Construct,
-        InheritedConstruct,
-        InitList,
         Uninitialised,
-        Update,
-        ArrayLoop,
         ArrayIndex,
+    }
+
+    /// The expressions whose only part is one operand.
+    enum Wrapper {
+        Imaginary,
+        Constant,
+        PseudoDestructor,
         Opaque,
-        Lambda,
         InitializerList,
         CompoundLiteral,
         DefaultArgument,
         DefaultInitialiser,
         Full,
-        Materialise,
         BindTemporary,
-        New,
-        Delete,
         Throw,
-        Typeid,
-        Statements,
-        LabelAddress,
         VaArg,
-        Atomic,
-        Shuffle,
-        Await,
     }
 
-    /// The parts of a node. Those that its kind lacks are null, empty or false.
-    struct Node<'a> {
-        kind: NodeKind,
-        name: &'a str,
-        init: *const Stmt,
+    enum RawCallForm {
+        Plain,
+        Member,
+        MemberOperator,
+    }
+
+    enum RawStorage {
+        FullExpression,
+        Automatic,
+        Static,
+        Permanent,
+    }
+
+    struct RawCondition {
         variable: *const Stmt,
-        condition: *const Stmt,
-        body: *const Stmt,
+        test: *const Stmt,
+    }
+
+    struct RawIf {
+        init: *const Stmt,
+        condition: RawCondition,
+        then: *const Stmt,
         otherwise: *const Stmt,
+    }
+
+    struct RawSwitch {
+        init: *const Stmt,
+        condition: RawCondition,
+        body: *const Stmt,
+    }
+
+    /// `default` has neither value, and only a range has a last one.
+    struct RawCase {
+        first: *const Stmt,
+        last: *const Stmt,
+        body: *const Stmt,
+    }
+
+    /// `while` and `for`.
+    struct RawLoop {
+        init: *const Stmt,
+        condition: RawCondition,
         step: *const Stmt,
-        operand: *const Stmt,
-        left: *const Stmt,
-        right: *const Stmt,
-        on_exception: *const Stmt,
+        body: *const Stmt,
+    }
+
+    struct RawRangeFor {
+        init: *const Stmt,
+        range: *const Stmt,
+        begin: *const Stmt,
+        end: *const Stmt,
+        test: *const Stmt,
+        step: *const Stmt,
+        element: *const Stmt,
+        body: *const Stmt,
+    }
+
+    struct RawCoroutine<'a> {
+        allocate: *const Stmt,
+        on_allocation_failure: *const Stmt,
+        deallocate: *const Stmt,
+        copies: &'a [usize],
+        promise: *const Decl,
+        get_return_object: *const Stmt,
+        return_to_caller: *const Stmt,
+        initial_suspend: *const Stmt,
+        body: *const Stmt,
         on_fallthrough: *const Stmt,
-        list: &'a [usize],
-        bytes: &'a [u8],
-        decl: *const Decl,
-        deallocator: *const Decl,
-        ty: usize,
-        low_bits: u64,
-        high_bits: u64,
+        on_exception: *const Stmt,
+        final_suspend: *const Stmt,
+    }
+
+    struct RawMember {
+        object: *const Stmt,
+        member: *const Decl,
         arrow: bool,
-        through_virtual: bool,
         qualified: bool,
         constant: bool,
-        global: bool,
-        array: bool,
-        aligned: bool,
-        sized: bool,
-        null_check: bool,
+    }
+
+    /// Only a compound assignment has a type of computation.
+    struct RawBinary<'a> {
+        spelling: &'a str,
+        left: *const Stmt,
+        right: *const Stmt,
+        computation: usize,
+    }
+
+    struct RawConditional {
+        shared: *const Stmt,
+        condition: *const Stmt,
+        then: *const Stmt,
+        otherwise: *const Stmt,
+    }
+
+    struct RawCast<'a> {
+        name: &'a str,
+        operand: *const Stmt,
+        path: &'a [usize],
+        starts_virtual: bool,
+    }
+
+    struct RawCall<'a> {
+        form: RawCallForm,
+        callee: *const Stmt,
+        function: *const Decl,
+        arguments: &'a [usize],
+        assignment: bool,
+    }
+
+    struct RawConstruct<'a> {
+        constructor: *const Decl,
+        arguments: &'a [usize],
         zeroed: bool,
-        reversed: bool,
-        automatic: bool,
-        permanent: bool,
+        elidable: *const Stmt,
+    }
+
+    struct RawInitList<'a> {
+        items: &'a [usize],
+        filler: *const Stmt,
+        union_member: *const Decl,
+    }
+
+    struct RawNew<'a> {
+        allocated: usize,
+        count: *const Stmt,
+        allocator: *const Decl,
+        deallocator: *const Decl,
+        placement: &'a [usize],
+        initialiser: *const Stmt,
+        passes_alignment: bool,
+        array_delete_wants_size: bool,
+        may_return_null: bool,
+    }
+
+    struct RawDelete {
+        pointer: *const Stmt,
+        destroyed: usize,
+        deallocator: *const Decl,
+        array: bool,
+        global: bool,
+        array_delete_wants_size: bool,
+    }
+
+    struct RawAtomic<'a> {
+        name: &'a str,
+        pointer: *const Stmt,
+        first: *const Stmt,
+        second: *const Stmt,
+        weak: *const Stmt,
+        order: *const Stmt,
+        failure_order: *const Stmt,
+    }
+
+    struct RawAwait {
+        awaiter: *const Stmt,
+        ready: *const Stmt,
+        suspend: *const Stmt,
+        resume: *const Stmt,
     }
 
     /// A step of `offsetof`'s designator. One part is set, and none after the last step.
@@ -132,11 +219,77 @@ pub(crate) mod ffi {
         type APValue = crate::session::ffi::APValue;
     }
 
+    extern "Rust" {
+        type StmtReader<'a>;
+        unsafe fn same_as(self: &mut StmtReader, meaning: *const Stmt);
+        fn bare(self: &mut StmtReader, kind: BareStmt);
+        unsafe fn compound<'a>(self: &mut StmtReader<'a>, statements: &'a [usize]);
+        unsafe fn declarations<'a>(self: &mut StmtReader<'a>, declarations: &'a [usize]);
+        unsafe fn if_else(self: &mut StmtReader, raw: &RawIf);
+        unsafe fn switch_on(self: &mut StmtReader, raw: &RawSwitch);
+        unsafe fn case_label(self: &mut StmtReader, raw: &RawCase);
+        unsafe fn plain_loop(self: &mut StmtReader, raw: &RawLoop);
+        unsafe fn range_for(self: &mut StmtReader, raw: &RawRangeFor);
+        unsafe fn do_while(self: &mut StmtReader, body: *const Stmt, test: *const Stmt);
+        unsafe fn returns(self: &mut StmtReader, value: *const Stmt, named_result: *const Decl);
+        unsafe fn label(self: &mut StmtReader, label: *const Decl, body: *const Stmt);
+        unsafe fn goto_label(self: &mut StmtReader, label: *const Decl);
+        unsafe fn goto_address(self: &mut StmtReader, address: *const Stmt);
+        unsafe fn try_block(self: &mut StmtReader, body: *const Stmt);
+        unsafe fn handler(self: &mut StmtReader, parameter: *const Decl, body: *const Stmt);
+        unsafe fn coroutine<'a>(self: &mut StmtReader<'a>, raw: &RawCoroutine<'a>);
+        unsafe fn coroutine_return(self: &mut StmtReader, effect: *const Stmt, call: *const Stmt);
+    }
+
+    extern "Rust" {
+        type ExprReader<'a>;
+        unsafe fn same_as(self: &mut ExprReader, meaning: *const Stmt);
+        unsafe fn other<'a>(self: &mut ExprReader<'a>, name: &'a str);
+        fn bare(self: &mut ExprReader, kind: BareExpr);
+        unsafe fn wrapper(self: &mut ExprReader, kind: Wrapper, operand: *const Stmt);
+        fn number(self: &mut ExprReader, low: u64, high: u64);
+        unsafe fn string<'a>(self: &mut ExprReader<'a>, bytes: &'a [u8]);
+        unsafe fn embed<'a>(self: &mut ExprReader<'a>, bytes: &'a [u8]);
+        unsafe fn size_of_variable(self: &mut ExprReader, ty: usize, operand: *const Stmt);
+        unsafe fn offset_of(self: &mut ExprReader, ty: usize);
+        unsafe fn name(self: &mut ExprReader, decl: *const Decl, constant: bool);
+        unsafe fn member(self: &mut ExprReader, raw: &RawMember);
+        unsafe fn unary<'a>(
+            self: &mut ExprReader<'a>,
+            spelling: &'a str,
+            postfix: bool,
+            operand: *const Stmt,
+        );
+        unsafe fn binary<'a>(self: &mut ExprReader<'a>, raw: &RawBinary<'a>);
+        unsafe fn conditional(self: &mut ExprReader, raw: &RawConditional);
+        unsafe fn subscript(self: &mut ExprReader, left: *const Stmt, right: *const Stmt);
+        unsafe fn cast<'a>(self: &mut ExprReader<'a>, raw: &RawCast<'a>);
+        unsafe fn call<'a>(self: &mut ExprReader<'a>, raw: &RawCall<'a>);
+        unsafe fn construct<'a>(self: &mut ExprReader<'a>, raw: &RawConstruct<'a>);
+        unsafe fn inherited_construct(self: &mut ExprReader, constructor: *const Decl);
+        unsafe fn init_list<'a>(self: &mut ExprReader<'a>, raw: &RawInitList<'a>);
+        unsafe fn update(self: &mut ExprReader, base: *const Stmt, changes: *const Stmt);
+        unsafe fn array_loop(self: &mut ExprReader, source: *const Stmt, element: *const Stmt);
+        unsafe fn lambda<'a>(self: &mut ExprReader<'a>, captures: &'a [usize]);
+        unsafe fn materialise(self: &mut ExprReader, value: *const Stmt, storage: RawStorage);
+        unsafe fn new_object<'a>(self: &mut ExprReader<'a>, raw: &RawNew<'a>);
+        unsafe fn delete_object(self: &mut ExprReader, raw: &RawDelete);
+        unsafe fn static_typeid(self: &mut ExprReader, ty: usize);
+        unsafe fn dynamic_typeid(self: &mut ExprReader, object: *const Stmt, may_be_null: bool);
+        unsafe fn statements<'a>(self: &mut ExprReader<'a>, statements: &'a [usize]);
+        unsafe fn label_address(self: &mut ExprReader, label: *const Decl);
+        unsafe fn atomic<'a>(self: &mut ExprReader<'a>, raw: &RawAtomic<'a>);
+        unsafe fn shuffle<'a>(self: &mut ExprReader<'a>, operands: &'a [usize]);
+        unsafe fn suspend(self: &mut ExprReader, raw: &RawAwait);
+    }
+
     unsafe extern "C++" {
         include!("node.h");
 
         type Unit = crate::session::ffi::Unit;
-        fn describe<'a>(unit: &'a Unit, node: &'a Stmt) -> Node<'a>;
+        fn describe_stmt<'a>(stmt: &'a Stmt, reader: &mut StmtReader<'a>);
+        fn describe_expr<'a>(unit: &'a Unit, expr: &'a Stmt, reader: &mut ExprReader<'a>);
+        fn class_name(node: &Stmt) -> &str;
         fn is_expression(node: &Stmt) -> bool;
         fn node_location(node: &Stmt) -> u32;
         fn node_end_location(node: &Stmt) -> u32;
@@ -161,47 +314,37 @@ pub(crate) mod ffi {
     }
 }
 
-/// A node's record, whose pointers are known to come from Clang.
-pub(crate) struct Parts<'a>(ffi::Node<'a>);
-
-impl<'a> std::ops::Deref for Parts<'a> {
-    type Target = ffi::Node<'a>;
-
-    fn deref(&self) -> &Self::Target {
-        &self.0
-    }
+/// What a reader has been told of a node.
+pub(crate) enum Reading<Node, Kind> {
+    /// The node is of no kind that we know, or lacks a part that its kind needs.
+    Unknown,
+    /// The node means the same as this one inside it.
+    SameAs(Node),
+    Known(Kind),
 }
 
-impl<'a> Parts<'a> {
-    pub(crate) fn of(unit: Unit<'a>, node: &'a ffi::Stmt) -> Self {
-        Self(ffi::describe(unit.0, node))
-    }
+// The functions below are only for the parts that C++ gives to a reader, where `'a` is the unit's.
 
-    pub(crate) fn stmt(&self, part: *const ffi::Stmt) -> Option<Stmt<'a>> {
-        // SAFETY: a part is null or a node of the same unit.
-        unsafe { part.as_ref() }.map(Stmt)
-    }
+pub(crate) fn stmt<'a>(part: *const ffi::Stmt) -> Option<Stmt<'a>> {
+    // SAFETY: a part is null or a node of the unit.
+    unsafe { part.as_ref() }.map(Stmt)
+}
 
-    pub(crate) fn expr(&self, part: *const ffi::Stmt) -> Option<Expr<'a>> {
-        self.stmt(part)?.as_expr()
-    }
+pub(crate) fn expr<'a>(part: *const ffi::Stmt) -> Option<Expr<'a>> {
+    stmt(part)?.as_expr()
+}
 
-    pub(crate) fn declaration(&self, part: *const ffi::Decl) -> Option<Decl<'a>> {
-        // SAFETY: a part is null or a declaration of the same unit.
-        unsafe { part.as_ref() }.map(Decl)
-    }
+pub(crate) fn decl<'a>(part: *const ffi::Decl) -> Option<Decl<'a>> {
+    // SAFETY: a part is null or a declaration of the unit.
+    unsafe { part.as_ref() }.map(Decl)
+}
 
-    pub(crate) fn written_type(&self) -> Option<QualType<'a>> {
-        QualType::from_word(self.ty)
-    }
-
-    /// # Safety
-    ///
-    /// `cpp/node.h` fills the list of this kind of node with what `T` stands for.
-    pub(crate) unsafe fn items<T>(&self) -> Option<&'a [T]> {
-        // SAFETY: the caller vouches for the class, and no pointer is null.
-        (!self.list.contains(&0)).then(|| unsafe { handle::slice(self.0.list) })
-    }
+/// # Safety
+///
+/// Each word is null, or points to what `T` stands for.
+pub(crate) unsafe fn items<T>(list: &[usize]) -> Option<&[T]> {
+    // SAFETY: the caller vouches for the class, and no pointer is null.
+    (!list.contains(&0)).then(|| unsafe { handle::slice(list) })
 }
 
 pub(crate) fn join(low: u64, high: u64) -> u128 {

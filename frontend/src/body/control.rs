@@ -93,7 +93,7 @@ impl<'a> Translator<'_, 'a> {
         for case in switch.cases() {
             let block = self.builder.new_block();
             self.jumps.cases.insert(case, block);
-            match case.kind(self.unit) {
+            match case.kind() {
                 StmtKind::Case {
                     values: Some((first, last)),
                     ..

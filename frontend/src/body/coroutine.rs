@@ -53,14 +53,10 @@ pub(super) fn define<'a>(
     code: &Code<'a>,
     parts: &clang::Coroutine<'a>,
 ) -> Result<()> {
-    let unit = importer.unit();
-    let copies = parts
-        .copies
-        .iter()
-        .filter_map(|copy| match copy.kind(unit) {
-            StmtKind::Declarations(&[copy]) => Some(copy),
-            _ => None,
-        });
+    let copies = parts.copies.iter().filter_map(|copy| match copy.kind() {
+        StmtKind::Declarations(&[copy]) => Some(copy),
+        _ => None,
+    });
     let copies: Vec<_> = definition
         .parameters()
         .iter()
@@ -151,7 +147,7 @@ impl<'a> Translator<'_, 'a> {
         // A return object that needs no conversion is built in the result, before the actor starts.
         let direct = match (
             parts.get_return_object,
-            parts.return_to_caller.map(|it| it.kind(self.unit)),
+            parts.return_to_caller.map(|it| it.kind()),
         ) {
             (
                 None,

@@ -74,7 +74,7 @@ impl<'a> Translator<'_, 'a> {
             }
             this.statement(body)
         };
-        match body.kind(self.unit) {
+        match body.kind() {
             StmtKind::Try(body, handlers) => {
                 self.try_block(&handlers, HandlerEnd::Rethrows, |this| {
                     run(this, body, Unwinding::Possible)

@@ -49,7 +49,7 @@ pub(crate) fn define_function<'a>(
 ) -> Result<()> {
     let (function, unit) = (importer.function(module, definition)?, importer.unit());
     let code = definition.code(unit);
-    if let Some(StmtKind::Coroutine(parts)) = code.body.map(|body| body.kind(unit)) {
+    if let Some(StmtKind::Coroutine(parts)) = code.body.map(|body| body.kind()) {
         return coroutine::define(importer, module, (definition, function), &code, &parts);
     }
     let mut translator = Translator::new(importer, module.define_function(function)?, definition);

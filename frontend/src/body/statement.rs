@@ -30,7 +30,7 @@ impl<'a> Translator<'_, 'a> {
 
     fn dispatch_statement(&mut self, stmt: Stmt<'a>) -> Result<()> {
         self.importer.judge(stmt.attributes())?;
-        let (stmt, kind) = stmt.resolve(self.unit);
+        let (stmt, kind) = stmt.resolve();
         // What a declaration introduces may be used after a label.
         if !self.builder.is_reachable()
             && !matches!(kind, StmtKind::Declarations(_))
@@ -121,7 +121,7 @@ impl<'a> Translator<'_, 'a> {
     fn declare_condition(&mut self, condition: Condition<'a>) -> Result<Test<'a>> {
         let Condition { variable, test } = condition;
         if let Some(stmt) = variable
-            && let StmtKind::Declarations(&[decl]) = stmt.kind(self.unit)
+            && let StmtKind::Declarations(&[decl]) = stmt.kind()
             && !decl.local().holders.is_empty()
         {
             self.locate(|| stmt.location());
@@ -243,7 +243,7 @@ impl<'a> Translator<'_, 'a> {
                 this.statements(first.iter().copied())?;
                 let mut last = last;
                 let value = loop {
-                    match last.kind(this.unit) {
+                    match last.kind() {
                         StmtKind::Expr(value) => break value,
                         StmtKind::Label(label, body) => last = this.label(label).map(|()| body)?,
                         _ => return Err(unsupported("this end of a statement expression")),

@@ -1,8 +1,10 @@
 //! Statements, as an enum of their parts.
 
-use crate::handle::{Decl, Expr, Location, Stmt, Unit};
-use crate::node::Parts;
-use crate::node::ffi::{self, NodeKind};
+mod reader;
+
+pub(crate) use self::reader::StmtReader;
+use crate::handle::{Decl, Expr, Location, Stmt};
+use crate::node::{Reading, ffi};
 
 /// What a statement is. Attributes and `if consteval` have been looked through.
 #[derive(Clone, Debug)]
@@ -137,26 +139,25 @@ pub struct Handler<'a> {
 
 impl<'a> Stmt<'a> {
     /// The statement's parts.
-    pub fn kind(self, unit: Unit<'a>) -> StmtKind<'a> {
-        self.resolve(unit).1
+    pub fn kind(self) -> StmtKind<'a> {
+        self.resolve().1
     }
 
     /// The statement inside any attributes and `if consteval`, and its parts.
-    pub fn resolve(mut self, unit: Unit<'a>) -> (Self, StmtKind<'a>) {
+    pub fn resolve(mut self) -> (Self, StmtKind<'a>) {
         loop {
             if let Some(expr) = self.as_expr() {
                 return (self, StmtKind::Expr(expr));
             }
-            let node = Parts::of(unit, self.0);
-            match node.stmt(node.body) {
-                Some(inner) if node.kind == NodeKind::Transparent => self = inner,
-                _ => {
-                    return (
-                        self,
-                        read(unit, &node).unwrap_or(StmtKind::Other(node.name)),
-                    );
+            let kind = match StmtReader::read(self) {
+                Reading::SameAs(inner) => {
+                    self = inner;
+                    continue;
                 }
-            }
+                Reading::Known(kind) => kind,
+                Reading::Unknown => StmtKind::Other(ffi::class_name(self.0)),
+            };
+            return (self, kind);
         }
     }
 
@@ -186,94 +187,4 @@ impl<'a> Stmt<'a> {
         let next = |stmt: &Self| unsafe { ffi::next_case(stmt.0).as_ref() }.map(Stmt);
         std::iter::successors(next(&self), next)
     }
-}
-
-fn read<'a>(unit: Unit<'a>, node: &Parts<'a>) -> Option<StmtKind<'a>> {
-    let (init, body) = (node.stmt(node.init), node.stmt(node.body));
-    let variable = node.stmt(node.variable);
-    let test = node.expr(node.condition);
-    let condition = test.map(|test| Condition { variable, test });
-    Some(match node.kind {
-        NodeKind::Empty => StmtKind::Empty,
-        // SAFETY: a compound statement lists statements.
-        NodeKind::Compound => StmtKind::Compound(unsafe { node.items() }?),
-        // SAFETY: a declaration statement lists declarations.
-        NodeKind::Declarations => StmtKind::Declarations(unsafe { node.items() }?),
-        NodeKind::If => StmtKind::If {
-            init,
-            condition: condition?,
-            then: body,
-            otherwise: node.stmt(node.otherwise),
-        },
-        NodeKind::Switch => StmtKind::Switch {
-            init,
-            condition: condition?,
-            body: body?,
-        },
-        NodeKind::Case => {
-            let (first, last) = (node.expr(node.left), node.expr(node.right));
-            StmtKind::Case {
-                values: first.map(|first| (first, last.unwrap_or(first))),
-                body: body?,
-            }
-        }
-        NodeKind::While | NodeKind::For => StmtKind::Loop(Loop {
-            setup: [init, None, None, None],
-            condition,
-            element: None,
-            body: body?,
-            step: node.expr(node.step),
-        }),
-        NodeKind::RangeFor => StmtKind::Loop(Loop {
-            setup: [node.init, node.operand, node.left, node.right].map(|part| node.stmt(part)),
-            condition: Some(Condition {
-                variable: None,
-                test: test?,
-            }),
-            element: variable,
-            body: body?,
-            step: node.expr(node.step),
-        }),
-        NodeKind::Do => StmtKind::Do(body?, test?),
-        NodeKind::Break => StmtKind::Break,
-        NodeKind::Continue => StmtKind::Continue,
-        NodeKind::Return => StmtKind::Return {
-            value: node.expr(node.operand),
-            named_result: node.declaration(node.decl),
-        },
-        NodeKind::Label => StmtKind::Label(node.declaration(node.decl)?, body?),
-        NodeKind::Goto => StmtKind::Goto(node.declaration(node.decl)?),
-        NodeKind::IndirectGoto => StmtKind::IndirectGoto(node.expr(node.operand)?),
-        NodeKind::Try => {
-            // SAFETY: a try statement lists its handlers, which are statements.
-            let clauses: &[Stmt<'a>] = unsafe { node.items() }?;
-            let handlers = clauses.iter().map(|clause| {
-                let clause = Parts::of(unit, clause.0);
-                Some(Handler {
-                    parameter: clause.declaration(clause.decl),
-                    body: clause.stmt(clause.body)?,
-                })
-            });
-            StmtKind::Try(body?, handlers.collect::<Option<_>>()?)
-        }
-        NodeKind::Coroutine => StmtKind::Coroutine(Box::new(Coroutine {
-            allocate: node.expr(node.left)?,
-            on_allocation_failure: node.stmt(node.otherwise),
-            deallocate: node.expr(node.right)?,
-            // SAFETY: a coroutine lists statements.
-            copies: unsafe { node.items() }?,
-            promise: node.declaration(node.decl)?,
-            get_return_object: variable,
-            return_to_caller: node.stmt(node.operand),
-            initial_suspend: init?,
-            body: body?,
-            on_fallthrough: node.stmt(node.on_fallthrough),
-            on_exception: node.stmt(node.on_exception),
-            final_suspend: node.stmt(node.step)?,
-        })),
-        NodeKind::CoroutineReturn => {
-            StmtKind::CoroutineReturn([node.expr(node.operand), node.expr(node.step)])
-        }
-        _ => return None,
-    })
 }
