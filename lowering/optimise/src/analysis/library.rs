@@ -14,10 +14,9 @@ pub(crate) enum Routine {
     Length,
     /// Any other that only reads memory.
     Search,
-    Power,
-    Logarithm,
-    /// Any other that computes with floating-point numbers, and changes nothing but `errno`.
-    Mathematical,
+    /// One that computes with floating-point numbers, and changes nothing but `errno`. This is the
+    /// name of its form for `double`, or nothing for one of libgcc's.
+    Mathematical(Option<&'static str>),
 }
 
 /// Each also has a form for `float` and one for `long double`.
@@ -43,15 +42,10 @@ impl Routine {
             "memset" => Self::Fill,
             "strlen" => Self::Length,
             "memcmp" | "memchr" | "strcmp" | "strncmp" | "strchr" => Self::Search,
-            "pow" | "powf" => Self::Power,
-            "logl" => Self::Logarithm,
-            "__mulsc3" | "__muldc3" | "__divsc3" | "__divdc3" => Self::Mathematical,
+            "__mulsc3" | "__muldc3" | "__divsc3" | "__divdc3" => Self::Mathematical(None),
             _ => {
-                let is_form = |stem| matches!(name.strip_prefix(stem), Some("" | "f" | "l"));
-                return MATHEMATICAL
-                    .split(' ')
-                    .any(is_form)
-                    .then_some(Self::Mathematical);
+                let is_form = |stem: &&str| matches!(name.strip_prefix(stem), Some("" | "f" | "l"));
+                Self::Mathematical(Some(MATHEMATICAL.split(' ').find(is_form)?))
             }
         })
     }
@@ -65,10 +59,9 @@ impl Editor<'_> {
     /// Whether a call changes nothing but `errno`, and reads no memory. A program may well have a
     /// `log` of its own, but not one from numbers to numbers.
     pub fn is_mathematical(&self, call: &Call) -> bool {
-        use Routine::{Logarithm, Mathematical, Power};
         let routine = self.info.routine(self.body, call);
         let mut values = call.arguments.iter().chain(&call.results);
-        matches!(routine, Some(Power | Logarithm | Mathematical))
+        matches!(routine, Some(Routine::Mathematical(_)))
             && !call.results.is_empty()
             && values.all(|&value| self.ty(value).is_float())
     }

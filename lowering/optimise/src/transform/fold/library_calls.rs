@@ -1,7 +1,7 @@
 //! Rewrites calls of the C library. With constant arguments, some become a copy, a fill, a product
 //! or a constant.
 
-use cxxlift_ir::{Binary, CallId, Op, Scalar, Throws, Value};
+use cxxlift_ir::{Binary, CallId, Op, Scalar, Throws, Value, Values};
 
 use crate::analysis::library::Routine;
 use crate::editor::Editor;
@@ -13,21 +13,22 @@ impl Editor<'_> {
     /// The instruction that gives the result of a mathematical function.
     fn inline_mathematics(&mut self, id: CallId) -> Option<Op> {
         let call = &self.body.calls[id];
-        let routine = self.info.routine(self.body, call)?;
-        let (&[result], &[x, ..]) = (&call.results[..], &call.arguments[..]) else {
+        let Routine::Mathematical(Some(function)) = self.info.routine(self.body, call)? else {
             return None;
         };
-        let two = match self.ty(result) {
-            ty if ty != self.ty(x) || !self.is_mathematical(call) => return None,
-            Scalar::F32 => 2f32.to_bits().into(),
-            _ => 2f64.to_bits(),
-        };
-        match (routine, &call.arguments[1..]) {
-            (Routine::Power, &[y]) if self.op(y) == Op::Const(two) => {
-                Some(Op::Binary(Binary::FMul, x, x))
-            }
-            (Routine::Logarithm, []) => self.fold_logarithm(x),
+        let ty = self.ty(*call.results.first()?);
+        let mut values = call.arguments.iter().chain(&call.results);
+        if call.results.len() != 1 || !values.all(|&value| self.ty(value) == ty) {
+            return None;
+        }
+        let two = match ty {
+            Scalar::F32 => Some(Op::Const(2f32.to_bits().into())),
+            Scalar::F64 => Some(Op::Const(2f64.to_bits())),
             _ => None,
+        };
+        match (function, &call.arguments[..]) {
+            ("pow", &[x, y]) if Some(self.op(y)) == two => Some(Op::Binary(Binary::FMul, x, x)),
+            (_, arguments) => self.fold_mathematics(function, &Values::from(arguments), ty),
         }
     }
 
@@ -35,6 +36,11 @@ impl Editor<'_> {
     pub fn fold_call(&mut self, value: Value, id: CallId) -> bool {
         if let Some(op) = self.inline_mathematics(id) {
             let result = self.body.calls[id].results[0];
+            if op.floats() {
+                let constant = self.floating(op, self.ty(result));
+                self.replace(result, constant);
+                return false;
+            }
             (self.body.values[value].op, self.body.values[value].ty) = (op, Some(self.ty(result)));
             self.replace(result, value);
             return self.fold(value);

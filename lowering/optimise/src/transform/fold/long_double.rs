@@ -5,7 +5,7 @@
 //! the rest.
 
 use cxxlift_ir::{Binary, Compare, Convert, Op, Scalar, Value};
-use rustc_apfloat::ieee::{Double, Quad, Single, X87DoubleExtended as Extended};
+use rustc_apfloat::ieee::{Double, Single, X87DoubleExtended as Extended};
 use rustc_apfloat::{Float, FloatConvert, Status};
 
 use crate::editor::Editor;
@@ -15,12 +15,12 @@ fn ordinary<F: Float>(number: F) -> Option<F> {
     (number.is_normal() || number.is_zero()).then_some(number)
 }
 
-fn resize<From: FloatConvert<To>, To: Float>(number: From) -> Option<To> {
+pub(super) fn resize<From: FloatConvert<To>, To: Float>(number: From) -> Option<To> {
     ordinary(ordinary(number)?.convert(&mut false).value)
 }
 
 impl Editor<'_> {
-    fn extended(&self, value: Value) -> Option<Extended> {
+    pub(super) fn extended(&self, value: Value) -> Option<Extended> {
         let bits = match self.op(value) {
             _ if self.ty(value) != Scalar::F80 => return None,
             Op::Const(0) => 0,
@@ -32,7 +32,7 @@ impl Editor<'_> {
         ordinary(Extended::from_bits(bits)).filter(|number| number.to_bits() == bits)
     }
 
-    fn extended_constant(&mut self, number: Extended) -> Option<Op> {
+    pub(super) fn extended_constant(&mut self, number: Extended) -> Option<Op> {
         let bits = ordinary(number)?.to_bits();
         let [low, high] = [bits, bits >> 64].map(|half| self.constant(half as u64, Scalar::I64));
         Some(Op::Join(low, high))
@@ -67,29 +67,6 @@ impl Editor<'_> {
         };
         self.extended_constant(number)
     }
-
-    /// `logl` of a constant that is at least 1.
-    pub fn fold_logarithm(&mut self, argument: Value) -> Option<Op> {
-        let one = Quad::from_u128(1).value;
-        let number = resize::<Extended, Quad>(self.extended(argument)?).filter(|&x| x >= one)?;
-        let exponent = number.ilogb();
-        let twos = Quad::from_i128(exponent.into()).value * logarithm(one.scalbn(1));
-        self.extended_constant(resize(
-            (twos.value + logarithm(number.scalbn(-exponent))).value,
-        )?)
-    }
-}
-
-/// The logarithm of a number from 1 to 2, as 2 atanh((x - 1) / (x + 1)). The ratio is at most a
-/// third, so each term adds three bits.
-fn logarithm(number: Quad) -> Quad {
-    let whole = |integer: u128| Quad::from_u128(integer).value;
-    let ratio = ((number - whole(1)).value / (number + whole(1)).value).value;
-    let square = (ratio * ratio).value;
-    let sum = (0..38).rev().fold(Quad::ZERO, |sum, term| {
-        ((sum * square).value + (whole(1) / whole(2 * term + 1)).value).value
-    });
-    (sum * ratio).value.scalbn(1)
 }
 
 fn widen(op: Convert, bits: u64, from: Scalar) -> Option<Extended> {

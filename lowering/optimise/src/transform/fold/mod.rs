@@ -6,6 +6,7 @@
 pub(crate) mod evaluate;
 mod library_calls;
 mod long_double;
+mod mathematics;
 
 use cxxlift_ir::{Access, Binary, Compare, Convert, Definition, Half, Op, Scalar, Unary, Value};
 
