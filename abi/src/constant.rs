@@ -48,7 +48,6 @@ impl Constant {
     }
 
     /// The bits that it has in a floating-point format, unless it is no value of that format.
-    #[doc(hidden)]
     pub fn float_bits(&self, format: Float) -> Option<u128> {
         let (given, bits) = match *self {
             Self::Float(bits) => (format, bits),

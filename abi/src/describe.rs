@@ -37,7 +37,6 @@ impl Model {
 
     /// The last part of a name, with its template arguments as a demangler prints them. A debugger
     /// finds an object's dynamic type by the demangled name of its virtual table.
-    #[doc(hidden)]
     pub fn name_for_debugger(&self, name: &Name) -> String {
         self.describe(true, Reader::Debugger, |describer| {
             describer.last_part(name)

@@ -271,7 +271,6 @@ pub enum Dependent {
 }
 
 /// An id that a name holds.
-#[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Mention {
@@ -291,7 +290,6 @@ pub enum Mention {
 
 impl Name {
     /// Calls `visit` with each id that the name holds. It does not look inside what they stand for.
-    #[doc(hidden)]
     pub fn for_each_mention(&self, visit: &mut impl FnMut(Mention)) {
         match self.scope {
             Scope::Global => {}
@@ -354,7 +352,6 @@ impl TemplateParameter {
 
 impl Dependent {
     /// Calls `visit` with each id that the type holds. It does not look inside what they stand for.
-    #[doc(hidden)]
     pub fn for_each_mention(&self, visit: &mut impl FnMut(Mention)) {
         match self {
             &Self::Expansion(ty) | &Self::Array(ty, _) => visit(Mention::Type(ty)),

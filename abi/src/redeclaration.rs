@@ -95,7 +95,6 @@ pub(crate) fn either<T: Default + PartialEq>(earlier: T, later: T) -> Option<T> 
 
 impl Model {
     /// Whether a later declaration has given a function or a variable more properties.
-    #[doc(hidden)]
     pub fn was_amended(&self, entity: Referent) -> bool {
         self.declared.amended.contains(&entity)
     }

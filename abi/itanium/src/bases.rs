@@ -74,7 +74,6 @@ impl Abi {
     }
 
     /// Whether a class has more than one subobject of class `base`.
-    #[doc(hidden)]
     pub fn is_ambiguous_base(
         &mut self,
         model: &Model,

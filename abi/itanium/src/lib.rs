@@ -58,8 +58,7 @@ pub use entity::{Adjustment, Entity, Thunk};
 pub use layout::{ClassLayout, PrimaryBase};
 pub use machine::{Home, Lane, Scalar};
 pub use mangle::{mangle, mangle_type};
-#[doc(hidden)]
-pub use recursion::deeper;
+use recursion::deeper;
 pub use report::ReportFormat;
 pub use vtable::{VTable, VTableEntry, VTableGroup};
 pub use vtt::{VTablePointer, VttEntry};

@@ -5,7 +5,6 @@ const HEADROOM: usize = 128 << 10;
 const GROWTH: usize = 4 << 20;
 
 /// Runs one level of a recursion, on a new stack if this one is nearly full.
-#[doc(hidden)]
-pub fn deeper<T>(level: impl FnOnce() -> T) -> T {
+pub(crate) fn deeper<T>(level: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(HEADROOM, GROWTH, level)
 }

@@ -73,7 +73,6 @@ impl Abi {
 
     /// The machine's scalar that a type is, if it is one. Pointers to member functions, complex
     /// numbers, classes and arrays are not, and nor are vectors of other than 16 bytes.
-    #[doc(hidden)]
     pub fn scalar(&mut self, model: &Model, ty: TypeId) -> Result<Option<Scalar>> {
         model.check(ty)?;
         Ok(scalar(model, ty))

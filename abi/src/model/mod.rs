@@ -97,13 +97,11 @@ impl Model {
     /// Makes an empty model take each declaration as it stands, as a new entity. It is for a front
     /// end that has checked the whole program, declares members only when it uses them, and states
     /// every conclusion. Only what would make a query panic is still refused.
-    #[doc(hidden)]
     pub fn trust_front_end(&mut self) {
         self.is_trusting = true;
     }
 
     /// Whether [`Self::trust_front_end`] has been called.
-    #[doc(hidden)]
     pub fn is_trusting(&self) -> bool {
         self.is_trusting
     }
@@ -285,8 +283,7 @@ impl Model {
         self.check(function).map(|()| self.signature_of(function))
     }
 
-    /// The same, for an id that has been checked.
-    #[doc(hidden)]
+    /// A function's type. It panics on an id of another model.
     pub fn signature_of(&self, function: FunctionId) -> &FunctionType {
         self.type_of(&self[function])
     }

@@ -65,7 +65,6 @@ impl Model {
 
     /// What some pointer or pointer to member points to, as its `type_info` has it: without
     /// `noexcept`, and without qualifiers on itself or its elements.
-    #[doc(hidden)]
     pub fn bare_pointee(&self, pointee: TypeId) -> TypeId {
         let bare = self.bare_pointees.get(&pointee).copied();
         bare.unwrap_or_else(|| self.unqualified(pointee))
@@ -125,7 +124,6 @@ impl Model {
     }
 
     /// What [`Self::supply_type_name`] gave for a type.
-    #[doc(hidden)]
     pub fn supplied_type_name(&self, ty: TypeId) -> Option<&str> {
         self.type_names.get(&ty).map(String::as_str)
     }

@@ -145,25 +145,21 @@ impl Model {
     }
 
     /// The variables whose notes give a value, in the order of their noting.
-    #[doc(hidden)]
     pub fn noted_constants(&self) -> &[VariableId] {
         &self.notes.constants
     }
 
     /// What [`Self::note_type`] gave, in order.
-    #[doc(hidden)]
     pub fn noted_types(&self) -> &[SpellingId] {
         &self.notes.types
     }
 
     /// Whether [`Self::note_inline_namespace`] was told of a namespace.
-    #[doc(hidden)]
     pub fn is_inline_namespace(&self, namespace: NamespaceId) -> bool {
         self.notes.inline_namespaces.contains(&namespace)
     }
 
     /// What [`Self::note_using_directive`] gave, in order.
-    #[doc(hidden)]
     pub fn using_directives(&self) -> &[(Option<NamespaceId>, NamespaceId)] {
         &self.notes.using_directives
     }

@@ -15,8 +15,6 @@
 //! # Ok::<(), cxxlift_clang_bridge::Error>(())
 //! ```
 
-#![doc(hidden)]
-
 mod assembly;
 mod body_facts;
 mod debug_facts;

@@ -118,7 +118,6 @@ impl Abi {
     }
 
     /// How many of `this` and the VTT a function takes.
-    #[doc(hidden)]
     pub fn hidden_parameters(
         &mut self,
         model: &Model,

@@ -4,7 +4,6 @@ use cxxlift_abi::{
     EnumId, FunctionType, Integer, Name, Qualifiers, RefQualifier, Spelling, SpellingId, Type,
     TypeId,
 };
-use cxxlift_itanium::deeper;
 use gimli::write::AttributeValue;
 use gimli::{DwAte, DwTag};
 
@@ -289,4 +288,9 @@ impl Describer<'_> {
             },
         )
     }
+}
+
+/// Describes a type within a type, on a new stack if this one is nearly full.
+fn deeper<T>(level: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(128 << 10, 4 << 20, level)
 }
