@@ -10,7 +10,7 @@ use super::Verdict;
 /// A pattern that ends in `*` covers the names that start with it and have no entry of their own.
 /// Only a refusal may have one, so a new name is never accepted unseen.
 pub(super) struct Table {
-    rows: &'static [(Verdict, &'static str)],
+    pub rows: &'static [(Verdict, &'static str)],
     names: OnceLock<FxHashMap<String, Verdict>>,
 }
 

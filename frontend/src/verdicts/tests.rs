@@ -80,3 +80,33 @@ fn what_no_table_lists_is_refused() {
     let refusal = pragmas::refusal("clang future");
     assert_eq!(refusal.unwrap(), "'#pragma clang future' is not supported");
 }
+
+/// `CXXLIFT_BLESS=1` writes the page instead.
+#[test]
+fn the_page_of_refusals_is_that_of_the_tables() {
+    let mut page = String::from(
+        "# Refusals\n\nThis page is made from [the tables](../frontend/src/verdicts), by running their \
+         tests with `CXXLIFT_BLESS=1`.\nAs in a shell, `a{b,c}` stands for `ab` and `ac`. A `*` stands \
+         for every ending that is not\n[honoured or harmless](extensions.md). Attributes go by Clang's \
+         names for them, and `/` parts the words of a pragma.\n",
+    );
+    for (title, table) in [
+        ("Attributes", &attributes::TABLE),
+        ("Pragmas", &pragmas::TABLE),
+        ("Builtins", &builtins::TABLE),
+    ] {
+        page += &format!("\n## {title}\n\n| Reason | Refused |\n|---|---|\n");
+        for (verdict, patterns) in table.rows {
+            if let Verdict::Refused(reason) = verdict {
+                let names: Vec<_> = patterns.split_whitespace().collect();
+                let reason = reason.replace('<', "&lt;");
+                page += &format!("| {reason} | `{}` |\n", names.join("` `"));
+            }
+        }
+    }
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/refusals.md");
+    if std::env::var_os("CXXLIFT_BLESS").is_some() {
+        std::fs::write(path, &page).unwrap();
+    }
+    assert_eq!(std::fs::read_to_string(path).unwrap(), page);
+}
