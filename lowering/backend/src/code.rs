@@ -7,8 +7,8 @@ use gimli::write::CallFrameInstruction as Rule;
 use crate::codegen::{Handlers, Trace};
 use crate::x86_64::Stub;
 
-/// How the unwinder finds the caller's registers, from each offset on. It is empty for code that
-/// never moves the stack pointer.
+/// The rules by which the unwinder finds the caller's registers, each with the offset in the code from
+/// which it holds. Code that never moves the stack pointer needs none.
 pub(crate) type Unwind = Vec<(u32, Rule)>;
 
 pub(crate) struct Code {
@@ -16,9 +16,10 @@ pub(crate) struct Code {
     pub align: Align,
     pub relocations: Vec<CodeRelocation>,
     pub unwind: Unwind,
-    /// `None` if the personality routine has nothing to do in this function.
+    /// The exception tables, or `None` if the personality routine has nothing to do in this function.
     pub handlers: Option<Box<Handlers>>,
-    /// `None` without debug information, and for a stub or a thunk.
+    /// What debug information needs to know of the code. It is `None` if no debug information is
+    /// written, and for a stub or a thunk.
     pub trace: Option<Box<Trace>>,
 }
 
@@ -59,8 +60,8 @@ pub(crate) enum Fixup {
 pub(crate) struct CallSite {
     pub start: u32,
     pub end: u32,
-    /// 0 if unwinding goes on to the caller.
+    /// The offset of the landing pad, or 0 if unwinding goes on to the caller.
     pub landing_pad: u32,
-    /// As [`Handlers::action`] gave it.
+    /// The chain of clauses to try, as [`Handlers::action`] numbered it.
     pub action: u32,
 }

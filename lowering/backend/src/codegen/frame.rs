@@ -9,11 +9,12 @@
 //! %rsp     outgoing stack arguments
 //! ```
 //!
-//! Cranelift is never told of a stack argument, so it puts our part at the very bottom, and passing
-//! an argument is an ordinary store.
+//! Cranelift is never told of a stack argument, so it puts our part at the very bottom, and passing an
+//! argument is an ordinary store.
 //!
-//! Cranelift reaches its part from `%rsp`, so `%rsp` can move only if that part moves along. A
-//! function that allocates on the stack therefore keeps in it only the outgoing arguments:
+//! Cranelift reaches its part from `%rsp`, so `%rsp` can move only if that part moves along. A function
+//! that allocates on the stack therefore keeps only the outgoing arguments in Cranelift's frame, and
+//! anchors the rest of our part to `%rbp`:
 //!
 //! ```text
 //! %rbp     the saved registers, as the prologue left them for the unwinder
@@ -31,29 +32,31 @@ use super::survey::{Returns, Stack, Survey};
 
 /// Cranelift refuses a frame above 1 GiB, and its own part needs room too.
 const FRAME_LIMIT: Bytes = Bytes::new(1_000_000_000);
-/// Six integer and eight vector registers (psABI, section 3.5.7).
+/// The size of the register save area: six integer and eight vector registers (psABI, section 3.5.7).
 const SAVE_AREA: Bytes = Bytes::new(6 * 8 + 8 * 16);
 /// The most that Cranelift's prologue saves below `%rbp`: five registers, and padding.
 pub(super) const SAVED_REGISTERS: Bytes = Bytes::new(48);
 
-/// Our part of a frame whose `%rsp` moves.
+/// The part of a frame that stays in place when `%rsp` moves.
 #[derive(Clone, Copy)]
 pub(super) struct Anchored {
     /// The first position that does not move with `%rsp`.
     pub start: i32,
-    /// How far that is below `%rbp`, before it is rounded down in a realigned frame.
+    /// How far `start` is below `%rbp`. In a realigned frame, `%rbp` is first rounded down to a
+    /// multiple of 16.
     pub depth: i32,
 }
 
-/// Positions count up from `%rsp`, or in an anchored part from its start. The buffers serve any number of functions.
+/// The layout of our part of a frame. Positions count up from `%rsp`; those in an anchored part count
+/// on from [`Anchored::start`]. The buffers are reused from one function to the next.
 #[derive(Default)]
 pub(super) struct Frame {
-    /// How much of it is within Cranelift's frame.
+    /// How much of our part lies within Cranelift's frame.
     pub size: Bytes,
     pub anchored: Option<Anchored>,
     pub save_area: i32,
     slots: Vec<i32>,
-    /// Indexed by value, or empty if nothing is demoted.
+    /// The position of each demoted value, indexed by value. It is empty if nothing is demoted.
     demoted: Vec<Option<i32>>,
     mailboxes: FxHashMap<Value, i32>,
     /// For each scope, where the slots of the scopes within it may start.
@@ -68,7 +71,8 @@ impl Frame {
         // The first cell of an anchored part holds the size of the part that moves.
         let start = (survey.stack != Stack::Fixed)
             .then(|| {
-                // That part is never empty, and has room to take the saved registers again.
+                // The part that moves must not be empty. After a second return it also needs room to
+                // take the saved registers again.
                 end = end.max(match survey.returns {
                     Returns::Once => Bytes::new(16),
                     Returns::Twice => SAVED_REGISTERS,
@@ -116,7 +120,8 @@ impl Frame {
         self.scope_ends.clear();
         for (here, scope) in &body.scopes {
             let mut end = match self.scope_ends.get(scope.parent.index()) {
-                // A second return re-enters a scope that has been left.
+                // A second return re-enters a scope that has been left, so scopes share memory only in
+                // a body whose calls return once.
                 Some(&end) if survey.returns == Returns::Once => end,
                 _ => self.size,
             };
@@ -131,7 +136,7 @@ impl Frame {
         Ok(())
     }
 
-    /// The slot is at the first suitably aligned address from here on.
+    /// The position of a slot's room. The slot is at the first suitably aligned address from there on.
     pub fn slot(&self, slot: SlotId) -> i32 {
         self.slots[slot.index()]
     }
@@ -146,7 +151,7 @@ impl Frame {
     }
 }
 
-/// The room that a slot needs to be aligned more strictly than the stack is.
+/// The extra room that a slot needs if it is aligned more strictly than the stack is.
 pub(super) fn slack(slot: &Slot) -> Bytes {
     slot.align.max(Align::SIXTEEN).bytes() - Align::SIXTEEN.bytes()
 }

@@ -1,4 +1,5 @@
-//! Numbers a function's catch clauses and chains them into actions, as the LSDA needs them.
+//! Numbers a function's catch clauses and chains them into actions, as its exception tables (the
+//! language-specific data area, or LSDA) need them.
 //!
 //! A selector is positive for an entry of the type table, and negative for an exception
 //! specification. An action is a selector and a link to the action to try next, so call sites in
@@ -16,7 +17,8 @@ const INFALLIBLE: &str = "writing to a vector succeeds";
 
 #[derive(Default)]
 pub(crate) struct Handlers {
-    /// In order. An exception from a call that none of them covers terminates the program.
+    /// The call sites, by address. An exception from a call that none of them covers terminates the
+    /// program.
     pub call_sites: Vec<CallSite>,
     /// The encoded action table.
     pub actions: Vec<u8>,
@@ -56,7 +58,8 @@ impl Handlers {
         self.types.len() as i64
     }
 
-    /// One more than the position of the chain's first action, or 0 for a mere cleanup.
+    /// Encodes the chain of actions for a call's clauses. The result is one more than the position of
+    /// the chain's first action, or 0 for a mere cleanup.
     pub(super) fn action(&mut self, catches: &Catches, program: &Program) -> u32 {
         let mut next = 0;
         if catches.has_cleanup
@@ -87,7 +90,8 @@ impl Handlers {
         })
     }
 
-    /// Adds the next call, and lets it share the row before if that says the same.
+    /// Adds the next call site, or extends the one before if that adjoins it and has the same landing
+    /// pad and action.
     pub(super) fn add_call_site(&mut self, site: CallSite) {
         match self.call_sites.last_mut() {
             Some(last)

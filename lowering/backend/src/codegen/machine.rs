@@ -55,7 +55,7 @@ fn internal(cause: impl std::fmt::Debug) -> Error {
     Error::new(format!("internal error in code generation: {cause:?}"))
 }
 
-/// One thread's means to compile functions. It keeps its buffers from each to the next.
+/// What one thread needs to compile functions. It keeps its buffers from one function to the next.
 pub(super) struct Compiler<'a> {
     program: &'a Program,
     options: &'a Options,
@@ -194,7 +194,7 @@ impl<'a> Compiler<'a> {
     }
 }
 
-/// The number of returns that the entry of a compiled function reaches.
+/// The number of returns in a compiled function that can be reached from its entry.
 fn count_returns(context: &Context) -> usize {
     let function = &context.func;
     let exits = (context.domtree.cfg_rpo()).filter_map(|&block| function.layout.last_inst(block));
@@ -258,7 +258,8 @@ fn add_call_sites(compiled: &CompiledCode, handlers: &mut Handlers) {
         previous = end;
         let (landing_pad, action) = match site.exception_handlers {
             [FinalizedMachExceptionHandler::Tag(action, pad)] => (*pad, action.as_u32()),
-            // Only a `try_call` has a frame offset, and one without a handler must not throw.
+            // Only a `try_call` has a frame offset. One without a handler must not throw, so it is left
+            // out of the table, and an exception from it terminates the program.
             _ if site.frame_offset.is_some() => continue,
             _ => (0, 0),
         };

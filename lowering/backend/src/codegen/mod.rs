@@ -1,8 +1,8 @@
-//! From the core IR to machine code, one function at a time.
+//! Turns the core IR into machine code, one function at a time.
 //!
 //! `survey` looks a body over and `frame` places its slots. `translate` turns it into Cranelift IR,
-//! `machine` has Cranelift compile that, and `x86_64` supplies what Cranelift cannot say. Nothing
-//! here knows a symbol's name: [`Code`] refers to symbols by id, and `elf` names them.
+//! `machine` has Cranelift compile that, and `crate::x86_64` supplies what Cranelift cannot express.
+//! [`Code`] refers to symbols by id, and `elf` names them later, with the help of `names`.
 
 pub mod fragment;
 mod frame;
@@ -31,7 +31,7 @@ use crate::x86_64::{Stub, stubs};
 
 /// The machine code of a whole program.
 pub struct Compiled {
-    /// Indexed by symbol. Each body and thunk has code.
+    /// The code of each body, thunk and trampoline, indexed by symbol.
     pub(crate) functions: Vec<Option<Box<Code>>>,
     /// The stubs that those functions call. No stub calls another.
     pub(crate) stubs: Vec<(Stub, Code)>,

@@ -17,7 +17,7 @@ pub(crate) fn name_of(symbol: &Symbol, model: &Model) -> Result<String> {
     }
 }
 
-/// Says in an error which symbol it is about, and where that is.
+/// Adds to an error the source position of the symbol that it is about and, for a function, its name.
 pub fn blame(error: Error, symbol: &Symbol, model: &Model) -> Error {
     let error = error.at(model.position(symbol.location));
     match (&symbol.name, symbol.kind) {
@@ -31,7 +31,8 @@ pub fn blame(error: Error, symbol: &Symbol, model: &Model) -> Error {
     }
 }
 
-/// A name for dumps, which tells apart the symbols whose names need not differ.
+/// A target's name for dumps. A label or an anonymous symbol gets its id, since several may have one
+/// name.
 pub(super) fn describe(target: Target, program: &Program, model: &Model) -> Result<String> {
     match target {
         Target::Symbol(id) => match &program.symbols[id].name {

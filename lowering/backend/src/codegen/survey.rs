@@ -1,4 +1,5 @@
-//! What must be known of a whole body before its first instruction is translated.
+//! Gathers what must be known of a whole body before its first instruction is translated: which blocks
+//! are hot, what the frame must hold, and which values must go through memory.
 
 use cxxlift_abi::{Align, Bytes};
 use cxxlift_ir::cfg::{Cfg, Incoming};
@@ -10,18 +11,20 @@ use cxxlift_ir::{
 /// Cranelift's register allocator takes quadratic time in the number of values that stay live into
 /// cleanups. Beyond this many, they are handed over in memory.
 const VALUES_INTO_COLD_CODE: usize = 256;
-/// It is also quadratic in the number of edges that pass a value to one block.
+/// The register allocator is also quadratic in the number of edges that pass a value to one block. A
+/// block with more edges than this is a wide join, whose arguments are passed in memory.
 const EDGES_INTO_BLOCK: usize = 2048;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct BlockFacts {
-    /// Whether it can be reached without unwinding and without taking an unlikely branch.
+    /// Whether the block can be reached without unwinding and without taking an unlikely branch.
     pub is_hot: bool,
-    /// Whether a branch to it is seldom taken: it is marked so, or leads only to such blocks.
+    /// Whether a branch to the block is seldom taken: the block is marked cold, calls a function that
+    /// is cold or never returns, or leads only to unlikely blocks.
     is_unlikely: bool,
 }
 
-/// How far Cranelift can be trusted to keep values for us.
+/// How often a call in the body may return, which decides whether Cranelift can keep values for us.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Returns {
     #[default]
@@ -38,11 +41,12 @@ pub(super) enum Stack {
     Fixed,
     /// The body allocates on the stack.
     Moving,
-    /// It may do so, and first aligns `%rsp`, which its caller may have left misaligned.
+    /// The body first aligns `%rsp`, which its caller may have left misaligned. It may allocate on the
+    /// stack too.
     Realigned,
 }
 
-/// The facts about one body. The buffers serve any number of them.
+/// The facts about one body. The buffers are reused from one body to the next.
 #[derive(Default)]
 pub(super) struct Survey {
     pub cfg: Cfg,
@@ -92,7 +96,7 @@ impl Survey {
         }
     }
 
-    /// Looks at one block, after the blocks that it leads forward to.
+    /// Gathers the facts about one block. The blocks that it leads forward to must have been scanned.
     fn scan(&mut self, id: BlockId, body: &Body, program: &Program) {
         let block = &body.blocks[id];
         let mut is_unlikely = block.is_cold;
@@ -134,7 +138,8 @@ impl Survey {
             self.wide_joins.push(id);
         }
 
-        // This holds when there is no edge at all. Along a back edge it is not yet known, so false.
+        // A block with no normal edge counts as doomed. The target of a back edge has not been scanned
+        // yet, and so counts as likely.
         let normal = body.blocks[id].normal_edges();
         let is_doomed = normal
             .iter()
@@ -143,8 +148,9 @@ impl Survey {
         self.blocks[id.index()].is_unlikely = is_unlikely;
     }
 
-    /// An argument is stored before it is known whether its edge is taken, so it must exist by then,
-    /// and a branch must not lead here both ways.
+    /// Whether a block has so many edges into it that its arguments are to be passed in memory. An
+    /// argument is stored before it is known whether its edge is taken, so the argument must exist by
+    /// then, and no branch may lead to the block both ways.
     fn is_wide_join(&self, id: BlockId, body: &Body) -> bool {
         let can_store = |incoming: &Incoming| {
             let from = &body.blocks[incoming.from];
@@ -178,8 +184,7 @@ impl Survey {
     /// Demotes the values that are used outside the stretch of code that defines them.
     ///
     /// With [`Returns::Twice`], a stretch ends with its block or with the results of a call that
-    /// returns twice.
-    /// Otherwise all hot code is one stretch, and only uses in cold code count.
+    /// returns twice. Otherwise all hot code is one stretch, and only uses in cold code count.
     fn choose_demoted(&mut self, body: &Body, program: &Program) {
         const UNTRACKED: u32 = 0;
         let Self {
@@ -239,9 +244,9 @@ pub(super) fn outgoing_size(signature: &Signature) -> Bytes {
 
 /// The callee, if it is another object's function from numbers to numbers, all in vector registers.
 ///
-/// No vector register survives a call, and Cranelift spills a value everywhere if it must anywhere.
-/// So such a call in a cold block, like the one with which `sqrt` sets `errno`, goes through a stub
-/// that keeps them all.
+/// No vector register survives a call, and Cranelift spills a value everywhere if it must anywhere. So
+/// such a call in a cold block, like the one with which `sqrt` sets `errno`, goes through a stub that
+/// preserves every register.
 pub(super) fn numeric_callee(call: &Call, body: &Body, program: &Program) -> Option<SymbolId> {
     let Op::Symbol(callee, 0) = body.op(call.callee) else {
         return None;

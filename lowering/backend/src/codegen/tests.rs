@@ -1,5 +1,5 @@
-//! Cranelift has holes, and its optimiser can rewrite an instruction into one. So every operation is
-//! compiled on every type that the IR's verifier accepts, with several kinds of operand.
+//! Tests that every operation compiles on every type that the IR's verifier accepts, with several kinds
+//! of operand. Cranelift cannot compile some instructions on some types, and only trying shows which.
 //!
 //! What the operations compute is checked by the programs in `fixtures/machine`.
 
@@ -71,7 +71,7 @@ fn append(body: &mut Body, op: Op, ty: Option<Scalar>) -> Value {
     body.append(ENTRY, Inst { op, ty, site })
 }
 
-/// A constant, or else an unknown value.
+/// An operand that is the given constant, or else a value that is loaded from memory.
 fn operand(body: &mut Body, ty: Scalar, constant: Option<u64>) -> Value {
     if let Some(bits) = constant {
         let unused = 64_u64.saturating_sub(ty.size().bits().get());

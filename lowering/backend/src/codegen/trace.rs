@@ -1,7 +1,7 @@
 //! Finds where a body's sites, slots and values end up in its machine code, for debug information.
 //!
-//! Cranelift carries a number on each instruction and a label on each value that we ask about.
-//! Neither has a bearing on the code that it makes.
+//! Cranelift carries a number on each instruction and a label on each value that we ask about. Neither
+//! has a bearing on the code that Cranelift makes.
 
 use std::ops::Range;
 
@@ -26,18 +26,22 @@ const CALLEE_SAVED: [Register; 5] = [
     X86_64::R15,
 ];
 
-/// All offsets count from the function's first instruction.
+/// Where the parts of one body are in its machine code. Offsets in the code count from the function's
+/// first instruction.
 #[derive(Default)]
 pub(crate) struct Trace {
     /// Where the code of a site starts, in order. Code without a site goes with what precedes it.
     pub sites: Vec<(u32, Site)>,
     /// The return address of each call, in order.
     pub calls: Vec<u32>,
-    /// From the canonical frame address. An over-aligned slot is at that address rounded down.
+    /// Each slot's distance from the canonical frame address. An over-aligned slot is at the resulting
+    /// address rounded down to its alignment.
     pub slots: FxHashMap<SlotId, i64>,
-    /// Whether the canonical frame address is first rounded down to a multiple of 16, for slots.
+    /// Whether the distances of slots count from the canonical frame address rounded down to a multiple
+    /// of 16.
     pub is_realigned: bool,
-    /// The stretches over which each bound value is known, in order and disjoint.
+    /// For each value that a variable is bound to, the stretches of code over which its home is known.
+    /// They are in order and disjoint.
     pub values: FxHashMap<Value, Vec<(Range<u32>, ValueHome)>>,
 }
 
@@ -114,9 +118,10 @@ impl Traced<'_> {
         self.survey.slots.iter().map(home).collect()
     }
 
-    /// Keeps those parts of Cranelift's ranges that can be trusted. It knows nothing of cold code,
-    /// yet lets a range run on into it. And it counts an argument as live until the call returns,
-    /// whereas a debugger in the callee would find the register overwritten.
+    /// Keeps those parts of Cranelift's ranges for a value that can be trusted. Cranelift does not
+    /// track values in cold code, yet lets a range run on into it. Cranelift also counts an argument as
+    /// live until the call returns, whereas a debugger in the callee would find the register
+    /// overwritten.
     fn homes(
         &self,
         ranges: &[ValueLocRange],
@@ -154,7 +159,7 @@ impl Traced<'_> {
 }
 
 impl Trace {
-    /// Follows the code when its first bytes are taken away and it is cut to a new length.
+    /// Adjusts the offsets after the code has lost its first `removed` bytes and been cut to `length`.
     pub fn shorten(&mut self, removed: u32, length: u32) {
         let moved = |offset: &mut u32| *offset = offset.saturating_sub(removed).min(length);
         self.sites.iter_mut().for_each(|(start, _)| moved(start));

@@ -10,7 +10,7 @@ use crate::code::Unwind;
 
 /// `push %rbp; mov %rsp,%rbp`, with which every function that has a frame starts.
 pub(super) const PROLOGUE: [u8; 4] = [0x55, 0x48, 0x89, 0xe5];
-/// `mov %rbp,%rsp; pop %rbp; ret`, with which it returns.
+/// `mov %rbp,%rsp; pop %rbp; ret`, with which every function that has a frame returns.
 pub(super) const EPILOGUE: [u8; 5] = [0x48, 0x89, 0xec, 0x5d, 0xc3];
 
 /// Checks that Cranelift's code for a function with this many returns has the prologue and the
@@ -31,7 +31,7 @@ pub(crate) fn check_frame(bytes: &[u8], returns: usize) -> Result<()> {
 /// Cranelift's own rules describe no epilogue, and turn to `%rbp` only after the stack probes have
 /// moved `%rsp`. Saved registers need no rule in an epilogue, as their slots stay in the red zone.
 pub(crate) fn frame_rules(bytes: &[u8], prologue: &[(u32, UnwindInst)]) -> Unwind {
-    // In the order of the instruction encoding, which is not DWARF's.
+    // DWARF's number for each general register, indexed by its number in the instruction encoding.
     const REGISTERS: [u16; 16] = [0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15];
 
     let mut rules = Vec::with_capacity(prologue.len() + 4);
@@ -56,7 +56,8 @@ pub(crate) fn frame_rules(bytes: &[u8], prologue: &[(u32, UnwindInst)]) -> Unwin
             _ => {}
         }
     }
-    // A match within some other instruction is harmless: no instruction starts at its last byte.
+    // An epilogue's bytes may also occur within some other instruction. The rules for such a match are
+    // harmless, because no instruction starts at its last byte.
     for ret in epilogues(bytes).map(|start| (start + EPILOGUE.len() - 1) as u32) {
         let is_last = ret as usize + 1 == bytes.len();
         if !is_last {

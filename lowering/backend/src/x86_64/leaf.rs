@@ -7,7 +7,7 @@ use cranelift_codegen::{CompiledCode, Context};
 use super::frame::{EPILOGUE, PROLOGUE, epilogues};
 use crate::code::Code;
 
-/// `nopl 0(%rax)`, as long as a prologue.
+/// `nopl 0(%rax)`, which has the length of a prologue.
 const LONG_NOP: [u8; 4] = [0x0f, 0x1f, 0x40, 0x00];
 /// `ret`, and `int3` up to the length of an epilogue.
 const BARE_RETURN: [u8; 5] = [0xc3, 0xcc, 0xcc, 0xcc, 0xcc];
@@ -18,7 +18,7 @@ pub(crate) fn is_leaf(context: &Context, compiled: &CompiledCode) -> bool {
     let has_empty_frame = (buffer.frame_layout()).is_some_and(|it| it.frame_to_fp_offset == 0);
     let blocks = context.domtree.cfg_rpo();
     let mut insts = blocks.flat_map(|&block| function.layout.block_insts(block));
-    // `tls_value` is a call, though not a call site.
+    // `tls_value` becomes a call, though Cranelift does not list it among the call sites.
     let needs_frame = |opcode: Opcode| {
         matches!(
             opcode,

@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `stubs`, `x87` | Small functions for what Cranelift cannot express, and thunks |
 //! | `assembly` | The function around a statement of inline assembly, as text |
-//! | `patches` | Instructions in place of Cranelift's, where a relocation needs another |
+//! | `patches` | Instructions that overwrite Cranelift's, where a relocation needs a different one |
 //! | `frame`, `leaf` | Unwind rules for Cranelift's frames, and leaf functions without a frame |
 //!
 //! Cranelift promises nothing about the instructions that it chooses. So whatever relies on them

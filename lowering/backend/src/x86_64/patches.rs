@@ -1,6 +1,6 @@
-//! Instructions that replace Cranelift's in place, because it has no way to ask for them.
+//! Overwrites instructions in Cranelift's code with ones that Cranelift cannot be asked for.
 //!
-//! Each function gets a function's code and the position of the field that Cranelift wants relocated.
+//! Each patch takes a function's code and the position of the field that Cranelift wants relocated.
 
 use cxxlift_abi::Result;
 

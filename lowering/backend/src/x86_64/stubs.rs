@@ -22,24 +22,26 @@ pub(crate) enum Stub {
         callee: SymbolId,
         vectors: u8,
     },
-    /// The same, for a callee whose address follows the arguments on the stack.
+    /// Does what `Variadic` does, for a callee whose address follows the arguments on the stack.
     VariadicIndirect {
         stack_size: u32,
         vectors: u8,
     },
-    /// Likewise, but first copies the arguments to a place that is more strictly aligned.
+    /// Copies the stack arguments to a place that is more strictly aligned, and calls a function. The
+    /// callee's address and the count of vector registers are passed as for `VariadicIndirect`.
     Realign {
         stack_size: u32,
         align: Align,
         vectors: u8,
     },
-    /// Calls a function and changes no register. What that returns in `%xmm0` and `%xmm1` is left at
-    /// the start of the argument area.
+    /// Calls a function and changes no register. What the function returns in `%xmm0` and `%xmm1` is
+    /// left at the start of the argument area.
     Preserving(SymbolId),
-    /// Lowers the caller's `%rsp` by the first argument, and touches each page on the way. As many
-    /// bytes at `%rsp` as the second argument says move along. That is a multiple of 16, and not 0.
+    /// Lowers the caller's `%rsp` by the first argument, and touches each page on the way. The second
+    /// argument is the number of bytes at `%rsp` that move along with it, which must be a multiple of
+    /// 16 and not 0.
     GrowStack,
-    /// The reverse.
+    /// Raises the caller's `%rsp` by the first argument, and moves bytes along as `GrowStack` does.
     ShrinkStack,
 }
 
@@ -58,7 +60,7 @@ impl Stub {
         }
     }
 
-    /// The function that it stands in for.
+    /// The function that the stub stands in for, if the stub is made for just one.
     pub fn callee(self) -> Option<SymbolId> {
         match self {
             Stub::Variadic { callee, .. } | Stub::Preserving(callee) => Some(callee),
@@ -141,8 +143,8 @@ impl Stub {
     }
 }
 
-/// Adjusts `this`, in argument register 0 or 1, and jumps. It leaves `%al` and the stack alone, so
-/// it serves a variadic function too.
+/// A thunk, which adjusts `this`, in argument register 0 or 1, and jumps to `target`. It leaves `%al`
+/// and the stack alone, so it serves a variadic function too.
 #[rustfmt::skip]
 pub(crate) fn thunk(target: SymbolId, register: u8, by: Adjustment, format: VTableFormat) -> Code {
     let this = if register == 0 { 7 } else { 6 };              // %rdi or %rsi

@@ -1,4 +1,4 @@
-//! Each patch changes the instruction that it expects, and refuses any other.
+//! Tests that the patches and the frame check accept the instructions that they expect, and no others.
 
 use super::check_frame;
 use super::frame::{EPILOGUE, PROLOGUE};

@@ -8,7 +8,7 @@ pub(super) const SCRATCH: u8 = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum X87 {
-    /// Leaves its argument on the x87 stack, as a result for the caller's caller.
+    /// Leaves its argument on the x87 stack, where the function that calls the stub returns its result.
     Push,
     /// Takes a result from the x87 stack.
     Pop,

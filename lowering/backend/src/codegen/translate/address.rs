@@ -1,4 +1,4 @@
-//! Addresses of slots, symbols and thread-local variables.
+//! Translates the addresses of slots, symbols and thread-local variables.
 
 use cranelift_codegen::entity::EntityRef;
 use cranelift_codegen::ir::{
@@ -25,7 +25,7 @@ pub(super) enum Place {
 }
 
 impl Place {
-    /// The place a little further on: less than [`OFFSET_LIMIT`].
+    /// The place `distance` bytes further on. The distance must be less than [`OFFSET_LIMIT`].
     pub fn plus(self, distance: u32) -> Self {
         let distance = distance as i32;
         match self {
@@ -37,7 +37,8 @@ impl Place {
 }
 
 impl Translator<'_, '_> {
-    /// The one stack slot, which holds the whole [`Frame`](crate::codegen::frame::Frame).
+    /// The function's only Cranelift stack slot, which holds the
+    /// [`Frame`](crate::codegen::frame::Frame) but for any anchored part.
     pub(super) fn frame_slot(&mut self) -> StackSlot {
         const ALIGN_LOG2: u8 = 4;
         *self.state.frame.get_or_insert_with(|| {
@@ -90,7 +91,7 @@ impl Translator<'_, '_> {
         }
     }
 
-    /// A place as a value.
+    /// The address of a place, computed as a value.
     pub(super) fn address(&mut self, place: Place) -> clif::Value {
         match place {
             Place::Frame(position)
@@ -144,8 +145,9 @@ impl Translator<'_, '_> {
         self.ins().symbol_value(types::I64, global)
     }
 
-    /// An executable uses the initial-exec model, which linkers relax to a constant offset for the
-    /// executable's own variables. A library asks `__tls_get_addr`, unless the variable says not to.
+    /// The address of a thread-local variable. An executable uses the initial-exec model, which linkers
+    /// relax to a constant offset for the executable's own variables. A library asks `__tls_get_addr`,
+    /// unless the variable has another thread model.
     pub(super) fn thread_local(&mut self, variable: SymbolId) -> clif::Value {
         if self.options.placement != Placement::Executable
             && self.program.symbols[variable].thread_model == ThreadModel::Dynamic
@@ -173,14 +175,16 @@ impl Translator<'_, '_> {
         let data = GlobalValueData::Symbol {
             name,
             offset: i64::from(offset).into(),
-            // A far address is a `movabs`, which is long enough to be replaced.
+            // Cranelift loads a far address with `movabs`, which is long enough to be overwritten with
+            // a read of the thread pointer.
             colocated: is_colocated && !matches!(import, Import::ThreadPointer),
             tls: matches!(import, Import::Symbol(_, Fixup::ThreadIndex)),
         };
         self.builder.create_global_value(data)
     }
 
-    /// A name for Cranelift, and whether what it names is within reach of a displacement.
+    /// Records an import. Gives Cranelift's name for it, and whether it is within reach of a
+    /// displacement.
     pub(super) fn import(&mut self, import: Import) -> (ExternalName, bool) {
         let index = self.state.imports.len();
         self.state.imports.push(import);

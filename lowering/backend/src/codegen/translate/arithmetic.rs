@@ -1,5 +1,5 @@
-//! Arithmetic and comparisons on integers, `float` and `double`, and the choice of what handles the
-//! other scalars.
+//! Translates arithmetic and comparisons on integers, `float` and `double`. The other floating-point
+//! types are passed on to `float`, and vectors that have no instruction are done lane by lane.
 
 use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
 use cranelift_codegen::ir::{self as clif, InstBuilder, InstructionData, types};
@@ -108,7 +108,7 @@ impl Translator<'_, '_> {
         }
     }
 
-    /// The integer that a test compares with zero, if it holds when they are equal.
+    /// The integer `a`, if `test` is `a == 0` and no value of the body is demoted.
     fn negated(&self, test: Value) -> Option<Value> {
         let Op::Compare(Compare::Eq, a, zero) = self.body.op(test) else {
             return None;
@@ -117,7 +117,7 @@ impl Translator<'_, '_> {
         (is_at_hand && self.body.op(zero) == Op::Const(0)).then_some(a)
     }
 
-    /// An integer that is zero when this one is.
+    /// An integer that is zero exactly when `test` is zero.
     pub(super) fn affirmation(&mut self, test: Value) -> clif::Value {
         match self.negated(test) {
             Some(inner) => self.negation(inner),
@@ -125,7 +125,8 @@ impl Translator<'_, '_> {
         }
     }
 
-    /// Whether an integer is zero. A comparison is made afresh, so that it fuses with a branch.
+    /// A condition that holds when `test` is zero. A comparison is made afresh, so that Cranelift fuses
+    /// it with the branch.
     pub(super) fn negation(&mut self, test: Value) -> clif::Value {
         if let Some(inner) = self.negated(test) {
             return self.value(inner);

@@ -1,4 +1,5 @@
-//! Calls: those of the body, which follow their `Signature`, and our own to stubs and libraries.
+//! Translates calls: the body's own, which follow their `Signature`, and the ones that translation adds
+//! to reach stubs and libraries.
 
 use cranelift_codegen::ir::{
     self as clif, AbiParam, BlockArg, BlockCall, ExceptionTableData, ExceptionTableItem,
@@ -36,11 +37,12 @@ fn outgoing(position: Bytes) -> Place {
 }
 
 impl Translator<'_, '_> {
-    /// A call that has no landing pad.
+    /// Translates a call that has no landing pad.
     pub(super) fn plain_call(&mut self, call: &Call) {
         let prepared = self.prepare(call);
         if call.throws == Throws::Terminates {
-            // The function needs an LSDA for the call to be missing from.
+            // An exception terminates the program if its call is missing from the function's LSDA, so
+            // the function must have one.
             self.handlers();
             return self.try_call(call, prepared, None);
         }
@@ -54,7 +56,8 @@ impl Translator<'_, '_> {
         self.receive(call, &prepared.shape, &contents);
     }
 
-    /// The same in a cold block.
+    /// Translates a call that has no landing pad and is in a cold block. A callee that
+    /// [`numeric_callee`] accepts is called through a stub that preserves the registers.
     pub(super) fn cold_call(&mut self, call: &Call) {
         let callee = numeric_callee(call, self.body, self.program);
         let Some(callee) = callee.filter(|_| self.host.is_none()) else {
@@ -72,7 +75,7 @@ impl Translator<'_, '_> {
         self.receive(call, &shape, &contents);
     }
 
-    /// A call that may unwind along an edge. Translation goes on where it returns.
+    /// Translates a call that may unwind along an edge, and leaves the builder where the call returns.
     pub(super) fn invoke(&mut self, call: &Call, catches: &Catches, unwind: &Edge) {
         let prepared = self.prepare(call);
         let program = self.program;
@@ -156,7 +159,8 @@ impl Translator<'_, '_> {
                 vectors,
             },
             (Op::Symbol(callee, 0), false) => return Some(Target::Symbol(callee)),
-            // Our own variadic functions need no count, and a debugger cannot step through a stub.
+            // Our own variadic functions need no count of vector registers, so they are called
+            // directly. A debugger could not step through the stub.
             (Op::Symbol(callee, 0), true) if self.is_surely_ours(callee) => {
                 return Some(Target::Symbol(callee));
             }
@@ -219,7 +223,7 @@ impl Translator<'_, '_> {
         self.helper_result(inst)
     }
 
-    /// The same, for one whose only argument travels on the stack.
+    /// Calls a stub or a library function for its result, and passes its only argument on the stack.
     pub(super) fn call_function_on_stack(
         &mut self,
         callee: Target,
@@ -244,7 +248,8 @@ impl Translator<'_, '_> {
         self.call_helper(callee, arguments, Bytes::ZERO, None);
     }
 
-    /// `arguments` all go in registers, and the integers among them come first.
+    /// Calls a stub or a library function. The `arguments` must all fit in registers, and the integers
+    /// among them must come first.
     fn call_helper(
         &mut self,
         callee: Target,

@@ -1,7 +1,8 @@
-//! Blocks and their exits.
+//! Translates blocks and their exits.
 //!
-//! Blocks are translated in reverse postorder, so that each value is defined before it is used. One
-//! that is reached by a single jump needs no Cranelift block: it continues its predecessor's.
+//! Blocks are translated in reverse postorder, so that each value is defined before it is used. A block
+//! that is reached by a single jump needs no Cranelift block: it continues its predecessor's, unless
+//! only one of the two is hot.
 
 use cranelift_codegen::ir::{self as clif, BlockArg, BlockCall, InstBuilder, TrapCode};
 use cxxlift_ir::{BlockId, Edge, EntityRef, Exit, Op, Site};
@@ -15,7 +16,7 @@ use crate::code::Target;
 /// Where a block's code starts.
 #[derive(Clone, Copy, Default)]
 pub(super) enum Start {
-    /// No edge to it has been translated yet.
+    /// No edge to the block has been translated yet.
     #[default]
     Unknown,
     Block(clif::Block),
@@ -43,7 +44,7 @@ impl Translator<'_, '_> {
         }
     }
 
-    /// Translates a block, and those that continue it.
+    /// Translates a block, and the blocks that continue it within the same Cranelift block.
     fn chain(&mut self, mut id: BlockId) {
         loop {
             self.here = self.survey.blocks[id.index()];
@@ -62,7 +63,8 @@ impl Translator<'_, '_> {
         }
     }
 
-    /// A Cranelift block for part of the current one.
+    /// Adds a Cranelift block for part of the block that is being translated. It is cold if that block
+    /// is.
     pub(super) fn add_block(&mut self) -> clif::Block {
         let block = self.builder.create_block();
         if !self.here.is_hot {
@@ -130,7 +132,8 @@ impl<'a> Translator<'a, '_> {
         }
         self.locate(match (call, &block.exit) {
             (&[call], _) => body.values[call].site,
-            // Whether a jump is an instruction depends on the layout, and stepping must not.
+            // Whether a jump becomes an instruction depends on the layout. It gets no site, so that
+            // stepping in a debugger does not depend on the layout too.
             (_, Exit::Jump) => Site::NONE,
             _ => block.exit_site,
         });
@@ -144,8 +147,9 @@ impl<'a> Translator<'a, '_> {
                 return Some(&block.edges[0]);
             }
             Exit::Branch(condition) => {
-                // Cranelift lays out its second successor first, and we mean edge 0 to follow. But a
-                // back edge takes a single jump only as its first successor.
+                // Cranelift lays out a branch's second successor first, and edge 0 is meant to follow,
+                // so the test is negated. A back edge is the exception: it takes a single jump only as
+                // the first successor.
                 let (test, [yes, no]) = match self.survey.cfg.leads_back(id, block.edges[0].to) {
                     true => (self.affirmation(*condition), [0, 1]),
                     false => (self.negation(*condition), [1, 0]),

@@ -1,4 +1,5 @@
-//! Conversions between scalars.
+//! Translates conversions between scalars, with libgcc or an x87 stub where Cranelift has no
+//! instruction.
 
 use cranelift_codegen::ir::{self as clif, Endianness, InstBuilder, MemFlagsData, Type, types};
 use cxxlift_ir::{Convert, Extension, Lane, Scalar};
@@ -79,7 +80,8 @@ impl Translator<'_, '_> {
         let (from, ty) = (self.type_of(x), clif_type(to));
         let libgcc = |signed, unsigned| Target::Runtime(pick(sign, signed, unsigned));
         let callee = match (from, to) {
-            // An integer that `F32` must round is beyond the range of `F16`.
+            // Going through `F32` does not round twice: an integer that `F32` must round is beyond the
+            // range of `F16`.
             (_, Scalar::F16) => {
                 let wide = self.integer_to_float(sign, Scalar::F32, x);
                 return self.resize(Scalar::F32, to, wide);

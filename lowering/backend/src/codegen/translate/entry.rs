@@ -1,4 +1,4 @@
-//! A function's own side of a call: its parameters, its variable arguments and its results.
+//! Translates a function's own side of a call: its parameters, its variable arguments and its results.
 
 use cranelift_codegen::ir::{self as clif, InstBuilder, types};
 use cxxlift_abi::Bytes;
@@ -95,7 +95,7 @@ impl<'a> Translator<'a, '_> {
         let pieces: SmallVec<[_; 4]> = (signature.results.iter().zip(results))
             .map(|(&piece, &result)| (piece, self.value(result)))
             .collect();
-        // st(1) is pushed before st(0).
+        // The results go in reverse, because `st(1)` must be pushed before `st(0)`.
         for &(piece, value) in pieces.iter().rev() {
             if matches!(piece.home, Home::X87(_)) {
                 self.call_procedure(x87(X87::Push), &[value]);

@@ -1,4 +1,4 @@
-//! The floating-point types that Cranelift cannot compute with.
+//! Emulates the floating-point types that Cranelift cannot compute with.
 //!
 //! `F80` goes through the x87 stubs and `F128` through libgcc. `F16` is computed as `F32`, which has
 //! enough bits for the second rounding to change nothing.
@@ -20,7 +20,7 @@ pub(super) fn x87(operation: X87) -> Target {
 }
 
 impl Translator<'_, '_> {
-    /// Negation, or else the absolute value.
+    /// Flips the sign bit for `FNeg`, and clears it for `FAbs`.
     pub(super) fn change_sign(&mut self, op: Unary, ty: Scalar, x: clif::Value) -> clif::Value {
         let sign = match ty {
             Scalar::F16 => self.constant(types::I16, 1 << 15),
@@ -33,7 +33,8 @@ impl Translator<'_, '_> {
         }
     }
 
-    /// `None` for an operation on the bits.
+    /// Computes with an emulated type. Gives `None` for an operation on the bits, which needs no
+    /// emulation.
     pub(super) fn emulated_binary(
         &mut self,
         op: Binary,
@@ -66,7 +67,7 @@ impl Translator<'_, '_> {
         x: clif::Value,
         y: clif::Value,
     ) -> clif::Value {
-        // libgcc's result is to be compared with zero.
+        // A comparison in libgcc returns an integer, which `test` then compares with zero.
         let (stub, libgcc, test) = match op {
             Compare::FEq | Compare::FNe => (X87::Equal, "__eqtf2", IntCC::Equal),
             Compare::FLt => (X87::Less, "__lttf2", IntCC::SignedLessThan),
@@ -123,7 +124,8 @@ impl Translator<'_, '_> {
         self.reinterpret_low(clif_type(to), result)
     }
 
-    /// Calls a function of libgcc that takes a `long double`, and gives a `to` in a `register`.
+    /// Calls a function of libgcc that takes a `long double`. The result has the type `to`, and arrives
+    /// in the low bits of a register of the type `register`.
     pub(super) fn call_with_f80(
         &mut self,
         name: &'static str,

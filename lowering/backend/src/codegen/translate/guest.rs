@@ -1,5 +1,5 @@
-//! What differs when a body is spliced into someone else's function: its parameters are the host's
-//! values, a return is a jump, and the bottom of the frame is not ours.
+//! Splices a body into someone else's Cranelift function, the host. The body's parameters are then the
+//! host's values, a return is a jump, and the bottom of the frame is not ours.
 
 use cranelift_codegen::entity::EntityRef;
 use cranelift_codegen::ir::{self as clif, InstBuilder, UserExternalName};
@@ -15,17 +15,18 @@ use super::{Source, Translation, Translator, clif_type};
 /// What the host's module calls a symbol.
 #[derive(Clone, Debug)]
 pub struct HostName {
-    /// The name in its functions.
+    /// The name by which the host's functions refer to the symbol.
     pub name: UserExternalName,
-    /// Whether the symbol is sure to be near them.
+    /// Whether the symbol is sure to be within reach of a displacement from the host's functions.
     pub is_colocated: bool,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Host<'a> {
-    /// Where its own code goes on.
+    /// The block in which the host's own code goes on after the body.
     after: clif::Block,
-    /// One for each of [`Translation::imports`], or none if those are yet to be found out.
+    /// A name for each of [`Translation::imports`]. It is empty in the rehearsal that finds the
+    /// imports.
     pub names: &'a [HostName],
 }
 

@@ -1,4 +1,4 @@
-//! Loads, stores, copies, fills and atomic operations.
+//! Translates loads, stores, copies, fills and atomic operations.
 //!
 //! x86-64 orders plain loads and stores as acquire and release need. So volatile and atomic accesses
 //! are plain ones between two `sequence_point`s, which make no code but stop Cranelift's optimiser.
@@ -10,7 +10,8 @@ use super::Translator;
 use super::address::Place;
 use crate::code::Target;
 
-/// An access is not known to be aligned, and a fault in it is not ours to describe.
+/// The flags of every access. It is not known to be aligned, and Cranelift need not record it as a
+/// place that may trap.
 pub(super) const FLAGS: MemFlagsData = MemFlagsData::new().with_notrap();
 
 /// Larger copies and fills call the C library.

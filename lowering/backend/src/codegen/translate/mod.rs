@@ -1,6 +1,6 @@
 //! Translates one body into Cranelift IR, through a `FunctionBuilder`.
 //!
-//! It knows nothing of machine code or objects. What the function refers to is listed in
+//! This module knows nothing of machine code or objects. What the function refers to is listed in
 //! [`Translation::imports`], for the caller to resolve.
 //!
 //! Cranelift has no arithmetic on three of our scalars, so they travel as plain bits: `F16` as an
@@ -40,7 +40,7 @@ use super::trace::Mark;
 use crate::Options;
 use crate::code::{Fixup, Target};
 
-/// What is translated.
+/// The body to translate, with all that is known about it beforehand.
 #[derive(Clone, Copy)]
 pub(super) struct Source<'a> {
     pub program: &'a Program,
@@ -60,11 +60,12 @@ pub(super) enum Import {
 /// What translation gives besides Cranelift IR, and the buffers that it keeps between functions.
 #[derive(Default)]
 pub(super) struct Translation {
-    /// Indexed by `UserExternalNameRef`.
+    /// What each external name stands for, indexed by `UserExternalNameRef`.
     pub imports: Vec<Import>,
-    /// The tag of each exception edge is its action. The call sites are yet to be added.
+    /// The exception tables, as yet without their call sites. The tag of each exception edge in the
+    /// Cranelift IR is its action in these tables.
     pub handlers: Option<Box<Handlers>>,
-    /// Indexed by `SourceLoc`.
+    /// What each source location in the Cranelift IR stands for, indexed by `SourceLoc`.
     pub marks: Vec<Mark>,
     values: Vec<PackedOption<clif::Value>>,
     blocks: Vec<control::Start>,
@@ -87,7 +88,7 @@ struct Translator<'a, 'f> {
     host: Option<Host<'a>>,
 }
 
-/// Fills an empty function, and sets its signature.
+/// Translates a body into the builder's function, which must be empty, and sets its signature.
 pub(super) fn translate(source: Source, builder: &mut FunctionBuilder, state: &mut Translation) {
     let mut translator = Translator::new(source, builder, state);
     translator.enter();
@@ -142,7 +143,8 @@ impl<'a, 'f> Translator<'a, 'f> {
             here: source.survey.blocks[0],
             host: None,
         };
-        // A callee may write to an argument area in which nothing is stored.
+        // The frame must exist even if nothing here refers to it, because a callee may write to an
+        // argument area in which nothing is stored.
         if source.frame.size > Bytes::ZERO {
             translator.frame_slot();
         }
@@ -194,7 +196,8 @@ impl<'a, 'f> Translator<'a, 'f> {
         }
     }
 
-    /// An operand, made available at the current position.
+    /// The Cranelift value of an operand at the current position. A constant or an address is made
+    /// afresh, and a demoted value may be loaded from the frame.
     fn value(&mut self, value: Value) -> clif::Value {
         let ty = || clif_type(self.body.ty(value));
         if let Some(translated) = self.state.values[value.index()].expand() {

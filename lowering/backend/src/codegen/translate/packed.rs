@@ -1,4 +1,4 @@
-//! [`Packed`] operations, in the forms that Cranelift turns into one SSE2 instruction.
+//! Translates [`Packed`] operations into the forms that Cranelift turns into one SSE2 instruction.
 
 use cranelift_codegen::ir::condcodes::FloatCC;
 use cranelift_codegen::ir::{self as clif, InstBuilder, types};
@@ -48,7 +48,8 @@ impl Translator<'_, '_> {
         }
     }
 
-    /// Any pattern but those above would need SSSE3.
+    /// Builds a vector whose lane `n` is lane `lane(n)` of `x` followed by `y`. Any pattern but the
+    /// ones that [`Self::packed`] asks for would need SSSE3.
     fn shuffle(&mut self, x: clif::Value, y: clif::Value, lane: impl Fn(u8) -> u8) -> clif::Value {
         let ty = self.type_of(x);
         let width = ty.lane_type().bytes() as u8;

@@ -1,7 +1,8 @@
 //! Packs the pieces of arguments or results into registers, and takes them out again.
 //!
-//! Cranelift sees only whole registers: the general ones in order, then the vector ones. A piece
-//! that has a register to itself goes in as it is. The others are shifted into 64-bit words.
+//! Cranelift sees only whole registers: the general ones in order, then the vector ones. A piece that
+//! has a register to itself goes in as it is. Pieces that share one are shifted into 64-bit words, or
+//! put into lanes if they are all `float`s.
 
 use cranelift_codegen::ir::{self as clif, AbiParam, InstBuilder, Type, types};
 use cranelift_codegen::isa::CallConv;
@@ -28,7 +29,8 @@ pub(super) struct Registers {
 pub(super) struct Shape {
     pub parameters: Registers,
     pub results: Registers,
-    /// The bytes that Cranelift is to copy to the argument area, from the last parameter's address.
+    /// The number of bytes that Cranelift is to copy to the argument area, from the address that an
+    /// extra last parameter holds.
     pub copied: u32,
 }
 
@@ -128,7 +130,8 @@ impl Registers {
         }
     }
 
-    /// The registers in Cranelift's order. One that only padding takes up has a type all the same.
+    /// The registers in use and their types, in Cranelift's order. A register that holds only padding
+    /// gets a default type.
     fn used(&self) -> impl Iterator<Item = (usize, Type)> {
         let integers = (0..usize::from(self.integers)).map(|index| (index, types::I64));
         let vectors = (0..usize::from(self.vectors)).map(|at| (INTEGER_REGISTERS + at, types::F64));
@@ -154,7 +157,7 @@ impl Registers {
 }
 
 impl Translator<'_, '_> {
-    /// Gives the contents of each register. Pieces with other homes are passed over.
+    /// Gives the contents of each register. Pieces on the stack or on the x87 stack are passed over.
     pub(super) fn pack(
         &mut self,
         registers: &Registers,

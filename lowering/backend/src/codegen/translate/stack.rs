@@ -1,4 +1,5 @@
-//! Allocating on the stack, in the frame that [`frame`](crate::codegen::frame) draws.
+//! Translates allocation on the stack. [`frame`](crate::codegen::frame) has a picture of the frame of a
+//! function that allocates.
 //!
 //! A stub moves `%rsp`, and Cranelift's part of the frame with it. Nothing holds an address within
 //! that part across a call, so the code that follows cannot tell.
@@ -34,7 +35,8 @@ impl Translator<'_, '_> {
         Place::Frame(self.frame.size.get() as i32)
     }
 
-    /// Makes room for the part that does not move. It comes before any use of that part.
+    /// Makes room for the part of the frame that does not move. This must come before any use of that
+    /// part.
     pub(super) fn anchor_frame(&mut self) {
         if self.frame.anchored.is_none() {
             return;
@@ -68,8 +70,9 @@ impl Translator<'_, '_> {
         self.call_procedure(Target::Stub(Stub::ShrinkStack), &[distance, size]);
     }
 
-    /// A second return puts `%rsp` back, to where a later allocation may have overwritten
-    /// Cranelift's part. No spill is live there, but the epilogue needs the saved registers.
+    /// Copies the saved registers into Cranelift's part of the frame again, after a call that returns
+    /// twice. A second return puts `%rsp` back to where a later allocation may have overwritten that
+    /// part. No spill is live there, but the epilogue needs the saved registers.
     pub(super) fn renew_saved_registers(&mut self) {
         let size = SAVED_REGISTERS.get() as i32;
         let (originals, copies) = (self.ins().get_frame_pointer(types::I64), self.stack_mark());

@@ -1,4 +1,4 @@
-//! A switch, as a binary search among single cases, ranges and jump tables.
+//! Translates a switch into a binary search among single cases, ranges and jump tables.
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, InstBuilder, JumpTableData, types};
@@ -17,7 +17,7 @@ const LINEAR_SEARCH: usize = 3;
 fn clusters(mut cases: &[Case]) -> Vec<&[Case]> {
     let mut clusters = Vec::new();
     while let Some(first) = cases.first() {
-        // The allowance for the fewest cases lets a run get past a gap near its start.
+        // Counting `FEWEST_IN_TABLE` cases in advance lets a run get past a gap near its start.
         let is_dense = |&(index, case): &(usize, &Case)| {
             case.high - first.low < ENTRIES_PER_CASE * (index + FEWEST_IN_TABLE) as u64
         };
@@ -38,7 +38,8 @@ impl Translator<'_, '_> {
             types::I32
         };
         let value = self.fit(Extension::Zero, wide, value);
-        // An edge with arguments gets a block of its own, so that only its own are computed.
+        // An edge with arguments gets a block of its own, so that they are computed only if it is
+        // taken.
         let target = |edge: &Edge| match edge.arguments.is_empty() {
             true => self.edge(edge).0,
             false => self.add_block(),
@@ -57,7 +58,8 @@ impl Translator<'_, '_> {
         }
     }
 
-    /// Recursion halves the clusters, so its depth is logarithmic.
+    /// Emits the search among some clusters. Each level of recursion halves them, so the depth is
+    /// logarithmic.
     fn search(&mut self, value: clif::Value, clusters: &[&[Case]], targets: &[clif::Block]) {
         if clusters.len() > LINEAR_SEARCH {
             let (below, above) = clusters.split_at(clusters.len() / 2);

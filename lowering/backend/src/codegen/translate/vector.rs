@@ -1,4 +1,5 @@
-//! 16-byte vectors. What SSE2 and Cranelift have no instruction for is done lane by lane.
+//! Builds 16-byte vectors and takes them apart. An operation for which SSE2 and Cranelift have no
+//! instruction is done lane by lane.
 
 use cranelift_codegen::ir::{self as clif, InstBuilder, Type, types};
 use cxxlift_ir::{Binary, Half, Lane, Scalar};

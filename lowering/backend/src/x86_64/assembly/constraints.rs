@@ -1,7 +1,8 @@
-//! Gives each operand a place that its constraint allows.
+//! Gives each operand of an `asm` statement a place that its constraint allows.
 //!
-//! A register is preferred to an immediate, and that to memory. The letters of all alternatives
-//! count alike. Operands get registers of their own for as long as there are enough.
+//! A register is preferred to an immediate, and an immediate to memory. The alternatives of a
+//! constraint are not told apart: a letter in any of them counts. Operands get registers of their own
+//! for as long as there are enough.
 
 use cxxlift_abi::{Error, Result};
 
@@ -16,7 +17,7 @@ const IMMEDIATE: [char; 13] = [
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Location {
     Register(Register),
-    /// Its address is in the register, unless the template never names it.
+    /// The operand is in memory. A register holds its address, unless the template never names it.
     Memory(Option<Register>),
     Immediate(i64),
     /// An output that is a condition of the flags.
@@ -129,7 +130,8 @@ pub fn allocate(template: &str, operands: &[Operand], clobbers: &[String]) -> Re
                 "assembly that throws an exception is not supported",
             ));
         }
-        // Anything else, such as the flags or memory, is clobbered by every call.
+        // A name that is no register of ours, such as `cc` or `memory`, needs nothing: the stub is
+        // called like a function, and every call clobbers the flags and memory.
         clobbered.extend(Register::named(name));
     }
     let demands = operands.iter().map(|operand| demand(operand, operands));
@@ -156,7 +158,7 @@ pub fn allocate(template: &str, operands: &[Operand], clobbers: &[String]) -> Re
             }
             _ => continue,
         };
-        // An input may lie where an output will, unless that is written early or is read too.
+        // An input may share an output's register, unless the output is written early or is read too.
         let can_share = |other: usize| {
             let output = &operands[other];
             let is_taken = output.is_read() || output.constraint.contains('&') || is_tied(other);
@@ -168,7 +170,8 @@ pub fn allocate(template: &str, operands: &[Operand], clobbers: &[String]) -> Re
             candidates.iter().copied().find(|&register| {
                 let mut users =
                     (0..operands.len()).filter(|&it| locations[it].register() == Some(register));
-                // The x87 stack has no gaps, and its inputs are gone before its outputs come.
+                // The x87 stack must have no gaps, so its registers are shared whenever they can be.
+                // Its inputs are gone before its outputs come.
                 let is_x87 = matches!(register, Register::X87(_));
                 (is_x87 || !clobbered.contains(&register))
                     && users.all(|other| (may_share || is_x87) && can_share(other))

@@ -1,8 +1,9 @@
-//! Inline assembly in GCC's syntax, as the text of a stub for the system's assembler.
+//! Turns inline assembly in GCC's syntax into the text of a stub for the system's assembler.
 //!
-//! Cranelift cannot hold foreign instructions, so each statement becomes a function. It gets the
-//! address of some storage with a row of 16-byte cells, loads its inputs from them, runs the template,
-//! and stores its outputs there. `constraints` chooses the registers, and `template` fills them in.
+//! Cranelift cannot hold foreign instructions, so each statement becomes a function, its stub. The stub
+//! gets the address of some storage with a row of 16-byte cells, loads its inputs from the cells, runs
+//! the template, and stores its outputs in the cells. `constraints` chooses the registers, `template`
+//! puts their names into the statement's text, and `stub` writes the code around it.
 
 #![allow(
     missing_docs,
@@ -19,7 +20,8 @@ use cxxlift_abi::Bytes;
 pub use stub::{may_return_twice, stub};
 
 const CELL: Bytes = Bytes::new(16);
-/// What comes before the cells: room for the return address, `%rsp` and the preserved registers.
+/// The size of what comes before the cells: room for the return address, `%rsp` and the preserved
+/// registers.
 const HEADER: Bytes = Bytes::new(64);
 
 /// Where a cell is within a statement's storage.
@@ -33,12 +35,12 @@ pub struct Operand<'a> {
     pub constraint: &'a str,
     pub is_output: bool,
     pub size: Bytes,
-    /// Its value, if that is a known integer.
+    /// The operand's value, if that is a known integer.
     pub constant: Option<i64>,
 }
 
 impl Operand<'_> {
-    /// Whether the template sees a value in it.
+    /// Whether the operand brings a value into the template: it is an input, or an output with `+`.
     pub fn is_read(&self) -> bool {
         !self.is_output || self.constraint.contains('+')
     }

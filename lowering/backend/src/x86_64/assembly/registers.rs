@@ -1,4 +1,4 @@
-//! The registers that an operand can be in, and their names.
+//! The registers that an operand of inline assembly can be in, and their names.
 
 /// Each general register at 8, 4, 2 and 1 bytes, in the order that they are handed out. `%rbp` is
 /// missing, because the stub keeps the address of the cells there.
@@ -41,7 +41,7 @@ impl Register {
         (0..8).map(Self::X87)
     }
 
-    /// Those that a function must leave as it found them.
+    /// The registers that a function must leave as it found them.
     pub(super) fn preserved() -> impl Iterator<Item = Self> {
         Self::general().skip(FIRST_PRESERVED)
     }
@@ -57,7 +57,7 @@ impl Register {
         })
     }
 
-    /// Its name for a value of that many bytes.
+    /// The register's name when it holds a value of `size` bytes.
     pub(super) fn name(self, size: u64) -> String {
         match self {
             Self::General(index) => {

@@ -1,4 +1,4 @@
-//! The function around a template.
+//! Writes the stub of an `asm` statement, which is the function around its template.
 //!
 //! ```text
 //! put %rbp and the return address in the storage, and point %rbp at it
@@ -7,8 +7,8 @@
 //! store each output in its cell, restore the registers, and return
 //! ```
 //!
-//! The template runs on its caller's own `%rsp`, and the stub keeps nothing below that. So it can
-//! return a second time, as after `vfork`, when that part of the stack has been used again.
+//! The template runs on the `%rsp` of the stub's caller, and the stub keeps nothing below that. So the
+//! stub can return a second time, as after `vfork`, when that part of the stack has been used again.
 
 use cxxlift_abi::{Error, Result};
 
@@ -18,8 +18,9 @@ use super::{Allocation, Location, Operand, cell_position, template};
 /// Where the storage keeps `%rsp`, after the preserved registers.
 const STACK_POINTER: u32 = 56;
 
-/// The start of the storage looks like a frame, which debuggers and profilers can walk through. Only
-/// `base` is changed, for old code that leaves a value in a register for the next statement.
+/// The stub's first instructions. They make the start of the storage look like a frame, which debuggers
+/// and profilers can walk through. They change no register but `base` and `%rsp`, because some old code
+/// leaves a value in a register for the next statement.
 fn enter(base: &str) -> String {
     format!(
         "mov %{base},(%rdi)
@@ -29,7 +30,8 @@ fn enter(base: &str) -> String {
     )
 }
 
-/// The caller finds its variables from `%rsp`, so it must not go on if the template has moved that.
+/// The stub's last instructions. They trap if the template has moved `%rsp`, because the caller finds
+/// its variables from that register.
 fn leave(base: &str) -> String {
     format!(
         "cmp %rsp,{STACK_POINTER}(%{base}); je .+4; ud2
@@ -69,8 +71,8 @@ fn has_word(template: &str, wanted: &[&str]) -> bool {
     words.any(|word| wanted.iter().any(|it| word.eq_ignore_ascii_case(it)))
 }
 
-/// The register that points to the storage. A template that names `%rbp` means its function's frame,
-/// so it gets that if another register is free.
+/// The register that points to the storage, usually `%rbp`. A template that names `%rbp` means its
+/// function's frame, so another preserved register is taken then, if one is free.
 fn base_register(template: &str, is_used: impl Fn(&Register) -> bool) -> String {
     let is_free = |register: &Register| {
         let names = [8, 4, 2, 1].map(|size| register.name(size));
@@ -92,7 +94,8 @@ pub fn may_return_twice(template: &str) -> bool {
     )
 }
 
-/// The stub's instructions. `origin` is a line marker, so that the assembler's errors give the source.
+/// The text of the stub's instructions. `origin` is a line marker, which makes the assembler's errors
+/// point into the source.
 pub fn stub(
     template: &str,
     operands: &[Operand],
@@ -185,7 +188,8 @@ pub fn stub(
     Ok(lines.join("\n"))
 }
 
-/// Reads no more than was stored, so that the processor can forward it.
+/// The instruction that loads a register from a cell. It reads no more than was stored there, so that
+/// the processor can forward the store to the load.
 fn load(register: Register, size: u64, cell: &str) -> String {
     let (mnemonic, size) = match (register, size) {
         (Register::Vector(_), ..=4) => ("movd", size),

@@ -1,10 +1,12 @@
-//! Fills in a template: `%0`, `%[name]` and their modifiers, `%%`, `%=` and `{AT&T|Intel}`.
+//! Fills in the template of an `asm` statement: `%0`, `%[name]` and their modifiers, `%%`, `%=` and
+//! `{AT&T|Intel}`.
 
 use cxxlift_abi::{Error, Result};
 
 use super::{Location, Operand, reference};
 
-/// Copies a template, with what `fill` gives for each operand's index and modifier.
+/// Copies a template, and replaces each mention of an operand with what `fill` gives for the operand's
+/// index and modifier.
 fn substitute(
     mut template: &str,
     operands: &[Operand],
