@@ -1,4 +1,4 @@
-//! Bodies that are spliced into someone else's Cranelift function.
+//! Fragments: small bodies that are spliced into someone else's Cranelift function, the host.
 //!
 //! `cxxlift-lowering` records such a body, and `cxxlift-embed` declares what it refers to.
 
@@ -27,11 +27,11 @@ const LANDING_PAD: &str = "this needs a landing pad, to catch an exception or to
 /// The module that a fragment was recorded in.
 #[derive(Clone, Copy)]
 pub struct Origin<'a> {
-    /// Its symbols.
+    /// The module's symbols.
     pub program: &'a Program,
-    /// Its declarations.
+    /// The module's declarations.
     pub model: &'a Model,
-    /// Its options.
+    /// The module's options.
     pub options: &'a Options,
 }
 
@@ -49,22 +49,22 @@ pub struct Referent(Target);
 
 /// What the host's module must have for a [`Referent`].
 pub struct Requirement {
-    /// The symbol, or for something private a label that is unique in the module.
+    /// The symbol's name, or for something private a label that is unique in the module.
     pub name: String,
-    /// Who sees it.
+    /// Who sees the symbol.
     pub reach: Reach,
-    /// What it is.
+    /// What the symbol stands for.
     pub contents: Contents,
 }
 
 /// Who sees a symbol.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reach {
-    /// Everyone, and another object defines it.
+    /// Everyone sees the symbol, and another object defines it.
     Imported,
-    /// Everyone, and any number of objects may define it, or none.
+    /// Everyone sees the symbol, and any number of objects may define it, or none.
     Weak,
-    /// Only this module.
+    /// Only this module sees the symbol.
     Private,
 }
 
@@ -78,13 +78,13 @@ pub enum Contents {
 
 /// The initial value of an object.
 pub struct Image {
-    /// All of its bytes.
+    /// All of the object's bytes.
     pub bytes: Vec<u8>,
-    /// Its alignment.
+    /// The object's alignment, in bytes.
     pub align: u64,
-    /// Whether it may be written.
+    /// Whether the object may be written.
     pub is_writable: bool,
-    /// The position of each address in it, with the target and the addend.
+    /// The position of each address in the object, with the target and the addend.
     pub addresses: Vec<(u32, Referent, i64)>,
 }
 
@@ -126,7 +126,8 @@ impl Fragment {
         Ok(())
     }
 
-    /// Splices it into a scratch function, to see what it refers to before the host's is touched.
+    /// Splices the fragment into a scratch function, to find out what it refers to before the host's
+    /// function is touched.
     fn rehearse(&self, module: Origin) -> Vec<(Referent, Option<clif::Signature>)> {
         let (mut function, mut context) = (clif::Function::new(), FunctionBuilderContext::new());
         let mut builder = FunctionBuilder::new(&mut function, &mut context);
@@ -167,12 +168,12 @@ impl Fragment {
         }
     }
 
-    /// What it refers to, and the signature with which it calls that, if it does.
+    /// Everything that the fragment refers to. Whatever it calls comes with the signature of the call.
     pub fn imports(&self) -> &[(Referent, Option<clif::Signature>)] {
         &self.imports
     }
 
-    /// Emits it at the builder's position, given a name for each of [`Self::imports`].
+    /// Emits the fragment at the builder's position, given a name for each of [`Self::imports`].
     pub fn splice(
         &self,
         module: Origin,
@@ -186,7 +187,7 @@ impl Fragment {
 }
 
 impl Referent {
-    /// What the host's module must have for it.
+    /// What the host's module must declare or define for this referent.
     pub fn requirement(self, module: Origin) -> Result<Requirement> {
         let (name, reach, contents) = match self.0 {
             Target::Runtime(name) => (name.to_owned(), Reach::Imported, Contents::Function(None)),

@@ -1,7 +1,7 @@
-//! What lies within a function: lexical blocks, inlined frames and local variables (DWARF 5,
+//! Describes what lies within a function: lexical blocks, inlined frames and local variables (DWARF 5,
 //! sections 3.3.8, 3.5 and 4.1).
 //!
-//! Most scopes of a body are full-expressions. One gets an entry only if it has code, and either
+//! Most scopes of a body are full-expressions. A scope gets an entry only if it has code, and either
 //! holds a variable or is an inlined call.
 
 use std::ops::Range;
@@ -14,7 +14,7 @@ use super::functions::Original;
 use super::types::Written;
 use super::{Describer, Entry, Function, address};
 
-/// For each scope, the nearest one around it, or itself, that is to have an entry.
+/// For each scope, the nearest scope that is to have an entry: itself, or one around it.
 fn described_scopes(body: &Body, merges_outermost: bool) -> Vec<ScopeId> {
     let mut is_described: Vec<_> = body
         .scopes
@@ -24,7 +24,8 @@ fn described_scopes(body: &Body, merges_outermost: bool) -> Vec<ScopeId> {
     for binding in &body.bindings {
         is_described[binding.scope.index()] = true;
     }
-    // A function's outermost block is one scope with its parameters, up to the closing brace.
+    // A function's outermost block is merged with the scope of its parameters, so that its variables
+    // stay in sight up to the closing brace.
     let is_outermost = |&index: &usize| {
         let scope = body.scopes[ScopeId::new(index)];
         is_described[index] && scope.parent == ScopeId::ROOT && scope.inlined.is_none()
@@ -77,7 +78,7 @@ fn scope_ranges(function: &Function, nearest: &[ScopeId]) -> Vec<Vec<Range<u32>>
 }
 
 impl Describer<'_> {
-    /// Fills a function's entry, which has entries for its parameters.
+    /// Adds a function's blocks and variables to its entry `root`, which already has the `parameters`.
     pub(super) fn blocks(&mut self, function: &Function, root: Entry, parameters: &[Entry]) {
         let (program, body) = (self.subject.program, function.body);
         let is_library = program.symbols[function.symbol]
@@ -200,8 +201,9 @@ impl Describer<'_> {
 
     /// Says which of a function's code an entry covers.
     ///
-    /// A linker that drops the function puts 0 in place of each address in it. A length would
-    /// survive that and claim the start of memory, so such a function has both ends as addresses.
+    /// A linker that drops the function puts 0 in place of each address in it. A length would survive
+    /// that and claim the start of memory, so a function that may be dropped has both ends of each
+    /// range as addresses.
     pub(super) fn set_ranges(&mut self, entry: Entry, function: &Function, ranges: &[Range<u32>]) {
         let may_be_dropped = self.may_be_dropped(function.symbol);
         let at = |offset| address(function.symbol, offset);

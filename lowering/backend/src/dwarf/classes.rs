@@ -1,4 +1,4 @@
-//! Classes with their bases and members (DWARF 5, section 5.7).
+//! Describes classes with their bases and members (DWARF 5, section 5.7).
 //!
 //! Referring to a class only makes its entry. Members are added from a queue, so a long chain of
 //! classes that point to one another takes no stack.
@@ -26,8 +26,8 @@ impl Describer<'_> {
         })
     }
 
-    /// Describes all classes that the model defines, even if no variable has their type. One may
-    /// be the dynamic type of an object, or the node that a pretty-printer looks up by name.
+    /// Describes all classes that the model defines, even if no variable has their type. Such a class
+    /// may be the dynamic type of an object, or the node that a pretty-printer looks up by name.
     pub(super) fn classes(&mut self) {
         for &id in self.model.defined_classes() {
             self.ty(id.ty().into());
@@ -116,7 +116,7 @@ impl Describer<'_> {
         else {
             return;
         };
-        // object + *(*object + slot), in the very form that gdb expects.
+        // The base is at `object + *(*object + slot)`, written in the very form that gdb expects.
         let mut address = Expression::new();
         address.op(gimli::DW_OP_dup);
         address.op_deref();
@@ -139,7 +139,8 @@ impl Describer<'_> {
         );
     }
 
-    /// Says which class holds the pointer to the virtual table, and adds the member if it is this.
+    /// Says which class holds the pointer to the virtual table, and adds the pointer as a member if
+    /// that is `class` itself.
     fn vtable_pointer(&mut self, class: ClassId, parent: Entry) {
         let mut holder = class;
         while let Ok(layout) = self.abi.layout(self.model, holder)
@@ -164,7 +165,8 @@ impl Describer<'_> {
         self.set_flag(entry, gimli::DW_AT_artificial);
     }
 
-    /// `int (**)(...)`, with the name by which gdb knows a slot.
+    /// The type of a pointer to a virtual table: `int (**)(...)`, with the name by which gdb knows a
+    /// slot.
     fn vtable_pointer_type(&mut self) -> Entry {
         if let Some(entry) = self.vtable_pointer {
             return entry;

@@ -1,4 +1,4 @@
-//! Entries and their common attributes (DWARF 5, chapter 2). The other files use these terms.
+//! Adds entries and sets their common attributes (DWARF 5, chapter 2), for the other files of `dwarf`.
 
 use cxxlift_abi::{Access, Location, Name, Type, TypeId, Unqualified};
 use gimli::write::AttributeValue;
@@ -7,7 +7,7 @@ use gimli::{DwAt, DwTag};
 use super::types::Written;
 use super::{Describer, Entry};
 
-/// Text as a string table can hold it.
+/// The bytes of some text without its NULs, which a string table cannot hold.
 pub(super) fn terminable(text: &str) -> Vec<u8> {
     text.bytes().filter(|&byte| byte != 0).collect()
 }
@@ -40,14 +40,15 @@ impl Describer<'_> {
     }
 
     pub(super) fn string(&mut self, text: &str) -> AttributeValue {
-        // A reference would take as much room, and a relocation.
+        // A short string goes in the entry itself. A reference to the string table would take as much
+        // room, and a relocation too.
         if text.len() < 8 {
             return AttributeValue::String(terminable(text));
         }
         AttributeValue::StringRef(self.dwarf.strings.add(terminable(text)))
     }
 
-    /// Names an entry, unless the text is empty.
+    /// Sets an attribute to some text, unless the text is empty.
     pub(super) fn set_text(&mut self, entry: Entry, attribute: DwAt, text: &str) {
         if !text.is_empty() {
             let text = self.string(text);

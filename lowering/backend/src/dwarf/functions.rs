@@ -1,4 +1,4 @@
-//! Functions (DWARF 5, section 3.3). One may have three kinds of entry:
+//! Describes functions (DWARF 5, section 3.3). A function may have three kinds of entry:
 //!
 //! - a *declaration* within its class, to which the other two refer;
 //! - a *definition* for the code of each variant;
@@ -17,19 +17,19 @@ use crate::codegen::name_of;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Original {
     Function(FunctionId),
-    /// Something of the library's own making, such as an initialiser.
+    /// A function that cxxlift has made itself, such as an initialiser.
     Helper(SymbolId),
 }
 
 pub(super) struct Abstract {
     pub entry: Entry,
-    /// `this` comes first.
+    /// The entries for the parameters, with `this` first.
     pub parameters: Vec<Entry>,
 }
 
 impl Describer<'_> {
     pub(super) fn functions(&mut self) {
-        // All get their entries first, since one may mention a local type of another.
+        // Every function gets its entry first, since one may mention a local type of another.
         let functions = self.subject.functions;
         let entries: Vec<_> = functions
             .iter()
@@ -121,7 +121,8 @@ impl Describer<'_> {
         entry
     }
 
-    /// Says which function a definition or an abstract entry is of. Gives its parameters' entries.
+    /// Says which function a definition or an abstract entry describes, and gives the entries for its
+    /// parameters.
     fn identify(
         &mut self,
         entry: Entry,

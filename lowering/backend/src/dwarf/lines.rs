@@ -1,4 +1,4 @@
-//! The line table (DWARF 5, section 6.2): one sequence for each function.
+//! Writes the line table (DWARF 5, section 6.2), with one sequence for each function.
 
 use cxxlift_abi::{FileId, Location};
 use gimli::LineEncoding;
@@ -63,7 +63,8 @@ impl Describer<'_> {
         file
     }
 
-    /// The prologue has the line of the function's name, and ends where the first site starts.
+    /// Adds a function's sequence. The prologue has the line of the function's name, and ends where the
+    /// first site starts.
     pub(super) fn lines(&mut self, function: &Function) {
         let program = self.subject.program;
         let sites = function.trace.sites.iter();

@@ -1,7 +1,7 @@
-//! Where a local variable is (DWARF 5, section 2.6).
+//! Describes where a local variable is (DWARF 5, section 2.6).
 //!
-//! One that depends only on the frame has a single expression. One that depends on values has a
-//! list, with an expression for each stretch of code over which none of those values moves.
+//! A variable whose place depends only on the frame has a single expression. A variable that depends on
+//! values has a list, with an expression for each stretch of code over which none of the values moves.
 
 use std::ops::Range;
 
@@ -12,8 +12,8 @@ use gimli::write::{AttributeValue, Expression, Location, LocationList};
 use super::{Describer, Function, Subject, address};
 use crate::codegen::ValueHome;
 
-/// The most stretches that one variable is described for. It is lost in any others, so that many
-/// variables in a long function do not take quadratic space.
+/// The most stretches of code that one variable is described for. The variable is lost in any further
+/// ones, so that many variables in a long function do not take quadratic space.
 const STRETCH_LIMIT: usize = 512;
 
 /// A function's machine state at one instruction.
@@ -45,7 +45,7 @@ impl Describer<'_> {
         };
 
         let Some(stretches) = stretches(function, &binding.holder, code) else {
-            // There is nothing to lose of an empty class.
+            // An object of an empty class has no state to lose, so a constant can stand for it.
             let nothing = || {
                 let layout = self.abi.layout(model, model.as_class(ty)?).ok()?;
                 (layout.is_empty() && size == 1).then(|| constant(0, 1))
@@ -69,7 +69,8 @@ impl Describer<'_> {
     }
 }
 
-/// The stretches over each of which a holder has one description. `None` if it has one throughout.
+/// The stretches of code over each of which a holder has one description, or `None` if a single
+/// description holds throughout.
 fn stretches(function: &Function, holder: &Holder, code: Range<u32>) -> Option<Vec<Range<u32>>> {
     let trace = &function.trace;
     if let Holder::AtDuringCalls(_) = holder {
@@ -186,7 +187,8 @@ impl Point<'_> {
         }
     }
 
-    /// Says where a part is, so that a debugger can write to it, or failing that what it is.
+    /// Says where a part of a variable is, so that a debugger can write to it, or failing that what its
+    /// value is.
     fn part(self, expression: &mut Expression, part: &Part) {
         match (part.value.origin, part.value.offset) {
             (Origin::Zero, bits) => append_constant(expression, bits as u64, part.size),
@@ -203,7 +205,7 @@ impl Point<'_> {
         }
     }
 
-    /// Computes an address that is known.
+    /// Pushes an operand on the expression's stack. The operand must be known at this point.
     fn push(self, expression: &mut Expression, Operand { origin, offset }: Operand) {
         match origin {
             Origin::Zero => return expression.op_consts(offset),

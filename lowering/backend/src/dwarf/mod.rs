@@ -1,8 +1,9 @@
 //! Describes a compiled program in DWARF 5, as one compilation unit.
 //!
-//! It starts from the functions and variables that the object defines and from the classes that the
-//! model defines, and adds each other entry when one refers to it. `entries` has the vocabulary,
-//! and each other file one kind of entry. Addresses are left to `elf`, as the program's symbols.
+//! The description starts from the functions and variables that the object defines and from the classes
+//! that the model defines. Any other entry is added when something refers to it. `entries` has the
+//! helpers that all files share, and each other file writes one kind of entry. Addresses are given as
+//! the program's symbols, for `elf` to resolve.
 
 mod blocks;
 mod classes;
@@ -39,13 +40,14 @@ const ENCODING: Encoding = Encoding {
     version: 5,
 };
 
-/// What is described.
+/// The program to describe, and what the object holds of it.
 #[derive(Clone, Copy)]
 pub(crate) struct Subject<'a> {
     pub program: &'a Program,
     pub model: &'a Model,
     pub options: &'a Options,
-    /// Indexed by symbol. It is empty for a symbol that the object does not mention.
+    /// The name of each of the program's symbols. A name is empty if the object does not mention the
+    /// symbol.
     pub names: &'a [String],
     /// Indexed by symbol: whether the object holds its definition.
     pub is_placed: &'a [bool],
@@ -100,25 +102,26 @@ struct Describer<'a> {
     dwarf: DwarfUnit,
     files: FxHashMap<FileId, write::FileId>,
     namespaces: FxHashMap<cxxlift_abi::NamespaceId, Entry>,
-    /// `None` for `void`.
+    /// The entry for each type that has been described, which is `None` for `void`.
     types: FxHashMap<Written, Option<Entry>>,
     /// The type of every pointer to a virtual table.
     vtable_pointer: Option<Entry>,
     /// The classes whose members are yet to be described.
     hollow: VecDeque<(ClassId, Entry)>,
-    /// The declarations within classes.
+    /// The declarations of member functions within their classes.
     methods: FxHashMap<FunctionId, Entry>,
     static_members: FxHashMap<VariableId, Entry>,
     /// The entries for a function's code, one for each variant.
     definitions: FxHashMap<FunctionId, Vec<Entry>>,
-    /// What holds the local types of each function.
+    /// For each function, the entry that holds its local types.
     local_scopes: FxHashMap<FunctionId, Entry>,
     abstracts: FxHashMap<Original, Abstract>,
 }
 
 /// Gives the `.debug_*` sections. Their relocations refer to the program's symbols.
 pub(crate) fn describe(subject: Subject) -> Result<Sections<Output>> {
-    // gimli recurses as deep as scopes nest. Pages that are never touched cost nothing.
+    // gimli recurses as deep as scopes nest, so it gets a large stack. Pages that are never touched
+    // cost nothing.
     const STACK_SIZE: usize = 256 << 20;
     stacker::maybe_grow(STACK_SIZE, STACK_SIZE, || write_sections(subject))
 }

@@ -1,4 +1,5 @@
-//! What encloses a name, and the parameters of templates (DWARF 5, sections 3.2 and 2.23).
+//! Describes the scopes that enclose a name, and the parameters of templates (DWARF 5, sections 3.2 and
+//! 2.23).
 
 use cxxlift_abi::{FunctionId, Name, NamespaceId, Scope, TemplateArgument};
 
@@ -18,8 +19,9 @@ impl Describer<'_> {
         }
     }
 
-    /// Where a function's local types go. gdb does not read their members from within a function
-    /// that has no code, so one that is inlined or may be dropped has a namespace to stand for it.
+    /// The entry that holds a function's local types. gdb does not read their members from within a
+    /// function that has no code, so a function that is only inlined or may be dropped has a namespace
+    /// to stand for it.
     fn local_scope(&mut self, function: FunctionId) -> Entry {
         if let Some(&entry) = self.local_scopes.get(&function) {
             return entry;
@@ -57,8 +59,9 @@ impl Describer<'_> {
         }
     }
 
-    /// Describes the arguments of a specialisation. gdb ignores a parameter without a name, which
-    /// would shift the positions that pretty-printers go by, so each gets one.
+    /// Describes the arguments of a specialisation. gdb ignores a parameter without a name, which would
+    /// shift the positions that pretty-printers go by, so an unnamed parameter gets a name such as
+    /// `#0`.
     pub(super) fn template_parameters(&mut self, parent: Entry, name: &Name, names: &[String]) {
         for (position, argument) in name.arguments().unwrap_or_default().iter().enumerate() {
             match names.get(position).filter(|name| !name.is_empty()) {
@@ -73,7 +76,8 @@ impl Describer<'_> {
             TemplateArgument::Declared(_, ref argument) => {
                 return self.template_parameter(parent, name, argument);
             }
-            // gdb does not look inside `DW_TAG_GNU_template_parameter_pack`.
+            // gdb does not look inside `DW_TAG_GNU_template_parameter_pack`, so each element of a pack
+            // becomes a parameter of its own.
             TemplateArgument::Pack(ref arguments) => {
                 for (position, argument) in arguments.iter().enumerate() {
                     self.template_parameter(parent, &format!("{name}#{position}"), argument);

@@ -1,4 +1,4 @@
-//! Types (DWARF 5, chapter 5), but for the members of classes.
+//! Describes types (DWARF 5, chapter 5). The members of classes are left to `classes`.
 
 use cxxlift_abi::{
     EnumId, FunctionType, Integer, Name, Qualifiers, RefQualifier, Spelling, SpellingId, Type,
@@ -9,7 +9,7 @@ use gimli::{DwAte, DwTag};
 
 use super::{Describer, Entry};
 
-/// A type, as it is written if the front end has said so.
+/// A type, with its spelling in the source if the front end has recorded that.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Written {
     Plain(TypeId),
@@ -163,7 +163,8 @@ impl Describer<'_> {
         entry
     }
 
-    /// gdb tells `long double` from `__float128` by the names that g++ gives their complex types.
+    /// Describes a complex type under the name that g++ gives it, because gdb tells `long double` from
+    /// `__float128` by that name.
     fn complex(&mut self, ty: TypeId, part: TypeId) -> Entry {
         let entry = match self.model[part] {
             Type::Float(_) => self.base(ty, gimli::DW_ATE_complex_float),

@@ -1,4 +1,4 @@
-//! Variables with static or thread storage duration, and constants (DWARF 5, section 4.1).
+//! Describes variables with static or thread storage duration, and constants (DWARF 5, section 4.1).
 
 use cxxlift_abi::{Linkage, Scope, Storage, Symbol, VariableId, VariableNotes};
 use cxxlift_ir::{EntityRef, SymbolId, SymbolName};
@@ -56,7 +56,8 @@ impl Describer<'_> {
         }
     }
 
-    /// A local static is in sight in each variant of its function, and wherever that is inlined.
+    /// The entries that are to hold a variable's entry. A local static has several, since it is in
+    /// sight in each variant of its function, and wherever that function is inlined.
     fn parents(&mut self, id: VariableId) -> Vec<Entry> {
         let name = self.model[id].name();
         let Scope::Function(function) = name.scope() else {
@@ -93,7 +94,7 @@ impl Describer<'_> {
         self.set_name(entry, variable.name());
         self.set_type(entry, Written::new(variable.ty(), spelling));
         self.set_declared_at(entry, variable.location());
-        // gdb would look for a local static under its mangled name.
+        // A local static gets no linkage name, or gdb would look for it under that name.
         if matches!(variable.name().scope(), Scope::Function(_)) {
             return;
         }

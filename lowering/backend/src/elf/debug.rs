@@ -74,7 +74,8 @@ impl Writer<'_> {
                         self.debug_address(SymbolId::new(symbol), field.addend)
                     }
                 };
-                // gimli can relocate only the operand of `DW_OP_addr`, which is as wide.
+                // A thread-local variable needs `DW_OP_const8u`, but gimli can relocate only the
+                // operand of `DW_OP_addr`. The operands are equally wide, so we swap the opcode.
                 if relocation.kind == elf::R_X86_64_DTPOFF64 {
                     bytes[field.offset - 1] = gimli::DW_OP_const8u.0;
                 }
@@ -88,8 +89,9 @@ impl Writer<'_> {
         })
     }
 
-    /// Code goes by its section, since the linker may keep another object's, which differs. A
-    /// variable is the same wherever it is kept.
+    /// The relocation for an address in the debug information. Code is addressed through its section,
+    /// since the linker may bind the symbol to another object's copy, whose code differs. A variable is
+    /// the same wherever it is kept, so it is addressed through its symbol.
     fn debug_address(&mut self, id: SymbolId, addend: i64) -> Relocation {
         let symbol = self.refer(id);
         match (

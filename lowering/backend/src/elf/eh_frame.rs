@@ -1,4 +1,5 @@
-//! `.eh_frame`: an entry for every function, thunk and stub, so that unwinding works everywhere.
+//! Writes `.eh_frame`, with an entry for every function, thunk and stub, so that unwinding works
+//! everywhere.
 
 use cxxlift_abi::{Align, Error, Result};
 use gimli::write::{
@@ -14,9 +15,9 @@ use super::tables::{Position, Relocation, SymbolIndex};
 use crate::code::Unwind;
 use crate::dwarf::Output;
 
-/// A 32-bit distance.
+/// The encoding of a pointer as a 32-bit distance.
 const RELATIVE: DwEhPe = DwEhPe(DW_EH_PE_pcrel.0 | DW_EH_PE_sdata4.0);
-/// A 32-bit distance to a cell that holds the address.
+/// The encoding of a pointer as a 32-bit distance to a cell that holds the address.
 pub(super) const INDIRECT: DwEhPe = DwEhPe(RELATIVE.0 | DW_EH_PE_indirect.0);
 
 #[derive(Default)]
@@ -30,7 +31,7 @@ pub(super) fn internal(cause: gimli::write::Error) -> Error {
     Error::new(format!("internal error in the unwind tables: {cause}"))
 }
 
-/// The state at a function's first instruction.
+/// A common information entry (CIE), which gives the state at a function's first instruction.
 fn common_entry(personality: Option<SymbolIndex>) -> CommonInformationEntry {
     let encoding = Encoding {
         address_size: 8,
@@ -74,7 +75,8 @@ impl Writer<'_> {
         Ok(())
     }
 
-    /// Going by the section is what lets a linker drop the entry when it drops the function.
+    /// A position as an offset from its section's symbol. That lets a linker drop a function's entry
+    /// when it drops the function.
     fn address(&mut self, position: Position) -> Address {
         Address::Symbol {
             symbol: self.object.section_symbol(position.section).0,

@@ -1,7 +1,8 @@
 //! Turns an [`Object`] into the bytes of a file.
 //!
-//! `object`'s low-level writer wants everything reserved, and then written in the same order. Its
-//! high-level one would leave relocations out of their section's group, which the gABI forbids.
+//! The `object` crate's low-level writer wants everything reserved, and then written in the same order.
+//! The crate's high-level writer would leave relocations out of their section's group, which the gABI
+//! forbids.
 
 use cxxlift_abi::{Error, Result};
 use object::write::StringId;
@@ -60,7 +61,8 @@ pub(super) fn write(object: &Object, source_name: &str) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Linkers give these values their GNU meanings only in a file that says it is GNU's.
+/// Whether the object uses a binding, symbol type or section flag that only GNU defines. Linkers give
+/// such values their GNU meanings only in a file whose header names the GNU ABI.
 fn has_gnu_extensions(object: &Object) -> bool {
     let (mut symbols, mut sections) = (object.symbols.iter(), object.sections.iter());
     symbols.any(|it| it.binding == elf::STB_GNU_UNIQUE || it.kind == elf::STT_GNU_IFUNC)
@@ -75,7 +77,8 @@ fn member_count(group: &Group, object: &Object) -> usize {
         .sum()
 }
 
-/// The file is read into memory and not mapped, so stricter alignment would only waste space.
+/// A section's alignment within the file. Linkers read the file into memory and do not map it, so more
+/// than 16 bytes would only waste space.
 fn file_alignment(section: &Section) -> usize {
     section.align.get().min(16) as usize
 }
@@ -124,7 +127,7 @@ impl Layout {
         }
     }
 
-    /// Local symbols must come before the others.
+    /// Reserves the entries of the symbol table, in which local symbols must come before the others.
     fn reserve_symbols<'a>(
         &mut self,
         writer: &mut Writer<'a>,

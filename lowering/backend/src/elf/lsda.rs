@@ -1,4 +1,5 @@
-//! A function's language-specific data area, which `__gxx_personality_v0` reads.
+//! Writes a function's language-specific data area (LSDA): the tables from which `__gxx_personality_v0`
+//! learns where an exception lands and which clauses catch it.
 //!
 //! ```text
 //! header           the encodings, and the distance to the end of the type table
@@ -20,9 +21,9 @@ use super::tables::{GroupIndex, Position, Relocation, SymbolIndex};
 use crate::codegen::Handlers;
 
 const TYPE_ENTRY_SIZE: usize = 4;
-/// ld.bfd relocates `.eh_frame` before it drops the entries of unused functions, and takes a
-/// distance that is 0 at that moment for "no area". The field is at an odd address, so an area at an
-/// even one is safe.
+/// ld.bfd relocates `.eh_frame` before it drops the entries of unused functions, and takes a distance
+/// that is 0 at that moment for "no area". The field that holds the distance is at an odd address, so
+/// an area at an even address is safe.
 const AREA_ALIGN: Align = Align::new(2).unwrap();
 
 /// The bytes of the area, and the position of the end of its type table.
@@ -43,11 +44,11 @@ fn encode(handlers: &Handlers) -> gimli::write::Result<(Vec<u8>, usize)> {
     tables.write_uleb128(sites.len() as u64)?;
     tables.write(sites.slice())?;
     tables.write(&handlers.actions)?;
-    // x86-64 reads the entries wherever they are, so they need no padding before them.
+    // x86-64 can read unaligned entries, so the type table needs no padding before it.
     tables.write(&vec![0; handlers.types.len() * TYPE_ENTRY_SIZE])?;
 
     let mut area = EndianVec::new(LittleEndian);
-    // Landing pads count from the start of the function.
+    // The base of the landing pads is omitted, so they count from the start of the function.
     area.write_u8(DW_EH_PE_omit.0)?;
     if handlers.actions.is_empty() && handlers.types.is_empty() {
         area.write_u8(DW_EH_PE_omit.0)?;

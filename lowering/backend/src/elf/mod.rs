@@ -2,7 +2,8 @@
 //!
 //! `symbols` decides which of the program's symbols are one ELF symbol. `placement` gives each
 //! definition a section, `eh_frame` and `lsda` describe the functions to the unwinder, and `file`
-//! turns the resulting [`Object`] into bytes. All of it goes in the order of the program's symbols.
+//! turns the resulting [`Object`] into bytes. `assembler` brings in inline assembly, and `debug` the
+//! debug information. Definitions are written in the order of the program's symbols.
 
 mod assembler;
 mod debug;
@@ -85,20 +86,21 @@ pub fn write(
 struct Writer<'a> {
     program: &'a Program,
     options: &'a Options,
-    /// Indexed by symbol. It is empty for a symbol that the object does not mention.
+    /// The name of each of the program's symbols. A name is empty if the object does not mention the
+    /// symbol.
     names: &'a [String],
     object: Object<'a>,
-    /// The ELF symbol of each of the program's, once it is defined or referred to.
+    /// The ELF symbol for each of the program's symbols, once that is defined or referred to.
     symbols: Vec<Option<SymbolIndex>>,
-    /// Whose definition an ELF symbol has.
+    /// For each ELF symbol that we define, the program's symbol whose definition it has.
     owners: FxHashMap<SymbolIndex, SymbolId>,
-    /// What a reference by name leads to.
+    /// The ELF symbol that a reference by name leads to.
     globals: FxHashMap<&'a str, SymbolIndex>,
     /// The symbols whose binding the assembler has decided, and whether it has defined them.
     settled: FxHashMap<SymbolIndex, bool>,
     aliases: Vec<assembler::Alias>,
     stubs: FxHashMap<Stub, SymbolIndex>,
-    /// For a symbol, a nearby one at which its address is stored.
+    /// For a symbol, the nearby cell in which its address is stored.
     cells: FxHashMap<SymbolIndex, SymbolIndex>,
     frames: Frames,
     traced: Vec<crate::dwarf::Function<'a>>,
@@ -127,7 +129,8 @@ impl Writer<'_> {
     fn add_stub(&mut self, stub: Stub, code: Code) -> Result<()> {
         let index = self.object.add_local(stub.label(), elf::STT_FUNC);
         self.stubs.insert(stub, index);
-        // A section of its own lets the linker drop it, and its reference to the callee.
+        // A section of its own lets the linker drop an unused stub, and with it the stub's reference to
+        // its callee.
         let suffix = self
             .options
             .function_sections
@@ -137,7 +140,8 @@ impl Writer<'_> {
         self.add_code(index, position, code, None)
     }
 
-    /// Describes code whose bytes are in place.
+    /// Adds the symbol's definition, the relocations and the unwind tables for code whose bytes are
+    /// already in their section.
     fn add_code(
         &mut self,
         index: SymbolIndex,

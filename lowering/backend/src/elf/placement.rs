@@ -1,7 +1,7 @@
 //! Chooses the section for each definition, and fills `.init_array` and `.fini_array`.
 //!
-//! A COMDAT group's sections are named after their symbols, as in `.text._Z1fv`. The group alone
-//! would tell them apart in a final link, but `mold -r` joins the sections that have one name.
+//! A COMDAT group's sections are named after their symbols, as in `.text._Z1fv`. The group alone would
+//! tell them apart in a final link, but `mold -r` joins sections that have the same name.
 
 use std::borrow::Cow;
 

@@ -1,7 +1,8 @@
 //! Maps the program's symbols to ELF symbols.
 //!
-//! Symbols with one name are one ELF symbol, which has the strongest of their definitions. Internal
-//! definitions stay apart whatever their names. An undefined symbol is written only if it is used.
+//! Symbols with the same name become one ELF symbol, which has the strongest of their definitions.
+//! Internal definitions stay apart whatever their names. An undefined symbol is written only if it is
+//! used.
 
 use cxxlift_abi::{Bytes, Error, Linkage, Model, Result, Visibility};
 use cxxlift_ir::{
@@ -22,7 +23,8 @@ pub(super) const PERSONALITY: &str = "__gxx_personality_v0";
 /// How many names one job mangles.
 const NAMES_PER_JOB: usize = 32;
 
-/// What the assembler defines is found by its name, like an import.
+/// Whether we write a symbol's definition ourselves. What the assembler defines is found by its name,
+/// like an import.
 fn is_defined(symbol: &Symbol) -> bool {
     !matches!(
         symbol.definition,
@@ -98,8 +100,9 @@ pub(super) fn checked<Name: AsRef<str>>(name: Name, what: &str) -> Result<Name> 
     }
 }
 
-/// Two such entities with one name differ in something that the name does not show, such as an
-/// attribute of a function type. Keeping either definition would be wrong for the other.
+/// Whether a symbol is a function or variable with a mangled name. Two such entities with one name
+/// differ in something that the name does not show, such as an attribute of a function type. Keeping
+/// either definition would be wrong for the other.
 fn is_mangled(symbol: &Symbol, model: &Model) -> bool {
     let source = match symbol.name {
         SymbolName::Entity(Entity::Function(id, _)) => model[id].symbol(),
@@ -113,7 +116,8 @@ fn binding(symbol: &Symbol, options: &Options) -> u8 {
     let is_writable = matches!(&symbol.definition, Definition::Data(data) if data.mutability == Mutability::Writable);
     match symbol.linkage {
         Linkage::Internal => elf::STB_LOCAL,
-        // The dynamic linker then keeps one copy even among libraries opened with `RTLD_LOCAL`.
+        // For a unique symbol, the dynamic linker keeps one copy even among libraries that are opened
+        // with `RTLD_LOCAL`.
         Linkage::Vague | Linkage::Instantiated if is_writable && options.unique_symbols => {
             elf::STB_GNU_UNIQUE
         }
@@ -135,7 +139,8 @@ impl<'a> Writer<'a> {
         &self.names[id.index()]
     }
 
-    /// Gives a definition its ELF symbol. All are declared before anything is referred to.
+    /// Gives a definition its ELF symbol. Every definition must be declared before any symbol is
+    /// referred to.
     pub(super) fn declare(&mut self, id: SymbolId, model: &Model) -> Result<()> {
         let symbol = &self.program.symbols[id];
         if !is_defined(symbol) {
@@ -168,12 +173,12 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    /// The ELF symbol, if this is the definition that it gets.
+    /// The ELF symbol of `id`, unless that has another symbol's definition, or none.
     pub(super) fn owned(&self, id: SymbolId) -> Option<SymbolIndex> {
         self.symbols[id.index()].filter(|index| self.owners.get(index) == Some(&id))
     }
 
-    /// As in the linker, the most restrictive visibility wins.
+    /// Applies a visibility to a symbol. As in the linker, the most restrictive visibility wins.
     fn restrict(&mut self, index: SymbolIndex, visibility: Visibility) {
         let entry = &mut self.object.symbols[index.0];
         entry.visibility = match (visibility, entry.visibility) {
@@ -213,7 +218,8 @@ impl<'a> Writer<'a> {
         self.owners.contains_key(&index) || self.settled.get(&index) == Some(&true)
     }
 
-    /// An undefined symbol is weak only if every reference to it is.
+    /// Finds the symbol with a name, or adds it as undefined. An undefined symbol is weak only if every
+    /// reference to it is.
     pub(super) fn import(&mut self, name: &'a str, binding: u8) -> SymbolIndex {
         let add = || {
             self.object
@@ -227,8 +233,8 @@ impl<'a> Writer<'a> {
         index
     }
 
-    /// The COMDAT group of a definition. An internal one is in none, since inlining may have taken
-    /// references to it out of the group, and they would dangle once the linker drops our copy.
+    /// The COMDAT group of a definition. An internal definition is in no group, since inlining may have
+    /// taken references to it out of the group, and they would dangle once the linker drops our copy.
     pub(super) fn group(&mut self, id: SymbolId) -> Option<GroupIndex> {
         let symbol = &self.program.symbols[id];
         let is_vague = matches!(symbol.linkage, Linkage::Vague | Linkage::Instantiated);
@@ -244,7 +250,7 @@ impl<'a> Writer<'a> {
     }
 
     /// A cell that holds a symbol's address, for read-only data that can only refer to what is near.
-    /// Its name is the one that g++ and Clang use, so that a program has one for each symbol.
+    /// The cell has the name that g++ and Clang use, so that a program has one cell for each symbol.
     pub(super) fn cell(&mut self, target: SymbolIndex) -> Result<SymbolIndex> {
         if let Some(&cell) = self.cells.get(&target) {
             return Ok(cell);

@@ -6,8 +6,8 @@ use cxxlift_abi::{Align, Bytes, Error, Result};
 use object::elf;
 use rustc_hash::FxHashMap;
 
-/// Code reaches data through 32-bit displacements. Zero-filled sections take no room in the file,
-/// and are left for the linker to judge.
+/// The largest size of a section, since code reaches data through 32-bit displacements. Zero-filled
+/// sections take no room in the file, and are left for the linker to judge.
 const SECTION_LIMIT: Bytes = Bytes::new(1 << 31);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -57,7 +57,7 @@ pub(super) struct Section<'a> {
     pub group: Option<GroupIndex>,
     pub align: Align,
     pub size: Bytes,
-    /// Empty for `SHT_NOBITS`.
+    /// The contents, which are empty for `SHT_NOBITS`.
     pub bytes: Vec<u8>,
     pub relocations: Vec<(Bytes, Relocation)>,
     symbol: Option<SymbolIndex>,
@@ -68,7 +68,7 @@ pub(super) struct Symbol<'a> {
     pub kind: u8,
     pub binding: u8,
     pub visibility: u8,
-    /// Its position and size.
+    /// The symbol's position and size, once it is defined in a section.
     pub definition: Option<(Position, Bytes)>,
     pub unplaced: Option<Unplaced>,
 }
@@ -85,7 +85,7 @@ pub(super) struct Unplaced {
 
 pub(super) struct Group<'a> {
     pub name: Cow<'a, str>,
-    /// The member that has the group's name, if any has.
+    /// The symbol in the group that has the group's name, if there is one.
     pub signature: Option<SymbolIndex>,
     pub sections: Vec<SectionIndex>,
 }
@@ -95,13 +95,14 @@ pub(super) struct Object<'a> {
     pub sections: Vec<Section<'a>>,
     pub symbols: Vec<Symbol<'a>>,
     pub groups: Vec<Group<'a>>,
-    /// By name, group and `SHF_GNU_RETAIN`, which must not spread to a section's neighbours.
+    /// The key is the name, the group and the `SHF_GNU_RETAIN` flag. The flag is part of it so that a
+    /// retained definition does not keep its neighbours alive.
     sections_by_name: FxHashMap<(Cow<'a, str>, Option<GroupIndex>, u32), SectionIndex>,
     groups_by_name: FxHashMap<Cow<'a, str>, GroupIndex>,
 }
 
 impl<'a> Object<'a> {
-    /// Finds or adds a section. One that holds things of several kinds has the flags of all.
+    /// Finds or adds a section. A section that is asked for with different flags gets them all.
     pub fn section(
         &mut self,
         name: Cow<'a, str>,

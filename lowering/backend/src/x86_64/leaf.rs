@@ -32,7 +32,7 @@ pub(crate) fn is_leaf(context: &Context, compiled: &CompiledCode) -> bool {
 
 /// Removes the frame of a leaf that has passed `check_frame`, and whose constants need the given
 /// alignment. The frame stays if the bytes of an epilogue also occur in some instruction or constant,
-/// because the real ones cannot be told apart then.
+/// because the real epilogues cannot then be told from the rest.
 pub(crate) fn remove_frame(code: &mut Code, returns: usize, constant_alignment: u32) {
     let starts: Vec<_> = epilogues(&code.bytes).collect();
     if starts.len() != returns {

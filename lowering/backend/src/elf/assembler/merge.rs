@@ -12,10 +12,10 @@ use crate::elf::tables::{Position, Relocation, SymbolIndex, Unplaced};
 /// What one of the assembler's sections has become.
 #[derive(Clone, Copy)]
 enum Merged {
-    /// It is one of the file's own tables.
+    /// The section is one of the file's own tables, and is not copied.
     Nothing,
     Contents(Position),
-    /// It stands for this definition of ours.
+    /// The section stands for this definition of ours.
     StandIn(SymbolIndex),
     References,
 }
@@ -48,7 +48,7 @@ fn text(name: object::read::Result<&[u8]>) -> Result<&str> {
 }
 
 impl<'a> Writer<'a> {
-    /// To be called before our definitions refer to anything.
+    /// Takes the assembler's object into ours. This must come before our definitions refer to anything.
     pub(in crate::elf) fn merge(&mut self, assembled: &'a Assembled) -> Result<()> {
         let Assembled { bytes, source } = assembled;
         let file = ElfFile64::<LE>::parse(&**bytes).map_err(unreadable)?;
@@ -99,7 +99,7 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    /// Sends our references to a name where the assembler has sent its own.
+    /// Makes our references to `name` lead to `target`, as the assembler has made its own reference do.
     fn redirect(&mut self, name: &'a str, target: SymbolIndex, addend: i64) -> Result<()> {
         if self
             .globals
@@ -152,7 +152,8 @@ impl<'a> Writer<'a> {
                 Some(&definition) => Merged::StandIn(definition),
                 None if name == REFERENCES => Merged::References,
                 None => {
-                    // Merging is only an economy, and so is dropping a section along with another.
+                    // Merging constants and dropping a section along with another only save space, so
+                    // their flags can go. The group's flag is set again when the file is written.
                     let dropped =
                         elf::SHF_MERGE | elf::SHF_STRINGS | elf::SHF_LINK_ORDER | elf::SHF_GROUP;
                     let flags = header.sh_flags(LE) as u32 & !dropped;
@@ -210,7 +211,7 @@ impl<'a> Writer<'a> {
             }
             _ if kind == elf::STT_FILE || name.is_empty() => return Ok(None),
             _ if symbol.is_undefined(LE) => self.import(name, binding),
-            // It only carries the name of a group.
+            // Such a symbol only carries the name of a group.
             _ if !symbol.is_absolute(LE) && !symbol.is_common(LE) => return Ok(None),
             _ => {
                 let index = self.add_merged(name, kind, binding)?;
@@ -233,8 +234,8 @@ impl<'a> Writer<'a> {
         Ok(Some(index))
     }
 
-    /// Adds a symbol that the assembly defines. A label stands for the start of a section that is
-    /// not the start of one of ours.
+    /// Adds a symbol that the assembly defines. A section symbol gets here only if its section does not
+    /// start one of ours, and becomes a local label.
     fn add_merged(&mut self, name: &'a str, kind: u8, binding: u8) -> Result<SymbolIndex> {
         if kind == elf::STT_SECTION {
             return Ok(self.object.add_local(".Lsection", elf::STT_NOTYPE));
@@ -246,7 +247,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// To be called once all of our definitions have their positions.
+    /// Defines the symbols that lie within our definitions, which must all have their positions by now.
     pub(in crate::elf) fn place_assembly_aliases(&mut self) {
         for alias in std::mem::take(&mut self.aliases) {
             if let Some((start, whole)) = self.object.definition(alias.within) {

@@ -1,7 +1,8 @@
 //! Runs the system's assembler on a module's assembly, and merges what it makes into our object.
 //!
-//! The two then behave as one assembly file. `source` tells the assembler of our symbols, and `merge`
-//! reads back what the assembly has defined and what it has done to them.
+//! The assembly and our own code then behave as if they were one assembly file. `source` tells the
+//! assembler of our symbols, and `merge` reads back what the assembly has defined and what it has done
+//! to our symbols.
 
 mod merge;
 mod source;
@@ -24,7 +25,7 @@ pub(super) struct Assembled {
 }
 
 impl Writer<'_> {
-    /// Declares the local symbols that are second names for assembly's sake.
+    /// Declares the second names by which assembly may refer to our definitions, as local symbols.
     pub(super) fn declare_assembly_names(&mut self) {
         if self.program.assembly_names.is_empty() {
             return;
@@ -44,7 +45,8 @@ impl Writer<'_> {
         }
     }
 
-    /// To be called once our definitions are declared. It gives nothing if there is no assembly.
+    /// Runs the assembler, or gives `None` if there is no assembly. Our definitions must have been
+    /// declared.
     pub(super) fn assemble(
         &self,
         compiled: &Compiled,

@@ -1,4 +1,5 @@
-//! The assembler's input: the module's assembly, between declarations of the symbols that it names.
+//! Writes the assembler's input: the module's assembly, between declarations of the symbols that it
+//! names.
 //!
 //! ```text
 //! .section .cxxlift.symbol.0; .globl f; f:      an empty stand-in for each of our definitions
@@ -21,7 +22,7 @@ use crate::elf::Writer;
 use crate::elf::symbols::PERSONALITY;
 use crate::elf::tables::{Symbol, SymbolIndex};
 
-/// The start of the name of a stand-in's section. Its place in [`Source::defined`] follows.
+/// The start of the name of a stand-in's section. The stand-in's index in [`Source::defined`] follows.
 pub(super) const STAND_IN: &str = ".cxxlift.symbol.";
 /// The section with an address for each of [`Source::imported`].
 pub(super) const REFERENCES: &str = ".cxxlift.references";
@@ -38,7 +39,7 @@ fn is_in_name(letter: char) -> bool {
 
 /// Tells which names some assembly may use, so that a large unit need not declare them all.
 fn mentions(assembly: &str) -> impl Fn(&str) -> bool {
-    // A macro can put a name together, and another file can hold any.
+    // A macro can put a name together, and an included file can hold any name.
     let hides_names = [".macro", ".irp", ".include"]
         .iter()
         .any(|it| assembly.contains(it));
@@ -52,7 +53,8 @@ fn mentions(assembly: &str) -> impl Fn(&str) -> bool {
     }
 }
 
-/// A symbol's binding as the assembler is told it. It needs a group for a unique one.
+/// A symbol's binding as the assembler is told it. A unique symbol is declared weak, because the
+/// assembler would need a group for it.
 pub(super) fn declared_binding(symbol: &Symbol) -> u8 {
     match symbol.binding {
         elf::STB_GNU_UNIQUE => elf::STB_WEAK,
@@ -60,7 +62,7 @@ pub(super) fn declared_binding(symbol: &Symbol) -> u8 {
     }
 }
 
-/// For each symbol that code refers to, the function that does so, unless several do.
+/// For each symbol that code refers to, the function that does so, or `None` if several do.
 fn sole_callers(compiled: &Compiled) -> FxHashMap<SymbolId, Option<SymbolId>> {
     let mut callers = FxHashMap::default();
     for (caller, code) in (0..).map(SymbolId).zip(&compiled.functions) {
@@ -160,8 +162,9 @@ impl<'a> Writer<'a> {
         text
     }
 
-    /// The directive for a statement's section. It shares the named section and the COMDAT group of
-    /// its only caller, so that the linker places, keeps and drops the two together.
+    /// The directive for the section of a statement's stub. A stub with only one caller shares that
+    /// caller's named section and COMDAT group, so that the linker places, keeps and drops the two
+    /// together.
     fn statement_section(&self, name: &str, caller: Option<SymbolId>) -> String {
         let is_plain = |name: &&str| !name.contains(['"', '\\', '\n']);
         let caller = caller.map(|id| (id, &self.program.symbols[id]));
