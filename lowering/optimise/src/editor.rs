@@ -1,7 +1,8 @@
-//! A body that is being changed.
+//! The [`Editor`], through which the passes read and change the body of a function.
 //!
 //! There are no use lists. A pass that replaces a value only notes the fact, and `simplify` or
-//! `compact` later rewrites the uses. Floating values are interned, so that equal ones have one id.
+//! `compact` later rewrites the uses. Floating values (constants and the other values that are in no
+//! block) are interned, so that equal ones have one id.
 
 use cxxlift_ir::cfg::Cfg;
 use cxxlift_ir::{
@@ -67,6 +68,7 @@ impl<'a> Editor<'a> {
         self.body.ty(value)
     }
 
+    /// The one floating value with this operation and type, which is added if it is new.
     pub fn floating(&mut self, op: Op, ty: Scalar) -> Value {
         let entry = self.tables.floating.entry((op, ty));
         *entry.or_insert_with(|| self.body.add_value(op, ty))
@@ -85,7 +87,7 @@ impl<'a> Editor<'a> {
         }
     }
 
-    /// Notes that every use of `old` is to become one of `new`, which dominates them all.
+    /// Notes that every use of `old` is to become a use of `new`, which must dominate them all.
     pub fn replace(&mut self, old: Value, new: Value) {
         let new = self.resolve(new);
         let replacements = &mut self.tables.replacements;
@@ -136,7 +138,7 @@ impl<'a> Editor<'a> {
         self.body.append(at.block, Inst { op, ty, site })
     }
 
-    /// Appends an instruction that gives none.
+    /// Appends an instruction that gives no value.
     pub fn emit_effect(&mut self, at: Cursor, op: Op) {
         let (ty, site) = (None, at.site);
         self.body.append(at.block, Inst { op, ty, site });
@@ -178,7 +180,7 @@ impl<'a> Editor<'a> {
         last.filter(|_| matches!(block.exit, Exit::Invoke(_)))
     }
 
-    /// Makes a block jump along one of its edges.
+    /// Replaces a block's exit by a jump along one of its edges, and drops the others.
     pub fn keep_edge(&mut self, block: BlockId, index: usize) {
         let block = &mut self.body.blocks[block];
         block.edges.swap(0, index);

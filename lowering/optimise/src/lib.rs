@@ -1,9 +1,9 @@
 //! The optimiser: it inlines, turns stack slots into values, and drops what nothing needs.
 //!
 //! Unoptimised C++ spends its time in tiny calls and in temporaries. Cranelift's own optimiser removes
-//! neither, and is not used. Instead each function is simplified once, callees first, and is inlined
-//! in that form. Those that are still referred to afterwards get the passes that only machine code
-//! gains from.
+//! neither, and is not used. Instead each function is simplified once, callees first, and is inlined in
+//! that form. The functions that are still referred to afterwards then get the passes that only machine
+//! code gains from.
 //!
 //! | Module | Its job |
 //! |---|---|
@@ -43,7 +43,7 @@ use crate::transform::prune;
 /// What the optimiser must know of how a program is compiled.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// How much it does.
+    /// How much the optimiser does.
     pub level: Level,
     /// Whether another definition may take the place of one of ours.
     pub placement: Placement,
@@ -107,7 +107,8 @@ pub fn run_passes(
     Ok(())
 }
 
-/// Transforms the bodies of functions in parallel. Meanwhile none of them can be seen by another.
+/// Transforms the bodies of functions in parallel. The bodies are taken out of the program meanwhile,
+/// so no job can see the body of another.
 fn each<Output: Send>(
     info: &mut ProgramInfo,
     monitor: &Monitor,

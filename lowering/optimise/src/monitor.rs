@@ -17,7 +17,7 @@ use crate::editor::Editor;
 pub struct Controls {
     /// The passes that never run.
     pub disabled: Vec<Pass>,
-    /// The passes after each run of which the function goes into the log.
+    /// The passes to dump: after each run of one, the function is printed to the log.
     pub dumped: Vec<Pass>,
     /// How many runs there may be in all, of any pass on any function.
     pub limit: Option<u64>,
@@ -32,7 +32,7 @@ impl Controls {
     }
 }
 
-/// What [`Controls`] asked for.
+/// The output that [`Controls`] asked for.
 #[derive(Clone, Debug, Default)]
 pub struct Report {
     /// The dumps, and where the limit was reached.
@@ -44,7 +44,7 @@ pub struct Report {
 /// Applies [`Controls`]. All threads share it.
 pub(crate) struct Monitor<'a> {
     controls: &'a Controls,
-    /// Only made if anything is logged, since mangling every name takes time.
+    /// The names of the symbols. They are made only if something is logged, since mangling takes time.
     names: Option<Names>,
     runs: AtomicU64,
     nanoseconds: [AtomicU64; Pass::COUNT],
@@ -63,7 +63,8 @@ impl<'a> Monitor<'a> {
         }
     }
 
-    /// Makes one run of a pass, unless it is to be left out.
+    /// Runs a pass once by calling `run`. Gives `None` instead if the pass is disabled or the limit is
+    /// spent.
     pub fn run(&self, pass: Pass, function: SymbolId, run: impl FnOnce() -> bool) -> Option<bool> {
         if self.controls.disabled.contains(&pass) || !self.is_within_limit(pass, function) {
             return None;
@@ -91,7 +92,7 @@ impl<'a> Monitor<'a> {
         number <= limit
     }
 
-    /// Is told that a run and its follow-up are over.
+    /// Dumps the function if that was asked for. It is called once a run and its follow-up are over.
     pub fn after(&self, pass: Pass, editor: &Editor) {
         if let Some(names) = &self.names
             && self.controls.dumped.contains(&pass)

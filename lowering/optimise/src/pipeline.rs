@@ -1,7 +1,7 @@
 //! The order of the passes over one function.
 //!
 //! Every pass expects a tidy body: no replacement of a value is pending, and the analyses are up to
-//! date. `Session::run` restores that after each. All repetition is bounded.
+//! date. `Session::run` restores that state after each pass. Every repetition has a fixed limit.
 
 use cxxlift_abi::Bytes;
 use cxxlift_ir::{Body, Level, Op, SymbolId, Unary, Value};
@@ -15,16 +15,16 @@ use crate::monitor::Monitor;
 use crate::passes::{Buffers, FollowUp, Pass};
 use crate::transform::compact::{Compact, Unused};
 
-/// Inlining is repeated for the calls that have become direct, or worth it.
+/// Inlining is repeated for the calls that have since become direct, or worth inlining.
 const INLINING_ROUNDS: usize = 4;
-/// Promotion is repeated because each round uncovers the slots that promoted ones pointed to.
+/// `sroa` is repeated because each round uncovers the slots that promoted ones pointed to.
 const PROMOTION_ROUNDS: usize = 8;
 const CLEANING_ROUNDS: usize = 5;
 /// Each round of unrolling takes one level of nested loops.
 const UNROLLING_ROUNDS: usize = 3;
 /// Each round of if-conversion takes one level of nested branches.
 const SELECT_ROUNDS: usize = 3;
-/// Each round of hoisting takes one level of nested loops.
+/// Each round of `licm` takes one level of nested loops.
 const HOISTING_ROUNDS: usize = 2;
 
 /// How much is done to a function.
@@ -181,7 +181,8 @@ impl Session<'_> {
         }
     }
 
-    /// The passes that each uncover more for the others.
+    /// Repeats the passes that uncover work for one another, until they find none or the rounds run
+    /// out.
     fn clean(&mut self, effort: Effort) {
         let is_full = effort == Effort::Full;
         self.repeat(Pass::SROA, PROMOTION_ROUNDS);
@@ -209,7 +210,7 @@ impl Session<'_> {
         self.run(Pass::GVN) | self.run(Pass::DSE)
     }
 
-    /// The passes that only machine code gains from, and that would hinder the others.
+    /// Runs the passes that only machine code gains from, and that would hinder the others.
     fn tune(&mut self) {
         self.reanalyse();
         self.run(Pass::HOT_COLD_SPLITTING);
@@ -226,7 +227,8 @@ impl Session<'_> {
         self.run(Pass::BLOCK_PLACEMENT);
     }
 
-    /// What has not turned out to be constant by now is not, and the code for that case is dead.
+    /// Answers 0 to each `IsConstant` that is left, since its operand has not turned out to be
+    /// constant. The code for the constant case is then dead.
     fn give_up_on_constants(&mut self) {
         let editor = &mut self.editor;
         let is_question =
@@ -255,7 +257,8 @@ impl Session<'_> {
         self.try_run(pass) == Some(true)
     }
 
-    /// The same, but gives nothing if this run is left out.
+    /// Runs a pass and its follow-up as `run` does, but gives `None` if the monitor leaves this run
+    /// out.
     fn try_run(&mut self, pass: Pass) -> Option<bool> {
         let (row, function) = (pass.row(), self.editor.function);
         let run = || (row.run)(&mut self.editor, self.analyses, self.buffers);
@@ -270,6 +273,7 @@ impl Session<'_> {
         Some(is_changed)
     }
 
+    /// Makes the body tidy again, even if the monitor leaves `simplify` out.
     fn tidy(&mut self) {
         if self.try_run(Pass::SIMPLIFY).is_none() {
             self.reanalyse();

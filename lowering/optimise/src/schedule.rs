@@ -1,7 +1,7 @@
 //! The order in which functions are simplified: in waves, callees first.
 //!
-//! A function sees the results of earlier waves and nothing of its own. So a wave runs in parallel,
-//! and the outcome does not depend on the number of threads.
+//! A function sees the results of earlier waves, and nothing of its own wave. So the functions of a
+//! wave are simplified in parallel, and the outcome does not depend on the number of threads.
 
 use cxxlift_abi::Inlining;
 use cxxlift_ir::{Definition, EntityRef, Level, Program, SymbolId};
@@ -9,7 +9,7 @@ use cxxlift_ir::{Definition, EntityRef, Level, Program, SymbolId};
 use crate::analysis::call_graph::{CallGraph, Reference};
 use crate::analysis::program_info::resolve_alias;
 
-/// The functions that the roots reach and that `level` may change.
+/// Sorts into waves the functions that the roots reach and that `level` may change.
 pub(crate) fn waves(program: &Program, graph: &CallGraph, level: Level) -> Vec<Vec<SymbolId>> {
     let has_body =
         |symbol: SymbolId| matches!(program.symbols[symbol].definition, Definition::Body(_));
@@ -22,15 +22,16 @@ pub(crate) fn waves(program: &Program, graph: &CallGraph, level: Level) -> Vec<V
         let mut references = graph.references(symbol).iter();
         level != Level::O0 || is_forced(symbol) || references.any(|&(to, kind)| forces(to, kind))
     };
-    // A cycle has to be cut somewhere, and each search overrules the one before. Addresses matter
-    // least: they only turn into calls when, for example, a virtual call is resolved.
+    // A cycle has to be cut somewhere. Each search follows fewer references than the one before and
+    // overrules it, so calls of `always_inline` functions matter most. Addresses matter least: they
+    // only turn into calls when, for example, a virtual call is resolved.
     let mut order = graph.postorder(graph.roots(), |_, _, _| true);
     if level != Level::O0 {
         order = graph.postorder(&order, |_, _, kind| kind != Reference::Address);
     }
     order = graph.postorder(&order, |_, to, kind| forces(to, kind));
 
-    // For each symbol, the first wave that knows all about it.
+    // For each symbol, the first wave in which it and what it refers to have been simplified.
     let mut known_in = vec![0; program.symbols.len()];
     let mut waves: Vec<Vec<SymbolId>> = Vec::new();
     for symbol in order {

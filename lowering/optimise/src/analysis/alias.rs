@@ -1,4 +1,5 @@
-//! What an instruction does to memory, and whether two accesses can touch the same bytes.
+//! Alias analysis: what an instruction does to memory, and whether two accesses can touch the same
+//! bytes.
 //!
 //! Types play no part in this, so code that breaks the aliasing rules still works.
 
@@ -10,7 +11,7 @@ use crate::analysis::loops::Loops;
 use crate::editor::Editor;
 use crate::reset;
 
-/// The most places that a loop's writes are tracked in.
+/// The most places that are tracked for one loop. A loop that writes more may change anything.
 const LOOP_WRITES: usize = 12;
 
 /// What an address is a constant distance from.
@@ -18,8 +19,10 @@ const LOOP_WRITES: usize = 12;
 pub(crate) enum Base {
     Slot(SlotId),
     Symbol(SymbolId),
-    /// A parameter of the function. It is older than the frame, so it does not point into it.
+    /// A parameter of the function. It is older than the function's frame, so it cannot point into a
+    /// slot.
     Argument(Value),
+    /// Any other address, which may point anywhere.
     Pointer(Value),
     /// This thread's `errno`, which a mathematical function may or may not write.
     Errno,
@@ -54,11 +57,12 @@ impl Place {
 pub(crate) enum Effect {
     None,
     Writes(Place),
-    /// It may write anywhere, or let the writes of another thread be seen.
+    /// The instruction may write anywhere, or let the writes of another thread be seen.
     Anything,
 }
 
 impl Editor<'_> {
+    /// The `size` bytes at `address + offset`.
     pub fn place(&self, address: Value, offset: i32, size: u32) -> Place {
         let small = |bits: i64| i32::try_from(bits).ok().map(i64::from);
         let pointer = |value| match self.body.blocks[BlockId::ENTRY]
@@ -131,7 +135,7 @@ impl Editor<'_> {
         let is_object = |symbol| matches!(self.info.symbol(symbol).definition, Definition::Data(_));
         match (a.base, b.base) {
             (x, y) if x == y => a.offset < b.end() && b.offset < a.end(),
-            // Nothing larger fits in it.
+            // Only an unknown pointer can reach `errno`, and only with an access that fits in it.
             (Base::Errno, other) | (other, Base::Errno) => {
                 matches!(other, Base::Argument(_) | Base::Pointer(_))
                     && a.size.max(b.size) <= ERRNO.size

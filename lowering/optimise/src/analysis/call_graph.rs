@@ -1,4 +1,4 @@
-//! Which symbols each definition refers to.
+//! The call graph: which symbols each definition calls, or refers to in any other way.
 //!
 //! A body's tables are read as they stand, so a reference from dead code counts until the body has
 //! been compacted.
@@ -19,8 +19,9 @@ pub(crate) enum Reference {
 }
 
 pub(crate) struct CallGraph {
-    /// Sorted by the symbol that refers.
+    /// The targets of all references, grouped by the symbol that makes them.
     references: Vec<(SymbolId, Reference)>,
+    /// For each symbol, where its group starts in `references`.
     starts: Vec<usize>,
     roots: Vec<SymbolId>,
 }
@@ -76,8 +77,9 @@ impl CallGraph {
         &self.references[self.starts[from.index()]..self.starts[from.index() + 1]]
     }
 
-    /// What `starts` reach by the references that `follows` accepts, given their source, target and
-    /// kind. Except in a cycle, a symbol comes after those that it refers to.
+    /// The symbols that `starts` reach through the references that `follows` accepts. `follows` is
+    /// given a reference's source, target and kind. Except in a cycle, a symbol comes after those that
+    /// it refers to.
     pub fn postorder(
         &self,
         starts: &[SymbolId],
@@ -109,6 +111,7 @@ fn is_root(symbol: &Symbol) -> bool {
     (is_exported || symbol.is_used) && !matches!(symbol.definition, Definition::None)
 }
 
+/// Calls `refer` for each reference that a body makes. `is_callee` is only a buffer.
 fn scan(
     program: &Program,
     body: &Body,

@@ -1,4 +1,4 @@
-//! Which blocks run seldom.
+//! Finds the cold blocks: those that are expected to run seldom.
 //!
 //! A block is unlikely if it is marked so, calls a cold function, or cannot lead to a return. It is
 //! only cold if reaching it takes unwinding, or choosing it over a block that is not unlikely. So a

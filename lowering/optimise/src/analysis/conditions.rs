@@ -1,4 +1,5 @@
-//! Tests in a normal form, so that one that was made already is recognised in another spelling.
+//! Puts the tests of branches in a normal form, so that a repeated test is recognised even when it is
+//! spelt differently. For example, `a <= b` on integers is the answer "no" to the question `b < a`.
 
 use cxxlift_ir::{BlockId, Case, Compare, Exit, Op, Value};
 
@@ -15,7 +16,7 @@ pub(crate) enum Question {
 pub(crate) type Statement = (Question, bool);
 
 impl Editor<'_> {
-    /// What is so exactly when an integer is not zero.
+    /// The statement that holds exactly when the integer `test` is not zero.
     pub fn statement(&self, test: Value) -> Statement {
         let Op::Compare(op, a, b) = self.op(test) else {
             return (Question::IsZero(test), false);
@@ -34,7 +35,7 @@ impl Editor<'_> {
         }
     }
 
-    /// What is so when a block takes one of its edges.
+    /// The statement that holds when a block takes one of its edges, if the block ends in a branch.
     pub fn statement_on_edge(&self, from: BlockId, edge: u32) -> Option<Statement> {
         let Exit::Branch(test) = self.body.blocks[from].exit else {
             return None;

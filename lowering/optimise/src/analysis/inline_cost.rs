@@ -1,7 +1,8 @@
-//! Which calls are worth inlining.
+//! The inliner's cost model, which decides which calls are worth inlining.
 //!
-//! Every inlined instruction costs time in Cranelift, which is most of the back end's. So the
-//! limits are low, except in loops and where the function's own copy goes away in return.
+//! Every inlined instruction costs time in Cranelift, where the back end spends most of its time. So
+//! the limits are low, except in loops and where inlining lets the callee's own definition be dropped.
+//! Sizes are in the units of `analysis::size`.
 
 use std::cell::OnceCell;
 
@@ -18,22 +19,26 @@ use crate::editor::Editor;
 
 /// How much larger than the call a callee may be, even on a cold path or in a huge caller.
 const FREE_GROWTH: u32 = 3;
-/// How much larger it may be on a cold path, if that lets a slot be promoted.
+/// How much larger than the call a callee may be on a cold path, if inlining lets a slot be promoted.
 const FREEING_GROWTH: u32 = 16;
-/// The most such calls that are inlined for one slot.
+/// The most calls on cold paths that are inlined so that one slot can be promoted.
 const FREEING_CALLS: u32 = 3;
-/// How much larger it may be on a hot path.
+/// How much larger than the call a callee may be on a hot path.
 const HOT_GROWTH: u32 = 30;
-/// What is added to that for a function declared `inline`, and for a call in a loop.
+/// What is added to `HOT_GROWTH` for a function that is declared `inline`.
 const HINT_BONUS: u32 = 15;
+/// What is added to `HOT_GROWTH` for a call in a loop.
 const LOOP_BONUS: u32 = 60;
-/// What is added for each argument that is a constant or the address of a slot.
+/// What is added to `HOT_GROWTH` for each of up to four arguments that are constants or known
+/// addresses.
 const ARGUMENT_BONUS: u32 = 8;
 /// The largest function that is inlined into its only caller.
 const SOLE_CALLEE_SIZE: u32 = 300;
-/// The largest frame that is added to a caller's, which may be recursive.
+/// The largest frame that a callee may add to its caller's. It is limited because the caller may
+/// recurse.
 const CALLEE_FRAME: Bytes = Bytes::new(1024);
-/// The most clauses that a call may have and still hand to the calls in its callee.
+/// The most catch clauses that a call of a throwing callee may have, since each call in the inlined
+/// copy inherits them.
 const CLAUSES: usize = 32;
 
 /// A call that is to be inlined.
@@ -41,23 +46,23 @@ const CLAUSES: usize = 32;
 pub(crate) struct Choice {
     pub block: BlockId,
     pub call: Value,
-    /// Its body is compact.
+    /// The function that is called. Its body has been compacted.
     pub callee: SymbolId,
 }
 
 /// Which calls may be inlined.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Candidates {
-    /// Those of `always_inline` functions.
+    /// Only the calls of `always_inline` functions.
     Forced,
-    /// Any, in a body as it was recorded.
+    /// Any call, in a body into which nothing has been inlined yet.
     #[default]
     Recorded,
-    /// Any, in a body that may hold calls from inlined code.
+    /// Any call, in a body that may hold calls which earlier inlining brought in.
     Exposed,
 }
 
-/// What is known of the places of a caller's calls.
+/// Which of a caller's blocks are cold, and which are in loops.
 pub(crate) struct Surroundings<'a> {
     pub cold: &'a Cold,
     pub loops: Option<&'a Loops>,
@@ -74,7 +79,8 @@ pub(crate) fn is_optimised(editor: &Editor, function: SymbolId) -> bool {
     }
 }
 
-/// Lists the calls to inline. Without `surroundings`, only forced ones are.
+/// Lists the calls to inline. Without `surroundings`, only those of `always_inline` functions are
+/// chosen.
 pub(crate) fn choose(
     editor: &Editor,
     cfg: &Cfg,
@@ -102,7 +108,8 @@ pub(crate) fn choose(
             };
             let growth = summary.size.saturating_sub(inst_size(editor, value));
             let is_chosen = match (editor.info.symbol(callee).traits.inlining, &surroundings) {
-                // A wrapper that calls its own name means the function of the library.
+                // An `always_inline` wrapper that calls its own name means the library's function, so
+                // the call that inlining it exposes must stay.
                 (Inlining::Always, _) => !summary.is_recursive || candidates != Candidates::Exposed,
                 (_, None) => false,
                 _ if !is_suitable(editor, block, callee, summary) => false,
@@ -200,6 +207,7 @@ fn inlinable<'a>(editor: &Editor<'a>, call: &Call) -> Option<(SymbolId, &'a Summ
     can_inline.then_some((callee, summary))
 }
 
+/// Whether a call that could be inlined passes the checks that do not depend on the callee's size.
 fn is_suitable(editor: &Editor, block: BlockId, callee: SymbolId, summary: &Summary) -> bool {
     let has_many_clauses = matches!(
         &editor.body.blocks[block].exit,
@@ -214,12 +222,13 @@ fn is_suitable(editor: &Editor, block: BlockId, callee: SymbolId, summary: &Summ
             || symbol.section == editor.info.symbol(editor.function).section)
 }
 
-/// Whether inlining this caller's call leaves one copy of the callee, as before.
+/// Whether this call is the callee's only use, so that inlining moves its code instead of copying it.
 fn is_only_use(editor: &Editor, callee: SymbolId) -> bool {
     editor.info.users(callee) == Users::Sole(editor.function)
         && editor.info.symbol(callee).linkage != Linkage::AvailableExternally
 }
 
+/// How much inlining a call on a hot path may add to the caller's size.
 fn allowance(editor: &Editor, call: &Call, callee: SymbolId, is_in_loop: bool) -> u32 {
     let is_hinted = editor.info.symbol(callee).traits.inlining == Inlining::Hint;
     let known = call

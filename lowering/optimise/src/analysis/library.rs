@@ -1,4 +1,4 @@
-//! What is known of functions of the C library, whose names are reserved to it.
+//! Recognises functions of the C library by their reserved names, and says what they do.
 
 use cxxlift_abi::Model;
 use cxxlift_ir::{Call, Definition, Symbol, SymbolName};
@@ -6,20 +6,21 @@ use cxxlift_itanium::Entity;
 
 use crate::editor::Editor;
 
+/// A library function that the optimiser understands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Routine {
     Copy,
     Move,
     Fill,
     Length,
-    /// Any other that only reads memory.
+    /// A function other than `strlen` that only reads memory, such as `memcmp`.
     Search,
-    /// One that computes with floating-point numbers, and changes nothing but `errno`. This is the
-    /// name of its form for `double`, or nothing for one of libgcc's.
+    /// A function that computes with floating-point numbers, and changes nothing but `errno`. The name
+    /// is that of its form for `double`. The helpers of libgcc for complex numbers have none.
     Mathematical(Option<&'static str>),
 }
 
-/// Each also has a form for `float` and one for `long double`.
+/// The mathematical functions for `double`. Each also has a form for `float` and one for `long double`.
 const MATHEMATICAL: &str = "acos asin atan atan2 cbrt ceil cos cosh erf exp exp2 expm1 floor fmax \
     fmin fmod hypot log log10 log1p log2 pow rint round sin sinh sqrt tan tanh trunc";
 

@@ -1,4 +1,7 @@
-//! The nest of natural loops. A cycle with several entries is not one of them.
+//! Finds the natural loops of a function, and how they nest.
+//!
+//! A loop is named by its header, the block through which it is entered. A cycle that can be entered at
+//! several blocks is not a natural loop.
 
 use cxxlift_ir::cfg::{Cfg, Dominators};
 use cxxlift_ir::{BlockId, EntityRef};
@@ -10,7 +13,8 @@ pub(crate) struct Loops {
     /// The header of the innermost loop that holds each block, not counting one that it heads.
     enclosing: Vec<Option<BlockId>>,
     is_header: Vec<bool>,
-    /// For each block, one further out in the loops found so far, or itself.
+    /// A union-find forest: each block points towards the header of the outermost loop that has been
+    /// found around it so far, or else to itself.
     outward: Vec<BlockId>,
     pending: Vec<BlockId>,
 }

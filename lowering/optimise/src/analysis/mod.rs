@@ -1,8 +1,9 @@
-//! What can be found out about a function or a program. Nothing here changes either.
+//! The analyses, which find out facts about a function or a program and never change it.
 //!
-//! [`Analyses`] holds those that several passes use. It is the only place that computes them, and
-//! [`Analyses::invalidate`] is the only way in which they are dropped. The algorithms for the
-//! control-flow graph and for dominators are in `cxxlift_ir::cfg`, because the verifier needs them too.
+//! [`Analyses`] holds the analyses of a function that several passes use. It is the only place that
+//! computes them, and [`Analyses::invalidate`] is the only way in which they are dropped. The
+//! algorithms for the control-flow graph and for dominators are in `cxxlift_ir::cfg`, because the
+//! verifier needs them too.
 
 pub(crate) mod alias;
 pub(crate) mod call_graph;
@@ -26,7 +27,8 @@ use self::liveness::LiveOut;
 use self::loops::{Loops, has_cycle};
 use crate::editor::Editor;
 
-/// The analyses of the function that is being optimised. Their buffers serve the next one too.
+/// The analyses of the function that is being optimised. Their buffers are reused for the next
+/// function.
 #[derive(Default)]
 pub(crate) struct Analyses {
     cfg: Cfg,
@@ -48,8 +50,8 @@ pub(crate) struct Shape<'a> {
 }
 
 impl Analyses {
-    /// Says that the body's blocks or edges have changed. Every pass needs the graph, so that is
-    /// computed at once, and the rest when it is asked for.
+    /// Must be called when the body's blocks or edges have changed. Every pass needs the control-flow
+    /// graph, so it is recomputed at once. The other analyses wait until they are asked for.
     pub fn invalidate(&mut self, body: &Body) {
         self.cfg.compute(body);
         (self.has_dominators, self.has_loops) = (false, false);
@@ -78,12 +80,12 @@ impl Analyses {
         }
     }
 
-    /// For a pass that has work only in a function with a cycle.
+    /// The loops and the analyses that they rest on, or `None` if the function has no cycle.
     pub fn loops(&mut self, body: &Body) -> Option<(&Cfg, &Dominators, &Loops)> {
         (self.find_loops(body)).then_some((&self.cfg, &self.dominators, &self.loops))
     }
 
-    /// Tells whether there is a cycle.
+    /// Brings `loops` up to date if the function has a cycle, and tells whether it has one.
     fn find_loops(&mut self, body: &Body) -> bool {
         if !self.has_loops && has_cycle(&self.cfg) {
             self.dominators();
@@ -106,7 +108,7 @@ impl Analyses {
         (&self.cfg, &self.cold, has_loops.then_some(&self.loops))
     }
 
-    /// The values that other blocks use. Like the cold blocks, they are found anew each time.
+    /// The values that are used outside their own block. They are found anew each time.
     pub fn live_out(&mut self, body: &Body) -> (&Cfg, &LiveOut) {
         self.live_out.compute(body, &self.cfg);
         (&self.cfg, &self.live_out)

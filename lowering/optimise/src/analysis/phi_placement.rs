@@ -1,27 +1,30 @@
-//! Finds the blocks that need a parameter for a variable, in pruned SSA form.
+//! Phi placement: finds the blocks that need a parameter (a phi) for a variable, in pruned SSA form.
 //!
-//! These are the iterated dominance frontier of the blocks that set it, as far as it is live there.
-//! Both can be quadratic, so the work has a budget. What exceeds it stays in memory, which also
-//! spares the register allocator thousands of long-lived values.
+//! They are the blocks where the variable is live, in the iterated dominance frontier of the blocks
+//! that set it. Finding the frontier and the liveness can each take quadratic time, so the work has a
+//! budget. A variable that exceeds the budget stays in memory, which also spares the register allocator
+//! thousands of long-lived values.
 
 use cxxlift_ir::cfg::{Cfg, Dominators};
 use cxxlift_ir::{BlockId, EntityRef};
 
 use crate::reset;
 
-/// The steps allowed for each block and instruction of a function, and for any function.
+/// The steps that each block and each instruction adds to a function's budget.
 const STEPS_PER_UNIT: usize = 48;
+/// The steps that every function is allowed, however small it is.
 const FREE_STEPS: usize = 20_000;
 
 /// What a block does with a variable.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Touch {
-    /// Reads it before setting it.
+    /// The block reads the variable before it sets it.
     Reads,
     Sets,
 }
 
-/// The last variable for which each thing was found out about a block, counting from 1.
+/// What is known of a block. Each field holds the number, from 1, of the last variable for which it was
+/// true, so nothing needs clearing between variables.
 #[derive(Clone, Copy, Default)]
 struct Marks {
     sets: u32,
@@ -41,7 +44,8 @@ pub(crate) struct PhiPlacement {
 }
 
 impl PhiPlacement {
-    /// Starts on a function with that many blocks and instructions.
+    /// Computes the dominance frontiers and the budget of a function with `blocks` blocks and `insts`
+    /// instructions.
     pub fn prepare(&mut self, cfg: &Cfg, dominators: &Dominators, blocks: usize, insts: usize) {
         reset(&mut self.frontiers, blocks, None);
         reset(&mut self.marks, blocks, Marks::default());
@@ -64,7 +68,7 @@ impl PhiPlacement {
         }
     }
 
-    /// Once this has failed, it always does.
+    /// Takes steps from the budget. Once the budget has run out, every later call fails too.
     fn spend(&mut self, steps: usize) -> Option<()> {
         self.budget = self.budget.saturating_sub(steps);
         (self.budget > 0).then_some(())

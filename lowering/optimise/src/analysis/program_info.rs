@@ -16,11 +16,12 @@ use crate::analysis::summary::Summary;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Users {
     None,
-    /// One call, in this function.
+    /// There is exactly one call, which the given function makes.
     Sole(SymbolId),
-    /// Several calls.
+    /// There are several calls, and no other use.
     Callers,
-    /// It is written whether or not its calls are inlined.
+    /// The function is a root or its address is taken, so it is emitted even if all its calls are
+    /// inlined.
     Unknown,
 }
 
@@ -94,7 +95,7 @@ impl<'a> ProgramInfo<'a> {
         }
     }
 
-    /// The summary of a function of an earlier wave.
+    /// The summary of a function, if an earlier wave of `schedule` has simplified it.
     pub fn summary(&self, function: SymbolId) -> Option<&Summary> {
         self.summaries[function.index()].as_ref()
     }
@@ -166,7 +167,7 @@ impl<'a> ProgramInfo<'a> {
         (is_constant && symbol.linkage != Linkage::Weak).then_some(data)
     }
 
-    /// The floating value that a load from constant data gives.
+    /// The constant or address that a load from constant data gives.
     pub fn load(&self, symbol: SymbolId, offset: i64, ty: Scalar) -> Option<Op> {
         let data = self.constant_data(symbol)?;
         let start = u64::try_from(offset).ok()?;

@@ -1,4 +1,4 @@
-//! The size of code, in units of roughly one machine instruction.
+//! Estimates the size of code, in units of roughly one machine instruction.
 
 use cxxlift_ir::cfg::Cfg;
 use cxxlift_ir::{Block, BlockId, Exit, Op, Value};
@@ -7,7 +7,8 @@ use crate::editor::Editor;
 
 /// The size of a call without its arguments.
 const CALL_SIZE: u32 = 4;
-/// Beyond this size a caller takes only free growth. Register allocation is worse than linear.
+/// A caller beyond this size inlines only callees that are hardly larger than their calls, because
+/// register allocation takes more than linear time.
 pub(crate) const CALLER_SIZE: u32 = 2500;
 /// The most parameters in a block that is copied, or whose edges each get code.
 pub(crate) const BLOCK_PARAMETERS: usize = 24;
@@ -20,7 +21,7 @@ pub(crate) fn inst_size(editor: &Editor, value: Value) -> u32 {
     }
 }
 
-/// How much a function may still grow by anything but free inlining.
+/// How much a function may still grow before it reaches `CALLER_SIZE`.
 pub(crate) fn room_to_grow(editor: &Editor, cfg: &Cfg) -> u32 {
     let sizes = cfg.order().iter().map(|&block| block_size(editor, block));
     CALLER_SIZE.saturating_sub(sizes.fold(0, u32::saturating_add))

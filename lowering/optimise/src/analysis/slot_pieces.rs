@@ -1,8 +1,8 @@
-//! Finds the slots that can become values, and cuts each into pieces.
+//! Finds the stack slots that `sroa` can promote (turn into values), and cuts each into scalar pieces.
 //!
-//! A slot qualifies if its address is only ever that of a plain access within its bounds. It is cut
-//! at both ends of every access, so an access covers whole pieces. Both sides of a copy are cut
-//! alike, so that the copy moves each piece to a piece.
+//! A slot qualifies if its address is only used for plain accesses within its bounds. The slot is cut
+//! at both ends of every access, so an access covers whole pieces. Both sides of a copy are cut alike,
+//! so that the copy moves each piece to a piece.
 
 use std::ops::Range;
 
@@ -25,7 +25,7 @@ const SWEEPS: usize = 12;
 #[derive(Clone, Copy)]
 pub(crate) struct Piece {
     pub slot: SlotId,
-    /// Where it starts in the slot.
+    /// Where the piece starts in the slot.
     pub offset: i32,
     pub ty: Scalar,
 }
@@ -33,8 +33,10 @@ pub(crate) struct Piece {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum State {
     Unseen,
-    /// Its bytes start at this index of `SlotPieces::bytes`, and one more follows them.
+    /// The slot may be promoted. Its bytes start at this index of `SlotPieces::bytes`, and one extra
+    /// entry marks their end.
     Candidate(usize),
+    /// The slot stays in memory.
     Stays,
 }
 
@@ -43,7 +45,8 @@ struct Byte {
     is_cut: bool,
     /// The type of the smallest load or store that starts here.
     ty: Option<Scalar>,
-    /// The index of the piece that starts here, or that would.
+    /// The index of the piece that starts here. At the end of a slot, it is one past the slot's last
+    /// piece.
     piece: u32,
 }
 
@@ -70,7 +73,7 @@ pub(crate) struct SlotPieces {
 }
 
 impl SlotPieces {
-    /// Tells whether any slot can be promoted. Only those that `is_eligible` accepts are.
+    /// Cuts up the slots that `is_eligible` accepts, and tells whether any of them can be promoted.
     pub fn compute(
         &mut self,
         editor: &Editor,
@@ -223,7 +226,7 @@ impl SlotPieces {
             if self.cuts(span).filter(|&is_cut| is_cut).count() > COPIED_PIECES {
                 self.keep_in_memory(span.slot);
             }
-            // Those bytes of an `F80` that mean nothing to it may mean something to a copy.
+            // A copy must keep the padding bytes of an `F80` too, so such a piece becomes an `I128`.
             for byte in &mut self.bytes[span.start..][..span.size] {
                 byte.ty = byte
                     .ty
@@ -254,7 +257,8 @@ impl SlotPieces {
         is_changed
     }
 
-    /// Cuts each stretch that is not the size of a scalar into aligned ones that are.
+    /// Cuts each stretch between two cuts into aligned pieces of scalar size, unless it is a scalar
+    /// already.
     fn fit_scalars(&mut self, editor: &Editor) {
         // A wide value is taken apart as two halves.
         for span in &self.wide {
@@ -322,7 +326,7 @@ impl SlotPieces {
         matches!(self.states[slot.index()], State::Candidate(_))
     }
 
-    /// The pieces of all slots. Those of one are adjacent, and in order.
+    /// The pieces of all slots. The pieces of one slot are adjacent, and in order.
     pub fn pieces(&self) -> &[Piece] {
         &self.pieces
     }

@@ -12,26 +12,27 @@ use crate::editor::Editor;
 /// What simplifying a function has shown.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Summary {
-    /// Roughly, its number of machine instructions.
+    /// Roughly, the function's number of machine instructions.
     pub size: u32,
     /// The part of `size` that is not cold.
     pub hot_size: u32,
     pub frame_size: Bytes,
-    /// Whether it does something that needs a frame of its own.
+    /// Whether the function does something that needs a frame of its own, so that it cannot be inlined.
     pub needs_frame: bool,
     pub is_recursive: bool,
     pub may_throw: bool,
     pub may_return: bool,
-    /// Whether it may change memory outside its frame, or synchronise with another thread.
+    /// Whether the function may change memory outside its frame, or synchronise with another thread.
     pub may_write: bool,
 }
 
-/// Everything but the size of the frame, which is known once unused slots have been dropped.
+/// Fills in all of a summary but `frame_size`, which is known only once unused slots have been dropped.
 pub(crate) fn summarise(editor: &Editor, cfg: &Cfg, cold: &Cold) -> Summary {
     let (body, info) = (&*editor.body, editor.info);
     let mut summary = Summary::default();
     let is_forced = info.symbol(editor.function).traits.inlining == Inlining::Always;
-    // The name of a function that is only here to be inlined means the library's.
+    // If a function is defined here only to be inlined, a call of its own name reaches the library's
+    // definition, which may throw.
     let is_ours = info.symbol(editor.function).linkage != Linkage::AvailableExternally;
     for &id in cfg.order() {
         let block = &body.blocks[id];
@@ -51,7 +52,8 @@ pub(crate) fn summarise(editor: &Editor, cfg: &Cfg, cold: &Cold) -> Summary {
                 Effect::Anything => true,
             };
             let asks_for_frame = matches!(editor.op(value), Op::FrameAddress | Op::ReturnAddress);
-            // Its caller would have to pay for a frame that moves, even on other paths.
+            // Inlining an `Allocate` would make the caller pay for a frame that moves, even on paths
+            // without the call.
             let moves_frame = matches!(editor.op(value), Op::Allocate(_));
             summary.needs_frame |= (asks_for_frame || moves_frame) && !is_forced
                 || matches!(editor.op(value), Op::VaStart(_));

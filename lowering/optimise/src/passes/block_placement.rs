@@ -8,9 +8,10 @@
 //! b2: Jump b1                       b3: Return
 //! ```
 //!
-//! Blocks are laid out in reverse postorder, with edge 0 of a branch before edge 1. So the edge that
-//! stays in a loop becomes edge 0. The one that leaves gets a block of its own, or else the moves
-//! that it needs would be placed within the loop. This pass comes last, since `simplify` undoes it.
+//! Blocks are laid out in reverse postorder, with edge 0 of a branch before edge 1. So this pass makes
+//! the edge that stays in a loop edge 0. If the edge that leaves shares its target with other edges, it
+//! gets a block of its own, or else the moves that it needs would be placed within the loop. This pass
+//! comes last, since `simplify` would undo its work.
 
 use std::mem;
 

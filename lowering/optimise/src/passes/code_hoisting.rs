@@ -10,7 +10,7 @@
 //!     Jump b3(v3)
 //! ```
 //!
-//! A visitor that does the same for each alternative of a variant thus loses its switch.
+//! A `std::visit` whose visitor does the same thing for every alternative thus loses its switch.
 
 use cxxlift_ir::{BlockId, Exit, Value};
 

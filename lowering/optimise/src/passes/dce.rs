@@ -37,7 +37,8 @@ fn is_removable(op: Op) -> bool {
 }
 
 impl Dce {
-    /// Tells nothing of what changed, since that never gives another pass more to do.
+    /// Does not report whether anything changed, since removing dead code never gives another pass more
+    /// to do.
     pub fn run(&mut self, editor: &mut Editor, analyses: &Analyses) {
         let cfg = analyses.cfg();
         self.mark(editor, cfg);

@@ -50,7 +50,8 @@ pub(crate) fn run(editor: &mut Editor, analyses: &Analyses) -> bool {
     is_changed
 }
 
-/// The operation, dividend and divisor, unless the divisor is one of -1, 0 and 1.
+/// The operation, dividend and divisor of a 32-bit or 64-bit division by a constant other than -1, 0
+/// and 1.
 fn division(editor: &Editor, value: Value) -> Option<(Binary, Value, u64)> {
     use Binary::{SDiv, SRem, UDiv, URem};
     let Op::Binary(op @ (SDiv | SRem | UDiv | URem), x, divisor) = editor.op(value) else {
@@ -61,12 +62,14 @@ fn division(editor: &Editor, value: Value) -> Option<(Binary, Value, u64)> {
     is_plain.then_some((op, x, divisor))
 }
 
-/// The least whole number above 2^`power` / `divisor`, and by how much its multiple is too large.
+/// The least whole number above 2^`power` / `divisor`, and by how much its product with `divisor`
+/// exceeds 2^`power`.
 fn reciprocal(divisor: u64, power: u32) -> (u128, u128) {
     let (one, divisor) = (1u128 << power, u128::from(divisor));
     (one / divisor + 1, divisor - one % divisor)
 }
 
+/// Emits the instructions that replace one division.
 struct Sequence<'a, 'b> {
     editor: &'a mut Editor<'b>,
     at: Cursor,
@@ -78,6 +81,7 @@ impl Sequence<'_, '_> {
             .emit(self.at, Op::Binary(op, a, b), self.editor.ty(a))
     }
 
+    /// Emits a binary operation whose second operand is a constant.
     fn with(&mut self, op: Binary, a: Value, bits: impl Into<u128>) -> Value {
         let ty = self.editor.ty(a);
         let b = self.editor.constant(bits.into() as u64 & mask(ty), ty);

@@ -6,8 +6,8 @@
 //! Store [v0], 2                     Store [v0], 2
 //! ```
 //!
-//! A write is dead if the same bytes are written again first, or if they are in a slot and the
-//! function ends first.
+//! A write is dead if, before anything can read its bytes, they are written again, or they are in a
+//! slot and the function ends.
 
 use std::mem;
 
@@ -18,14 +18,15 @@ use crate::analysis::alias::{Base, Effect, Place};
 use crate::editor::{Editor, is_pure};
 use crate::transform::debug_bindings;
 
-/// The most places that are tracked at one time, in each of the two lists.
+/// The most places that `overwritten` and `read` each hold.
 const PLACES: usize = 16;
 
 #[derive(Default)]
 pub(crate) struct Dse {
     /// What is written further down the block, and not read before that.
     overwritten: Vec<Place>,
-    /// Whether the function ends further down, with no other reads on the way than `read`.
+    /// Whether the function ends further down the block, and reads only the places in `read` until
+    /// then.
     is_ending: bool,
     read: Vec<Place>,
     /// The slots that have lost a write.

@@ -10,8 +10,8 @@
 //! ```
 //!
 //! A pure instruction is replaced by an equal one that dominates it, a test by the outcome of an
-//! earlier one, and a load by what was stored or loaded there. The last also resolves virtual calls:
-//! the load of a vtable pointer becomes a constant, and so does the load through it.
+//! earlier one, and a load by what was stored or loaded at its address. Replacing loads also resolves
+//! virtual calls: the load of a vtable pointer becomes a constant, and so does the load through it.
 
 use std::mem;
 use std::ops::Range;
@@ -34,10 +34,11 @@ const FACTS: usize = 32;
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Content {
     Value(Value),
-    /// Every byte is this one.
+    /// Every byte of the place has this value.
     Bytes(u8),
 }
 
+/// What a place in memory is known to hold.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Fact {
     place: Place,
@@ -46,7 +47,8 @@ struct Fact {
 
 #[derive(Default)]
 pub(crate) struct Gvn {
-    /// Each entry holds in the blocks that its block dominates.
+    /// The pure instructions met so far. An entry here or in `answers` is valid only in the blocks that
+    /// its own block dominates.
     computed: FxHashMap<(Op, Scalar), (BlockId, Value)>,
     answers: FxHashMap<Question, (BlockId, bool)>,
     facts: Vec<Fact>,
@@ -54,7 +56,8 @@ pub(crate) struct Gvn {
     at_end: Vec<Range<usize>>,
     saved: Vec<Fact>,
     loop_writes: LoopWrites,
-    /// The branches whose edge is known. The walk needs the edges as they were.
+    /// The branches whose outcome is known. They become jumps after the walk, which needs the edges as
+    /// they were.
     decided: Vec<(BlockId, usize)>,
     is_changed: bool,
 }
@@ -95,6 +98,7 @@ impl Gvn {
         self.is_changed
     }
 
+    /// Works out what is known at the start of a block, from the edges that lead to it.
     fn enter(&mut self, editor: &Editor, shape: Shape, block: BlockId) {
         let predecessors = shape.cfg.predecessors(block);
         if let [only] = predecessors
@@ -123,7 +127,7 @@ impl Gvn {
         }
     }
 
-    /// Whether an integer is known to be other than zero, or to be zero.
+    /// Whether `test` is other than zero in this block, if an earlier branch has decided that.
     fn answer(
         &self,
         editor: &Editor,
@@ -136,7 +140,7 @@ impl Gvn {
         tree.dominates(from, block).then_some(answer == expected)
     }
 
-    /// Tells whether the instruction is still needed.
+    /// Folds an instruction or replaces it by a known value. Tells whether it is still needed.
     fn inst(
         &mut self,
         editor: &mut Editor,

@@ -18,11 +18,12 @@ use crate::analysis::Analyses;
 use crate::editor::{Cursor, Editor};
 use crate::transform::fold::evaluate::is_word;
 
-/// The most instructions that are made unconditional, and the most values that are chosen.
+/// The most instructions that are made unconditional for one branch.
 const INSTS: usize = 4;
+/// The most `Select`s that one branch becomes.
 const CHOICES: usize = 2;
 
-/// One way from a branch to where it joins the other.
+/// One of the two paths from a branch to the block where they meet.
 struct Side<'a> {
     /// The block on the way, which nothing else enters.
     arm: Option<BlockId>,
@@ -111,7 +112,8 @@ fn is_cheap(editor: &Editor, value: Value) -> bool {
     is_simple && is_word(editor.ty(value))
 }
 
-/// The machine chooses floats without a branch only as their minimum or maximum.
+/// Whether choosing between `a` and `b` needs no branch. For floats, the machine can only do that by
+/// taking their minimum or maximum.
 fn can_choose(editor: &Editor, test: Value, a: Value, b: Value) -> bool {
     match (editor.ty(a), editor.op(test)) {
         (Scalar::F32 | Scalar::F64, Op::Compare(Compare::FLt, x, y)) => {

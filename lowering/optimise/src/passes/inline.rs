@@ -6,9 +6,10 @@
 //! Return v1                         Return v2
 //! ```
 //!
-//! The copy's scopes nest in the scope of the call. What it throws goes where the call's exceptions
-//! went: its own pads come first, the clauses of the call are added to theirs, and resuming becomes
-//! a jump to the pad of the call. Calls within the copy are not looked at.
+//! The copy's scopes nest in the scope of the call. What the copy throws goes where the call's
+//! exceptions went: the copy's own landing pads come first, the clauses of the call are added to
+//! theirs, and a `Resume` becomes a jump to the landing pad of the call. Calls within the copy are left
+//! for a later run.
 
 use std::mem;
 
@@ -61,7 +62,7 @@ impl Inline {
         self.inline_chosen(editor)
     }
 
-    /// The choices for one block are adjacent, and in the order of its instructions.
+    /// Inlines the calls in `choices`, where those of one block are adjacent and in the block's order.
     fn inline_chosen(&mut self, editor: &mut Editor) -> bool {
         let choices = mem::take(&mut self.choices);
         for choices in choices.chunk_by(|a, b| a.block == b.block) {
@@ -131,13 +132,15 @@ impl Inline {
     }
 }
 
+/// The copying of one callee into its caller.
 struct Splice<'a, 'b> {
     editor: &'a mut Editor<'b>,
     callee: &'a Body,
     unwinding: Unwinding,
     cloner: &'a mut Cloner,
     first_scope: u32,
-    /// The copy of the callee's second block. That of its first is `entry`.
+    /// The number of the copy of the callee's second block. The callee's first block is appended to
+    /// `entry`.
     first_block: u32,
     entry: BlockId,
 }
@@ -294,7 +297,7 @@ impl Splice<'_, '_> {
         matches!(&block.exit, Exit::Invoke(catches) if !(cannot_leave && catches.clauses.is_empty()))
     }
 
-    /// Ends `current` as a copied block ends, but with its exceptions going where the call's went.
+    /// Gives `current` the exit of a copied block, but sends its exceptions where the call's went.
     fn place_exit(&mut self, current: BlockId, block: Block) {
         let keeps_pad = self.keeps_pad(&block);
         let Block {
@@ -333,7 +336,7 @@ impl Splice<'_, '_> {
     }
 }
 
-/// Makes a pad also take what the pad around it does.
+/// Makes an inner landing pad also receive the exceptions that the pad around it receives.
 fn nest(inner: &mut Catches, outer: &[Clause], has_cleanup: bool) {
     if inner.clauses.last() != Some(&Clause::Any) {
         let own = inner.clauses.len();

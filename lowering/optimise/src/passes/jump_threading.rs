@@ -7,8 +7,9 @@
 //! b2(v2): Branch v2, b3, b4
 //! ```
 //!
-//! Such an edge gets its own copy of the block, without the test. This is what turns `&&`, `||`, a
-//! returned `bool` and a returned `std::optional` back into plain control flow.
+//! Such an edge gets its own copy of the block, without the test. An edge that passes a comparison to a
+//! block that only branches on it gets a copy too. This is what turns `&&`, `||`, a returned `bool` and
+//! a returned `std::optional` back into plain control flow.
 
 use cxxlift_ir::cfg::{Cfg, Incoming};
 use cxxlift_ir::{Block, Compare, Edge, Exit, Op, Value};
@@ -102,7 +103,8 @@ impl Entry<'_> {
         }
     }
 
-    /// The recursion ends with the block's few instructions.
+    /// The constant that a value is on this entry, if any. The block's few instructions bound the
+    /// recursion.
     fn bits(&self, value: Value) -> Option<u64> {
         let editor = self.editor;
         if let Some(outside) = self.outside(value) {
@@ -122,7 +124,7 @@ impl Entry<'_> {
         }
     }
 
-    /// Whether a test holds, if the way to the block has shown it.
+    /// Whether a test holds, if the edge's arguments or the branches that lead to the edge decide it.
     fn recall(&self, cfg: &Cfg, mut incoming: Incoming, test: Value) -> Option<bool> {
         let editor = self.editor;
         let (question, expected) = editor.statement(self.outside(test).unwrap_or(test));

@@ -10,8 +10,8 @@
 //!     Branch v3, b1(v3), b2
 //! ```
 //!
-//! Each hoisted value takes a register all through the loop. So only instructions that every
-//! iteration runs are moved, few of them, and none that the machine does as part of another.
+//! Each hoisted value takes a register all through the loop. So the pass moves only a few instructions,
+//! only ones that every iteration runs, and none that the machine does as part of another.
 
 use std::mem;
 
@@ -32,7 +32,7 @@ const LATCHES: usize = 8;
 struct State {
     /// The rank of the block that defines the value, or 0 if it floats.
     rank: usize,
-    /// The header of the loop that it is in and does not vary with.
+    /// The header of the value's loop, if the value is the same in each iteration of that loop.
     invariant_in: Option<BlockId>,
     is_chosen: bool,
 }
@@ -91,8 +91,10 @@ impl Licm {
         is_changed
     }
 
+    /// Marks the instructions of `block` that are to be hoisted out of its loop. Tells whether there
+    /// are any.
     fn choose(&mut self, editor: &Editor, cfg: &Cfg, header: BlockId, block: BlockId) -> bool {
-        // Only what is sure to run as soon as the loop is entered may be something that can fault.
+        // An instruction that can fault may move only if it is sure to run once the loop is entered.
         let mut is_sure = block == header;
         let before = self.loops[header.index()].chosen;
         for &value in &editor.body.blocks[block].insts {
@@ -155,7 +157,8 @@ impl Licm {
                 let preheader =
                     *preheader.get_or_insert_with(|| add_preheader(editor, cfg, header));
                 editor.body.blocks[preheader].insts.push(value);
-                // A breakpoint on its line belongs in the loop, unless it may fault out here.
+                // A breakpoint on the instruction's line belongs in the loop, so it loses its site. A
+                // load that may fault out here keeps its own.
                 if is_pure(editor.op(value)) {
                     editor.body.values[value].site = Site::NONE;
                 }
@@ -173,7 +176,7 @@ fn add_preheader(editor: &mut Editor, cfg: &Cfg, header: BlockId) -> BlockId {
     block
 }
 
-/// Whether it takes longer than to reload its value from the stack.
+/// Whether an operation takes longer than reloading its result from the stack would.
 fn is_slow(op: Op) -> bool {
     matches!(
         op,
@@ -183,7 +186,7 @@ fn is_slow(op: Op) -> bool {
     )
 }
 
-/// Whether it is likely to become part of an address or a branch, or no instruction at all.
+/// Whether an operation is likely to become part of an address or a branch, or no instruction at all.
 fn is_free(editor: &Editor, op: Op) -> bool {
     match op {
         Op::Binary(Binary::Add, _, b) => editor.bits(b).is_some(),

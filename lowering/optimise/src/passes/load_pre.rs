@@ -11,9 +11,9 @@
 //!     Return v2
 //! ```
 //!
-//! `std::min(a, b)` returns a reference, so once it is inlined the addresses of both arguments meet
-//! in a parameter, and neither slot can be promoted. After this pass their values meet instead.
-//! The same goes for arguments elsewhere in memory, which the comparison has just loaded.
+//! `std::min(a, b)` returns a reference, so once it is inlined the addresses of both arguments meet in
+//! a parameter, and neither slot can be promoted. After this pass their values meet instead. Arguments
+//! that are not in slots gain too: the comparison has just loaded them, so `gvn` removes the new loads.
 
 use std::mem;
 
@@ -38,7 +38,7 @@ const RECENT: usize = 12;
 #[derive(Clone, Copy)]
 struct Move {
     join: BlockId,
-    /// The position of the parameter that it loads through.
+    /// The position of the parameter of `join` that is the load's address.
     position: usize,
     offset: i32,
     ty: Scalar,
@@ -47,7 +47,8 @@ struct Move {
 
 #[derive(Default)]
 pub(crate) struct LoadPre {
-    /// For each block, the join since whose start nothing has been written, at the block's end.
+    /// For each block, the join that leads to it, if nothing is written or called from the start of
+    /// that join to the end of the block.
     quiet_since: Vec<Option<BlockId>>,
     moves: Vec<Move>,
 }
@@ -73,7 +74,8 @@ impl LoadPre {
         !self.moves.is_empty()
     }
 
-    /// Chooses the loads that come before the block's first write. Tells whether it has none.
+    /// Chooses among the loads before the block's first write or call. Tells whether the block has
+    /// neither.
     fn scan(&mut self, editor: &Editor, cfg: &Cfg, join: BlockId, block: BlockId) -> bool {
         for &load in &editor.body.blocks[block].insts {
             if editor.call(load).is_some() || !matches!(editor.effect(load), Effect::None) {
@@ -106,7 +108,8 @@ impl LoadPre {
             let is_harmless = passed().all(is_in_slot);
             let pays = passed().any(is_in_slot)
                 || cfg.predecessors(join).iter().zip(passed()).all(was_loaded);
-            // A load from a later block might not have been made, so it must be harmless.
+            // A load in a block after the join might never have run, so it moves only if it cannot
+            // fault.
             if is_harmless || block == join && pays {
                 self.moves.push(Move {
                     join,

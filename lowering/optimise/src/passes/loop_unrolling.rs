@@ -1,4 +1,5 @@
-//! Loop unrolling: replaces a small innermost loop of a known few trips by copies of its blocks.
+//! Loop unrolling: replaces a small innermost loop by copies of its blocks, if it runs a known, small
+//! number of times.
 //!
 //! ```text
 //! Before                            After
@@ -9,9 +10,10 @@
 //!     Branch v3, b1(v2), b2
 //! ```
 //!
-//! Indices then become constants, so small arrays can be promoted. The copies go before the loop,
-//! which stays for the last test alone. So its values still reach the code after it, as long as that
-//! test is the only way out. With other ways out, no code after the loop may use its values.
+//! Indices then become constants, so small arrays can be promoted. The copies go before the loop, which
+//! stays only to run as far as its last test. So the loop's values still reach the code after it, as
+//! long as that test is the only way out. A loop with other ways out is unrolled only if no later code
+//! uses its values.
 
 use cxxlift_ir::cfg::{Cfg, Dominators, Incoming};
 use cxxlift_ir::{Binary, BlockId, Compare, Edge, EntityRef, Exit, Op, SlotId, Value};
@@ -24,6 +26,7 @@ use crate::transform::cloner::{Cloner, Original, definitions};
 use crate::transform::debug_bindings;
 use crate::transform::fold::evaluate;
 
+/// The most iterations that are unrolled.
 const TRIPS: u32 = 8;
 /// The most that the copies of one loop may add up to, in the units of `analysis::size`.
 const SIZE: u32 = 160;
@@ -34,10 +37,10 @@ const DEPTH: u32 = 4;
 type Known = (Option<SlotId>, u64);
 
 struct Loop {
-    /// The header is first.
+    /// The loop's blocks, starting with its header.
     blocks: Vec<BlockId>,
     size: u32,
-    /// Whether a value that it defines is used outside it, other than on an edge that leaves it.
+    /// Whether a value that the loop defines is used outside it, other than on an edge that leaves it.
     exports: bool,
     has_inner_loop: bool,
 }
@@ -126,6 +129,8 @@ fn gather(editor: &Editor, cfg: &Cfg, loops: &Loops) -> Vec<Loop> {
     all
 }
 
+/// Finds the test that ends a loop within `TRIPS` iterations, by evaluating one iteration after
+/// another.
 fn count(editor: &Editor, cfg: &Cfg, tree: &Dominators, each: &Loop) -> Option<Count> {
     let (body, header) = (&*editor.body, each.blocks[0]);
     let (entries @ [_], latches) = (cfg.entries(header), cfg.latches(header)) else {
@@ -201,7 +206,8 @@ fn known(
     Some((None, bits))
 }
 
-/// Puts a copy of one iteration on the edges that enter a loop. Gives the edges that now do.
+/// Puts a copy of one iteration on the edges that enter a loop. Gives the edges that enter it
+/// afterwards.
 fn peel(
     editor: &mut Editor,
     cloner: &mut Cloner,

@@ -43,7 +43,7 @@ pub(crate) struct Row {
 /// What makes a body ready for the next pass, when one has changed it.
 #[derive(Clone, Copy)]
 pub(crate) enum FollowUp {
-    /// `simplify`, which also rewrites the uses of replaced values, and then `dce`.
+    /// `simplify` runs, which also rewrites the uses of replaced values, and then `dce`.
     Tidy,
     DeadCode,
     /// The analyses are dropped, and the body stays as it is.
@@ -86,7 +86,8 @@ macro_rules! table {
     };
 }
 
-// In the order in which the passes first do their work.
+// A row gives a pass's constant, name, summary, follow-up and code. The rows are in the order in which
+// the passes first do their work.
 table! {
     INLINE "inline" "Replaces calls by the bodies of their callees",
         Tidy, |editor, analyses, own| own.inline.run(editor, analyses);
@@ -142,7 +143,7 @@ impl Pass {
         self.row().name
     }
 
-    /// What it does, in one line.
+    /// What the pass does, in one line.
     pub fn summary(self) -> &'static str {
         self.row().summary
     }

@@ -23,7 +23,8 @@ use crate::analysis::loops::closes_cycle;
 use crate::editor::{Editor, retain_parameters};
 use crate::reset;
 
-/// A walk cannot use what it learns about a loop's back edge, so each level of nesting takes one.
+/// The most walks in one run. A walk cannot use what it learns about a loop's back edge, so each level
+/// of nesting takes another.
 const WALKS: usize = 4;
 
 /// The forward edges to a block, from the blocks walked so far.
@@ -34,11 +35,11 @@ enum Entries {
     Several,
 }
 
-/// What those edges pass to a parameter.
+/// What the forward edges walked so far pass to a block's parameter.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Passed {
     Nothing,
-    /// If the value floats, some may pass one that is undefined instead.
+    /// Every edge passes this value. If the value floats, some edges may pass `Undefined` instead.
     Always(Value),
     Various,
 }
@@ -53,7 +54,7 @@ pub(crate) struct Simplify {
 }
 
 impl Simplify {
-    /// Needs no analysis to be up to date, and leaves them all so.
+    /// Accepts analyses that are stale, and leaves them up to date.
     pub fn run(&mut self, editor: &mut Editor, analyses: &mut Analyses) {
         analyses.invalidate(editor.body);
         for _ in 0..WALKS {
@@ -67,6 +68,7 @@ impl Simplify {
         }
     }
 
+    /// Walks the body once. Tells whether another walk may find more.
     fn walk(&mut self, editor: &mut Editor, cfg: &Cfg) -> bool {
         reset(&mut self.entries, editor.body.blocks.len(), Entries::None);
         reset(&mut self.is_shrunk, editor.body.blocks.len(), false);
@@ -152,6 +154,7 @@ impl Simplify {
         editor.body.blocks[block].insts = insts;
     }
 
+    /// Leads the normal edge of a call that never returns to an empty, unreachable block.
     fn cut_normal_edge(&mut self, editor: &mut Editor, block: BlockId) {
         let next = &editor.body.blocks[editor.body.blocks[block].edges[0].to];
         if !next.insts.is_empty() || next.exit != Exit::Unreachable {
@@ -222,7 +225,7 @@ impl Simplify {
         self.is_reshaped = true;
     }
 
-    /// Tells a finished block's successors about its edges.
+    /// Records a finished block's edges in `entries` and `passed`, for its successors.
     fn announce(&mut self, editor: &Editor, from: BlockId) {
         let covers = |a, b| a == b || editor.op(b) == Op::Undefined && editor.op(a).floats();
         for edge in &editor.body.blocks[from].edges {

@@ -6,8 +6,9 @@
 //! b1: Jump b3(5)
 //! ```
 //!
-//! An edge to an empty block that jumps goes straight on. A call loses an unwind edge that only
-//! resumes or terminates, and a branch loses an edge to where nothing is defined.
+//! An edge to an empty block that only jumps is led straight to that jump's target. A call loses an
+//! unwind edge that only resumes or terminates, and a branch loses an edge to an empty `Unreachable`
+//! block.
 
 use cxxlift_ir::cfg::Cfg;
 use cxxlift_ir::{BlockId, Case, Clause, Edge, Exit, Op, Throws};
@@ -79,7 +80,7 @@ impl SimplifyCfg {
     }
 }
 
-/// Takes from a switch the edges to where nothing is defined, and those that equal its default.
+/// Removes a switch's edges to empty `Unreachable` blocks, and the edges that equal its default.
 fn trim_switch(editor: &mut Editor, id: BlockId) -> bool {
     let block = &editor.body.blocks[id];
     let Exit::Switch(test, cases) = &block.exit else {
@@ -115,6 +116,8 @@ fn trim_switch(editor: &mut Editor, id: BlockId) -> bool {
     is_changed
 }
 
+/// Removes a branch's edge to an empty `Unreachable` block, or an unwind edge that only resumes or
+/// terminates. Tells whether it did.
 fn drop_idle_edge(editor: &mut Editor, id: BlockId) -> bool {
     let block = &editor.body.blocks[id];
     let idle_exit = |index: usize| {

@@ -10,9 +10,11 @@
 //!     Return v1
 //! ```
 //!
-//! Blocks get a parameter where values of a piece meet (`analysis::phi_placement`). Then a walk down the dominator
-//! tree keeps the current value of each piece. An access that covers several pieces takes its value
-//! apart or puts it together, and a copy or a fill is done piece by piece.
+//! This is called promoting a slot. `analysis::slot_pieces` cuts the slots into pieces, and
+//! `analysis::phi_placement` finds the blocks that need a parameter because values of a piece meet
+//! there. Then a walk down the dominator tree keeps the current value of each piece. An access that
+//! covers several pieces takes its value apart or puts it together, and a copy or a fill is done piece
+//! by piece.
 
 use std::mem;
 use std::ops::Range;
@@ -45,7 +47,7 @@ pub(crate) struct Sroa {
     last_touch: Vec<Option<(BlockId, Touch)>>,
     /// The new parameters, sorted by block, with their pieces.
     parameters: Vec<(BlockId, u32)>,
-    /// `None` where a piece is undefined.
+    /// The value of each piece at this point of the walk, or `None` where it is undefined.
     current: Vec<Option<Value>>,
     /// The values that `current` had, to restore on leaving a subtree.
     undo: Vec<(usize, Option<Value>)>,
@@ -53,7 +55,7 @@ pub(crate) struct Sroa {
 }
 
 impl Sroa {
-    /// Promotes what it can of the slots. Tells whether there were any.
+    /// Promotes the slots that qualify. Tells whether there were any.
     pub fn run(&mut self, editor: &mut Editor, analyses: &mut Analyses) -> bool {
         let pinned = self.pinned;
         let is_eligible = |id: SlotId, slot: &Slot| id.index() >= pinned || slot.local.is_none();
@@ -139,7 +141,7 @@ impl Sroa {
         self.parameters.sort_unstable();
     }
 
-    /// The indices in `parameters` of a block's new ones.
+    /// The indices in `parameters` of a block's new parameters.
     fn parameters_of(&self, block: BlockId) -> Range<usize> {
         let start = self.parameters.partition_point(|entry| entry.0 < block);
         start..start + self.parameters[start..].partition_point(|entry| entry.0 == block)

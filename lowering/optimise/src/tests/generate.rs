@@ -1,7 +1,7 @@
 //! Makes random functions in the style of the builder's: variables in slots, and any control flow.
 //!
-//! Each takes a number and the address of `OBJECT` bytes, and returns a number. No address ever
-//! becomes a number, so moving a slot changes nothing that can be seen.
+//! Each function takes a number and the address of `OBJECT` bytes, and returns a number. No address
+//! ever becomes a number, so moving a slot changes nothing that can be seen.
 
 use cxxlift_abi::{Align, Bytes};
 use cxxlift_ir::{
@@ -36,7 +36,7 @@ impl Random {
         items[self.below(items.len() as u32) as usize]
     }
 
-    /// A number of the kind that rules single out.
+    /// A number that is likely to be a special case for folding, such as 0, 1 or a power of two.
     pub fn number(&mut self) -> u64 {
         let power = 1 << self.pick(&[1, 3, 4, 5, 7, 8, 15, 16, 31, 32, 63]);
         let (any, negated) = (self.bits(), u64::wrapping_neg(power));

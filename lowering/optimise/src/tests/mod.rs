@@ -18,7 +18,7 @@ use self::generate::{Random, Writer};
 use self::outside::{HEAP, Outside};
 use crate::{Controls, Options, Pass};
 
-/// An undefined function, and then the bodies. The last of them is the only root.
+/// A program of one undefined function followed by these bodies. The last body is the only root.
 fn program(bodies: impl IntoIterator<Item = (Body, Inlining)>) -> Program {
     let piece = Piece {
         ty: Scalar::I64,

@@ -1,31 +1,32 @@
 //! Copies blocks, for inlining, unrolling, loop rotation and jump threading.
 //!
-//! Copying has two steps. First each value that the blocks define is given its stand-in, so that a
-//! use may come before its definition. Then each block is copied, with stand-ins for its operands.
-//! A value without a stand-in is defined outside the blocks, and stays as it is.
+//! Copying has two steps. First each value that the blocks define is given a stand-in, the value that
+//! takes its place in the copy, so that a use may come before its definition. Then each block is
+//! copied, with stand-ins for its operands. A value without a stand-in is defined outside the blocks,
+//! and stays as it is.
 
 use cxxlift_ir::{Block, BlockId, Body, Edge, EntityRef, Exit, Op, Value, Values};
 
 /// The block to copy.
 #[derive(Clone, Copy)]
 pub(crate) enum Original<'a> {
-    /// One of the body that gets the copy.
+    /// A block of the body that gets the copy.
     Own(BlockId),
-    /// The same, but the copy only jumps along the edge with this index.
+    /// A block of the body that gets the copy. The copy ends in a jump along the edge with this index.
     OwnLeavingBy(BlockId, usize),
-    /// One of another function, all of whose values have stand-ins.
+    /// A block of another function, all of whose values have stand-ins.
     Foreign(&'a Body, BlockId),
 }
 
 #[derive(Default)]
 pub(crate) struct Cloner {
     stand_ins: Vec<Option<Value>>,
-    /// The values that have one, so that forgetting them takes no longer than copying did.
+    /// The values that have a stand-in, so that `clear` takes no longer than copying did.
     originals: Vec<Value>,
 }
 
 impl Cloner {
-    /// Starts another copy.
+    /// Forgets all stand-ins, to start another copy.
     pub fn clear(&mut self) {
         for original in self.originals.drain(..) {
             self.stand_ins[original.index()] = None;

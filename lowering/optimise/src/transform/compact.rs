@@ -33,7 +33,8 @@ pub(crate) struct Compact {
 }
 
 impl Compact {
-    /// Needs an up-to-date `cfg`, and spoils it. The editor's tables are spoiled too.
+    /// Needs an up-to-date `cfg`. Blocks and values are renumbered, so afterwards both `cfg` and the
+    /// editor's tables are stale.
     pub fn run(&mut self, editor: &mut Editor, cfg: &Cfg, unused: Unused) {
         reset(&mut self.values, editor.body.values.len(), None);
         let mut calls = PrimaryMap::new();
@@ -114,7 +115,8 @@ impl Compact {
         }
     }
 
-    /// A scope that goes is replaced by its parent, so those that stay nest as they did.
+    /// Drops the scopes that nothing needs. Each is replaced by its parent, so those that stay nest as
+    /// they did.
     fn compact_scopes(&mut self, body: &mut Body, keeps_sites: bool) {
         let is_needed = &mut self.is_scope_needed;
         reset(is_needed, body.scopes.len(), false);

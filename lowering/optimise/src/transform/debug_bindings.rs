@@ -1,7 +1,8 @@
-//! Follows the source's variables through the passes, so that each is either right or lost.
+//! Keeps track of where a debugger finds the source's variables while the passes change a body. Each
+//! variable's binding either stays right or is marked as lost.
 //!
-//! A variable in a slot is there until the slot is promoted. After that, a piece that is set only
-//! once is the value that it was set to, and any other is lost. Nothing here changes an
+//! A variable in a slot is found there until the slot is promoted. After that, a piece that is set only
+//! once is bound to the value that it was set to, and any other piece is lost. Nothing here changes an
 //! instruction, and without debug information there are no bindings to follow.
 
 use cxxlift_ir::cfg::Cfg;
@@ -48,8 +49,8 @@ pub(crate) fn inline(
     }));
 }
 
-/// Loses what is held by the values of blocks that some paths are about to avoid or to get a copy
-/// of. Those values will no longer stand for every execution.
+/// Marks as lost whatever is bound to the values of these blocks. Some paths are about to skip the
+/// blocks or to get a copy of them, so their values will no longer stand for every execution.
 pub(crate) fn forget_blocks(editor: &mut Editor, blocks: impl IntoIterator<Item = BlockId>) {
     if editor.body.bindings.is_empty() {
         return;
@@ -68,7 +69,8 @@ pub(crate) fn forget_blocks(editor: &mut Editor, blocks: impl IntoIterator<Item 
     }
 }
 
-/// Notes that writes to these slots have been removed.
+/// Notes that writes to these slots have been removed, so their variables are sure to be right only
+/// during calls. Empties `slots`.
 pub(crate) fn doubt_slots(editor: &mut Editor, slots: &mut Vec<SlotId>) {
     if !slots.is_empty() && !editor.body.bindings.is_empty() {
         resolve(editor);
@@ -84,7 +86,7 @@ pub(crate) fn doubt_slots(editor: &mut Editor, slots: &mut Vec<SlotId>) {
     slots.clear();
 }
 
-/// What one run of promotion sets each piece to.
+/// The value that one run of `sroa` sets each piece to.
 #[derive(Default)]
 pub(crate) struct Assignments {
     /// `None` for a piece that is set in several places.
@@ -99,7 +101,7 @@ impl Assignments {
             .or_insert(value.map(|value| (value, at)));
     }
 
-    /// Moves the variables of the promoted slots to their values.
+    /// Binds the variables of the promoted slots to the values of their pieces.
     pub fn bind(&mut self, editor: &mut Editor, slots: &SlotPieces, cfg: &Cfg) {
         if editor.body.bindings.is_empty() {
             return;
@@ -141,8 +143,8 @@ impl Assignments {
     }
 }
 
-/// Whether a write belongs to a variable's declaration. Any other may run again and again within
-/// the variable's life, and its next value exists before the variable has it.
+/// Whether a write belongs to a variable's declaration. Any other write may run repeatedly within the
+/// variable's life, and a debugger would then show the next value before the variable has it.
 fn initialises(editor: &Editor, at: Cursor, binding: &Binding) -> bool {
     let (mut scope, mut location) = (at.site.scope, at.site.location);
     while scope > binding.scope {

@@ -1,6 +1,7 @@
 //! Removes the definitions that the object does not need.
 //!
-//! These are the ones that no root reaches, and those that were given only for inlining.
+//! Those definitions are the ones that no root of the call graph reaches, and the ones that were given
+//! only for inlining.
 
 use cxxlift_abi::Linkage;
 use cxxlift_ir::{Definition, EntityRef, Program, SymbolId};

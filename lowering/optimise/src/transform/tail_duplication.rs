@@ -1,7 +1,8 @@
 //! Tail duplication: gives an edge its own copy of the block that it leads to.
 //!
-//! A value of that block then has several definitions. So one that is used elsewhere is first put in
-//! a new slot, and `sroa` restores SSA form afterwards.
+//! Jump threading and loop rotation are built on this. A value of the copied block ends up with several
+//! definitions. So a value that other blocks use is first put in a new slot, and `sroa` restores SSA
+//! form afterwards.
 
 use std::mem;
 
@@ -16,7 +17,7 @@ use crate::reset;
 use crate::transform::cloner::{Cloner, Original};
 use crate::transform::debug_bindings;
 
-/// An edge that is to get a copy of its target, which makes no call.
+/// An edge that is to get a copy of its target. The target must make no call.
 #[derive(Clone, Copy)]
 pub(crate) struct Request {
     pub edge: Incoming,
@@ -27,13 +28,13 @@ pub(crate) struct Request {
 #[derive(Default)]
 pub(crate) struct TailDuplication {
     targets: Vec<BlockId>,
-    /// The address of each value's slot.
+    /// For each value that has been put in a slot, the address of that slot.
     slots: Vec<Option<Value>>,
     cloner: Cloner,
 }
 
 impl TailDuplication {
-    /// Tells whether there was any request.
+    /// Carries out the requests, and tells whether there were any.
     pub fn run(
         &mut self,
         editor: &mut Editor,
@@ -101,7 +102,8 @@ impl TailDuplication {
         }
     }
 
-    /// Loads the demoted values that a block uses, at its start.
+    /// Makes a block load, at its start, the values of other blocks that it uses and `demote` put in
+    /// slots.
     fn import(&mut self, editor: &mut Editor, live_out: &LiveOut, block: BlockId) {
         let mut imported = Vec::new();
         let mut note = |value: Value| {

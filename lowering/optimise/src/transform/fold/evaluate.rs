@@ -9,12 +9,12 @@ pub(crate) fn width(ty: Scalar) -> u32 {
     ty.size().bits().get() as u32
 }
 
-/// Whether it is an integer of up to 64 bits.
+/// Whether a type is a word: an integer of up to 64 bits.
 pub(crate) fn is_word(ty: Scalar) -> bool {
     ty.is_integer() && ty != Scalar::I128
 }
 
-/// The bits of a type, as far as they fit.
+/// A mask with a one for each bit of a type, up to 64 of them.
 pub(crate) fn mask(ty: Scalar) -> u64 {
     u64::MAX >> 64u32.saturating_sub(width(ty))
 }
@@ -32,7 +32,8 @@ fn float(bits: u64, ty: Scalar) -> Option<f64> {
     }
 }
 
-/// Rounding the result of an operation on `F32`s twice is harmless: `F64` is over twice as precise.
+/// The bits of a number as a float of type `ty`, unless it is a NaN. Rounding the result of an
+/// operation on `F32`s twice is harmless, because `F64` is over twice as precise.
 fn float_bits(number: f64, ty: Scalar) -> Option<u64> {
     match ty {
         _ if number.is_nan() => None,

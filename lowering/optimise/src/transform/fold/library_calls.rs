@@ -55,7 +55,8 @@ impl Editor<'_> {
         })
     }
 
-    /// What a call does, and what it gives.
+    /// For a call of a memory or string function, the instruction that has its effect, if it has any,
+    /// and the value that it returns.
     fn inline_routine(&mut self, id: CallId) -> Option<(Option<Op>, Value)> {
         let call = &self.body.calls[id];
         let routine = self.info.routine(self.body, call)?;

@@ -2,7 +2,7 @@
 //! `<random>` alone does several for every number that it draws.
 //!
 //! Only zeros and normal numbers go in or come out, so nothing here depends on how the x87 treats
-//! the rest.
+//! subnormal numbers, infinities and NaNs.
 
 use cxxlift_ir::{Binary, Compare, Convert, Op, Scalar, Value};
 use rustc_apfloat::ieee::{Double, Single, X87DoubleExtended as Extended};

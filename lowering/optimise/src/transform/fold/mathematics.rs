@@ -1,9 +1,9 @@
 //! Computes the C library's mathematical functions on constants. `<random>` depends on this for its
 //! speed, because it takes two logarithms of constants for each real number that it draws.
 //!
-//! `astro-float` computes with far more bits than any format has, and the result is rounded once. So it
-//! is the same on every machine. Only normal numbers go in, and only they or zero come out, which
-//! leaves every call that could set `errno` to the C library.
+//! `astro-float` computes with far more bits than any format has, and the result is rounded once. So
+//! the result is the same on every machine. Arguments must be normal numbers, and results normal or
+//! zero, which leaves every call that could set `errno` to the C library.
 
 use astro_float_num::{BigFloat, Consts, RoundingMode, Sign};
 use cxxlift_ir::{Op, Scalar, Value};
@@ -17,7 +17,8 @@ use crate::editor::Editor;
 const PRECISION: usize = 192;
 /// An argument beyond this power of two, or below its reciprocal, could take long to reduce.
 const LARGEST_EXPONENT: i32 = 128;
-/// The same for an argument that is itself an exponent, beyond which most results overflow anyway.
+/// The largest binary exponent of an argument that is itself an exponent, as that of `exp` is. Beyond
+/// it most results overflow anyway.
 const LARGEST_EXPONENT_OF_EXPONENT: i32 = 14;
 
 impl Editor<'_> {
@@ -43,7 +44,7 @@ impl Editor<'_> {
     }
 }
 
-/// The same number, which must be normal.
+/// Converts a normal number exactly.
 fn widen(number: Extended) -> BigFloat {
     let sign = if number.is_negative() {
         Sign::Neg
@@ -97,7 +98,7 @@ fn compute(function: &str, arguments: &[Extended]) -> Option<BigFloat> {
 /// The nearest normal number of a format. There is none if `number` is so close to halfway between
 /// two that the error in computing it could decide.
 fn round<Format: Float>(number: &BigFloat) -> Option<Format> {
-    /// The doubt, in units of the 127th bit.
+    /// How far the computed number may be from the true one, in units of its 127th bit.
     const DOUBT: u128 = 16;
     if number.is_zero() {
         return Some(Format::ZERO);
@@ -108,7 +109,7 @@ fn round<Format: Float>(number: &BigFloat) -> Option<Format> {
     let [below, above] =
         [fraction.checked_sub(DOUBT)?, fraction + DOUBT].map(|it| Format::from_u128(it).value);
     let magnitude = below.scalbn(exponent.checked_sub(127)?);
-    // The least normal number may have been rounded up to, from one that underflows.
+    // The least normal number is refused too, since it may be the rounding of a result that underflows.
     let is_sure =
         below == above && magnitude.is_normal() && magnitude > Format::smallest_normalized();
     is_sure.then_some(if sign == Sign::Neg {

@@ -153,7 +153,8 @@ impl Editor<'_> {
         Some(Folded::Op(op))
     }
 
-    /// Whether an integer is known to be other than zero, or to be zero.
+    /// `Some(true)` if an integer is known to be other than zero, and `Some(false)` if it is known to
+    /// be zero.
     pub fn truth(&self, value: Value) -> Option<bool> {
         match self.op(value) {
             Op::Slot(_, 0..) => Some(true),
@@ -189,7 +190,7 @@ impl Editor<'_> {
         self.possible_bits(value, BITS_DEPTH) & bits != 0
     }
 
-    /// An operand of a word that has the same `wanted` bits.
+    /// An operand of an `And` or `Or` that agrees with the result in all the `wanted` bits.
     fn strip(&self, value: Value, wanted: u64) -> Option<Value> {
         match self.op(value) {
             _ if !is_word(self.ty(value)) => None,
@@ -363,7 +364,7 @@ impl Editor<'_> {
         self.is_in_slot(a) && self.is_in_slot(b) && a.base != b.base
     }
 
-    /// `op` is `Eq` or `Ne`.
+    /// Folds the comparison of a word with a constant, where `op` is `Eq` or `Ne`.
     fn fold_equality(&mut self, op: Compare, a: Value, bits: u64) -> Option<Folded> {
         let ty = self.ty(a);
         let possible = self.possible_bits(a, BITS_DEPTH);
