@@ -1,4 +1,4 @@
-//! The body of one function.
+//! The body of one function: its blocks, instructions, calls, stack slots and scopes.
 //!
 //! A body's tables may hold values, calls and slots that nothing uses, and blocks that nothing
 //! reaches. Only what is reached from the entry block has meaning, or needs to be well formed.
@@ -25,11 +25,11 @@ pub type Values = SmallVec<[Value; 4]>;
 pub struct Body {
     pub signature: SignatureId,
     pub values: PrimaryMap<Value, Inst>,
-    /// The first is the entry, to which no edge leads. The order is a hint for layout.
+    /// The first block is the entry, to which no edge leads. The order is a hint for layout.
     pub blocks: PrimaryMap<BlockId, Block>,
     pub calls: PrimaryMap<CallId, Call>,
     pub slots: PrimaryMap<SlotId, Slot>,
-    /// The first is the whole function. Each comes after its parent.
+    /// The first scope is the whole function. Each scope comes after its parent.
     pub scopes: PrimaryMap<ScopeId, Scope>,
     pub bindings: Vec<Binding>,
 }
@@ -180,7 +180,7 @@ pub struct Call {
 /// What happens if a callee throws.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Throws {
-    /// It does not.
+    /// The callee never throws.
     Never,
     Propagates,
     /// The personality routine calls `std::terminate`, since the call has no row in the LSDA.
@@ -194,7 +194,7 @@ pub struct Slot {
     /// The slot is live only within this scope. Two slots may share memory unless the scope of one
     /// is, or encloses, that of the other.
     pub scope: ScopeId,
-    /// At `-Og`, the variable for whose sake it stays in memory.
+    /// At `-Og`, the variable for whose sake the slot stays in memory.
     pub local: Option<LocalId>,
 }
 

@@ -1,7 +1,7 @@
 //! The shape of a body's control flow: block order, predecessors and dominators.
 //!
-//! Both analyses keep their buffers, so one of each serves any number of functions. Neither follows
-//! changes to the body.
+//! [`Cfg`] and [`Dominators`] keep their buffers, so one of each serves any number of functions.
+//! Neither follows changes to the body.
 
 use super::{BlockId, Body, EntityRef};
 
@@ -12,7 +12,7 @@ const UNREACHED: u32 = u32::MAX;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Incoming {
     pub from: BlockId,
-    /// Its index in the edges of `from`.
+    /// The edge's index among the edges of `from`.
     pub edge: u32,
 }
 
@@ -21,7 +21,8 @@ pub struct Incoming {
 pub struct Cfg {
     order: Vec<BlockId>,
     ranks: Vec<u32>,
-    /// Each block in the order that the search found it, with the index here of its finder.
+    /// The blocks in the order in which the depth-first search found them, each with the index in this
+    /// list of the block that it was found from.
     found: Vec<(BlockId, u32)>,
     starts: Vec<u32>,
     incoming: Vec<Incoming>,
@@ -123,7 +124,7 @@ impl Cfg {
         &self.predecessors(block)[self.entries(block).len()..]
     }
 
-    /// The edge to a block that has no other.
+    /// The edge that leads to a block, if there is exactly one.
     #[inline]
     pub fn sole_predecessor(&self, block: BlockId) -> Option<Incoming> {
         match self.predecessors(block) {
@@ -143,7 +144,7 @@ impl Cfg {
 /// The dominator tree, by the Semi-NCA algorithm of Georgiadis.
 #[derive(Default)]
 pub struct Dominators {
-    /// For each reachable block, its index in `nodes`, which is that in `Cfg::found`.
+    /// For each reachable block, its index in `nodes`, which is also its index in `Cfg::found`.
     numbers: Vec<u32>,
     nodes: Vec<Node>,
     path: Vec<u32>,
@@ -196,7 +197,8 @@ impl Dominators {
                 nodes[number].dominator = nodes[nodes[number].dominator as usize].dominator;
             }
         }
-        // A node's place in its dominator's range is known before that range is.
+        // Lays out the preorder in two sweeps: first each subtree's size and its place relative to its
+        // dominator's range, and then the ranges themselves.
         let inner = || {
             cfg.order[1..]
                 .iter()

@@ -73,7 +73,8 @@ pub enum Op {
     },
     /// A sequentially consistent update of an integer of up to 64 bits. It gives the old value.
     Update(Update, Value, Value),
-    /// Likewise: stores `new` if the old value is `expected`.
+    /// A sequentially consistent update that stores `new` if the old value is `expected`. It gives the
+    /// old value.
     CompareExchange {
         address: Value,
         expected: Value,
@@ -93,12 +94,12 @@ pub enum Op {
     Allocate(Value),
     /// The address below which the next `Allocate` takes its bytes.
     StackMark,
-    /// Gives back what has been allocated below a mark. It does nothing if there is none of that.
+    /// Frees the stack that has been allocated below a `StackMark`. It does nothing if there is none.
     Release(Value),
     /// Raises `SIGTRAP`, and goes on.
     Breakpoint,
 
-    /// Something that only a recorded body holds.
+    /// An operation that only a body fresh from the builder holds, and the core form does not.
     Recorded(Recorded),
 }
 
@@ -122,7 +123,8 @@ named! {
     pub enum Unary {
         Neg,
         Not,
-        /// These three give the operand's type. Counting the zeros of 0 gives the width.
+        /// `PopCount`, `LeadingZeros` and `TrailingZeros` give the operand's type. Counting the zeros
+        /// of 0 gives the width.
         PopCount,
         LeadingZeros,
         TrailingZeros,
@@ -204,7 +206,7 @@ named! {
         UnsignedToFloat,
         FloatToSigned,
         FloatToUnsigned,
-        /// Between any two scalars of one size.
+        /// Reinterprets the bits, between any two scalars of one size.
         Bits,
     }
 }
@@ -225,7 +227,7 @@ named! {
         Volatile,
         /// An acquiring load or a releasing store of up to 64 bits. No access moves across it.
         Atomic,
-        /// The same, sequentially consistent.
+        /// An `Atomic` access that is also sequentially consistent.
         Sequential,
     }
 }
@@ -250,7 +252,7 @@ named! {
     pub enum Fence {
         /// Stops the compiler from moving accesses, and is no instruction.
         Compiler,
-        /// Stops the processor too.
+        /// Stops both the compiler and the processor from moving accesses.
         Processor,
     }
 }

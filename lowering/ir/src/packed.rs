@@ -25,7 +25,8 @@ pub enum Packed {
     InterleaveHigh,
     /// Two lanes of the first vector and then two of the second, each named by two bits.
     Quads(u8),
-    /// The first vector, with the four lanes in one half picked likewise from that half.
+    /// The first vector, with the four lanes of one half shuffled: each is picked from that half by two
+    /// bits.
     LowWords(u8),
     HighWords(u8),
 }

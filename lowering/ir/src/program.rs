@@ -65,9 +65,9 @@ pub struct Symbol {
     pub group: Option<SymbolId>,
     /// A symbol that is never kept without this one.
     pub accompanies: Option<SymbolId>,
-    /// Whether it is kept although its linkage would let it be dropped.
+    /// Whether the symbol is kept although its linkage would let it be dropped.
     pub is_used: bool,
-    /// Whether the linker must keep it too.
+    /// Whether the linker must keep the symbol too, even if nothing refers to it.
     pub is_retained: bool,
     pub thread_model: ThreadModel,
     pub section: Option<Section>,
@@ -81,7 +81,7 @@ pub struct Symbol {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Section {
     pub name: String,
-    /// Whether it is meant for zeros alone, so that it takes no room in the file.
+    /// Whether the section is meant for zeros alone, so that it takes no room in the file.
     pub is_for_zeros: bool,
 }
 
@@ -99,7 +99,7 @@ impl Section {
 #[derive(Clone, Debug)]
 pub enum SymbolName {
     Entity(Entity),
-    /// An internal symbol with a name for people to read. Others may have the same.
+    /// An internal symbol with a name for people to read. Other symbols may have the same name.
     Label(&'static str),
     /// An internal symbol that is named after an entity, with a suffix.
     Part(Entity, &'static str),
@@ -123,8 +123,9 @@ pub struct Traits {
     pub never_throws: bool,
     pub never_returns: bool,
     pub returns_twice: bool,
-    /// It is an assembly statement that could return twice. Unlike a caller of `setjmp`, its caller
-    /// is optimised and inlined as usual, and only keeps its values where a second return finds them.
+    /// The function stands for an assembly statement that could return twice. Unlike a caller of
+    /// `setjmp`, its caller is optimised and inlined as usual, and only keeps its values where a second
+    /// return finds them.
     pub may_return_twice: bool,
     pub is_cold: bool,
     pub is_unoptimised: bool,
@@ -159,7 +160,7 @@ pub struct Data {
     pub size: Bytes,
     /// The first bytes. The rest are zero.
     pub bytes: Vec<u8>,
-    /// In order of position.
+    /// The relocations, in order of position.
     pub relocations: Vec<Relocation>,
     pub mutability: Mutability,
 }
@@ -183,7 +184,7 @@ impl Data {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mutability {
     Writable,
-    /// Loads from it may be folded, unless its linkage is `Weak`.
+    /// Loads from the data may be folded, unless its linkage is `Weak`.
     ReadOnly,
     /// Read-only, but the copy that the linker keeps may refer to other symbols than ours does, so
     /// loads are never folded. This is a VTT.

@@ -20,7 +20,7 @@ pub struct Signature {
     pub stack_size: Bytes,
     /// The strictest alignment within that area.
     pub stack_align: Align,
-    /// The argument registers that the parameters take up, where `va_start` begins.
+    /// How many argument registers of each class the parameters take up. `va_start` begins after them.
     pub integer_registers: u8,
     pub sse_registers: u8,
     /// For a definition, whether more arguments may follow. For a call, whose signature lists all
@@ -43,6 +43,7 @@ pub enum Parameter {
     },
 }
 
+/// One scalar of an argument or a result, and the register or stack position in which it travels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Piece {
     pub ty: Scalar,
@@ -53,14 +54,14 @@ pub struct Piece {
 /// How the sender widens a narrow integer to 32 bits. The receiver never relies on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Extension {
-    /// It is wide already, or part of an aggregate.
+    /// The value is wide enough already, or is part of an aggregate.
     None,
     Zero,
     Sign,
 }
 
 impl Parameter {
-    /// The type of the value that stands for it.
+    /// The type of the value that stands for the parameter in a body.
     #[inline]
     pub fn ty(self) -> Scalar {
         match self {

@@ -1,7 +1,8 @@
 //! The source's variables, and where in a body each is kept.
 //!
-//! A body has bindings only under full debug information. They are no instructions and keep nothing
-//! alive, so they cannot change the code: what they refer to may go away, and they are then lost.
+//! A body has bindings only under full debug information. Bindings are not instructions and keep
+//! nothing alive, so they cannot change the code. If what a binding refers to is removed, its variable
+//! is lost to the debugger.
 
 use cxxlift_abi::{Location, SpellingId, TypeId};
 
@@ -15,11 +16,12 @@ pub struct Local {
     pub spelling: Option<SpellingId>,
     pub location: Option<Location>,
     pub role: LocalRole,
-    /// For a variable-length array, the variable that holds its length. That is named first.
+    /// For a variable-length array, the variable that holds its length, which is named before the
+    /// array.
     pub length: Option<LocalId>,
 }
 
-/// In the order in which a function declares them.
+/// What a variable is to its function. Roles sort in the order in which a function declares them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum LocalRole {
     This,
@@ -27,7 +29,7 @@ pub enum LocalRole {
     Variable,
 }
 
-/// One instance of a variable. Inlining makes more.
+/// Where one instance of a variable is kept. Each inlined copy of a function has instances of its own.
 #[derive(Clone, Debug)]
 pub struct Binding {
     pub local: LocalId,
@@ -35,14 +37,16 @@ pub struct Binding {
     pub holder: Holder,
 }
 
+/// Where a debugger finds a variable.
 #[derive(Clone, Debug)]
 pub enum Holder {
     Lost,
-    /// It is in memory at this address.
+    /// The variable is in memory at this address.
     At(Operand),
-    /// Likewise, but a write to it was removed, so only a callee is sure to find it up to date.
+    /// The variable is in memory at this address, but a write to it was removed, so it is sure to be up
+    /// to date only during a call.
     AtDuringCalls(Operand),
-    /// These parts of it never change, and the others are lost. They are in order.
+    /// These parts of the variable never change, and the others are lost. The parts are in order.
     Parts(Vec<Part>),
 }
 
@@ -105,7 +109,7 @@ impl Holder {
             .chain(parts.iter().map(|part| part.value))
     }
 
-    /// Replaces each operand. What depends on one that has no replacement is lost.
+    /// Replaces each operand. An address or a part whose operand has no replacement is lost.
     pub fn update(&mut self, mut replace: impl FnMut(Operand) -> Option<Operand>) {
         let mut is_kept =
             |operand: &mut Operand| replace(*operand).map(|new| *operand = new).is_some();
@@ -122,7 +126,8 @@ impl Holder {
         }
     }
 
-    /// The same for a new numbering of values and slots.
+    /// Applies a new numbering of values and slots. Whatever refers to one without a new number is
+    /// lost.
     pub fn renumber(
         &mut self,
         value: impl Fn(Value) -> Option<Value>,

@@ -25,7 +25,7 @@ pub fn verify(body: &Body, signatures: &PrimaryMap<SignatureId, Signature>) -> V
         defined: vec![None; body.values.len()],
     };
     verifier.tables()?;
-    // Definitions dominate their uses, so in this order each is met first.
+    // Definitions dominate their uses, so in reverse postorder each is met before its uses.
     let check = |&block| verifier.block(block).map_err(|e| format!("{block:?}: {e}"));
     cfg.order().iter().try_for_each(check)
 }
@@ -302,7 +302,8 @@ impl<'a> Verifier<'a> {
             require(agree, "its arguments differ from the block's parameters")?;
         }
         if let Some(call) = invoked {
-            // Past the edge itself, the results are defined only if nothing else enters there.
+            // Beyond the normal edge, the call's results are defined only if no other edge enters its
+            // target.
             let to = edges[0].to;
             let entries = self.cfg.predecessors(to).iter();
             let mut entries = entries.filter(|edge| !self.dominators.dominates(to, edge.from));

@@ -7,7 +7,7 @@ use std::num::NonZeroUsize;
 use std::sync::Mutex;
 use std::thread;
 
-/// Below this many jobs, starting a thread costs more than it saves.
+/// A thread is started only for this many jobs. With fewer, starting it costs more than it saves.
 const JOBS_PER_THREAD: usize = 16;
 
 #[derive(Clone, Copy, Debug)]

@@ -1,7 +1,8 @@
 //! An interpreter, for comparing what a program does before and after it is transformed.
 //!
-//! It knows control flow, exceptions, calls, stack slots, integer arithmetic, and conversions between
-//! any scalars. It stops with [`Stop::Unsupported`] at anything else, such as a vector or a variable.
+//! The interpreter knows control flow, exceptions, calls, stack slots, integer arithmetic, and
+//! conversions between any scalars. It stops with [`Stop::Unsupported`] at anything else, such as a
+//! vector or a global variable.
 
 mod arithmetic;
 
@@ -13,7 +14,7 @@ use crate::{
     Throws, Value,
 };
 
-/// Where the address of a symbol lies.
+/// The address of symbol 0. Each other symbol's address is this plus its id.
 const SYMBOLS: u128 = 1 << 40;
 
 /// Why a function did not return.
@@ -24,7 +25,8 @@ pub enum Stop {
     Terminates,
     /// The IR leaves the outcome open, as it does for a division by zero.
     Unspecified,
-    /// What no right program does: it traps, leaves its memory, or throws where it said it would not.
+    /// The program did what no correct one does: it trapped, accessed bytes outside its memory, or
+    /// threw where it said it would not.
     Faults,
     Unsupported,
 }
@@ -49,7 +51,7 @@ struct Frame<'a> {
     body: &'a Body,
     values: HashMap<Value, u128>,
     slots: Vec<usize>,
-    /// The exception that was caught last, which stands for its type, and its selector.
+    /// The exception that was caught last, represented by the symbol id of its type, and its selector.
     caught: [u128; 2],
 }
 

@@ -12,7 +12,8 @@ use crate::{PrimaryMap, Program, Symbol, SymbolId, SymbolName};
 pub struct Names(PrimaryMap<SymbolId, String>);
 
 impl Names {
-    /// A symbol that has no name, or whose entity `mangle` cannot name, is called by its id.
+    /// Names every symbol. One that has no name, or whose entity `mangle` cannot name, is called by its
+    /// id.
     pub fn new(program: &Program, mangle: impl Fn(&Entity) -> Option<String>) -> Self {
         let mut taken = HashSet::new();
         let name = |(id, symbol): (SymbolId, &Symbol)| {
@@ -41,7 +42,7 @@ impl Names {
     }
 }
 
-/// Each property of a symbol that is either there or not, with its word.
+/// The flags of a symbol, each with the word that stands for it in text.
 pub(super) fn marks(symbol: &mut Symbol) -> [(&'static str, &mut bool); 11] {
     let traits = &mut symbol.traits;
     [

@@ -97,7 +97,7 @@ impl Parser {
         *entry.or_insert_with_key(|new| self.program.signatures.push(new.clone()))
     }
 
-    /// Takes from `rest` the lines that belong to the definition.
+    /// Reads a symbol's properties and definition, and takes from `rest` the lines that belong to it.
     fn symbol(&mut self, head: &mut Scanner, rest: &mut &[Scanner]) -> Parsed<()> {
         let (keyword, _linkage) = (head.word(), head.word());
         let id = self.reference(head)?;

@@ -11,7 +11,8 @@ use crate::{
     Signature, SignatureId, Site, Slot, SlotId, Throws, Unary, Update, Value,
 };
 
-/// `head` is at the function's signature.
+/// Reads a function's body from `lines`. `head` is the function's first line, read as far as its
+/// signature.
 pub(super) fn parse_body(
     parser: &mut Parser,
     head: &mut Scanner,
@@ -44,7 +45,7 @@ pub(super) fn parse_body(
     Ok(reader.body)
 }
 
-/// What fills the place of a number that the text does not define.
+/// The placeholder for a value number that the text does not define.
 const GAP: Inst = Inst {
     op: Op::Parameter,
     ty: None,
@@ -59,7 +60,7 @@ struct Reader<'a> {
     current: Option<BlockId>,
 }
 
-/// Values with their types, as in `v1: I32, v2: I8`, up to and with `end`.
+/// Reads values with their types, as in `v1: I32, v2: I8`, up to and including `end`.
 fn definitions(line: &mut Scanner, end: &str) -> Parsed<Vec<(Value, Scalar)>> {
     line.list(end, |line| {
         let value = line.id("v").map_or_else(|| line.expected("a value"), Ok)?;

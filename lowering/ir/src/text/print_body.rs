@@ -32,7 +32,7 @@ pub(crate) fn describe_exit(body: &Body, block: BlockId) -> String {
 pub(super) struct Printer<'a> {
     pub body: &'a Body,
     pub name: &'a dyn Fn(SymbolId) -> String,
-    /// Without it, signatures and the types in filters are not shown.
+    /// Without the program, signatures and the types in filters are not shown.
     pub program: Option<&'a Program>,
 }
 

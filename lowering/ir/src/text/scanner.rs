@@ -8,7 +8,7 @@ use crate::{Lane, Scalar};
 /// Why a text is not a program.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SyntaxError {
-    /// Counted from 1.
+    /// The number of the line, counted from 1.
     pub line: usize,
     pub message: String,
 }
@@ -23,7 +23,8 @@ impl std::error::Error for SyntaxError {}
 
 pub(super) type Parsed<T> = Result<T, SyntaxError>;
 
-/// The largest number of a value, a block, a slot or a scope. Tables are as long as their numbers say.
+/// The largest number that a value, block, slot or scope may have, since a table grows to hold its
+/// largest.
 const LARGEST_ID: u32 = 1 << 24;
 
 pub(super) fn is_in_word(letter: char) -> bool {
@@ -177,7 +178,8 @@ impl<'a> Scanner<'a> {
         ty.map_or_else(|| self.expected("a type"), Ok)
     }
 
-    /// Items with commas between them, up to and with `end`.
+    /// Reads items with commas between them, up to and including `end`. An empty `end` means the end of
+    /// the line.
     pub fn list<T>(
         &mut self,
         end: &str,
@@ -239,7 +241,7 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// A power of two.
+    /// Reads an alignment, which must be a power of two.
     pub fn align(&mut self) -> Parsed<cxxlift_abi::Align> {
         self.known("an alignment", |word| {
             cxxlift_abi::Align::new(word.parse().ok()?)

@@ -62,7 +62,7 @@ pub(super) fn plain(parameters: &[Scalar], results: &[Scalar]) -> Option<Signatu
     })
 }
 
-/// Starts with a space, unless it is empty.
+/// The text of a signature, with a space before it. It is empty for a plain signature.
 pub(super) fn print(signature: &Signature) -> String {
     let parameters: Vec<Scalar> = signature.parameters.iter().map(|it| it.ty()).collect();
     let results: Vec<Scalar> = signature.results.iter().map(|it| it.ty).collect();
