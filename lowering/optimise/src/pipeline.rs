@@ -252,7 +252,8 @@ impl Session<'_> {
         }
     }
 
-    /// Runs a pass and its follow-up. Tells whether the body changed.
+    /// Runs a pass and its follow-up. Tells whether the pass reported a change, which a pass without a
+    /// follow-up never does.
     fn run(&mut self, pass: Pass) -> bool {
         self.try_run(pass) == Some(true)
     }

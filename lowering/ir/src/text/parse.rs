@@ -25,7 +25,7 @@ const SYMBOLS: [&str; 7] = [
 ];
 const DIRECTIVES: [&str; 4] = ["at", "top_level", "assembly_name", "library"];
 
-/// Reads what [`print`](super::print()) writes, and verifies each function.
+/// Reads what [`print`](super::print()) writes of a program in core form, and verifies each function.
 pub fn parse(text: &str) -> Result<Program, SyntaxError> {
     let lines: Vec<Scanner> = Scanner::lines(text).collect();
     let mut parser = Parser::default();

@@ -55,7 +55,7 @@ pub(crate) struct Choice {
 pub(crate) enum Candidates {
     /// Only the calls of `always_inline` functions.
     Forced,
-    /// Any call, in a body into which nothing has been inlined yet.
+    /// Any call, in the first round of inlining.
     #[default]
     Recorded,
     /// Any call, in a body that may hold calls which earlier inlining brought in.

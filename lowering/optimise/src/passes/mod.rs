@@ -45,6 +45,7 @@ pub(crate) struct Row {
 pub(crate) enum FollowUp {
     /// `simplify` runs, which also rewrites the uses of replaced values, and then `dce`.
     Tidy,
+    /// Only `dce` runs.
     DeadCode,
     /// The analyses are dropped, and the body stays as it is.
     Reanalyse,
