@@ -41,6 +41,7 @@ macro_rules! named {
 
 mod body;
 pub mod cfg;
+mod cold;
 mod goals;
 pub mod interpret;
 mod op;
@@ -53,6 +54,7 @@ pub mod verify;
 mod workers;
 
 pub use body::*;
+pub use cold::Cold;
 pub use cranelift_entity::{EntityRef, PrimaryMap};
 pub use cxxlift_itanium::{Home, Lane, Scalar};
 pub use goals::{Level, Placement};

@@ -37,6 +37,11 @@ fn an_error_names_its_line() {
             "expected an instruction",
         ),
         ("b0():\nBreakpoint é\nReturn", 3, "the end of the line"),
+        (
+            "b0():\nTrap\ndata Weak @d: 16 bytes, Writable\n8: Absolute @f\n0: Absolute @f",
+            4,
+            "not in order",
+        ),
         ("b0():\nBreakpoint", 1, "has no exit"),
     ] {
         let error = parse(&format!("function External @f\n{lines}")).unwrap_err();

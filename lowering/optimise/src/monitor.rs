@@ -108,7 +108,9 @@ impl<'a> Monitor<'a> {
 
     pub fn report(self) -> Report {
         let runs = self.runs.load(Ordering::Relaxed);
-        if self.controls.limit.is_some_and(|limit| runs < limit) {
+        if self.controls.limit == Some(0) {
+            self.write("; no run is allowed\n");
+        } else if self.controls.limit.is_some_and(|limit| runs < limit) {
             self.write(&format!(
                 "; the limit is not reached: there are {runs} runs in all\n"
             ));

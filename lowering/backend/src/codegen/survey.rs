@@ -4,8 +4,8 @@
 use cxxlift_abi::{Align, Bytes};
 use cxxlift_ir::cfg::{Cfg, Incoming};
 use cxxlift_ir::{
-    BlockId, Body, Call, Definition, EntityRef, Exit, Home, Op, Piece, Program, Scalar, Signature,
-    SlotId, SymbolId, Throws, Traits, Value,
+    BlockId, Body, Call, Cold, Definition, EntityRef, Exit, Home, Op, Piece, Program, Scalar,
+    Signature, SlotId, SymbolId, Throws, Traits, Value,
 };
 
 /// Cranelift's register allocator takes quadratic time in the number of values that stay live into
@@ -14,15 +14,6 @@ const VALUES_INTO_COLD_CODE: usize = 256;
 /// The register allocator is also quadratic in the number of edges that pass a value to one block. A
 /// block with more edges than this is a wide join, whose arguments are passed in memory.
 const EDGES_INTO_BLOCK: usize = 2048;
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct BlockFacts {
-    /// Whether the block can be reached without unwinding and without taking an unlikely branch.
-    pub is_hot: bool,
-    /// Whether a branch to the block is seldom taken: the block is marked cold, calls a function that
-    /// is cold or never returns, or leads only to unlikely blocks.
-    is_unlikely: bool,
-}
 
 /// How often a call in the body may return, which decides whether Cranelift can keep values for us.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -50,7 +41,7 @@ pub(super) enum Stack {
 #[derive(Default)]
 pub(super) struct Survey {
     pub cfg: Cfg,
-    pub blocks: Vec<BlockFacts>,
+    cold: Cold,
     /// The slots that are referred to.
     pub slots: Vec<SlotId>,
     /// The values that are stored where they are defined, and loaded where they are used.
@@ -70,8 +61,6 @@ pub(super) struct Survey {
 impl Survey {
     pub fn compute(&mut self, body: &Body, traits: Traits, program: &Program) {
         self.cfg.compute(body);
-        self.blocks.clear();
-        self.blocks.resize(body.blocks.len(), BlockFacts::default());
         self.slots.clear();
         self.demoted.clear();
         self.wide_joins.clear();
@@ -90,16 +79,18 @@ impl Survey {
         }
         self.slots.sort_unstable();
         self.slots.dedup();
-        self.spread_heat(body);
+        self.cold.compute(body, &self.cfg, |call| {
+            let traits = callee_traits(call, body, program);
+            traits.is_cold || traits.never_returns
+        });
         if self.returns == Returns::Twice || self.instructions > VALUES_INTO_COLD_CODE {
             self.choose_demoted(body, program);
         }
     }
 
-    /// Gathers the facts about one block. The blocks that it leads forward to must have been scanned.
+    /// Gathers the facts about one block.
     fn scan(&mut self, id: BlockId, body: &Body, program: &Program) {
         let block = &body.blocks[id];
-        let mut is_unlikely = block.is_cold;
         let mut note_slot = |value| {
             if let Op::Slot(slot, _) = body.op(value)
                 && self.slots.last() != Some(&slot)
@@ -112,8 +103,6 @@ impl Survey {
             match body.op(inst) {
                 Op::Call(call) => {
                     let call = &body.calls[call];
-                    let traits = callee_traits(call, body, program);
-                    is_unlikely |= traits.is_cold || traits.never_returns;
                     if returns_twice(call, body, program) {
                         self.returns = Returns::Twice;
                     }
@@ -137,15 +126,6 @@ impl Survey {
         if self.is_wide_join(id, body) {
             self.wide_joins.push(id);
         }
-
-        // A block with no normal edge counts as doomed. The target of a back edge has not been scanned
-        // yet, and so counts as likely.
-        let normal = body.blocks[id].normal_edges();
-        let is_doomed = normal
-            .iter()
-            .all(|edge| self.blocks[edge.to.index()].is_unlikely);
-        is_unlikely |= is_doomed && !matches!(block.exit, Exit::Return(_));
-        self.blocks[id.index()].is_unlikely = is_unlikely;
     }
 
     /// Whether a block has so many edges into it that its arguments are to be passed in memory. An
@@ -164,21 +144,9 @@ impl Survey {
         incoming.len() > EDGES_INTO_BLOCK && incoming.iter().all(can_store)
     }
 
-    fn spread_heat(&mut self, body: &Body) {
-        self.blocks[0].is_hot = true;
-        for &block in self.cfg.order() {
-            if !self.blocks[block.index()].is_hot {
-                continue;
-            }
-            let edges = body.blocks[block].normal_edges();
-            let has_choice = edges
-                .iter()
-                .any(|edge| !self.blocks[edge.to.index()].is_unlikely);
-            for edge in edges {
-                let target = &mut self.blocks[edge.to.index()];
-                target.is_hot |= !(has_choice && target.is_unlikely);
-            }
-        }
+    /// Whether a block can be reached without unwinding and without taking an unlikely branch.
+    pub fn is_hot(&self, block: BlockId) -> bool {
+        !self.cold.is_cold(block)
     }
 
     /// Demotes the values that are used outside the stretch of code that defines them.
@@ -205,7 +173,7 @@ impl Survey {
             let block = &body.blocks[id];
             stretch = match self.returns {
                 Returns::Twice => stretch + 1,
-                Returns::Once => u32::from(self.blocks[id.index()].is_hot),
+                Returns::Once => u32::from(!self.cold.is_cold(id)),
             };
             for &parameter in &block.parameters {
                 stretches[parameter.index()] = stretch;

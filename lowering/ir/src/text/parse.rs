@@ -188,6 +188,9 @@ impl Parser {
             }
             line.finish()?;
         }
+        if !relocations.is_sorted_by_key(|it| it.position) {
+            return head.error("the relocations are not in order of position");
+        }
         if bytes.len() as u64 > size.get() {
             return head.error("there are more bytes than the size says");
         }

@@ -8,9 +8,8 @@ use std::cell::OnceCell;
 
 use cxxlift_abi::{Bytes, Inlining, Linkage};
 use cxxlift_ir::cfg::Cfg;
-use cxxlift_ir::{BlockId, Call, EntityRef, Exit, Level, Op, Parameter, SymbolId, Value};
+use cxxlift_ir::{BlockId, Call, Cold, EntityRef, Exit, Level, Op, Parameter, SymbolId, Value};
 
-use crate::analysis::cold::Cold;
 use crate::analysis::loops::Loops;
 use crate::analysis::program_info::Users;
 use crate::analysis::size::{CALLER_SIZE, block_size, inst_size};

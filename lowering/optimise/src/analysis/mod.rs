@@ -7,7 +7,6 @@
 
 pub(crate) mod alias;
 pub(crate) mod call_graph;
-pub(crate) mod cold;
 pub(crate) mod conditions;
 pub(crate) mod inline_cost;
 pub(crate) mod library;
@@ -19,10 +18,9 @@ pub(crate) mod size;
 pub(crate) mod slot_pieces;
 pub(crate) mod summary;
 
-use cxxlift_ir::Body;
 use cxxlift_ir::cfg::{Cfg, Dominators};
+use cxxlift_ir::{Body, Call, Cold};
 
-use self::cold::Cold;
 use self::liveness::LiveOut;
 use self::loops::{Loops, has_cycle};
 use crate::editor::Editor;
@@ -97,7 +95,8 @@ impl Analyses {
 
     /// The cold blocks. They depend on instructions too, so they are found anew each time.
     pub fn cold(&mut self, editor: &Editor) -> (&Cfg, &Cold) {
-        self.cold.compute(editor, &self.cfg);
+        let is_cold_call = |call: &Call| editor.info.traits(editor.body, call).is_cold;
+        self.cold.compute(editor.body, &self.cfg, is_cold_call);
         (&self.cfg, &self.cold)
     }
 

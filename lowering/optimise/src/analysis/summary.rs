@@ -2,10 +2,9 @@
 
 use cxxlift_abi::{Bytes, Inlining, Linkage};
 use cxxlift_ir::cfg::Cfg;
-use cxxlift_ir::{Clause, Exit, Op, Throws};
+use cxxlift_ir::{Clause, Cold, Exit, Op, Throws};
 
 use crate::analysis::alias::{Base, Effect};
-use crate::analysis::cold::Cold;
 use crate::analysis::size::block_size;
 use crate::editor::Editor;
 

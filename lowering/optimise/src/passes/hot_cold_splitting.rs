@@ -1,4 +1,4 @@
-//! Hot/cold splitting: marks the blocks that `analysis::cold` finds, which the back end then places
+//! Hot/cold splitting: marks the blocks that `cxxlift_ir::Cold` finds, which the back end then places
 //! after the rest of the function.
 //!
 //! ```text

@@ -47,9 +47,9 @@ impl Translator<'_, '_> {
     /// Translates a block, and the blocks that continue it within the same Cranelift block.
     fn chain(&mut self, mut id: BlockId) {
         loop {
-            self.here = self.survey.blocks[id.index()];
+            self.is_hot = self.survey.is_hot(id);
             let Some(edge) = self.block(id) else { return };
-            let is_as_hot = self.survey.blocks[edge.to.index()].is_hot == self.here.is_hot;
+            let is_as_hot = self.survey.is_hot(edge.to) == self.is_hot;
             if !is_as_hot || self.survey.cfg.predecessors(edge.to).len() > 1 {
                 return self.jump(edge);
             }
@@ -67,7 +67,7 @@ impl Translator<'_, '_> {
     /// is.
     pub(super) fn add_block(&mut self) -> clif::Block {
         let block = self.builder.create_block();
-        if !self.here.is_hot {
+        if !self.is_hot {
             self.builder.set_cold_block(block);
         }
         block
@@ -94,7 +94,7 @@ impl Translator<'_, '_> {
         for &parameter in &parameters[..arguments.len()] {
             (self.builder).append_block_param(block, clif_type(self.body.ty(parameter)));
         }
-        if !self.survey.blocks[edge.to.index()].is_hot {
+        if !self.survey.is_hot(edge.to) {
             self.builder.set_cold_block(block);
         }
         self.state.blocks[edge.to.index()] = Start::Block(block);

@@ -35,7 +35,7 @@ use rustc_hash::FxHashMap;
 
 use super::Handlers;
 use super::frame::Frame;
-use super::survey::{BlockFacts, Returns, Survey};
+use super::survey::{Returns, Survey};
 use super::trace::Mark;
 use crate::Options;
 use crate::code::{Fixup, Target};
@@ -82,8 +82,8 @@ struct Translator<'a, 'f> {
     frame: &'a Frame,
     builder: &'a mut FunctionBuilder<'f>,
     state: &'a mut Translation,
-    /// The facts about the block that is being translated.
-    here: BlockFacts,
+    /// Whether the block that is being translated is hot.
+    is_hot: bool,
     /// The function that the body is spliced into, unless it is a function of its own.
     host: Option<Host<'a>>,
 }
@@ -140,7 +140,7 @@ impl<'a, 'f> Translator<'a, 'f> {
             frame: source.frame,
             builder,
             state,
-            here: source.survey.blocks[0],
+            is_hot: true,
             host: None,
         };
         // The frame must exist even if nothing here refers to it, because a callee may write to an
@@ -160,7 +160,7 @@ impl<'a, 'f> Translator<'a, 'f> {
     }
 
     fn locate(&mut self, site: Site) {
-        let (marks, is_hot) = (&mut self.state.marks, self.here.is_hot);
+        let (marks, is_hot) = (&mut self.state.marks, self.is_hot);
         if self.options.keeps_locations() && marks.last() != Some(&Mark { site, is_hot }) {
             self.builder.set_srcloc(SourceLoc::new(marks.len() as u32));
             marks.push(Mark { site, is_hot });
@@ -201,7 +201,7 @@ impl<'a, 'f> Translator<'a, 'f> {
     fn value(&mut self, value: Value) -> clif::Value {
         let ty = || clif_type(self.body.ty(value));
         if let Some(translated) = self.state.values[value.index()].expand() {
-            let reloads = self.survey.returns == Returns::Twice || !self.here.is_hot;
+            let reloads = self.survey.returns == Returns::Twice || !self.is_hot;
             return match self.frame.demoted(value) {
                 Some(position) if reloads => self.load(ty(), Place::Frame(position)),
                 _ => translated,

@@ -4,31 +4,31 @@
 //! only cold if reaching it takes unwinding, or choosing it over a block that is not unlikely. So a
 //! `main` that ends in `exit` stays hot.
 
-use cxxlift_ir::cfg::Cfg;
-use cxxlift_ir::{BlockId, EntityRef, Exit};
-
-use crate::editor::Editor;
-use crate::reset;
+use crate::cfg::Cfg;
+use crate::{BlockId, Body, Call, EntityRef, Exit, Op};
 
 #[derive(Default)]
-pub(crate) struct Cold {
+pub struct Cold {
     is_unlikely: Vec<bool>,
     is_hot: Vec<bool>,
 }
 
 impl Cold {
-    pub fn compute(&mut self, editor: &Editor, cfg: &Cfg) {
-        let body = &*editor.body;
-        reset(&mut self.is_unlikely, body.blocks.len(), false);
-        reset(&mut self.is_hot, body.blocks.len(), false);
+    /// `is_cold_call` says what the caller knows of the functions that the body calls.
+    pub fn compute(&mut self, body: &Body, cfg: &Cfg, is_cold_call: impl Fn(&Call) -> bool) {
+        for marks in [&mut self.is_unlikely, &mut self.is_hot] {
+            marks.clear();
+            marks.resize(body.blocks.len(), false);
+        }
+        let calls_cold =
+            |&value| matches!(body.op(value), Op::Call(call) if is_cold_call(&body.calls[call]));
         for &id in cfg.order()[1..].iter().rev() {
             let block = &body.blocks[id];
-            let mut calls = block.insts.iter().filter_map(|&value| editor.call(value));
             let mut edges = block.normal_edges().iter();
             self.is_unlikely[id.index()] = block.is_cold
                 || !matches!(block.exit, Exit::Return(_))
                     && edges.all(|edge| self.is_unlikely[edge.to.index()])
-                || calls.any(|call| editor.info.traits(body, call).is_cold);
+                || block.insts.iter().any(calls_cold);
         }
         self.is_hot[0] = true;
         for &id in cfg.order() {
@@ -42,6 +42,7 @@ impl Cold {
         }
     }
 
+    #[inline]
     pub fn is_cold(&self, block: BlockId) -> bool {
         !self.is_hot[block.index()]
     }
