@@ -57,7 +57,7 @@ pub(super) fn plain(parameters: &[Scalar], results: &[Scalar]) -> Option<Signatu
         results: place(results, RESULTS.len(), 2)?.0,
         integer_registers,
         sse_registers,
-        stack_align: Align::EIGHT,
+        stack_align: Align::SIXTEEN,
         ..Signature::default()
     })
 }
@@ -86,7 +86,7 @@ pub(super) fn print(signature: &Signature) -> String {
         signature.integer_registers,
         signature.sse_registers,
     );
-    if (signature.stack_size, signature.stack_align) != (Bytes::ZERO, Align::EIGHT) {
+    if (signature.stack_size, signature.stack_align) != (Bytes::ZERO, Align::SIXTEEN) {
         text += &format!(
             " stack({}, {})",
             signature.stack_size,
@@ -137,7 +137,7 @@ pub(super) fn parse(line: &mut Scanner) -> Parsed<Option<Signature>> {
     };
     let (stack_size, stack_align) = match line.eat("stack(") {
         true => size_and_align(line)?,
-        false => (Bytes::ZERO, Align::EIGHT),
+        false => (Bytes::ZERO, Align::SIXTEEN),
     };
     Ok(Some(Signature {
         parameters,

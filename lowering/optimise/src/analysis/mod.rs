@@ -2,8 +2,8 @@
 //!
 //! [`Analyses`] holds the analyses of a function that several passes use. It is the only place that
 //! computes them, and [`Analyses::invalidate`] is the only way in which they are dropped. The
-//! algorithms for the control-flow graph and for dominators are in `cxxlift_ir::cfg`, because the
-//! verifier needs them too.
+//! algorithms for the control-flow graph, for dominators and for cold blocks are in `cxxlift_ir`,
+//! because the verifier or the back end needs them too.
 
 pub(crate) mod alias;
 pub(crate) mod call_graph;
