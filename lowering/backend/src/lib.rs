@@ -1,6 +1,6 @@
 //! The back end, which turns the core IR into a relocatable x86-64 ELF object.
 //!
-//! [`compile`] has Cranelift make each function's machine code, and [`write`] puts that into an object
+//! [`compile`] has Cranelift make each function's machine code, and [`write()`] puts that into an object
 //! with its data, unwind tables and debug information. [`fragment`] instead translates a small body
 //! into someone else's Cranelift function.
 //!

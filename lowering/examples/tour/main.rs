@@ -9,7 +9,6 @@ mod support;
 
 use std::error::Error;
 
-use birds::Birds;
 use cxxlift_lowering::model::{
     ClassDefinition, ClassId, Constant, Field, Function, FunctionId, FunctionType, Linkage, Member,
     Name, Result, Scope, Target, Type, TypeId, VTableFormat, Variable,
@@ -17,6 +16,8 @@ use cxxlift_lowering::model::{
 use cxxlift_lowering::{
     Builder, Callee, Cookie, DeleteKind, Level, Module, Options, Output, Place, Value, When,
 };
+
+use birds::Birds;
 use support::print;
 
 /// How far a part is from the start of the whole.
