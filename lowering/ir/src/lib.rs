@@ -64,3 +64,19 @@ pub use program::*;
 pub use signature::*;
 pub use variables::*;
 pub use workers::Workers;
+
+/// Every type of a value that is not a vector.
+pub const SCALARS: [Scalar; 10] = {
+    use Scalar::{F16, F32, F64, F80, F128, I8, I16, I32, I64, I128};
+    [I8, I16, I32, I64, I128, F16, F32, F64, F80, F128]
+};
+
+/// Every type of a vector's lanes.
+pub const LANES: [Lane; 6] = [
+    Lane::I8,
+    Lane::I16,
+    Lane::I32,
+    Lane::I64,
+    Lane::F32,
+    Lane::F64,
+];

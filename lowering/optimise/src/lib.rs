@@ -34,6 +34,7 @@ use cxxlift_ir::{Definition, Level, Placement, Program, SymbolId, Workers};
 
 use crate::analysis::call_graph::CallGraph;
 use crate::analysis::program_info::ProgramInfo;
+use crate::analysis::summary::Summary;
 use crate::monitor::Monitor;
 pub use crate::monitor::{Controls, Report};
 pub use crate::passes::Pass;
@@ -68,11 +69,7 @@ pub fn run(
     let mut graph = CallGraph::new(program);
     let waves = schedule::waves(program, &graph, options.level);
     let mut info = ProgramInfo::new(program, model, options, &graph);
-    for wave in &waves {
-        for (function, summary) in each(&mut info, &monitor, workers, wave, |it| it.simplify())? {
-            info.learn(function, summary);
-        }
-    }
+    summarise(&mut info, &monitor, workers, &waves, |it| it.simplify())?;
     if !waves.is_empty() {
         graph = CallGraph::new(info.program);
     }
@@ -97,10 +94,21 @@ pub fn run_passes(
     let graph = CallGraph::new(program);
     let waves = schedule::waves(program, &graph, options.level);
     let mut info = ProgramInfo::new(program, model, options, &graph);
-    for wave in &waves {
-        for (function, summary) in each(&mut info, &monitor, Workers::ONE, wave, |it| {
-            it.run_only(passes)
-        })? {
+    summarise(&mut info, &monitor, Workers::ONE, &waves, |it| {
+        it.run_only(passes)
+    })
+}
+
+/// Transforms one wave after another, so that each sees the summaries of those before it.
+fn summarise(
+    info: &mut ProgramInfo,
+    monitor: &Monitor,
+    workers: Workers,
+    waves: &[Vec<SymbolId>],
+    transform: impl Fn(Session) -> Summary + Sync,
+) -> Result<()> {
+    for wave in waves {
+        for (function, summary) in each(info, monitor, workers, wave, &transform)? {
             info.learn(function, summary);
         }
     }

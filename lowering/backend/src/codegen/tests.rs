@@ -10,9 +10,9 @@ use cxxlift_abi::{Align, Bytes, Model};
 use cxxlift_ir::text::{Names, parse, print};
 use cxxlift_ir::verify::verify;
 use cxxlift_ir::{
-    Access, Binary, BlockId, Body, Compare, Convert, Definition, Exit, Half, Inst, Lane, Level, Op,
-    Overflow, Packed, Program, Scalar, ScopeId, Signature, SignatureId, Site, Slot, Symbol,
-    SymbolId, SymbolKind, SymbolName, Unary, Update, Value, Workers,
+    Access, Binary, BlockId, Body, Compare, Convert, Definition, Exit, Half, Inst, LANES, Lane,
+    Level, Op, Overflow, Packed, Program, SCALARS, Scalar, ScopeId, Signature, SignatureId, Site,
+    Slot, Symbol, SymbolId, SymbolKind, SymbolName, Unary, Update, Value, Workers,
 };
 
 use super::{Compiled, compile};
@@ -22,18 +22,7 @@ const OBJECT: SymbolId = SymbolId(0);
 const ENTRY: BlockId = BlockId::ENTRY;
 
 fn scalars() -> Vec<Scalar> {
-    use Scalar::{F16, F32, F64, F80, F128, I8, I16, I32, I64, I128};
-    let lanes = [
-        Lane::I8,
-        Lane::I16,
-        Lane::I32,
-        Lane::I64,
-        Lane::F32,
-        Lane::F64,
-    ];
-    let mut scalars = vec![I8, I16, I32, I64, I128, F16, F32, F64, F80, F128];
-    scalars.extend(lanes.map(Scalar::Vector));
-    scalars
+    [&SCALARS[..], &LANES.map(Scalar::Vector)].concat()
 }
 
 #[rustfmt::skip]

@@ -73,9 +73,7 @@ impl Parser {
             Weak,
             AvailableExternally,
         ];
-        let Some(linkage) = line.one_of(&linkages) else {
-            return line.expected("a linkage");
-        };
+        let linkage = line.choice("a linkage", &linkages)?;
         let name = line.name()?;
         let symbol = Symbol::new(SymbolName::Parsed(name.as_str().into()), kind);
         let id = self.program.symbols.push(Symbol { linkage, ..symbol });
@@ -139,9 +137,10 @@ impl Parser {
             {
                 symbol.visibility = visibility;
             } else if line.eat("inline") {
-                let inlining = line.one_of(&[Inlining::Hint, Inlining::Always, Inlining::Never]);
-                symbol.traits.inlining =
-                    inlining.map_or_else(|| line.expected("Hint, Always or Never"), Ok)?;
+                symbol.traits.inlining = line.choice(
+                    "Hint, Always or Never",
+                    &[Inlining::Hint, Inlining::Always, Inlining::Never],
+                )?;
             } else if line.eat("static_model") {
                 symbol.thread_model = ThreadModel::Static;
             } else if line.eat("align") {
@@ -165,9 +164,7 @@ impl Parser {
         head.expect(":")?;
         let size = head.size()?;
         head.expect("bytes").and_then(|()| head.expect(","))?;
-        let Some(mutability) = head.one_of(&[Writable, ReadOnly, Opaque, String]) else {
-            return head.expected("a mutability");
-        };
+        let mutability = head.choice("a mutability", &[Writable, ReadOnly, Opaque, String])?;
         let (mut bytes, mut relocations) = (Vec::new(), Vec::new());
         for line in &mut lines.to_vec() {
             if line.starts_with('"') {
@@ -175,9 +172,10 @@ impl Parser {
             } else {
                 let position = line.size()?;
                 line.expect(":")?;
-                let Some(kind) = line.one_of(&[Absolute, RelativeFunction, RelativeCell]) else {
-                    return line.expected("a kind of relocation");
-                };
+                let kind = line.choice(
+                    "a kind of relocation",
+                    &[Absolute, RelativeFunction, RelativeCell],
+                )?;
                 let (target, addend) = (self.reference(line)?, Offset::new(line.offset()?));
                 relocations.push(Relocation {
                     position,
@@ -204,9 +202,7 @@ impl Parser {
 
     fn directive(&mut self, line: &mut Scanner) -> Parsed<()> {
         if line.eat("at") {
-            let Some(moment) = line.one_of(&[Moment::Start, Moment::Exit]) else {
-                return line.expected("Start or Exit");
-            };
+            let moment = line.choice("Start or Exit", &[Moment::Start, Moment::Exit])?;
             let function = self.reference(line)?;
             let priority = line.eat("priority").then(|| line.number()).transpose()?;
             self.program.hooks.push(Hook {

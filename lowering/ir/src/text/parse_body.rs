@@ -520,22 +520,24 @@ fn packed(line: &mut Scanner) -> Parsed<Packed> {
     if let Some(op) = with_lanes {
         return bracketed(line, Scanner::number).map(op);
     }
-    let op = line.one_of(&[
-        Min,
-        Max,
-        UMin,
-        UMax,
-        SAddSaturating,
-        UAddSaturating,
-        SSubSaturating,
-        USubSaturating,
-        UAverage,
-        SNarrow,
-        UNarrow,
-        MultiplyPairs,
-        SignMask,
-        InterleaveLow,
-        InterleaveHigh,
-    ]);
-    op.map_or_else(|| line.expected("an instruction or an exit"), Ok)
+    line.choice(
+        "an instruction or an exit",
+        &[
+            Min,
+            Max,
+            UMin,
+            UMax,
+            SAddSaturating,
+            UAddSaturating,
+            SSubSaturating,
+            USubSaturating,
+            UAverage,
+            SNarrow,
+            UNarrow,
+            MultiplyPairs,
+            SignMask,
+            InterleaveLow,
+            InterleaveHigh,
+        ],
+    )
 }

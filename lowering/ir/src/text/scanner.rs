@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::{Lane, Scalar};
+use crate::{LANES, SCALARS, Scalar};
 
 /// Why a text is not a program.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -159,23 +159,16 @@ impl<'a> Scanner<'a> {
     }
 
     pub fn scalar(&mut self) -> Parsed<Scalar> {
-        use Scalar::{F16, F32, F64, F80, F128, I8, I16, I32, I64, I128};
         if self.eat("Vector(") {
-            let lanes = [
-                Lane::I8,
-                Lane::I16,
-                Lane::I32,
-                Lane::I64,
-                Lane::F32,
-                Lane::F64,
-            ];
-            let lane = self
-                .one_of(&lanes)
-                .map_or_else(|| self.expected("a lane"), Ok)?;
+            let lane = self.choice("a lane", &LANES)?;
             return self.expect(")").map(|()| Scalar::Vector(lane));
         }
-        let ty = self.one_of(&[I64, I32, I8, I16, I128, F16, F32, F64, F80, F128]);
-        ty.map_or_else(|| self.expected("a type"), Ok)
+        self.choice("a type", &SCALARS)
+    }
+
+    /// Takes the next word, which must be one of the choices. The error calls them `what`.
+    pub fn choice<T: fmt::Debug + Copy>(&mut self, what: &str, choices: &[T]) -> Parsed<T> {
+        self.one_of(choices).map_or_else(|| self.expected(what), Ok)
     }
 
     /// Reads items with commas between them, up to and including `end`. An empty `end` means the end of

@@ -11,7 +11,7 @@ use cxxlift_ir::text::{Names, parse, print};
 use cxxlift_ir::verify::verify;
 use cxxlift_ir::{
     Binary, Body, Convert, Definition, EntityRef, Exit, Extension, Home, Level, Op, Parameter,
-    Piece, Program, Scalar, Signature, Symbol, SymbolId, SymbolKind, SymbolName, Workers,
+    Piece, Program, SCALARS, Scalar, Signature, Symbol, SymbolId, SymbolKind, SymbolName, Workers,
 };
 
 use self::generate::{Random, Writer};
@@ -241,11 +241,6 @@ fn conversions(from: Scalar) -> impl Iterator<Item = (Convert, Scalar)> {
             ops.map(move |op| (op, to))
         })
 }
-
-const SCALARS: [Scalar; 10] = {
-    use Scalar::{F16, F32, F64, F80, F128, I8, I16, I32, I64, I128};
-    [I8, I16, I32, I64, I128, F16, F32, F64, F80, F128]
-};
 
 /// Converts a constant, or else what is in memory, and stores the result.
 fn convert(
