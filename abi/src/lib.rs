@@ -62,7 +62,7 @@ pub use name::{
     Dependent, Designated, Mention, Name, Scope, TemplateArgument, TemplateParameter, Unqualified,
 };
 pub use notes::{ClassNotes, EnumNotes, FieldNotes, FunctionNotes, Spelling, VariableNotes};
-pub use target::{Target, VTableFormat};
+pub use target::{Dialect, Standard, Target, VTableFormat};
 pub use types::{Float, FunctionType, Integer, Qualifiers, RefQualifier, Type};
 pub use units::{Align, Bits, Bytes, Offset};
 pub use variable::{DataKind, Storage, ThreadModel, Variable};

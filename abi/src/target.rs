@@ -18,11 +18,44 @@ pub enum VTableFormat {
     Relative,
 }
 
-/// A target. The default, and the only machine, is x86-64 Linux.
+/// Whose ABI to follow where g++ and Clang differ. No object can agree with both.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Dialect {
+    /// g++'s, at [`Target::abi_version`]. It built the C++ libraries of a Linux system.
+    Gcc,
+    /// Clang 22's.
+    Clang,
+}
+
+/// An edition of C++. g++ lays out some classes differently in each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Standard {
+    /// C++98 and C++03.
+    Cxx98,
+    /// C++11.
+    Cxx11,
+    /// C++14.
+    Cxx14,
+    /// C++17.
+    Cxx17,
+    /// C++20.
+    Cxx20,
+    /// C++23.
+    Cxx23,
+    /// C++26.
+    Cxx26,
+}
+
+/// A target. The only machine is x86-64 Linux, and the default ABI is that of g++ 12 in C++17.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Target {
     vtable_format: VTableFormat,
     has_rtti: bool,
+    dialect: Option<Dialect>,
+    abi_version: u32,
+    standard: Standard,
 }
 
 impl Default for Target {
@@ -30,6 +63,9 @@ impl Default for Target {
         Self {
             vtable_format: VTableFormat::Absolute,
             has_rtti: true,
+            dialect: None,
+            abi_version: 17,
+            standard: Standard::Cxx17,
         }
     }
 }
@@ -50,7 +86,28 @@ impl Target {
         }
     }
 
+    /// Whose ABI it is. The default is g++'s, but Clang's with relative virtual tables, which g++
+    /// does not have.
+    pub fn dialect(&self) -> Dialect {
+        self.dialect.unwrap_or(match self.vtable_format {
+            VTableFormat::Absolute => Dialect::Gcc,
+            VTableFormat::Relative => Dialect::Clang,
+        })
+    }
+
+    /// Sets [`Self::dialect`].
+    #[must_use]
+    pub fn with_dialect(mut self, dialect: Dialect) -> Self {
+        self.dialect = Some(dialect);
+        self
+    }
+
     properties! {
+        /// The number that g++'s `-fabi-version` takes, which only [`Dialect::Gcc`] heeds. It is 17
+        /// for g++ 12, the default, and one more for each release since.
+        abi_version, with_abi_version: u32;
+        /// The edition of C++ that the other objects of the program are compiled as.
+        standard, with_standard: Standard;
         /// The format of virtual tables. Every object of a program must use the same one.
         vtable_format, with_vtable_format: VTableFormat;
         /// Whether virtual tables point to type information. Under `-fno-rtti` they do not.
