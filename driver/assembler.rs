@@ -5,9 +5,7 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use cxxlift_clang::Invocation;
-
-use crate::compile::diagnose;
+use crate::compile::{diagnose, invocation};
 use crate::failure::{Context, Result, fail};
 use crate::request::{Goal, Request};
 use crate::source::{Language, Source};
@@ -78,7 +76,7 @@ pub fn compile(
         let arguments = for_clang
             .into_iter()
             .chain(["-E".into(), "-o".into(), result.into()]);
-        diagnose(Invocation::new(arguments).run_frontend_only())
+        diagnose(invocation(request, arguments.collect()).run_frontend_only())
     };
     match request.goal {
         Goal::Preprocess if has_macros => return preprocess(destination),

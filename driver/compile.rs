@@ -36,16 +36,16 @@ pub fn compile(request: &Request, index: usize, scratch: &Path) -> Result {
         (Goal::Preprocess, _) => {
             arguments.push("-E".into());
             arguments.extend(write_to_destination);
-            diagnose(Invocation::new(arguments).run_frontend_only())
+            diagnose(invocation(request, arguments).run_frontend_only())
         }
         (Goal::CheckSyntax, _) => {
             arguments.push("-fsyntax-only".into());
-            diagnose(Invocation::new(arguments).run_frontend_only())
+            diagnose(invocation(request, arguments).run_frontend_only())
         }
         (Goal::Layout, _) => report_classes(request, arguments, &destination),
         (_, Language::Header) => {
             arguments.extend(write_to_destination);
-            diagnose(Invocation::new(arguments).run_frontend_only())
+            diagnose(invocation(request, arguments).run_frontend_only())
         }
         _ => generate(request, source, arguments, &destination),
     };
@@ -103,10 +103,15 @@ fn clang_arguments(request: &Request, source: &Source) -> Vec<OsString> {
     arguments
 }
 
-fn invocation(request: &Request, arguments: Vec<OsString>) -> Invocation {
+/// A run of the front end, for the ABI that the request asks for.
+pub fn invocation(request: &Request, arguments: Vec<OsString>) -> Invocation {
+    let mut invocation = Invocation::new(arguments).with_abi_version(request.abi_version);
+    if let Some(dialect) = request.dialect {
+        invocation = invocation.with_dialect(dialect);
+    }
     match request.verify_abi {
-        true => Invocation::new(arguments).verify_abi(),
-        false => Invocation::new(arguments),
+        true => invocation.verify_abi(),
+        false => invocation,
     }
 }
 

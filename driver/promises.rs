@@ -176,7 +176,6 @@ mod tests {
             ("-mrtm", "-mno-rtm"),
             ("-target aarch64-linux-gnu", "--target=x86_64-linux-gnu"),
             ("-stdlib=libc++", "-stdlib=libstdc++"),
-            ("-fabi-version=5", "-fabi-version=0"),
             ("-fclang-abi-compat=17", "-fclang-abi-compat=latest"),
             ("-fpack-struct=2", "-fno-pack-struct"),
             ("-fno-use-cxa-atexit", "-fuse-cxa-atexit"),

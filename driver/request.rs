@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
+use cxxlift_abi::{Dialect, Target};
 use cxxlift_itanium::ReportFormat;
 use cxxlift_lowering::Level;
 use cxxlift_runtime::VTableFormat;
@@ -98,6 +99,9 @@ pub struct Request {
     pub libraries: Libraries,
     pub runtime: Runtime,
     pub vtable_format: VTableFormat,
+    pub dialect: Option<Dialect>,
+    /// `-fabi-version`, where 0 is that of the installed g++.
+    pub abi_version: u32,
     pub assembler: Assembler,
     /// `-fno-gnu-unique`.
     pub avoids_unique_symbols: bool,
@@ -250,6 +254,15 @@ impl Request {
                 Err(_) => fail!("'{}': expected a number of threads, 1 or more", flag.text()),
             },
             Own::HeaderCache => self.header_cache = Some(flag.value),
+            Own::Dialect => match value.as_str() {
+                "gcc" => self.dialect = Some(Dialect::Gcc),
+                "clang" => self.dialect = Some(Dialect::Clang),
+                _ => fail!("'{}': the choices are gcc and clang", flag.text()),
+            },
+            Own::AbiVersion => match value.parse() {
+                Ok(version) => self.abi_version = version,
+                Err(_) => fail!("'{}': expected a number", flag.text()),
+            },
             Own::VerifyAbi => self.verify_abi = true,
             Own::TimeReport => self.time_report = true,
             Own::ListPasses => self.query = Some(Query::Passes),
@@ -379,6 +392,20 @@ impl Request {
             fail!(
                 "cannot link '-fexperimental-relative-c++-abi-vtables' against libstdc++: it has \
                  absolute virtual tables, and would misread the program's; use '--runtime=shims' alone"
+            );
+        }
+        if self.vtable_format == VTableFormat::Relative && self.dialect == Some(Dialect::Gcc) {
+            fail!(
+                "'--abi=gcc' cannot go with '-fexperimental-relative-c++-abi-vtables': g++ has no \
+                 relative virtual tables"
+            );
+        }
+        if self.abi_version != 0 && !Target::ABI_VERSIONS.contains(&self.abi_version) {
+            let (first, last) = Target::ABI_VERSIONS.into_inner();
+            fail!(
+                "'-fabi-version={}' is not supported: the versions are {first} to {last}, and 0 for \
+                 the installed g++'s",
+                self.abi_version
             );
         }
         if !self.classes.is_empty() && self.report.is_none() {

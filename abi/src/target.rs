@@ -1,5 +1,6 @@
 //! The machine and the flavour of the ABI that a model is meant for.
 
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use target_lexicon::{Architecture, Environment, OperatingSystem, Triple};
@@ -71,6 +72,9 @@ impl Default for Target {
 }
 
 impl Target {
+    /// The values of [`Self::abi_version`] that can be followed: those of g++ 11 to 16.
+    pub const ABI_VERSIONS: RangeInclusive<u32> = 16..=21;
+
     /// The target that a triple such as `x86_64-unknown-linux-gnu` names.
     pub fn from_triple(triple: &str) -> Result<Self> {
         match Triple::from_str(triple) {
@@ -100,6 +104,27 @@ impl Target {
     pub fn with_dialect(mut self, dialect: Dialect) -> Self {
         self.dialect = Some(dialect);
         self
+    }
+
+    /// Fails if no compiler has this ABI, or if it is a version of g++'s that cannot be followed. A
+    /// [`Model`](crate::Model) for such a target refuses every class, function and variable.
+    pub fn check(&self) -> Result<()> {
+        if self.dialect() != Dialect::Gcc {
+            return Ok(());
+        }
+        if self.vtable_format == VTableFormat::Relative {
+            return Err(Error::new(
+                "g++'s ABI has no relative virtual tables: they need Clang's",
+            ));
+        }
+        if !Self::ABI_VERSIONS.contains(&self.abi_version) {
+            let (first, last) = Self::ABI_VERSIONS.into_inner();
+            return Err(Error::new(format!(
+                "version {} of g++'s ABI is not supported: the versions are {first} to {last}",
+                self.abi_version
+            )));
+        }
+        Ok(())
     }
 
     properties! {

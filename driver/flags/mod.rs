@@ -55,6 +55,8 @@ pub enum Own {
     DebugPrefixMap,
     CompilationDirectory,
     Jobs,
+    Dialect,
+    AbiVersion,
     VerifyAbi,
     HeaderCache,
     TimeReport,

@@ -16,6 +16,8 @@ pub const ROWS: Rows<Meaning> = &[
     (Meaning::Own(Own::Class), "--class=* --class<name>"),
     (Meaning::Own(Own::Jobs), "--jobs=* --jobs<count>"),
     (Meaning::Own(Own::HeaderCache), "--header-cache=*"),
+    (Meaning::Own(Own::Dialect), "--abi=*"),
+    (Meaning::Own(Own::AbiVersion), "-fabi-version=*"),
     (Meaning::Own(Own::VerifyAbi), "--verify-abi"),
     (Meaning::Own(Own::ListPasses), "--list-passes"),
     (Meaning::Own(Own::DisablePass), "--disable-pass=*"),
@@ -43,7 +45,7 @@ pub const ROWS: Rows<Meaning> = &[
     ),
     (
         ALWAYS,
-        "-fabi-version=0 -fconcepts -fweak -fno-modules-ts -fno-openacc
+        "-fconcepts -fweak -fno-modules-ts -fno-openacc
          -fno-instrument-functions -fno-stack-usage -fno-trapv -fno-hardened -mindirect-branch=keep
          -mno-indirect-branch-register -mno-avx* -mno-sse4* -mno-align-double -fno-unsigned-bitfields",
     ),
@@ -83,7 +85,7 @@ pub const ROWS: Rows<Meaning> = &[
     (Unkept(SANITIZERS), "-fsanitize*"),
     (Unkept(INSTRUMENTATION), "-fprofile-* -finstrument-functions-*"),
     (Unkept(TARGET), "-mlong-double-*"),
-    (Unkept(ABI), "-fabi-version=* -fno-weak"),
+    (Unkept(ABI), "-fabi-compat-version=* -fno-weak"),
     (Unkept(MODULES), "-fmodule* -fdeps-*"),
     (Unkept(PLUGINS), "-fplugin*"),
 ];

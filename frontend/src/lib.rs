@@ -22,6 +22,7 @@ mod debug;
 mod header_cache;
 mod import;
 mod selection;
+mod target;
 mod unit;
 mod verdicts;
 mod verify;
@@ -36,6 +37,7 @@ use cxxlift_itanium::ReportFormat;
 use cxxlift_lowering::{Module, Options};
 
 pub use bridge::clang_version;
+pub use cxxlift_abi::Dialect;
 pub use header_cache::HeaderCache;
 use header_cache::Usage;
 
@@ -43,6 +45,7 @@ use header_cache::Usage;
 #[derive(Clone, Debug)]
 pub struct Invocation {
     arguments: Vec<OsString>,
+    abi: target::Choice,
     checking: unit::Checking,
     header_cache: Option<HeaderCache>,
 }
@@ -53,9 +56,25 @@ impl Invocation {
         bridge::judge_pragmas(verdicts::pragmas::refusal);
         Self {
             arguments: arguments.into_iter().map(Into::into).collect(),
+            abi: target::Choice::default(),
             checking: unit::Checking::Layouts,
             header_cache: None,
         }
+    }
+
+    /// Whose ABI to follow. The default is g++'s, but Clang's with relative virtual tables.
+    #[must_use]
+    pub fn with_dialect(mut self, dialect: Dialect) -> Self {
+        self.abi.dialect = Some(dialect);
+        self
+    }
+
+    /// Which version of g++'s ABI to follow, as its `-fabi-version` says. The default, 0, is that of
+    /// the installed g++.
+    #[must_use]
+    pub fn with_abi_version(mut self, version: u32) -> Self {
+        self.abi.abi_version = version;
+        self
     }
 
     /// Compares every layout, virtual table and name with Clang's, and fails on a difference.
@@ -77,50 +96,67 @@ impl Invocation {
     /// What the arguments say about exceptions, RTTI, position-independence, sections, frame pointers
     /// and jump tables overrides `options`. An argument that cannot be honoured is an error, or draws a
     /// warning on standard error if the program behaves the same without it.
+    ///
+    /// The dialect and the version of the target in `options` count only where they are not the
+    /// defaults, and [`Self::with_dialect`] and [`Self::with_abi_version`] have said nothing.
     pub fn translate<R: Send>(
-        self,
+        mut self,
         options: Options,
         finish: impl FnOnce(Module, Timings) -> R + Send,
     ) -> Result<R, Error> {
         let start = Instant::now();
+        self.abi.complete_from(options.target());
         let parse_phase = Mutex::new(phase_name(Usage::None));
         let parse_phase = || parse_phase.lock().unwrap_or_else(PoisonError::into_inner);
         let shortcut = |job: bridge::Job<'_>| {
             if let Some(cache) = &self.header_cache {
-                cache.shorten(job, &|usage| *parse_phase() = phase_name(usage));
+                cache.shorten(job, self.abi.target(), &|usage| {
+                    *parse_phase() = phase_name(usage)
+                });
             }
         };
-        bridge::parse_with(&self.arguments, shortcut, |parsed| {
-            let parsing = start.elapsed();
-            let module = unit::translate(
-                parsed,
-                options,
-                self.checking,
-                import::Peer::of(&self.arguments),
-            )
-            .map_err(Error::Translation)?;
-            let phases = [
-                (*parse_phase(), parsing),
-                ("translate", start.elapsed() - parsing),
-            ];
-            Ok(finish(module, Timings { phases }))
-        })?
+        bridge::parse_with(
+            &self.arguments,
+            |it| self.abi.prepare(it),
+            shortcut,
+            |parsed| {
+                let parsing = start.elapsed();
+                let module = unit::translate(
+                    parsed,
+                    options.with_target(self.abi.target()),
+                    self.checking,
+                    import::Peer::of(&self.arguments),
+                )
+                .map_err(Error::Translation)?;
+                let phases = [
+                    (*parse_phase(), parsing),
+                    ("translate", start.elapsed() - parsing),
+                ];
+                Ok(finish(module, Timings { phases }))
+            },
+        )?
     }
 
     /// Parses the input, and reports on the classes with these names. Given none, it reports on
     /// those of the main file.
     pub fn report_classes(self, names: &[String], format: ReportFormat) -> Result<String, Error> {
-        let report = bridge::parse(&self.arguments, |parsed| {
-            let (mut module, classes) = unit::import_classes(parsed, names, self.checking)?;
-            let (abi, model) = module.abi();
-            abi.report(model, &classes, format)
-        });
+        let report = bridge::parse_with(
+            &self.arguments,
+            |it| self.abi.prepare(it),
+            |_| (),
+            |parsed| {
+                let (mut module, classes) =
+                    unit::import_classes(parsed, self.abi.target(), names, self.checking)?;
+                let (abi, model) = module.abi();
+                abi.report(model, &classes, format)
+            },
+        );
         report?.map_err(Error::Translation)
     }
 
     /// Does a job that needs no back end: `-E`, `-M`, `-fsyntax-only`, or precompiling a header.
     pub fn run_frontend_only(self) -> Result<(), Error> {
-        Ok(bridge::run(&self.arguments)?)
+        Ok(bridge::run(&self.arguments, |it| self.abi.prepare(it))?)
     }
 }
 

@@ -1,6 +1,6 @@
 //! One translation unit: first what it must define, then whatever that refers to.
 
-use cxxlift_abi::{ClassId, Error, Linkage, Referent, Result, Target, ThreadModel, VTableFormat};
+use cxxlift_abi::{ClassId, Error, Linkage, Referent, Result, Target, ThreadModel};
 use cxxlift_clang_bridge::{Decl, DeclKind, Entry, Settings, Unit, VTableOwner};
 use cxxlift_lowering::{DebugInfo, Exceptions, Module, Moment, Needed, Options, Placement};
 use rustc_hash::FxHashMap;
@@ -48,12 +48,13 @@ pub(crate) fn translate(
 /// A module that holds only the classes that `selection` chooses, and those classes.
 pub(crate) fn import_classes(
     unit: Unit<'_>,
+    target: Target,
     names: &[String],
     checking: Checking,
 ) -> Result<(Module, Vec<ClassId>)> {
     let (mut importer, mut module) = (
         Importer::new(unit, Peer::Gcc),
-        new_module(unit, Options::new())?,
+        new_module(unit, Options::new().with_target(target))?,
     );
     let classes = selection::select(&mut importer, &mut module, names)
         .map_err(|error| error.at(source_name(unit)))?;
@@ -95,10 +96,6 @@ fn apply(settings: Settings<'_>, options: Options) -> Result<Options> {
     if settings.is_module {
         return Err(Error::new(MODULES));
     }
-    let format = match settings.relative_vtables {
-        true => VTableFormat::Relative,
-        false => VTableFormat::Absolute,
-    };
     let exceptions = match settings.exceptions {
         true => Exceptions::Enabled,
         false => Exceptions::Disabled,
@@ -107,9 +104,8 @@ fn apply(settings: Settings<'_>, options: Options) -> Result<Options> {
         true => Placement::Anywhere,
         false => Placement::Executable,
     };
-    let target = Target::from_triple(settings.triple)?;
+    Target::from_triple(settings.triple)?;
     Ok(options
-        .with_target(target.with_vtable_format(format).with_rtti(settings.rtti))
         .with_exceptions(exceptions)
         .with_placement(placement)
         .with_thread_safe_statics(settings.thread_safe_statics)

@@ -96,6 +96,11 @@ impl Options {
         self
     }
 
+    /// The target.
+    pub fn target(&self) -> Target {
+        self.target
+    }
+
     /// The level of optimisation.
     pub fn level(&self) -> Level {
         self.code.level

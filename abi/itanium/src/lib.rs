@@ -33,6 +33,7 @@ mod bases;
 mod call;
 mod constant;
 mod data;
+mod dialect;
 mod emission;
 mod entity;
 mod layout;

@@ -148,6 +148,7 @@ impl Model {
     /// part gives a new class each time, since two such names may differ in that part.
     pub fn declare_class(&mut self, class: impl Into<Class>) -> Result<ClassId> {
         let declaration = class.into();
+        self.target.check()?;
         self.check_name(declaration.name())?;
         self.check_location(declaration.location())?;
         let position = declaration.location();
@@ -209,6 +210,7 @@ impl Model {
         if function.has_implicit_noexcept {
             function.ty = self.destructor_type(true)?;
         }
+        self.target.check()?;
         self.check_function(&function)?;
         let position = function.location();
         match self.is_trusting {
@@ -224,6 +226,7 @@ impl Model {
 
     /// Declares a variable. With another [`Symbol`](crate::Symbol), it is another variable.
     pub fn add_variable(&mut self, variable: Variable) -> Result<VariableId> {
+        self.target.check()?;
         self.check_variable(&variable)?;
         let position = variable.location();
         match self.is_trusting {

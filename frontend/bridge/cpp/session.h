@@ -8,6 +8,8 @@
 
 #include "cxxlift-clang-bridge/src/session.rs.h"
 
+#include "setup.h"
+
 #include "clang/Basic/DiagnosticDriver.h"
 #include "clang/Basic/SourceManager.h"
 #include "clang/Basic/Stack.h"
@@ -68,8 +70,8 @@ inline std::unique_ptr<clang::FrontendAction> choose_action(clang::frontend::Act
   }
 }
 
-[[gnu::noinline]] inline bool execute(llvm::ArrayRef<const char *> arguments, Shortcut &shortcut,
-                                      Consumer &consumer) {
+[[gnu::noinline]] inline bool execute(llvm::ArrayRef<const char *> arguments,
+                                      Preliminaries &preliminaries, Consumer &consumer) {
   auto options = clang::CreateAndPopulateDiagOpts(arguments);
   clang::TextDiagnosticPrinter printer(llvm::errs(), *options);
   printer.setPrefix("cxxlift");
@@ -96,6 +98,10 @@ inline std::unique_ptr<clang::FrontendAction> choose_action(clang::frontend::Act
   if (!clang::CompilerInvocation::CreateFromArgs(*invocation, job.drop_front(), diagnostics,
                                                  arguments[0]))
     return false;
+  Setup setup{};
+  if (!prepare(preliminaries, circumstances_of(*plan, *invocation), setup))
+    return false;
+  apply(setup, *invocation);
   // Freeing the AST takes time, and the process is about to end.
   invocation->getFrontendOpts().DisableFree = true;
   auto kind = invocation->getFrontendOpts().ProgramAction;
@@ -105,7 +111,7 @@ inline std::unique_ptr<clang::FrontendAction> choose_action(clang::frontend::Act
     return refuse();
   if (kind == clang::frontend::EmitObj) {
     Job job{*invocation, make_action};
-    offer(shortcut, job);
+    offer(preliminaries, job);
     if (job.outcome)
       return *job.outcome;
   }
@@ -152,8 +158,8 @@ inline void watch(size_t stack_size) {
 
 } // namespace overflow
 
-inline bool run_clang(rust::Slice<const uint8_t> terminated, size_t stack_size, Shortcut &shortcut,
-                      Consumer &consumer) {
+inline bool run_clang(rust::Slice<const uint8_t> terminated, size_t stack_size,
+                      Preliminaries &preliminaries, Consumer &consumer) {
   std::vector<const char *> arguments;
   for (size_t at = 0; at < terminated.size(); at += strlen(arguments.back()) + 1)
     arguments.push_back(reinterpret_cast<const char *>(&terminated[at]));
@@ -165,7 +171,7 @@ inline bool run_clang(rust::Slice<const uint8_t> terminated, size_t stack_size, 
   clang::noteBottomOfStack();
   void *skipped = __builtin_alloca(clang::DesiredStackSize + overflow::margin);
   asm volatile("" : : "r"(skipped) : "memory");
-  return execute(arguments, shortcut, consumer);
+  return execute(arguments, preliminaries, consumer);
 }
 
 inline rust::Slice<const size_t> unit_declarations(const Unit &unit) {

@@ -54,5 +54,5 @@ pub use options::{
     CodeShape, DriverFlag, OptionState, driver_flag, driver_flags, is_x86_processor, sanitizers_in,
 };
 pub use prefix::{Job, Precompiled};
-pub use session::{Error, Position, parse, parse_with, run};
+pub use session::{Circumstances, Error, Position, Setup, parse, parse_with, run};
 pub use stmt::{Condition, Coroutine, Handler, Loop, StmtKind};

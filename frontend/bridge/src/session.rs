@@ -12,18 +12,46 @@ use std::{fmt, io, thread};
 use crate::handle::{self, Decl, Location, Unit};
 use crate::prefix::Job;
 
+pub use ffi::{Circumstances, Setup};
+
 /// The stack on which Clang and the consumer run. Only the pages that they touch take memory.
 /// Source that overflows it ends the process with a message and status 1.
 const STACK_SIZE: usize = 512 << 20;
 
 #[cxx::bridge(namespace = "cxxlift")]
 pub(crate) mod ffi {
+    /// What the arguments and the system say about the ABI, before anything is parsed.
+    #[derive(Clone, Debug)]
+    struct Circumstances {
+        /// The year of the edition of C++, such as 1998 or 2017.
+        standard: u32,
+        /// `-fexperimental-relative-c++-abi-vtables`.
+        relative_vtables: bool,
+        /// `-frtti`.
+        rtti: bool,
+        /// Where the linker would look for libraries, which includes the directory of the GCC whose
+        /// headers are used.
+        library_directories: Vec<String>,
+    }
+
+    /// How Clang is to depart from its usual behaviour.
+    #[derive(Clone, Debug, Default)]
+    struct Setup {
+        /// The value of `__GXX_ABI_VERSION`, or 0 to leave it alone.
+        abi_macro: u32,
+    }
+
     extern "Rust" {
         type Consumer<'a>;
         fn consume(consumer: &mut Consumer, unit: &Unit);
 
-        type Shortcut<'a>;
-        fn offer(shortcut: &mut Shortcut, job: &Job);
+        type Preliminaries<'a>;
+        fn prepare(
+            it: &mut Preliminaries,
+            circumstances: &Circumstances,
+            setup: &mut Setup,
+        ) -> bool;
+        fn offer(it: &mut Preliminaries, job: &Job);
     }
 
     #[namespace = "clang"]
@@ -41,7 +69,7 @@ pub(crate) mod ffi {
         fn run_clang(
             terminated: &[u8],
             stack_size: usize,
-            shortcut: &mut Shortcut,
+            preliminaries: &mut Preliminaries,
             consumer: &mut Consumer,
         ) -> bool;
         fn unit_declarations(unit: &Unit) -> &[usize];
@@ -57,10 +85,23 @@ fn consume(consumer: &mut Consumer<'_>, unit: &ffi::Unit) {
     (consumer.0)(Unit(unit));
 }
 
-pub(crate) struct Shortcut<'a>(&'a mut dyn FnMut(Job<'_>));
+/// What is asked between reading the arguments and parsing.
+pub(crate) struct Preliminaries<'a> {
+    prepare: &'a mut dyn FnMut(&Circumstances) -> Result<Setup, String>,
+    refusal: Option<String>,
+    shortcut: &'a mut dyn FnMut(Job<'_>),
+}
 
-fn offer(shortcut: &mut Shortcut<'_>, job: &ffi::Job) {
-    (shortcut.0)(Job(job));
+fn prepare(it: &mut Preliminaries<'_>, circumstances: &Circumstances, setup: &mut Setup) -> bool {
+    match (it.prepare)(circumstances) {
+        Ok(chosen) => *setup = chosen,
+        Err(refusal) => it.refusal = Some(refusal),
+    }
+    it.refusal.is_none()
+}
+
+fn offer(it: &mut Preliminaries<'_>, job: &ffi::Job) {
+    (it.shortcut)(Job(job));
 }
 
 /// Why Clang did not finish.
@@ -71,6 +112,8 @@ pub enum Error {
     Diagnosed,
     /// [`parse`] was given arguments that stop short of compiling, such as `-E`.
     NothingToCompile,
+    /// The caller found no [`Setup`] for the arguments, for this reason.
+    Refused(String),
     /// An argument holds a zero byte.
     ZeroByte,
     /// The parser's thread could not start.
@@ -82,6 +125,7 @@ impl fmt::Display for Error {
         match self {
             Self::Diagnosed => f.write_str("the input has errors"),
             Self::NothingToCompile => f.write_str("the arguments do not ask for an object file"),
+            Self::Refused(reason) => f.write_str(reason),
             Self::ZeroByte => f.write_str("an argument holds a zero byte"),
             Self::Thread(error) => write!(f, "cannot start the parser's thread: {error}"),
         }
@@ -96,18 +140,21 @@ pub fn parse<R: Send>(
     arguments: &[impl AsRef<OsStr>],
     consumer: impl FnOnce(Unit<'_>) -> R + Send,
 ) -> Result<R, Error> {
-    parse_with(arguments, |_| (), consumer)
+    parse_with(arguments, |_| Ok(Setup::default()), |_| (), consumer)
 }
 
-/// The same, but first offers the job to `shortcut`, which may run it in a quicker way.
+/// The same, but first asks `prepare` for a setup, and then offers the job to `shortcut`, which may
+/// run it in a quicker way.
 pub fn parse_with<R: Send>(
     arguments: &[impl AsRef<OsStr>],
+    prepare: impl FnMut(&Circumstances) -> Result<Setup, String> + Send,
     shortcut: impl FnMut(Job<'_>) + Send,
     consumer: impl FnOnce(Unit<'_>) -> R + Send,
 ) -> Result<R, Error> {
     let arguments = arguments.iter().map(AsRef::as_ref);
     execute(
         [OsStr::new("-c")].into_iter().chain(arguments),
+        prepare,
         shortcut,
         consumer,
     )?
@@ -116,12 +163,16 @@ pub fn parse_with<R: Send>(
 
 /// Does what `clang++ ARGUMENTS` would, for one input and a job that needs no back end: `-E`, `-M`,
 /// `-fsyntax-only`, or precompiling a header.
-pub fn run(arguments: &[impl AsRef<OsStr>]) -> Result<(), Error> {
-    execute(arguments.iter().map(AsRef::as_ref), |_| (), |_| ()).map(drop)
+pub fn run(
+    arguments: &[impl AsRef<OsStr>],
+    prepare: impl FnMut(&Circumstances) -> Result<Setup, String> + Send,
+) -> Result<(), Error> {
+    execute(arguments.iter().map(AsRef::as_ref), prepare, |_| (), |_| ()).map(drop)
 }
 
 fn execute<'a, R: Send>(
     arguments: impl Iterator<Item = &'a OsStr>,
+    mut prepare: impl FnMut(&Circumstances) -> Result<Setup, String> + Send,
     mut shortcut: impl FnMut(Job<'_>) + Send,
     consumer: impl FnOnce(Unit<'_>) -> R + Send,
 ) -> Result<Option<R>, Error> {
@@ -145,14 +196,22 @@ fn execute<'a, R: Send>(
             let catching = |consumer| panic::catch_unwind(AssertUnwindSafe(consumer));
             outcome = consumer.take().map(|call| catching(move || call(unit)));
         };
+        let mut preliminaries = Preliminaries {
+            prepare: &mut prepare,
+            refusal: None,
+            shortcut: &mut shortcut,
+        };
         let succeeded = ffi::run_clang(
             &terminated,
             STACK_SIZE,
-            &mut Shortcut(&mut shortcut),
+            &mut preliminaries,
             &mut Consumer(&mut call),
         );
         let result = outcome.map(|outcome| outcome.unwrap_or_else(|p| panic::resume_unwind(p)));
-        succeeded.then_some(result).ok_or(Error::Diagnosed)
+        let failure = preliminaries
+            .refusal
+            .map_or(Error::Diagnosed, Error::Refused);
+        succeeded.then_some(result).ok_or(failure)
     };
     thread::scope(|scope| {
         thread::Builder::new()

@@ -33,7 +33,11 @@ fn the_consumer_never_sees_a_unit_with_errors() {
 fn preprocessing_finds_clangs_own_headers() {
     let file = source("limits.cpp", "#include <limits.h>\nint bits = CHAR_BIT;\n");
     let output = file.with_extension("ii");
-    run(&["-E".into(), "-P".into(), file, "-o".into(), output.clone()]).unwrap();
+    run(
+        &["-E".into(), "-P".into(), file, "-o".into(), output.clone()],
+        |_| Ok(Default::default()),
+    )
+    .unwrap();
     assert!(
         std::fs::read_to_string(output)
             .unwrap()

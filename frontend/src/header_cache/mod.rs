@@ -15,6 +15,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{env, fs, io};
 
+use cxxlift_abi::Target;
 use cxxlift_clang_bridge::{Job, Precompiled};
 use rustc_hash::FxHashSet;
 
@@ -62,8 +63,8 @@ impl HeaderCache {
 
     /// Runs the job after its precompiled prefix, or else leaves it to run as usual. `report` is
     /// told what is about to happen, and again if that changes.
-    pub(crate) fn shorten(&self, job: Job<'_>, report: &dyn Fn(Usage)) {
-        let outcome = self.try_to_shorten(job, report);
+    pub(crate) fn shorten(&self, job: Job<'_>, target: Target, report: &dyn Fn(Usage)) {
+        let outcome = self.try_to_shorten(job, target, report);
         report(Usage::None);
         if let Err(cause) = outcome {
             let directory = self.directory.display();
@@ -71,7 +72,12 @@ impl HeaderCache {
         }
     }
 
-    fn try_to_shorten(&self, job: Job<'_>, report: &dyn Fn(Usage)) -> io::Result<()> {
+    fn try_to_shorten(
+        &self,
+        job: Job<'_>,
+        target: Target,
+        report: &dyn Fn(Usage),
+    ) -> io::Result<()> {
         // Clang reports a source that cannot be read, and is the only reader of a pipe.
         let Some(source) = job.source().filter(|source| source.is_file()) else {
             return Ok(());
@@ -88,7 +94,7 @@ impl HeaderCache {
                 job.compile_after(headers, prefix.length);
             }
         };
-        let key = key(job, &prefix)?;
+        let key = key(job, target, &prefix)?;
         let slot = Slot::new(&self.directory, &key);
         let stored = slot.read().unwrap_or_default();
         if let Some(entry) = Entry::decode(&stored)
@@ -119,12 +125,14 @@ impl HeaderCache {
 }
 
 /// Everything but the headers themselves that decides what the prefix means.
-fn key(job: Job<'_>, prefix: &Prefix) -> io::Result<Vec<u8>> {
+fn key(job: Job<'_>, target: Target, prefix: &Prefix) -> io::Result<Vec<u8>> {
     // This link leads to the running program even after its file has been replaced.
     let compiler = probe::identity(&fs::metadata("/proc/self/exe")?);
     let working_directory = env::current_dir()?;
+    let target = format!("{target:?}");
     let parts = [
         &compiler[..],
+        target.as_bytes(),
         working_directory.as_os_str().as_bytes(),
         prefix.path.as_os_str().as_bytes(),
         &prefix.text,

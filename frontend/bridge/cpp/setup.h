@@ -1,0 +1,44 @@
+// Tells the front end what bears on the ABI, and sets Clang up as it answers. Included by session.h.
+#pragma once
+
+#include "clang/Driver/Compilation.h"
+#include "clang/Driver/ToolChain.h"
+#include "clang/Frontend/CompilerInvocation.h"
+#include "clang/Lex/PreprocessorOptions.h"
+
+namespace cxxlift {
+
+inline uint32_t year_of(const clang::LangOptions &language) {
+  return language.CPlusPlus26   ? 2026
+         : language.CPlusPlus23 ? 2023
+         : language.CPlusPlus20 ? 2020
+         : language.CPlusPlus17 ? 2017
+         : language.CPlusPlus14 ? 2014
+         : language.CPlusPlus11 ? 2011
+                                : 1998;
+}
+
+inline Circumstances circumstances_of(const clang::driver::Compilation &plan,
+                                      const clang::CompilerInvocation &invocation) {
+  const clang::LangOptions &language = invocation.getLangOpts();
+  Circumstances it{};
+  it.standard = year_of(language);
+  it.relative_vtables = language.RelativeCXXABIVTables;
+  it.rtti = language.RTTI;
+  for (const std::string &directory : plan.getDefaultToolChain().getFilePaths())
+    it.library_directories.push_back(rust::String::lossy(directory));
+  return it;
+}
+
+inline void apply(const Setup &setup, clang::CompilerInvocation &invocation) {
+  // Clang refuses a precompiled header in which a macro of the command line had another value, so
+  // this also keeps one that was made for another ABI from being used.
+  clang::PreprocessorOptions &options = invocation.getPreprocessorOpts();
+  if (setup.abi_macro != 0 && options.UsePredefines) {
+    std::string name = "__GXX_ABI_VERSION";
+    options.Macros.insert(options.Macros.begin(),
+                          {{name, true}, {name + "=" + std::to_string(setup.abi_macro), false}});
+  }
+}
+
+} // namespace cxxlift
