@@ -4,9 +4,9 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Context;
-use cxxlift_suite::conform::Verdict;
-use cxxlift_suite::random::Generator;
-use cxxlift_suite::{Build, Compiler, Fixture, Kind, Level, Workbench};
+use cxxlift_conform::conform::Verdict;
+use cxxlift_conform::random::Generator;
+use cxxlift_conform::{Build, Compiler, Dialect, Fixture, Kind, Level, Workbench};
 use libtest_mimic::{Arguments, Failed, Trial};
 
 const SEEDS: [u64; 3] = [1, 2, 3];
@@ -30,9 +30,15 @@ fn checks(fixture: &Fixture) -> Vec<(&'static str, Check)> {
     let is_abi = ABI_FOLDERS
         .iter()
         .any(|folder| fixture.name.starts_with(folder));
-    let all: [(bool, &str, Check); 5] = [
+    let all: [(bool, &str, Check); 7] = [
         (true, "cxxlift", |fixture| fixture.check(&cxxlift())),
-        (is_program, "g++", Fixture::confirm),
+        (is_program, "g++", |fixture| fixture.confirm(Dialect::Gcc)),
+        (fixture.is_disputed(), "clang-dialect", |fixture| {
+            fixture.check(&cxxlift().with_flag("--abi=clang"))
+        }),
+        (fixture.is_disputed(), "clang++", |fixture| {
+            fixture.confirm(Dialect::Clang)
+        }),
         (is_program, "verify-abi", matches_clang),
         (is_abi, "shims", |fixture| {
             runs_on_shims(fixture, cxxlift(), &Compiler::gcc())
@@ -41,7 +47,7 @@ fn checks(fixture: &Fixture) -> Vec<(&'static str, Check)> {
             is_abi && !fixture.needs_absolute_vtables,
             "relative",
             |fixture| {
-                let clang = Compiler::identify(Path::new("clang++-22"))?.with_flag(RELATIVE);
+                let clang = Compiler::clang().with_flag(RELATIVE);
                 runs_on_shims(fixture, cxxlift().with_flag(RELATIVE), &clang)
             },
         ),
@@ -53,7 +59,7 @@ fn checks(fixture: &Fixture) -> Vec<(&'static str, Check)> {
 
 fn main() -> anyhow::Result<ExitCode> {
     let mut trials = Vec::new();
-    for fixture in Fixture::all()? {
+    for fixture in Fixture::all(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures"))? {
         for (label, check) in checks(&fixture) {
             let (name, fixture) = (format!("{}::{label}", fixture.name), fixture.clone());
             trials.push(trial(name, move || check(&fixture)));
@@ -81,7 +87,8 @@ fn cxxlift() -> Compiler {
 /// Runs each build that cxxlift links, with `peer` compiling the other half in some.
 fn runs_on_shims(fixture: &Fixture, cxxlift: Compiler, peer: &Compiler) -> anyhow::Result<()> {
     let cxxlift = cxxlift.with_flag("--runtime=shims");
-    let (mut bench, expected) = (Workbench::new(&fixture.program)?, fixture.expected()?);
+    let expected = fixture.expected_in(cxxlift.dialect().context("cxxlift has a dialect")?)?;
+    let mut bench = Workbench::new(&fixture.program)?;
     Build::all(&fixture.program, &cxxlift, peer)
         .into_iter()
         .filter(|&build| *build.halves[0] == cxxlift && fixture.excuse(build).is_none())

@@ -1,7 +1,9 @@
 //! What must hold of every object: each linker takes it, and its bytes never vary.
 
 use anyhow::{Context, Result};
-use cxxlift_suite::{Build, Compiler, Fixture, Level, Workbench};
+use cxxlift_conform::{Build, Compiler, Fixture, Level, Workbench};
+
+const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures");
 
 /// Between them these need COMDAT groups, exception tables, initialisers and thread-local storage.
 const SAMPLES: [&str; 5] = [
@@ -20,7 +22,7 @@ fn samples_run_with(flags: &[&str]) -> Result<()> {
     let compiler = flags.iter().fold(cxxlift(), Compiler::with_flag);
     let compiler = compiler.with_flag("-Wl,--fatal-warnings");
     for name in SAMPLES {
-        let fixture = Fixture::named(name)?;
+        let fixture = Fixture::named(FIXTURES, name)?;
         let mut bench = Workbench::new(&fixture.program)?;
         for level in Level::ALL {
             let checked = bench.check(Build::alone(&compiler, level), &fixture.expected()?);
@@ -68,7 +70,7 @@ fn they_survive_section_garbage_collection() -> Result<()> {
 
 #[test]
 fn bytes_are_the_same_for_any_number_of_jobs() -> Result<()> {
-    let mut bench = Workbench::new(&Fixture::named("programs/containers")?.program)?;
+    let mut bench = Workbench::new(&Fixture::named(FIXTURES, "programs/containers")?.program)?;
     for level in Level::ALL {
         let mut object = |jobs: u32| -> Result<Vec<u8>> {
             let compiler = cxxlift().with_flag(format!("--jobs={jobs}"));

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
-use cxxlift_suite::fixtures_folder;
 use tempfile::TempDir;
 
 pub const CXXLIFT: &str = env!("CARGO_BIN_EXE_cxxlift");
@@ -15,7 +14,7 @@ pub struct Session(TempDir);
 
 /// The path of a file in `fixtures/`.
 pub fn fixture(name: &str) -> String {
-    fixtures_folder().join(name).display().to_string()
+    format!("{}/fixtures/{name}", env!("CARGO_MANIFEST_DIR"))
 }
 
 impl Session {

@@ -10,12 +10,14 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, bail, ensure};
-use cxxlift_suite::conform::{self, Plan};
-use cxxlift_suite::{Compiler, Fixture};
+use cxxlift_conform::conform::{self, Plan};
+use cxxlift_conform::{Compiler, Fixture};
 use lexopt::{Arg, Parser, ValueExt};
 
 use bench::{Contender, Headers, Program};
 use packages::Purpose;
+
+const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures");
 
 const USAGE: &str = "\
 Usage: cargo xtask CHORE
@@ -93,7 +95,7 @@ fn test(arguments: Vec<OsString>) -> Result<()> {
 
 /// The fixtures under `folder` with `filter` in their names.
 fn fixtures(folder: &str, filter: &str) -> Result<Vec<Fixture>> {
-    let mut fixtures = Fixture::all()?;
+    let mut fixtures = Fixture::all(FIXTURES)?;
     fixtures.retain(|fixture| fixture.name.starts_with(folder) && fixture.name.contains(filter));
     ensure!(
         !fixtures.is_empty(),
@@ -138,6 +140,7 @@ fn conform(mut parser: Parser) -> Result<()> {
         seeds,
         filter,
         save_to,
+        cases: FIXTURES.into(),
     };
     let report = conform::run(&plan)?;
     print!("{report}");

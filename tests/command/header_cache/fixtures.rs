@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use cxxlift_suite::{Fixture, Kind};
+use cxxlift_conform::{Fixture, Kind};
 use rayon::prelude::*;
 
 use super::comparison::{Cache, MISS, compare, compare_runs};
@@ -11,7 +11,7 @@ use crate::project::Project;
 /// Compares each source of each fixture, and demands that the cache was used for this share of those
 /// that compile.
 fn compare_all(percent_used: usize, compare_one: fn(&Path, &str, Vec<&str>) -> Cache) {
-    let fixtures = Fixture::all().unwrap();
+    let fixtures = Fixture::all(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures")).unwrap();
     let outcomes = fixtures.par_iter().flat_map_iter(|fixture| {
         let sources = fixture.program.sources.iter().zip(&fixture.program.flags);
         sources.filter_map(|(source, own_flags)| {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use cxxlift_suite::{Compiler, Fixture};
+use cxxlift_conform::{Compiler, Fixture};
 use wait4::Wait4;
 
 use crate::succeed;
@@ -124,7 +124,7 @@ fn prepare_headers(
             let includes = lines.filter(|line| line.starts_with("#include"));
             fs::write(&header, includes.collect::<String>())?;
             let mut precompile = program.command(&contender.compiler);
-            if contender.compiler.family() == cxxlift_suite::Family::Clang {
+            if contender.compiler.family() == cxxlift_conform::Family::Clang {
                 precompile.arg("-fpch-instantiate-templates");
             }
             succeed(precompile.args(["-x", "c++-header"]).arg(&header))?;

@@ -6,7 +6,7 @@
 mod measure;
 
 use anyhow::{Context, Result};
-use cxxlift_suite::{Compiler, Family};
+use cxxlift_conform::{Compiler, Family};
 
 pub use measure::{Contender, Headers, Program};
 use measure::{Figures, measure, phases};

@@ -8,14 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use crate::program::{compare, compile_command};
-use crate::{Build, Compiler, Family, Level, Program, Workbench};
-
-/// The project's `fixtures/`.
-pub fn fixtures_folder() -> PathBuf {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent();
-    root.expect("the suite is in the workspace")
-        .join("fixtures")
-}
+use crate::{Build, Compiler, Dialect, Family, Level, Program, Workbench};
 
 /// What a fixture expects of cxxlift.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,31 +31,31 @@ pub struct Fixture {
     /// Whether its output depends on the absolute format of virtual tables.
     pub needs_absolute_vtables: bool,
     record: PathBuf,
+    dispute: Option<String>,
     gcc_differs: Option<String>,
     clang_differs: Option<String>,
 }
 
 impl Fixture {
-    /// Every fixture, in order of name.
-    pub fn all() -> Result<Vec<Self>> {
-        let mut found = Vec::new();
-        collect(&fixtures_folder(), &mut found)?;
+    /// Every fixture under `folder`, in order of name.
+    pub fn all(folder: impl AsRef<Path>) -> Result<Vec<Self>> {
+        let (root, mut found) = (std::path::absolute(folder)?, Vec::new());
+        collect(&root, &root, &mut found)?;
         found.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(found)
     }
 
-    /// The fixture with this name.
-    pub fn named(name: &str) -> Result<Self> {
-        let path = fixtures_folder().join(name);
-        Self::load(&if path.is_dir() {
-            path
-        } else {
-            path.with_extension("cpp")
-        })
+    /// The fixture with this name under `folder`.
+    pub fn named(folder: impl AsRef<Path>, name: &str) -> Result<Self> {
+        let root = std::path::absolute(folder)?;
+        match root.join(name) {
+            path if path.is_dir() => Self::load(&root, &path),
+            path => Self::load(&root, &path.with_extension("cpp")),
+        }
     }
 
-    fn load(path: &Path) -> Result<Self> {
-        let name = path.strip_prefix(fixtures_folder())?.with_extension("");
+    fn load(root: &Path, path: &Path) -> Result<Self> {
+        let name = path.strip_prefix(root)?.with_extension("");
         let kind = if name.starts_with("refused") {
             Kind::Refusal
         } else {
@@ -94,6 +87,7 @@ impl Fixture {
             },
             needs_absolute_vtables: header(&texts[0], "absolute vtables").is_some(),
             record,
+            dispute: header(&texts[0], "disputed").map(String::from),
             gcc_differs: header(&texts[0], "g++ differs").map(String::from),
             clang_differs: header(&texts[0], "clang differs").map(String::from),
         })
@@ -102,6 +96,24 @@ impl Fixture {
     /// The recorded output, or the recorded errors of a refusal.
     pub fn expected(&self) -> Result<String> {
         read(&self.record).context("`cargo xtask bless` records what a new fixture prints")
+    }
+
+    /// What the compilers of one dialect print.
+    pub fn expected_in(&self, dialect: Dialect) -> Result<String> {
+        let own = self.clang_record();
+        match dialect {
+            Dialect::Clang if self.is_disputed() && own.exists() => read(&own),
+            _ => self.expected(),
+        }
+    }
+
+    fn clang_record(&self) -> PathBuf {
+        self.record.with_extension("clang.stdout")
+    }
+
+    /// Whether g++ and Clang each have an ABI of their own for it.
+    pub fn is_disputed(&self) -> bool {
+        self.dispute.is_some()
     }
 
     /// The stated reason why this build may fail. Mixing cxxlift with g++ is never excused.
@@ -114,16 +126,18 @@ impl Fixture {
         clang.or(self.gcc_differs.as_deref().filter(|_| gcc))
     }
 
-    /// Holds `cxxlift` to the record at each level, alone and with g++ building either half.
+    /// Holds `cxxlift` to the record of its dialect at each level, alone and with the compiler
+    /// whose dialect that is building either half.
     pub fn check(&self, cxxlift: &Compiler) -> Result<()> {
-        let expected = self.expected()?;
+        let dialect = cxxlift.dialect().unwrap_or(Dialect::Gcc);
+        let expected = self.expected_in(dialect)?;
         if self.kind == Kind::Refusal {
             return Level::ALL.into_iter().try_for_each(|level| {
                 compare(&expected, &self.refusal(cxxlift, level)?).context(level)
             });
         }
-        let (mut bench, gcc) = (Workbench::new(&self.program)?, Compiler::gcc());
-        Build::all(&self.program, cxxlift, &gcc)
+        let (mut bench, (peer, _)) = (Workbench::new(&self.program)?, self.reference(dialect));
+        Build::all(&self.program, cxxlift, &peer)
             .into_iter()
             .try_for_each(|build| {
                 bench
@@ -132,34 +146,53 @@ impl Fixture {
             })
     }
 
-    /// Confirms that g++ prints the recorded output, or still does not if the fixture says so.
-    pub fn confirm(&self) -> Result<()> {
-        let gcc = Compiler::gcc();
-        let build = Build::alone(&gcc, Level::O0);
-        let outcome = Workbench::new(&self.program)?.check(build, &self.expected()?);
-        match &self.gcc_differs {
+    /// The compiler that defines a dialect, and the stated reason why it gets this case wrong.
+    fn reference(&self, dialect: Dialect) -> (Compiler, Option<&str>) {
+        match dialect {
+            Dialect::Gcc => (Compiler::gcc(), self.gcc_differs.as_deref()),
+            Dialect::Clang => (Compiler::clang(), self.clang_differs.as_deref()),
+        }
+    }
+
+    /// Confirms that a dialect's own compiler prints its record, or still does not if the fixture
+    /// says so.
+    pub fn confirm(&self, dialect: Dialect) -> Result<()> {
+        let (compiler, differs) = self.reference(dialect);
+        let build = Build::alone(&compiler, Level::O0);
+        let outcome = Workbench::new(&self.program)?.check(build, &self.expected_in(dialect)?);
+        match differs {
             None => outcome?,
             Some(reason) => ensure!(
                 outcome.is_err(),
-                "g++ agrees, but is said to differ: {reason}"
+                "{compiler} agrees, but is said to differ: {reason}"
             ),
         }
         Ok(())
     }
 
-    /// Records g++'s output, or for a refusal the errors of `cxxlift`, and says whether that changed
-    /// the record. Where g++ differs, the record is written by hand and is left alone.
+    /// Records g++'s output, and Clang's where a dispute makes it another, or for a refusal the
+    /// errors of `cxxlift`. It says whether that changed a record. Where a compiler is said to
+    /// differ, its record is written by hand and is left alone.
     pub fn bless(&self, cxxlift: impl FnOnce() -> Result<Compiler>) -> Result<bool> {
-        let text = match self.kind {
-            Kind::Refusal => self.refusal(&cxxlift()?, Level::O0)?,
-            Kind::Program if self.gcc_differs.is_some() => return Ok(false),
-            Kind::Program => {
-                Workbench::new(&self.program)?.run(Build::alone(&Compiler::gcc(), Level::O0))?
-            }
+        let records = || [&self.record, &self.clang_record()].map(|path| fs::read(path).ok());
+        let before = records();
+        let output = |compiler| -> Result<String> {
+            Ok(Workbench::new(&self.program)?.run(Build::alone(&compiler, Level::O0))?)
         };
-        let changed = self.expected().ok().as_ref() != Some(&text);
-        fs::write(&self.record, text)?;
-        Ok(changed)
+        if self.kind == Kind::Refusal {
+            fs::write(&self.record, self.refusal(&cxxlift()?, Level::O0)?)?;
+        } else if self.gcc_differs.is_none() {
+            fs::write(&self.record, output(Compiler::gcc())?)?;
+        }
+        if self.is_disputed() && self.clang_differs.is_none() {
+            let text = output(Compiler::clang())?;
+            if text != self.expected()? {
+                fs::write(self.clang_record(), text)?;
+            } else if before[1].is_some() {
+                fs::remove_file(self.clang_record())?;
+            }
+        }
+        Ok(records() != before)
     }
 
     /// The error lines of a compilation that must exit with status 1 and leave no file.
@@ -193,16 +226,16 @@ impl Fixture {
     }
 }
 
-fn collect(folder: &Path, found: &mut Vec<Fixture>) -> Result<()> {
+fn collect(root: &Path, folder: &Path, found: &mut Vec<Fixture>) -> Result<()> {
     for entry in folder
         .read_dir()
         .with_context(|| format!("cannot list {}", folder.display()))?
     {
         let path = entry?.path();
         if path.join("a.cpp").exists() || path.extension().is_some_and(|e| e == "cpp") {
-            found.push(Fixture::load(&path)?);
+            found.push(Fixture::load(root, &path)?);
         } else if path.is_dir() {
-            collect(&path, found)?;
+            collect(root, &path, found)?;
         }
     }
     Ok(())

@@ -9,6 +9,6 @@ mod fixture;
 mod program;
 pub mod random;
 
-pub use compiler::{Compiler, Family};
-pub use fixture::{Fixture, Kind, fixtures_folder};
+pub use compiler::{Compiler, Dialect, Family};
+pub use fixture::{Fixture, Kind};
 pub use program::{Build, Fault, Level, Program, Stage, Workbench};

@@ -38,6 +38,8 @@ pub struct Plan {
     pub filter: String,
     /// Where shrunk random cases are saved.
     pub save_to: PathBuf,
+    /// The folder of fixed cases.
+    pub cases: PathBuf,
 }
 
 /// How one case went.
@@ -131,7 +133,7 @@ pub struct Report {
 
 /// Runs the plan on every core, with a line of progress on standard error for each case.
 pub fn run(plan: &Plan) -> Result<Report> {
-    let fixtures = Fixture::all()?
+    let fixtures = Fixture::all(&plan.cases)?
         .into_iter()
         .filter(|fixture| fixture.kind == Kind::Program);
     let seeded = |generator| {

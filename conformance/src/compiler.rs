@@ -20,6 +20,18 @@ pub enum Family {
     Other,
 }
 
+/// Whose ABI a compiler follows where g++ and Clang differ.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Dialect {
+    /// That of g++.
+    Gcc,
+    /// That of Clang.
+    Clang,
+}
+
+/// The flags that make Clang's dialect the default of cxxlift.
+const IMPLY_CLANG: [&str; 2] = ["-stdlib=libc++", "-fexperimental-relative-c++-abi-vtables"];
+
 /// A command that takes g++'s flags, with the flags that it is always given.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Compiler {
@@ -33,6 +45,14 @@ impl Compiler {
         Self {
             words: vec!["g++".into()],
             family: Family::Gcc,
+        }
+    }
+
+    /// Debian's Clang 22, which is the reference for its own dialect.
+    pub fn clang() -> Self {
+        Self {
+            words: vec!["clang++-22".into()],
+            family: Family::Clang,
         }
     }
 
@@ -78,6 +98,21 @@ impl Compiler {
     /// Which project it comes from.
     pub fn family(&self) -> Family {
         self.family
+    }
+
+    /// Whose ABI it claims to follow. Nothing is known of a compiler from another project.
+    pub fn dialect(&self) -> Option<Dialect> {
+        let flags = || self.words.iter().filter_map(|word| word.to_str());
+        match self.family {
+            Family::Gcc => Some(Dialect::Gcc),
+            Family::Clang => Some(Dialect::Clang),
+            Family::Other => None,
+            Family::Cxxlift => match flags().filter_map(|f| f.strip_prefix("--abi=")).next_back() {
+                Some("clang") => Some(Dialect::Clang),
+                None if flags().any(|flag| IMPLY_CLANG.contains(&flag)) => Some(Dialect::Clang),
+                _ => Some(Dialect::Gcc),
+            },
+        }
     }
 
     /// A command that runs it with its flags.
