@@ -4,7 +4,8 @@
 //! the types of its fields must be defined before it is, which rules out cycles.
 
 use crate::{
-    Align, Bits, ClassId, Deallocator, FunctionId, Linkage, Location, Name, TypeId, Visibility,
+    Align, Bits, ClassId, Deallocator, FunctionId, Linkage, Location, Name, PodObstacles, TypeId,
+    Visibility,
 };
 
 /// The keyword that introduces a class.
@@ -108,6 +109,7 @@ pub struct ClassDefinition {
     fields: Vec<Field>,
     pub(crate) virtual_functions: Vec<VirtualFunction>,
     pub(crate) pod_for_layout: Option<bool>,
+    pub(crate) pod_obstacles: Option<PodObstacles>,
     pub(crate) passing: Option<Passing>,
     /// The outer `None` means that nothing is said.
     pub(crate) destructor: Option<Option<FunctionId>>,
@@ -183,6 +185,9 @@ impl ClassDefinition {
         /// Whether it is a POD for the purpose of layout, whose tail padding is never reused. See
         /// [`Model::is_pod_for_layout`](crate::Model::is_pod_for_layout) for the default.
         pod_for_layout, with_pod_for_layout: Option<bool>;
+        /// What may keep it from being a POD, unless [`Self::pod_for_layout`] settles that. State
+        /// those of member functions that the model is not given, and it adds the ones that it sees.
+        pod_obstacles, with_pod_obstacles: Option<PodObstacles>;
         /// How it is passed. See [`Model::passing`](crate::Model::passing) for the default.
         passing, with_passing: Option<Passing>;
         /// What a virtual destructor's deleting variant calls. The default is the `operator delete`

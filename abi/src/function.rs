@@ -104,6 +104,7 @@ pub struct Function {
     never_throws: bool,
     never_returns: bool,
     returns_twice: bool,
+    is_explicit: bool,
     is_cold: bool,
     is_used: bool,
     is_retained: bool,
@@ -134,6 +135,7 @@ impl Function {
             never_throws: false,
             never_returns: false,
             returns_twice: false,
+            is_explicit: false,
             is_cold: false,
             is_used: false,
             is_retained: false,
@@ -256,6 +258,8 @@ impl Function {
         returns_twice, with_returns_twice: bool;
         /// Whether it is seldom called.
         is_cold, with_cold: bool;
+        /// `explicit`. On a defaulted or deleted constructor it bears on the layout of the class.
+        is_explicit, with_explicit: bool;
         /// Whether it is kept even when nothing refers to it.
         is_used, with_used: bool;
         /// Whether the linker keeps it too, even under `--gc-sections`.
@@ -296,6 +300,7 @@ impl Function {
             never_throws: self.never_throws || later.never_throws,
             never_returns: self.never_returns || later.never_returns,
             returns_twice: self.returns_twice || later.returns_twice,
+            is_explicit: self.is_explicit || later.is_explicit,
             is_cold: self.is_cold || later.is_cold,
             is_used: self.is_used || later.is_used,
             is_from_system_header: self.is_from_system_header || later.is_from_system_header,

@@ -55,6 +55,7 @@ pub use function::{
 pub use id::{
     ClassId, EnumId, FieldId, FileId, FunctionId, Id, NamespaceId, SpellingId, TypeId, VariableId,
 };
+pub use implied::PodObstacles;
 pub use linkage::{Linkage, Symbol, Visibility};
 pub use location::Location;
 pub use model::Model;

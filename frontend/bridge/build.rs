@@ -1,6 +1,6 @@
 //! Finds Clang 22, compiles the accessors against it and links its front end statically.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, exit};
 
 /// The files that hold a `cxx::bridge`. Each names a header of inline accessors in `cpp/`, so that
@@ -12,6 +12,7 @@ const BRIDGES: &[&str] = &[
     "src/extensions.rs",
     "src/body_facts.rs",
     "src/debug_facts.rs",
+    "src/layouts.rs",
     "src/options.rs",
     "src/oracle.rs",
     "src/prefix.rs",
@@ -25,6 +26,15 @@ const CLANG_LIBRARIES: &str = "Frontend Driver Options Parse Serialization Sema 
 
 const LLVM_COMPONENTS: &str = "frontendopenmp frontendhlsl frontenddriver option profiledata \
     windowsdriver mcparser targetparser support";
+
+/// The object in Clang's AST library that lays out classes.
+const LAYOUT_OBJECT: &str = "RecordLayoutBuilder.cpp.o";
+
+/// Its functions that `cpp/layouts.h` replaces, and the names by which that calls them.
+const RENAMED: [&str; 2] = [
+    "_ZNK5clang10ASTContext18getASTRecordLayoutEPKNS_10RecordDeclE=cxxlift_clang_layout",
+    "_ZNK5clang10ASTContext14getFieldOffsetEPKNS_9ValueDeclE=cxxlift_clang_field_offset",
+];
 
 const ADVICE: &str = "cxxlift needs Clang 22's libraries. On Debian, run:
 
@@ -65,6 +75,7 @@ fn build() -> Result<(), String> {
     println!("cargo::rustc-env=CXXLIFT_CLANG_PATH={binaries}/clang++");
 
     cxx_build::bridges(BRIDGES)
+        .object(renamed_layout_object(&binaries, &libraries)?)
         .std("c++17")
         .include("cpp")
         .flags(["-isystem", &headers, "-fno-exceptions"])
@@ -90,14 +101,33 @@ fn build() -> Result<(), String> {
     Ok(())
 }
 
+/// A copy of [`LAYOUT_OBJECT`], which the linker meets first and so takes instead.
+fn renamed_layout_object(binaries: &str, libraries: &str) -> Result<PathBuf, String> {
+    let folder = std::env::var("OUT_DIR").map_err(|error| error.to_string())?;
+    let archive = format!("{libraries}/libclangAST.a");
+    let extraction = ["x", "--output", &folder, &archive, LAYOUT_OBJECT];
+    run(&format!("{binaries}/llvm-ar"), &extraction)?;
+    let object = format!("{folder}/{LAYOUT_OBJECT}");
+    for change in RENAMED {
+        let renaming = ["--redefine-sym", change, &object];
+        run(&format!("{binaries}/llvm-objcopy"), &renaming)?;
+    }
+    Ok(object.into())
+}
+
 fn llvm_config(arguments: &str) -> Result<String, String> {
     let program = std::env::var("LLVM_CONFIG").unwrap_or_else(|_| "llvm-config-22".to_owned());
-    let output = Command::new(&program)
-        .args(arguments.split_whitespace())
+    run(&program, &Vec::from_iter(arguments.split_whitespace()))
+}
+
+fn run(program: &str, arguments: &[&str]) -> Result<String, String> {
+    let output = Command::new(program)
+        .args(arguments)
         .output()
         .map_err(|error| format!("cannot run {program}: {error}"))?;
     if !output.status.success() {
         let message = String::from_utf8_lossy(&output.stderr);
+        let arguments = arguments.join(" ");
         return Err(format!("{program} {arguments} failed: {}", message.trim()));
     }
     Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())

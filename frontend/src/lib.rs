@@ -1,6 +1,6 @@
 //! Translates C++ source into a [`Module`], with Clang's parser and Sema in this process.
 //!
-//! The crate makes no ABI decision: it reads layouts from Clang only to compare them. Building it
+//! The crate makes no ABI decision: it gives Sema our layouts, and reads Clang's only to compare them. Building it
 //! needs Clang 22's libraries, and running it needs that Clang's own headers.
 //!
 //! ```
@@ -21,6 +21,7 @@ mod body;
 mod debug;
 mod header_cache;
 mod import;
+mod layouts;
 mod selection;
 mod target;
 mod unit;
@@ -117,7 +118,7 @@ impl Invocation {
         };
         bridge::parse_with(
             &self.arguments,
-            |it| self.abi.prepare(it),
+            |it| self.abi.prepare(it, self.checking),
             shortcut,
             |parsed| {
                 let parsing = start.elapsed();
@@ -142,7 +143,7 @@ impl Invocation {
     pub fn report_classes(self, names: &[String], format: ReportFormat) -> Result<String, Error> {
         let report = bridge::parse_with(
             &self.arguments,
-            |it| self.abi.prepare(it),
+            |it| self.abi.prepare(it, self.checking),
             |_| (),
             |parsed| {
                 let (mut module, classes) =
@@ -156,7 +157,9 @@ impl Invocation {
 
     /// Does a job that needs no back end: `-E`, `-M`, `-fsyntax-only`, or precompiling a header.
     pub fn run_frontend_only(self) -> Result<(), Error> {
-        Ok(bridge::run(&self.arguments, |it| self.abi.prepare(it))?)
+        Ok(bridge::run(&self.arguments, |it| {
+            self.abi.prepare(it, self.checking)
+        })?)
     }
 }
 

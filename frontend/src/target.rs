@@ -4,7 +4,10 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use cxxlift_abi::{Dialect, Error, Result, Standard, Target, VTableFormat};
-use cxxlift_clang_bridge::{Circumstances, Setup};
+use cxxlift_clang_bridge::{Circumstances, Setup, revise_layouts};
+
+use crate::layouts::Layouts;
+use crate::unit::Checking;
 
 /// What Clang itself gives `__GXX_ABI_VERSION`.
 const CLANG_ABI_MACRO: u32 = 1002;
@@ -32,8 +35,16 @@ impl Choice {
     }
 
     /// Settles [`Self::target`], and says what Clang must do differently for it.
-    pub(crate) fn prepare(&self, circumstances: &Circumstances) -> Result<Setup, String> {
+    pub(crate) fn prepare(
+        &self,
+        circumstances: &Circumstances,
+        checking: Checking,
+    ) -> Result<Setup, String> {
         let target = (self.resolve(circumstances)).map_err(|error| error.message().to_owned())?;
+        let clangs = target.with_dialect(Dialect::Clang);
+        if target.dialect() != clangs.dialect() {
+            revise_layouts(Layouts::new(target, clangs, checking));
+        }
         Ok(setup(*self.target.get_or_init(|| target)))
     }
 

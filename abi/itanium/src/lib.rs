@@ -56,7 +56,7 @@ pub use call::{CallLayout, Piece, Transfer};
 pub use data::{Data, Reference, ReferenceKind};
 pub use emission::Emission;
 pub use entity::{Adjustment, Entity, Thunk};
-pub use layout::{ClassLayout, PrimaryBase};
+pub use layout::{ClassLayout, PrimaryBase, Reading};
 pub use machine::{Home, Lane, Scalar};
 pub use mangle::{mangle, mangle_type};
 use recursion::deeper;

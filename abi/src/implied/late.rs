@@ -70,7 +70,7 @@ impl Model {
                 continue;
             }
             let name = || self.describe_name(self[id].name());
-            if new.is_pod != old.is_pod && facts.has_answered_pod.load(Ordering::Relaxed) {
+            if new.pod_obstacles.0 & facts.denied_obstacles.load(Ordering::Relaxed) != 0 {
                 let reason = format!("'{}' has been laid out as a POD", name());
                 return self.refuse_late(member, &reason);
             }

@@ -12,7 +12,7 @@ mod linkage;
 mod overriding;
 mod pod;
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU16, Ordering};
 
 use rustc_hash::FxHashMap;
 
@@ -21,6 +21,7 @@ use self::deallocator::Deallocation;
 use self::destructor::Destruction;
 use self::linkage::Reach;
 use self::overriding::{Signatures, Virtuals};
+pub use self::pod::PodObstacles;
 use crate::redeclaration::Meaning;
 use crate::{
     Base, ClassDefinition, ClassId, Deallocator, FunctionId, Model, Name, NamespaceId, Passing,
@@ -49,13 +50,15 @@ pub(crate) struct Facts {
     conclusions: Conclusions,
     /// The classes that have it as a direct base or a member.
     holders: Vec<ClassId>,
-    has_answered_pod: AtomicBool,
+    /// The obstacles that it has been said not to have.
+    denied_obstacles: AtomicU16,
     has_answered_passing: AtomicBool,
 }
 
 #[derive(Clone, Copy, Debug)]
 struct Stated {
     is_pod: Option<bool>,
+    pod_obstacles: PodObstacles,
     passing: Option<Passing>,
     deallocator: Option<Deallocator>,
 }
@@ -63,14 +66,16 @@ struct Stated {
 /// The facts that a member which is declared late can change.
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Conclusions {
-    is_pod: bool,
+    pod_obstacles: PodObstacles,
     copying: Copying,
     deallocation: Deallocation,
 }
 
 impl Conclusions {
     fn fill_in(&self, definition: &mut ClassDefinition) {
-        definition.pod_for_layout = Some(self.is_pod);
+        let is_pod = self.pod_obstacles & PodObstacles::PLAIN == PodObstacles::NONE;
+        definition.pod_for_layout = Some(is_pod);
+        definition.pod_obstacles = Some(self.pod_obstacles);
         definition.passing = Some(self.copying.passing);
         definition.deallocator = self.deallocation.chosen;
     }
@@ -108,14 +113,21 @@ impl Model {
     /// - a base or a virtual function;
     /// - a member that is not public, has an initialiser, or is a reference, an atomic or no POD;
     /// - a user-provided constructor, copy assignment operator or destructor.
+    ///
+    /// Each compiler departs a little from these rules, and a layout follows the target's. It asks
+    /// [`Self::has_pod_obstacle`] instead.
     pub fn is_pod_for_layout(&self, class: ClassId) -> bool {
-        let Some(definition) = self.known_definition(class) else {
-            return false;
-        };
-        if let Some(facts) = self.implied.classes.get(&class) {
-            facts.has_answered_pod.store(true, Ordering::Relaxed);
+        !self.has_pod_obstacle(class, PodObstacles::PLAIN)
+    }
+
+    /// Whether a class has any of these obstacles. One whose definition says that it is a POD has
+    /// none. One that is said not to be, or is incomplete, has [`PodObstacles::UNDISPUTED`].
+    pub fn has_pod_obstacle(&self, class: ClassId, among: PodObstacles) -> bool {
+        let has_one = self.obstacles_of(class) & among != PodObstacles::NONE;
+        if !has_one && let Some(facts) = self.implied.classes.get(&class) {
+            facts.denied_obstacles.fetch_or(among.0, Ordering::Relaxed);
         }
-        definition.pod_for_layout() == Some(true)
+        has_one
     }
 
     /// How a class is passed. Unless its definition says, it is [`Passing::Indirect`] if a copy
@@ -168,6 +180,7 @@ impl Model {
         }
         let stated = Stated {
             is_pod: definition.pod_for_layout(),
+            pod_obstacles: definition.pod_obstacles().unwrap_or_default(),
             passing: definition.passing(),
             deallocator: definition.deallocator(),
         };
@@ -194,7 +207,7 @@ impl Model {
             destruction,
             conclusions,
             holders: Vec::new(),
-            has_answered_pod: AtomicBool::new(false),
+            denied_obstacles: AtomicU16::new(0),
             has_answered_passing: AtomicBool::new(false),
         };
         self.implied.classes.insert(id, facts);
@@ -203,7 +216,7 @@ impl Model {
 
     fn conclude(&self, class: Subject) -> Result<Conclusions> {
         Ok(Conclusions {
-            is_pod: (class.stated.is_pod).unwrap_or_else(|| self.derive_pod(class)),
+            pod_obstacles: self.derive_pod(class),
             copying: self.derive_copying(class),
             deallocation: self.derive_deallocation(class)?,
         })

@@ -177,7 +177,7 @@ impl Model {
         let checked = self.check_definition(class, &definition);
         let definition = checked
             .and_then(|()| match self.is_trusting {
-                true => Ok(definition),
+                true => Ok(self.with_evident_obstacles(class, definition)),
                 false => self.complete_definition(class, definition),
             })
             .map_err(|error| error.at(self.position(self[class].location())))?;

@@ -1,6 +1,7 @@
 // Facts about classes and fields. Included by decl.h.
 #pragma once
 
+#include "layout_facts.h"
 #include "words.h"
 
 #include "clang/AST/Attr.h"
@@ -35,11 +36,40 @@ inline RawField field_facts(const Unit &unit, const clang::Decl &decl) {
   if (type.AlignRequirement == clang::AlignRequirementKind::RequiredByTypedef ||
       type.AlignRequirement == clang::AlignRequirementKind::RequiredByEnum)
     facts.type_align = type.Align / 8;
+  if (type.AlignRequirement == clang::AlignRequirementKind::RequiredByEnum)
+    facts.is_lowered_enum =
+        type.Align < unit.context.getTypeSize(unit.context.getBaseElementType(field->getType()));
   facts.is_packed = field->hasAttr<clang::PackedAttr>();
+  facts.was_dependent = facts.is_packed && has_unknown_type_in_pattern(*field);
+  facts.has_initialiser = field->hasInClassInitializer();
   facts.no_unique_address = field->hasAttr<clang::NoUniqueAddressAttr>();
   facts.is_protected = field->getAccess() == clang::AS_protected;
-  facts.is_private = field->getAccess() == clang::AS_private;
+  auto *record = llvm::dyn_cast<clang::CXXRecordDecl>(field->getParent());
+  facts.is_private = field->getAccess() == clang::AS_private && !(record && record->isLambda());
   return facts;
+}
+
+// Rust passes only a field here.
+inline RawShape field_shape(const Unit &unit, const clang::Decl &decl) {
+  clang::QualType type = llvm::cast<clang::FieldDecl>(decl).getType().getCanonicalType();
+  RawShape shape{};
+  shape.is_array = type->isArrayType();
+  shape.is_flexible = type->isIncompleteArrayType();
+  if (auto *array = unit.context.getAsConstantArrayType(type))
+    shape.length = unit.context.getConstantArrayElementCount(array);
+  type = unit.context.getBaseElementType(type);
+  shape.is_const = type.isConstQualified();
+  shape.is_volatile = type.isVolatileQualified();
+  shape.is_reference = type->isReferenceType();
+  shape.is_atomic = type->isAtomicType();
+  type = type.getAtomicUnqualifiedType();
+  shape.record = type->getAsCXXRecordDecl();
+  if (const clang::EnumDecl *enumeration = type->getAsEnumDecl())
+    type = enumeration->getIntegerType().getCanonicalType();
+  clang::TypeInfoChars info = unit.context.getTypeInfoInChars(type);
+  shape.size = info.Width.getQuantity();
+  shape.align = info.Align.getQuantity();
+  return shape;
 }
 
 // Where section 2.5.2 puts a virtual function: the implicit ones come last, in a fixed order.
@@ -71,11 +101,13 @@ inline RawClass class_facts(const Unit &unit, const clang::Decl &decl) {
   facts.is_empty = record.isEmpty();
   facts.is_final = record.isEffectivelyFinal();
   facts.is_dynamic = record.isDynamicClass();
-  facts.is_pod = record.isPOD();
+  facts.is_closure = record.isLambda();
+  facts.special_members = special_members(record);
   facts.is_packed = record.hasAttr<clang::PackedAttr>();
   facts.is_passed_in_registers = record.canPassInRegisters();
   facts.is_destroyed_by_callee = record.isParamDestroyedInCallee();
   facts.align = record.getMaxAlignment() / 8;
+  facts.last_align = last_align(unit.context, record);
   auto *pack = record.getAttr<clang::MaxFieldAlignmentAttr>();
   facts.max_field_align = pack ? pack->getAlignment() / 8 : unit.context.getLangOpts().PackStruct;
 
@@ -101,12 +133,20 @@ inline RawLayout class_layout(const Unit &unit, const clang::Decl &decl) {
   RawLayout raw{};
   raw.size = layout.getSize().getQuantity();
   raw.align = layout.getAlignment().getQuantity();
+  raw.dsize = layout.getDataSize().getQuantity();
+  raw.nvsize = layout.getNonVirtualSize().getQuantity();
+  raw.nvalign = layout.getNonVirtualAlignment().getQuantity();
+  raw.primary_base = layout.getPrimaryBase();
+  raw.is_primary_virtual = layout.isPrimaryBaseVirtual();
   for (unsigned field = 0; field < layout.getFieldCount(); ++field)
     raw.field_bits.push_back(layout.getFieldOffset(field));
-  for (const clang::CXXBaseSpecifier &base : record.bases())
-    if (!base.isVirtual())
-      raw.bases.push_back(
-          layout.getBaseClassOffset(base.getType()->getAsCXXRecordDecl()).getQuantity());
+  for (const clang::CXXBaseSpecifier &base : record.bases()) {
+    if (base.isVirtual())
+      continue;
+    const clang::CXXRecordDecl *direct = base.getType()->getAsCXXRecordDecl();
+    raw.bases.push_back(address_of(direct));
+    raw.base_offsets.push_back(layout.getBaseClassOffset(direct).getQuantity());
+  }
   for (const clang::CXXBaseSpecifier &base : record.vbases()) {
     const clang::CXXRecordDecl *shared = base.getType()->getAsCXXRecordDecl();
     raw.virtual_bases.push_back(address_of(shared));

@@ -7,6 +7,7 @@
 #include "precompiled/early.h"
 #include "precompiled/inquiry.h"
 #include "precompiled/state.h"
+#include "revision.h"
 
 #include "clang/Frontend/MultiplexConsumer.h"
 #include "clang/Frontend/Utils.h"
@@ -191,6 +192,7 @@ inline void try_to_precompile(const Job &job, rust::Slice<const uint8_t> path,
   compiler.createDiagnostics(&counter, false);
   compiler.setVerboseOutputStream(llvm::nulls());
   compiler.addDependencyCollector(dependencies);
+  Revision layouts(compiler);
   if (compiler.ExecuteAction(action) && counter.getNumWarnings() == 0 && !files->met_special_file &&
       action.image->IsComplete)
     precompiled(watcher, bytes({action.image->Data.data(), action.image->Data.size()}),

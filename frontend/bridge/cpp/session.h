@@ -5,6 +5,7 @@
 #include "job.h"
 #include "pragmas.h"
 #include "recorder.h"
+#include "revision.h"
 
 #include "cxxlift-clang-bridge/src/session.rs.h"
 
@@ -119,6 +120,7 @@ inline std::unique_ptr<clang::FrontendAction> choose_action(clang::frontend::Act
   auto compiler = std::make_unique<clang::CompilerInstance>(std::move(invocation));
   compiler->createVirtualFileSystem();
   compiler->createDiagnostics();
+  Revision layouts(*compiler);
   bool succeeded = compiler->ExecuteAction(*action);
   llvm::BuryPointer(std::move(action));
   llvm::BuryPointer(std::move(compiler));

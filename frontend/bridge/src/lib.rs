@@ -22,6 +22,7 @@ mod decl;
 mod expr;
 mod extensions;
 mod handle;
+mod layouts;
 mod naming;
 mod node;
 mod operator;
@@ -36,8 +37,8 @@ pub use body_facts::{CalleeFacts, Code, Initialised, LocalFacts, Orderings, Type
 pub use debug_facts::{Details, Sugar};
 pub use decl::{
     AddressBase, BaseFacts, ClassFacts, DeallocatorFacts, DeclKind, Duration, FieldFacts,
-    FunctionFacts, Layout, Linkage, MemberAccess, Role, Settings, StaticObject, SymbolFacts,
-    VTableOwner, Value, VariableFacts, Visibility, clang_version,
+    FieldShape, FunctionFacts, Layout, Linkage, MemberAccess, Role, Settings, SpecialMembers,
+    StaticObject, SymbolFacts, VTableOwner, Value, VariableFacts, Visibility, clang_version,
 };
 pub use expr::{
     Access, Atomic, Await, BasePath, Call, CallForm, Construct, Delete, ExprKind, InitList, New,
@@ -45,6 +46,7 @@ pub use expr::{
 };
 pub use extensions::{Attribute, CallReport, Requests, TlsModel, attribute_names, judge_pragmas};
 pub use handle::{Constant, Decl, Expr, Location, QualType, Stmt, Unit};
+pub use layouts::{Reviser, revise_layouts};
 pub use naming::{
     Argument, Enclosing, Entry, LastName, Mangler, Naming, Parameter, Prototype, Template,
     TypeKind, TypeQualifiers,

@@ -1,13 +1,13 @@
 //! Classes and their fields.
 
 use cxxlift_abi::{
-    Access, Base, Bits, Bytes, Class, ClassDefinition, ClassId, ClassKey, Error, Field, FieldId,
-    Inheritance, Passing, Result, VTableHome, VirtualFunction, VirtualKind,
+    Base, Bits, Bytes, Class, ClassDefinition, ClassId, ClassKey, Error, Field, FieldId, Passing,
+    Result, Target, VTableHome, VirtualFunction, VirtualKind,
 };
-use cxxlift_clang_bridge::{ClassFacts, Decl, MemberAccess, VTableOwner};
+use cxxlift_clang_bridge::{ClassFacts, Decl, VTableOwner};
 use cxxlift_lowering::Module;
 
-use super::{Importer, align, symbols};
+use super::{Importer, shapes, symbols};
 
 impl<'a> Importer<'a> {
     /// A class, defined with its bases, fields and virtual functions if it is complete.
@@ -77,15 +77,11 @@ impl<'a> Importer<'a> {
         id: ClassId,
         facts: &ClassFacts<'a>,
     ) -> Result<()> {
-        let mut definition = conclusions(facts, decl.vtable_owner(self.unit));
+        let target = module.model().target();
+        let mut definition = conclusions(target, facts, decl.vtable_owner(self.unit));
         for base in &facts.bases {
-            let inheritance = match base.is_virtual {
-                true => Inheritance::Virtual,
-                false => Inheritance::NonVirtual,
-            };
             let class = self.defined_class(module, base.class)?;
-            definition = definition
-                .with_base(Base::new(class, inheritance).with_access(access(base.access)));
+            definition = definition.with_base(shapes::base(base, class));
         }
         for &field in &facts.fields {
             let described = self.describe_field(module, field);
@@ -132,13 +128,8 @@ impl<'a> Importer<'a> {
             self.defined_class(module, class)?;
         }
         let facts = decl.field(self.unit);
-        Ok(Field::new(decl.identifier(), ty)
-            .with_width(facts.width.map(Bits::new))
-            .with_align(align(facts.align))
-            .with_type_align(align(facts.type_align))
-            .with_packed(facts.is_packed)
-            .with_no_unique_address(facts.no_unique_address)
-            .with_access(access(facts.access)))
+        let target = module.model().target();
+        Ok(shapes::field(target, decl.identifier(), ty, &facts))
     }
 
     fn describe_virtual(&mut self, module: &mut Module, decl: Decl<'a>) -> Result<VirtualFunction> {
@@ -163,7 +154,7 @@ impl<'a> Importer<'a> {
         Ok(entry)
     }
 
-    /// Sema has folded `sizeof`, `offsetof` and addresses with Clang's layout, so a program that
+    /// Sema has folded `sizeof`, `offsetof` and addresses with the layout that it has, so a program that
     /// is compiled with any other would be wrong.
     fn compare_layout(&self, module: &mut Module, decl: Decl<'a>, id: ClassId) -> Result<()> {
         let Some(theirs) = decl.layout(self.unit) else {
@@ -176,7 +167,7 @@ impl<'a> Importer<'a> {
                 return Ok(());
             }
             Err(Error::new(format!(
-                "the layout of '{}' differs from Clang's: {} is {} here and {theirs} there",
+                "the layout of '{}' differs from the one that the parser used: {} is {} here and {theirs} there",
                 model.describe_name(model[id].name()),
                 what(),
                 ours.map_or("missing".to_owned(), |ours| ours.to_string()),
@@ -190,7 +181,7 @@ impl<'a> Importer<'a> {
         };
         let definition = model.definition(id)?;
         let bases = definition.bases().iter().filter(|base| !base.is_virtual());
-        for (base, offset) in bases.map(Base::class).zip(theirs.bases) {
+        for (base, (_, offset)) in bases.map(Base::class).zip(theirs.bases) {
             compare(
                 &|| offset_of(base),
                 ours.base_offset(base).map(Bytes::get),
@@ -229,7 +220,7 @@ impl<'a> Importer<'a> {
 }
 
 /// A definition with no members yet, and with what Sema has concluded about the whole class.
-fn conclusions(facts: &ClassFacts<'_>, owner: VTableOwner) -> ClassDefinition {
+fn conclusions(target: Target, facts: &ClassFacts<'_>, owner: VTableOwner) -> ClassDefinition {
     let passing = match (facts.is_passed_in_registers, facts.is_destroyed_by_callee) {
         (false, _) => Passing::Indirect,
         (true, true) => Passing::CalleeDestroys,
@@ -240,20 +231,8 @@ fn conclusions(facts: &ClassFacts<'_>, owner: VTableOwner) -> ClassDefinition {
         VTableOwner::ThisUnit => VTableHome::Here,
         VTableOwner::AnotherUnit => VTableHome::Elsewhere,
     };
-    ClassDefinition::new()
-        .with_pod_for_layout(facts.is_pod)
+    shapes::definition(target, facts)
         .with_passing(passing)
         .with_vtable_home(home)
         .with_final(facts.is_final)
-        .with_packed(facts.is_packed)
-        .with_align(align(facts.align))
-        .with_max_field_align(align(facts.max_field_align))
-}
-
-pub(crate) fn access(access: MemberAccess) -> Access {
-    match access {
-        MemberAccess::Public => Access::Public,
-        MemberAccess::Protected => Access::Protected,
-        MemberAccess::Private => Access::Private,
-    }
 }

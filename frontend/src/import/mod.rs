@@ -11,6 +11,7 @@ mod inventory;
 mod names;
 mod peers;
 mod refusals;
+pub(crate) mod shapes;
 mod symbols;
 mod types;
 mod variables;
@@ -23,9 +24,9 @@ use cxxlift_clang_bridge::{self as bridge, Constant, Decl, Expr, Mangler, QualTy
 use cxxlift_lowering::{Local, Module};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(crate) use self::classes::access;
 pub(crate) use self::functions::VARIANTS;
 pub(crate) use self::peers::Peer;
+pub(crate) use self::shapes::access;
 pub(crate) use self::types::qualifiers;
 
 /// What has been imported from one unit into one module. Any declaration of an entity finds it.

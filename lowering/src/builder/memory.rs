@@ -46,7 +46,7 @@ impl Builder<'_> {
         Ok(match place.role {
             _ if layout.is_empty() => Bytes::ZERO,
             Role::Base(_) | Role::This => layout.nvsize(),
-            Role::Overlapping => layout.dsize().max(layout.nvsize()),
+            Role::Overlapping => layout.overlapping_size(),
             _ => layout.size(),
         })
     }

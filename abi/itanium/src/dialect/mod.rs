@@ -17,6 +17,8 @@ macro_rules! rules {
     };
 }
 
+pub(crate) mod layout;
+
 /// The targets on which something is done.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Rule {

@@ -2,14 +2,18 @@
 //! other non-virtual bases, the members and the virtual bases, and round the size up.
 
 use cxxlift_abi::{
-    Align, Bits, Bytes, ClassDefinition, ClassId, ClassKey, Field, Inheritance, Model, Result,
+    Align, Bits, Bytes, ClassDefinition, ClassId, ClassKey, Field, Inheritance, Model, Qualifiers,
+    Result, Type,
 };
-use rustc_hash::FxHashSet;
 
 use super::bit_field::BitField;
 use super::empty::{EmptySubobjects, Part, Role};
+use super::packing::{capped, packs};
+use super::pod::is_pod;
 use super::primary::{Component, Primaries};
-use super::{ClassLayout, Layouts, PrimaryBase};
+use super::survey::{is_nearly_empty, overlapping, survey};
+use super::{ClassLayout, PrimaryBase};
+use crate::dialect::{Rule, layout as rules};
 use crate::size::{POINTER, flatten, zero_initialised_fields};
 use crate::{Abi, class_error};
 
@@ -30,6 +34,7 @@ pub(super) fn lay_out(abi: &mut Abi, model: &Model, class: ClassId) -> Result<Cl
         empties: EmptySubobjects::default(),
         spare_bits: Bits::ZERO,
         members_end: Bytes::ZERO,
+        parts_end: Bytes::ZERO,
     };
     allocator.non_virtual_bases()?;
     for field in definition.fields() {
@@ -37,45 +42,6 @@ pub(super) fn lay_out(abi: &mut Abi, model: &Model, class: ClassId) -> Result<Cl
     }
     allocator.virtual_bases()?;
     allocator.finalise()
-}
-
-/// What is known of a class before anything is allocated.
-fn survey(model: &Model, layouts: &Layouts, definition: &ClassDefinition) -> ClassLayout {
-    let is_dynamic = !definition.virtual_functions().is_empty();
-    let mut layout = ClassLayout {
-        align: definition.align().unwrap_or_default(),
-        is_dynamic,
-        is_empty: !is_dynamic,
-        ..ClassLayout::default()
-    };
-    let (mut entered, mut constructed) = (FxHashSet::default(), FxHashSet::default());
-    for base in definition.bases() {
-        let inner = &layouts[&base.class()];
-        layout.is_dynamic |= inner.is_dynamic || base.is_virtual();
-        layout.is_empty &= inner.is_empty && !base.is_virtual();
-        layout.largest_empty = layout.largest_empty.max(inner.empty_extent());
-
-        let itself = base.is_virtual().then(|| base.class());
-        let preorder = itself.into_iter().chain(inner.graph_order.iter().copied());
-        (layout.graph_order).extend(preorder.filter(|&base| entered.insert(base)));
-        let postorder = inner.virtual_bases.iter().map(|&(base, _)| base);
-        let fresh = (postorder.chain(itself)).filter(|&base| constructed.insert(base));
-        (layout.virtual_bases).extend(fresh.map(|base| (base, Bytes::ZERO)));
-    }
-    for field in definition.fields() {
-        layout.is_empty &= field.width() == Some(Bits::ZERO)
-            || overlapping(model, layouts, field).is_some_and(|inner| inner.is_empty);
-        if let Some(class) = model.as_class(model.innermost_element(field.ty())) {
-            layout.largest_empty = layout.largest_empty.max(layouts[&class].empty_extent());
-        }
-    }
-    layout
-}
-
-/// The layout of a potentially-overlapping member.
-fn overlapping<'a>(model: &Model, layouts: &'a Layouts, field: &Field) -> Option<&'a ClassLayout> {
-    let class = model.as_class(field.ty())?;
-    field.no_unique_address().then(|| &*layouts[&class])
 }
 
 fn is_zero_filled(abi: &mut Abi, model: &Model, class: ClassId) -> Result<bool> {
@@ -100,6 +66,8 @@ struct Allocator<'a> {
     spare_bits: Bits,
     /// Where the members end, with the tail padding of those that overlap.
     members_end: Bytes,
+    /// Where the parts end, as [`rules::OVERLAPPING_ENDS_WITH_PARTS`] has it.
+    parts_end: Bytes,
 }
 
 impl Allocator<'_> {
@@ -109,10 +77,10 @@ impl Allocator<'_> {
             Some(PrimaryBase::NonVirtual(base)) => self.base((base, Inheritance::NonVirtual))?,
             Some(PrimaryBase::Virtual(base)) => self.base((base, Inheritance::Virtual))?,
             None if self.layout.is_dynamic => {
-                self.layout.dsize = POINTER;
-                let is_packed = self.definition.is_packed();
+                (self.layout.dsize, self.parts_end) = (POINTER, POINTER);
+                let is_packed = self.layout.is_packed;
                 let align = if is_packed { Align::ONE } else { Align::EIGHT };
-                self.grow(POINTER, self.capped(align))?;
+                self.grow(POINTER, capped(self.definition, align))?;
             }
             None => {}
         }
@@ -125,8 +93,13 @@ impl Allocator<'_> {
     }
 
     fn virtual_bases(&mut self) -> Result<()> {
-        self.layout.nvsize = self.layout.size;
-        self.layout.nvalign = self.layout.align;
+        self.spare_bits = Bits::ZERO;
+        let layout = &mut self.layout;
+        (layout.nvsize, layout.unpadded_nvsize) = (layout.size, layout.size);
+        (layout.nvalign, layout.has_stated_nvalign) = (layout.align, layout.has_stated_align);
+        layout.guests = Vec::from_iter(layout.virtual_base_offsets.clone());
+        layout.is_nearly_empty =
+            is_nearly_empty(self.model, &self.abi.layouts, self.definition, layout);
         for base in self.layout.graph_order.clone() {
             if !self.primaries.is_shared(base) {
                 self.base((base, Inheritance::Virtual))?;
@@ -134,6 +107,12 @@ impl Allocator<'_> {
         }
         for (base, offset) in &mut self.layout.virtual_bases {
             *offset = self.layout.virtual_base_offsets[base];
+            let inner = &self.abi.layouts[base];
+            let size = match inner.is_empty {
+                true => inner.unpadded_nvsize,
+                false => inner.nvsize,
+            };
+            self.parts_end = self.parts_end.max(*offset + size);
         }
         Ok(())
     }
@@ -143,23 +122,35 @@ impl Allocator<'_> {
         let inner = self.abi.layouts[&class].clone();
         let guests = self.primaries.guests_of(component);
         let own = Part::base(class, Bytes::ZERO);
-        let mut parts = vec![own];
-        parts.extend(guests.iter().map(|&(guest, at)| Part::base(guest, at)));
+        let with = |guests: &[(ClassId, Bytes)]| -> Vec<Part> {
+            let guests = guests.iter().map(|&(guest, at)| Part::base(guest, at));
+            std::iter::once(own).chain(guests).collect()
+        };
+        let parts = with(&guests);
 
         let (offset, align) = if inner.is_empty && !self.conflict(&parts, Bytes::ZERO) {
             (Bytes::ZERO, inner.nvalign)
         } else {
-            let align = self.capped(inner.nvalign);
-            (self.first_fit(&parts, align), align)
+            let align = match inner.is_empty && self.holds(rules::EMPTY_IGNORES_PACKING) {
+                true => inner.nvalign,
+                false => capped(self.definition, inner.nvalign),
+            };
+            (self.first_fit(&parts, align, inner.nvalign), align)
         };
-        if inner.is_empty {
-            self.grow(offset + inner.size, align)?;
+        let end = if inner.is_empty {
             self.record_past_dsize(&parts, offset);
+            offset + inner.size
         } else {
             self.layout.dsize = offset + inner.nvsize;
-            self.grow(self.layout.dsize, align)?;
+            self.layout.dsize
+        };
+        self.grow(end, align)?;
+        self.layout.has_stated_align |= inner.has_stated_nvalign;
+        if self.holds(rules::LOST_PRIMARY_KEEPS_PLACE) {
+            self.record_near_start(&with(&inner.guests), offset);
+        } else {
+            self.record_near_start(&parts, offset);
         }
-        self.record_near_start(&parts, offset);
 
         let guests = guests.into_iter().map(|(guest, at)| (guest, offset + at));
         self.layout.virtual_base_offsets.extend(guests);
@@ -167,22 +158,49 @@ impl Allocator<'_> {
             self.layout.virtual_base_offsets.insert(class, offset);
         } else {
             self.layout.base_offsets.insert(class, offset);
+            self.parts_end = self.parts_end.max(end);
             self.keep_if_holder(own.moved(offset));
         }
         Ok(())
     }
 
     fn field(&mut self, field: &Field) -> Result<()> {
-        let (size, align) = self.abi.size_and_align(self.model, field.ty())?;
-        let align = field.type_align().unwrap_or(align);
+        let (size, own_align) = self.abi.size_and_align(self.model, field.ty())?;
+        let ignores_alias = matches!(self.model[field.ty()], Type::Array(_, None))
+            && self.holds(rules::FLEXIBLE_ARRAY_IGNORES_ALIAS);
+        let alias_align = field.type_align().filter(|_| !ignores_alias);
+        let align = alias_align.unwrap_or(own_align);
+        let is_packed = packs(self.model, &self.abi.layouts, self.definition, field);
+        let inner = overlapping(self.model, &self.abi.layouts, field);
+        let is_empty = inner.is_some_and(|inner| inner.is_empty);
+
+        // An attribute on the member has no say if its type asks for more.
+        let element = self
+            .model
+            .as_class(self.model.innermost_element(field.ty()));
+        let is_free_of_type = is_packed || is_empty || field.width().is_some();
+        self.layout.has_stated_align |= (field.align())
+            .is_some_and(|requested| is_free_of_type || requested >= align)
+            || (alias_align.is_some() && !is_empty)
+            || element.is_some_and(|class| self.abi.layouts[&class].has_stated_align);
+
         let offset = match field.width() {
             Some(width) => self.bit_field(&BitField {
                 field,
                 width,
                 unit: size,
                 unit_align: align,
+                is_packed,
             })?,
-            None => self.member(field, size, align)?.bits(),
+            None => {
+                let natural = if is_packed { Align::ONE } else { align };
+                let wanted = natural.max(field.align().unwrap_or_default());
+                let wanted = capped(self.definition, wanted);
+                match is_empty {
+                    true => self.empty_member(field, size, wanted, own_align)?.bits(),
+                    false => self.member(field, size, wanted, align)?.bits(),
+                }
+            }
         };
         self.layout.field_offsets.push(offset);
         Ok(())
@@ -193,88 +211,133 @@ impl Allocator<'_> {
         let free = if self.is_union() {
             Bits::ZERO
         } else {
-            self.layout.dsize.bits() - self.spare_bits
+            self.free_bit()
         };
-        let (offset, align) = bit_field.place(self.definition, free);
+        let (offset, align) = bit_field.place(self.model.target(), self.definition, free);
         let end = offset + bit_field.width;
         self.layout.dsize = self.layout.dsize.max(end.ceil());
         self.spare_bits = end.ceil().bits() - end;
         self.grow(self.layout.dsize, align)?;
+        let value_end = bit_field.value_end(self.model.target(), offset);
+        self.parts_end = self.parts_end.max(value_end);
         Ok(offset)
     }
 
-    fn member(&mut self, field: &Field, size: Bytes, type_align: Align) -> Result<Bytes> {
+    fn member(
+        &mut self,
+        field: &Field,
+        size: Bytes,
+        align: Align,
+        type_align: Align,
+    ) -> Result<Bytes> {
         self.spare_bits = Bits::ZERO;
-        let align = self.member_align(field, type_align)?;
         let inner = overlapping(self.model, &self.abi.layouts, field);
-        let is_empty = inner.is_some_and(|inner| inner.is_empty);
-        let data_size = inner.map_or(size, |inner| inner.nvsize.max(inner.dsize));
-        let (element, count) = flatten(self.model, field.ty());
-        let part = self.model.as_class(element).map(|class| Part {
-            class,
-            offset: Bytes::ZERO,
-            role: Role::Members(count),
-        });
-        let parts = part.as_slice();
-
-        let offset = if self.is_union() || (is_empty && !self.conflict(parts, Bytes::ZERO)) {
-            Bytes::ZERO
-        } else {
-            self.first_fit(parts, align)
+        let data_size = inner.map_or(size, ClassLayout::overlapping_size);
+        let part = self.part(field);
+        let offset = match self.is_union() {
+            true => Bytes::ZERO,
+            false => self.first_fit(part.as_slice(), align, type_align),
         };
-        if is_empty {
-            self.grow(offset + size, align)?;
-        } else {
-            self.layout.dsize = self.layout.dsize.max(offset + data_size);
+        self.layout.dsize = self.layout.dsize.max(offset + data_size);
+        self.grow(self.layout.dsize, align)?;
+        if !self.holds(rules::OVERLAPPING_PADDING_IS_DROPPED) {
             self.members_end = self.members_end.max(offset + size);
-            self.grow(self.layout.dsize, align)?;
         }
-        self.record_near_start(parts, offset);
-        if field.no_unique_address() {
-            self.record_past_dsize(parts, offset);
+        if !matches!(self.model[field.ty()], Type::Array(_, None)) {
+            self.parts_end = self.parts_end.max(offset + data_size);
         }
+        if let Some(part) = part {
+            self.record_near_start(&[part], offset);
+            if field.no_unique_address() && !self.holds(rules::OVERLAPPING_PADDING_IS_FREE) {
+                self.record_past_dsize(&[part], offset);
+            }
+            self.keep_if_holder(part.moved(offset));
+        }
+        Ok(offset)
+    }
+
+    /// A `[[no_unique_address]]` member of an empty class.
+    fn empty_member(
+        &mut self,
+        field: &Field,
+        size: Bytes,
+        mut align: Align,
+        class_align: Align,
+    ) -> Result<Bytes> {
+        if !self.holds(rules::BIT_FIELDS_SPAN_EMPTY_MEMBER) {
+            self.spare_bits = Bits::ZERO;
+        }
+        let part = self.part(field);
+        let parts = part.as_slice();
+        let mut next = self.free_bit().floor().align_to(align);
+        if self.holds(rules::EMPTY_IGNORES_PACKING) {
+            next = self.free_bit().floor().align_to(class_align);
+            align = field.align().unwrap_or(class_align);
+        }
+        let mut offset = Bytes::ZERO;
+        while !self.is_union() && self.conflict(parts, offset) {
+            (offset, next) = (next, next + align.bytes());
+        }
+        self.grow(offset + size, align)?;
+        self.parts_end = self.parts_end.max(offset + size);
+        // It may lie before dsize, in the byte where the next empty member is tried.
+        let everywhere = Bytes::ZERO..Bytes::new(u64::MAX);
+        (self.empties).record(&self.abi.layouts, parts, offset, everywhere);
         if let Some(part) = part {
             self.keep_if_holder(part.moved(offset));
         }
         Ok(offset)
     }
 
-    fn member_align(&self, field: &Field, type_align: Align) -> Result<Align> {
-        // A packed class does not pack a member that is neither a POD nor packed itself.
-        let is_packed = match self.model.as_class(field.ty()) {
-            _ if field.is_packed() => true,
-            _ if !self.definition.is_packed() => false,
-            Some(class) => {
-                self.model.definition(class)?.is_packed() || self.model.is_pod_for_layout(class)
-            }
-            None => true,
-        };
-        let natural = if is_packed { Align::ONE } else { type_align };
-        Ok(self.capped(natural.max(field.align().unwrap_or_default())))
+    /// The objects of a member, if they are of a class.
+    fn part(&self, field: &Field) -> Option<Part> {
+        let (element, count) = flatten(self.model, field.ty());
+        Some(Part {
+            class: self.model.as_class(element)?,
+            qualifiers: match self.holds(rules::QUALIFIED_EMPTY_IS_DISTINCT) {
+                true => self.model.qualifiers(field.ty()),
+                false => Qualifiers::NONE,
+            },
+            offset: Bytes::ZERO,
+            role: Role::Members(count),
+        })
     }
 
     fn finalise(mut self) -> Result<ClassLayout> {
         let least = Bytes::new(self.layout.is_empty.into());
         let size = self.layout.size.max(self.members_end).max(least);
-        self.layout.size = size.align_to(self.layout.align);
-        self.check_size(self.layout.size)?;
-        // To ask the model binds it to its answer, so it is asked only when that matters.
-        let has_tail_padding = [self.layout.dsize, self.layout.nvsize] != [self.layout.size; 2];
-        if has_tail_padding && self.model.is_pod_for_layout(self.class) {
-            self.layout.dsize = self.layout.size;
-            self.layout.nvsize = self.layout.size;
+        let size = size.align_to(self.layout.align);
+        self.check_size(size)?;
+        let overlapping_size = if self.holds(rules::OVERLAPPING_ENDS_WITH_PARTS) {
+            self.parts_end
+        } else if self.holds(rules::OVERLAPPING_KEEPS_EMPTY_BASES) {
+            self.layout.size
+        } else {
+            self.layout.dsize.max(self.layout.nvsize)
+        };
+        let may_have_full_align = self.holds(rules::FULL_BASE_HAS_FULL_ALIGN);
+        let layout = &mut self.layout;
+        (layout.size, layout.overlapping_size) = (size, overlapping_size);
+        let has_tail_padding = [layout.dsize, layout.nvsize, layout.overlapping_size] != [size; 3];
+        if has_tail_padding && is_pod(self.model, self.class) {
+            (layout.dsize, layout.nvsize, layout.overlapping_size) = (size, size, size);
+        }
+        if may_have_full_align && layout.nvsize == size && layout.has_stated_nvalign {
+            layout.nvalign = layout.align;
         }
         Ok(self.layout)
+    }
+
+    fn holds(&self, rule: Rule) -> bool {
+        rule.holds(self.model.target())
     }
 
     fn is_union(&self) -> bool {
         self.model[self.class].key() == ClassKey::Union
     }
 
-    /// An alignment as `#pragma pack` limits it.
-    fn capped(&self, align: Align) -> Align {
-        let limit = self.definition.max_field_align();
-        limit.map_or(align, |limit| align.min(limit))
+    fn free_bit(&self) -> Bits {
+        self.layout.dsize.bits() - self.spare_bits
     }
 
     fn grow(&mut self, end: Bytes, align: Align) -> Result<()> {
@@ -294,11 +357,16 @@ impl Allocator<'_> {
         self.empties.conflict(&self.abi.layouts, parts, offset)
     }
 
-    /// The first offset from dsize on that has no component type conflict.
-    fn first_fit(&self, parts: &[Part], align: Align) -> Bytes {
+    /// The first offset from dsize on that has no component type conflict. `type_align` is the
+    /// alignment that the component would have without packing.
+    fn first_fit(&self, parts: &[Part], align: Align, type_align: Align) -> Bytes {
+        let step = match self.holds(rules::CONFLICT_IGNORES_PACKING) {
+            true => align.max(type_align),
+            false => align,
+        };
         let mut offset = self.layout.dsize.align_to(align);
         while self.conflict(parts, offset) {
-            offset += align.bytes();
+            offset += step.bytes();
         }
         offset
     }
@@ -318,7 +386,9 @@ impl Allocator<'_> {
     }
 
     fn keep_if_holder(&mut self, part: Part) {
-        if self.abi.layouts[&part.class].empty_extent() != Bytes::ZERO {
+        let inner = &self.abi.layouts[&part.class];
+        self.layout.has_displaced_empty |= part.offset != Bytes::ZERO || inner.has_displaced_empty;
+        if inner.empty_extent() != Bytes::ZERO {
             self.layout.empty_holders.push(part);
         }
     }

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use cxxlift_abi::{Bytes, ClassId};
+use cxxlift_abi::{Bytes, ClassId, Qualifiers};
 use rustc_hash::FxHashSet;
 
 use super::{ClassLayout, Layouts};
@@ -13,6 +13,8 @@ use super::{ClassLayout, Layouts};
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Part {
     pub(super) class: ClassId,
+    /// Those of a member, where they make its type another one.
+    pub(super) qualifiers: Qualifiers,
     pub(super) offset: Bytes,
     pub(super) role: Role,
 }
@@ -30,6 +32,7 @@ impl Part {
         let role = Role::Base;
         Self {
             class,
+            qualifiers: Qualifiers::NONE,
             offset,
             role,
         }
@@ -52,10 +55,13 @@ impl ClassLayout {
     }
 }
 
+/// The type of an empty subobject.
+type Kind = (ClassId, Qualifiers);
+
 /// The empty subobjects allocated so far.
 #[derive(Default)]
 pub(super) struct EmptySubobjects {
-    placed: FxHashSet<(ClassId, Bytes)>,
+    placed: FxHashSet<(Kind, Bytes)>,
     /// Just past the last offset in `placed`.
     end: Bytes,
 }
@@ -76,8 +82,8 @@ impl EmptySubobjects {
         offset: Bytes,
         window: Range<Bytes>,
     ) {
-        for (class, offset) in within(layouts, parts, offset, window) {
-            self.placed.insert((class, offset));
+        for (kind, offset) in within(layouts, parts, offset, window) {
+            self.placed.insert((kind, offset));
             self.end = self.end.max(offset + Bytes::new(1));
         }
     }
@@ -89,7 +95,7 @@ fn within(
     parts: &[Part],
     distance: Bytes,
     window: Range<Bytes>,
-) -> impl Iterator<Item = (ClassId, Bytes)> {
+) -> impl Iterator<Item = (Kind, Bytes)> {
     let mut pending: Vec<Part> = parts.iter().map(|part| part.moved(distance)).collect();
     std::iter::from_fn(move || {
         while let Some(mut part) = pending.pop() {
@@ -119,7 +125,7 @@ fn within(
             let holders = layout.empty_holders.iter();
             pending.extend(holders.map(|inner| inner.moved(part.offset)));
             if layout.is_empty && window.contains(&part.offset) {
-                return Some((part.class, part.offset));
+                return Some(((part.class, part.qualifiers), part.offset));
             }
         }
         None

@@ -1,18 +1,23 @@
 //! Class layout (sections 2.2 and 2.4).
 //!
-//! Where the specification is silent or compilers differ, the answer is Clang's: a front end built
-//! on Clang has already folded `sizeof` with it.
+//! Where the specification is silent the answer is the one that g++ and Clang share, and where they
+//! differ it is the target's, by the rules in `dialect/layout.rs`.
 
 mod allocate;
 mod bit_field;
 mod empty;
+mod packing;
+mod pod;
 mod primary;
+mod reading;
+mod survey;
 
 use std::sync::Arc;
 
 use cxxlift_abi::{Align, Bits, Bytes, ClassId, Error, Model, Result};
 use rustc_hash::FxHashMap;
 
+pub use self::reading::Reading;
 use crate::size::innermost_value;
 use crate::{Abi, class_error};
 
@@ -30,7 +35,9 @@ pub struct ClassLayout {
     dsize: Bytes,
     nvsize: Bytes,
     nvalign: Align,
+    overlapping_size: Bytes,
     is_empty: bool,
+    is_nearly_empty: bool,
     is_dynamic: bool,
     primary_base: Option<PrimaryBase>,
     field_offsets: Vec<Bits>,
@@ -40,6 +47,17 @@ pub struct ClassLayout {
     /// The virtual bases in inheritance graph order.
     pub(crate) graph_order: Vec<ClassId>,
     pub(crate) is_zero_filled: bool,
+    /// Whether it is `packed` for the classes that hold it.
+    is_packed: bool,
+    /// The nvsize that it has if it is not taken for a POD, which for an empty class may be zero.
+    unpadded_nvsize: Bytes,
+    /// Whether an attribute has had a say in its alignment, and in its nvalign.
+    has_stated_align: bool,
+    has_stated_nvalign: bool,
+    /// Whether a non-virtual base or a member of an empty class has a place of its own.
+    has_displaced_empty: bool,
+    /// The virtual bases that lie within its nvsize, because they are primary there.
+    guests: Vec<(ClassId, Bytes)>,
     /// The non-virtual bases and the members that are, or contain, an empty class.
     empty_holders: Vec<empty::Part>,
     /// The size of the largest empty class within, or zero if there is none.
@@ -88,6 +106,12 @@ impl ClassLayout {
     /// The alignment without virtual bases.
     pub fn nvalign(&self) -> Align {
         self.nvalign
+    }
+
+    /// How many bytes a `[[no_unique_address]]` member of this class keeps to itself, unless the
+    /// class is empty. By the specification that is the greater of dsize and nvsize.
+    pub fn overlapping_size(&self) -> Bytes {
+        self.overlapping_size
     }
 
     /// Whether it holds no data, and so takes no room as a base.

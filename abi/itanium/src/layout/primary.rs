@@ -5,7 +5,6 @@ use cxxlift_abi::{Bytes, ClassDefinition, ClassId, Inheritance, Model, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Layouts, PrimaryBase};
-use crate::size::POINTER;
 
 /// A base that is allocated as a whole: a direct non-virtual one, or a virtual one.
 pub(super) type Component = (ClassId, Inheritance);
@@ -36,10 +35,10 @@ impl Primaries {
             primaries.own = Some(PrimaryBase::NonVirtual(base));
             return Ok(primaries);
         }
-        let mut nearly_empty = graph_order.iter().copied().filter(|base| {
-            let layout = &layouts[base];
-            layout.is_dynamic && layout.nvsize == POINTER
-        });
+        let mut nearly_empty = graph_order
+            .iter()
+            .copied()
+            .filter(|base| layouts[base].is_nearly_empty);
         let unclaimed = (nearly_empty.clone()).find(|base| !primaries.shared.contains(base));
         if let Some(base) = unclaimed.or_else(|| nearly_empty.next()) {
             primaries.own = Some(PrimaryBase::Virtual(base));

@@ -265,7 +265,7 @@ impl Walk<'_> {
                 return Ok((part, Some(class)));
             }
             if field.no_unique_address() {
-                let used = (!layout.is_empty()).then(|| layout.dsize().max(layout.nvsize()));
+                let used = (!layout.is_empty()).then(|| layout.overlapping_size());
                 size = used.unwrap_or_default();
             }
         }

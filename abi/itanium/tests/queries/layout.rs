@@ -41,7 +41,7 @@ fn empty_objects_of_one_type_stay_apart() {
         .with_field(field(e).with_no_unique_address(true))
         .with_field(field(e).with_no_unique_address(true))
         .with_field(field(TypeId::CHAR));
-    assert_eq!(measure(p, overlapping), ([2, 2, 1], vec![0, 8, 0]));
+    assert_eq!(measure(p, overlapping), ([2, 1, 1], vec![0, 8, 0]));
 }
 
 #[test]

@@ -64,6 +64,7 @@
 #pragma once
 
 #include "notes.h"
+#include "reveal.h"
 
 #include "clang/Basic/DiagnosticAST.h"
 #include "clang/Basic/DiagnosticLex.h"
@@ -75,26 +76,13 @@ static_assert(CLANG_VERSION_MAJOR == 22, "go through the account above for this 
 
 namespace cxxlift {
 
-// Members that Clang keeps private. An explicit instantiation may name one.
 namespace hidden {
-
-template <class Name, auto pointer> struct Reveal {
-  friend constexpr auto member(Name) { return pointer; }
-};
-
-#define CXXLIFT_REVEAL(Class, Name)                                                                \
-  struct Name {                                                                                    \
-    friend constexpr auto member(Name);                                                            \
-  };                                                                                               \
-  template struct Reveal<Name, &clang::Class::Name>
 CXXLIFT_REVEAL(Preprocessor, PragmaPushMacroInfo);
 CXXLIFT_REVEAL(Preprocessor, TokenCount);
 CXXLIFT_REVEAL(DiagnosticsEngine, DiagStateOnPushStack);
 CXXLIFT_REVEAL(DiagnosticsEngine, GetCurDiagState);
 CXXLIFT_REVEAL(Sema, TypeTagForDatatypeMagicValues);
 CXXLIFT_REVEAL(SourceManager, getOrCreateContentCache);
-#undef CXXLIFT_REVEAL
-
 } // namespace hidden
 
 // Whether the account covers a pragma, given the text that follows `#pragma`.

@@ -1,7 +1,9 @@
 //! Facts about classes and their members. Alignments are in bytes.
 
+pub use super::raw::ffi::SpecialMembers;
 use super::raw::ffi::{self, RawVTableOwner};
 use super::{DeclKind, given};
+use crate::TypeQualifiers;
 use crate::handle::{Decl, Unit};
 
 /// Who may use a base or a member.
@@ -27,8 +29,10 @@ pub struct ClassFacts<'a> {
     pub is_final: bool,
     /// It has a virtual function or a virtual base.
     pub is_dynamic: bool,
-    /// It is a POD by the rules of C++03.
-    pub is_pod: bool,
+    /// It is the class of a lambda.
+    pub is_closure: bool,
+    /// Its constructors, copy assignment operators and destructors.
+    pub special_members: SpecialMembers,
     /// `packed`.
     pub is_packed: bool,
     /// It is trivial for the purposes of calls.
@@ -37,6 +41,8 @@ pub struct ClassFacts<'a> {
     pub is_destroyed_by_callee: bool,
     /// The alignment that its attributes ask for.
     pub align: Option<u64>,
+    /// The alignment that the last of them asks for.
+    pub last_align: Option<u64>,
     /// The limit from `#pragma pack` or `-fpack-struct`.
     pub max_field_align: Option<u64>,
     /// Its destructor, unless that is trivial or deleted, or implicit and never used.
@@ -75,26 +81,62 @@ pub struct FieldFacts {
     pub align: Option<u64>,
     /// The alignment that an attribute on an alias or an enumeration gives its type.
     pub type_align: Option<u64>,
+    /// That is an enumeration's, and less than its size.
+    pub is_lowered_enum: bool,
     /// `packed`.
     pub is_packed: bool,
+    /// It is `packed`, and in its template the alignment of its type depends on a parameter.
+    pub was_dependent: bool,
+    /// It has a default member initialiser.
+    pub has_initialiser: bool,
     /// `no_unique_address`.
     pub no_unique_address: bool,
-    /// Who may use it.
+    /// Who may use it. A capture counts as public.
     pub access: MemberAccess,
 }
 
-/// Clang's layout of a class, with which Sema has folded `sizeof` and `offsetof`.
-#[derive(Clone, Debug)]
+/// As much of a field's type as bears on layout. All but `length` is about an element of an array.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct FieldShape<'a> {
+    /// The class, if it is one.
+    pub class: Option<Decl<'a>>,
+    /// The size, without `_Atomic`.
+    pub size: u64,
+    /// The alignment, without `_Atomic` or an attribute of an alias or an enumeration.
+    pub align: u64,
+    /// For an array, the number of elements in all its dimensions, if that is known.
+    pub length: Option<Option<u64>>,
+    /// `const` and `volatile`.
+    pub qualifiers: TypeQualifiers,
+    /// It is a reference.
+    pub is_reference: bool,
+    /// `_Atomic`.
+    pub is_atomic: bool,
+}
+
+/// The layout of a class with which Sema folds `sizeof` and `offsetof`.
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Layout<'a> {
     /// The size in bytes.
     pub size: u64,
     /// The alignment.
     pub align: u64,
+    /// The size without tail padding that may be reused.
+    pub dsize: u64,
+    /// The size without virtual bases.
+    pub nvsize: u64,
+    /// The alignment without virtual bases.
+    pub nvalign: u64,
+    /// The base with which it shares its virtual table pointer.
+    pub primary_base: Option<Decl<'a>>,
+    /// Whether that base is virtual.
+    pub is_primary_virtual: bool,
     /// The offset of each field, in bits.
     pub field_bits: Vec<u64>,
-    /// The offset of each direct base that is not virtual, in bytes.
-    pub bases: Vec<u64>,
+    /// Each direct base that is not virtual, and its offset in bytes.
+    pub bases: Vec<(Decl<'a>, u64)>,
     /// Each virtual base, direct or not, and its offset in bytes.
     pub virtual_bases: Vec<(Decl<'a>, u64)>,
 }
@@ -136,11 +178,13 @@ impl<'a> Decl<'a> {
             is_empty: raw.is_empty,
             is_final: raw.is_final,
             is_dynamic: raw.is_dynamic,
-            is_pod: raw.is_pod,
+            is_closure: raw.is_closure,
+            special_members: raw.special_members,
             is_packed: raw.is_packed,
             is_passed_in_registers: raw.is_passed_in_registers,
             is_destroyed_by_callee: raw.is_destroyed_by_callee,
             align: given(raw.align),
+            last_align: given(raw.last_align),
             max_field_align: given(raw.max_field_align),
             destructor: Self::from_pointer(raw.destructor),
             deallocator: Self::from_pointer(raw.deallocator),
@@ -150,15 +194,20 @@ impl<'a> Decl<'a> {
         })
     }
 
-    /// Clang's layout of this class, if it is complete.
+    /// Sema's layout of this class, if it is complete.
     pub fn layout(self, unit: Unit<'a>) -> Option<Layout<'a>> {
         let raw = ffi::class_layout(unit.0, self.class_definition()?.0);
         let virtual_bases = Self::list(&raw.virtual_bases).into_iter();
         Some(Layout {
             size: raw.size,
             align: raw.align,
+            dsize: raw.dsize,
+            nvsize: raw.nvsize,
+            nvalign: raw.nvalign,
+            primary_base: Self::from_pointer(raw.primary_base),
+            is_primary_virtual: raw.is_primary_virtual,
             field_bits: raw.field_bits,
-            bases: raw.bases,
+            bases: (Self::list(&raw.bases).into_iter().zip(raw.base_offsets)).collect(),
             virtual_bases: virtual_bases.zip(raw.virtual_base_offsets).collect(),
         })
     }
@@ -180,9 +229,31 @@ impl<'a> Decl<'a> {
             width: raw.is_bit_field.then_some(raw.width),
             align: given(raw.align),
             type_align: given(raw.type_align),
+            is_lowered_enum: raw.is_lowered_enum,
             is_packed: raw.is_packed,
+            was_dependent: raw.was_dependent,
+            has_initialiser: raw.has_initialiser,
             no_unique_address: raw.no_unique_address,
             access: access(raw.is_protected, raw.is_private),
+        }
+    }
+
+    /// The shape of this field's type. It panics on anything but a field.
+    pub fn shape(self, unit: Unit<'a>) -> FieldShape<'a> {
+        assert_eq!(self.kind(), DeclKind::Field);
+        let raw = ffi::field_shape(unit.0, self.0);
+        FieldShape {
+            class: Self::from_pointer(raw.record),
+            size: raw.size,
+            align: raw.align,
+            length: (raw.is_array).then_some((!raw.is_flexible).then_some(raw.length)),
+            qualifiers: TypeQualifiers {
+                is_const: raw.is_const,
+                is_volatile: raw.is_volatile,
+                is_restrict: false,
+            },
+            is_reference: raw.is_reference,
+            is_atomic: raw.is_atomic,
         }
     }
 

@@ -5,7 +5,10 @@ mod entity;
 mod raw;
 mod value;
 
-pub use class::{BaseFacts, ClassFacts, FieldFacts, Layout, MemberAccess, VTableOwner};
+pub use class::{
+    BaseFacts, ClassFacts, FieldFacts, FieldShape, Layout, MemberAccess, SpecialMembers,
+    VTableOwner,
+};
 pub use entity::{DeallocatorFacts, Duration, FunctionFacts, Role, VariableFacts};
 pub use raw::ffi::{Linkage, Settings, SymbolFacts, Visibility};
 pub use value::{AddressBase, StaticObject, Value};

@@ -123,10 +123,44 @@ pub(crate) mod ffi {
         width: u64,
         align: u64,
         type_align: u64,
+        is_lowered_enum: bool,
         is_packed: bool,
+        was_dependent: bool,
+        has_initialiser: bool,
         no_unique_address: bool,
         is_protected: bool,
         is_private: bool,
+    }
+
+    struct RawShape {
+        record: *const Decl,
+        size: u64,
+        align: u64,
+        length: u64,
+        is_array: bool,
+        is_flexible: bool,
+        is_const: bool,
+        is_volatile: bool,
+        is_reference: bool,
+        is_atomic: bool,
+    }
+
+    /// What a class declares of the constructors, copy assignment operators and destructors that
+    /// can keep it from being a POD. None holds if a base or a hidden member does that anyway.
+    #[derive(Clone, Copy, Debug)]
+    struct SpecialMembers {
+        /// One that is user-provided, and that no constraint rules out unless it is a constructor.
+        has_user_provided: bool,
+        /// Any constructor.
+        has_declared_constructor: bool,
+        /// An `explicit` constructor.
+        has_explicit_constructor: bool,
+        /// A user-provided one that loses to another by their constraints.
+        has_ineligible: bool,
+        /// A user-provided copy assignment operator, where none has its constraints satisfied.
+        has_unsatisfied_assignment: bool,
+        /// They come from a template.
+        is_instantiated: bool,
     }
 
     struct RawBase {
@@ -141,11 +175,13 @@ pub(crate) mod ffi {
         is_empty: bool,
         is_final: bool,
         is_dynamic: bool,
-        is_pod: bool,
+        is_closure: bool,
+        special_members: SpecialMembers,
         is_packed: bool,
         is_passed_in_registers: bool,
         is_destroyed_by_callee: bool,
         align: u64,
+        last_align: u64,
         max_field_align: u64,
         destructor: *const Decl,
         deallocator: *const Decl,
@@ -157,8 +193,14 @@ pub(crate) mod ffi {
     struct RawLayout {
         size: u64,
         align: u64,
+        dsize: u64,
+        nvsize: u64,
+        nvalign: u64,
+        primary_base: *const Decl,
+        is_primary_virtual: bool,
         field_bits: Vec<u64>,
-        bases: Vec<u64>,
+        bases: Vec<usize>,
+        base_offsets: Vec<u64>,
         virtual_bases: Vec<usize>,
         virtual_base_offsets: Vec<u64>,
     }
@@ -269,6 +311,7 @@ pub(crate) mod ffi {
         fn variable_facts(unit: &Unit, decl: &Decl) -> RawVariable;
 
         fn field_facts(unit: &Unit, decl: &Decl) -> RawField;
+        fn field_shape(unit: &Unit, decl: &Decl) -> RawShape;
         fn is_union(decl: &Decl) -> bool;
         fn is_struct(decl: &Decl) -> bool;
         fn class_facts(unit: &Unit, decl: &Decl) -> RawClass;

@@ -1,0 +1,60 @@
+//! What bears on the layout of a class, in the model's terms.
+
+use cxxlift_abi::{
+    Access, Base, Bits, ClassDefinition, ClassId, Field, Inheritance, PodObstacles, Target, TypeId,
+};
+use cxxlift_clang_bridge::{BaseFacts, ClassFacts, FieldFacts, MemberAccess};
+use cxxlift_itanium::Reading;
+
+use super::align;
+
+/// A definition with no bases or members yet.
+pub(crate) fn definition(target: Target, facts: &ClassFacts<'_>) -> ClassDefinition {
+    let members = facts.special_members;
+    let is_instantiated = members.has_declared_constructor && members.is_instantiated;
+    let obstacles = PodObstacles::UNDISPUTED.when(members.has_user_provided || facts.is_dynamic)
+        | PodObstacles::DECLARED_CONSTRUCTOR.when(members.has_declared_constructor)
+        | PodObstacles::INSTANTIATED_CONSTRUCTOR.when(is_instantiated)
+        | PodObstacles::EXPLICIT_CONSTRUCTOR.when(members.has_explicit_constructor)
+        | PodObstacles::CLOSURE.when(facts.is_closure)
+        | PodObstacles::INELIGIBLE_MEMBER.when(members.has_ineligible)
+        | PodObstacles::UNSATISFIED_ASSIGNMENT.when(members.has_unsatisfied_assignment);
+    let requested = match Reading::LastAlignmentWins.holds(target) {
+        true => facts.last_align,
+        false => facts.align,
+    };
+    ClassDefinition::new()
+        .with_pod_obstacles(obstacles)
+        .with_packed(facts.is_packed)
+        .with_align(align(requested))
+        .with_max_field_align(align(facts.max_field_align))
+}
+
+pub(crate) fn base(facts: &BaseFacts<'_>, class: ClassId) -> Base {
+    let inheritance = match facts.is_virtual {
+        true => Inheritance::Virtual,
+        false => Inheritance::NonVirtual,
+    };
+    Base::new(class, inheritance).with_access(access(facts.access))
+}
+
+pub(crate) fn field(target: Target, name: &str, ty: TypeId, facts: &FieldFacts) -> Field {
+    let stays_aligned = facts.is_lowered_enum && Reading::EnumAlignmentOnlyRises.holds(target);
+    let stays_unpacked = facts.was_dependent && Reading::DependentMemberIsUnpacked.holds(target);
+    Field::new(name, ty)
+        .with_width(facts.width.map(Bits::new))
+        .with_align(align(facts.align))
+        .with_type_align(align(facts.type_align).filter(|_| !stays_aligned))
+        .with_packed(facts.is_packed && !stays_unpacked)
+        .with_no_unique_address(facts.no_unique_address)
+        .with_initialiser(facts.has_initialiser)
+        .with_access(access(facts.access))
+}
+
+pub(crate) fn access(access: MemberAccess) -> Access {
+    match access {
+        MemberAccess::Public => Access::Public,
+        MemberAccess::Protected => Access::Protected,
+        MemberAccess::Private => Access::Private,
+    }
+}
