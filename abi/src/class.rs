@@ -162,6 +162,12 @@ impl ClassDefinition {
         &self.fields
     }
 
+    /// The same without those at the end that [are unused](Field::is_unused).
+    pub fn used_fields(&self) -> &[Field] {
+        let last = self.fields.iter().rposition(|field| !field.is_unused);
+        &self.fields[..last.map_or(0, |last| last + 1)]
+    }
+
     /// The virtual functions that the class itself declares.
     pub fn virtual_functions(&self) -> &[VirtualFunction] {
         &self.virtual_functions
@@ -284,6 +290,8 @@ pub struct Field {
     is_packed: bool,
     no_unique_address: bool,
     has_initialiser: bool,
+    rank: u32,
+    is_unused: bool,
     access: Access,
 }
 
@@ -300,6 +308,8 @@ impl Field {
             is_packed: false,
             no_unique_address: false,
             has_initialiser: false,
+            rank: 0,
+            is_unused: false,
             access: Access::Public,
         }
     }
@@ -332,6 +342,12 @@ impl Field {
         no_unique_address, with_no_unique_address: bool;
         /// Whether it has a default member initialiser, which keeps its class from being a POD.
         has_initialiser, with_initialiser: bool;
+        /// Members are allocated by rising rank, and otherwise in their order. It is 0 by default.
+        /// C++ leaves the order open only for a lambda's captures.
+        rank, with_rank: u32;
+        /// Whether it is a capture that only takes room. Such members come last in a definition, and
+        /// constants and notes leave them out.
+        is_unused, with_unused: bool;
         /// Who may use the member.
         access, with_access: Access;
     }

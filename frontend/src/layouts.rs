@@ -7,8 +7,8 @@
 use cxxlift_abi::{
     Bits, Bytes, Class, ClassId, ClassKey, Error, Function, Model, Result, Target, Type, TypeId,
 };
-use cxxlift_clang_bridge::{Decl, FieldShape, Layout, Reviser, Unit};
-use cxxlift_itanium::{Abi, PrimaryBase};
+use cxxlift_clang_bridge::{Decl, FieldShape, Layout, QualType, Reviser, Unit};
+use cxxlift_itanium::{Abi, PrimaryBase, Reading};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::import::{qualifiers, shapes};
@@ -58,6 +58,10 @@ impl Reviser for Layouts {
         self.revised.clear();
     }
 
+    fn packs_at_closing_brace(&self) -> bool {
+        Reading::PacksAtClosingBrace.holds(self.ours.model.target())
+    }
+
     fn revise<'a>(
         &mut self,
         unit: Unit<'a>,
@@ -76,7 +80,10 @@ fn parts<'a>(unit: Unit<'a>, class: Decl<'a>) -> Vec<Decl<'a>> {
     let Some(facts) = class.class(unit) else {
         return Vec::new();
     };
-    let members = facts.fields.iter().filter_map(|it| it.shape(unit).class);
+    let members = facts
+        .fields
+        .iter()
+        .filter_map(|it| it.ty()?.shape(unit).class);
     (facts.bases.iter().map(|base| base.class).chain(members)).collect()
 }
 
@@ -134,8 +141,8 @@ impl Shapes {
         if let Some(&id) = self.ids.get(&decl.identity()) {
             return Ok(id);
         }
-        let facts = decl.class(unit);
-        let facts = facts.ok_or_else(|| Error::new("has an incomplete part"))?;
+        let incomplete = || Error::new("has an incomplete part");
+        let facts = decl.class(unit).ok_or_else(incomplete)?;
         let key = match facts.is_union {
             true => ClassKey::Union,
             false => ClassKey::Struct,
@@ -146,12 +153,15 @@ impl Shapes {
         for base in &facts.bases {
             definition = definition.with_base(shapes::base(base, self.class(unit, base.class)?));
         }
+        let mut fields = Vec::with_capacity(facts.fields.len());
         for field in &facts.fields {
-            let (shape, facts) = (field.shape(unit), field.field(unit));
-            let ty = self.ty(unit, &shape, facts.width.is_some())?;
-            let described = shapes::field(target, field.identifier(), ty, &facts);
-            definition = definition.with_field(described);
+            let (ty, facts) = (field.ty().ok_or_else(incomplete)?, field.field(unit));
+            let ty = self.ty(unit, ty, facts.width.is_some())?;
+            fields.push(shapes::field(target, field.identifier(), ty, &facts));
         }
+        let captures = shapes::captures(target, unit, decl);
+        let describe = |ty| self.ty(unit, ty, false);
+        definition = shapes::with_fields(definition, fields, captures, describe)?;
         if facts.is_dynamic {
             let ty = self.model.function_type(TypeId::VOID, [])?;
             let any = self.model.add_function(Function::method(id, "?", ty))?;
@@ -163,12 +173,8 @@ impl Shapes {
     }
 
     /// A type that is laid out as that of a member.
-    fn ty<'a>(
-        &mut self,
-        unit: Unit<'a>,
-        shape: &FieldShape<'a>,
-        is_integer: bool,
-    ) -> Result<TypeId> {
+    fn ty<'a>(&mut self, unit: Unit<'a>, member: QualType<'a>, is_integer: bool) -> Result<TypeId> {
+        let shape = &member.shape(unit);
         let mut ty = match shape.class {
             Some(class) => self.class(unit, class)?.ty(),
             None if shape.is_reference => self.model.intern(Type::LValueReference(TypeId::CHAR))?,

@@ -232,7 +232,7 @@ impl Writer<'_> {
             Constant::Class(bases, fields)
                 if (!is_union || fields.is_empty())
                     && bases.len() == definition.bases().len()
-                    && fields.len() == definition.fields().len() =>
+                    && fields.len() == definition.used_fields().len() =>
             {
                 for (index, (field, value)) in definition.fields().iter().zip(fields).enumerate() {
                     self.field(field_at(index), field, value)?;

@@ -47,7 +47,7 @@ pub(crate) struct Notes {
 impl Model {
     /// Adds notes on a class, which must be defined.
     pub fn note_class(&mut self, class: ClassId, notes: ClassNotes) -> Result<()> {
-        let fields = self.definition(class)?.fields().len();
+        let fields = self.definition(class)?.used_fields().len();
         self.check_count("fields", notes.fields().len(), fields)?;
         for field in notes.fields() {
             self.check(field.ty())?;

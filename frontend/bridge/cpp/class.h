@@ -1,8 +1,10 @@
 // Facts about classes and fields. Included by decl.h.
 #pragma once
 
-#include "layout_facts.h"
 #include "words.h"
+
+#include "captures.h"
+#include "layout_facts.h"
 
 #include "clang/AST/Attr.h"
 #include "clang/AST/DeclCXX.h"
@@ -49,9 +51,9 @@ inline RawField field_facts(const Unit &unit, const clang::Decl &decl) {
   return facts;
 }
 
-// Rust passes only a field here.
-inline RawShape field_shape(const Unit &unit, const clang::Decl &decl) {
-  clang::QualType type = llvm::cast<clang::FieldDecl>(decl).getType().getCanonicalType();
+// Rust passes only the type of a field or a capture here.
+inline RawShape member_shape(const Unit &unit, size_t member) {
+  clang::QualType type = qual_type(member).getCanonicalType();
   RawShape shape{};
   shape.is_array = type->isArrayType();
   shape.is_flexible = type->isIncompleteArrayType();

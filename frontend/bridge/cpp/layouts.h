@@ -16,6 +16,7 @@
 #include "clang/AST/DeclCXX.h"
 #include "clang/AST/RecordLayout.h"
 #include "clang/Frontend/CompilerInstance.h"
+#include "clang/Sema/Sema.h"
 
 extern "C" {
 const clang::ASTRecordLayout *cxxlift_clang_layout(const clang::ASTContext *,
@@ -41,6 +42,22 @@ Revision::Revision(clang::CompilerInstance &compiler) : compiler(compiler) {
 }
 
 Revision::~Revision() { revision = nullptr; }
+
+// Clang has given the class the `#pragma pack` of its opening brace. An instance has its template's.
+void note_closing_brace(clang::TagDecl &tag) {
+  auto *record = llvm::dyn_cast<clang::CXXRecordDecl>(&tag);
+  if (!revision || !record || !revision->compiler.hasSema())
+    return;
+  clang::Sema &sema = revision->compiler.getSema();
+  bool is_packed = record->hasAttr<clang::MaxFieldAlignmentAttr>();
+  if ((is_packed || sema.AlignPackStack.hasValue()) && !record->getTemplateInstantiationPattern() &&
+      !revision->settled.contains(record) && packs_at_closing_brace()) {
+    record->dropAttr<clang::MaxFieldAlignmentAttr>();
+    if (const auto &pack = sema.AlignPackStack.CurrentValue; pack.IsPackSet())
+      record->addAttr(
+          clang::MaxFieldAlignmentAttr::CreateImplicit(sema.Context, pack.getPackNumber() * 8));
+  }
+}
 
 // Whether a member has something that a rule of either dialect mentions.
 inline bool raises_doubt(const clang::ASTContext &context, const clang::FieldDecl &field) {

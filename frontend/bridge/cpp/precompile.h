@@ -120,6 +120,7 @@ public:
   }
 
   void HandleTagDeclDefinition(clang::TagDecl *tag) override {
+    Recorder::HandleTagDeclDefinition(tag);
     notes.is_faithful &= !LayoutWarnings::may_concern(*tag) && !has_placeholders(*tag);
   }
 

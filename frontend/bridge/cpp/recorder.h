@@ -4,6 +4,7 @@
 // (precompiled/notes.h) hold the very list that its text would have given.
 #pragma once
 
+#include "revision.h"
 #include "unit.h"
 
 #include "clang/AST/DeclCXX.h"
@@ -31,6 +32,7 @@ public:
   void HandleCXXStaticMemberVarInstantiation(clang::VarDecl *variable) override {
     unit.declarations.push_back(variable);
   }
+  void HandleTagDeclDefinition(clang::TagDecl *tag) override { note_closing_brace(*tag); }
   void HandleVTable(clang::CXXRecordDecl *record) override { unit.vtables.push_back(record); }
 
   // Clang's reader offers only some of a precompiled header's definitions, and in no useful order.

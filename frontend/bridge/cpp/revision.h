@@ -7,6 +7,7 @@ namespace clang {
 class ASTRecordLayout;
 class CompilerInstance;
 class RecordDecl;
+class TagDecl;
 } // namespace clang
 
 namespace cxxlift {
@@ -25,5 +26,8 @@ struct Revision {
   explicit Revision(clang::CompilerInstance &compiler);
   ~Revision();
 };
+
+// To be told of each class as its definition ends.
+void note_closing_brace(clang::TagDecl &tag);
 
 } // namespace cxxlift

@@ -53,13 +53,20 @@ public:
   }
 };
 
+class CheckAction final : public clang::SyntaxOnlyAction {
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler,
+                                                        llvm::StringRef) override {
+    return std::make_unique<Recorder>(compiler);
+  }
+};
+
 inline std::unique_ptr<clang::FrontendAction> choose_action(clang::frontend::ActionKind kind,
                                                             Consumer &consumer) {
   switch (kind) {
   case clang::frontend::EmitObj:
     return with_notes(std::make_unique<CollectAction>(consumer));
   case clang::frontend::ParseSyntaxOnly:
-    return std::make_unique<clang::SyntaxOnlyAction>();
+    return std::make_unique<CheckAction>();
   case clang::frontend::PrintPreprocessedInput:
     return std::make_unique<clang::PrintPreprocessedAction>();
   case clang::frontend::RunPreprocessorOnly:

@@ -24,6 +24,7 @@ mod ffi {
 
     extern "Rust" {
         fn start_revising() -> bool;
+        fn packs_at_closing_brace() -> bool;
         fn revise(unit: &Unit, record: &Decl, raw: &mut RawRevision) -> bool;
     }
 
@@ -43,6 +44,9 @@ mod ffi {
 pub trait Reviser {
     /// Forgets every class, because another parse begins.
     fn restart(&mut self);
+
+    /// Whether a class obeys the `#pragma pack` that holds at its end, rather than at its start.
+    fn packs_at_closing_brace(&self) -> bool;
 
     /// The layout that a class is to have instead of Clang's, or the message of an error. The unit is
     /// still being parsed, and [`Decl::layout`] still gives Clang's own for this class.
@@ -64,6 +68,14 @@ pub fn revise_layouts(reviser: impl Reviser + 'static) {
 
 fn start_revising() -> bool {
     REVISER.with_borrow_mut(|reviser| reviser.as_mut().map(|it| it.restart()).is_some())
+}
+
+fn packs_at_closing_brace() -> bool {
+    REVISER.with_borrow(|reviser| {
+        reviser
+            .as_ref()
+            .is_some_and(|it| it.packs_at_closing_brace())
+    })
 }
 
 fn revise(unit: &session::ffi::Unit, record: &ffi::Decl, raw: &mut ffi::RawRevision) -> bool {

@@ -36,7 +36,7 @@ pub use assembly::{AssemblyOperand, AssemblyStatement};
 pub use body_facts::{CalleeFacts, Code, Initialised, LocalFacts, Orderings, TypeOperand};
 pub use debug_facts::{Details, Sugar};
 pub use decl::{
-    AddressBase, BaseFacts, ClassFacts, DeallocatorFacts, DeclKind, Duration, FieldFacts,
+    AddressBase, BaseFacts, Capture, ClassFacts, DeallocatorFacts, DeclKind, Duration, FieldFacts,
     FieldShape, FunctionFacts, Layout, Linkage, MemberAccess, Role, Settings, SpecialMembers,
     StaticObject, SymbolFacts, VTableOwner, Value, VariableFacts, Visibility, clang_version,
 };

@@ -2,7 +2,7 @@
 
 use cxxlift_abi::{
     Base, Bits, Bytes, Class, ClassDefinition, ClassId, ClassKey, Error, Field, FieldId, Passing,
-    Result, Target, VTableHome, VirtualFunction, VirtualKind,
+    Result, Target, TypeId, VTableHome, VirtualFunction, VirtualKind,
 };
 use cxxlift_clang_bridge::{ClassFacts, Decl, VTableOwner};
 use cxxlift_lowering::Module;
@@ -83,11 +83,16 @@ impl<'a> Importer<'a> {
             let class = self.defined_class(module, base.class)?;
             definition = definition.with_base(shapes::base(base, class));
         }
+        let mut fields = Vec::with_capacity(facts.fields.len());
         for &field in &facts.fields {
             let described = self.describe_field(module, field);
-            definition =
-                definition.with_field(described.map_err(|e| self.locate(e, field.location()))?);
+            fields.push(described.map_err(|e| self.locate(e, field.location()))?);
         }
+        let captures = shapes::captures(target, self.unit, decl);
+        definition = shapes::with_fields(definition, fields, captures, |ty| {
+            let ty = self.ty(module, ty)?;
+            self.define_class_in(module, ty).map(|()| ty)
+        })?;
         for &function in &facts.virtual_functions {
             definition = definition.with_virtual(self.describe_virtual(module, function)?);
         }
@@ -121,12 +126,15 @@ impl<'a> Importer<'a> {
         Ok(())
     }
 
+    fn define_class_in(&mut self, module: &mut Module, ty: TypeId) -> Result<()> {
+        let class = self.undefined_class_in(module.model(), ty);
+        class.map_or(Ok(()), |class| self.defined_class(module, class).map(drop))
+    }
+
     fn describe_field(&mut self, module: &mut Module, decl: Decl<'a>) -> Result<Field> {
         self.judge(decl.attributes())?;
         let ty = self.type_of(module, decl)?;
-        if let Some(class) = self.undefined_class_in(module.model(), ty) {
-            self.defined_class(module, class)?;
-        }
+        self.define_class_in(module, ty)?;
         let facts = decl.field(self.unit);
         let target = module.model().target();
         Ok(shapes::field(target, decl.identifier(), ty, &facts))

@@ -1,9 +1,12 @@
 //! What bears on the layout of a class, in the model's terms.
 
 use cxxlift_abi::{
-    Access, Base, Bits, ClassDefinition, ClassId, Field, Inheritance, PodObstacles, Target, TypeId,
+    Access, Base, Bits, ClassDefinition, ClassId, Field, Inheritance, PodObstacles, Result, Target,
+    TypeId,
 };
-use cxxlift_clang_bridge::{BaseFacts, ClassFacts, FieldFacts, MemberAccess};
+use cxxlift_clang_bridge::{
+    BaseFacts, Capture, ClassFacts, Decl, FieldFacts, MemberAccess, QualType, Unit,
+};
 use cxxlift_itanium::Reading;
 
 use super::align;
@@ -49,6 +52,38 @@ pub(crate) fn field(target: Target, name: &str, ty: TypeId, facts: &FieldFacts) 
         .with_no_unique_address(facts.no_unique_address)
         .with_initialiser(facts.has_initialiser)
         .with_access(access(facts.access))
+}
+
+/// Adds a class's fields. A closure gets them in the order of its [`captures`], with room for those
+/// that Clang has not made. `describe` gives the type of such a capture.
+pub(crate) fn with_fields<'a>(
+    definition: ClassDefinition,
+    mut fields: Vec<Field>,
+    captures: Vec<Capture<'a>>,
+    mut describe: impl FnMut(QualType<'a>) -> Result<TypeId>,
+) -> Result<ClassDefinition> {
+    for (rank, capture) in (0_u32..).zip(captures) {
+        match capture {
+            Capture::Field(index) => fields[index] = fields[index].clone().with_rank(rank),
+            Capture::Unneeded(ty) | Capture::ConstantInNoexcept(ty) => {
+                let field = Field::new("", describe(ty)?);
+                fields.push(field.with_rank(rank).with_unused(true));
+            }
+        }
+    }
+    Ok((fields.into_iter()).fold(definition, ClassDefinition::with_field))
+}
+
+/// A closure's captures as the target's compiler orders them, or nothing if that is as Clang does.
+pub(crate) fn captures<'a>(target: Target, unit: Unit<'a>, class: Decl<'a>) -> Vec<Capture<'a>> {
+    if !Reading::CapturesAsMentioned.holds(target) {
+        return Vec::new();
+    }
+    let mut captures = class.captures_as_mentioned(unit);
+    if !Reading::NoexceptCapturesConstants.holds(target) {
+        captures.retain(|capture| !matches!(capture, Capture::ConstantInNoexcept(_)));
+    }
+    captures
 }
 
 pub(crate) fn access(access: MemberAccess) -> Access {

@@ -75,4 +75,11 @@ rules! {
     ENUM_ALIGNMENT_ONLY_RISES = GCC;
     /// `packed` on a member is ignored if its alignment depends on a template parameter.
     DEPENDENT_MEMBER_IS_UNPACKED = GCC;
+    /// A class obeys the `#pragma pack` that holds at its closing brace, rather than its opening one.
+    PACKS_AT_CLOSING_BRACE = GCC;
+    /// A lambda captures each variable where it first names it, even in a discarded statement, and
+    /// packs last.
+    CAPTURES_AS_MENTIONED = GCC;
+    /// A `noexcept` lambda also captures the constants of which it uses only the value.
+    NOEXCEPT_CAPTURES_CONSTANTS = GCC.until(20);
 }

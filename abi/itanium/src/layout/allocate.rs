@@ -37,8 +37,10 @@ pub(super) fn lay_out(abi: &mut Abi, model: &Model, class: ClassId) -> Result<Cl
         parts_end: Bytes::ZERO,
     };
     allocator.non_virtual_bases()?;
-    for field in definition.fields() {
-        allocator.field(field)?;
+    let mut fields = Vec::from_iter(definition.fields().iter().enumerate());
+    fields.sort_by_key(|(_, field)| field.rank());
+    for (index, field) in fields {
+        allocator.layout.field_offsets[index] = allocator.field(field)?;
     }
     allocator.virtual_bases()?;
     allocator.finalise()
@@ -145,6 +147,7 @@ impl Allocator<'_> {
             self.layout.dsize
         };
         self.grow(end, align)?;
+        self.note_bit_fields(offset, inner.bit_fields_end);
         self.layout.has_stated_align |= inner.has_stated_nvalign;
         if self.holds(rules::LOST_PRIMARY_KEEPS_PLACE) {
             self.record_near_start(&with(&inner.guests), offset);
@@ -164,7 +167,7 @@ impl Allocator<'_> {
         Ok(())
     }
 
-    fn field(&mut self, field: &Field) -> Result<()> {
+    fn field(&mut self, field: &Field) -> Result<Bits> {
         let (size, own_align) = self.abi.size_and_align(self.model, field.ty())?;
         let ignores_alias = matches!(self.model[field.ty()], Type::Array(_, None))
             && self.holds(rules::FLEXIBLE_ARRAY_IGNORES_ALIAS);
@@ -184,7 +187,7 @@ impl Allocator<'_> {
             || (alias_align.is_some() && !is_empty)
             || element.is_some_and(|class| self.abi.layouts[&class].has_stated_align);
 
-        let offset = match field.width() {
+        Ok(match field.width() {
             Some(width) => self.bit_field(&BitField {
                 field,
                 width,
@@ -201,9 +204,7 @@ impl Allocator<'_> {
                     false => self.member(field, size, wanted, align)?.bits(),
                 }
             }
-        };
-        self.layout.field_offsets.push(offset);
-        Ok(())
+        })
     }
 
     fn bit_field(&mut self, bit_field: &BitField) -> Result<Bits> {
@@ -218,8 +219,9 @@ impl Allocator<'_> {
         self.layout.dsize = self.layout.dsize.max(end.ceil());
         self.spare_bits = end.ceil().bits() - end;
         self.grow(self.layout.dsize, align)?;
-        let value_end = bit_field.value_end(self.model.target(), offset);
-        self.parts_end = self.parts_end.max(value_end);
+        self.note_bit_fields(Bytes::ZERO, bit_field.value_end(offset));
+        let part_end = bit_field.part_end(self.model.target(), offset);
+        self.parts_end = self.parts_end.max(part_end);
         Ok(offset)
     }
 
@@ -232,13 +234,15 @@ impl Allocator<'_> {
     ) -> Result<Bytes> {
         self.spare_bits = Bits::ZERO;
         let inner = overlapping(self.model, &self.abi.layouts, field);
-        let data_size = inner.map_or(size, ClassLayout::overlapping_size);
+        let data_size = inner.map_or(size, |inner| inner.overlapping_size);
+        let bit_fields_end = inner.map_or(Bytes::ZERO, |inner| inner.bit_fields_end);
         let part = self.part(field);
         let offset = match self.is_union() {
             true => Bytes::ZERO,
             false => self.first_fit(part.as_slice(), align, type_align),
         };
         self.layout.dsize = self.layout.dsize.max(offset + data_size);
+        self.note_bit_fields(offset, bit_fields_end);
         self.grow(self.layout.dsize, align)?;
         if !self.holds(rules::OVERLAPPING_PADDING_IS_DROPPED) {
             self.members_end = self.members_end.max(offset + size);
@@ -318,6 +322,7 @@ impl Allocator<'_> {
         let may_have_full_align = self.holds(rules::FULL_BASE_HAS_FULL_ALIGN);
         let layout = &mut self.layout;
         (layout.size, layout.overlapping_size) = (size, overlapping_size);
+        layout.bit_fields_end = layout.bit_fields_end.min(size);
         let has_tail_padding = [layout.dsize, layout.nvsize, layout.overlapping_size] != [size; 3];
         if has_tail_padding && is_pod(self.model, self.class) {
             (layout.dsize, layout.nvsize, layout.overlapping_size) = (size, size, size);
@@ -344,6 +349,12 @@ impl Allocator<'_> {
         self.layout.size = self.layout.size.max(end);
         self.layout.align = self.layout.align.max(align);
         self.check_size(end)
+    }
+
+    fn note_bit_fields(&mut self, offset: Bytes, end: Bytes) {
+        if end != Bytes::ZERO {
+            self.layout.bit_fields_end = self.layout.bit_fields_end.max(offset + end);
+        }
     }
 
     fn check_size(&self, size: Bytes) -> Result<()> {

@@ -44,15 +44,20 @@ impl BitField<'_> {
         )
     }
 
-    /// Where its value is taken to end. The excess of an oversized one is padding.
-    pub(super) fn value_end(&self, target: Target, offset: Bits) -> Bytes {
+    /// Where its value ends. The excess of an oversized one is padding.
+    pub(super) fn value_end(&self, offset: Bits) -> Bytes {
+        (offset + self.width.min(self.unit.bits())).ceil()
+    }
+
+    /// Where it is taken to end, when its class is that of a `[[no_unique_address]]` member.
+    pub(super) fn part_end(&self, target: Target, offset: Bits) -> Bytes {
         match (
             OVERLAPPING_CUTS_BIT_FIELD.holds(target),
             self.is_oversized(),
         ) {
             (true, true) => offset.floor() + self.largest_integer(Align::SIXTEEN).bytes(),
             (true, false) => offset.floor() + self.width.ceil(),
-            (false, _) => (offset + self.width.min(self.unit.bits())).ceil(),
+            (false, _) => self.value_end(offset),
         }
     }
 

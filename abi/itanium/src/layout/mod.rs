@@ -35,7 +35,11 @@ pub struct ClassLayout {
     dsize: Bytes,
     nvsize: Bytes,
     nvalign: Align,
+    /// How many bytes are allocated to a `[[no_unique_address]]` member of it.
     overlapping_size: Bytes,
+    /// Where the values of its bit-fields end, with those of its bases and overlapping members. For
+    /// one version of g++ that can be after the bytes that it allocates.
+    bit_fields_end: Bytes,
     is_empty: bool,
     is_nearly_empty: bool,
     is_dynamic: bool,
@@ -108,10 +112,11 @@ impl ClassLayout {
         self.nvalign
     }
 
-    /// How many bytes a `[[no_unique_address]]` member of this class keeps to itself, unless the
-    /// class is empty. By the specification that is the greater of dsize and nvsize.
+    /// How many bytes hold the value of a `[[no_unique_address]]` member of this class, unless the
+    /// class is empty. Those after them may belong to another object. By the specification it is the
+    /// greater of dsize and nvsize.
     pub fn overlapping_size(&self) -> Bytes {
-        self.overlapping_size
+        self.overlapping_size.max(self.bit_fields_end)
     }
 
     /// Whether it holds no data, and so takes no room as a base.

@@ -16,6 +16,7 @@ pub(super) fn survey(
     let is_dynamic = !definition.virtual_functions().is_empty();
     let mut layout = ClassLayout {
         align: definition.align().unwrap_or_default(),
+        field_offsets: vec![Bits::ZERO; definition.fields().len()],
         has_stated_align: definition.align().is_some(),
         is_packed: packing::is_packed(model, layouts, definition),
         is_dynamic,

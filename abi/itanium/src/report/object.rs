@@ -217,7 +217,7 @@ impl Walk<'_> {
                 items.push(self.base(base, offset + within, depth, Role::Plain)?);
             }
         }
-        for (index, field) in definition.fields().iter().enumerate() {
+        for (index, field) in definition.used_fields().iter().enumerate() {
             let start = offset.bits() + layout.field_offset(index).unwrap_or_default();
             if !field.is_padding() {
                 items.push(self.field(field, start, depth)?);

@@ -31,6 +31,7 @@ public:
   }
 
   void HandleTagDeclDefinition(clang::TagDecl *tag) override {
+    Recorder::HandleTagDeclDefinition(tag);
     notes.is_faithful &= !has_placeholders(*tag);
   }
 

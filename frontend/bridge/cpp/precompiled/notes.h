@@ -101,9 +101,10 @@ public:
     invocation.getFrontendOpts().ModuleFileExtensions.push_back(std::make_shared<Notes>());
   }
 
-  // The major version changes with the meaning of the notes that hand-made headers have.
+  // The major version changes with the meaning of the notes that hand-made headers have, and with the
+  // layouts that Sema has folded into them.
   clang::ModuleFileExtensionMetadata getExtensionMetadata() const override {
-    return {"cxxlift.notes", 1, 0, is_faithful ? "" : "unfaithful"};
+    return {"cxxlift.notes", 2, 0, is_faithful ? "" : "unfaithful"};
   }
 
   // Whether an extension's block holds notes that can be read, of a header that is faithful.

@@ -4,7 +4,7 @@ pub use super::raw::ffi::SpecialMembers;
 use super::raw::ffi::{self, RawVTableOwner};
 use super::{DeclKind, given};
 use crate::TypeQualifiers;
-use crate::handle::{Decl, Unit};
+use crate::handle::{Decl, QualType, Unit};
 
 /// Who may use a base or a member.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -113,6 +113,18 @@ pub struct FieldShape<'a> {
     pub is_reference: bool,
     /// `_Atomic`.
     pub is_atomic: bool,
+}
+
+/// Something that a lambda captures, or names without needing it.
+#[derive(Clone, Copy, Debug)]
+pub enum Capture<'a> {
+    /// The closure's field at this position.
+    Field(usize),
+    /// A variable, or `this`, that has no field: it is named in a discarded statement, or is a
+    /// constant that a generic lambda passes on. A field for it would have this type.
+    Unneeded(QualType<'a>),
+    /// The same for a constant of which a `noexcept` lambda uses only the value.
+    ConstantInNoexcept(QualType<'a>),
 }
 
 /// The layout of a class with which Sema folds `sizeof` and `offsetof`.
@@ -238,12 +250,30 @@ impl<'a> Decl<'a> {
         }
     }
 
-    /// The shape of this field's type. It panics on anything but a field.
+    /// What this closure's lambda captures: first explicitly, then in the order in which its body
+    /// names the variables, and last the packs. It is empty if there is no default capture.
+    pub fn captures_as_mentioned(self, unit: Unit<'a>) -> Vec<Capture<'a>> {
+        let mentions = ffi::capture_mentions(unit.0, self.0).into_iter();
+        let capture = |raw: ffi::RawMention| match QualType::from_word(raw.ty) {
+            None => Capture::Field(raw.field as usize),
+            Some(ty) if raw.is_folded => Capture::ConstantInNoexcept(ty),
+            Some(ty) => Capture::Unneeded(ty),
+        };
+        mentions.map(capture).collect()
+    }
+
+    fn class_definition(self) -> Option<Self> {
+        self.definition()
+            .filter(|decl| decl.kind() == DeclKind::Class)
+    }
+}
+
+impl<'a> QualType<'a> {
+    /// The shape of this type, which is that of a member of a complete class.
     pub fn shape(self, unit: Unit<'a>) -> FieldShape<'a> {
-        assert_eq!(self.kind(), DeclKind::Field);
-        let raw = ffi::field_shape(unit.0, self.0);
+        let raw = ffi::member_shape(unit.0, self.word());
         FieldShape {
-            class: Self::from_pointer(raw.record),
+            class: Decl::from_pointer(raw.record),
             size: raw.size,
             align: raw.align,
             length: (raw.is_array).then_some((!raw.is_flexible).then_some(raw.length)),
@@ -255,11 +285,6 @@ impl<'a> Decl<'a> {
             is_reference: raw.is_reference,
             is_atomic: raw.is_atomic,
         }
-    }
-
-    fn class_definition(self) -> Option<Self> {
-        self.definition()
-            .filter(|decl| decl.kind() == DeclKind::Class)
     }
 }
 

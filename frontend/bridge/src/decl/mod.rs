@@ -6,7 +6,7 @@ mod raw;
 mod value;
 
 pub use class::{
-    BaseFacts, ClassFacts, FieldFacts, FieldShape, Layout, MemberAccess, SpecialMembers,
+    BaseFacts, Capture, ClassFacts, FieldFacts, FieldShape, Layout, MemberAccess, SpecialMembers,
     VTableOwner,
 };
 pub use entity::{DeallocatorFacts, Duration, FunctionFacts, Role, VariableFacts};

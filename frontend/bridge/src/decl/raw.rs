@@ -132,6 +132,12 @@ pub(crate) mod ffi {
         is_private: bool,
     }
 
+    struct RawMention {
+        field: i32,
+        ty: usize,
+        is_folded: bool,
+    }
+
     struct RawShape {
         record: *const Decl,
         size: u64,
@@ -311,7 +317,8 @@ pub(crate) mod ffi {
         fn variable_facts(unit: &Unit, decl: &Decl) -> RawVariable;
 
         fn field_facts(unit: &Unit, decl: &Decl) -> RawField;
-        fn field_shape(unit: &Unit, decl: &Decl) -> RawShape;
+        fn member_shape(unit: &Unit, ty: usize) -> RawShape;
+        fn capture_mentions(unit: &Unit, decl: &Decl) -> Vec<RawMention>;
         fn is_union(decl: &Decl) -> bool;
         fn is_struct(decl: &Decl) -> bool;
         fn class_facts(unit: &Unit, decl: &Decl) -> RawClass;

@@ -79,7 +79,7 @@ impl Describer<'_> {
         if layout.is_dynamic() {
             self.vtable_pointer(id, entry);
         }
-        for (index, field) in definition.fields().iter().enumerate() {
+        for (index, field) in definition.used_fields().iter().enumerate() {
             if !field.is_padding() {
                 let position = layout.field_offset(index).unwrap_or_default();
                 self.field(entry, field, position, notes.fields().get(index));
