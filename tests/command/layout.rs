@@ -182,3 +182,45 @@ fn requests_that_cannot_be_met() {
         project.refuses(&format!("cxxlift -w {arguments}"), cause);
     }
 }
+
+/// g++ puts `flags` in the tail padding of `Header`, from C++20 on and until its version 16.
+const PADDED: &str = "struct Header { Header() = default; int length; char kind; };
+struct Message : Header { char flags; };
+constexpr int folded = sizeof(Message);
+struct Loose {
+#pragma pack(push, 1)
+  char c; int i; };
+#pragma pack(pop)
+";
+
+const PADDED_USER: &str = "#include \"padded.h\"
+struct Reply : Message { char status; };
+static_assert(folded == SIZE && sizeof(Reply) == SIZE && sizeof(Loose) == LOOSE, \"layout\");
+static_assert(__datasizeof(Header) == (SIZE == 8 ? 5 : 8), \"dsize\");
+int size() { Reply reply; return sizeof reply; }
+";
+
+#[test]
+fn the_parser_folds_the_targets_layout_in_every_kind_of_job() {
+    let project = Project::new(&[("padded.h", PADDED), ("main.cpp", PADDED_USER)]);
+    for (flags, size, loose) in [
+        ("-std=c++20", 8, 5),
+        ("-std=c++17", 12, 5),
+        ("-std=c++20 -fabi-version=21", 12, 5),
+        ("-std=c++20 --abi=clang", 12, 8),
+    ] {
+        let flags = format!("{flags} -w -DSIZE={size} -DLOOSE={loose}");
+        project.run(&format!("cxxlift {flags} -fsyntax-only main.cpp"));
+        project.run(&format!("cxxlift {flags} --verify-abi -c main.cpp 2>&1"));
+        for usage in ["miss", "hit"] {
+            let command = format!("cxxlift {flags} --header-cache=cache -ftime-report -c main.cpp");
+            assert!(project.messages(&command).contains(usage), "{flags}");
+        }
+        project.run(&format!(
+            "cxxlift {flags} -x c++-header padded.h -o made.pch && \
+             sed 1d main.cpp > rest.cpp && cxxlift {flags} -include-pch made.pch -c rest.cpp"
+        ));
+        let report = classes(&project, &format!("{flags} --class=Message main.cpp"));
+        assert_eq!(report[0]["size"], size);
+    }
+}

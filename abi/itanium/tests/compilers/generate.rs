@@ -4,13 +4,11 @@
 use std::fmt::Write;
 
 use cxxlift_abi::{
-    Access, Base, Bits, Class, ClassDefinition, ClassId, ClassKey, Field, Function, FunctionId,
-    FunctionType, Implementation, Inheritance, Model, Name, Qualifiers, Result, Scope, Type,
-    TypeId, Unqualified, VirtualFunction, VirtualKind,
+    Access, Base, Bits, Class, ClassDefinition, ClassId, ClassKey, Dialect, Field, Function,
+    FunctionId, FunctionType, Implementation, Inheritance, Model, Name, Qualifiers, Result, Scope,
+    Target, Type, TypeId, Unqualified, VirtualFunction, VirtualKind,
 };
 use fastrand::Rng;
-
-use crate::Compiler;
 
 /// What a class is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,7 +37,6 @@ pub struct Sample {
 
 pub struct Generator {
     pub model: Model,
-    compiler: Compiler,
     random: Rng,
     /// The classes that later ones may use.
     pub usable: Vec<ClassId>,
@@ -47,10 +44,9 @@ pub struct Generator {
 }
 
 impl Generator {
-    pub fn new(seed: u64, compiler: Compiler) -> Self {
+    pub fn new(seed: u64, target: Target) -> Self {
         Self {
-            model: Model::default(),
-            compiler,
+            model: Model::new(target),
             random: Rng::with_seed(seed),
             usable: Vec::new(),
             count: 0,
@@ -185,14 +181,13 @@ impl Draft<'_> {
     }
 
     fn field(&mut self, index: u32) {
-        let (name, is_for_clang) = (
-            format!("m{index}"),
-            self.generator.compiler == Compiler::Clang,
-        );
+        let name = format!("m{index}");
         let held = self.generator.recent().map_or(TypeId::INT, ClassId::ty);
         let ty = match self.generator.random.u32(..24) {
             0 => self.intern(Type::LValueReference(TypeId::INT)),
-            1 if is_for_clang => self.intern(Type::RValueReference(TypeId::INT)),
+            1 if self.generator.model.target().dialect() == Dialect::Clang => {
+                self.intern(Type::RValueReference(TypeId::INT))
+            }
             2 => self.intern(Type::Qualified(Qualifiers::CONST, TypeId::INT)),
             3 | 4 => self.intern(Type::Qualified(Qualifiers::CONST, held)),
             5 => self.intern(Type::Array(held, Some(2))),
@@ -207,7 +202,7 @@ impl Draft<'_> {
         };
         let (field, rest) = match self.generator.random.u32(..12) {
             0 if ty == TypeId::INT => (Field::new(&name, ty).with_initialiser(true), name + " = 1"),
-            1 if ty == TypeId::INT && (is_for_clang || access == Access::Public) => (
+            1 if ty == TypeId::INT => (
                 Field::new("", ty).with_width(Bits::new(3)),
                 ": 3".to_owned(),
             ),

@@ -2,12 +2,13 @@
 //! g++ say of the same declarations.
 
 mod generate;
+mod layouts;
 
 use std::fmt::Write;
 use std::ops::Range;
 use std::process::Command;
 
-use cxxlift_abi::{Model, Passing, Variant};
+use cxxlift_abi::{Dialect, Model, Passing, Standard, Target, Variant};
 use cxxlift_itanium::Abi;
 use tempfile::TempDir;
 
@@ -43,28 +44,43 @@ template <class T> void describe(const char* name) {
 }
 "#;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Compiler {
-    Clang,
-    /// It departs from the ABI and from Clang where a base or a member makes a special member
-    /// deleted. Nor is a class a POD for it with a private unnamed bit-field, or from C++20 on with a
-    /// defaulted constructor. None of these is put to it.
-    Gcc,
-}
+/// A compiler, and the edition of C++ that it is asked for.
+#[derive(Clone, Copy)]
+struct Compiler(Dialect, Standard);
+
+const CLANG: Compiler = Compiler(Dialect::Clang, Standard::Cxx20);
+const GCC_17: Compiler = Compiler(Dialect::Gcc, Standard::Cxx17);
+const GCC_20: Compiler = Compiler(Dialect::Gcc, Standard::Cxx20);
 
 impl Compiler {
+    fn target(self) -> Target {
+        Target::default().with_dialect(self.0).with_standard(self.1)
+    }
+
     /// The folder that it worked in, and its errors.
     fn compile(self, source: &str, flags: &[&str]) -> (TempDir, String) {
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("a.cpp"), source).unwrap();
-        let (program, own) = match self {
-            Self::Clang => ("clang++-22", ["-std=c++20", "-ferror-limit=0"]),
-            Self::Gcc => ("g++", ["-std=c++17", "-fmax-errors=0"]),
+        let (program, unlimited) = match self.0 {
+            Dialect::Clang => ("clang++-22", "-ferror-limit=0"),
+            _ => ("g++", "-fmax-errors=0"),
+        };
+        let standard = match self.1 {
+            Standard::Cxx17 => "-std=c++17",
+            _ => "-std=c++20",
         };
         let mut command = Command::new(program);
-        command.args(own).args(["-w", "a.cpp"]).args(flags);
+        (command.args([standard, unlimited, "-w", "a.cpp"])).args(flags);
         let output = command.current_dir(&folder).output().unwrap();
         (folder, String::from_utf8(output.stderr).unwrap())
+    }
+
+    /// What a program prints.
+    fn run(self, source: &str, flags: &[&str]) -> String {
+        let (folder, errors) = self.compile(source, flags);
+        assert!(!errors.contains("error"), "{errors}");
+        let output = Command::new(folder.path().join("a.out")).output().unwrap();
+        String::from_utf8(output.stdout).unwrap()
     }
 }
 
@@ -111,11 +127,13 @@ fn answer(model: &Model, abi: &mut Abi, sample: &Sample, is_passed: bool) -> Str
     line
 }
 
-fn samples(generator: &mut Generator, compiler: Compiler, shape: Shape) -> Vec<Sample> {
+fn samples(generator: &mut Generator, shape: Shape) -> Vec<Sample> {
     let (mut samples, mut abi) = (Vec::new(), Abi::default());
     for _ in 0..CLASSES_PER_SEED {
         let sample = generator.sample(shape);
-        let is_disputed = compiler == Compiler::Gcc && sample.may_delete;
+        // g++ accepts and refuses other classes than the standard does, where a part makes a
+        // destructor deleted.
+        let is_disputed = generator.model.target().dialect() == Dialect::Gcc && sample.may_delete;
         let (class, can_derive) = (sample.class, sample.outcome.is_ok() && !is_disputed);
         samples.push(sample);
         if can_derive {
@@ -135,8 +153,8 @@ fn samples(generator: &mut Generator, compiler: Compiler, shape: Shape) -> Vec<S
 fn compare(compiler: Compiler, shape: Shape, seeds: Range<u64>) {
     let mut refusals = 0;
     for seed in seeds {
-        let mut generator = Generator::new(seed, compiler);
-        let samples = samples(&mut generator, compiler, shape);
+        let mut generator = Generator::new(seed, compiler.target());
+        let samples = samples(&mut generator, shape);
         let (accepted, refused): (Vec<_>, Vec<_>) =
             samples.iter().partition(|it| it.outcome.is_ok());
         assert!(accepted.len() > CLASSES_PER_SEED);
@@ -159,11 +177,7 @@ fn compare(compiler: Compiler, shape: Shape, seeds: Range<u64>) {
         }
 
         let questions: String = accepted.iter().map(|it| question(it)).collect();
-        let (folder, errors) =
-            compiler.compile(&format!("{declarations}int main() {{\n{questions}}}"), &[]);
-        assert_eq!(errors, "", "seed {seed}");
-        let printed = Command::new(folder.path().join("a.out")).output().unwrap();
-        let printed = String::from_utf8(printed.stdout).unwrap();
+        let printed = compiler.run(&format!("{declarations}int main() {{\n{questions}}}"), &[]);
         assert_eq!(printed.lines().count(), accepted.len());
         let abi = &mut Abi::default();
         for (theirs, sample) in printed.lines().zip(accepted) {
@@ -176,20 +190,32 @@ fn compare(compiler: Compiler, shape: Shape, seeds: Range<u64>) {
 
 #[test]
 fn values_as_clang_has_them() {
-    compare(Compiler::Clang, Shape::Value, 0..3);
+    compare(CLANG, Shape::Value, 0..3);
 }
 
 #[test]
 fn hierarchies_as_clang_has_them() {
-    compare(Compiler::Clang, Shape::Hierarchy, 0..3);
+    compare(CLANG, Shape::Hierarchy, 0..3);
 }
 
 #[test]
 fn values_as_gxx_has_them() {
-    compare(Compiler::Gcc, Shape::Value, 12..15);
+    compare(GCC_17, Shape::Value, 12..15);
+    compare(GCC_20, Shape::Value, 12..15);
 }
 
 #[test]
 fn hierarchies_as_gxx_has_them() {
-    compare(Compiler::Gcc, Shape::Hierarchy, 3..5);
+    compare(GCC_20, Shape::Hierarchy, 3..5);
+}
+
+#[test]
+fn layouts_as_clang_has_them() {
+    (0..4).for_each(|seed| layouts::compare(CLANG, seed));
+}
+
+#[test]
+fn layouts_as_gxx_has_them() {
+    (0..4).for_each(|seed| layouts::compare(GCC_17, seed));
+    (4..8).for_each(|seed| layouts::compare(GCC_20, seed));
 }

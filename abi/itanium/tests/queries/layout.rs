@@ -1,4 +1,7 @@
-use cxxlift_abi::{Align, Bytes, ClassDefinition, Type, TypeId};
+use cxxlift_abi::{
+    Align, Bytes, ClassDefinition, Dialect, Function, Implementation, PodObstacles, Qualifiers,
+    Standard, Target, Type, TypeId,
+};
 use cxxlift_itanium::PrimaryBase;
 
 use crate::{Program, bits, field, fields, shared};
@@ -127,5 +130,85 @@ fn an_array_variable_of_sixteen_bytes_is_aligned_to_sixteen() {
         let array = p.model.array(TypeId::INT, length).unwrap();
         let align = p.abi.variable_align(&p.model, array).unwrap();
         assert_eq!(align.get(), expected);
+    }
+}
+
+/// The sizes of a class for g++ 11 to 16 and then for Clang, in C++20. The figures that the tests
+/// expect are those of these compilers.
+fn sizes(describe: impl Fn(&mut Program) -> ClassDefinition) -> Vec<u64> {
+    let usual = Target::default().with_standard(Standard::Cxx20);
+    let versions = (16..=21_u32).map(|version| usual.with_abi_version(version));
+    let size = |target| {
+        let p = &mut Program::new(target);
+        let definition = describe(p);
+        measure(p, definition).0[0]
+    };
+    (versions
+        .chain([usual.with_dialect(Dialect::Clang)])
+        .map(size))
+    .collect()
+}
+
+#[test]
+fn what_is_a_pod_depends_on_the_version() {
+    let instantiated = PodObstacles::DECLARED_CONSTRUCTOR | PodObstacles::INSTANTIATED_CONSTRUCTOR;
+    for (obstacles, expected) in [
+        (PodObstacles::INITIALISER, [12, 8, 8, 8, 8, 8, 8]),
+        (PodObstacles::DECLARED_CONSTRUCTOR, [8, 8, 8, 8, 8, 12, 12]),
+        (instantiated, [8, 8, 8, 8, 8, 8, 12]),
+        (
+            PodObstacles::UNSATISFIED_ASSIGNMENT,
+            [8, 8, 12, 12, 12, 12, 8],
+        ),
+    ] {
+        let derived = |p: &mut Program| {
+            let base = fields(&[TypeId::INT, TypeId::CHAR]).with_pod_obstacles(obstacles);
+            fields(&[TypeId::CHAR]).with_base(p.class("Base", base))
+        };
+        assert_eq!(sizes(derived), expected, "{obstacles:?}");
+    }
+}
+
+#[test]
+fn where_empty_objects_and_overlapping_members_end_depends_on_the_version() {
+    let behind = |p: &mut Program, inner: ClassDefinition| {
+        let member = field(p.ty(inner)).with_no_unique_address(true);
+        (fields(&[]).with_field(member)).with_field(field(TypeId::CHAR))
+    };
+    // struct : E { const E e; }
+    let qualified = |p: &mut Program| {
+        let empty = p.class("E", fields(&[]));
+        let constant = p
+            .model
+            .intern(Type::Qualified(Qualifiers::CONST, empty.ty()));
+        fields(&[constant.unwrap()]).with_base(empty)
+    };
+    assert_eq!(sizes(qualified), [1, 1, 1, 2, 2, 2, 2]);
+    // The member is of struct : virtual E {}, where E is empty and alignas(16).
+    let with_empty_base = |p: &mut Program| {
+        let empty = p.class("E", fields(&[]).with_align(Align::SIXTEEN));
+        behind(p, fields(&[]).with_base(shared(empty)))
+    };
+    assert_eq!(sizes(with_empty_base), [32, 16, 16, 16, 16, 16, 16]);
+    // The member is of struct { short a : 7, b : 2; }, which is no POD.
+    let with_bit_fields = |p: &mut Program| {
+        let inner = (fields(&[]).with_pod_for_layout(false))
+            .with_field(bits("a", TypeId::SHORT, 7))
+            .with_field(bits("b", TypeId::SHORT, 2));
+        behind(p, inner)
+    };
+    assert_eq!(sizes(with_bit_fields), [4, 2, 4, 4, 4, 4, 4]);
+}
+
+#[test]
+fn a_late_defaulted_constructor_is_refused_only_where_it_changes_the_layout() {
+    for (standard, is_accepted) in [(Standard::Cxx17, true), (Standard::Cxx20, false)] {
+        let p = &mut Program::new(Target::default().with_standard(standard));
+        let class = p.class("S", fields(&[TypeId::INT, TypeId::CHAR]));
+        p.abi.layout(&p.model, class).unwrap();
+        let constructor =
+            Function::constructor(class, p.model.function_type(TypeId::VOID, []).unwrap());
+        let late = constructor.with_implementation(Implementation::Defaulted);
+        assert_eq!(p.model.add_function(late).is_ok(), is_accepted);
     }
 }
