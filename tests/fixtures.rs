@@ -4,9 +4,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Context;
-use cxxlift_conform::conform::Verdict;
-use cxxlift_conform::random::Generator;
-use cxxlift_conform::{Build, Compiler, Dialect, Fixture, Kind, Level, Workbench};
+use cxxlift_conform::{Build, Compiler, Dialect, Fixture, Generator, Kind, Level, Workbench};
 use libtest_mimic::{Arguments, Failed, Trial};
 
 const SEEDS: [u64; 3] = [1, 2, 3];
@@ -65,10 +63,13 @@ fn main() -> anyhow::Result<ExitCode> {
             trials.push(trial(name, move || check(&fixture)));
         }
     }
-    for generator in Generator::ALL {
+    let save_to = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    for generator in Generator::ALL.into_iter().filter(|it| it.name() != "names") {
         for seed in SEEDS {
             let name = format!("random/{}/{seed}", generator.name());
-            trials.push(trial(name, move || agrees_with_gcc(generator, seed)));
+            trials.push(trial(name, move || {
+                generator.check(seed, [cxxlift(), Compiler::gcc()], save_to)
+            }));
         }
     }
     Ok(libtest_mimic::run(&Arguments::from_args(), trials).exit_code())
@@ -101,12 +102,4 @@ fn matches_clang(fixture: &Fixture) -> anyhow::Result<()> {
         bench.compile(&cxxlift().with_flag("--verify-abi"), Level::O0, index)?;
     }
     Ok(())
-}
-
-fn agrees_with_gcc(generator: Generator, seed: u64) -> anyhow::Result<()> {
-    let save_to = Path::new(env!("CARGO_TARGET_TMPDIR"));
-    match generator.judge(seed, &[cxxlift(), Compiler::gcc()], save_to)? {
-        Verdict::Agreed => Ok(()),
-        Verdict::Known(detail) | Verdict::Failed(detail) => anyhow::bail!(detail),
-    }
 }

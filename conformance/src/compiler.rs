@@ -2,10 +2,14 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fmt;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 use std::process::Command;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+
+use crate::process::{self, PATIENCE};
 
 /// Which project a compiler comes from. Known disagreements are recorded by family.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,62 +41,108 @@ const IMPLY_CLANG: [&str; 2] = ["-stdlib=libc++", "-fexperimental-relative-c++-a
 pub struct Compiler {
     words: Vec<OsString>,
     family: Family,
+    /// What reports call it.
+    label: String,
+    /// The first line that `--version` prints, if it has been asked.
+    version: String,
 }
 
 impl Compiler {
+    fn new(program: impl AsRef<OsStr>, family: Family) -> Self {
+        let name = Path::new(&program).file_name().unwrap_or_default();
+        Self {
+            label: name.display().to_string(),
+            words: vec![program.as_ref().into()],
+            family,
+            version: String::new(),
+        }
+    }
+
     /// The system's g++, which is the reference for expected output.
     pub fn gcc() -> Self {
-        Self {
-            words: vec!["g++".into()],
-            family: Family::Gcc,
-        }
+        Self::new("g++", Family::Gcc)
     }
 
     /// Debian's Clang 22, which is the reference for its own dialect.
     pub fn clang() -> Self {
-        Self {
-            words: vec!["clang++-22".into()],
-            family: Family::Clang,
-        }
+        Self::new("clang++-22", Family::Clang)
     }
 
     /// The cxxlift at an absolute `path`.
     pub fn cxxlift(path: impl AsRef<OsStr>) -> Self {
-        Self {
-            words: vec![path.as_ref().into()],
-            family: Family::Cxxlift,
-        }
+        Self::new(path, Family::Cxxlift)
     }
 
-    /// Any compiler, which is asked for its version to learn its family.
-    pub fn identify(program: &Path) -> Result<Self> {
-        let name = program.display();
-        let answer = Command::new(program).arg("--version").output();
-        let answer = answer.with_context(|| format!("cannot run '{name}'"))?;
-        ensure!(answer.status.success(), "'{name} --version' failed");
-        let version = String::from_utf8_lossy(&answer.stdout);
+    /// Any compiler, which is asked for its version to learn its family. `command` is the path of
+    /// a program, or words with a shell's quoting.
+    pub fn identify(command: impl AsRef<OsStr>) -> Result<Self> {
+        Self::identify_within(command.as_ref(), PATIENCE)
+    }
+
+    pub(crate) fn identify_within(command: &OsStr, patience: Duration) -> Result<Self> {
+        let shown = command.display();
+        let words = if Path::new(command).is_file() {
+            vec![command.to_owned()]
+        } else {
+            let words = shlex::bytes::split(command.as_bytes());
+            let words = words.with_context(|| format!("a quote is not closed in: {shown}"))?;
+            words.into_iter().map(OsString::from_vec).collect()
+        };
+        let (program, flags) = words.split_first().context("--cxx needs a command")?;
+        let mut compiler = (flags.iter()).fold(Self::new(program, Family::Other), Self::with_flag);
+        // Builds run in other folders, where a relative path would mean something else.
+        for (index, word) in compiler.words.iter_mut().enumerate() {
+            let is_searched_for = index == 0 && !word.as_bytes().contains(&b'/');
+            if !is_searched_for && Path::new(word).exists() {
+                *word = std::path::absolute(&word)?.into();
+            }
+        }
+
+        let answer = process::run(compiler.command().arg("--version"), patience)
+            .with_context(|| format!("cannot run '{}'", program.display()))?;
+        ensure!(
+            answer.end.code() == Some(0),
+            "'{shown} --version' failed ({})\n{}",
+            answer.end,
+            answer.stderr.trim_end()
+        );
         let marks = [
             ("cxxlift (", Family::Cxxlift),
             ("clang version", Family::Clang),
             ("Free Software Foundation", Family::Gcc),
         ];
-        let family = marks.iter().find(|(mark, _)| version.contains(mark));
-        // Builds run in other directories, where a relative path would mean something else.
-        let program = match program.components().count() {
-            1 => program.to_owned(),
-            _ => std::path::absolute(program)?,
-        };
-        Ok(Self {
-            words: vec![program.into()],
-            family: family.map_or(Family::Other, |m| m.1),
-        })
+        let family = marks.iter().find(|(mark, _)| answer.stdout.contains(mark));
+        compiler.family = family.map_or(Family::Other, |mark| mark.1);
+        compiler.version = answer.stdout.lines().next().unwrap_or_default().into();
+        Ok(compiler)
     }
 
     /// The same compiler with one more flag, for compiling and for linking.
     #[must_use]
     pub fn with_flag(mut self, flag: impl AsRef<OsStr>) -> Self {
+        self.label += &format!(" {}", flag.as_ref().display());
         self.words.push(flag.as_ref().into());
         self
+    }
+
+    /// Has reports call it by its whole command, which tells it from another of the same name.
+    pub(crate) fn spell_out(&mut self) {
+        self.label = self.words.join(OsStr::new(" ")).display().to_string();
+    }
+
+    pub(crate) fn version(&self) -> &str {
+        &self.version
+    }
+
+    /// Whether it is g++ or Clang, and `other` is not of its family. What it then gets wrong with
+    /// no help from `other` is its own affair, and says nothing about their agreement.
+    pub(crate) fn is_reference_for(&self, other: &Self) -> bool {
+        matches!(self.family, Family::Gcc | Family::Clang) && self.family != other.family
+    }
+
+    /// Whether it follows g++'s ABI and `other` follows Clang's, or the other way round.
+    pub(crate) fn is_at_odds_with(&self, other: &Self) -> bool {
+        matches!((self.dialect(), other.dialect()), (Some(a), Some(b)) if a != b)
     }
 
     /// Which project it comes from.
@@ -121,24 +171,10 @@ impl Compiler {
         command.args(&self.words[1..]);
         command
     }
-
-    pub(crate) fn words(&self) -> &[OsString] {
-        &self.words
-    }
 }
 
 impl fmt::Display for Compiler {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(
-            out,
-            "{}",
-            Path::new(&self.words[0])
-                .file_name()
-                .unwrap_or_default()
-                .display()
-        )?;
-        self.words[1..]
-            .iter()
-            .try_for_each(|flag| write!(out, " {}", flag.display()))
+        out.write_str(&self.label)
     }
 }

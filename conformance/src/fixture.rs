@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::program::{compare, compile_command};
-use crate::{Build, Compiler, Dialect, Family, Level, Program, Workbench};
+use crate::process::{self, PATIENCE};
+use crate::program::compile_command;
+use crate::{Build, Compiler, Dialect, Family, Fault, Level, Program, Workbench};
 
 /// What a fixture expects of cxxlift.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,7 +32,7 @@ pub struct Fixture {
     /// Whether its output depends on the absolute format of virtual tables.
     pub needs_absolute_vtables: bool,
     record: PathBuf,
-    dispute: Option<String>,
+    pub(crate) dispute: Option<String>,
     gcc_differs: Option<String>,
     clang_differs: Option<String>,
 }
@@ -95,7 +96,7 @@ impl Fixture {
 
     /// The recorded output, or the recorded errors of a refusal.
     pub fn expected(&self) -> Result<String> {
-        read(&self.record).context("`cargo xtask bless` records what a new fixture prints")
+        read(&self.record).context("the case has no expected output")
     }
 
     /// What the compilers of one dialect print.
@@ -109,6 +110,19 @@ impl Fixture {
 
     fn clang_record(&self) -> PathBuf {
         self.record.with_extension("clang.stdout")
+    }
+
+    /// The name and text of each of its source files.
+    pub(crate) fn files(&self) -> Result<Vec<(String, String)>> {
+        let mut paths = self.program.sources.clone();
+        if let (2, Some(folder)) = (paths.len(), self.record.parent()) {
+            let entries = folder.read_dir()?.map(|entry| Ok(entry?.path()));
+            paths = entries.collect::<Result<_>>()?;
+            paths.retain(|path| path.extension().is_some_and(|it| it == "cpp" || it == "h"));
+            paths.sort();
+        }
+        let name = |path: &Path| path.file_name().unwrap_or_default().display().to_string();
+        (paths.iter().map(|path| Ok((name(path), read(path)?)))).collect()
     }
 
     /// Whether g++ and Clang each have an ABI of their own for it.
@@ -133,7 +147,7 @@ impl Fixture {
         let expected = self.expected_in(dialect)?;
         if self.kind == Kind::Refusal {
             return Level::ALL.into_iter().try_for_each(|level| {
-                compare(&expected, &self.refusal(cxxlift, level)?).context(level)
+                Fault::unless_equal(&expected, &self.refusal(cxxlift, level)?).context(level)
             });
         }
         let (mut bench, (peer, _)) = (Workbench::new(&self.program)?, self.reference(dialect));
@@ -147,7 +161,7 @@ impl Fixture {
     }
 
     /// The compiler that defines a dialect, and the stated reason why it gets this case wrong.
-    fn reference(&self, dialect: Dialect) -> (Compiler, Option<&str>) {
+    pub(crate) fn reference(&self, dialect: Dialect) -> (Compiler, Option<&str>) {
         match dialect {
             Dialect::Gcc => (Compiler::gcc(), self.gcc_differs.as_deref()),
             Dialect::Clang => (Compiler::clang(), self.clang_differs.as_deref()),
@@ -199,12 +213,13 @@ impl Fixture {
     fn refusal(&self, cxxlift: &Compiler, level: Level) -> Result<String> {
         let scratch = tempfile::tempdir()?;
         let object = scratch.path().join("refused.o");
-        let done = compile_command(&self.program, cxxlift, level, 0, &object).output()?;
-        let messages = String::from_utf8_lossy(&done.stderr);
+        let mut command = compile_command(&self.program, cxxlift, level, 0, &object);
+        let done = process::run(&mut command, PATIENCE)?;
+        let messages = done.stderr;
         ensure!(
-            done.status.code() == Some(1),
+            done.end.code() == Some(1),
             "expected exit status 1, not {}\n{messages}",
-            done.status
+            done.end
         );
         ensure!(
             scratch.path().read_dir()?.next().is_none(),
@@ -243,7 +258,9 @@ fn collect(root: &Path, folder: &Path, found: &mut Vec<Fixture>) -> Result<()> {
 
 fn read(path: &Path) -> Result<String> {
     let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(String::from_utf8_lossy(&bytes).into())
+    // An editor may have added a byte-order mark, or carriage returns.
+    let text = String::from_utf8_lossy(&bytes);
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
 }
 
 /// The rest of a line `// name: ...`.

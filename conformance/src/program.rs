@@ -1,15 +1,15 @@
 //! Compiles, links and runs one program, in any mixture of compilers.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
+use std::time::Duration;
+use std::{fmt, io};
 
 use tempfile::TempDir;
 
+use crate::fault::{Fault, Stage};
+use crate::process::{self, PATIENCE};
 use crate::{Compiler, Family};
-
-/// Seconds after which a compiler or a program is taken to hang.
-const PATIENCE: &str = "300";
 
 /// The sources of a program, and the flags that it needs.
 #[derive(Clone, Debug)]
@@ -47,8 +47,8 @@ impl fmt::Display for Level {
 pub struct Build<'a> {
     /// Who compiles each half.
     pub halves: [&'a Compiler; 2],
-    /// For both halves.
-    pub level: Level,
+    /// The level of each half.
+    pub levels: [Level; 2],
 }
 
 impl<'a> Build<'a> {
@@ -56,7 +56,7 @@ impl<'a> Build<'a> {
     pub fn alone(compiler: &'a Compiler, level: Level) -> Self {
         Self {
             halves: [compiler; 2],
-            level,
+            levels: [level; 2],
         }
     }
 
@@ -64,70 +64,58 @@ impl<'a> Build<'a> {
     pub fn all(program: &Program, subject: &'a Compiler, peer: &'a Compiler) -> Vec<Self> {
         let pairings = [[subject, subject], [subject, peer], [peer, subject]];
         let pairings = &pairings[..if program.sources.len() == 1 { 1 } else { 3 }];
-        let at_level = |level| pairings.iter().map(move |&halves| Self { halves, level });
+        let at_level = |level| {
+            pairings.iter().map(move |&halves| Self {
+                halves,
+                levels: [level; 2],
+            })
+        };
         Level::ALL.into_iter().flat_map(at_level).collect()
     }
 
-    /// Whether a compiler of this family takes part.
-    pub fn uses(&self, family: Family) -> bool {
+    pub(crate) fn uses(&self, family: Family) -> bool {
         self.halves
             .iter()
             .any(|compiler| compiler.family() == family)
+    }
+
+    pub(crate) fn is_mixed(&self) -> bool {
+        self.halves[0] != self.halves[1]
     }
 }
 
 impl fmt::Display for Build<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self.halves {
-            [a, b] if a == b => write!(out, "{a} at {}", self.level),
-            [a, b] => write!(out, "a.cpp by {a} and b.cpp by {b} at {}", self.level),
+        let ([a, b], [first, second]) = (self.halves, self.levels);
+        match self.is_mixed() {
+            true => write!(out, "a.cpp by {a} {first} with b.cpp by {b} {second}"),
+            false => write!(out, "{a} {first}"),
         }
     }
 }
 
-/// How far a build got before it went wrong.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Stage {
-    /// A compiler failed.
-    Compile,
-    /// The linker failed.
-    Link,
-    /// The program did not exit with status 0.
-    Run,
-    /// The program printed something else.
-    Output,
-}
-
-/// What went wrong with a build.
-#[derive(Clone, Debug)]
-pub struct Fault {
-    /// When.
-    pub stage: Stage,
-    /// The command and its messages, or the first line that differs.
-    pub detail: String,
-}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(&self.detail)
-    }
-}
-
-impl std::error::Error for Fault {}
+/// Who compiles which source, and at what level.
+type Compilation = (Compiler, Level, usize);
 
 /// A scratch directory in which one program is built, each object only once.
 pub struct Workbench {
     program: Program,
     directory: TempDir,
-    objects: Vec<(Compiler, Level, usize)>,
+    patience: Duration,
+    objects: Vec<(Compilation, Result<PathBuf, Fault>)>,
 }
 
 impl Workbench {
     /// An empty directory for `program`, which goes when the workbench does.
-    pub fn new(program: &Program) -> std::io::Result<Self> {
+    pub fn new(program: &Program) -> io::Result<Self> {
+        Self::with_patience(program, PATIENCE)
+    }
+
+    pub(crate) fn with_patience(program: &Program, patience: Duration) -> io::Result<Self> {
         Ok(Self {
             program: program.clone(),
             directory: tempfile::tempdir()?,
+            patience,
             objects: Vec::new(),
         })
     }
@@ -135,34 +123,49 @@ impl Workbench {
     /// Compiles the source at `index` and gives its object.
     pub fn compile(&mut self, by: &Compiler, level: Level, index: usize) -> Result<PathBuf, Fault> {
         let key = (by.clone(), level, index);
-        let known = self.objects.iter().position(|made| *made == key);
-        let number = known.unwrap_or(self.objects.len());
-        let object = self.directory.path().join(format!("{number}.o"));
-        if known.is_none() {
-            let mut command = compile_command(&self.program, by, level, index, &object);
-            finish(&mut command, Stage::Compile)?;
-            self.objects.push(key);
+        if let Some((_, object)) = self.objects.iter().find(|made| made.0 == key) {
+            return object.clone();
         }
-        Ok(object)
+        let name = format!("{}.o", self.objects.len());
+        let object = self.directory.path().join(name);
+        let mut command = compile_command(&self.program, by, level, index, &object);
+        let object = self.finish(&mut command, Stage::Compile).map(|_| object);
+        self.objects.push((key, object.clone()));
+        object
     }
 
     /// Builds and runs the program, and gives what it printed.
     pub fn run(&mut self, build: Build) -> Result<String, Fault> {
-        let mut link = patient(self.directory.path());
-        link.args(build.halves[0].words());
+        let mut link = build.halves[0].command();
         for index in 0..self.program.sources.len() {
-            link.arg(self.compile(build.halves[index], build.level, index)?);
+            let object = self.compile(build.halves[index], build.levels[index], index)?;
+            link.args(object.file_name());
         }
-        finish(
-            link.args(&self.program.link_flags).args(["-o", "program"]),
-            Stage::Link,
-        )?;
-        finish(patient(self.directory.path()).arg("./program"), Stage::Run)
+        let folder = self.directory.path();
+        link.args(&self.program.link_flags).args(["-o", "program"]);
+        self.finish(link.current_dir(folder), Stage::Link)?;
+        self.finish(Command::new("./program").current_dir(folder), Stage::Run)
     }
 
     /// Builds and runs the program, which must print `expected`.
     pub fn check(&mut self, build: Build, expected: &str) -> Result<(), Fault> {
-        compare(expected, &self.run(build)?)
+        Fault::unless_equal(expected, &self.run(build)?)
+    }
+
+    fn finish(&self, command: &mut Command, stage: Stage) -> Result<String, Fault> {
+        // A compiler that is stopped leaves its temporary files, so they must be ours to remove.
+        command.env("TMPDIR", self.directory.path());
+        // Messages are searched for the words that compilers and linkers use in English.
+        command.env("LC_ALL", "C");
+        match process::run(command, self.patience) {
+            Ok(done) if done.end.code() == Some(0) => Ok(done.stdout),
+            done => Err(Fault::of_command(
+                stage,
+                command,
+                done,
+                self.directory.path(),
+            )),
+        }
     }
 }
 
@@ -175,94 +178,11 @@ pub(crate) fn compile_command(
     object: &Path,
 ) -> Command {
     let source = &program.sources[index];
-    let mut command = patient(source.parent().unwrap_or(source));
+    let mut command = compiler.command();
+    command.current_dir(source.parent().unwrap_or(source));
+    command.arg(level.to_string()).args(["-std=c++20", "-w"]);
+    command.args(&program.flags[index]);
+    command.arg("-c").args(source.file_name());
+    command.arg("-o").arg(object);
     command
-        .args(compiler.words())
-        .arg(level.to_string())
-        .args(["-std=c++20", "-w"]);
-    command
-        .args(&program.flags[index])
-        .arg("-c")
-        .args(source.file_name())
-        .arg("-o")
-        .arg(object);
-    command
-}
-
-/// A command that runs its arguments in `directory`, and stops them if they hang.
-fn patient(directory: &Path) -> Command {
-    let mut command = Command::new("timeout");
-    command
-        .args(["--foreground", PATIENCE])
-        .current_dir(directory)
-        .stdin(Stdio::null());
-    command
-}
-
-fn finish(command: &mut Command, stage: Stage) -> Result<String, Fault> {
-    let problem = match command.output() {
-        Ok(done) if done.status.success() => {
-            return Ok(String::from_utf8_lossy(&done.stdout).into());
-        }
-        Ok(done) => {
-            let (stdout, stderr) = (&done.stdout, &done.stderr);
-            let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8_lossy(bytes));
-            let last = stdout
-                .lines()
-                .next_back()
-                .map(|line| format!("last printed: {line:.300}"));
-            let lines = stderr.lines().take(20).chain(last.as_deref());
-            lines.fold(done.status.to_string(), |text, line| text + "\n  " + line)
-        }
-        Err(error) => error.to_string(),
-    };
-    let words: Vec<_> = command
-        .get_args()
-        .skip(2)
-        .map(|word| word.to_string_lossy())
-        .collect();
-    Err(Fault {
-        stage,
-        detail: format!("`{}`: {problem}", words.join(" ")),
-    })
-}
-
-/// Fails with the first line that differs.
-pub(crate) fn compare(expected: &str, actual: &str) -> Result<(), Fault> {
-    if expected == actual {
-        return Ok(());
-    }
-    let pairs = expected
-        .split_inclusive('\n')
-        .zip(actual.split_inclusive('\n'));
-    let same = pairs.take_while(|(a, b)| a == b).count();
-    let [expected, actual] = [expected, actual].map(|text| {
-        text.split_inclusive('\n')
-            .nth(same)
-            .map_or("the end".into(), |line| format!("{line:?}"))
-    });
-    let detail = format!(
-        "line {}\n  expected {expected}\n  found    {actual}",
-        same + 1
-    );
-    Err(Fault {
-        stage: Stage::Output,
-        detail,
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_difference_names_its_line() {
-        assert!(compare("a\nb\n", "a\nb\n").is_ok());
-        let fault = compare("a\nb\n", "a\n").unwrap_err();
-        assert_eq!(
-            fault.detail,
-            "line 2\n  expected \"b\\n\"\n  found    the end"
-        );
-        assert!(compare("a\n", "a").is_err());
-    }
 }

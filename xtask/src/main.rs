@@ -5,12 +5,10 @@ mod packages;
 
 use std::ffi::OsString;
 use std::num::NonZeroU32;
-use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, bail, ensure};
-use cxxlift_conform::conform::{self, Plan};
 use cxxlift_conform::{Compiler, Fixture};
 use lexopt::{Arg, Parser, ValueExt};
 
@@ -31,6 +29,8 @@ Usage: cargo xtask CHORE
                          The name `cxxlift` means the one in this checkout
       --seeds N|N-M      Seeds for each random generator (default 1-5)
       --only TEXT        Only the cases with TEXT in their names
+      --help             The other options of cxxlift-conform. Here it runs all of fixtures/, builds
+                         random programs at both levels, and writes to target/conform
   bench                  Time a release build beside Clang and g++, on fixtures/programs and on
                          two large files
       --cxx COMMAND      Measure this beside Clang instead; may be repeated
@@ -122,32 +122,29 @@ fn bless_passes() -> Result<()> {
 }
 
 fn conform(mut parser: Parser) -> Result<()> {
-    let (mut commands, mut seeds, mut filter) = (Vec::new(), 1..=5, String::new());
+    let out = target_folder()?.join("conform");
+    let defaults = ["--both-levels", "--cases", FIXTURES, "--out"];
+    let mut arguments: Vec<OsString> = defaults.map(Into::into).into();
+    arguments.push(out.into());
     while let Some(argument) = parser.next()? {
         match argument {
-            Arg::Long("cxx") => commands.push(parser.value()?.string()?),
-            Arg::Long("seeds") => seeds = parser.value()?.parse_with(parse_seeds)?,
-            Arg::Long("only") => filter = parser.value()?.string()?,
-            _ => bail!("{}\n\n{USAGE}", argument.unexpected()),
+            Arg::Long("cxx") => {
+                let command = with_our_cxxlift(&parser.value()?.string()?, Profile::Debug)?;
+                arguments.extend(["--cxx".into(), command.into()]);
+            }
+            Arg::Long(name) => {
+                arguments.push(format!("--{name}").into());
+                arguments.extend(parser.optional_value());
+            }
+            Arg::Short(letter) => {
+                arguments.push(format!("-{letter}").into());
+                arguments.extend(parser.optional_value());
+            }
+            Arg::Value(value) => arguments.push(value),
         }
     }
-    let [a, b] = &commands[..] else {
-        bail!("`conform` needs --cxx twice, as in: cargo xtask conform --cxx cxxlift --cxx g++");
-    };
-    let save_to = target_folder()?.join("conform");
-    let plan = Plan {
-        compilers: [compiler(a, Profile::Debug)?, compiler(b, Profile::Debug)?],
-        seeds,
-        filter,
-        save_to,
-        cases: FIXTURES.into(),
-    };
-    let report = conform::run(&plan)?;
-    print!("{report}");
-    ensure!(
-        report.passed(),
-        "the compilers disagree in ways that are not on record"
-    );
+    let passed = cxxlift_conform::command(arguments) == ExitCode::SUCCESS;
+    ensure!(passed, "the conformance suite did not pass");
     Ok(())
 }
 
@@ -170,7 +167,7 @@ fn bench(mut parser: Parser) -> Result<()> {
     }
     let mut contenders = Vec::new();
     for (command, headers) in chosen {
-        let compiler = compiler(command, Profile::Release)?;
+        let compiler = Compiler::identify(with_our_cxxlift(command, Profile::Release)?)?;
         contenders.push(Contender { compiler, headers });
     }
     let fixtures = fixtures("programs/", "")?;
@@ -185,20 +182,13 @@ fn bench(mut parser: Parser) -> Result<()> {
     bench::run(&contenders, &programs, rounds)
 }
 
-fn parse_seeds(text: &str) -> Result<RangeInclusive<u64>> {
-    let (first, last) = text.split_once('-').unwrap_or((text, text));
-    let seeds = first.parse()?..=last.parse()?;
-    ensure!(!seeds.is_empty(), "the first seed is after the last");
-    Ok(seeds)
-}
-
-fn compiler(command: &str, profile: Profile) -> Result<Compiler> {
-    let mut words = command.split_whitespace();
-    let compiler = match words.next().context("--cxx needs a command")? {
-        "cxxlift" => Compiler::cxxlift(build_cxxlift(profile)?),
-        program => Compiler::identify(Path::new(program))?,
-    };
-    Ok(words.fold(compiler, Compiler::with_flag))
+/// `command`, in which a first word of `cxxlift` means the one in this checkout, newly built.
+fn with_our_cxxlift(command: &str, profile: Profile) -> Result<String> {
+    if command.split_whitespace().next() != Some("cxxlift") {
+        return Ok(command.into());
+    }
+    let path = build_cxxlift(profile)?.display().to_string();
+    Ok(command.replacen("cxxlift", &shlex::try_quote(&path)?, 1))
 }
 
 #[derive(Clone, Copy)]

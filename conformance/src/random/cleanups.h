@@ -1,7 +1,8 @@
-#include <stdio.h>
-#include <stdlib.h>
-#include <exception>
 #include <initializer_list>
+extern "C" void* malloc(size_t);
+extern "C" void free(void*);
+namespace std { int uncaught_exceptions() noexcept; }
+void* handled_type() asm("__cxa_current_exception_type");
 // One run of a function follows one path and throws at one event.
 struct Run { int events_left, choices_left, objects, blocks, unnamed; unsigned path; };
 inline Run run;
@@ -55,12 +56,14 @@ inline void explore(const char* name, int (*function)(int)) {
     int moment = 0;
     do {
       run = {++moment, 20, 0, 0, 0, path * 0x9e3779b9u};
-      printf("%s path %u moment %d:", name, path, moment);
+      printf("\nevents of %s on path %u with a throw at event %d:", name, path, moment);
+      fflush(nullptr);
       try { trace("returned", function(path)); }
       catch (const Error& error) { trace("error", error.id); }
       catch (const Item& item) { trace("item", item.id); }
       catch (int number) { trace("int", number); }
-      printf(" left %d %d %d %d\n", run.objects, run.blocks, std::uncaught_exceptions(), bool(std::current_exception()));
+      if (run.objects || run.blocks) printf(" (wrong: %d objects and %d blocks are left)", run.objects, run.blocks);
+      if (std::uncaught_exceptions() || handled_type()) printf(" (wrong: an exception is left)");
     } while (run.events_left <= 0);
   }
 }

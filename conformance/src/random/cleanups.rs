@@ -2,14 +2,14 @@
 //!
 //! Code grows from forms with holes: `$i` is an `int`, `$b` a condition, `$o` an `Item`, `$e` an
 //! element of an aggregate, `$n` a fresh number, and `@` a fresh name. Two holes share a form only
-//! where C++17 orders them. Left out, because g++ or Clang gets them wrong: temporaries inside an
+//! where C++17 orders them. Left out, because g++ or Clang contradicts the standard on them: temporaries inside an
 //! aggregate's initialiser, a variable in a `for` condition, and a destructor that throws past a
 //! returned object.
 
 use super::draft::{Draft, File, Part};
 
-const HELPERS: usize = 6;
-const FUNCTIONS: usize = 12;
+const HELPERS: usize = 3;
+const FUNCTIONS: usize = 4;
 const STATEMENT_DEPTH: u32 = 3;
 const EXPRESSION_DEPTH: u32 = 2;
 
@@ -116,7 +116,8 @@ struct Writer<'a> {
 }
 
 pub fn generate(draft: &mut Draft) {
-    draft.write(Part::FIXED, File::Header, include_str!("cleanups.h"));
+    draft.standard = draft.pick(&[17, 20]);
+    draft.write(Part::FIXED, File::Prelude, include_str!("cleanups.h"));
     let mut writer = Writer {
         draft,
         numbers: 1..,
@@ -143,7 +144,10 @@ pub fn generate(draft: &mut Draft) {
 
 impl Writer<'_> {
     fn function(&mut self, linkage: &str, returns: Returns, name: &str, depth: u32) -> Part {
-        let part = self.draft.part(&[]);
+        let part = match depth {
+            STATEMENT_DEPTH => self.draft.probe(&[], format_args!("events of {name} ")),
+            _ => self.draft.part(&[]),
+        };
         let result = if returns == Returns::Int {
             "int"
         } else {

@@ -1,124 +1,89 @@
-//! Seeded random programs in two halves, which print what they observe of the ABI.
-//!
-//! There is no recorded output: compilers are compared with one another. So each generator stays
-//! clear of the known disagreements between g++ and Clang, which have fixtures of their own.
+//! Seeded random programs, on which two compilers are compared with one another.
 
-mod classes;
 mod cleanups;
+mod difference;
+mod disputes;
 mod draft;
 mod hierarchies;
-mod inheritance;
+mod names;
 mod signatures;
+mod trial;
 
-use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail};
 
-use crate::conform::{self, Verdict};
-use crate::{Build, Compiler, Family, Fault, Level, Stage, Workbench};
+use crate::Compiler;
+use crate::outcome::{Comparison, Levels, Outcome};
+use crate::process::PATIENCE;
 use draft::Draft;
 
 /// A kind of random program.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Generator {
-    /// Class hierarchies: layout, virtual tables, construction, RTTI and member pointers.
-    Hierarchies,
-    /// Function signatures: x86-64 argument classes.
-    Signatures,
-    /// Nested scopes, jumps and handlers, with a throw at every possible moment.
-    Cleanups,
+#[derive(Clone, Copy, Debug)]
+pub struct Generator {
+    name: &'static str,
+    method: Method,
+}
+
+/// How the compilers are compared.
+#[derive(Clone, Copy, Debug)]
+enum Method {
+    /// By what a program in two halves prints, which this function writes.
+    Running(fn(&mut Draft)),
+    /// By the symbols in their objects.
+    Symbols,
 }
 
 impl Generator {
     /// Every generator.
-    pub const ALL: [Self; 3] = [Self::Hierarchies, Self::Signatures, Self::Cleanups];
+    pub const ALL: [Self; 4] = [
+        Self::new("cleanups", Method::Running(cleanups::generate)),
+        Self::new("hierarchies", Method::Running(hierarchies::generate)),
+        Self::new("names", Method::Symbols),
+        Self::new("signatures", Method::Running(signatures::generate)),
+    ];
+
+    const fn new(name: &'static str, method: Method) -> Self {
+        Self { name, method }
+    }
 
     /// Its name in the names of cases.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Hierarchies => "hierarchies",
-            Self::Signatures => "signatures",
-            Self::Cleanups => "cleanups",
+        self.name
+    }
+
+    /// Demands that two compilers agree on a seed at both levels, with no excuse. A program on
+    /// which they do not is shrunk, and saved under `save_to`.
+    pub fn check(self, seed: u64, compilers: [Compiler; 2], save_to: &Path) -> Result<()> {
+        let comparison = Comparison {
+            compilers,
+            levels: Levels::Both,
+            patience: PATIENCE,
+            save_to: save_to.into(),
+        };
+        match self.judge(seed, &comparison)?.findings.first() {
+            Some(finding) => bail!("{finding}"),
+            None => Ok(()),
         }
     }
 
-    fn draft(self, seed: u64) -> Draft {
-        let mut draft = Draft::new(seed);
-        match self {
-            Self::Hierarchies => hierarchies::generate(&mut draft),
-            Self::Signatures => signatures::generate(&mut draft),
-            Self::Cleanups => cleanups::generate(&mut draft),
-        }
-        draft
-    }
-
-    /// The one known disagreement that hierarchies with virtual bases cannot avoid.
-    fn excuse(self, build: Build, fault: &Fault) -> Option<&'static str> {
-        let [a, b] = build.halves.map(|half| half.family() == Family::Clang);
-        let exposed = self == Self::Hierarchies && a != b && build.level != Level::O0;
-        (exposed && fault.stage != Stage::Compile).then_some(
-            "An optimising Clang drops VTTs and folds loads from them, \
-             which is only safe with its own construction vtables.",
-        )
-    }
-
-    /// Builds one seed's program in every mixture of two compilers. A failing one is shrunk and
-    /// saved under `save_to`, as a folder that can be moved into `fixtures/`.
-    ///
-    /// The reference is the first compiler at `-O0`, or the second if the first is cxxlift.
-    pub fn judge(self, seed: u64, compilers: &[Compiler; 2], save_to: &Path) -> Result<Verdict> {
-        let reference = &compilers[usize::from(compilers[0].family() == Family::Cxxlift)];
-        let reference = Build::alone(reference, Level::O0);
-        let mut draft = self.draft(seed);
-        let scratch = tempfile::tempdir()?;
-        let program = draft.save(scratch.path())?;
-        let mut bench = Workbench::new(&program)?;
-        let builds = conform::builds(&program, compilers);
-        let folder = save_to.join(format!("{}_{seed}", self.name()));
-        let saved = || format!("saved in {}", folder.display());
-
-        let mut expected = match bench.run(reference) {
-            Ok(expected) => expected,
-            Err(fault) => {
-                draft.save(&folder)?;
-                return Ok(Verdict::Failed(format!(
-                    "{reference}: {fault}\n  {}",
-                    saved()
-                )));
+    pub(crate) fn judge(self, seed: u64, comparison: &Comparison) -> Result<Outcome> {
+        let mut outcome = match self.method {
+            Method::Running(generate) => {
+                trial::judge(Draft::new(seed, generate), seed, comparison)?
             }
+            Method::Symbols => names::judge(seed, comparison)?,
         };
-        let excuse = |build, fault: &Fault| self.excuse(build, fault);
-        let (build, mut fault) = match conform::try_builds(&mut bench, &builds, &expected, excuse) {
-            Ok(verdict) => return Ok(verdict),
-            Err(failure) => failure,
-        };
+        outcome.save(comparison, &format!("{}_{seed}", self.name))?;
+        Ok(outcome)
+    }
+}
 
-        eprintln!(
-            "shrinking random/{}/{seed}, which fails with {build}",
-            self.name()
-        );
-        draft.shrink(|smaller| {
-            let mut bench = Workbench::new(&smaller.save(scratch.path())?)?;
-            let Ok(wanted) = bench.run(reference) else {
-                return Ok(false);
-            };
-            let Some(found) = bench
-                .check(build, &wanted)
-                .err()
-                .filter(|f| f.stage == fault.stage)
-            else {
-                return Ok(false);
-            };
-            (expected, fault) = (wanted, found);
-            Ok(true)
-        })?;
-        draft.save(&folder).with_context(saved)?;
-        fs::write(folder.join("expected.stdout"), expected)?;
-        Ok(Verdict::Failed(format!(
-            "{build}: {fault}\n  shrunk and {}",
-            saved()
-        )))
+/// The compiler that the other is measured against, and then that other.
+fn reference_first([a, b]: &[Compiler; 2]) -> [&Compiler; 2] {
+    match b.is_reference_for(a) && !a.is_reference_for(b) {
+        true => [b, a],
+        false => [a, b],
     }
 }
 
@@ -129,8 +94,12 @@ mod tests {
     #[test]
     fn a_seed_always_gives_the_same_program() {
         for generator in Generator::ALL {
-            assert_eq!(generator.draft(7).render(), generator.draft(7).render());
-            assert_ne!(generator.draft(7).render(), generator.draft(8).render());
+            let text = |seed| match generator.method {
+                Method::Running(generate) => Draft::new(seed, generate).files(),
+                Method::Symbols => names::files(seed),
+            };
+            assert_eq!(text(7), text(7));
+            assert_ne!(text(7), text(8));
         }
     }
 }
