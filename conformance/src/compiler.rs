@@ -120,7 +120,10 @@ impl Compiler {
     /// The same compiler with one more flag, for compiling and for linking.
     #[must_use]
     pub fn with_flag(mut self, flag: impl AsRef<OsStr>) -> Self {
-        self.label += &format!(" {}", flag.as_ref().display());
+        // The choice of a linker bears on no result, and would lengthen every finding.
+        if !flag.as_ref().as_bytes().starts_with(b"-fuse-ld=") {
+            self.label += &format!(" {}", flag.as_ref().display());
+        }
         self.words.push(flag.as_ref().into());
         self
     }

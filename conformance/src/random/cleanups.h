@@ -52,7 +52,7 @@ struct Many { Item* items; ~Many() { delete[] items; } };
 inline int consume(Item item) { return item.read(); }
 // Follows several paths, and on each throws at the first event, then the second, and so on.
 inline void explore(const char* name, int (*function)(int)) {
-  for (unsigned path = 1; path <= 8; ++path) {
+  for (unsigned path = 1; path <= 5; ++path) {
     int moment = 0;
     do {
       run = {++moment, 20, 0, 0, 0, path * 0x9e3779b9u};

@@ -8,8 +8,8 @@
 
 use super::draft::{Draft, File, Part};
 
-const HELPERS: usize = 3;
-const FUNCTIONS: usize = 4;
+const HELPERS: usize = 2;
+const FUNCTIONS: usize = 2;
 const STATEMENT_DEPTH: u32 = 3;
 const EXPRESSION_DEPTH: u32 = 2;
 

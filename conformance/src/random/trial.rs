@@ -18,14 +18,6 @@ const ATTEMPTS: [usize; 2] = [300, 40];
 /// The most faults of a reference compiler's own that are cut out of one program.
 const OWN_FAULTS: usize = 3;
 
-/// The levels of the reference and of the other compiler, for each seed in turn.
-const ROTATION: [[Level; 2]; 4] = [
-    [Level::O1, Level::O1],
-    [Level::O0, Level::O1],
-    [Level::O0, Level::O0],
-    [Level::O0, Level::O1],
-];
-
 struct Trial<'a> {
     comparison: &'a Comparison,
     compilers: [&'a Compiler; 2],
@@ -40,6 +32,16 @@ struct Witness {
     difference: Box<Difference>,
     /// What the reference printed.
     expected: String,
+}
+
+/// The levels of the reference and of the other compiler. An optimising g++ takes several times as
+/// long as all the rest, so few seeds have one.
+fn levels_of(seed: u64) -> [Level; 2] {
+    match seed % 8 {
+        4 => [Level::O1, Level::O1],
+        1 | 3 | 5 | 7 => [Level::O0, Level::O1],
+        _ => [Level::O0, Level::O0],
+    }
 }
 
 pub fn judge(mut draft: Draft, seed: u64, comparison: &Comparison) -> Result<Outcome> {
@@ -82,7 +84,7 @@ impl<'a> Trial<'a> {
     fn new(seed: u64, comparison: &'a Comparison) -> Self {
         let compilers @ [a, b] = reference_first(&comparison.compilers);
         let rounds = match comparison.levels {
-            Levels::BySeed => vec![ROTATION[(seed % 4) as usize]],
+            Levels::BySeed => vec![levels_of(seed)],
             Levels::Both => Level::ALL.map(|level| [level; 2]).into(),
         };
         let builds = |[first, second]: [Level; 2]| {

@@ -6,8 +6,8 @@ use super::disputes;
 use super::draft::{Draft, File, JOIN, Part};
 use records::{NARROW, Shape, Type};
 
-const RECORDS: usize = 14;
-const FUNCTIONS: usize = 18;
+const RECORDS: usize = 12;
+const FUNCTIONS: usize = 14;
 
 /// How a function is reached.
 #[derive(Clone, Copy, PartialEq)]

@@ -164,7 +164,11 @@ pub fn invent(draft: &mut Draft, name: String, earlier: &[Type]) -> Type {
         made,
         values: Vec::new(),
     };
-    record.head(&small);
+    let special = record.draft.pick(SPECIAL_MEMBERS);
+    // An `Anchor` would rightly complain of being moved in such a class.
+    let may_relocate = shape == Special && !special.starts_with("Anchor");
+    record.attribute(may_relocate);
+    record.bases(&small);
     let (reals, fillers) = (
         record.draft.pick(&[10, 50, 90]),
         record.draft.pick(&[0, 0, 10, 30, 80]),
@@ -179,10 +183,7 @@ pub fn invent(draft: &mut Draft, name: String, earlier: &[Type]) -> Type {
         }
     }
     if shape == Special {
-        let member = record
-            .draft
-            .pick(SPECIAL_MEMBERS)
-            .replace('@', &record.made.name);
+        let member = special.replace('@', &record.made.name);
         let dispute = member
             .starts_with("Handle")
             .then_some(disputes::TRIVIAL_ABI);
@@ -203,7 +204,7 @@ impl Record<'_> {
         part
     }
 
-    fn head(&mut self, small: &[&Type]) {
+    fn attribute(&mut self, may_relocate: bool) {
         let shape = self.made.shape;
         self.fixed(&format!(
             "{} {JOIN}",
@@ -217,7 +218,7 @@ impl Record<'_> {
         let attribute = match shape {
             Shape::Packed => Some(("gnu::packed".into(), disputes::PACKING)),
             Shape::Aligned => Some((format!("gnu::aligned({alignment})"), disputes::OVER_ALIGNED)),
-            Shape::Special if self.draft.percent(25) => {
+            _ if may_relocate && self.draft.percent(25) => {
                 Some(("clang::trivial_abi".into(), disputes::TRIVIAL_ABI))
             }
             _ => None,
@@ -225,6 +226,10 @@ impl Record<'_> {
         if let Some((attribute, dispute)) = attribute {
             self.optional(&[], Some(dispute), &format!("[[{attribute}]] {JOIN}"));
         }
+    }
+
+    fn bases(&mut self, small: &[&Type]) {
+        let shape = self.made.shape;
         self.fixed(&format!("{} : {JOIN}", self.made.name));
         let base = self
             .draft
