@@ -105,6 +105,7 @@ pub struct Function {
     never_returns: bool,
     returns_twice: bool,
     is_explicit: bool,
+    is_implicit: bool,
     is_cold: bool,
     is_used: bool,
     is_retained: bool,
@@ -136,6 +137,7 @@ impl Function {
             never_returns: false,
             returns_twice: false,
             is_explicit: false,
+            is_implicit: false,
             is_cold: false,
             is_used: false,
             is_retained: false,
@@ -260,6 +262,9 @@ impl Function {
         is_cold, with_cold: bool;
         /// `explicit`. On a defaulted or deleted constructor it bears on the layout of the class.
         is_explicit, with_explicit: bool;
+        /// Whether C++ declares it, and not the source. From C++20 on, g++ lays a class out
+        /// differently if a defaulted or deleted constructor is not implicit.
+        is_implicit, with_implicit: bool;
         /// Whether it is kept even when nothing refers to it.
         is_used, with_used: bool;
         /// Whether the linker keeps it too, even under `--gc-sections`.

@@ -140,6 +140,6 @@ impl Model {
         (PodObstacles::DECLARED_CONSTRUCTOR
             | PodObstacles::INSTANTIATED_CONSTRUCTOR.when(is_instantiated)
             | PodObstacles::EXPLICIT_CONSTRUCTOR.when(function.is_explicit()))
-        .when(is_constructor)
+        .when(is_constructor && !function.is_implicit())
     }
 }

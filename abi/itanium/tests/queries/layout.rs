@@ -202,13 +202,18 @@ fn where_empty_objects_and_overlapping_members_end_depends_on_the_version() {
 
 #[test]
 fn a_late_defaulted_constructor_is_refused_only_where_it_changes_the_layout() {
-    for (standard, is_accepted) in [(Standard::Cxx17, true), (Standard::Cxx20, false)] {
+    for (standard, is_implicit, is_accepted) in [
+        (Standard::Cxx17, false, true),
+        (Standard::Cxx20, false, false),
+        (Standard::Cxx20, true, true),
+    ] {
         let p = &mut Program::new(Target::default().with_standard(standard));
         let class = p.class("S", fields(&[TypeId::INT, TypeId::CHAR]));
         p.abi.layout(&p.model, class).unwrap();
         let constructor =
             Function::constructor(class, p.model.function_type(TypeId::VOID, []).unwrap());
-        let late = constructor.with_implementation(Implementation::Defaulted);
+        let late =
+            (constructor.with_implementation(Implementation::Defaulted)).with_implicit(is_implicit);
         assert_eq!(p.model.add_function(late).is_ok(), is_accepted);
     }
 }
