@@ -42,7 +42,9 @@ impl Layouts {
             let is_revised = |part: &Decl<'_>| self.revised.contains(&part.identity());
             let builds_on_ours = parts(unit, class).iter().any(is_revised);
             if !builds_on_ours && clangs.layout(unit, class, &theirs)? != theirs {
-                return Err(Error::new("differs from Clang's, and no rule explains why"));
+                return Err(Error::new(
+                    "Clang has another layout, and no rule explains why",
+                ));
             }
             (self.revised).extend((builds_on_ours || ours != theirs).then(|| class.identity()));
         }
@@ -69,8 +71,8 @@ impl Reviser for Layouts {
     ) -> Result<Option<Layout<'a>>, String> {
         self.try_to_revise(unit, class).map_err(|error| {
             let name = class.declared_type(unit).map(|ty| ty.spelling(unit));
-            let fault = error.message().trim_start_matches("class '?' ");
-            format!("the layout of '{}' {fault}", name.unwrap_or_default())
+            let fault = error.message().replace("class '?'", "it");
+            format!("cannot lay out '{}': {fault}", name.unwrap_or_default())
         })
     }
 }
@@ -141,7 +143,7 @@ impl Shapes {
         if let Some(&id) = self.ids.get(&decl.identity()) {
             return Ok(id);
         }
-        let incomplete = || Error::new("has an incomplete part");
+        let incomplete = || Error::new("it has an incomplete part");
         let facts = decl.class(unit).ok_or_else(incomplete)?;
         let key = match facts.is_union {
             true => ClassKey::Union,
@@ -191,7 +193,10 @@ impl Shapes {
     }
 
     fn scalar(&mut self, shape: &FieldShape<'_>, is_integer: bool) -> Result<TypeId> {
-        let unit = match if is_integer { shape.size } else { shape.align } {
+        if is_integer && shape.size != shape.align {
+            return Err(Error::new("the type of a bit-field is not supported"));
+        }
+        let unit = match shape.align {
             1 => TypeId::CHAR,
             2 => TypeId::SHORT,
             4 => TypeId::INT,
@@ -200,7 +205,7 @@ impl Shapes {
             bytes => (self.model).intern(Type::Vector(TypeId::CHAR, bytes as u32))?,
         };
         match shape.size / shape.align {
-            count if count > 1 && !is_integer => self.model.intern(Type::Array(unit, Some(count))),
+            count @ 2.. => self.model.intern(Type::Array(unit, Some(count))),
             _ => Ok(unit),
         }
     }
