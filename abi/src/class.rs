@@ -77,10 +77,29 @@ impl From<Name> for Class {
 pub enum Passing {
     /// As a C struct: it is trivial for the purposes of calls.
     Trivial,
-    /// As a C struct, and the callee destroys the parameter: `[[clang::trivial_abi]]`.
+    /// As a C struct, and the callee destroys the parameter: `[[clang::trivial_abi]]`. In g++'s
+    /// dialect the model ignores this, as g++ does, and derives the answer.
     CalleeDestroys,
     /// By the address of a temporary, which the caller destroys.
     Indirect,
+}
+
+/// What a class's own declarations say of copying it, whatever its bases and members are.
+///
+/// g++ passes a class by address if this is [`Self::Deleted`], or if it is [`Self::NonTrivial`] for
+/// the class or any part of it. That is nearly always what [`Passing`] says. Where it is not, the
+/// object is copied as bytes on its way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DeclaredCopying {
+    /// Neither of the others.
+    Trivial,
+    /// It declares a copy constructor, a move constructor or a destructor that is neither trivial
+    /// nor deleted.
+    NonTrivial,
+    /// It declares a copy constructor or a move operation, and no copy or move constructor that is
+    /// not deleted.
+    Deleted,
 }
 
 /// Which object holds a dynamic class's virtual tables and type information.
@@ -111,6 +130,7 @@ pub struct ClassDefinition {
     pub(crate) pod_for_layout: Option<bool>,
     pub(crate) pod_obstacles: Option<PodObstacles>,
     pub(crate) passing: Option<Passing>,
+    pub(crate) declared_copying: Option<DeclaredCopying>,
     /// The outer `None` means that nothing is said.
     pub(crate) destructor: Option<Option<FunctionId>>,
     pub(crate) deallocator: Option<Deallocator>,
@@ -196,6 +216,9 @@ impl ClassDefinition {
         pod_obstacles, with_pod_obstacles: Option<PodObstacles>;
         /// How it is passed. See [`Model::passing`](crate::Model::passing) for the default.
         passing, with_passing: Option<Passing>;
+        /// What g++ goes by to pass it. The model derives this along with [`Self::passing`], so only
+        /// a trusted front end states it. Without it, [`Self::passing`] decides in every dialect.
+        declared_copying, with_declared_copying: Option<DeclaredCopying>;
         /// What a virtual destructor's deleting variant calls. The default is the `operator delete`
         /// that the class declares or inherits, or else the global one that takes no size.
         deallocator, with_deallocator: Option<Deallocator>;
@@ -364,6 +387,8 @@ pub enum VirtualKind {
     Pure,
     /// `__cxa_deleted_virtual`.
     Deleted,
+    /// Nothing: the function is `consteval`. Clang gives it no slot.
+    Consteval,
 }
 
 /// A virtual function, as its class declares it.
@@ -372,6 +397,7 @@ pub struct VirtualFunction {
     function: FunctionId,
     pub(crate) overrides: Vec<FunctionId>,
     kind: VirtualKind,
+    is_implicit: bool,
 }
 
 impl VirtualFunction {
@@ -381,6 +407,7 @@ impl VirtualFunction {
             function,
             overrides: Vec::new(),
             kind: VirtualKind::Ordinary,
+            is_implicit: false,
         }
     }
 
@@ -402,8 +429,11 @@ impl VirtualFunction {
     }
 
     properties! {
-        /// Whether it is pure or deleted.
+        /// Whether it is pure, deleted or `consteval`.
         kind, with_kind: VirtualKind;
+        /// Whether it is an `operator=` or `operator==` that the source does not declare. List those
+        /// last, with `operator==` after the assignments. g++ gives them the first new slots.
+        is_implicit, with_implicit: bool;
     }
 }
 

@@ -44,8 +44,8 @@ mod units;
 mod variable;
 
 pub use class::{
-    Access, Base, Class, ClassDefinition, ClassKey, Enum, Field, Inheritance, Passing, VTableHome,
-    VirtualFunction, VirtualKind,
+    Access, Base, Class, ClassDefinition, ClassKey, DeclaredCopying, Enum, Field, Inheritance,
+    Passing, VTableHome, VirtualFunction, VirtualKind,
 };
 pub use constant::{Constant, Member, Referent};
 pub use error::{Error, Result};

@@ -4,10 +4,11 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use cxxlift_abi::{Dialect, Error, Result, Standard, Target, VTableFormat};
-use cxxlift_clang_bridge::{Circumstances, Setup, revise_layouts};
+use cxxlift_clang_bridge::{Circumstances, Denial, Setup, revise_layouts};
 
 use crate::layouts::Layouts;
 use crate::unit::Checking;
+use crate::verdicts::attributes;
 
 /// What Clang itself gives `__GXX_ABI_VERSION`.
 const CLANG_ABI_MACRO: u32 = 1002;
@@ -84,7 +85,18 @@ impl Choice {
 }
 
 fn setup(target: Target) -> Setup {
+    let ignored = attributes::ignored_in(target)
+        .iter()
+        .map(|&name| name.to_owned());
+    let deny = |name: String| {
+        attributes::FEATURE_TESTS.map(|test| Denial {
+            test: test.to_owned(),
+            name: name.clone(),
+        })
+    };
     Setup {
+        denials: ignored.clone().flat_map(deny).collect(),
+        ignored_attributes: ignored.collect(),
         abi_macro: match target.dialect() {
             Dialect::Gcc => 1000 + target.abi_version(),
             _ => CLANG_ABI_MACRO,

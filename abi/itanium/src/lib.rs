@@ -54,6 +54,7 @@ pub use cxxlift_abi as model;
 pub use bases::BasePath;
 pub use call::{CallLayout, Piece, Transfer};
 pub use data::{Data, Reference, ReferenceKind};
+pub use dialect::Rule;
 pub use emission::Emission;
 pub use entity::{Adjustment, Entity, Thunk};
 pub use layout::{ClassLayout, PrimaryBase, Reading};

@@ -6,6 +6,7 @@ use cxxlift_abi::{
     TypeId,
 };
 
+use crate::dialect::tables::SHARED_BASES_COUNT_AS_REPEATS;
 use crate::emission::type_linkage;
 use crate::size::POINTER;
 use crate::vtable::simple_address_point;
@@ -98,7 +99,10 @@ impl Abi {
             bases => bases,
         };
         let all = self.occurrences(model, class, |_| true)?;
-        let repeats = all.values().any(|base| base.subobjects() > 1);
+        let counts_paths = SHARED_BASES_COUNT_AS_REPEATS.holds(model.target());
+        let repeats = all.values().any(|base| {
+            base.subobjects() > 1 || counts_paths && base.paths - base.virtual_paths > 1
+        });
         let shares = all.values().any(|base| base.virtual_paths > 1);
         let mut info = TypeInfo::new(model, VMI_CLASS, ty);
         let flags = flag(NON_DIAMOND_REPEAT, repeats) | flag(DIAMOND_SHAPED, shares);

@@ -5,6 +5,7 @@ use cxxlift_abi::{
     Align, Bytes, ClassId, ClassKey, Error, Field, Float, Model, Result, Type, TypeId,
 };
 
+use crate::dialect::tables::TYPEDEF_SHRINKS_COOKIE;
 use crate::{Abi, Lane, Scalar, deeper};
 
 /// The size of a pointer, and of a `ptrdiff_t`.
@@ -103,7 +104,22 @@ impl Abi {
     /// The size of the cookie before an array from `new[]`, if it has one. The number of elements
     /// is in the cookie's last eight bytes.
     pub fn array_cookie_size(&mut self, model: &Model, element: TypeId) -> Result<Bytes> {
-        Ok(self.align_of(model, element)?.bytes().max(POINTER))
+        self.aligned_array_cookie_size(model, element, None)
+    }
+
+    /// The same for elements whose type is named by a `typedef` with an alignment of its own.
+    pub fn aligned_array_cookie_size(
+        &mut self,
+        model: &Model,
+        element: TypeId,
+        align: Option<Align>,
+    ) -> Result<Bytes> {
+        let natural = self.align_of(model, element)?;
+        let align = match align {
+            Some(align) if align > natural || TYPEDEF_SHRINKS_COOKIE.holds(model.target()) => align,
+            _ => natural,
+        };
+        Ok(align.bytes().max(POINTER))
     }
 }
 

@@ -3,8 +3,8 @@
 
 use super::{Subject, Triviality};
 use crate::{
-    ClassId, ClassKey, Function, FunctionKind, Implementation, Model, Passing, Qualifiers, Scope,
-    Type, Unqualified,
+    ClassId, ClassKey, DeclaredCopying, Dialect, Function, FunctionKind, Implementation, Model,
+    Passing, Qualifiers, Scope, Type, Unqualified,
 };
 
 /// An object of a class, as a constructor or an assignment operator takes it.
@@ -58,6 +58,8 @@ impl Copier {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Copying {
     pub passing: Passing,
+    /// There is none if the passing was stated.
+    pub declared: Option<DeclaredCopying>,
     copiers: Vec<Copier>,
     destructor: Triviality,
 }
@@ -171,6 +173,7 @@ impl Model {
     pub(super) fn derive_copying(&self, class: Subject) -> Copying {
         let mut copying = Copying {
             passing: Passing::Indirect,
+            declared: None,
             copiers: self.copiers(class),
             destructor: match class.destruction.triviality {
                 Triviality::NonTrivial if class.destruction.is_memberwise() => {
@@ -182,7 +185,15 @@ impl Model {
             },
         };
         let is_destroyed_by_callee = |part| self.copying(part).passing == Passing::CalleeDestroys;
-        match class.stated.passing {
+        // This is the rule `IGNORED_ATTRIBUTES`, for `trivial_abi`.
+        let is_heeded = |&it: &Passing| {
+            it != Passing::CalleeDestroys || self.target().dialect() != Dialect::Gcc
+        };
+        let stated = class.stated.passing.filter(is_heeded);
+        copying.declared = stated
+            .is_none()
+            .then(|| self.declared_copying(class, &copying));
+        match stated {
             Some(stated) => copying.follow(stated),
             None if class.is_dynamic() || !copying.is_trivial() => {}
             None if self.parts(class.definition).any(is_destroyed_by_callee) => {
@@ -191,6 +202,29 @@ impl Model {
             None => copying.passing = Passing::Trivial,
         }
         copying
+    }
+
+    fn declared_copying(&self, class: Subject, copying: &Copying) -> DeclaredCopying {
+        let mut proper = self
+            .members(class.id)
+            .iter()
+            .map(|&id| &self[id])
+            .filter(|function| {
+                self.assigns_from(function).is_some_and(|it| it.is_rvalue)
+                    || self.constructs_from(function).is_some()
+                        && function.name().arguments().is_none()
+            });
+        // Any of these leaves the class no implicit constructor that is not deleted.
+        let declares_any = proper.next().is_some();
+        if copying.destructor == Triviality::NonTrivial
+            || declares_any && copying.has(Triviality::NonTrivial)
+        {
+            DeclaredCopying::NonTrivial
+        } else if declares_any && !copying.has(Triviality::Trivial) {
+            DeclaredCopying::Deleted
+        } else {
+            DeclaredCopying::Trivial
+        }
     }
 
     fn copying(&self, class: ClassId) -> &Copying {

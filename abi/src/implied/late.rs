@@ -74,7 +74,8 @@ impl Model {
                 let reason = format!("'{}' has been laid out as a POD", name());
                 return self.refuse_late(member, &reason);
             }
-            if new.copying.passing != old.copying.passing
+            if (new.copying.passing, new.copying.declared)
+                != (old.copying.passing, old.copying.declared)
                 && facts.has_answered_passing.load(Ordering::Relaxed)
             {
                 let reason = format!(

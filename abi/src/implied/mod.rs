@@ -77,6 +77,7 @@ impl Conclusions {
         definition.pod_for_layout = Some(is_pod);
         definition.pod_obstacles = Some(self.pod_obstacles);
         definition.passing = Some(self.copying.passing);
+        definition.declared_copying = self.copying.declared;
         definition.deallocator = self.deallocation.chosen;
     }
 }

@@ -317,10 +317,12 @@ impl Model {
         if function.name().arguments().is_some() {
             return self.refuse(function.name(), "is a template, and cannot be virtual");
         }
-        let mut resolved = VirtualFunction::new(id).with_kind(match function.implementation() {
-            Implementation::Deleted => VirtualKind::Deleted,
-            _ => entry.kind(),
-        });
+        let mut resolved = VirtualFunction::new(id)
+            .with_implicit(entry.is_implicit())
+            .with_kind(match function.implementation() {
+                Implementation::Deleted => VirtualKind::Deleted,
+                _ => entry.kind(),
+            });
         let overridden = self.overridden_by(id, inherited)?;
         resolved.overrides = overridden.iter().map(|it| it.function).collect();
         resolved.overrides.dedup();

@@ -11,6 +11,7 @@
 #include "clang/AST/ExprCXX.h"
 #include "clang/Basic/Builtins.h"
 #include "clang/Frontend/CompilerInstance.h"
+#include "clang/Sema/Lookup.h"
 #include "clang/Sema/Sema.h"
 #include "llvm/ADT/SetVector.h"
 #include <map>
@@ -265,6 +266,54 @@ inline uint64_t required_align(const Unit &unit, size_t type) {
     return 0;
   clang::TypeInfo info = unit.context.getTypeInfo(qual_type(type));
   return info.isAlignRequired() ? info.Align / 8 : 0;
+}
+
+inline bool is_consteval(const clang::Decl &decl) {
+  auto *function = llvm::dyn_cast<clang::FunctionDecl>(&decl);
+  return function && function->isConsteval();
+}
+
+inline OwnCopying own_copying(const clang::Decl &decl) {
+  OwnCopying facts{};
+  auto *record = llvm::dyn_cast<clang::CXXRecordDecl>(&decl);
+  if (!record || !(record = record->getDefinition()))
+    return facts;
+  facts.is_deleted = record->hasUserDeclaredCopyConstructor() || record->hasUserDeclaredMoveOperation();
+  if (!facts.is_deleted && !record->hasUserDeclaredDestructor())
+    return facts;
+  for (const clang::CXXMethodDecl *method : record->methods()) {
+    auto *constructor = llvm::dyn_cast<clang::CXXConstructorDecl>(method);
+    bool copies = constructor && constructor->isCopyOrMoveConstructor();
+    if ((!copies && !llvm::isa<clang::CXXDestructorDecl>(method)) || method->isImplicit() ||
+        method->isDeleted() || method->isIneligibleOrNotSelected())
+      continue;
+    facts.is_non_trivial |= !method->isTrivial();
+    facts.is_deleted &= !copies;
+  }
+  return facts;
+}
+
+inline bool declares_only_sized_array_delete(const Unit &unit, size_t type) {
+  auto *record = unit.context.getBaseElementType(qual_type(type))->getAsCXXRecordDecl();
+  if (!record || !record->hasDefinition())
+    return false;
+  clang::Sema &sema = unit.compiler.getSema();
+  clang::LookupResult found(sema, unit.context.DeclarationNames.getCXXOperatorName(clang::OO_Array_Delete),
+                            record->getLocation(), clang::Sema::LookupOrdinaryName);
+  found.suppressDiagnostics();
+  sema.LookupQualifiedName(found, record->getDefinition());
+  bool has_sized = false;
+  for (const clang::NamedDecl *each : found) {
+    auto *function = llvm::dyn_cast<clang::FunctionDecl>(each->getUnderlyingDecl());
+    if (!function || function->isVariadic())
+      continue;
+    if (function->getNumParams() == 1)
+      return false;
+    has_sized |= function->getNumParams() == 2 &&
+                 unit.context.hasSameUnqualifiedType(function->getParamDecl(1)->getType(),
+                                                     unit.context.getSizeType());
+  }
+  return has_sized;
 }
 
 inline bool has_excess_precision(const Unit &unit, size_t word) {

@@ -88,7 +88,7 @@ inline int slot_rank(const clang::CXXMethodDecl *method) {
 inline void list_virtual_functions(const clang::CXXRecordDecl &record, RawClass &facts) {
   llvm::SmallVector<const clang::CXXMethodDecl *, 16> methods;
   for (const clang::CXXMethodDecl *method : record.methods())
-    if (method->isVirtual() && !method->isConsteval())
+    if (method->isVirtual())
       methods.push_back(method);
   llvm::stable_sort(methods, [](auto *a, auto *b) { return slot_rank(a) < slot_rank(b); });
   for (const clang::CXXMethodDecl *method : methods)

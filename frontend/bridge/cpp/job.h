@@ -6,11 +6,16 @@
 #include <optional>
 
 namespace clang {
+class CompilerInstance;
 class CompilerInvocation;
 class FrontendAction;
 } // namespace clang
 
 namespace cxxlift {
+
+// Makes the feature tests follow this thread's setup. To be called for every instance of Clang,
+// before it runs. Defined in denials.h.
+void watch_feature_tests(clang::CompilerInstance &compiler);
 
 struct Job {
   const clang::CompilerInvocation &invocation;

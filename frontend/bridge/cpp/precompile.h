@@ -193,6 +193,7 @@ inline void try_to_precompile(const Job &job, rust::Slice<const uint8_t> path,
   compiler.createDiagnostics(&counter, false);
   compiler.setVerboseOutputStream(llvm::nulls());
   compiler.addDependencyCollector(dependencies);
+  watch_feature_tests(compiler);
   Revision layouts(compiler);
   if (compiler.ExecuteAction(action) && counter.getNumWarnings() == 0 && !files->met_special_file &&
       action.image->IsComplete)

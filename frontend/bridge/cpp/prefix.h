@@ -182,6 +182,7 @@ inline void compile_after_prefix(const Job &job, rust::Slice<const uint8_t> imag
   compiler->createVirtualFileSystem(files);
   compiler->createDiagnostics(&printer, false);
   compiler->setVerboseOutputStream(messages);
+  watch_feature_tests(*compiler);
   Revision layouts(*compiler);
   bool succeeded = compiler->ExecuteAction(*action);
   if (is_accepted) {

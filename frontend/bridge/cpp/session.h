@@ -127,6 +127,7 @@ inline std::unique_ptr<clang::FrontendAction> choose_action(clang::frontend::Act
   auto compiler = std::make_unique<clang::CompilerInstance>(std::move(invocation));
   compiler->createVirtualFileSystem();
   compiler->createDiagnostics();
+  watch_feature_tests(*compiler);
   Revision layouts(*compiler);
   bool succeeded = compiler->ExecuteAction(*action);
   llvm::BuryPointer(std::move(action));

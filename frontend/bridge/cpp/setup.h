@@ -1,10 +1,16 @@
 // Tells the front end what bears on the ABI, and sets Clang up as it answers. Included by session.h.
 #pragma once
 
+#include "denials.h"
+#include "ignored_attributes.h"
+
 #include "clang/Driver/Compilation.h"
 #include "clang/Driver/ToolChain.h"
 #include "clang/Frontend/CompilerInvocation.h"
 #include "clang/Lex/PreprocessorOptions.h"
+
+// The generated code that includes this file defines this only after its use here.
+template <> rust::Vec<cxxlift::Denial>::Vec() noexcept;
 
 namespace cxxlift {
 
@@ -31,6 +37,11 @@ inline Circumstances circumstances_of(const clang::driver::Compilation &plan,
 }
 
 inline void apply(const Setup &setup, clang::CompilerInvocation &invocation) {
+  for (const rust::String &name : setup.ignored_attributes)
+    ignore_attribute(std::string(name));
+  for (const Denial &denial : setup.denials)
+    denials[std::string(denial.test)].insert(std::string(denial.name));
+
   // Clang refuses a precompiled header in which a macro of the command line had another value, so
   // this also keeps one that was made for another ABI from being used.
   clang::PreprocessorOptions &options = invocation.getPreprocessorOpts();

@@ -4,6 +4,17 @@ use crate::handle::{self, Constant, Decl, Expr, QualType, Stmt, Unit};
 
 #[cxx::bridge(namespace = "cxxlift")]
 mod ffi {
+    /// What a class's own declarations say of copying it.
+    #[derive(Clone, Copy, Debug)]
+    struct OwnCopying {
+        /// It declares a copy constructor, a move constructor or a destructor that is neither
+        /// trivial nor deleted.
+        is_non_trivial: bool,
+        /// It declares a copy constructor or a move operation, and no copy or move constructor that
+        /// is not deleted.
+        is_deleted: bool,
+    }
+
     struct RawInitialiser {
         base: usize,
         is_virtual: bool,
@@ -100,11 +111,14 @@ mod ffi {
         fn required_align(unit: &Unit, ty: usize) -> u64;
         fn has_excess_precision(unit: &Unit, ty: usize) -> bool;
         fn define_closure_destructor(unit: &Unit, closure: &Decl) -> bool;
+        fn is_consteval(decl: &Decl) -> bool;
+        fn own_copying(decl: &Decl) -> OwnCopying;
+        fn declares_only_sized_array_delete(unit: &Unit, ty: usize) -> bool;
         fn variable_length(unit: &Unit, ty: usize) -> *const Stmt;
     }
 }
 
-pub use ffi::{CalleeFacts, Orderings};
+pub use ffi::{CalleeFacts, Orderings, OwnCopying};
 
 /// What a function's definition holds.
 #[derive(Clone, Debug)]
@@ -233,6 +247,16 @@ impl<'a> Decl<'a> {
         ffi::define_closure_destructor(unit.0, self.0)
     }
 
+    /// Whether it is a `consteval` function.
+    pub fn is_consteval(self) -> bool {
+        ffi::is_consteval(self.0)
+    }
+
+    /// What a class's own declarations say of copying it.
+    pub fn own_copying(self) -> OwnCopying {
+        ffi::own_copying(self.0)
+    }
+
     /// An enumerator's value, extended by its sign. For anything else it is 0.
     pub fn enumerator_value(self) -> u128 {
         let (mut low, mut high) = (0, 0);
@@ -291,6 +315,12 @@ impl<'a> QualType<'a> {
     /// The alignment in bytes that an attribute gives the type, as one on a `typedef` does.
     pub fn required_align(self, unit: Unit<'a>) -> Option<u64> {
         Some(ffi::required_align(unit.0, self.word())).filter(|&bytes| bytes != 0)
+    }
+
+    /// Whether it is a class, or an array of one, that has an `operator delete[](void*, size_t)` and
+    /// no `operator delete[](void*)`.
+    pub fn declares_only_sized_array_delete(self, unit: Unit<'a>) -> bool {
+        ffi::declares_only_sized_array_delete(unit.0, self.word())
     }
 
     /// Whether arithmetic on the type, or on its parts or lanes, is done in `float`.

@@ -33,7 +33,9 @@ mod session;
 mod stmt;
 
 pub use assembly::{AssemblyOperand, AssemblyStatement};
-pub use body_facts::{CalleeFacts, Code, Initialised, LocalFacts, Orderings, TypeOperand};
+pub use body_facts::{
+    CalleeFacts, Code, Initialised, LocalFacts, Orderings, OwnCopying, TypeOperand,
+};
 pub use debug_facts::{Details, Sugar};
 pub use decl::{
     AddressBase, BaseFacts, Capture, ClassFacts, DeallocatorFacts, DeclKind, Duration, FieldFacts,
@@ -56,5 +58,5 @@ pub use options::{
     CodeShape, DriverFlag, OptionState, driver_flag, driver_flags, is_x86_processor, sanitizers_in,
 };
 pub use prefix::{Job, Precompiled};
-pub use session::{Circumstances, Error, Position, Setup, parse, parse_with, run};
+pub use session::{Circumstances, Denial, Error, Position, Setup, parse, parse_with, run};
 pub use stmt::{Condition, Coroutine, Handler, Loop, StmtKind};

@@ -12,7 +12,7 @@ use std::{fmt, io, thread};
 use crate::handle::{self, Decl, Location, Unit};
 use crate::prefix::Job;
 
-pub use ffi::{Circumstances, Setup};
+pub use ffi::{Circumstances, Denial, Setup};
 
 /// The stack on which Clang and the consumer run. Only the pages that they touch take memory.
 /// Source that overflows it ends the process with a message and status 1.
@@ -39,6 +39,19 @@ pub(crate) mod ffi {
     struct Setup {
         /// The value of `__GXX_ABI_VERSION`, or 0 to leave it alone.
         abi_macro: u32,
+        /// The attributes that Sema is to drop in silence, by their GNU spellings.
+        ignored_attributes: Vec<String>,
+        /// What the feature tests are to say no to.
+        denials: Vec<Denial>,
+    }
+
+    /// A question that Clang would say yes to.
+    #[derive(Clone, Debug)]
+    struct Denial {
+        /// The macro that asks, such as `__has_attribute`.
+        test: String,
+        /// What it asks about, without a namespace or surrounding underscores.
+        name: String,
     }
 
     extern "Rust" {

@@ -6,7 +6,8 @@
 //! ```
 
 use cxxlift_abi::{Align, Constant, FunctionId, Result, TypeId};
-use cxxlift_clang_bridge::{Decl, Delete, Expr, ExprKind, New};
+use cxxlift_clang_bridge::{Decl, Delete, Expr, ExprKind, New, QualType};
+use cxxlift_itanium::Rule;
 use cxxlift_lowering::{Argument, ArrayAllocation, Cleanup, Cookie, DeleteKind, Value, When};
 
 use super::Translator;
@@ -69,7 +70,7 @@ impl<'a> Translator<'_, 'a> {
         let cookie = if new.allocator.callee(self.unit).is_reserved_placement {
             Cookie::Never
         } else {
-            cookie(new.array_delete_wants_size)
+            self.cookie(new.allocated, new.array_delete_wants_size)
         };
         let length = self.value(count)?;
         let align = self.required_align(new.allocated);
@@ -221,7 +222,7 @@ impl<'a> Translator<'_, 'a> {
             return self.builder.delete_array(
                 pointer,
                 Some(deallocator),
-                cookie(delete.array_delete_wants_size),
+                self.cookie(delete.destroyed, delete.array_delete_wants_size),
             );
         }
         let kind = if delete.global {
@@ -231,12 +232,15 @@ impl<'a> Translator<'_, 'a> {
         };
         self.builder.delete(pointer, Some(deallocator), kind)
     }
-}
 
-fn cookie(delete_wants_size: bool) -> Cookie {
-    if delete_wants_size {
-        Cookie::Always
-    } else {
-        Cookie::IfDestructible
+    fn cookie(&self, element: QualType<'a>, delete_wants_size: bool) -> Cookie {
+        // Where the size is wanted and g++ has no cookie, it passes 0, which the standard forbids.
+        let is_needed = delete_wants_size
+            || Rule::COOKIE_BY_DECLARATION.holds(self.builder.model().target())
+                && element.declares_only_sized_array_delete(self.unit);
+        match is_needed {
+            true => Cookie::Always,
+            false => Cookie::IfDestructible,
+        }
     }
 }

@@ -1,10 +1,10 @@
 //! Classes and their fields.
 
 use cxxlift_abi::{
-    Base, Bits, Bytes, Class, ClassDefinition, ClassId, ClassKey, Error, Field, FieldId, Passing,
-    Result, Target, TypeId, VTableHome, VirtualFunction, VirtualKind,
+    Base, Bits, Bytes, Class, ClassDefinition, ClassId, ClassKey, DeclaredCopying, Error, Field,
+    FieldId, Passing, Result, Target, TypeId, VTableHome, VirtualFunction, VirtualKind,
 };
-use cxxlift_clang_bridge::{ClassFacts, Decl, VTableOwner};
+use cxxlift_clang_bridge::{ClassFacts, Decl, Role, VTableOwner};
 use cxxlift_lowering::Module;
 
 use super::{Importer, shapes, symbols};
@@ -78,7 +78,8 @@ impl<'a> Importer<'a> {
         facts: &ClassFacts<'a>,
     ) -> Result<()> {
         let target = module.model().target();
-        let mut definition = conclusions(target, facts, decl.vtable_owner(self.unit));
+        let mut definition = conclusions(target, facts, decl.vtable_owner(self.unit))
+            .with_declared_copying(declared_copying(decl));
         for base in &facts.bases {
             let class = self.defined_class(module, base.class)?;
             definition = definition.with_base(shapes::base(base, class));
@@ -144,11 +145,15 @@ impl<'a> Importer<'a> {
         let id = self.declare_function(module, decl)?;
         let facts = decl.function(self.unit);
         let kind = match (facts.is_pure, facts.is_deleted) {
+            _ if decl.is_consteval() => VirtualKind::Consteval,
             (true, _) => VirtualKind::Pure,
             (_, true) => VirtualKind::Deleted,
             _ => VirtualKind::Ordinary,
         };
-        let mut entry = VirtualFunction::new(id).with_kind(kind);
+        let is_implicit = facts.role != Role::Destructor && decl.details().is_implicit;
+        let mut entry = VirtualFunction::new(id)
+            .with_kind(kind)
+            .with_implicit(is_implicit);
         for overridden in decl.overridden() {
             let overridden = self.declare_function(module, overridden)?;
             entry = entry.overriding(overridden);
@@ -243,4 +248,13 @@ fn conclusions(target: Target, facts: &ClassFacts<'_>, owner: VTableOwner) -> Cl
         .with_passing(passing)
         .with_vtable_home(home)
         .with_final(facts.is_final)
+}
+
+fn declared_copying(class: Decl<'_>) -> DeclaredCopying {
+    let own = class.own_copying();
+    match (own.is_non_trivial, own.is_deleted) {
+        (true, _) => DeclaredCopying::NonTrivial,
+        (_, true) => DeclaredCopying::Deleted,
+        _ => DeclaredCopying::Trivial,
+    }
 }

@@ -3,7 +3,9 @@
 //! Those of a declaration are judged when it is imported, so a header may declare anything that the
 //! unit does not use. A type that an attribute has changed is also refused as a type.
 
+use cxxlift_abi::Target;
 use cxxlift_clang_bridge::Attribute;
+use cxxlift_itanium::Rule;
 
 use super::Verdict::{Harmless, Honoured, Refused};
 use super::table::Table;
@@ -122,6 +124,26 @@ pub(super) static TABLE: Table = Table::new(&[
          VTablePointerAuthentication WebAssembly*",
     ),
 ]);
+
+/// The macros that ask whether an attribute is supported.
+pub(crate) const FEATURE_TESTS: [&str; 3] = [
+    "__has_attribute",
+    "__has_cpp_attribute",
+    "__has_c_attribute",
+];
+
+/// The spellings of the honoured attributes that a target does without. g++ ignores these, and a
+/// header that has them would mean something else to its objects than to ours.
+pub(crate) fn ignored_in(target: Target) -> &'static [&'static str] {
+    match Rule::IGNORED_ATTRIBUTES.holds(target) {
+        true => &[
+            "trivial_abi",
+            "type_visibility",
+            "exclude_from_explicit_instantiation",
+        ],
+        false => &[],
+    }
+}
 
 /// The error for an attribute, if it is refused.
 pub(crate) fn refusal(attribute: &Attribute<'_>) -> Option<String> {

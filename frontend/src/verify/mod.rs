@@ -19,6 +19,7 @@ use cxxlift_lowering::Module;
 
 use crate::import::{Importer, VARIANTS};
 use listing::Lister;
+use policy::Part;
 
 /// How much was compared.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -98,7 +99,13 @@ impl<'a> Comparison<'a, '_> {
 
         let layout = self.ours.layout(id)?;
         let theirs = self.theirs.layout_listing(decl);
-        self.require_same_in(id, "layout", model[id].name(), &layout, &theirs)?;
+        self.require_same_in(
+            (id, Part::Own),
+            "layout",
+            model[id].name(),
+            &layout,
+            &theirs,
+        )?;
         self.counts.layouts += 1;
 
         let (ours, theirs) = (self.ours.tables(id)?, self.theirs.table_listings(decl));
@@ -114,7 +121,12 @@ impl<'a> Comparison<'a, '_> {
             *count += 1;
             let ours = ours.get(index).map_or(&[][..], Vec::as_slice);
             let theirs = theirs.get(index).map_or("", String::as_str);
-            self.require_same_in(id, what, model[id].name(), ours, theirs)?;
+            let part = if index == 0 {
+                Part::Own
+            } else {
+                Part::Construction
+            };
+            self.require_same_in((id, part), what, model[id].name(), ours, theirs)?;
         }
         Ok(())
     }
@@ -136,6 +148,7 @@ impl<'a> Comparison<'a, '_> {
             }
             if let Some(class) = function.kind().class()
                 && is_virtual
+                && !decl.is_consteval()
                 && variant != Variant::Base
             {
                 let theirs = self.theirs.entry_point_listing(decl, entry);
@@ -158,12 +171,16 @@ impl<'a> Comparison<'a, '_> {
         theirs.dedup();
         let mut ours = self.ours.entry_points(id, variant)?;
         ours.sort_unstable();
-        let listed = ours.len();
         ours.retain(|line| !policy::may_be_extra(line) || theirs.binary_search(&&**line).is_ok());
-        self.counts.intended_differences += listed - ours.len();
         self.counts.thunks += ours.len() - 1;
         let name = self.ours.model[id].name();
-        self.require_same_in(class, "slot or thunk", name, &ours, &theirs.join("\n"))
+        self.require_same_in(
+            (class, Part::Own),
+            "slot or thunk",
+            name,
+            &ours,
+            &theirs.join("\n"),
+        )
     }
 
     fn variable(&mut self, id: VariableId, decl: Decl<'a>) -> Result<()> {
@@ -194,14 +211,14 @@ impl<'a> Comparison<'a, '_> {
     /// Like [`Self::require_same`], for what depends on the virtual tables of `class`.
     fn require_same_in(
         &mut self,
-        class: ClassId,
+        (class, part): (ClassId, Part),
         what: &str,
         name: &Name,
         ours: &[String],
         theirs: &str,
     ) -> Result<()> {
         let result = self.require_same(what, name, ours, theirs);
-        if result.is_err() && policy::is_disputed(self.ours.abi, self.ours.model, class)? {
+        if result.is_err() && policy::is_disputed(self.ours.abi, self.ours.model, class, part)? {
             self.counts.intended_differences += 1;
             return Ok(());
         }

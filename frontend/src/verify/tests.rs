@@ -85,7 +85,7 @@ fn accepts_what_the_policy_lists() {
         struct A { virtual A* f(); }; struct B : A { B* f(); }; struct C : A { C* f(); };
         struct D : virtual B, C { D* f(); };
         D* D::f() { return this; }";
-    for (source, differences) in [(covariant, 1), (ref_qualified, 3), (ambiguous, 1)] {
+    for (source, differences) in [(covariant, 0), (ref_qualified, 3), (ambiguous, 1)] {
         let counts = verify(source, VTableFormat::Absolute, |_| ()).unwrap();
         assert_eq!(counts.intended_differences, differences);
     }

@@ -356,7 +356,19 @@ impl Builder<'_> {
             values.push(self.typed(value, ty)?);
             return Ok(());
         }
+        let class = self.model().as_class(ty);
+        let is_trivial =
+            || class.is_some_and(|class| self.model().passing(class) == Passing::Trivial);
         let object = match (argument, transfer) {
+            // g++ passes some trivial classes by address, and the callee must not change the source.
+            (_, Transfer::Indirect(_)) if is_trivial() => {
+                let copy = self.temporary(ty)?;
+                match argument {
+                    Argument::Object(place) => self.copy(copy, place)?,
+                    Argument::Value(value) => self.store(copy, value)?,
+                }
+                copy
+            }
             (Argument::Object(place), _) => place,
             (Argument::Value(_), Transfer::Indirect(_)) => {
                 return self.expected("an object for a parameter that is not trivial", ty);

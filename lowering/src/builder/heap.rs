@@ -28,7 +28,8 @@ use crate::Module;
 pub enum Cookie {
     /// If its elements have a destructor. This is the usual case.
     IfDestructible,
-    /// Always: the class's usual `operator delete[]` takes a size.
+    /// Always: the class's usual `operator delete[]` takes a size. See also
+    /// [`Rule::COOKIE_BY_DECLARATION`](cxxlift_itanium::Rule::COOKIE_BY_DECLARATION).
     Always,
     /// Never: the allocation function is `::operator new[](size_t, void*)`.
     Never,
@@ -90,7 +91,7 @@ impl Builder<'_> {
         self.aligned_array_allocation(element, None, length, minimum, cookie)
     }
 
-    /// The same for elements that are aligned to at least `align`, as by a `typedef`. What frees
+    /// The same for elements to which a `typedef` gives the alignment `align`. What frees
     /// the array must have the same [`Deallocator::storage_align`].
     pub fn aligned_array_allocation(
         &mut self,
@@ -173,10 +174,7 @@ impl Builder<'_> {
         match cookie {
             Cookie::IfDestructible if !self.needs_destruction(element) => Ok(Bytes::ZERO),
             Cookie::Never => Ok(Bytes::ZERO),
-            _ => {
-                let size = self.query(|abi, model| abi.array_cookie_size(model, element))?;
-                Ok(size.max(align.unwrap_or_default().bytes()))
-            }
+            _ => self.query(|abi, model| abi.aligned_array_cookie_size(model, element, align)),
         }
     }
 

@@ -62,7 +62,16 @@ impl Builder<'_> {
         let plan = self.with_module(|module| module.fixed_plan(TypeId::VOID, &[ty]))?;
         let needed = [plan.layout.integer_registers(), plan.layout.sse_registers()];
         let address = match &plan.layout.arguments()[0] {
-            Transfer::Nothing => return self.temporary(ty),
+            Transfer::Nothing if needed == [0, 0] => return self.temporary(ty),
+            // A class that holds only unnamed bit-fields takes registers, but no room on the stack.
+            Transfer::Nothing => {
+                let (offsets, fits) = self.va_offsets(list, needed);
+                self.either(
+                    fits,
+                    |builder| builder.va_gather(list, ty, &[], offsets, needed),
+                    |builder| Ok(builder.temporary(ty)?.address.base),
+                )?
+            }
             Transfer::Indirect(_) => {
                 let pointer =
                     self.va_arg(self.value(list, TypeId::VOID_POINTER), TypeId::VOID_POINTER)?;

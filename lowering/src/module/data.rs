@@ -7,7 +7,7 @@ use cxxlift_abi::{
 use cxxlift_ir::{
     self as ir, Definition, Mutability, Relocation, SymbolId, SymbolKind, SymbolName,
 };
-use cxxlift_itanium::{Data, Entity};
+use cxxlift_itanium::{Data, Entity, Rule};
 
 use super::Module;
 
@@ -124,8 +124,8 @@ impl Module {
         if *linkage != Linkage::Instantiated {
             *linkage = emission.linkage();
         }
-        // g++ keeps these three in one group. If ours were chosen without the VTT, its code would
-        // be left without one.
+        // If our group were chosen without the VTT, g++'s code would be left without one.
+        let is_grouped = Rule::VTT_IN_VTABLE_GROUP.holds(self.model.target());
         match *entity {
             Entity::VTable(class)
                 if !self
@@ -136,7 +136,7 @@ impl Module {
             {
                 self.symbol(Entity::Vtt(class))?;
             }
-            Entity::Vtt(class) | Entity::ConstructionVTable(class, ..) => {
+            Entity::Vtt(class) | Entity::ConstructionVTable(class, ..) if is_grouped => {
                 self.program.symbols[symbol].group = Some(self.symbol(Entity::VTable(class))?);
             }
             _ => {}

@@ -1,29 +1,16 @@
-//! The classification of a type's eightbytes (the psABI's section 3.2.3), and its division into
-//! pieces. Where compilers differ, the answer is g++'s.
+//! How a type travels (the psABI's section 3.2.3), and its division into pieces.
 
-use cxxlift_abi::{Align, Bytes, Model, Passing, Result, Type, TypeId};
+use cxxlift_abi::{Align, Bytes, Error, Model, Result, Type, TypeId};
 use smallvec::{SmallVec, smallvec};
 
-use super::leaves::{LARGEST_IN_REGISTERS, Leaf, LeafKind};
+use super::eightbytes::{Class, Classes, EIGHTBYTE, MEMORY, NOTHING, classes_of};
+use super::leaves::Leaf;
+use crate::dialect::calls::EMPTY_CLASSES_TAKE_NO_MEMORY;
 use crate::size::scalar;
-use crate::{Abi, Lane, Scalar};
-
-pub(super) const EIGHTBYTE: u64 = 8;
+use crate::{Abi, Home, Lane, Piece, Scalar, Transfer};
 
 /// An eightbyte with more leaves than this moves as a whole.
 const MAX_LEAVES: usize = 4;
-
-/// The class of an eightbyte.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Class {
-    None,
-    Integer,
-    Sse,
-    SseUp,
-    X87,
-    X87Up,
-    Memory,
-}
 
 /// Scalars, and their offsets in an object.
 pub(super) type Scalars = SmallVec<[(Bytes, Scalar); 4]>;
@@ -35,7 +22,7 @@ pub(super) enum Mode {
     Address,
     Memory,
     /// In registers, if enough are left.
-    Registers([Class; 2], Scalars),
+    Registers(Classes, Scalars),
     /// In memory as an argument, and on the x87's stack as a result.
     X87(Scalars),
 }
@@ -59,63 +46,58 @@ impl Abi {
             return Ok(known.clone());
         }
         let mut mode = match model[model.unqualified(ty)] {
-            Type::Class(class)
-                if model.passing(class) == Passing::Indirect
-                    || self.layouts[&class].is_dynamic() =>
-            {
-                Mode::Address
-            }
+            Type::Class(class) if self.is_passed_by_address(model, class)? => Mode::Address,
             Type::Complex(part) if scalar(model, part) == Some(Scalar::F80) => {
                 Mode::X87(smallvec![
                     (Bytes::ZERO, Scalar::F80),
                     (Scalar::F80.size(), Scalar::F80)
                 ])
             }
-            _ if size > LARGEST_IN_REGISTERS => Mode::Memory,
-            _ => mode_of(&self.leaves(model, ty)?, size),
+            _ => match self.eightbytes(model, ty, Bytes::ZERO)? {
+                MEMORY => Mode::Memory,
+                classes => mode_of(classes, &self.leaves(model, ty)?, size),
+            },
         };
-        if !matches!(mode, Mode::Address) && self.is_all_padding(model, ty)? {
+        if !matches!(mode, Mode::Address)
+            && EMPTY_CLASSES_TAKE_NO_MEMORY.holds(model.target())
+            && self.is_all_padding(model, ty)?
+        {
             (size, align) = (Bytes::ZERO, Align::ONE);
             if let Mode::Memory = mode {
-                mode = Mode::Registers([Class::None; 2], Scalars::new());
+                mode = Mode::Registers(NOTHING, Scalars::new());
             }
         }
         let classification = Classification { mode, size, align };
         (self.calls.classifications).insert(ty, classification.clone());
         Ok(classification)
     }
-}
 
-fn classes_of(scalar: Scalar) -> [Class; 2] {
-    match scalar {
-        Scalar::I8 | Scalar::I16 | Scalar::I32 | Scalar::I64 => [Class::Integer, Class::None],
-        Scalar::I128 => [Class::Integer, Class::Integer],
-        Scalar::F16 | Scalar::F32 | Scalar::F64 => [Class::Sse, Class::None],
-        Scalar::F128 | Scalar::Vector(_) => [Class::Sse, Class::SseUp],
-        Scalar::F80 => [Class::X87, Class::X87Up],
-    }
-}
-
-fn merge(a: Class, b: Class) -> Class {
-    match (a, b) {
-        _ if a == b => a,
-        (Class::None, other) | (other, Class::None) => other,
-        (Class::Memory, _) | (_, Class::Memory) => Class::Memory,
-        (Class::Integer, _) | (_, Class::Integer) => Class::Integer,
-        (Class::X87 | Class::X87Up, _) | (_, Class::X87 | Class::X87Up) => Class::Memory,
-        _ => Class::Sse,
-    }
-}
-
-/// The class that a leaf gives to an eightbyte.
-fn class_in(leaf: &Leaf, eightbyte: usize) -> Class {
-    match leaf.kind {
-        LeafKind::Memory => Class::Memory,
-        _ if leaf.offset.align_to(leaf.align) != leaf.offset => Class::Memory,
-        _ if !touches(leaf, eightbyte) => Class::None,
-        LeafKind::Scalar(scalar) if leaf.size.get() > EIGHTBYTE => classes_of(scalar)[eightbyte],
-        LeafKind::Scalar(scalar) => classes_of(scalar)[0],
-        LeafKind::BitField | LeafKind::Padding => Class::Integer,
+    /// A vector as a result in registers, where it would be an argument in memory.
+    pub(super) fn vector_result(
+        &mut self,
+        model: &Model,
+        ty: TypeId,
+        lane: TypeId,
+    ) -> Result<Transfer> {
+        let scalars: &[Scalar] = match (
+            self.size_of(model, ty)?.get(),
+            self.size_of(model, lane)?.get(),
+        ) {
+            (8, _) => &[Scalar::F64],
+            (32, ..=8) => &[Scalar::Vector(Lane::I64); 2],
+            _ => {
+                let ty = model.describe_type(ty);
+                return Err(Error::new(format!(
+                    "returning '{ty}' as Clang does is not supported"
+                )));
+            }
+        };
+        let piece = |(register, &scalar): (u8, &Scalar)| Piece {
+            offset: Bytes::new(scalar.size().get() * u64::from(register)),
+            scalar,
+            home: Home::Sse { register, byte: 0 },
+        };
+        Ok(Transfer::Pieces((0..).zip(scalars).map(piece).collect()))
     }
 }
 
@@ -127,22 +109,23 @@ fn touches(leaf: &Leaf, eightbyte: usize) -> bool {
     leaf.offset < start_of(eightbyte + 1) && leaf.end() > start_of(eightbyte)
 }
 
-fn mode_of(leaves: &[Leaf], size: Bytes) -> Mode {
-    let classes = [0, 1].map(|eightbyte| {
-        let classes = leaves.iter().map(|leaf| class_in(leaf, eightbyte));
-        classes.fold(Class::None, merge)
-    });
+fn mode_of(classes: Classes, leaves: &[Leaf], size: Bytes) -> Mode {
     let whole = |scalar| smallvec![(Bytes::ZERO, scalar)];
-    let classes = match classes {
+    match classes {
         [Class::X87, Class::X87Up] => return Mode::X87(whole(Scalar::F80)),
-        [Class::Memory | Class::X87, _] | [_, Class::Memory | Class::X87Up] => return Mode::Memory,
-        [first, Class::SseUp] if first != Class::Sse => [first, Class::Sse],
-        classes => classes,
-    };
+        [Class::X87, _] => return Mode::Memory,
+        _ => {}
+    }
     let scalars = match (leaves, classes) {
-        ([only], _) if let LeafKind::Scalar(scalar) = only.kind => smallvec![(only.offset, scalar)],
+        ([only], _)
+            if let Some(scalar) = only.scalar
+                && classes_of(scalar) == classes =>
+        {
+            smallvec![(only.offset, scalar)]
+        }
         (_, [_, Class::SseUp]) => whole(Scalar::Vector(Lane::I64)),
         _ => (0..2)
+            .filter(|&eightbyte| classes[eightbyte] != Class::None)
             .flat_map(|eightbyte| divide(leaves, eightbyte, classes[eightbyte], size))
             .collect(),
     };
@@ -153,14 +136,12 @@ fn mode_of(leaves: &[Leaf], size: Bytes) -> Mode {
 fn divide(leaves: &[Leaf], eightbyte: usize, class: Class, size: Bytes) -> Scalars {
     let (start, limit) = (start_of(eightbyte), start_of(eightbyte + 1).min(size));
     let mut here: Vec<&Leaf> = (leaves.iter())
-        .filter(|leaf| touches(leaf, eightbyte) && leaf.kind != LeafKind::Padding)
+        .filter(|leaf| touches(leaf, eightbyte))
         .collect();
     here.sort_by_key(|leaf| leaf.offset);
     let are_apart = here.windows(2).all(|pair| pair[0].end() <= pair[1].offset);
-    let as_scalar = |leaf: &&Leaf| match leaf.kind {
-        LeafKind::Scalar(scalar) if start <= leaf.offset && leaf.end() <= limit => {
-            Some((leaf.offset, scalar))
-        }
+    let as_scalar = |leaf: &&Leaf| match leaf.scalar {
+        Some(scalar) if start <= leaf.offset && leaf.end() <= limit => Some((leaf.offset, scalar)),
         _ => None,
     };
     match here.iter().map(as_scalar).collect() {

@@ -1,6 +1,8 @@
 //! Where arguments and results travel (section 3.1, and the psABI's section 3.2.3).
 
+mod address;
 mod classify;
+mod eightbytes;
 mod leaves;
 
 use cxxlift_abi::{
@@ -8,9 +10,11 @@ use cxxlift_abi::{
 };
 use rustc_hash::FxHashMap;
 
+use crate::dialect::calls::{NULLPTR_IS_MEMORY, VECTOR_RESULTS_IN_REGISTERS};
 use crate::size::POINTER;
 use crate::{Abi, Home, Scalar};
-use classify::{Class, Classification, EIGHTBYTE, Mode, Scalars};
+use classify::{Classification, Mode, Scalars};
+use eightbytes::{Class, Classes, EIGHTBYTE};
 
 const INTEGER_REGISTERS: u8 = 6;
 const SSE_REGISTERS: u8 = 8;
@@ -19,6 +23,9 @@ const SSE_REGISTERS: u8 = 8;
 #[derive(Debug, Default)]
 pub(crate) struct Calls {
     classifications: FxHashMap<TypeId, Classification>,
+    /// For each class at an offset, before the post-merger cleanup.
+    eightbytes: FxHashMap<(ClassId, Bytes), Classes>,
+    non_trivial: FxHashMap<ClassId, bool>,
     leaves: FxHashMap<ClassId, Vec<leaves::Leaf>>,
     all_padding: FxHashMap<ClassId, bool>,
 }
@@ -146,11 +153,26 @@ impl Abi {
         let mut used = Used::default();
         let result = match model[model.unqualified(result)] {
             Type::Void => Transfer::Nothing,
+            Type::Vector(lane, _)
+                if VECTOR_RESULTS_IN_REGISTERS.holds(model.target())
+                    && matches!(self.classify(model, result)?.mode, Mode::Memory) =>
+            {
+                self.vector_result(model, result, lane)?
+            }
             _ => used.result(&self.classify(model, result)?.mode),
         };
         let mut transfers = Vec::with_capacity(arguments.len());
         for &argument in arguments {
-            transfers.push(used.argument(&self.classify(model, argument)?));
+            let classification = self.classify(model, argument)?;
+            let is_uncounted = NULLPTR_IS_MEMORY.holds(model.target())
+                && matches!(
+                    model[model.unqualified(argument)],
+                    Type::NullPtr | Type::Atomic(_)
+                );
+            transfers.push(match is_uncounted {
+                true => used.uncounted_argument(&classification),
+                false => used.argument(&classification),
+            });
             if used.stack > Bytes::LIMIT {
                 return Err(Error::new("the arguments of a call are too large"));
             }
@@ -167,6 +189,8 @@ impl Abi {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 struct Used {
     integer: u8,
+    /// How many general registers Clang still takes to be free, though they are not.
+    uncounted: u8,
     sse: u8,
     stack: Bytes,
     stack_align: Align,
@@ -192,6 +216,9 @@ impl Used {
             Mode::Registers(classes, scalars) if self.has_room(*classes) => {
                 self.registers(*classes, scalars)
             }
+            Mode::Registers(classes, scalars) if self.seems_to_have_room(*classes) => {
+                self.split(*classes, scalars, argument)
+            }
             Mode::Registers(_, scalars) => {
                 let start = self.stack(argument.size, argument.align);
                 pieces(scalars, |offset| Home::Stack(start + offset))
@@ -199,14 +226,58 @@ impl Used {
         }
     }
 
-    fn has_room(&self, classes: [Class; 2]) -> bool {
+    fn uncounted_argument(&mut self, argument: &Classification) -> Transfer {
+        let (before, uncounted) = (self.integer, std::mem::take(&mut self.uncounted));
+        let transfer = self.argument(argument);
+        self.uncounted = uncounted + self.integer - before;
+        transfer
+    }
+
+    fn has_room(&self, classes: Classes) -> bool {
         let count = |wanted| classes.iter().filter(|&&class| class == wanted).count() as u8;
         classes[0] != Class::X87
             && self.integer + count(Class::Integer) <= INTEGER_REGISTERS
             && self.sse + count(Class::Sse) <= SSE_REGISTERS
     }
 
-    fn registers(&mut self, classes: [Class; 2], scalars: &Scalars) -> Transfer {
+    fn seems_to_have_room(&self, classes: Classes) -> bool {
+        let integer = self.integer - self.uncounted;
+        Self { integer, ..*self }.has_room(classes)
+    }
+
+    /// Gives each eightbyte a register while one is left, and then a place on the stack.
+    fn split(&mut self, classes: Classes, scalars: &Scalars, whole: &Classification) -> Transfer {
+        if let [(_, Scalar::I128)] = scalars[..] {
+            self.uncounted = self.uncounted.saturating_sub(2);
+            let start = self.stack(whole.size, Align::SIXTEEN);
+            return pieces(scalars, |_| Home::Stack(start));
+        }
+        let starts = classes.map(|class| match class {
+            Class::Integer => {
+                self.uncounted -= u8::from(self.integer == INTEGER_REGISTERS);
+                self.address()
+            }
+            _ => Home::Sse {
+                register: if class == Class::Sse {
+                    take(&mut self.sse)
+                } else {
+                    0
+                },
+                byte: 0,
+            },
+        });
+        pieces(scalars, |offset| {
+            let byte = (offset.get() % EIGHTBYTE) as u8;
+            match starts[(offset.get() / EIGHTBYTE) as usize] {
+                Home::Integer { register, .. } => Home::Integer { register, byte },
+                Home::Sse { register, .. } => Home::Sse { register, byte },
+                Home::Stack(start) => Home::Stack(start + Bytes::new(byte.into())),
+                other => other,
+            }
+        })
+    }
+
+    fn registers(&mut self, classes: Classes, scalars: &Scalars) -> Transfer {
         let registers = classes.map(|class| match class {
             Class::Integer => take(&mut self.integer),
             Class::Sse => take(&mut self.sse),

@@ -17,11 +17,16 @@ macro_rules! rules {
     };
 }
 
+pub(crate) mod calls;
 pub(crate) mod layout;
+pub(crate) mod tables;
 
-/// The targets on which something is done.
+/// A difference between the dialects, as the targets on which something is done.
+///
+/// [`Abi`](crate::Abi) applies the rules itself. Those that are named here also concern a front
+/// end or a code generator.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Rule {
+pub struct Rule {
     dialect: Dialect,
     first_version: u32,
     last_version: u32,
@@ -45,6 +50,22 @@ const CLANG: Rule = Rule {
 };
 
 impl Rule {
+    /// `trivial_abi`, `type_visibility` and `exclude_from_explicit_instantiation` have no effect.
+    pub const IGNORED_ATTRIBUTES: Self = calls::IGNORED_ATTRIBUTES;
+    /// A `consteval` virtual function has a slot.
+    pub const CONSTEVAL_SLOTS: Self = tables::CONSTEVAL_SLOTS;
+    /// An implicit virtual `operator=` or `operator==` has its slot before the declared functions.
+    pub const IMPLICIT_OPERATORS_FIRST: Self = tables::IMPLICIT_OPERATORS_FIRST;
+    /// Virtual functions that differ only in `&`, `&&` or `...` share one vcall offset.
+    pub const NAMESAKES_SHARE_VCALL_OFFSET: Self = tables::NAMESAKES_SHARE_VCALL_OFFSET;
+    /// The construction table of a virtual base starts with that base's vcall offsets.
+    pub const CONSTRUCTION_VCALL_OFFSETS: Self = tables::CONSTRUCTION_VCALL_OFFSETS;
+    /// A class's VTT and construction tables are in the COMDAT group of its virtual table.
+    pub const VTT_IN_VTABLE_GROUP: Self = tables::VTT_IN_VTABLE_GROUP;
+    /// An array of a class with a trivial destructor has a cookie if the class has an
+    /// `operator delete[](void*, size_t)` and no `operator delete[](void*)`, whichever is called.
+    pub const COOKIE_BY_DECLARATION: Self = tables::COOKIE_BY_DECLARATION;
+
     /// Narrows it to this `-fabi-version` and the later ones.
     const fn since(mut self, version: u32) -> Self {
         self.first_version = version;
@@ -63,7 +84,8 @@ impl Rule {
         self
     }
 
-    pub(crate) fn holds(self, target: Target) -> bool {
+    /// Whether a target follows the rule.
+    pub fn holds(self, target: Target) -> bool {
         target.dialect() == self.dialect
             && (self.first_version..=self.last_version).contains(&target.abi_version())
             && (self.first_standard..=self.last_standard).contains(&target.standard())

@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::offsets::{Distance, TableOf};
 use super::slots::Slot;
 use super::subobjects::{SubobjectId, Subobjects, TOP};
+use crate::dialect::tables::CONSTRUCTION_VCALL_OFFSETS;
 use crate::{Abi, ClassLayout, Thunk, class_error};
 
 /// A class's primary virtual table, and the secondary ones that follow it.
@@ -48,7 +49,8 @@ pub enum VTableEntry {
     Pure(FunctionId, Variant),
     /// A deleted function.
     Deleted(FunctionId, Variant),
-    /// A slot that no call reads: it belongs to a virtual primary base that lies elsewhere.
+    /// A slot that no call reads: it belongs to a virtual primary base that lies elsewhere, or to a
+    /// `consteval` function.
     Unused(FunctionId, Variant),
 }
 
@@ -174,7 +176,9 @@ impl Builder<'_> {
         let (model, subobjects) = (self.model, self.subobjects);
         let (class, offset) = (subobjects[owner].class, subobjects[owner].offset);
         let to = |target: Bytes| target.offset() - offset.offset();
-        let table = if self.whole.virtual_base_offset(class) == Some(offset) {
+        let table = if self.whole.virtual_base_offset(class) == Some(offset)
+            && (owner != TOP || CONSTRUCTION_VCALL_OFFSETS.holds(model.target()))
+        {
             TableOf::VirtualBase
         } else {
             TableOf::Other
@@ -208,6 +212,7 @@ impl Builder<'_> {
         let function = overrider.function;
         let entry = match model.virtual_function(function).map(|entry| entry.kind()) {
             Some(VirtualKind::Pure) => VTableEntry::Pure(function, variant),
+            Some(VirtualKind::Consteval) => VTableEntry::Unused(function, variant),
             Some(VirtualKind::Deleted) => VTableEntry::Deleted(function, variant),
             _ => {
                 let moves = subobjects[from].offset != subobjects[overrider.subobject].offset;

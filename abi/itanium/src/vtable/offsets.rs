@@ -4,6 +4,7 @@ use cxxlift_abi::{ClassId, FunctionId, Model, Offset, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::overriding::Signature;
+use super::slots::tabled_functions;
 use super::subobjects::{SubobjectId, Subobjects, TOP};
 use crate::{Abi, class_error};
 
@@ -102,9 +103,9 @@ impl Abi {
                 continue;
             }
             for id in vcall_order(subobjects, link) {
-                for entry in model.definition(subobjects[id].class)?.virtual_functions() {
-                    if signatures.insert(self.vtables.overriding.signature(entry.function())) {
-                        distances.push(Distance::Overrider(id, entry.function()));
+                for function in tabled_functions(model, subobjects[id].class)? {
+                    if signatures.insert(self.vtables.overriding.signature(function)) {
+                        distances.push(Distance::Overrider(id, function));
                     }
                 }
             }

@@ -15,12 +15,12 @@ use smallvec::SmallVec;
 
 use crate::bases::bases_first;
 use crate::class_error;
+use crate::dialect::tables::NAMESAKES_SHARE_VCALL_OFFSET;
 
 /// The virtual functions that a class declares, by each of their roots.
 pub(super) type Declared = FxHashMap<FunctionId, FunctionId>;
 
 /// Stands for a name with its parameters and qualifiers. Unrelated functions may have the same.
-/// The ref-qualifier counts, as in g++; Clang ignores it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Signature(usize);
 
@@ -83,9 +83,13 @@ impl Overriding {
         let key = (!is_destructor).then(|| {
             let ty = model.signature_of(function);
             let parameters = FunctionType::new(TypeId::VOID, ty.parameters().iter().copied())
-                .with_variadic(ty.is_variadic())
-                .with_qualifiers(ty.qualifiers())
-                .with_ref_qualifier(ty.ref_qualifier());
+                .with_qualifiers(ty.qualifiers());
+            let parameters = match NAMESAKES_SHARE_VCALL_OFFSET.holds(model.target()) {
+                true => parameters,
+                false => parameters
+                    .with_variadic(ty.is_variadic())
+                    .with_ref_qualifier(ty.ref_qualifier()),
+            };
             (model[function].name().unqualified().clone(), parameters)
         });
         let fresh = Signature(self.signatures.len());

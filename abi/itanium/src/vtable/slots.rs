@@ -5,9 +5,12 @@
 
 use std::sync::Arc;
 
-use cxxlift_abi::{ClassId, Error, FunctionId, FunctionKind, Model, Offset, Result, Variant};
+use cxxlift_abi::{
+    ClassId, Error, FunctionId, FunctionKind, Model, Offset, Result, Variant, VirtualKind,
+};
 use rustc_hash::FxHashMap;
 
+use crate::dialect::tables::{CONSTEVAL_SLOTS, IMPLICIT_OPERATORS_FIRST};
 use crate::{Abi, PrimaryBase};
 
 /// A virtual function pointer in a class's primary table.
@@ -35,6 +38,21 @@ pub(super) fn virtual_variants(model: &Model, function: FunctionId) -> &'static 
     }
 }
 
+/// The virtual functions that a class declares and that have a place in its tables, in order.
+pub(super) fn tabled_functions(
+    model: &Model,
+    class: ClassId,
+) -> Result<impl Iterator<Item = FunctionId>> {
+    let has_all = CONSTEVAL_SLOTS.holds(model.target());
+    let declared = model.definition(class)?.virtual_functions().iter();
+    let reorders = IMPLICIT_OPERATORS_FIRST.holds(model.target());
+    let first = (declared.clone().rev()).filter(move |entry| reorders && entry.is_implicit());
+    let rest = declared.filter(move |entry| !(reorders && entry.is_implicit()));
+    Ok((first.chain(rest))
+        .filter(move |entry| has_all || entry.kind() != VirtualKind::Consteval)
+        .map(|entry| entry.function()))
+}
+
 impl Abi {
     /// Where a virtual function's pointer is, from the address point of its own class's table.
     pub fn slot_offset(
@@ -44,7 +62,9 @@ impl Abi {
         variant: Variant,
     ) -> Result<Offset> {
         model.check(function)?;
-        let class = (model.virtual_function(function)).and(model[function].kind().class());
+        let entry = model.virtual_function(function);
+        let class = (entry.filter(|entry| entry.kind() != VirtualKind::Consteval))
+            .and(model[function].kind().class());
         let mut variants = virtual_variants(model, function).iter();
         let (Some(class), Some(position)) = (class, variants.position(|&v| v == variant)) else {
             let name = model.describe_name(model[function].name());
@@ -67,8 +87,8 @@ impl Abi {
         let mut slots = known.unwrap_or_default();
         for class in missing.into_iter().rev() {
             self.vtables.overriding.declared(model, class)?;
-            for entry in model.definition(class)?.virtual_functions() {
-                self.take_slot(model, Arc::make_mut(&mut slots), class, entry.function())?;
+            for function in tabled_functions(model, class)? {
+                self.take_slot(model, Arc::make_mut(&mut slots), class, function)?;
             }
             self.vtables.slots.insert(class, slots.clone());
         }
