@@ -1,15 +1,15 @@
 //! The cases that the random classes of `cxxlift-itanium`'s tests do not reach.
 
 use cxxlift_abi::{
-    Base, Function, FunctionKind, Implementation, Inheritance, Linkage, Model, Passing, Qualifiers,
-    Result, Type, TypeId, Unqualified,
+    Base, DeclaredCopying, Dialect, Function, FunctionKind, Implementation, Inheritance, Linkage,
+    Model, Passing, Qualifiers, Result, Target, Type, TypeId, Unqualified,
 };
 
 use crate::{class, copy_constructor, empty, holding, member, taking, with_virtual_destructor};
 
 #[test]
 fn what_is_stated_wins_and_reaches_the_classes_that_hold_it() -> Result<()> {
-    let model = &mut Model::default();
+    let model = &mut Model::new(Target::default().with_dialect(Dialect::Clang));
     for (name, passing) in [("T", Passing::Trivial), ("C", Passing::CalleeDestroys)] {
         let stated = model.declare_class(name)?;
         let copy = copy_constructor(model, stated);
@@ -131,4 +131,54 @@ fn volatile_and_atomic_members() -> Result<()> {
     let holder = class(model, "V", holding(volatile))?;
     assert_eq!(model.passing(holder), Passing::Indirect);
     Ok(())
+}
+
+#[test]
+fn gcc_ignores_trivial_abi() -> Result<()> {
+    let model = &mut Model::default();
+    let marked = model.declare_class("Marked")?;
+    model.add_function(Function::destructor(marked, None))?;
+    model.define_class(marked, empty().with_passing(Passing::CalleeDestroys))?;
+    let holder = class(model, "Holder", holding(marked.ty()))?;
+    assert_eq!(
+        [marked, holder].map(|it| model.passing(it)),
+        [Passing::Indirect; 2]
+    );
+    Ok(())
+}
+
+#[test]
+fn a_class_that_only_a_member_makes_uncopyable_declares_nothing() -> Result<()> {
+    let model = &mut Model::default();
+    let pinned = model.declare_class("Pinned")?;
+    let copy = copy_constructor(model, pinned);
+    model.add_function(copy.with_implementation(Implementation::Deleted))?;
+    model.define_class(pinned, empty())?;
+    let holder = class(model, "Holder", holding(pinned.ty()))?;
+    assert_eq!(
+        model.definition(pinned)?.declared_copying(),
+        Some(DeclaredCopying::Deleted)
+    );
+    assert_eq!(
+        model.definition(holder)?.declared_copying(),
+        Some(DeclaredCopying::Trivial)
+    );
+    assert_eq!(model.passing(holder), Passing::Indirect);
+    Ok(())
+}
+
+#[test]
+fn a_target_that_cannot_be_followed_takes_no_declaration() {
+    let relative = Target::default().with_vtable_format(cxxlift_abi::VTableFormat::Relative);
+    assert!(Model::new(relative).declare_class("S").is_ok());
+    for target in [
+        relative.with_dialect(Dialect::Gcc),
+        Target::default().with_abi_version(11_u32),
+    ] {
+        assert_eq!(
+            Model::new(target).declare_class("S").map(drop),
+            target.check()
+        );
+        assert!(target.check().is_err());
+    }
 }

@@ -7,7 +7,7 @@ use crate::size::flatten;
 use crate::{Abi, deeper};
 
 impl Abi {
-    pub(super) fn is_passed_by_address(&mut self, model: &Model, class: ClassId) -> Result<bool> {
+    pub(crate) fn is_passed_by_address(&mut self, model: &Model, class: ClassId) -> Result<bool> {
         // Asking for the standard's answer also keeps a later declaration from changing either.
         let is_indirect = model.passing(class) == Passing::Indirect;
         Ok(match model.definition(class)?.declared_copying() {

@@ -91,3 +91,6 @@ impl Rule {
             && (self.first_standard..=self.last_standard).contains(&target.standard())
     }
 }
+
+#[cfg(test)]
+mod tests;

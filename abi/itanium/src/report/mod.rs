@@ -9,7 +9,7 @@ mod object;
 mod tables;
 mod text;
 
-use cxxlift_abi::{ClassId, ClassKey, Error, Model, Passing, Result};
+use cxxlift_abi::{ClassId, ClassKey, Error, Model, Result};
 use serde::Serialize;
 
 use crate::{Abi, Entity, mangle};
@@ -102,7 +102,7 @@ impl Abi {
             nvalign: layout.nvalign().get(),
             padding: parts.iter().map(Part::bytes_of_padding).sum(),
             is_abstract: self.is_abstract(model, class)?,
-            is_trivial_for_calls: model.passing(class) != Passing::Indirect,
+            is_trivial_for_calls: !self.is_passed_by_address(model, class)?,
             parts,
             vtable: vtable.transpose()?,
             vtt: Vtt::new(self, model, class)?,
