@@ -84,7 +84,7 @@ pub enum Passing {
     Indirect,
 }
 
-/// What a class's own declarations say of copying it, whatever its bases and members are.
+/// What a class's own declarations say of copying it.
 ///
 /// g++ passes a class by address if this is [`Self::Deleted`], or if it is [`Self::NonTrivial`] for
 /// the class or any part of it. That is nearly always what [`Passing`] says. Where it is not, the
@@ -95,7 +95,7 @@ pub enum DeclaredCopying {
     /// Neither of the others.
     Trivial,
     /// It declares a copy constructor, a move constructor or a destructor that is neither trivial
-    /// nor deleted.
+    /// nor deleted. The model also says this of a class with such a part, or with a virtual table.
     NonTrivial,
     /// It declares a copy constructor or a move operation, and no copy or move constructor that is
     /// not deleted.

@@ -216,7 +216,14 @@ impl Model {
             });
         // Any of these leaves the class no implicit constructor that is not deleted.
         let declares_any = proper.next().is_some();
-        if copying.destructor == Triviality::NonTrivial
+        // Counting the parts changes no outcome, and lets an implicit constructor be declared late.
+        let is_non_trivial = |part| match self.copying(part).declared {
+            Some(declared) => declared == DeclaredCopying::NonTrivial,
+            None => self.copying(part).passing == Passing::Indirect,
+        };
+        if class.is_dynamic()
+            || self.parts(class.definition).any(is_non_trivial)
+            || copying.destructor == Triviality::NonTrivial
             || declares_any && copying.has(Triviality::NonTrivial)
         {
             DeclaredCopying::NonTrivial
