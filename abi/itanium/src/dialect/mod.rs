@@ -3,8 +3,6 @@
 //! Each difference is one [`Rule`], which says what one compiler does and the other does not. No
 //! other code asks which dialect it is in. `docs/conformance.md` explains each rule by its name.
 
-#![allow(dead_code, unused_macros)]
-
 use cxxlift_abi::{Dialect, Standard, Target};
 
 /// Defines the rules of one part of the ABI, and `ALL`, which lists them.
