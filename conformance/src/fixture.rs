@@ -31,6 +31,8 @@ pub struct Fixture {
     pub program: Program,
     /// Whether its output depends on the absolute format of virtual tables.
     pub needs_absolute_vtables: bool,
+    /// Whether any compiler can be held to it, and not only cxxlift.
+    pub(crate) is_abi: bool,
     record: PathBuf,
     pub(crate) dispute: Option<String>,
     gcc_differs: Option<String>,
@@ -87,6 +89,7 @@ impl Fixture {
                 link_flags: header_words(&texts[0], "link"),
             },
             needs_absolute_vtables: header(&texts[0], "absolute vtables").is_some(),
+            is_abi: header(&texts[0], "not ABI").is_none(),
             record,
             dispute: header(&texts[0], "disputed").map(String::from),
             gcc_differs: header(&texts[0], "g++ differs").map(String::from),

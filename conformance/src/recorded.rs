@@ -13,14 +13,10 @@ pub fn judge(fixture: &Fixture, comparison: &Comparison) -> Result<Outcome> {
         fixture,
         bench: Workbench::with_patience(&fixture.program, comparison.patience)?,
         records: [fixture.expected()?, fixture.expected_in(Dialect::Clang)?],
-        wrong_alone: Vec::new(),
         findings: Vec::new(),
     };
-    for compiler in [a, b] {
-        if judge.fails([compiler; 2]) {
-            judge.wrong_alone.push(compiler);
-        }
-    }
+    judge.try_pairing([a, a]);
+    judge.try_pairing([b, b]);
     let [gcc, clang] = &judge.records;
     if let Some((number, lines)) = first_difference(gcc, clang).filter(|_| a.is_at_odds_with(b)) {
         // Each has its own record, so no mixture could be right.
@@ -35,9 +31,10 @@ pub fn judge(fixture: &Fixture, comparison: &Comparison) -> Result<Outcome> {
             known: fixture.dispute.clone(),
             ..Finding::default()
         });
-    } else if fixture.program.sources.len() == 2 && judge.is_worth_mixing() {
-        judge.fails([a, b]);
-        judge.fails([b, a]);
+    } else if fixture.program.sources.len() == 2 && judge.findings.is_empty() {
+        // A compiler that has failed alone would only fail again beside the other.
+        judge.try_pairing([a, b]);
+        judge.try_pairing([b, a]);
     }
 
     let mut findings = judge.findings;
@@ -55,25 +52,19 @@ struct Judge<'a> {
     bench: Workbench,
     /// What g++'s dialect prints, and what Clang's does.
     records: [String; 2],
-    wrong_alone: Vec<&'a Compiler>,
     findings: Vec<Finding>,
 }
 
 impl Judge<'_> {
-    /// A compiler that has failed alone would only fail again beside the other.
-    fn is_worth_mixing(&self) -> bool {
-        self.findings.iter().all(|finding| finding.known.is_some())
-    }
-
     /// Tries a pairing at each level, and records its first fault.
-    fn fails(&mut self, halves: [&Compiler; 2]) -> bool {
+    fn try_pairing(&mut self, halves: [&Compiler; 2]) {
         for level in Level::ALL {
             let build = Build {
                 halves,
                 levels: [level; 2],
             };
             if let Err(fault) = self.check(build) {
-                let context = match build.is_mixed() && self.wrong_alone.is_empty() {
+                let context = match build.is_mixed() {
                     true => "each is right alone, but ",
                     false => "",
                 };
@@ -83,10 +74,9 @@ impl Judge<'_> {
                     log: fault.log(),
                     ..Finding::default()
                 });
-                return true;
+                return;
             }
         }
-        false
     }
 
     /// A compiler that claims neither dialect may print the record of either.
@@ -100,17 +90,17 @@ impl Judge<'_> {
         Fault::unless_equal(expected, &output)
     }
 
-    /// The reason on record why a build fails. Where cxxlift meets the compiler whose dialect it
-    /// claims, there is one only if that compiler fails without cxxlift too.
+    /// The reason on record why a build fails. There is none for mixing cxxlift with the compiler
+    /// whose dialect it claims.
     fn excuse(&self, build: Build) -> Option<&str> {
         let [a, b] = build.halves;
-        let are_at_odds = a.is_at_odds_with(b);
-        let is_claimed = build.uses(Family::Cxxlift) && !are_at_odds;
         let differs = build.halves.into_iter().find_map(|compiler| {
             let (reference, reason) = self.fixture.reference(compiler.dialect()?);
-            let is_liable = !is_claimed || self.wrong_alone.contains(&compiler);
-            reason.filter(|_| reference.family() == compiler.family() && is_liable)
+            reason.filter(|_| reference.family() == compiler.family())
         });
-        (self.fixture.dispute.as_deref().filter(|_| are_at_odds)).or(differs)
+        match a.is_at_odds_with(b) {
+            true => self.fixture.dispute.as_deref().or(differs),
+            false => differs.filter(|_| !build.uses(Family::Cxxlift)),
+        }
     }
 }

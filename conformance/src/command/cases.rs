@@ -44,7 +44,8 @@ pub fn choose(options: &Options, scratch: &Path) -> Result<Vec<Case>> {
                 fs::create_dir_all(path.parent().unwrap_or(&folder))?;
                 fs::write(path, bytes)?;
             }
-            Fixture::all(folder)?
+            let carried = Fixture::all(folder)?.into_iter();
+            carried.filter(|fixture| fixture.is_abi).collect()
         }
     };
     let programs = fixtures.into_iter().filter(|it| it.kind == Kind::Program);

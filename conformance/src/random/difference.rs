@@ -6,7 +6,7 @@
 use crate::fault::{Stage, first_difference, quote_line, shorten};
 use crate::{Build, Fault};
 
-const WRONG: &str = "(wrong";
+const WRONG: &str = "(wrong: ";
 const HALVES: [&str; 4] = [
     " in a.cpp",
     " in b.cpp",
@@ -110,10 +110,11 @@ impl Difference {
 
     fn wrong(build: Build, line: &str) -> Self {
         let (subject, value) = split(line);
-        let value = shorten(&value[value.find(WRONG).unwrap_or(0)..]);
+        let complaint = value.split_once(WRONG).map_or(value, |(_, rest)| rest);
+        let value = shorten(complaint.split(')').next().unwrap_or_default());
         let named = attribute(subject, build);
         let summary = match build.is_mixed() {
-            true => format!("{named}: {value}, with {build}"),
+            true => format!("{named}: {value} ({build})"),
             false => format!("{build} contradicts the standard: {named}: {value}"),
         };
         Self::of_output(summary, subject, !build.is_mixed())
@@ -182,9 +183,12 @@ mod tests {
     #[test]
     fn a_mixture_says_who_calls_whom() {
         let subject = "argument 3 of f2 when b.cpp calls a.cpp";
-        let lines = [format!("{subject}: 7\n"), format!("{subject}: (wrong)\n")];
+        let lines = [
+            format!("{subject}: 7\n"),
+            format!("{subject}: (wrong: lost)\n"),
+        ];
         let summary = summary([&Compiler::gcc(), &Compiler::clang()], &lines[0], &lines[1]);
-        assert!(summary.starts_with("argument 3 of f2 when clang++-22 calls g++: (wrong)"));
+        assert!(summary.starts_with("argument 3 of f2 when clang++-22 calls g++: lost ("));
     }
 
     #[test]

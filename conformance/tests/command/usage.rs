@@ -54,14 +54,22 @@ fn a_mistake_is_named_before_any_case_runs() {
 }
 
 #[test]
-fn it_carries_every_case_of_every_section() {
+fn it_carries_every_case_that_tests_the_abi() {
     let desk = Desk::new();
     let cases = concat!(env!("CARGO_MANIFEST_DIR"), "/cases");
     let carried = desk.run(&["--list"]);
-    assert_eq!(
-        carried.stdout,
-        desk.run(&["--list", "--cases", cases]).stdout
-    );
+    let is_marked = |name: &str| {
+        let paths = [
+            format!("{cases}/{name}.cpp"),
+            format!("{cases}/{name}/a.cpp"),
+        ];
+        (paths.iter())
+            .any(|it| fs::read_to_string(it).is_ok_and(|text| text.contains("// not ABI: ")))
+    };
+    let all = desk.run(&["--list", "--cases", cases]).stdout;
+    let (left_out, wanted): (Vec<_>, Vec<_>) = all.lines().partition(|name| is_marked(name));
+    assert_eq!(carried.stdout.lines().collect::<Vec<_>>(), wanted);
+    assert!(left_out.contains(&"statics/no_destroy"));
     carried.assert(0, &["calls/struct_passing"]);
     carried.assert(0, &["random/names/5"]);
     assert!(!carried.stdout.contains("refused/"));

@@ -30,6 +30,7 @@ bool trace(const char* subject, const void* address);
 void remember(size_t size);
 void changed_bit();
 void still_set(const char* field, bool is_set);
+void all_freed();
 
 #ifdef DEFINE_HELPERS
 alignas(64) unsigned char storage[1 << 16];
@@ -55,10 +56,12 @@ void changed_bit() {
   printf(" bit %zu", bit);
 }
 void still_set(const char* field, bool is_set) { if (!is_set) printf(" (wrong: it overwrites %s)", field); }
-void* operator new(size_t size) { printf(" new of %zu", size); return storage; }
-void* operator new(size_t size, std::align_val_t) { printf(" aligned new of %zu", size); return storage; }
-void operator delete(void* block) noexcept { place("delete", block); }
-void operator delete(void* block, size_t size) noexcept { place("delete", block); printf(" of %zu", size); }
-void operator delete(void* block, std::align_val_t) noexcept { place("aligned delete", block); }
-void operator delete(void* block, size_t size, std::align_val_t) noexcept { place("aligned delete", block); printf(" of %zu", size); }
+static int blocks;
+void all_freed() { if (blocks) printf(" (wrong: the block is never freed)"); }
+void* operator new(size_t size) { ++blocks; printf(" new of %zu", size); return storage; }
+void* operator new(size_t size, std::align_val_t) { ++blocks; printf(" aligned new of %zu", size); return storage; }
+void operator delete(void* block) noexcept { --blocks; place("delete", block); }
+void operator delete(void* block, size_t size) noexcept { --blocks; place("delete", block); printf(" of %zu", size); }
+void operator delete(void* block, std::align_val_t) noexcept { --blocks; place("aligned delete", block); }
+void operator delete(void* block, size_t size, std::align_val_t) noexcept { --blocks; place("aligned delete", block); printf(" of %zu", size); }
 #endif

@@ -395,7 +395,7 @@ impl<'a> Writer<'a> {
             body,
             &[part],
             "new[] and delete[]",
-            &format!("delete[] allocate_{name}(2);"),
+            &format!("delete[] allocate_{name}(2); all_freed();"),
         );
 
         let can_delete =
