@@ -11,6 +11,7 @@
 #include "clang/Basic/SourceManager.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SmallPtrSet.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 template <> rust::Vec<cxxlift::RawMention>::Vec() noexcept;
 
@@ -38,6 +39,7 @@ inline const clang::FunctionDecl *as_written(const clang::FunctionDecl *call) {
 // Finds what a call operator names of the functions around it. A discarded statement counts.
 class UseFinder final : public clang::ConstDynamicRecursiveASTVisitor {
   const clang::FunctionDecl &call;
+  unsigned inner_lambdas = 0;
 
   bool is_outer_local(const clang::ValueDecl &decl) const {
     auto *binding = llvm::dyn_cast<clang::BindingDecl>(&decl);
@@ -46,13 +48,17 @@ class UseFinder final : public clang::ConstDynamicRecursiveASTVisitor {
     return variable && variable->hasLocalStorage() && !call.Encloses(variable->getDeclContext());
   }
 
-  // In a generic lambda g++ has not converted any argument yet.
+  // In a generic lambda g++ leaves these operands as they are written, and so has not folded them.
+  bool note_operand(const clang::Expr *operand, bool is_resolved_argument = false) {
+    auto *name = operand ? llvm::dyn_cast<clang::DeclRefExpr>(operand->IgnoreParenImpCasts()) : nullptr;
+    if (name && (call.getDescribedFunctionTemplate() || (is_resolved_argument && !name->isNonOdrUse())))
+      unfolded.insert(name->getDecl());
+    return true;
+  }
+
   template <class Call> bool note_arguments(const Call &node) {
     for (const clang::Expr *argument : node.arguments())
-      if (auto *name = llvm::dyn_cast<clang::DeclRefExpr>(argument->IgnoreParenImpCasts()))
-        if (call.getDescribedFunctionTemplate() ||
-            (!name->isNonOdrUse() && !node.isInstantiationDependent()))
-          bound.insert(name->getDecl());
+      note_operand(argument, !node.isInstantiationDependent());
     return true;
   }
 
@@ -66,8 +72,10 @@ public:
 
   // In the order of the source, with the packs last.
   std::vector<Use> uses;
-  // The variables that a parameter may refer to, which are captured even if they are constants.
-  llvm::SmallPtrSet<const clang::ValueDecl *, 8> bound;
+  // The variables that are captured even if they are constants.
+  llvm::SmallPtrSet<const clang::ValueDecl *, 8> unfolded;
+  // Whether the value of a constant is used, outside any inner lambda.
+  bool folds_constant = false;
 
   explicit UseFinder(const clang::FunctionDecl &call) : call(call) {
     TraverseStmt(call.getBody());
@@ -79,10 +87,23 @@ public:
   }
 
   bool VisitDeclRefExpr(const clang::DeclRefExpr *name) override {
-    if (name->isNonOdrUse() != clang::NOUR_Unevaluated && is_outer_local(*name->getDecl()))
-      uses.push_back({name->getDecl(), name->getLocation()});
+    if (name->isNonOdrUse() == clang::NOUR_Unevaluated || !is_outer_local(*name->getDecl()))
+      return true;
+    uses.push_back({name->getDecl(), name->getLocation()});
+    folds_constant |= name->isNonOdrUse() && inner_lambdas == 0;
     return true;
   }
+  bool TraverseLambdaExpr(const clang::LambdaExpr *inner) override {
+    llvm::SaveAndRestore depth(inner_lambdas, inner_lambdas + 1);
+    return clang::ConstDynamicRecursiveASTVisitor::TraverseLambdaExpr(inner);
+  }
+  bool VisitVarDecl(const clang::VarDecl *variable) override {
+    return note_operand(variable->getInit());
+  }
+  bool VisitExplicitCastExpr(const clang::ExplicitCastExpr *cast) override {
+    return note_operand(cast->getSubExpr());
+  }
+  bool VisitCaseStmt(const clang::CaseStmt *label) override { return note_operand(label->getLHS()); }
   bool VisitCXXThisExpr(const clang::CXXThisExpr *node) override {
     uses.push_back({nullptr, node->getBeginLoc()});
     return true;
@@ -105,23 +126,25 @@ public:
   bool TraverseCXXRecordDecl(const clang::CXXRecordDecl *) override { return true; }
 };
 
-// What a variable of a template has become around a closure: several if it is a pack.
-inline std::vector<const clang::ValueDecl *> instances(const clang::CXXRecordDecl &closure,
-                                                       const clang::ValueDecl &written) {
+// What a variable of a template has become around a closure, if that can be found.
+inline const clang::ValueDecl *instance_of(const clang::CXXRecordDecl &closure,
+                                           const clang::ValueDecl &written) {
   if (!written.getDeclContext()->isDependentContext())
-    return {&written};
-  std::vector<const clang::ValueDecl *> found;
-  auto consider = [&](const clang::Decl *decl) {
-    if (llvm::isa<clang::VarDecl, clang::BindingDecl>(decl) &&
-        decl->getLocation() == written.getLocation() && !llvm::is_contained(found, decl))
-      found.push_back(llvm::cast<clang::ValueDecl>(decl));
+    return &written;
+  auto is_instance = [&](const clang::Decl *decl) {
+    return llvm::isa<clang::VarDecl, clang::BindingDecl>(decl) &&
+           decl->getLocation() == written.getLocation();
   };
-  for (auto *scope = closure.getParent(); scope && found.empty(); scope = scope->getParent())
+  for (auto *scope = closure.getParent(); scope; scope = scope->getParent())
     if (auto *function = llvm::dyn_cast<clang::FunctionDecl>(scope)) {
-      llvm::for_each(function->parameters(), consider);
-      llvm::for_each(function->decls(), consider);
+      for (const clang::ParmVarDecl *parameter : function->parameters())
+        if (is_instance(parameter))
+          return parameter;
+      for (const clang::Decl *local : function->decls())
+        if (is_instance(local))
+          return llvm::cast<clang::ValueDecl>(local);
     }
-  return found;
+  return nullptr;
 }
 
 inline bool is_plain_noexcept(const clang::CXXRecordDecl &closure) {
@@ -132,7 +155,7 @@ inline bool is_plain_noexcept(const clang::CXXRecordDecl &closure) {
 
 // A capture that Clang has not made. It is left out if it would have to be constructed.
 inline void mention_uncaptured(const Unit &unit, const clang::CXXRecordDecl &closure,
-                               const clang::ValueDecl *variable, bool is_bound,
+                               const clang::ValueDecl *variable, bool keeps_constant,
                                rust::Vec<RawMention> &all) {
   clang::QualType type = variable ? variable->getType().getNonReferenceType() : unit.context.VoidPtrTy;
   if (type.isNull() || type->isDependentType() || type->isVariablyModifiedType())
@@ -142,7 +165,7 @@ inline void mention_uncaptured(const Unit &unit, const clang::CXXRecordDecl &clo
   else if (type->isIncompleteType() || !type.isTriviallyCopyableType(unit.context))
     return;
   auto *local = llvm::dyn_cast_or_null<clang::VarDecl>(variable);
-  bool is_folded = local && !is_bound && local->isUsableInConstantExpressions(unit.context);
+  bool is_folded = local && !keeps_constant && local->isUsableInConstantExpressions(unit.context);
   if (!is_folded || is_plain_noexcept(closure))
     all.push_back({-1, word(type), is_folded});
 }
@@ -175,7 +198,10 @@ inline rust::Vec<RawMention> capture_mentions(const Unit &unit, const clang::Dec
     for (auto [element, index] : std::exchange(fields, {}))
       all.push_back({index, 0, false});
   };
-  UseFinder finder(*as_written(closure->getLambdaCallOperator()));
+  const clang::FunctionDecl *call = closure->getLambdaCallOperator(), *written = as_written(call);
+  UseFinder finder(*written);
+  // An instance starts with every constant of its template, and drops them only if it folds one.
+  bool keeps_constants = written != call && !UseFinder(*call).folds_constant;
   for (const UseFinder::Use &use : finder.uses) {
     if (!mentioned.insert(capture_key(use.variable)).second)
       continue;
@@ -183,9 +209,9 @@ inline rust::Vec<RawMention> capture_mentions(const Unit &unit, const clang::Dec
       list(found->second);
     else if (!use.variable)
       mention_uncaptured(unit, *closure, nullptr, false, all);
-    else
-      for (const clang::ValueDecl *instance : instances(*closure, *use.variable))
-        mention_uncaptured(unit, *closure, instance, finder.bound.contains(use.variable), all);
+    else if (auto *instance = use.is_pack() ? nullptr : instance_of(*closure, *use.variable))
+      mention_uncaptured(unit, *closure, instance,
+                         keeps_constants || finder.unfolded.contains(use.variable), all);
   }
   for (auto &[key, fields] : implicit)
     list(fields);

@@ -1,6 +1,7 @@
 //! Replacing Clang's layouts of classes, before Sema folds anything with them.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 
 use crate::handle::{Decl, Unit};
 use crate::{Layout, session};
@@ -59,6 +60,7 @@ pub trait Reviser {
 
 thread_local! {
     static REVISER: RefCell<Option<Box<dyn Reviser>>> = const { RefCell::new(None) };
+    static REVISED: RefCell<BTreeSet<usize>> = const { RefCell::new(BTreeSet::new()) };
 }
 
 /// Sets who lays out classes. Call it from the `prepare` of a run, which has a thread of its own.
@@ -67,6 +69,7 @@ pub fn revise_layouts(reviser: impl Reviser + 'static) {
 }
 
 fn start_revising() -> bool {
+    REVISED.take();
     REVISER.with_borrow_mut(|reviser| reviser.as_mut().map(|it| it.restart()).is_some())
 }
 
@@ -89,6 +92,7 @@ fn revise(unit: &session::ffi::Unit, record: &ffi::Decl, raw: &mut ffi::RawRevis
         }
         _ => return false,
     };
+    REVISED.with_borrow_mut(|revised| revised.insert(Decl(record).identity()));
     *raw = ffi::RawRevision {
         size: layout.size,
         align: layout.align,
@@ -106,6 +110,12 @@ fn revise(unit: &session::ffi::Unit, record: &ffi::Decl, raw: &mut ffi::RawRevis
 }
 
 impl Decl<'_> {
+    /// Whether a [`Reviser`] has given this class another layout than Clang's.
+    pub fn has_revised_layout(self) -> bool {
+        let definition = self.definition().unwrap_or(self);
+        REVISED.with_borrow(|revised| revised.contains(&definition.identity()))
+    }
+
     /// A number that no other declaration of the unit has, for a [`Reviser`] to remember it by.
     pub fn identity(self) -> usize {
         std::ptr::from_ref(self.0).addr()

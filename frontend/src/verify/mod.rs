@@ -1,7 +1,8 @@
 //! `--verify-abi`: compares our layouts, virtual tables, VTTs, thunks and names with Clang's.
 //!
 //! Both sides list their answers as lines of text. The first line that differs is an error, unless
-//! `policy` expects it. Sizes and offsets were already compared when each class was imported.
+//! `policy` expects it. Sizes and offsets were already compared when each class was imported, and
+//! `layouts.rs` has checked that a rule explains each layout that it gave Sema.
 
 mod listing;
 mod policy;
@@ -107,6 +108,7 @@ impl<'a> Comparison<'a, '_> {
             &theirs,
         )?;
         self.counts.layouts += 1;
+        self.counts.intended_differences += usize::from(decl.has_revised_layout());
 
         let (ours, theirs) = (self.ours.tables(id)?, self.theirs.table_listings(decl));
         for index in 0..ours.len().max(theirs.len()) {
