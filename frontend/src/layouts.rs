@@ -8,7 +8,7 @@ use cxxlift_abi::{
     Bits, Bytes, Class, ClassId, ClassKey, Error, Function, Model, Result, Target, Type, TypeId,
 };
 use cxxlift_clang_bridge::{Decl, FieldShape, Layout, QualType, Reviser, Unit};
-use cxxlift_itanium::{Abi, PrimaryBase, Reading};
+use cxxlift_itanium::{Abi, PrimaryBase, Rule};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::import::{qualifiers, shapes};
@@ -61,7 +61,7 @@ impl Reviser for Layouts {
     }
 
     fn packs_at_closing_brace(&self) -> bool {
-        Reading::PacksAtClosingBrace.holds(self.ours.model.target())
+        Rule::PACKS_AT_CLOSING_BRACE.holds(self.ours.model.target())
     }
 
     fn revise<'a>(

@@ -211,7 +211,8 @@ fn the_parser_folds_the_targets_layout_in_every_kind_of_job() {
     ] {
         let flags = format!("{flags} -w -DSIZE={size} -DLOOSE={loose}");
         project.run(&format!("cxxlift {flags} -fsyntax-only main.cpp"));
-        project.run(&format!("cxxlift {flags} --verify-abi -c main.cpp 2>&1"));
+        let counts = project.messages(&format!("cxxlift {flags} --verify-abi -c main.cpp"));
+        assert_eq!(counts.contains(" 0 intended"), size == 12, "{counts}");
         for usage in ["miss", "hit"] {
             let command = format!("cxxlift {flags} --header-cache=cache -ftime-report -c main.cpp");
             assert!(project.messages(&command).contains(usage), "{flags}");

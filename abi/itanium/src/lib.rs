@@ -57,7 +57,7 @@ pub use data::{Data, Reference, ReferenceKind};
 pub use dialect::Rule;
 pub use emission::Emission;
 pub use entity::{Adjustment, Entity, Thunk};
-pub use layout::{ClassLayout, PrimaryBase, Reading};
+pub use layout::{ClassLayout, PrimaryBase};
 pub use machine::{Home, Lane, Scalar};
 pub use mangle::{mangle, mangle_type};
 use recursion::deeper;

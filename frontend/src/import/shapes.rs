@@ -7,7 +7,7 @@ use cxxlift_abi::{
 use cxxlift_clang_bridge::{
     BaseFacts, Capture, ClassFacts, Decl, FieldFacts, MemberAccess, QualType, Unit,
 };
-use cxxlift_itanium::Reading;
+use cxxlift_itanium::Rule;
 
 use super::align;
 
@@ -22,7 +22,7 @@ pub(crate) fn definition(target: Target, facts: &ClassFacts<'_>) -> ClassDefinit
         | PodObstacles::CLOSURE.when(facts.is_closure)
         | PodObstacles::INELIGIBLE_MEMBER.when(members.has_ineligible)
         | PodObstacles::UNSATISFIED_ASSIGNMENT.when(members.has_unsatisfied_assignment);
-    let requested = match Reading::LastAlignmentWins.holds(target) {
+    let requested = match Rule::LAST_ALIGNMENT_WINS.holds(target) {
         true => facts.last_align,
         false => facts.align,
     };
@@ -42,8 +42,8 @@ pub(crate) fn base(facts: &BaseFacts<'_>, class: ClassId) -> Base {
 }
 
 pub(crate) fn field(target: Target, name: &str, ty: TypeId, facts: &FieldFacts) -> Field {
-    let stays_aligned = facts.is_lowered_enum && Reading::EnumAlignmentOnlyRises.holds(target);
-    let stays_unpacked = facts.was_dependent && Reading::DependentMemberIsUnpacked.holds(target);
+    let stays_aligned = facts.is_lowered_enum && Rule::ENUM_ALIGNMENT_ONLY_RISES.holds(target);
+    let stays_unpacked = facts.was_dependent && Rule::DEPENDENT_MEMBER_IS_UNPACKED.holds(target);
     Field::new(name, ty)
         .with_width(facts.width.map(Bits::new))
         .with_align(align(facts.align))
@@ -76,11 +76,11 @@ pub(crate) fn with_fields<'a>(
 
 /// A closure's captures as the target's compiler orders them, or nothing if that is as Clang does.
 pub(crate) fn captures<'a>(target: Target, unit: Unit<'a>, class: Decl<'a>) -> Vec<Capture<'a>> {
-    if !Reading::CapturesAsMentioned.holds(target) {
+    if !Rule::CAPTURES_AS_MENTIONED.holds(target) {
         return Vec::new();
     }
     let mut captures = class.captures_as_mentioned(unit);
-    if !Reading::NoexceptCapturesConstants.holds(target) {
+    if !Rule::NOEXCEPT_CAPTURES_CONSTANTS.holds(target) {
         captures.retain(|capture| !matches!(capture, Capture::ConstantInNoexcept(_)));
     }
     captures

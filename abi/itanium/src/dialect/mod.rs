@@ -63,6 +63,19 @@ impl Rule {
     /// An array of a class with a trivial destructor has a cookie if the class has an
     /// `operator delete[](void*, size_t)` and no `operator delete[](void*)`, whichever is called.
     pub const COOKIE_BY_DECLARATION: Self = tables::COOKIE_BY_DECLARATION;
+    /// Of several alignments that a class requests the last counts, rather than the greatest.
+    pub const LAST_ALIGNMENT_WINS: Self = layout::LAST_ALIGNMENT_WINS;
+    /// `aligned` on an enumeration does not lower the alignment of a member.
+    pub const ENUM_ALIGNMENT_ONLY_RISES: Self = layout::ENUM_ALIGNMENT_ONLY_RISES;
+    /// `packed` on a member is ignored if its alignment depends on a template parameter.
+    pub const DEPENDENT_MEMBER_IS_UNPACKED: Self = layout::DEPENDENT_MEMBER_IS_UNPACKED;
+    /// A class obeys the `#pragma pack` that holds at its closing brace, rather than its opening one.
+    pub const PACKS_AT_CLOSING_BRACE: Self = layout::PACKS_AT_CLOSING_BRACE;
+    /// A lambda captures each variable where it first names it, even in a discarded statement, and
+    /// packs last.
+    pub const CAPTURES_AS_MENTIONED: Self = layout::CAPTURES_AS_MENTIONED;
+    /// A `noexcept` lambda also captures the constants of which it uses only the value.
+    pub const NOEXCEPT_CAPTURES_CONSTANTS: Self = layout::NOEXCEPT_CAPTURES_CONSTANTS;
 
     /// Narrows it to this `-fabi-version` and the later ones.
     const fn since(mut self, version: u32) -> Self {

@@ -9,7 +9,6 @@ mod empty;
 mod packing;
 mod pod;
 mod primary;
-mod reading;
 mod survey;
 
 use std::sync::Arc;
@@ -17,7 +16,6 @@ use std::sync::Arc;
 use cxxlift_abi::{Align, Bits, Bytes, ClassId, Error, Model, Result};
 use rustc_hash::FxHashMap;
 
-pub use self::reading::Reading;
 use crate::size::innermost_value;
 use crate::{Abi, class_error};
 

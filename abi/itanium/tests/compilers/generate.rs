@@ -4,9 +4,9 @@
 use std::fmt::Write;
 
 use cxxlift_abi::{
-    Access, Base, Bits, Class, ClassDefinition, ClassId, ClassKey, Dialect, Field, Function,
-    FunctionId, FunctionType, Implementation, Inheritance, Model, Name, Qualifiers, Result, Scope,
-    Target, Type, TypeId, Unqualified, VirtualFunction, VirtualKind,
+    Access, Base, Bits, Class, ClassDefinition, ClassId, ClassKey, Field, Function, FunctionId,
+    FunctionType, Implementation, Inheritance, Model, Name, Qualifiers, Result, Scope, Target,
+    Type, TypeId, Unqualified, VirtualFunction, VirtualKind,
 };
 use fastrand::Rng;
 
@@ -30,8 +30,6 @@ pub struct Sample {
     pub source: String,
     /// Its methods, and a C++ pointer to each.
     pub methods: Vec<(FunctionId, String)>,
-    /// Whether a copy constructor or the destructor of a class that holds it may be deleted.
-    pub may_delete: bool,
     pub outcome: Result<()>,
 }
 
@@ -68,7 +66,6 @@ impl Generator {
                 source: format!("{word} {name}"),
                 name,
                 methods: Vec::new(),
-                may_delete: is_union,
                 outcome: Ok(()),
             },
             definition: ClassDefinition::new(),
@@ -185,9 +182,7 @@ impl Draft<'_> {
         let held = self.generator.recent().map_or(TypeId::INT, ClassId::ty);
         let ty = match self.generator.random.u32(..24) {
             0 => self.intern(Type::LValueReference(TypeId::INT)),
-            1 if self.generator.model.target().dialect() == Dialect::Clang => {
-                self.intern(Type::RValueReference(TypeId::INT))
-            }
+            1 => self.intern(Type::RValueReference(TypeId::INT)),
             2 => self.intern(Type::Qualified(Qualifiers::CONST, TypeId::INT)),
             3 | 4 => self.intern(Type::Qualified(Qualifiers::CONST, held)),
             5 => self.intern(Type::Array(held, Some(2))),
@@ -216,10 +211,7 @@ impl Draft<'_> {
         match self.generator.random.u32(..5) {
             0 | 1 => (Implementation::UserProvided, ""),
             2 | 3 => (Implementation::Defaulted, " = default"),
-            _ => {
-                self.sample.may_delete = true;
-                (Implementation::Deleted, " = delete")
-            }
+            _ => (Implementation::Deleted, " = delete"),
         }
     }
 
@@ -240,7 +232,6 @@ impl Draft<'_> {
             if !self.generator.one_in(chances) {
                 continue;
             }
-            self.sample.may_delete |= parameter == Some(changed) || parameter == Some(moved);
             let (implementation, end) = self.implementation();
             let spelled =
                 parameter.map_or(String::new(), |it| self.generator.model.describe_type(it));

@@ -8,8 +8,8 @@ use std::fmt::Write;
 use std::ops::Range;
 use std::process::Command;
 
-use cxxlift_abi::{Dialect, Model, Passing, Standard, Target, Variant};
-use cxxlift_itanium::Abi;
+use cxxlift_abi::{Dialect, Model, Standard, Target, TypeId, Variant};
+use cxxlift_itanium::{Abi, CallLayout, Transfer};
 use tempfile::TempDir;
 
 use self::generate::{Generator, Sample, Shape};
@@ -113,9 +113,10 @@ fn answer(model: &Model, abi: &mut Abi, sample: &Sample, is_passed: bool) -> Str
         Some(id) if model.signature(id).unwrap().is_noexcept() => "noexcept",
         Some(_) => "throwing",
     };
-    let passing = match model.passing(class) {
-        _ if !is_passed => "unpassed",
-        Passing::Indirect => "indirect",
+    let call = is_passed.then(|| abi.call_layout(model, TypeId::VOID, &[class.ty()]).unwrap());
+    let passing = match call.as_ref().map(CallLayout::arguments) {
+        None => "unpassed",
+        Some([Transfer::Indirect(_)]) => "indirect",
         _ => "direct",
     };
     let mut line =
@@ -133,7 +134,8 @@ fn samples(generator: &mut Generator, shape: Shape) -> Vec<Sample> {
         let sample = generator.sample(shape);
         // g++ accepts and refuses other classes than the standard does, where a part makes a
         // destructor deleted.
-        let is_disputed = generator.model.target().dialect() == Dialect::Gcc && sample.may_delete;
+        let is_disputed = generator.model.target().dialect() == Dialect::Gcc
+            && generator.model.has_deleted_destructor(sample.class);
         let (class, can_derive) = (sample.class, sample.outcome.is_ok() && !is_disputed);
         samples.push(sample);
         if can_derive {
