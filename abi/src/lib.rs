@@ -29,6 +29,7 @@ mod class;
 mod constant;
 mod describe;
 mod error;
+mod field;
 mod function;
 mod id;
 mod implied;
@@ -44,11 +45,12 @@ mod units;
 mod variable;
 
 pub use class::{
-    Access, Base, Class, ClassDefinition, ClassKey, DeclaredCopying, Enum, Field, Inheritance,
-    Passing, VTableHome, VirtualFunction, VirtualKind,
+    Access, Base, Class, ClassDefinition, ClassKey, DeclaredCopying, Enum, Inheritance, Passing,
+    VTableHome, VirtualFunction, VirtualKind,
 };
 pub use constant::{Constant, Member, Referent};
 pub use error::{Error, Result};
+pub use field::Field;
 pub use function::{
     Complaint, Deallocator, Function, FunctionKind, Implementation, Inlining, Variant,
 };
