@@ -267,11 +267,17 @@ impl Draft {
         !parts.is_empty()
     }
 
-    /// Takes away the last part that a shrunk copy has kept, and says whether there was one.
-    pub fn remove_last_part_of(&mut self, shrunk: &Self) -> bool {
-        let last = shrunk.optional_parts().pop();
-        self.set_removed(last.as_slice(), true);
-        last.is_some()
+    /// Takes away the probes that a shrunk copy has kept, or else its last part, so that what it
+    /// shows does not happen again. It says whether there was any.
+    pub fn remove_cause(&mut self, shrunk: &Self) -> bool {
+        let kept = shrunk.optional_parts();
+        let is_probe = |part: &usize| self.parts[*part].prints.is_some();
+        let mut cause: Vec<_> = kept.iter().copied().filter(is_probe).collect();
+        if cause.is_empty() {
+            cause.extend(kept.last());
+        }
+        self.set_removed(&cause, true);
+        !cause.is_empty()
     }
 
     fn set_removed(&mut self, parts: &[usize], is_removed: bool) {

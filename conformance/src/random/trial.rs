@@ -51,7 +51,7 @@ pub fn judge(mut draft: Draft, seed: u64, comparison: &Comparison) -> Result<Out
         if let Some(reason) = trial.own_fault(&witness)? {
             // The rest of the program can still be compared.
             let witness = trial.shrink(witness, ATTEMPTS[1])?;
-            let is_cut = draft.remove_last_part_of(&witness.draft);
+            let is_cut = draft.remove_cause(&witness.draft);
             outcome.findings.push(witness.finding(Some(reason)));
             if is_cut && outcome.findings.len() < OWN_FAULTS {
                 continue;
