@@ -89,6 +89,11 @@ impl Call {
             let of = any_type(draft, aggregates);
             let is_promoted = NARROW.contains(&&*of.name) || matches!(&*of.name, "float" | "Null");
             let is_unnamed = ellipsis.is_some_and(|first| named.len() >= first);
+            // g++'s own `va_start` goes wrong after a large empty class, which leaves nothing of the
+            // function to compare. So few functions have one there.
+            if ellipsis.is_some() && !is_unnamed && of.is_hollow && draft.percent(90) {
+                continue;
+            }
             if !(is_unnamed && (is_promoted || of.shape == Shape::Special)) {
                 let (number, part) = (named.len() + 1, part_for(draft, &of));
                 named.push(Argument { number, of, part });

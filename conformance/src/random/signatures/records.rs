@@ -89,6 +89,8 @@ pub struct Type {
     pub name: String,
     pub shape: Shape,
     pub part: Part,
+    /// Whether it holds no value at all.
+    pub is_hollow: bool,
     scalars: usize,
 }
 
@@ -97,6 +99,7 @@ impl Type {
         Self {
             name: name.into(),
             shape: Shape::Scalar,
+            is_hollow: false,
             scalars: 1,
             part: Part::FIXED,
         }
@@ -105,6 +108,7 @@ impl Type {
     pub fn empty() -> Self {
         Self {
             shape: Shape::Struct,
+            is_hollow: true,
             ..Self::scalar("Empty")
         }
     }
@@ -157,6 +161,7 @@ pub fn invent(draft: &mut Draft, name: String, earlier: &[Type]) -> Type {
         name,
         shape,
         part: draft.part(&[]),
+        is_hollow: true,
         scalars: 0,
     };
     let mut record = Record {
@@ -285,6 +290,7 @@ impl Record<'_> {
     }
 
     fn finish(mut self) -> Type {
+        self.made.is_hollow = self.values.iter().all(|(_, of, _)| of.is_hollow);
         let name = self.made.name.clone();
         self.fixed(&format!("}};\nstatic inline void fill({name}& value) {{"));
         for (part, of, place) in &self.values {
