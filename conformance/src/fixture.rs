@@ -35,6 +35,8 @@ pub struct Fixture {
     pub(crate) is_abi: bool,
     record: PathBuf,
     pub(crate) dispute: Option<String>,
+    /// Why it means nothing outside g++'s dialect, if it does not.
+    pub(crate) gcc_only: Option<String>,
     gcc_differs: Option<String>,
     clang_differs: Option<String>,
 }
@@ -92,6 +94,7 @@ impl Fixture {
             is_abi: header(&texts[0], "not ABI").is_none(),
             record,
             dispute: header(&texts[0], "disputed").map(String::from),
+            gcc_only: header(&texts[0], "g++'s dialect only").map(String::from),
             gcc_differs: header(&texts[0], "g++ differs").map(String::from),
             clang_differs: header(&texts[0], "clang differs").map(String::from),
         })

@@ -94,6 +94,9 @@ impl Judge<'_> {
     /// whose dialect it claims.
     fn excuse(&self, build: Build) -> Option<&str> {
         let [a, b] = build.halves;
+        if self.fixture.gcc_only.is_some() && a.dialect() != Some(Dialect::Gcc) {
+            return self.fixture.gcc_only.as_deref();
+        }
         let differs = build.halves.into_iter().find_map(|compiler| {
             let (reference, reason) = self.fixture.reference(compiler.dialect()?);
             reason.filter(|_| reference.family() == compiler.family())

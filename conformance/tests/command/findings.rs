@@ -161,6 +161,21 @@ fn a_dispute_excuses_only_a_mixture_of_dialects() {
 }
 
 #[test]
+fn a_case_for_one_dialect_excuses_only_the_other() {
+    let (desk, more) = (Desk::new(), ["--only", "layout/abi_version_16"]);
+    let run = desk.compare([GCC, CLANG], &more);
+    run.assert(
+        0,
+        &["known: layout/abi_version_16: clang++-22 -O0 rejects the program"],
+    );
+    let run = desk.compare([GCC, "g++ -fpack-struct"], &more);
+    run.assert(
+        1,
+        &["FAILED: layout/abi_version_16: g++ -fpack-struct -O0 prints"],
+    );
+}
+
+#[test]
 fn each_dialect_is_held_to_its_own_record() {
     let (desk, more) = (Desk::new(), ["--cases", "cases", "--only", "which"]);
     let source = "// disputed: They differ.\n#ifndef __clang__\n#define __clang__ 0\n#endif\n\
