@@ -212,6 +212,13 @@ impl Function {
         &self.symbol
     }
 
+    /// Sets [`Self::name`].
+    #[must_use]
+    pub fn with_name(mut self, name: impl Into<Name>) -> Self {
+        self.name = name.into();
+        self
+    }
+
     /// Sets [`Self::symbol`].
     #[must_use]
     pub fn with_symbol(mut self, symbol: Symbol) -> Self {

@@ -86,6 +86,8 @@ ids! {
     VariableId;
     /// A namespace.
     NamespaceId;
+    /// An expression in a name. Equal expressions have equal ids.
+    ExpressionId;
     /// A source file.
     FileId;
     /// A type as the source writes it.

@@ -55,14 +55,17 @@ pub use function::{
     Complaint, Deallocator, Function, FunctionKind, Implementation, Inlining, Variant,
 };
 pub use id::{
-    ClassId, EnumId, FieldId, FileId, FunctionId, Id, NamespaceId, SpellingId, TypeId, VariableId,
+    ClassId, EnumId, ExpressionId, FieldId, FileId, FunctionId, Id, NamespaceId, SpellingId,
+    TypeId, VariableId,
 };
 pub use implied::PodObstacles;
 pub use linkage::{Linkage, Symbol, Visibility};
 pub use location::Location;
 pub use model::Model;
 pub use name::{
-    Dependent, Designated, Mention, Name, Scope, TemplateArgument, TemplateParameter, Unqualified,
+    Cast, Dependent, Designated, Designator, Expression, Fold, IdExpression, Initialiser, Keyword,
+    Level, Mention, Name, ObjectSize, Qualifier, Query, Requirement, Scope, SubobjectStep,
+    TemplateArgument, TemplateParameter, Unqualified,
 };
 pub use notes::{ClassNotes, EnumNotes, FieldNotes, FunctionNotes, Spelling, VariableNotes};
 pub use target::{Dialect, Standard, Target, VTableFormat};

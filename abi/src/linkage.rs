@@ -84,7 +84,7 @@ pub enum Symbol {
     /// This text as it stands: `extern "C"`, or an assembler label. Entities with the same text are
     /// the same symbol.
     Plain(String),
-    /// A mangled name from the front end, for a name that holds a dependent expression.
+    /// A mangled name from the front end, for a name that is not C++'s.
     Supplied(String),
     /// The same for a constructor or destructor: one name for each variant.
     SuppliedVariants(Vec<(Variant, String)>),

@@ -20,7 +20,7 @@ pub enum VTableFormat {
 }
 
 /// Whose ABI to follow where g++ and Clang differ. No object can agree with both.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Dialect {
     /// g++'s, at [`Target::abi_version`]. It built the C++ libraries of a Linux system.

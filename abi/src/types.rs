@@ -44,7 +44,7 @@ pub enum Type {
     /// A qualified type. The inner type is never itself qualified, nor an array: an array's
     /// qualifiers sit on its elements.
     Qualified(Qualifiers, TypeId),
-    /// A type that depends on a template parameter. It occurs only in names.
+    /// A type that occurs only in names, such as one that depends on a template parameter.
     Dependent(Dependent),
 }
 

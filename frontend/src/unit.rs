@@ -1,11 +1,11 @@
 //! One translation unit: first what it must define, then whatever that refers to.
 
-use cxxlift_abi::{ClassId, Error, Linkage, Referent, Result, Target, ThreadModel};
-use cxxlift_clang_bridge::{Decl, DeclKind, Entry, Settings, Unit, VTableOwner};
+use cxxlift_abi::{ClassId, Error, FunctionId, Linkage, Referent, Result, Target, ThreadModel};
+use cxxlift_clang_bridge::{Decl, DeclKind, Settings, Unit, VTableOwner};
 use cxxlift_lowering::{DebugInfo, Exceptions, Module, Moment, Needed, Options, Placement};
 use rustc_hash::FxHashMap;
 
-use crate::import::{Importer, Peer};
+use crate::import::{Importer, Namesakes, Peer};
 use crate::{body, selection, verify};
 
 /// How much of our ABI is compared with Clang's.
@@ -29,14 +29,28 @@ pub(crate) fn translate(
     peer: Peer,
 ) -> Result<Module> {
     let verifies = cfg!(debug_assertions) || checking == Checking::Everything;
-    let mut translation = Translation {
-        importer: Importer::new(unit, peer),
-        module: new_module(unit, options.with_verification(verifies))?,
-        symbols: None,
-        named_for_assembly: Vec::new(),
+    let options = options.with_verification(verifies);
+    let mut namesakes = Namesakes::default();
+    // A name reaches the data that is made on the way, so namesakes mean starting again.
+    let mut translation = loop {
+        let mut translation = Translation {
+            importer: Importer::new(unit, peer, namesakes),
+            module: new_module(unit, options.clone())?,
+            symbols: None,
+            named_for_assembly: Vec::new(),
+            defined: Vec::new(),
+        };
+        translation.define_required()?;
+        translation.define_needed()?;
+        match translation
+            .importer
+            .more_namesakes(translation.module.model())
+        {
+            Some(more) => namesakes = more,
+            None => break translation,
+        }
     };
-    translation.define_required()?;
-    translation.define_needed()?;
+    (translation.importer).define_second_names(&mut translation.module, &translation.defined)?;
     translation.define_assembly_names()?;
     check(&translation.importer, &mut translation.module, checking)?;
     if translation.module.options().debug_info() == DebugInfo::Full {
@@ -53,7 +67,7 @@ pub(crate) fn import_classes(
     checking: Checking,
 ) -> Result<(Module, Vec<ClassId>)> {
     let (mut importer, mut module) = (
-        Importer::new(unit, Peer::Gcc),
+        Importer::new(unit, Peer::Target, Namesakes::default()),
         new_module(unit, Options::new().with_target(target))?,
     );
     let classes = selection::select(&mut importer, &mut module, names)
@@ -120,6 +134,7 @@ struct Translation<'a> {
     symbols: Option<FxHashMap<String, Decl<'a>>>,
     /// The definitions that assembly may call by their identifiers.
     named_for_assembly: Vec<Decl<'a>>,
+    defined: Vec<FunctionId>,
 }
 
 impl<'a> Translation<'a> {
@@ -203,7 +218,7 @@ impl<'a> Translation<'a> {
     fn define_function(&mut self, decl: Decl<'a>) -> Result<()> {
         let id = self.importer.function(&mut self.module, decl)?;
         body::define_function(&mut self.importer, &mut self.module, decl)?;
-        self.importer.define_gcc_name(&mut self.module, decl, id)?;
+        self.defined.push(id);
         let facts = decl.function(self.importer.unit());
         for (moment, priority) in [
             (Moment::Start, facts.start_priority),
@@ -250,11 +265,12 @@ impl<'a> Translation<'a> {
 
     /// The definition that a symbol stands for, through any aliases.
     fn definition_of_symbol(&mut self, symbol: &str) -> Option<Decl<'a>> {
-        let (unit, mangler) = (self.importer.unit(), self.importer.mangler());
+        let Self { importer, module, .. } = self;
+let unit = importer.unit();
         let symbols = self.symbols.get_or_insert_with(|| {
             let definitions = unit.all_definitions().into_iter();
             definitions
-                .map(|decl| (mangler.symbol(decl, Entry::Complete), decl))
+                .filter_map(|decl| Some((importer.symbol(module, decl).ok()?, decl)))
                 .collect()
         });
         let mut decl = *symbols.get(symbol)?;

@@ -12,6 +12,7 @@ mod growth;
 mod header_cache;
 mod inline_assembly;
 mod layout;
+mod names;
 mod outputs;
 mod passes;
 mod project;

@@ -59,7 +59,7 @@ pub use emission::Emission;
 pub use entity::{Adjustment, Entity, Thunk};
 pub use layout::{ClassLayout, PrimaryBase};
 pub use machine::{Home, Lane, Scalar};
-pub use mangle::{mangle, mangle_type};
+pub use mangle::{mangle, mangle_in, mangle_type};
 use recursion::deeper;
 pub use report::ReportFormat;
 pub use vtable::{VTable, VTableEntry, VTableGroup};

@@ -1,10 +1,11 @@
 //! Names described by hand. Most are the specification's own examples.
 
 use cxxlift_abi::{
-    Class, Dependent, Function, FunctionId, FunctionType, Model, Name, Qualifiers, Result, Scope,
-    Symbol, TemplateArgument, Type, TypeId, Unqualified, Variable, Variant,
+    Class, Dependent, Dialect, Expression, Function, FunctionId, FunctionType, IdExpression, Model,
+    Name, Qualifiers, Query, Result, Scope, Symbol, Target, TemplateArgument, TemplateParameter,
+    Type, TypeId, Unqualified, Variable, Variant,
 };
-use cxxlift_itanium::{Entity, mangle, mangle_type};
+use cxxlift_itanium::{Entity, mangle, mangle_in, mangle_type};
 
 fn free(
     model: &mut Model,
@@ -128,6 +129,154 @@ fn an_opaque_name_must_be_supplied() -> Result<()> {
     let owner = model.add_variable(Variable::new(name, ty).with_symbol(supplied))?;
     let temporary = Variable::anonymous(ty).with_extended_by(Some((owner, 37)));
     let temporary = Entity::Variable(model.add_variable(temporary)?);
-    assert_eq!(mangle(&model, &temporary)?, "_ZGR1vILi1EE10_");
+    assert_eq!(mangle(&model, &temporary)?, "_ZGR1vILi1EE36_");
+    assert_eq!(
+        mangle_in(&model, &temporary, Dialect::Clang)?,
+        "_ZGR1vILi1EE10_"
+    );
+    Ok(())
+}
+
+fn in_both(model: &Model, function: FunctionId) -> Result<[String; 2]> {
+    let name = |dialect| mangle_in(model, &function.into(), dialect);
+    Ok([name(Dialect::Gcc)?, name(Dialect::Clang)?])
+}
+
+fn dependent(model: &mut Model, ty: Dependent) -> Result<TypeId> {
+    model.intern(Type::Dependent(ty))
+}
+
+/// `f<int>(int)`, where the template is written `result f(T)`.
+fn specialisation(model: &mut Model, name: Name, result: TypeId) -> Result<FunctionId> {
+    let t = dependent(model, Dependent::Parameter(0))?;
+    let name = name.with_written_type(model.function_type(result, [t])?);
+    free(model, name, TypeId::INT, &[TypeId::INT])
+}
+
+fn f_of_int() -> Name {
+    Name::from("f").with_arguments([TypeId::INT])
+}
+
+#[test]
+fn a_decltype_is_spelled_as_either_compiler_does() -> Result<()> {
+    // template <class T> auto f(T x) -> decltype(std::declval<T>() + x);
+    let mut model = Model::default();
+    let ty = dependent(&mut model, Dependent::Parameter(0))?;
+    let std = Scope::Namespace(model.namespace("std")?);
+    let declval = IdExpression::new("declval")
+        .with_qualifier(model.qualifier(std)?)
+        .with_arguments([ty]);
+    let declval = model.expression(declval)?;
+    let call = model.expression(Expression::Call(declval, [].into()))?;
+    let x = model.expression(Expression::Parameter {
+        depth: 0,
+        position: 0,
+        ty,
+    })?;
+    let sum = model.expression(Expression::Binary("+", call, x))?;
+    let result = dependent(&mut model, Dependent::Decltype(sum))?;
+    assert_eq!(
+        model.describe_type(result),
+        "decltype(std::declval<$0>() + {parm#1})"
+    );
+    let f = specialisation(&mut model, f_of_int(), result)?;
+    assert_eq!(
+        in_both(&model, f)?,
+        [
+            "_Z1fIiEDTplcl7declvalIT_EEfp_ES0_",
+            "_Z1fIiEDTplclsr3stdE7declvalIT_EEfp_ES0_"
+        ]
+    );
+    Ok(())
+}
+
+#[test]
+fn an_enable_if_is_spelled_as_either_compiler_does() -> Result<()> {
+    // template <class T> typename std::enable_if<std::is_integral<T>::value, T>::type f(T);
+    let mut model = Model::default();
+    let t = dependent(&mut model, Dependent::Parameter(0))?;
+    let std = Scope::Namespace(model.namespace("std")?);
+    let named = |model: &mut Model, name: Name| dependent(model, Dependent::Named(name.into()));
+    let is_integral = named(
+        &mut model,
+        Name::new(std, "is_integral").with_arguments([t]),
+    )?;
+    let value =
+        IdExpression::new("value").with_qualifier(model.qualifier(Scope::Dependent(is_integral))?);
+    let arguments = [
+        TemplateArgument::Expression(model.expression(value)?),
+        t.into(),
+    ];
+    let enable_if = named(
+        &mut model,
+        Name::new(std, "enable_if").with_arguments(arguments),
+    )?;
+    let result = named(&mut model, Name::new(Scope::Dependent(enable_if), "type"))?;
+    let f = specialisation(&mut model, f_of_int(), result)?;
+    assert_eq!(
+        in_both(&model, f)?,
+        [
+            "_Z1fIiENSt9enable_ifIXsrSt11is_integralIT_E5valueES2_E4typeES2_",
+            "_Z1fIiENSt9enable_ifIXsr3std11is_integralIT_EE5valueES1_E4typeES1_"
+        ]
+    );
+    Ok(())
+}
+
+#[test]
+fn constraints_are_shown_from_version_19() -> Result<()> {
+    // template <small T> int f(T) requires (sizeof(T) > 1);
+    let shown = "_Z1fITk5smalliEiT_QgtstS0_Li1E";
+    for (version, expected) in [(18, "_Z1fIiEiT_"), (19, shown)] {
+        let mut model = Model::new(Target::default().with_abi_version(version as u32));
+        let t = dependent(&mut model, Dependent::Parameter(0))?;
+        let small =
+            model.expression(IdExpression::new("small").with_template(Name::from("small")))?;
+        let size = model.expression(Expression::Query(Query::SizeOf, t.into()))?;
+        let one = model.expression(TemplateArgument::Integer(TypeId::INT, 1))?;
+        let argument = TemplateArgument::Declared(
+            TemplateParameter::Constrained(small),
+            Box::new(TypeId::INT.into()),
+        );
+        let name = Name::from("f")
+            .with_arguments([argument])
+            .with_constraint(model.expression(Expression::Binary(">", size, one))?);
+        let f = specialisation(&mut model, name.clone(), TypeId::INT)?;
+        assert_eq!(in_both(&model, f)?, [expected, shown]);
+        let as_clang = specialisation(&mut model, name.with_dialect(Dialect::Clang), TypeId::INT)?;
+        assert_eq!(symbol(&model, as_clang)?, shown);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_malformed_expression_is_an_error() -> Result<()> {
+    let (mut model, mut other) = (Model::default(), Model::default());
+    let foreign = other.expression(Expression::This)?;
+    assert!(
+        model
+            .expression(Expression::Parenthesised(foreign))
+            .is_err()
+    );
+    assert!(
+        model
+            .expression(TemplateArgument::Integer(TypeId::BOOL, 2))
+            .is_err()
+    );
+
+    let mut deep = model.expression(Expression::This)?;
+    let unknown = model.expression(Expression::Prefix("@", deep))?;
+    for _ in 0..100_000 {
+        deep = model.expression(Expression::Prefix("!", deep))?;
+    }
+    for (operand, fault) in [
+        (unknown, "'@' is not an operator"),
+        (deep, "nested too deeply"),
+    ] {
+        let result = dependent(&mut model, Dependent::Decltype(operand))?;
+        let f = specialisation(&mut model, f_of_int(), result)?;
+        let error = symbol(&model, f).unwrap_err();
+        assert!(error.message().contains(fault), "{error}");
+    }
     Ok(())
 }

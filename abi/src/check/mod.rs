@@ -15,8 +15,8 @@ use rustc_hash::FxHashSet;
 
 use crate::id::ANY_MODEL;
 use crate::{
-    ClassDefinition, ClassId, ClassKey, Enum, Error, Field, Function, FunctionId, FunctionKind, Id,
-    Location, Mention, Model, Name, Result, Type, TypeId, Unqualified, Variable,
+    ClassDefinition, ClassId, ClassKey, Enum, Error, Expression, Field, Function, FunctionId,
+    FunctionKind, Id, Location, Mention, Model, Name, Result, Type, TypeId, Unqualified, Variable,
 };
 
 /// How many namespaces, classes and functions may lie within one another.
@@ -83,6 +83,18 @@ impl Model {
         }
     }
 
+    pub(crate) fn check_expression(&self, expression: &Expression) -> Result<()> {
+        let mut outcome = Ok(());
+        expression.for_each_mention(&mut |part| self.check_mention(part, &mut outcome));
+        outcome?;
+        match expression {
+            Expression::Value(value) if !self.is_trusting() => {
+                self.check_arguments(std::slice::from_ref(value))
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn check_mention(&self, mention: Mention, outcome: &mut Result<()>) {
         if outcome.is_ok() {
             *outcome = match mention {
@@ -91,6 +103,7 @@ impl Model {
                 Mention::Namespace(id) => self.check(id),
                 Mention::Function(id) => self.check(id),
                 Mention::Variable(id) => self.check(id),
+                Mention::Expression(id) => self.check(id),
                 Mention::Opaque => Ok(()),
             };
         }

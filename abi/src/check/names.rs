@@ -10,11 +10,12 @@ impl Model {
     pub(crate) fn check_name_rules(&self, name: &Name, symbol: &Symbol) -> Result<()> {
         let is_spelled_out = *symbol == Symbol::Mangled;
         let fault = match (name.unqualified(), name.scope()) {
-            (Unqualified::Identifier(text) | Unqualified::LiteralOperator(text), _)
-                if is_spelled_out && !is_identifier(text) =>
-            {
-                "is not an identifier"
-            }
+            (
+                Unqualified::Identifier(text)
+                | Unqualified::AnonymousUnion(text)
+                | Unqualified::LiteralOperator(text),
+                _,
+            ) if is_spelled_out && !is_identifier(text) => "is not an identifier",
             _ if *symbol == Symbol::Plain(String::new()) => "has an empty symbol",
             _ if !name.tags().iter().all(|tag| is_identifier(tag)) => {
                 "has a tag that is not an identifier"
@@ -36,7 +37,7 @@ impl Model {
         self.refuse(name, fault)
     }
 
-    fn check_arguments(&self, arguments: &[TemplateArgument]) -> Result<()> {
+    pub(super) fn check_arguments(&self, arguments: &[TemplateArgument]) -> Result<()> {
         use TemplateArgument::{Braced, Declared, Float, Integer, Null, Pack};
         for argument in arguments {
             match argument {
@@ -112,7 +113,10 @@ impl Model {
         }
         let is_for_variables = matches!(
             name.unqualified(),
-            Unqualified::Identifier(_) | Unqualified::Bindings(_)
+            Unqualified::Identifier(_)
+                | Unqualified::AnonymousUnion(_)
+                | Unqualified::Bindings(_)
+                | Unqualified::ParameterObject(_)
         );
         let fault = match self[self.innermost_element(variable.ty())] {
             Type::Void | Type::Function(_) | Type::Dependent(_) => {
@@ -133,7 +137,7 @@ pub(super) fn is_namespace(scope: Scope) -> bool {
 }
 
 fn is_for_functions(name: &Name) -> bool {
-    name.written_type().is_some() || name.has_explicit_object()
+    name.written_type().is_some() || name.has_explicit_object() || name.constraint().is_some()
 }
 
 /// It admits `$`, as both compilers do, and whatever is beyond ASCII.

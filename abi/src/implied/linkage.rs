@@ -6,8 +6,8 @@
 use std::ops::BitOr;
 
 use crate::{
-    Function, FunctionId, Implementation, Inlining, Linkage, Mention, Model, Name, NamespaceId,
-    Scope, Symbol, Type, TypeId, Unqualified, Variable,
+    ExpressionId, Function, FunctionId, Implementation, Inlining, Linkage, Mention, Model, Name,
+    NamespaceId, Scope, Symbol, Type, TypeId, Unqualified, Variable,
 };
 
 /// What a type or a name holds, however deeply.
@@ -55,6 +55,12 @@ impl Model {
         self.implied.types.insert(id, reach);
     }
 
+    pub(crate) fn record_expression_reach(&mut self, id: ExpressionId) {
+        let mut reach = Reach::default();
+        self[id].for_each_mention(&mut |part| reach = reach | self.reach(part));
+        self.implied.expressions.insert(id, reach);
+    }
+
     pub(crate) fn record_namespace_reach(&mut self, id: NamespaceId) {
         let reach = self.name_reach(&self[id]);
         self.implied.namespaces.insert(id, reach);
@@ -67,6 +73,7 @@ impl Model {
             Mention::Namespace(id) => self.implied.namespaces[&id],
             Mention::Function(id) => Reach::of(self[id].linkage()),
             Mention::Variable(id) => Reach::of(self[id].linkage()),
+            Mention::Expression(id) => self.implied.expressions[&id],
             Mention::Opaque => Reach {
                 is_opaque: true,
                 ..Reach::default()

@@ -33,6 +33,7 @@ use crate::{
 pub(crate) struct Implied {
     types: FxHashMap<TypeId, Reach>,
     namespaces: FxHashMap<NamespaceId, Reach>,
+    expressions: FxHashMap<crate::ExpressionId, Reach>,
     /// The member functions of each class, static or not, in the order of their ids.
     members: FxHashMap<ClassId, Vec<FunctionId>>,
     classes: FxHashMap<ClassId, Facts>,

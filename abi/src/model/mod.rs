@@ -1,5 +1,6 @@
 //! The arenas that hold a program, and the ways to add to them.
 
+mod expressions;
 mod types;
 
 use std::ops::Index;
@@ -13,9 +14,9 @@ use crate::notes::Notes;
 use crate::redeclaration::Declared;
 use crate::types::FUNDAMENTAL;
 use crate::{
-    Class, ClassDefinition, ClassId, Enum, EnumId, Error, Field, FieldId, FileId, Function,
-    FunctionId, FunctionType, Id, Name, NamespaceId, Result, Scope, Target, Type, TypeId, Variable,
-    VariableId, VirtualFunction,
+    Class, ClassDefinition, ClassId, Enum, EnumId, Error, Expression, ExpressionId, Field, FieldId,
+    FileId, Function, FunctionId, FunctionType, Id, Name, NamespaceId, Result, Scope, Target, Type,
+    TypeId, Variable, VariableId, VirtualFunction,
 };
 
 /// The declarations of one translation unit.
@@ -35,12 +36,17 @@ pub struct Model {
     nestings: Vec<u16>,
     type_ids: FxHashMap<Type, TypeId>,
     bare_pointees: FxHashMap<TypeId, TypeId>,
+    /// For each type, [`Self::holds_expression`].
+    holds_expressions: Vec<bool>,
+    expressions: Vec<Expression>,
+    expression_ids: FxHashMap<Expression, ExpressionId>,
     pub(crate) classes: Vec<ClassEntry>,
     defined_classes: Vec<ClassId>,
     pub(crate) enums: Vec<Enum>,
     pub(crate) functions: Vec<Function>,
     /// The position of each virtual function in its class's list.
     virtual_positions: FxHashMap<FunctionId, usize>,
+    deduced_results: FxHashMap<FunctionId, TypeId>,
     pub(crate) variables: Vec<Variable>,
     namespaces: Vec<Name>,
     namespace_ids: FxHashMap<Name, NamespaceId>,
@@ -74,6 +80,9 @@ impl Model {
             owner: MODELS.fetch_add(1, Ordering::Relaxed),
             target,
             nestings: vec![0; types.len()],
+            holds_expressions: vec![false; types.len()],
+            expressions: Vec::new(),
+            expression_ids: FxHashMap::default(),
             type_ids: types.iter().cloned().zip(ids).collect(),
             types,
             bare_pointees: FxHashMap::default(),
@@ -82,6 +91,7 @@ impl Model {
             enums: Vec::new(),
             functions: Vec::new(),
             virtual_positions: FxHashMap::default(),
+            deduced_results: FxHashMap::default(),
             variables: Vec::new(),
             namespaces: Vec::new(),
             namespace_ids: FxHashMap::default(),
@@ -224,6 +234,21 @@ impl Model {
         FunctionId::new(self.functions.len() - 1, self.owner)
     }
 
+    /// Gives the true result of a function that stands in for another as the scope of its local
+    /// types. A function cannot be added before its result, which may be made of those types, and
+    /// yet their names show the ABI tags that the function takes from it.
+    pub fn deduce_result(&mut self, stand_in: FunctionId, result: TypeId) -> Result<()> {
+        self.check(stand_in)?;
+        self.check(result)?;
+        self.deduced_results.insert(stand_in, result);
+        Ok(())
+    }
+
+    /// What [`Self::deduce_result`] gave for a function.
+    pub fn deduced_result(&self, stand_in: FunctionId) -> Option<TypeId> {
+        self.deduced_results.get(&stand_in).copied()
+    }
+
     /// Declares a variable. With another [`Symbol`](crate::Symbol), it is another variable.
     pub fn add_variable(&mut self, variable: Variable) -> Result<VariableId> {
         self.target.check()?;
@@ -325,5 +350,6 @@ index! {
     FunctionId => Function: functions;
     VariableId => Variable: variables;
     NamespaceId => Name: namespaces;
+    ExpressionId => Expression: expressions;
     FileId => str: files;
 }

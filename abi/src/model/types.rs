@@ -50,6 +50,11 @@ impl Model {
         Ok(self.push_type(ty, nesting))
     }
 
+    /// The id of a canonical type, if it has been given one.
+    pub fn find_type(&self, ty: &Type) -> Option<TypeId> {
+        self.type_ids.get(ty).copied()
+    }
+
     fn intern_bare(&mut self, ty: TypeId) -> Result<TypeId> {
         match self[ty] {
             Type::Array(element, length) => {
@@ -77,6 +82,7 @@ impl Model {
     pub(super) fn push_type(&mut self, ty: Type, nesting: u16) -> TypeId {
         let id = self.next_type();
         self.nestings.push(nesting);
+        (self.holds_expressions).push(self.has_expression_among_parts(&ty));
         self.types.push(ty.clone());
         self.type_ids.insert(ty, id);
         if !self.is_trusting {
@@ -115,7 +121,7 @@ impl Model {
         self.intern(FunctionType::new(result, parameters))
     }
 
-    /// Gives the mangling of a type whose name holds a dependent expression, such as `N1a1BE`. The
+    /// Gives the mangling of a type whose name has an opaque part, such as `N1a1BE`. The
     /// names of its type information and virtual tables are made from it.
     pub fn supply_type_name(&mut self, ty: TypeId, mangled: impl Into<String>) -> Result<()> {
         self.check(ty)?;

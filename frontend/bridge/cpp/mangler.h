@@ -13,6 +13,16 @@ struct Mangler {
   using Namesakes = llvm::SmallVector<const clang::NamedDecl *, 1>;
   mutable llvm::DenseMap<std::pair<const void *, const void *>, Namesakes> namesakes;
   mutable llvm::DenseMap<const clang::NamedDecl *, unsigned> occurrences;
+
+  // See names/numbering.h.
+  struct Place {
+    const clang::Decl *owner = nullptr;
+    unsigned ordinal = 0;
+    unsigned occurrence = 0;
+  };
+  mutable llvm::DenseMap<const clang::Decl *, Place> places;
+  mutable llvm::DenseSet<std::pair<const clang::DeclContext *, unsigned>> numbered;
+  mutable unsigned strays = 0;
 };
 
 } // namespace cxxlift

@@ -6,9 +6,12 @@
 
 #include "cxxlift-clang-bridge/src/naming/raw.rs.h"
 
-// The generated code that includes this file defines this only after its use here.
-template <> rust::Vec<cxxlift::RawArgument>::Vec() noexcept;
+// The generated code that includes this file defines these only after their use here.
+template <> rust::Vec<cxxlift::RawPart>::Vec() noexcept;
+template <> size_t rust::Vec<cxxlift::RawPart>::size() const noexcept;
+template <> const cxxlift::RawPart *rust::Vec<cxxlift::RawPart>::data() const noexcept;
 
+#include "names/numbering.h"
 #include "types.h"
 
 #include "clang/AST/Attr.h"
@@ -63,21 +66,9 @@ inline rust::String mangle_decl(const Mangler &mangler, const clang::Decl &decl,
   return rust::String::lossy(symbol.data(), symbol.size());
 }
 
-// g++ 12 and Clang 17 leave constraints and template parameter declarations out of a function's name.
-inline rust::String mangle_decl_as_gcc(const Mangler &mangler, const clang::Decl &decl,
-                                       RawVariant variant) {
-  auto &language = const_cast<clang::LangOptions &>(mangler.context.getLangOpts());
-  clang::LangOptions::ClangABI current = language.getClangABICompat();
-  language.setClangABICompat(clang::LangOptions::ClangABI::Ver17);
-  rust::String symbol = mangle_decl(mangler, decl, variant);
-  language.setClangABICompat(current);
-  return symbol;
-}
-
-inline bool is_shared_specialisation(const Mangler &mangler, const clang::Decl &decl) {
+inline bool is_shared_function(const Mangler &mangler, const clang::Decl &decl) {
   auto *function = llvm::dyn_cast<clang::FunctionDecl>(&decl);
-  if (!function || !(function->getPrimaryTemplate() || function->getTrailingRequiresClause()) ||
-      !function->isExternallyVisible())
+  if (!function || !function->isExternallyVisible())
     return false;
   if (!function->isDefined())
     return true;
@@ -109,27 +100,68 @@ inline rust::Str operator_spelling(const clang::Decl &decl) {
   return clang::getOperatorSpelling(function->getOverloadedOperator());
 }
 
+inline bool is_static_or_const(const clang::NamedDecl &decl) {
+  if (auto *function = llvm::dyn_cast<clang::FunctionDecl>(&decl))
+    return function->getStorageClass() == clang::SC_Static;
+  auto &variable = llvm::cast<clang::VarDecl>(decl);
+  return variable.getStorageClass() == clang::SC_Static ||
+         (variable.getType().isConstQualified() && !variable.isInline() && !variable.hasExternalStorage());
+}
+
+// The attribute of the declaration that a member of a class template's specialisation was made from.
+inline const clang::AbiTagAttr *tags_of_pattern(const clang::NamedDecl &decl) {
+  auto *method = llvm::dyn_cast<clang::CXXMethodDecl>(&decl);
+  if (!method)
+    return nullptr;
+  const clang::FunctionDecl *pattern = method->getInstantiatedFromMemberFunction();
+  if (auto *member = method->getDescribedFunctionTemplate(); member && member->getInstantiatedFromMemberTemplate())
+    pattern = member->getInstantiatedFromMemberTemplate()->getTemplatedDecl();
+  return pattern ? pattern->getFirstDecl()->getAttr<clang::AbiTagAttr>() : nullptr;
+}
+
 // Fills in the record of one name.
 class NameWriter {
   const Mangler &mangler;
-  const clang::ASTContext &context;
+  clang::ASTContext &context;
   RawName &raw;
+  PartWriter particulars;
 
   // A function type that holds what a name shows of `written`, and no more.
   size_t signature(clang::QualType result, const clang::FunctionProtoType &written) {
     llvm::SmallVector<clang::QualType, 8> parameters;
     for (clang::QualType parameter : written.param_types())
-      parameters.push_back(mangled_form(context, context.getSignatureParameterType(parameter)));
+      parameters.push_back(context.getSignatureParameterType(parameter));
     clang::FunctionProtoType::ExtProtoInfo rest;
     rest.Variadic = written.isVariadic();
-    return word(context.getFunctionType(mangled_form(context, result), parameters, rest));
+    return word(context.getFunctionType(result, parameters, rest));
+  }
+
+  size_t signature(const clang::FunctionDecl &function) {
+    auto &written = *function.getType()->castAs<clang::FunctionProtoType>();
+    return signature(written.getReturnType(), written);
+  }
+
+  void constraint(Form form, const clang::Expr *expr) {
+    if (expr)
+      particulars.add(form).low_bits = reinterpret_cast<size_t>(static_cast<const clang::Stmt *>(expr));
+  }
+
+  // The variable, field or parameter whose initialiser holds a closure.
+  const clang::Decl *owner_of(const clang::NamedDecl &decl) {
+    auto *record = llvm::dyn_cast<clang::CXXRecordDecl>(&decl);
+    if (!record || !record->isLambda())
+      return nullptr;
+    if (const clang::Decl *owner = record->getLambdaContextDecl())
+      return owner;
+    return place_of(mangler, decl).owner;
   }
 
   // Returns the function, class or namespace around the entity, if any.
   const clang::DeclContext *scope(const clang::NamedDecl &decl) {
     const clang::DeclContext *parent = decl.getDeclContext()->getRedeclContext();
-    auto *record = llvm::dyn_cast<clang::CXXRecordDecl>(&decl);
-    auto *owner = record && record->isLambda() ? record->getLambdaContextDecl() : nullptr;
+    while (llvm::isa<clang::RequiresExprBodyDecl>(parent))
+      parent = parent->getParent()->getRedeclContext();
+    const clang::Decl *owner = owner_of(decl);
     if (auto *parameter = llvm::dyn_cast_or_null<clang::ParmVarDecl>(owner)) {
       parent = parameter->getDeclContext();
       if (auto *function = llvm::dyn_cast<clang::FunctionDecl>(parent)) {
@@ -137,55 +169,65 @@ class NameWriter {
         raw.from_last = function->getNumParams() - 1 - parameter->getFunctionScopeIndex();
       }
     } else if (llvm::isa_and_nonnull<clang::VarDecl, clang::FieldDecl>(owner) &&
-               !parent->isFunctionOrMethod() && !owner->isTemplated()) {
+               !parent->isFunctionOrMethod()) {
       raw.scope_kind = RawScopeKind::Initialiser;
       raw.scope = owner;
-      // In a local class Clang leaves the function's signature out of such a closure's type, which
-      // the grammar has no way to say.
-      raw.has_expression |= owner->getParentFunctionOrMethod() != nullptr;
       return parent;
-    } else if (owner && !parent->isFunctionOrMethod()) {
-      raw.has_expression = true;
     } else if (has_c_linkage(decl)) {
       return nullptr;
     } else if (decl.isLocalExternDecl()) {
       parent = parent->getEnclosingNamespaceContext();
     }
-    const clang::Decl *enclosing = clang::Decl::castFromDeclContext(parent);
-    if (llvm::isa<clang::NamespaceDecl, clang::CXXRecordDecl, clang::FunctionDecl>(enclosing) &&
-        !parent->isDependentContext())
-      raw.scope = enclosing;
-    else if (!parent->isTranslationUnit())
-      raw.has_expression = true;
+    if (parent->isTranslationUnit())
+      return parent;
+    raw.scope = clang::Decl::castFromDeclContext(parent);
+    if (parent->isDependentContext() && raw.scope_kind == RawScopeKind::Declared)
+      raw.scope_kind = RawScopeKind::Pattern;
     return parent;
   }
 
   void closure(const clang::CXXRecordDecl &lambda) {
     raw.kind = RawNameKind::Closure;
-    raw.occurrence = lambda.getLambdaManglingNumber() - 1;
+    unsigned number = lambda.getLambdaManglingNumber();
+    Mangler::Place place = place_of(mangler, lambda);
+    bool has_scope = place.owner || lambda.getDeclContext()->isFunctionOrMethod();
+    raw.occurrence = number > 0 ? number - 1 : place.occurrence;
+    raw.ordinal = number > 0 && !has_scope ? raw.occurrence : place.ordinal;
+    if (number > 0 && place.owner && !lambda.getLambdaContextDecl()) {
+      particulars.add(Form::NumberInClass).low_bits = raw.occurrence;
+      raw.occurrence = place.occurrence;
+    }
+    raw.is_instantiated = lambda.getLambdaCallOperator()->getTemplateInstantiationPattern() ||
+                          (lambda.isGenericLambda() && lambda.getDependentLambdaCallOperator()->getInstantiatedFromMemberTemplate());
     raw.ty = signature(context.VoidTy,
                        *lambda.getLambdaTypeInfo()->getType()->castAs<clang::FunctionProtoType>());
     for (const clang::NamedDecl *parameter : lambda.getLambdaExplicitTemplateParameters())
-      if (!ArgumentWriter(context, raw.closure_parameters).add_parameter(*parameter))
-        raw.has_expression = true;
-    auto *parameters = lambda.getGenericLambdaTemplateParameterList();
-    raw.has_expression |= parameters && parameters->getRequiresClause();
+      PartWriter(context, raw.last_parts).parameter(*parameter);
+    if (auto *parameters = lambda.getGenericLambdaTemplateParameterList())
+      constraint(Form::HeadConstraint, parameters->getRequiresClause());
+    if (const clang::CXXMethodDecl *invoker = lambda.getLambdaStaticInvoker())
+      constraint(Form::Constraint, invoker->getTrailingRequiresClause().ConstraintExpr);
   }
 
   void unnamed_type(const clang::TagDecl &tag, const clang::DeclContext *parent) {
     auto *record = llvm::dyn_cast<clang::CXXRecordDecl>(&tag);
+    bool is_closure = record && record->isLambda();
     if (const clang::TypedefNameDecl *alias = tag.getTypedefNameForAnonDecl()) {
       raw.identifier = text(alias->getName());
-    } else if (record && record->isLambda() && record->getLambdaManglingNumber() > 0) {
+      return;
+    }
+    if (is_closure && (record->getLambdaManglingNumber() > 0 || !tag.isExternallyVisible())) {
       closure(*record);
-    } else if (tag.isExternallyVisible()) {
-      raw.kind = RawNameKind::Unnamed;
-      raw.occurrence = context.getManglingNumber(&tag) - 1;
     } else {
-      raw.kind = RawNameKind::Private;
+      raw.kind = RawNameKind::Unnamed;
+      bool is_counted = tag.isExternallyVisible() || !parent->isFunctionOrMethod();
+      raw.ordinal = raw.occurrence =
+          is_counted ? context.getManglingNumber(&tag) - 1 : place_of(mangler, tag).ordinal;
+    }
+    raw.is_private = !tag.isExternallyVisible() && !(is_closure && record->getLambdaManglingNumber() > 0);
+    if (raw.is_private)
       raw.number =
           mangler.itanium->getAnonymousStructId(&tag, llvm::dyn_cast<clang::FunctionDecl>(parent));
-    }
   }
 
   void unnamed(const clang::NamedDecl &decl, const clang::DeclContext *parent) {
@@ -197,7 +239,12 @@ class NameWriter {
       raw.kind = RawNameKind::Bindings;
       for (const clang::BindingDecl *binding : decomposition->bindings())
         raw.bindings.push_back(rust::String(binding->getName().str()));
+    } else if (auto *object = llvm::dyn_cast<clang::TemplateParamObjectDecl>(&decl)) {
+      raw.kind = RawNameKind::ParameterObject;
+      PartWriter(context, raw.last_parts).value(object->getType(), object->getValue(), Typing::Implied);
     } else if (auto *variable = llvm::dyn_cast<clang::VarDecl>(&decl)) {
+      raw.kind = RawNameKind::AnonymousUnion;
+      raw.is_static = parent->isFileContext();
       auto *anonymous = variable->getType()->getAsRecordDecl();
       auto *first = anonymous ? anonymous->findFirstNamedDataMember() : nullptr;
       raw.identifier = text(first ? first->getName() : "");
@@ -214,7 +261,7 @@ class NameWriter {
       raw.is_static = parent && parent->isFileContext() &&
                       llvm::isa<clang::FunctionDecl, clang::VarDecl>(decl) &&
                       decl.getFormalLinkage() == clang::Linkage::Internal &&
-                      !decl.isInAnonymousNamespace();
+                      (!decl.isInAnonymousNamespace() || is_static_or_const(decl));
       break;
     case clang::DeclarationName::CXXConstructorName:
       raw.kind = RawNameKind::Constructor;
@@ -234,7 +281,7 @@ class NameWriter {
       raw.identifier = text(name.getCXXLiteralIdentifier()->getName());
       break;
     default:
-      raw.has_expression = true;
+      break;
     }
   }
 
@@ -249,7 +296,7 @@ class NameWriter {
       if (other && other->isStaticLocal() && other->getIdentifier() == holder.getIdentifier())
         number += is_earlier || !other->isImplicit();
     }
-    const_cast<clang::ASTContext &>(context).setManglingNumber(&holder, number);
+    context.setManglingNumber(&holder, number);
   }
 
   // Sema numbers the local entities that other units can name. The rest are numbered as they are
@@ -275,39 +322,47 @@ class NameWriter {
     return occurrence;
   }
 
-  void arguments(llvm::ArrayRef<clang::TemplateArgument> list) {
-    raw.is_specialisation = true;
-    for (const clang::TemplateArgument &argument : list)
-      ArgumentWriter(context, raw.arguments).add_argument(argument);
+  void overloading_attributes(const clang::FunctionDecl &function) {
+    for (auto *condition : function.specific_attrs<clang::EnableIfAttr>())
+      constraint(Form::Condition, condition->getCond());
+    auto has_size = [](const clang::Decl *parameter) { return parameter->hasAttr<clang::PassObjectSizeAttr>(); };
+    if (llvm::none_of(function.parameters(), has_size))
+      return;
+    for (const clang::ParmVarDecl *parameter : function.parameters()) {
+      auto *size = parameter->getAttr<clang::PassObjectSizeAttr>();
+      RawPart &part = particulars.add(size ? Form::ObjectSize : Form::Nothing);
+      part.low_bits = size ? size->getType() : 0;
+      part.flag = size && size->isDynamic();
+    }
   }
 
   // Returns the declaration whose name and attributes the symbol shows.
   const clang::NamedDecl &function(const clang::FunctionDecl &function) {
     raw.has_explicit_object = function.hasCXXExplicitFunctionObjectParameter();
-    raw.has_expression = function.getTrailingRequiresClause() ||
-                         function.isMemberLikeConstrainedFriend() ||
-                         function.hasAttr<clang::EnableIfAttr>() ||
-                         llvm::any_of(function.parameters(), [](const clang::Decl *parameter) {
-                           return parameter->hasAttr<clang::PassObjectSizeAttr>();
-                         });
+    overloading_attributes(function);
     const clang::FunctionTemplateDecl *primary = function.getPrimaryTemplate();
+    const clang::FunctionDecl &shown = primary ? *primary->getTemplatedDecl() : function;
+    constraint(Form::Constraint, shown.getTrailingRequiresClause().ConstraintExpr);
+    if (shown.isMemberLikeConstrainedFriend())
+      particulars.add(Form::Friend, {}, clang::Decl::castFromDeclContext(shown.getLexicalDeclContext()));
+    if (!primary && has_guard_before_deduction(function))
+      particulars.add(Form::GuardBeforeDeduction);
     if (!primary)
       return function;
-    auto &written = *primary->getTemplatedDecl()->getType()->castAs<clang::FunctionProtoType>();
-    raw.written_type = signature(written.getReturnType(), written);
 
+    raw.written_type = signature(shown);
+    raw.is_instantiated = primary->getInstantiatedFromMemberTemplate();
+    raw.is_specialisation = true;
+    PartWriter writer(context, raw.arguments);
     auto list = function.getTemplateSpecializationArgs()->asArray();
     auto *owner = llvm::dyn_cast<clang::CXXRecordDecl>(function.getDeclContext());
     if (owner && owner->isGenericLambda()) {
-      arguments(list);
+      writer.arguments(list, primary);
     } else {
-      const clang::TemplateParameterList &parameters = *primary->getTemplateParameters();
-      raw.is_specialisation = true;
-      raw.has_expression |= parameters.getRequiresClause() != nullptr;
-      for (auto [argument, parameter] : llvm::zip(list, parameters))
-        ArgumentWriter(context, raw.arguments).add_overloadable(argument, *parameter);
+      writer.overloadable_arguments(list, *primary->getTemplateParameters());
+      constraint(Form::HeadConstraint, primary->getTemplateParameters()->getRequiresClause());
     }
-    return *primary->getTemplatedDecl();
+    return shown;
   }
 
   // The same for any entity: for a specialisation it is the template's.
@@ -315,33 +370,65 @@ class NameWriter {
     if (auto *as_function = llvm::dyn_cast<clang::FunctionDecl>(&decl))
       return function(*as_function);
     const clang::TemplateDecl *primary = llvm::dyn_cast<clang::TemplateDecl>(&decl);
+    const clang::TemplateArgumentList *list = nullptr;
     if (auto *record = llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(&decl)) {
-      arguments(record->getTemplateArgs().asArray());
+      list = &record->getTemplateArgs();
       primary = record->getSpecializedTemplate();
     } else if (auto *variable = llvm::dyn_cast<clang::VarTemplateSpecializationDecl>(&decl)) {
-      arguments(variable->getTemplateArgs().asArray());
+      list = &variable->getTemplateArgs();
       primary = variable->getSpecializedTemplate();
     }
+    raw.is_specialisation = list;
+    if (list)
+      PartWriter(context, raw.arguments).arguments(list->asArray(), primary);
     return primary && primary->getTemplatedDecl() ? *primary->getTemplatedDecl() : decl;
   }
 
 public:
   NameWriter(const Mangler &mangler, RawName &raw)
-      : mangler(mangler), context(mangler.context), raw(raw) {}
+      : mangler(mangler), context(mangler.context), raw(raw), particulars(context, raw.particulars) {}
 
   void write(const clang::NamedDecl &decl) {
     const clang::NamedDecl &shown = specialisation(decl);
     const clang::DeclContext *parent = scope(decl);
     last_part(shown, parent);
-    if (auto *tags = shown.getCanonicalDecl()->getAttr<clang::AbiTagAttr>())
+    const clang::AbiTagAttr *tags = shown.getCanonicalDecl()->getAttr<clang::AbiTagAttr>();
+    if (!tags && (tags = tags_of_pattern(shown)))
+      particulars.add(Form::TagsOnDeclarationOnly);
+    if (tags)
       for (llvm::StringRef tag : tags->tags())
         raw.tags.push_back(rust::String::lossy(tag.data(), tag.size()));
-    bool is_numbered = raw.kind != RawNameKind::Identifier && raw.kind != RawNameKind::Bindings;
+    bool is_numbered = raw.kind == RawNameKind::Closure || raw.kind == RawNameKind::Unnamed;
     if (parent && parent->isFunctionOrMethod() && !is_numbered &&
-        llvm::isa<clang::TagDecl, clang::VarDecl>(decl))
+        llvm::isa<clang::TagDecl, clang::VarDecl>(decl)) {
       raw.occurrence = local_occurrence(decl, parent);
+      raw.ordinal = place_of(mangler, decl).ordinal;
+    }
+  }
+
+  size_t unsubstituted_type(const clang::FunctionDecl &function) {
+    const clang::FunctionTemplateDecl *original = function.getPrimaryTemplate();
+    while (original && original->getInstantiatedFromMemberTemplate())
+      original = original->getInstantiatedFromMemberTemplate();
+    return original ? signature(*original->getTemplatedDecl()) : 0;
   }
 };
+
+inline size_t unsubstituted_type(const Mangler &mangler, const clang::Decl &decl) {
+  RawName unused{};
+  auto *function = llvm::dyn_cast<clang::FunctionDecl>(&decl);
+  return function ? NameWriter(mangler, unused).unsubstituted_type(*function) : 0;
+}
+
+inline bool is_externally_visible(const clang::Decl &decl) {
+  auto *named = llvm::dyn_cast<clang::NamedDecl>(&decl);
+  return named && named->isExternallyVisible();
+}
+
+inline bool takes_this(const clang::Decl &decl) {
+  auto *method = llvm::dyn_cast<clang::CXXMethodDecl>(&decl);
+  return method && method->isImplicitObjectMemberFunction();
+}
 
 inline RawName describe_name(const Mangler &mangler, const clang::Decl &decl) {
   RawName raw{};

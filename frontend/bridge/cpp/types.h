@@ -1,17 +1,16 @@
 // Accessors of types. Included by naming.h.
 #pragma once
 
-#include "arguments.h"
+#include "names/arguments.h"
+#include "names/dependent.h"
+#include "names/expressions.h"
+#include "names/references.h"
+#include "names/values.h"
 
 namespace cxxlift {
 
 inline TypeQualifiers qualifiers_of(clang::Qualifiers qualifiers) {
   return {qualifiers.hasConst(), qualifiers.hasVolatile(), qualifiers.hasRestrict()};
-}
-
-inline size_t type_of(clang::NestedNameSpecifier qualifier) {
-  bool is_type = qualifier.getKind() == clang::NestedNameSpecifier::Kind::Type;
-  return is_type ? word(clang::QualType(qualifier.getAsType(), 0)) : 0;
 }
 
 inline RawTypeKind describe_array(const clang::ArrayType &array, RawType &raw) {
@@ -21,17 +20,11 @@ inline RawTypeKind describe_array(const clang::ArrayType &array, RawType &raw) {
     return RawTypeKind::Array;
   }
   auto *dependent = llvm::dyn_cast<clang::DependentSizedArrayType>(&array);
-  if (!dependent)
-    return RawTypeKind::UnboundedArray;
-  auto position = parameter_position(dependent->getSizeExpr());
-  raw.number = position.value_or(0);
-  return position ? RawTypeKind::DependentArray : RawTypeKind::OtherDependent;
+  return dependent && dependent->getSizeExpr() ? RawTypeKind::Other : RawTypeKind::UnboundedArray;
 }
 
 inline RawTypeKind describe_function(const clang::FunctionProtoType &function, RawType &raw) {
-  if (function.hasInstantiationDependentExceptionSpec())
-    return RawTypeKind::OtherDependent;
-  if (function.getCallConv() != clang::CC_C)
+  if (function.getCallConv() != clang::CC_C || function.hasInstantiationDependentExceptionSpec())
     return RawTypeKind::Other;
   raw.inner = word(function.getReturnType());
   // A QualType is one word, so Clang's array of them is read in place.
@@ -45,51 +38,7 @@ inline RawTypeKind describe_function(const clang::FunctionProtoType &function, R
   return RawTypeKind::Function;
 }
 
-inline bool describe_template(clang::TemplateName name, RawType &raw) {
-  if (const clang::DependentTemplateName *member = name.getAsDependentTemplateName()) {
-    const clang::IdentifierInfo *identifier = member->getName().getIdentifier();
-    raw.owner = type_of(member->getQualifier());
-    raw.name = text(identifier ? identifier->getName() : "");
-    return identifier && raw.owner;
-  }
-  const clang::TemplateDecl *decl = name.getAsTemplateDecl();
-  if (auto *parameter = llvm::dyn_cast_or_null<clang::TemplateTemplateParmDecl>(decl)) {
-    raw.number = parameter->getIndex();
-    return parameter->getDepth() == 0;
-  }
-  raw.decl = decl;
-  return decl && !decl->getDeclContext()->isDependentContext();
-}
-
-inline RawTypeKind describe_dependent(const Unit &unit, const clang::Type &type, RawType &raw,
-                                      rust::Vec<RawArgument> &arguments) {
-  if (auto *parameter = llvm::dyn_cast<clang::TemplateTypeParmType>(&type)) {
-    raw.number = parameter->getIndex();
-    if (parameter->getDepth() == 0)
-      return parameter->isParameterPack() ? RawTypeKind::ParameterPack : RawTypeKind::Parameter;
-  } else if (auto *expansion = llvm::dyn_cast<clang::PackExpansionType>(&type)) {
-    raw.inner = word(expansion->getPattern());
-    return RawTypeKind::Expansion;
-  } else if (auto *member = llvm::dyn_cast<clang::DependentNameType>(&type)) {
-    raw.owner = type_of(member->getQualifier());
-    raw.name = text(member->getIdentifier()->getName());
-    if (raw.owner && !clang::TypeWithKeyword::KeywordIsTagTypeKind(member->getKeyword()))
-      return RawTypeKind::Member;
-  } else if (auto *specialisation = llvm::dyn_cast<clang::TemplateSpecializationType>(&type)) {
-    for (const clang::TemplateArgument &argument : specialisation->template_arguments())
-      ArgumentWriter(unit.context, arguments).add_argument(argument);
-    if (describe_template(specialisation->getTemplateName(), raw))
-      return RawTypeKind::Specialisation;
-  } else if (auto *placeholder = llvm::dyn_cast<clang::AutoType>(&type)) {
-    if (!placeholder->isConstrained())
-      return placeholder->isDecltypeAuto() ? RawTypeKind::DecltypeAuto : RawTypeKind::Auto;
-  }
-  return type.isDependentType() || type.isUndeducedType() ? RawTypeKind::OtherDependent
-                                                          : RawTypeKind::Other;
-}
-
-inline RawTypeKind describe_canonical(const Unit &unit, clang::QualType qualified, RawType &raw,
-                                      rust::Vec<RawArgument> &arguments) {
+inline RawTypeKind describe_structure(const Unit &unit, clang::QualType qualified, RawType &raw) {
   auto around = [&](RawTypeKind kind, clang::QualType inner) {
     raw.inner = word(inner);
     return kind;
@@ -106,7 +55,7 @@ inline RawTypeKind describe_canonical(const Unit &unit, clang::QualType qualifie
   switch (type.getTypeClass()) {
   case clang::Type::Builtin:
     raw.name = text(llvm::cast<clang::BuiltinType>(type).getName(unit.context.getPrintingPolicy()));
-    return type.isDependentType() ? RawTypeKind::OtherDependent : RawTypeKind::Builtin;
+    return RawTypeKind::Builtin;
   case clang::Type::Complex:
     return around(RawTypeKind::Complex, llvm::cast<clang::ComplexType>(type).getElementType());
   case clang::Type::ExtVector:
@@ -135,17 +84,48 @@ inline RawTypeKind describe_canonical(const Unit &unit, clang::QualType qualifie
   case clang::Type::Enum:
     raw.decl = type.getAsTagDecl();
     if (type.isDependentType())
-      return RawTypeKind::OtherDependent;
+      return RawTypeKind::Other;
     return type.isRecordType() ? RawTypeKind::Class : RawTypeKind::Enum;
   default:
-    return describe_dependent(unit, type, raw, arguments);
+    return RawTypeKind::Other;
   }
 }
 
-inline RawType describe_type(const Unit &unit, size_t type, rust::Vec<RawArgument> &arguments) {
+inline RawType describe_type(const Unit &unit, size_t type) {
   RawType raw{};
-  raw.kind = describe_canonical(unit, qual_type(type).getCanonicalType(), raw, arguments);
+  raw.kind = describe_structure(unit, qual_type(type), raw);
   return raw;
+}
+
+inline size_t type_in_name(const Unit &unit, size_t type, View view) {
+  if (view == View::Clang)
+    return word(mangled_form(unit.context, qual_type(type)));
+  return word(GccView(unit.context, view).form(qual_type(type)));
+}
+
+inline const clang::Decl *alias_template(size_t type) { return alias_of(qual_type(type)); }
+
+inline bool has_unresolved_operand(const Unit &unit, size_t type, View view) {
+  auto *array = unit.context.getAsConstantArrayType(qual_type(type));
+  auto *function = llvm::dyn_cast<clang::FunctionProtoType>(qual_type(type));
+  const clang::Expr *operand = array ? array->getSizeExpr() : function ? function->getNoexceptExpr() : nullptr;
+  return view != View::Clang && GccView(unit.context, view).is_unresolved(operand);
+}
+
+inline rust::Vec<RawPart> type_parts(const Unit &unit, size_t type, View view) {
+  rust::Vec<RawPart> parts;
+  PartWriter(unit.context, parts, view).type(qual_type(type));
+  return parts;
+}
+
+inline rust::Vec<RawPart> expression_parts(const Unit &unit, const clang::Stmt &expr, View view) {
+  rust::Vec<RawPart> parts;
+  PartWriter(unit.context, parts, view).expression(llvm::cast<clang::Expr>(&expr));
+  return parts;
+}
+
+inline bool is_dependent_type(size_t type) {
+  return qual_type(type)->isInstantiationDependentType() || qual_type(type)->isUndeducedType();
 }
 
 inline size_t canonical_type(size_t type) { return word(qual_type(type).getCanonicalType()); }

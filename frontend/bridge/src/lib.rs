@@ -50,8 +50,8 @@ pub use extensions::{Attribute, CallReport, Requests, TlsModel, attribute_names,
 pub use handle::{Constant, Decl, Expr, Location, QualType, Stmt, Unit};
 pub use layouts::{Reviser, revise_layouts};
 pub use naming::{
-    Argument, Enclosing, Entry, LastName, Mangler, Naming, Parameter, Prototype, Template,
-    TypeKind, TypeQualifiers,
+    Enclosing, Entry, Form, LastName, Mangler, Naming, Part, Parts, Prototype, TypeKind,
+    TypeQualifiers, View,
 };
 pub use operator::{Arithmetic, BinaryOperator, CastKind, Relation, UnaryOperator};
 pub use options::{

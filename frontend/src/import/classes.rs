@@ -39,7 +39,6 @@ impl<'a> Importer<'a> {
         if let Some(id) = self.classes.id(decl) {
             return Ok(id);
         }
-        let is_opaque = self.has_opaque_part(module.model(), &name);
         let key = match (decl.is_union(), decl.is_struct()) {
             (true, _) => ClassKey::Union,
             (_, true) => ClassKey::Struct,
@@ -52,7 +51,6 @@ impl<'a> Importer<'a> {
             .with_visibility(symbols::visibility(&symbol))
             .with_location(self.defined_at(module, decl));
         let id = module.model_mut().declare_class(class)?;
-        self.opaque_types.extend(is_opaque.then(|| id.ty()));
         Ok(self.classes.insert(decl, id))
     }
 
@@ -114,15 +112,6 @@ impl<'a> Importer<'a> {
             let parameters = deallocator.parameters().iter();
             self.deferred
                 .extend(parameters.filter_map(|parameter| parameter.ty()?.as_class()));
-        }
-        // The type information of a derived class may come to need this name.
-        let ty = id.ty();
-        if self.opaque_types.contains(&ty)
-            && let Some(declared) = decl.declared_type(self.unit)
-        {
-            module
-                .model_mut()
-                .supply_type_name(ty, self.mangler.type_name(declared))?;
         }
         Ok(())
     }

@@ -2,12 +2,9 @@
 
 use cxxlift_abi::{
     Complaint, Deallocator, Error, Function, FunctionId, FunctionKind, FunctionType, Inlining,
-    Linkage, Mention, Name, Result, Symbol, Type, TypeId, Variant,
+    Linkage, Name, Result, TypeId, Variant,
 };
-use cxxlift_clang_bridge::{
-    CallReport, Decl, Entry, FunctionFacts, Location, Prototype, Role, TypeKind,
-};
-use cxxlift_itanium::{Entity, mangle};
+use cxxlift_clang_bridge::{CallReport, Decl, Entry, Location, Prototype, Role, TypeKind};
 use cxxlift_lowering::Module;
 
 use super::{Importer, align, symbols};
@@ -79,9 +76,13 @@ impl<'a> Importer<'a> {
         let prototype = self.prototype_of(decl)?;
         self.declaring.insert(decl.canonical(), None);
         let ty = self.prototype(module, &prototype);
-        self.declaring.remove(&decl.canonical());
-        let function = self.describe_function(module, decl, name, ty?)?;
-        let id = module.model_mut().add_function(function)?;
+        let (stand_in, ty) = (self.declaring.remove(&decl.canonical()).flatten(), ty?);
+        if let Some(stand_in) = stand_in {
+            module.model_mut().deduce_result(stand_in, ty.result())?;
+        }
+        let name = self.name_for_peer(decl, name);
+        let function = self.describe_function(module, decl, name, ty)?;
+        let id = self.add_with_second_name(module, decl, function)?;
         self.note_need(decl);
         Ok(self.functions.insert(decl, id))
     }
@@ -96,7 +97,8 @@ impl<'a> Importer<'a> {
         decl: Decl<'a>,
     ) -> Result<FunctionId> {
         match self.declaring.get(&decl.canonical()) {
-            None => self.declare_function(module, decl),
+            None => (self.declare_function(module, decl))
+                .or_else(|_| self.mentioned_function(module, decl)),
             Some(&Some(stand_in)) => Ok(stand_in),
             Some(None) => {
                 let stand_in = self.stand_in(module, decl.fullest())?;
@@ -108,20 +110,10 @@ impl<'a> Importer<'a> {
 
     fn stand_in(&mut self, module: &mut Module, decl: Decl<'a>) -> Result<FunctionId> {
         let name = self.name(module, decl)?;
-        let ty = self.prototype_returning(module, TypeId::VOID, &self.prototype_of(decl)?)?;
+        let ty =
+            self.prototype_returning(module, TypeId::VOID, &self.prototype_of(decl)?, &Self::ty)?;
         let function = self.describe_function(module, decl, name, ty)?;
-        let id = module.model_mut().add_function(function.clone())?;
-        if *function.symbol() != Symbol::Mangled {
-            return Ok(id);
-        }
-        // The true result may have given the function ABI tags, which the stand-in then lacks.
-        let symbol = self.mangler.symbol(decl, Entry::Complete);
-        if mangle(module.model(), &Entity::Function(id, Variant::Complete))? == symbol {
-            return Ok(id);
-        }
-        module
-            .model_mut()
-            .add_function(function.with_symbol(Symbol::Supplied(symbol)))
+        module.model_mut().add_function(function)
     }
 
     fn prototype_of(&self, decl: Decl<'a>) -> Result<Prototype<'a>> {
@@ -149,23 +141,7 @@ impl<'a> Importer<'a> {
             .map(|base| self.declare_function(module, base));
         let inherited = inherited.transpose()?;
 
-        // A template's symbol shows its type as written, which is a part of its name.
-        let shown = if name.written_type().is_some() {
-            &[]
-        } else {
-            ty.parameters()
-        };
-        let mut parts = shown
-            .iter()
-            .map(|&ty| Mention::Type(ty))
-            .chain(inherited.map(Mention::Function));
-        let is_opaque = self.has_opaque_part(module.model(), &name)
-            || parts.any(|part| self.is_opaque(module.model(), part));
-        let symbol = match self.plain_symbol(decl, &linker)? {
-            Some(plain) => plain,
-            None if is_opaque => supplied_symbol(&facts, |entry| self.mangler.symbol(decl, entry)),
-            None => Symbol::Mangled,
-        };
+        let symbol = self.plain_symbol(decl, &linker)?.unwrap_or_default();
 
         // A library need not export what it expects to be inlined everywhere.
         let linkage = match symbols::requested_linkage(decl, &linker, &requests) {
@@ -186,8 +162,10 @@ impl<'a> Importer<'a> {
             _ if shape.inlines_others => Inlining::Default,
             _ => Inlining::Never,
         };
-        let ty = self.intern(module, Type::Function(ty.with_noexcept(facts.is_noexcept)))?;
-        let function = Function::new(kind, name, ty)
+        let ty = module
+            .model_mut()
+            .intern(ty.with_noexcept(facts.is_noexcept))?;
+        Ok(Function::new(kind, name, ty)
             .with_symbol(symbol)
             .with_section(symbols::text(linker.section)?.or(symbols::text(requests.text_section)?))
             .with_linkage(linkage)
@@ -211,8 +189,7 @@ impl<'a> Importer<'a> {
             .with_inherited_constructor(inherited)
             .with_align(align(facts.align).or(align(Some(shape.function_align))))
             .with_from_system_header(self.unit.is_in_system_header(decl.location()))
-            .with_location(self.defined_at(module, decl));
-        Ok(self.named_for_peers(decl, function))
+            .with_location(self.defined_at(module, decl)))
     }
 
     /// What a call of a function draws at a location, or else under the command line's options.
@@ -244,19 +221,4 @@ impl<'a> Importer<'a> {
         };
         Ok(kind(self.declare_class(module, class)?))
     }
-}
-
-/// A function's symbols, given the name of each of its entries.
-pub(super) fn supplied_symbol(facts: &FunctionFacts<'_>, name: impl Fn(Entry) -> String) -> Symbol {
-    let count = match facts.role {
-        Role::Destructor if facts.is_virtual => 3,
-        Role::Destructor | Role::Constructor => 2,
-        _ => return Symbol::Supplied(name(Entry::Complete)),
-    };
-    let variants = VARIANTS[..count].iter();
-    Symbol::SuppliedVariants(
-        variants
-            .map(|&(variant, entry)| (variant, name(entry)))
-            .collect(),
-    )
 }

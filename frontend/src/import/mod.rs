@@ -8,6 +8,7 @@ mod classes;
 mod constants;
 mod functions;
 mod inventory;
+mod mentions;
 mod names;
 mod peers;
 mod refusals;
@@ -15,17 +16,21 @@ pub(crate) mod shapes;
 mod symbols;
 mod types;
 mod variables;
+mod written;
 
 use std::hash::Hash;
 use std::path::Path;
 
-use cxxlift_abi::{Align, ClassId, FileId, FunctionId, Location, NamespaceId, TypeId, VariableId};
+use cxxlift_abi::{
+    Align, ClassId, Designated, ExpressionId, FileId, FunctionId, Location, NamespaceId, TypeId,
+    VariableId,
+};
 use cxxlift_clang_bridge::{self as bridge, Constant, Decl, Expr, Mangler, QualType, Unit};
 use cxxlift_lowering::{Local, Module};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::functions::VARIANTS;
-pub(crate) use self::peers::Peer;
+pub(crate) use self::peers::{Namesakes, Peer};
 pub(crate) use self::shapes::access;
 pub(crate) use self::types::qualifiers;
 
@@ -41,9 +46,19 @@ pub(crate) struct Importer<'a> {
     /// By canonical type, and by each other spelling that has been met.
     types: FxHashMap<QualType<'a>, TypeId>,
     namespaces: FxHashMap<Decl<'a>, NamespaceId>,
-    /// The types, and the names of initialised variables, that our mangler cannot spell.
-    opaque_types: FxHashSet<TypeId>,
-    opaque_scopes: FxHashSet<NamespaceId>,
+
+    /// What only names show: types, the signatures of templates, constraints and entities.
+    types_in_names: FxHashMap<(QualType<'a>, mentions::Standpoint), TypeId>,
+    signatures: FxHashMap<(QualType<'a>, bridge::View), TypeId>,
+    constraints: FxHashMap<Expr<'a>, ExpressionId>,
+    mentions: FxHashMap<Decl<'a>, Designated>,
+    /// The mentioned functions whose types are being imported.
+    mentioning: FxHashSet<Decl<'a>>,
+    /// Whether any name has had a pack of a class that is not expanded yet. Few units have one.
+    has_met_class_pack: bool,
+    namesakes: Namesakes<'a>,
+    /// The functions whose definitions get the other dialect's name too.
+    twice_named: FxHashSet<FunctionId>,
 
     classes: Imported<'a, ClassId>,
     /// The classes that virtual tables and deleting destructors need, such as covariant results.
@@ -100,7 +115,7 @@ impl<'a, I: Copy + Ord + Hash> Imported<'a, I> {
 }
 
 impl<'a> Importer<'a> {
-    pub(crate) fn new(unit: Unit<'a>, peer: Peer) -> Self {
+    pub(crate) fn new(unit: Unit<'a>, peer: Peer, namesakes: Namesakes<'a>) -> Self {
         Self {
             unit,
             mangler: unit.new_mangler(),
@@ -109,8 +124,14 @@ impl<'a> Importer<'a> {
             last_file: None,
             types: FxHashMap::default(),
             namespaces: FxHashMap::default(),
-            opaque_types: FxHashSet::default(),
-            opaque_scopes: FxHashSet::default(),
+            types_in_names: FxHashMap::default(),
+            signatures: FxHashMap::default(),
+            constraints: FxHashMap::default(),
+            mentions: FxHashMap::default(),
+            mentioning: FxHashSet::default(),
+            has_met_class_pack: false,
+            namesakes,
+            twice_named: FxHashSet::default(),
             classes: Imported::new(),
             deferred: Vec::new(),
             functions: Imported::new(),

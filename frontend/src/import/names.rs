@@ -1,55 +1,89 @@
-//! Names, and which of them our mangler can spell.
-//!
-//! A part that the model cannot describe is opaque, and so is whatever mentions it. Parts are
-//! imported before the whole, so one look at a name's direct parts decides.
+//! The names of declarations.
 
-use cxxlift_abi::{
-    Dependent, Designated, FunctionType, Mention, Model, Name, NamespaceId, Result, Scope,
-    TemplateArgument, TemplateParameter, Type, TypeId, Unqualified,
-};
-use cxxlift_clang_bridge::{
-    Argument, Decl, DeclKind, Enclosing, LastName, Parameter, QualType, Template,
-};
+use cxxlift_abi::{Dialect, Name, NamespaceId, ObjectSize, Result, Scope, Unqualified};
+use cxxlift_clang_bridge::{Decl, DeclKind, Enclosing, Form, LastName, Parts, View};
+use cxxlift_itanium::Rule;
 use cxxlift_lowering::Module;
 
-use super::{Importer, symbols};
+use super::Importer;
+use super::written::{Reader, unmangleable};
 
 impl<'a> Importer<'a> {
+    /// The name of an entity that the program uses.
     pub(super) fn name(&mut self, module: &mut Module, decl: Decl<'a>) -> Result<Name> {
         self.judge(decl.attributes())?;
-        let naming = self.mangler.naming(decl.canonical());
+        self.mentioned_name(module, decl)
+    }
+
+    /// The name of any entity, even one that we could not compile.
+    pub(super) fn mentioned_name(&mut self, module: &mut Module, decl: Decl<'a>) -> Result<Name> {
+        let decl = decl.canonical();
+        let naming = self.mangler.naming(decl);
         let scope = self.scope(module, naming.scope)?;
-        let written_type = naming
-            .written_type
-            .map(|ty| self.signature_in_name(module, ty));
-        let name = Name::new(scope, self.unqualified(module, naming.last)?)
-            .with_written_type(written_type.transpose()?)
+        let gcc = match !naming.is_instantiated
+            && Rule::VARIABLE_TEMPLATES_UNRESOLVED
+                .holds(module.model().target().with_dialect(Dialect::Gcc))
+        {
+            true => View::GccKeepingVariableTemplates,
+            false => View::Gcc,
+        };
+        let mut name = Name::new(scope, self.unqualified(module, naming.last, gcc)?)
             .with_tags(naming.tags)
             .with_occurrence(naming.occurrence)
             .with_static(naming.is_static)
             .with_explicit_object(naming.has_explicit_object);
-        Ok(match naming.arguments {
-            _ if naming.has_expression => name.with_arguments([TemplateArgument::Opaque]),
-            Some(arguments) => name.with_arguments(self.arguments(module, arguments)?),
-            None => name,
-        })
-    }
-
-    pub(super) fn has_opaque_part(&self, model: &Model, name: &Name) -> bool {
-        let mut is_opaque = false;
-        name.for_each_mention(&mut |part| is_opaque |= self.is_opaque(model, part));
-        is_opaque
-    }
-
-    pub(super) fn is_opaque(&self, model: &Model, part: Mention) -> bool {
-        match part {
-            Mention::Type(ty) => self.opaque_types.contains(&ty),
-            Mention::Class(class) => self.opaque_types.contains(&class.ty()),
-            Mention::Namespace(id) => self.opaque_scopes.contains(&id),
-            Mention::Function(id) => symbols::is_supplied(model[id].symbol()),
-            Mention::Variable(id) => symbols::is_supplied(model[id].symbol()),
-            _ => true,
+        if let Some(parts) = naming.arguments {
+            name = name.with_arguments(Reader::new(self, module, parts).arguments()?);
         }
+        if let Some(written) = naming.written_type {
+            name = name.with_written_type(self.signature_in_name(module, written, gcc)?);
+            if self.has_met_class_pack
+                && self.has_class_pack(module.model(), &name)
+                && let Some(original) = self.mangler.unsubstituted_type(decl)
+            {
+                name = name.with_unsubstituted_type(self.signature_in_name(module, original, gcc)?);
+            }
+        }
+        if naming.ordinal != naming.occurrence || naming.private_number.is_some() {
+            name = (name.with_ordinal(naming.ordinal)).with_private_number(naming.private_number);
+        }
+        if self.namesakes.contains(&decl) {
+            name = name.with_dialect(Dialect::Clang);
+        }
+        self.with_particulars(module, name, naming.particulars)
+    }
+
+    fn with_particulars(
+        &mut self,
+        module: &mut Module,
+        mut name: Name,
+        parts: Parts<'a>,
+    ) -> Result<Name> {
+        let (mut conditions, mut sizes) = (Vec::new(), Vec::new());
+        for part in parts {
+            let expression = part
+                .expr()
+                .map(|expr| self.expression_in_name(module, expr));
+            let (expression, kind) = (expression.transpose()?, part.number() as u8);
+            match (part.form(), part.decl()) {
+                (Form::HeadConstraint, _) => name = name.with_head_constraint(expression),
+                (Form::Constraint, _) => name = name.with_constraint(expression),
+                (Form::NumberInClass, _) => name = name.with_number_in_class(part.number() as u32),
+                (Form::TagsOnDeclarationOnly, _) => name = name.with_tags_on_declaration_only(true),
+                (Form::GuardBeforeDeduction, _) => name = name.with_guard_before_deduction(true),
+                (Form::Condition, _) => conditions.extend(expression),
+                (Form::Friend, Some(class)) => {
+                    name = name.with_befriended_by(self.declare_class(module, class)?);
+                }
+                (Form::ObjectSize, _) if part.is_flagged() => sizes.push(ObjectSize::Dynamic(kind)),
+                (Form::ObjectSize, _) => sizes.push(ObjectSize::Static(kind)),
+                _ => sizes.push(ObjectSize::None),
+            }
+        }
+        Ok(match conditions.is_empty() && sizes.is_empty() {
+            true => name,
+            false => name.with_conditions(conditions).with_object_sizes(sizes),
+        })
     }
 
     pub(super) fn scope(&mut self, module: &mut Module, scope: Enclosing<'a>) -> Result<Scope> {
@@ -60,6 +94,13 @@ impl<'a> Importer<'a> {
                 DeclKind::Function => Scope::Function(self.function_in_name(module, parent)?),
                 _ => Scope::Namespace(self.namespace(module, parent)?),
             },
+            Enclosing::Pattern(parent) if parent.kind() == DeclKind::Function => {
+                Scope::Function(self.mentioned_function(module, parent)?)
+            }
+            Enclosing::Pattern(parent) => {
+                let ty = parent.declared_type(self.unit).ok_or_else(unmangleable)?;
+                Scope::Dependent(self.type_in_name(module, ty)?)
+            }
             Enclosing::DefaultArgument(function, from_last) => {
                 Scope::DefaultArgument(self.function_in_name(module, function)?, from_last)
             }
@@ -72,14 +113,17 @@ impl<'a> Importer<'a> {
             return Ok(id);
         }
         let name = self.name(module, decl)?;
-        let is_opaque = self.has_opaque_part(module.model(), &name);
         let id = module.model_mut().namespace(name)?;
-        self.opaque_scopes.extend(is_opaque.then_some(id));
         self.namespaces.insert(decl, id);
         Ok(id)
     }
 
-    fn unqualified(&mut self, module: &mut Module, last: LastName<'a>) -> Result<Unqualified> {
+    fn unqualified(
+        &mut self,
+        module: &mut Module,
+        last: LastName<'a>,
+        gcc: View,
+    ) -> Result<Unqualified> {
         Ok(match last {
             LastName::Identifier(identifier) => identifier.into(),
             LastName::Constructor => Unqualified::Constructor,
@@ -89,101 +133,15 @@ impl<'a> Importer<'a> {
             LastName::LiteralOperator(suffix) => Unqualified::LiteralOperator(suffix.to_owned()),
             LastName::AnonymousNamespace => Unqualified::AnonymousNamespace,
             LastName::Unnamed => Unqualified::UnnamedType,
-            LastName::Private(number) => Unqualified::Identifier(format!("$_{number}")),
-            LastName::Bindings(identifiers) => Unqualified::Bindings(identifiers.into()),
-            LastName::Closure(parameters, signature) => {
-                let parameters = parameters
-                    .into_iter()
-                    .map(|one| self.parameter(module, one));
-                let parameters = parameters.collect::<Result<_>>()?;
-                Unqualified::Closure(parameters, self.signature_in_name(module, signature)?)
+            LastName::AnonymousUnion(member) => Unqualified::AnonymousUnion(member.to_owned()),
+            LastName::ParameterObject(value) => {
+                Unqualified::ParameterObject(Reader::new(self, module, value).argument()?.into())
             }
-        })
-    }
-
-    /// A name may mention a type that we could not compile, as `is_same<T, __bf16>` does.
-    fn type_in_name(&mut self, module: &mut Module, ty: QualType<'a>) -> Result<TypeId> {
-        self.ty(module, ty)
-            .or_else(|_| self.intern(module, Type::Dependent(Dependent::Opaque)))
-    }
-
-    /// The same for a function type.
-    fn signature_in_name(&mut self, module: &mut Module, ty: QualType<'a>) -> Result<TypeId> {
-        self.ty(module, ty).or_else(|_| {
-            let opaque = self.intern(module, Type::Dependent(Dependent::Opaque))?;
-            self.intern(module, Type::Function(FunctionType::new(opaque, [])))
-        })
-    }
-
-    pub(super) fn template_name(&mut self, module: &mut Module, of: Template<'a>) -> Result<Name> {
-        match of {
-            Template::Declared(decl) => self.name(module, decl),
-            Template::Parameter(position) => Ok(Name::new(
-                Scope::Global,
-                Unqualified::TemplateParameter(position),
-            )),
-            Template::Member(owner, identifier) => Ok(Name::new(
-                Scope::Dependent(self.type_in_name(module, owner)?),
-                identifier,
-            )),
-        }
-    }
-
-    pub(super) fn arguments(
-        &mut self,
-        module: &mut Module,
-        arguments: Vec<Argument<'a>>,
-    ) -> Result<Vec<TemplateArgument>> {
-        arguments
-            .into_iter()
-            .map(|argument| self.argument(module, argument))
-            .collect()
-    }
-
-    fn argument(
-        &mut self,
-        module: &mut Module,
-        argument: Argument<'a>,
-    ) -> Result<TemplateArgument> {
-        use TemplateArgument as To;
-        Ok(match argument {
-            Argument::Type(ty) => To::Type(self.type_in_name(module, ty)?),
-            Argument::Template(of) => To::Template(Box::new(self.template_name(module, of)?)),
-            Argument::Integer(ty, value) => To::Integer(self.type_in_name(module, ty)?, value),
-            Argument::Float(ty, bits) => To::Float(self.type_in_name(module, ty)?, bits),
-            Argument::Null(ty) => To::Null(self.type_in_name(module, ty)?),
-            Argument::Braced(ty, parts) => To::Braced(
-                self.type_in_name(module, ty)?,
-                self.arguments(module, parts)?.into(),
+            LastName::Bindings(identifiers) => Unqualified::Bindings(identifiers.into()),
+            LastName::Closure(parameters, signature) => Unqualified::Closure(
+                Reader::new(self, module, parameters).parameters()?.into(),
+                self.signature_in_name(module, signature, gcc)?,
             ),
-            Argument::Address(decl) => To::Address(self.designated(module, decl)?),
-            Argument::Reference(decl) => To::Reference(self.designated(module, decl)?),
-            Argument::Pack(parts) => To::Pack(self.arguments(module, parts)?.into()),
-            Argument::Parameter(position) => To::Parameter(position),
-            Argument::ParameterExpansion(position) => To::ParameterExpansion(position),
-            Argument::Declared(parameter, argument) => To::Declared(
-                self.parameter(module, parameter)?,
-                Box::new(self.argument(module, *argument)?),
-            ),
-            _ => To::Opaque,
-        })
-    }
-
-    fn designated(&mut self, module: &mut Module, decl: Decl<'a>) -> Result<Designated> {
-        Ok(match decl.kind() {
-            DeclKind::Function => Designated::Function(self.function_in_name(module, decl)?),
-            DeclKind::Variable => Designated::Variable(self.declare_variable(module, decl)?),
-            _ => Designated::Field(Box::new(self.name(module, decl)?)),
-        })
-    }
-
-    fn parameter(&mut self, module: &mut Module, of: Parameter<'a>) -> Result<TemplateParameter> {
-        let ty = of.ty.map(|ty| self.type_in_name(module, ty)).transpose()?;
-        Ok(match (ty, of.is_pack) {
-            (None, false) => TemplateParameter::Type,
-            (None, true) => TemplateParameter::TypePack,
-            (Some(ty), false) => TemplateParameter::Value(ty),
-            (Some(ty), true) => TemplateParameter::ValuePack(ty),
         })
     }
 }

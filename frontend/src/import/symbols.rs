@@ -67,10 +67,6 @@ impl<'a> Importer<'a> {
     }
 }
 
-pub(super) fn is_supplied(symbol: &Symbol) -> bool {
-    matches!(symbol, Symbol::Supplied(_) | Symbol::SuppliedVariants(_))
-}
-
 pub(super) fn linkage(facts: &SymbolFacts<'_>) -> Linkage {
     match facts.linkage {
         _ if facts.is_weak_reference => Linkage::Weak,

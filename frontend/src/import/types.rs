@@ -1,14 +1,16 @@
 //! Types.
 
 use cxxlift_abi::{
-    Dependent, Enum, Error, FunctionType, Mention, Model, Qualifiers, RefQualifier, Result, Type,
-    TypeId,
+    Enum, Error, FunctionType, Model, Qualifiers, RefQualifier, Result, Type, TypeId,
 };
 use cxxlift_clang_bridge::{Decl, Prototype, QualType, TypeKind, TypeQualifiers};
 use cxxlift_lowering::Module;
 use smallvec::SmallVec;
 
 use super::{Importer, symbols};
+
+/// A way to import a type: for the program to use, or for a name to show.
+type Import<'f, 'a> = &'f dyn Fn(&mut Importer<'a>, &mut Module, QualType<'a>) -> Result<TypeId>;
 
 impl<'a> Importer<'a> {
     /// A type. The classes in it are only declared.
@@ -41,11 +43,6 @@ impl<'a> Importer<'a> {
     /// A type whose `std::type_info` is needed, which says whether each class in it is complete.
     pub(crate) fn rtti_type(&mut self, module: &mut Module, ty: QualType<'a>) -> Result<TypeId> {
         let id = self.ty(module, ty)?;
-        if self.opaque_types.contains(&id) && module.model().supplied_type_name(id).is_none() {
-            module
-                .model_mut()
-                .supply_type_name(id, self.mangler.type_name(ty))?;
-        }
         match ty.kind(self.unit) {
             TypeKind::Class(_) => self.complete(module, id)?,
             TypeKind::MemberPointer(class, member) => {
@@ -99,52 +96,42 @@ impl<'a> Importer<'a> {
         let unit = self.unit;
         let unsupported =
             || Error::new(format!("the type '{}' is not supported", ty.spelling(unit)));
-        let structure = match ty.kind(unit) {
-            TypeKind::Builtin(spelling) => return fundamental(spelling).ok_or_else(unsupported),
-            TypeKind::Class(decl) => {
-                let class = self.declare_class(module, decl)?;
-                return Ok(class.ty());
-            }
-            TypeKind::Enum(decl) => return self.enumeration(module, decl, ty),
-            TypeKind::Qualified(added, inner) => {
-                Type::Qualified(qualifiers(added), self.ty(module, inner)?)
-            }
-            TypeKind::Complex(part) => Type::Complex(self.ty(module, part)?),
-            TypeKind::Vector(lane, lanes) => Type::Vector(self.ty(module, lane)?, lanes),
-            TypeKind::Pointer(to) => Type::Pointer(self.ty(module, to)?),
-            TypeKind::LValueReference(to) => Type::LValueReference(self.ty(module, to)?),
-            TypeKind::RValueReference(to) => Type::RValueReference(self.ty(module, to)?),
-            TypeKind::Array(element, length) => Type::Array(self.ty(module, element)?, length),
-            TypeKind::Function(prototype) => Type::Function(self.prototype(module, &prototype)?),
-            TypeKind::MemberPointer(class, member) => {
-                Type::MemberPointer(self.ty(module, class)?, self.ty(module, member)?)
-            }
-            TypeKind::Atomic(value) => Type::Atomic(self.ty(module, value)?),
-            TypeKind::Other => return Err(unsupported()),
-            dependent => Type::Dependent(self.dependent(module, dependent)?),
-        };
-        self.intern(module, structure)
+        match ty.kind(unit) {
+            TypeKind::Builtin(spelling) => fundamental(spelling).ok_or_else(unsupported),
+            TypeKind::Class(decl) => Ok(self.declare_class(module, decl)?.ty()),
+            TypeKind::Enum(decl) => self.enumeration(module, decl, ty),
+            TypeKind::Other => Err(unsupported()),
+            compound => self.compound_type(module, compound, &Self::ty),
+        }
     }
 
-    fn dependent(&mut self, module: &mut Module, kind: TypeKind<'a>) -> Result<Dependent> {
-        Ok(match kind {
-            TypeKind::Parameter(position) => Dependent::Parameter(position),
-            TypeKind::ParameterPack(position) => Dependent::ParameterPack(position),
-            TypeKind::Expansion(pattern) => Dependent::Expansion(self.ty(module, pattern)?),
-            TypeKind::DependentArray(element, length) => {
-                Dependent::Array(self.ty(module, element)?, length)
+    /// A type that is made of others, each of which `part` imports.
+    pub(super) fn compound_type(
+        &mut self,
+        module: &mut Module,
+        kind: TypeKind<'a>,
+        part: Import<'_, 'a>,
+    ) -> Result<TypeId> {
+        let mut import = |ty| part(self, module, ty);
+        let structure = match kind {
+            TypeKind::Qualified(added, inner) => Type::Qualified(qualifiers(added), import(inner)?),
+            TypeKind::Complex(half) => Type::Complex(import(half)?),
+            TypeKind::Vector(lane, lanes) => Type::Vector(import(lane)?, lanes),
+            TypeKind::Pointer(to) => Type::Pointer(import(to)?),
+            TypeKind::LValueReference(to) => Type::LValueReference(import(to)?),
+            TypeKind::RValueReference(to) => Type::RValueReference(import(to)?),
+            TypeKind::Array(element, length) => Type::Array(import(element)?, length),
+            TypeKind::MemberPointer(class, member) => {
+                Type::MemberPointer(import(class)?, import(member)?)
             }
-            TypeKind::Named(template, arguments) => {
-                let mut name = self.template_name(module, template)?;
-                if let Some(arguments) = arguments {
-                    name = name.with_arguments(self.arguments(module, arguments)?);
-                }
-                Dependent::Named(Box::new(name))
+            TypeKind::Atomic(value) => Type::Atomic(import(value)?),
+            TypeKind::Function(prototype) => {
+                let result = import(prototype.result)?;
+                Type::Function(self.prototype_returning(module, result, &prototype, part)?)
             }
-            TypeKind::Auto => Dependent::Auto,
-            TypeKind::DecltypeAuto => Dependent::DecltypeAuto,
-            _ => Dependent::Opaque,
-        })
+            _ => return Err(Error::new("the type is not made of others")),
+        };
+        module.model_mut().intern(structure)
     }
 
     pub(super) fn prototype(
@@ -153,7 +140,7 @@ impl<'a> Importer<'a> {
         prototype: &Prototype<'a>,
     ) -> Result<FunctionType> {
         let result = self.ty(module, prototype.result)?;
-        self.prototype_returning(module, result, prototype)
+        self.prototype_returning(module, result, prototype, &Self::ty)
     }
 
     pub(super) fn prototype_returning(
@@ -161,8 +148,12 @@ impl<'a> Importer<'a> {
         module: &mut Module,
         result: TypeId,
         prototype: &Prototype<'a>,
+        part: Import<'_, 'a>,
     ) -> Result<FunctionType> {
-        let parameters = prototype.parameters.iter().map(|&ty| self.ty(module, ty));
+        let parameters = prototype
+            .parameters
+            .iter()
+            .map(|&ty| part(self, module, ty));
         let ref_qualifier = match (prototype.is_for_lvalues, prototype.is_for_rvalues) {
             (true, _) => RefQualifier::LValue,
             (_, true) => RefQualifier::RValue,
@@ -175,37 +166,6 @@ impl<'a> Importer<'a> {
                 .with_qualifiers(qualifiers(prototype.qualifiers))
                 .with_ref_qualifier(ref_qualifier),
         )
-    }
-
-    /// Adds a compound type, which is opaque if any of its parts is.
-    pub(super) fn intern(&mut self, module: &mut Module, ty: Type) -> Result<TypeId> {
-        let mut is_opaque = false;
-        let mut visit = |part| is_opaque |= self.is_opaque(module.model(), part);
-        match ty {
-            Type::Dependent(ref dependent) => dependent.for_each_mention(&mut visit),
-            Type::Function(ref function) => {
-                visit(Mention::Type(function.result()));
-                function
-                    .parameters()
-                    .iter()
-                    .map(|&ty| Mention::Type(ty))
-                    .for_each(visit);
-            }
-            Type::MemberPointer(class, member) => {
-                visit(Mention::Type(class));
-                visit(Mention::Type(member));
-            }
-            Type::Qualified(_, inner)
-            | Type::Pointer(inner)
-            | Type::LValueReference(inner)
-            | Type::RValueReference(inner)
-            | Type::Array(inner, _)
-            | Type::Atomic(inner) => visit(Mention::Type(inner)),
-            _ => {}
-        }
-        let id = module.model_mut().intern(ty)?;
-        self.opaque_types.extend(is_opaque.then_some(id));
-        Ok(id)
     }
 
     fn enumeration(
@@ -223,15 +183,11 @@ impl<'a> Importer<'a> {
             Some(underlying) => self.ty(module, underlying.unqualified())?,
             None => TypeId::INT,
         };
-        let is_opaque = self.has_opaque_part(module.model(), &name);
         let symbol = decl.symbol(self.unit);
         let declaration = Enum::new(name, underlying)
             .with_linkage(symbols::linkage(&symbol))
             .with_visibility(symbols::visibility(&symbol));
-        let id = module.model_mut().add_enum(declaration)?;
-        let id = id.ty();
-        self.opaque_types.extend(is_opaque.then_some(id));
-        Ok(id)
+        Ok(module.model_mut().add_enum(declaration)?.ty())
     }
 }
 

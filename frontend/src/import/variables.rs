@@ -1,11 +1,11 @@
 //! Variables with static or thread storage duration, and the unnamed objects that live as long.
 
 use cxxlift_abi::{
-    Constant, DataKind, Error, Linkage, Result, Scope, Storage, Symbol, ThreadModel, Type,
+    Constant, DataKind, Error, Linkage, Result, Storage, Symbol, ThreadModel, Type, Unqualified,
     Variable, VariableId,
 };
 use cxxlift_clang_bridge::{
-    self as bridge, Decl, DeclKind, Duration, Entry, Expr, ExprKind, Requests, TlsModel,
+    self as bridge, Decl, DeclKind, Duration, Expr, ExprKind, Requests, TlsModel,
 };
 use cxxlift_lowering::Module;
 
@@ -149,17 +149,7 @@ impl<'a> Importer<'a> {
             Duration::Thread => Storage::DynamicThread,
         };
         let name = self.name(module, decl)?;
-        // It goes by a member's name, which is mangled although other global names are not.
-        let is_global_union = decl.identifier().is_empty()
-            && name.identifier().is_some()
-            && name.scope() == Scope::Global;
-        let symbol = match self.plain_symbol(decl, &linker)? {
-            Some(plain) => plain,
-            None if is_global_union || self.has_opaque_part(module.model(), &name) => {
-                Symbol::Supplied(self.mangler.symbol(decl, Entry::Complete))
-            }
-            None => Symbol::Mangled,
-        };
+        let symbol = self.plain_symbol(decl, &linker)?.unwrap_or_default();
         let variable = Variable::new(name, self.type_of(module, decl)?);
         Ok(with_requests(variable, &requests)?
             .with_symbol(symbol)
@@ -180,14 +170,16 @@ impl<'a> Importer<'a> {
         module: &mut Module,
         decl: Decl<'a>,
     ) -> Result<Variable> {
-        let variable = Variable::anonymous(self.type_of(module, decl)?).with_read_only(true);
-        let symbol = self.mangler.symbol(decl, Entry::Complete);
-        if symbol.is_empty() {
-            return Ok(variable);
+        let (name, ty) = (
+            self.mentioned_name(module, decl)?,
+            self.type_of(module, decl)?,
+        );
+        if !matches!(name.unqualified(), Unqualified::ParameterObject(_)) {
+            return Ok(Variable::anonymous(ty).with_read_only(true));
         }
         let linker = decl.symbol(self.unit);
-        Ok(variable
-            .with_symbol(Symbol::Supplied(symbol))
+        Ok(Variable::new(name, ty)
+            .with_read_only(true)
             .with_linkage(symbols::linkage(&linker))
             .with_visibility(symbols::visibility(&linker)))
     }

@@ -3,7 +3,7 @@
 use cxxlift_abi::{
     Base, Bytes, ClassId, FunctionId, Inheritance, Model, Result, Storage, VariableId, Variant,
 };
-use cxxlift_itanium::{Abi, Entity, PrimaryBase, VTableEntry, mangle};
+use cxxlift_itanium::{Abi, Entity, PrimaryBase, VTableEntry, mangle_in};
 
 pub(super) type Lines = Vec<String>;
 
@@ -54,7 +54,7 @@ impl Lister<'_> {
     fn group(&mut self, entity: &Entity) -> Result<Lines> {
         let model = self.model;
         let group = self.abi.vtable_group(model, entity)?;
-        let mut lines = vec![mangle(model, entity)?];
+        let mut lines = vec![clang_name(model, entity)?];
         for &entry in group.entries() {
             lines.push(match entry {
                 VTableEntry::VCallOffset(offset) => format!("vcall offset {offset}"),
@@ -62,9 +62,9 @@ impl Lister<'_> {
                 VTableEntry::OffsetToTop(offset) => format!("offset to top {offset}"),
                 VTableEntry::TypeInfo(class) => self.type_info(class)?,
                 VTableEntry::Function(id, variant) => {
-                    mangle(model, &Entity::Function(id, variant))?
+                    clang_name(model, &Entity::Function(id, variant))?
                 }
-                VTableEntry::Thunk(thunk) => mangle(model, &Entity::Thunk(Box::new(thunk)))?,
+                VTableEntry::Thunk(thunk) => clang_name(model, &Entity::Thunk(Box::new(thunk)))?,
                 VTableEntry::Pure(..) => "pure".to_owned(),
                 VTableEntry::Deleted(..) => "deleted".to_owned(),
                 VTableEntry::Unused(..) => "unused".to_owned(),
@@ -81,9 +81,9 @@ impl Lister<'_> {
     fn vtt(&mut self, class: ClassId) -> Result<Lines> {
         let model = self.model;
         let layout = self.abi.layout(model, class)?;
-        let mut lines = vec![mangle(model, &Entity::Vtt(class))?];
+        let mut lines = vec![clang_name(model, &Entity::Vtt(class))?];
         for (group, address_point) in self.abi.vtt(model, class)?.iter() {
-            let (symbol, index) = (mangle(model, group)?, self.index(*address_point));
+            let (symbol, index) = (clang_name(model, group)?, self.index(*address_point));
             lines.push(format!("{symbol} entry {index}"));
         }
         for pointer in self.abi.vtable_pointers(model, class)?.iter() {
@@ -108,7 +108,7 @@ impl Lister<'_> {
         let slot = self.index(Bytes::new(slot.get().unsigned_abs()));
         let mut lines = vec![format!("slot {slot}")];
         for thunk in self.abi.thunks(self.model, function, variant)? {
-            lines.push(mangle(self.model, &Entity::Thunk(Box::new(thunk)))?);
+            lines.push(clang_name(self.model, &Entity::Thunk(Box::new(thunk)))?);
         }
         Ok(lines)
     }
@@ -119,15 +119,20 @@ impl Lister<'_> {
         if self.model[id].storage() != Storage::Static {
             entities.extend([Entity::ThreadWrapper(id), Entity::ThreadInitialiser(id)]);
         }
-        let symbols = entities.iter().map(|entity| mangle(self.model, entity));
+        let symbols = entities.iter().map(|entity| clang_name(self.model, entity));
         symbols.collect()
     }
 
     fn type_info(&self, class: ClassId) -> Result<String> {
-        mangle(self.model, &Entity::TypeInfo(class.ty()))
+        clang_name(self.model, &Entity::TypeInfo(class.ty()))
     }
 
     fn index(&self, position: Bytes) -> u64 {
         position.get() / self.abi.vtable_entry_size(self.model).get()
     }
+}
+
+/// The name that Clang's listings have for an entity.
+pub(super) fn clang_name(model: &Model, entity: &Entity) -> Result<String> {
+    mangle_in(model, entity, cxxlift_abi::Dialect::Clang)
 }

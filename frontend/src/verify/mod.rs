@@ -15,11 +15,11 @@ use cxxlift_abi::{
     ClassId, Error, FunctionId, FunctionKind, Name, Result, Symbol, VariableId, Variant,
 };
 use cxxlift_clang_bridge::{Decl, Entry, Mangler};
-use cxxlift_itanium::{Entity, mangle, mangle_type};
+use cxxlift_itanium::{Entity, mangle};
 use cxxlift_lowering::Module;
 
 use crate::import::{Importer, VARIANTS};
-use listing::Lister;
+use listing::{Lister, clang_name};
 use policy::Part;
 
 /// How much was compared.
@@ -91,8 +91,8 @@ impl<'a> Comparison<'a, '_> {
     fn class(&mut self, id: ClassId, decl: Decl<'a>, their_name: &str) -> Result<()> {
         let model = self.ours.model;
         let ty = id.ty();
-        let our_name = mangle_type(model, ty)?;
-        self.require_same("type name", model[id].name(), &[our_name], their_name)?;
+        let their_name = format!("_ZTS{their_name}");
+        self.symbol(&Entity::TypeName(ty), model[id].name(), &their_name)?;
         match model.supplied_type_name(ty) {
             Some(_) => self.counts.supplied_names += 1,
             None => self.counts.own_names += 1,
@@ -144,9 +144,8 @@ impl<'a> Comparison<'a, '_> {
         let is_ours = self.count_name(function.symbol());
         for &(variant, entry) in variants {
             if is_ours {
-                let ours = mangle(model, &Entity::Function(id, variant))?;
                 let theirs = self.theirs.symbol(decl, entry);
-                self.require_same("symbol", function.name(), &[ours], &theirs)?;
+                self.symbol(&Entity::Function(id, variant), function.name(), &theirs)?;
             }
             if let Some(class) = function.kind().class()
                 && is_virtual
@@ -191,13 +190,20 @@ impl<'a> Comparison<'a, '_> {
         if !self.count_name(model[id].symbol()) {
             return Ok(());
         }
-        let ours = mangle(model, &Entity::Variable(id))?;
         let theirs = self.theirs.symbol(decl, Entry::Complete);
-        self.require_same("symbol", name, &[ours], &theirs)?;
+        self.symbol(&Entity::Variable(id), name, &theirs)?;
         match self.theirs.companion_listing(decl).as_str() {
             "" => Ok(()),
             theirs => self.require_same("special name", name, &self.ours.companions(id)?, theirs),
         }
+    }
+
+    /// Compares the name in Clang's dialect. Any difference from that in the target's is a rule's.
+    fn symbol(&mut self, entity: &Entity, name: &Name, theirs: &str) -> Result<()> {
+        let model = self.ours.model;
+        self.require_same("symbol", name, &[clang_name(model, entity)?], theirs)?;
+        self.counts.intended_differences += usize::from(mangle(model, entity)? != theirs);
+        Ok(())
     }
 
     /// Counts a name if it is mangled, and tells whether our mangler makes it.

@@ -21,7 +21,7 @@ fn verify(source: &str, format: VTableFormat, plant: fn(&mut Model)) -> Result<C
         let target = Target::default().with_vtable_format(format);
         let mut module = Module::new(Options::default().with_target(target));
         module.model_mut().trust_front_end();
-        let mut importer = Importer::new(unit, Peer::Gcc);
+        let mut importer = Importer::new(unit, Peer::Target, Default::default());
         for decl in unit.required_definitions() {
             importer.function(&mut module, decl)?;
         }
@@ -68,7 +68,7 @@ fn catches_a_planted_name() {
         model.supply_type_name(ty, "1Z".to_owned()).unwrap();
     };
     let error = verify(DIAMOND, VTableFormat::Absolute, rename).unwrap_err();
-    let expected = "a type name of 'A' differs from Clang's: '1Z' here and '1A' there";
+    let expected = "a symbol of 'A' differs from Clang's: '_ZTS1Z' here and '_ZTS1A' there";
     assert_eq!(error.message(), expected);
 }
 

@@ -17,6 +17,7 @@ macro_rules! rules {
 
 pub(crate) mod calls;
 pub(crate) mod layout;
+pub(crate) mod names;
 pub(crate) mod tables;
 
 /// A difference between the dialects, as the targets on which something is done.
@@ -76,6 +77,9 @@ impl Rule {
     pub const CAPTURES_AS_MENTIONED: Self = layout::CAPTURES_AS_MENTIONED;
     /// A `noexcept` lambda also captures the constants of which it uses only the value.
     pub const NOEXCEPT_CAPTURES_CONSTANTS: Self = layout::NOEXCEPT_CAPTURES_CONSTANTS;
+    /// A variable template is not resolved in a signature even if its arguments are known, so
+    /// whatever holds it is dependent.
+    pub const VARIABLE_TEMPLATES_UNRESOLVED: Self = names::VARIABLE_TEMPLATES_UNRESOLVED;
 
     /// Narrows it to this `-fabi-version` and the later ones.
     const fn since(mut self, version: u32) -> Self {

@@ -4,7 +4,13 @@ use std::path::Path;
 fn every_rule_is_documented_with_a_case() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let page = std::fs::read_to_string(root.join("docs/conformance.md")).unwrap();
-    for rule in [super::layout::ALL, super::calls::ALL, super::tables::ALL].concat() {
+    let groups = [
+        super::layout::ALL,
+        super::calls::ALL,
+        super::tables::ALL,
+        super::names::ALL,
+    ];
+    for rule in groups.concat() {
         let is_its_row = |line: &&str| line.starts_with(&format!("| `{rule}`"));
         let row = page.lines().find(is_its_row);
         let row = row.unwrap_or_else(|| panic!("{rule} has no row"));

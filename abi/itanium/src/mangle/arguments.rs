@@ -1,138 +1,100 @@
-//! Template arguments (section 5.1.5.10), and the expressions among them that need no evaluation
-//! (sections 5.1.6.1 and 5.1.6.2).
+//! Template arguments (section 5.1.5.10).
 
-use cxxlift_abi::{
-    Designated, Error, Float, Result, TemplateArgument, TemplateParameter, Type, TypeId, Variant,
-};
+use cxxlift_abi::{Expression, ExpressionId, Name, Result, TemplateArgument};
 
 use super::Mangler;
+use super::prototypes::Place;
 use super::substitution::Component;
+use crate::dialect::names::{CONSTRAINTS_HIDDEN, UNCONVERTED_ARGUMENTS_BRACKETED};
 
 impl<'m> Mangler<'m> {
     /// `<template-args>`.
     pub(super) fn template_arguments(&mut self, arguments: &'m [TemplateArgument]) -> Result<()> {
-        self.argument_list('I', arguments)
+        self.constrained_arguments(arguments, None)
     }
 
-    fn argument_list(&mut self, opening: char, arguments: &'m [TemplateArgument]) -> Result<()> {
-        self.out.push(opening);
-        for argument in arguments {
-            self.template_argument(argument)?;
+    /// The same for a function template, with the `requires` clause of its head.
+    pub(super) fn constrained_arguments(
+        &mut self,
+        arguments: &'m [TemplateArgument],
+        constraint: Option<ExpressionId>,
+    ) -> Result<()> {
+        self.out.push('I');
+        self.argument_list(arguments)?;
+        if !self.follows(CONSTRAINTS_HIDDEN) {
+            self.requires_clause(constraint)?;
         }
         self.text("E")
+    }
+
+    pub(super) fn argument_list(&mut self, arguments: &'m [TemplateArgument]) -> Result<()> {
+        (arguments.iter()).try_for_each(|argument| self.template_argument(argument))
     }
 
     /// `<template-arg>`.
-    fn template_argument(&mut self, argument: &'m TemplateArgument) -> Result<()> {
+    pub(super) fn template_argument(&mut self, argument: &'m TemplateArgument) -> Result<()> {
         match argument {
             &TemplateArgument::Type(ty) => self.ty(ty),
-            TemplateArgument::Template(name) => self
-                .substitutable(Component::template(name), |mangler| {
-                    mangler.name((&**name).into())
-                }),
-            TemplateArgument::Pack(arguments) => self.argument_list('J', arguments),
+            TemplateArgument::Template(name) => self.template_name(name),
+            TemplateArgument::MemberTemplate(name) => {
+                let owner = name.qualifier().and_then(|qualifier| qualifier.ty());
+                let owner = owner.map(|ty| self.representative(ty)).transpose()?;
+                let component = Component::member_template(owner, name.unqualified());
+                self.substitutable(component, |mangler| mangler.member_template(name))
+            }
+            TemplateArgument::TemplateExpansion(pattern) => {
+                self.out.push_str("Dp");
+                self.template_argument(pattern)
+            }
+            TemplateArgument::Pack(arguments) => {
+                self.out.push('J');
+                self.argument_list(arguments)?;
+                self.text("E")
+            }
             TemplateArgument::Declared(parameter, argument) => {
-                self.template_parameter_declaration(*parameter)?;
+                if self.shows_declaration(*parameter, argument) {
+                    self.at(Place::TemplateParameter, |mangler| {
+                        mangler.template_parameter_declaration(*parameter)
+                    })?;
+                }
                 self.template_argument(argument)
             }
-            TemplateArgument::Integer(..)
-            | TemplateArgument::Float(..)
-            | TemplateArgument::Null(_)
-            | TemplateArgument::Reference(_) => self.expression(argument),
-            _ => {
-                self.out.push('X');
-                self.expression(argument)?;
-                self.text("E")
-            }
+            &TemplateArgument::Expression(expression) => self.expression_argument(expression),
+            _ => self.bracketed(|mangler| mangler.value(argument)),
         }
     }
 
-    /// `<template-param-decl>`.
-    pub(super) fn template_parameter_declaration(
-        &mut self,
-        parameter: TemplateParameter,
-    ) -> Result<()> {
-        let (code, ty) = match parameter {
-            TemplateParameter::Type => ("Ty", None),
-            TemplateParameter::TypePack => ("TpTy", None),
-            TemplateParameter::Value(ty) => ("Tn", Some(ty)),
-            TemplateParameter::ValuePack(ty) => ("TpTn", Some(ty)),
-            _ => return self.opaque(),
-        };
-        self.out.push_str(code);
-        ty.map_or(Ok(()), |ty| self.ty(ty))
+    /// A template without arguments.
+    pub(super) fn template_name(&mut self, name: &'m Name) -> Result<()> {
+        let component = self.template_component(name)?;
+        self.substitutable(component, |mangler| mangler.name(name.into()))
     }
 
-    /// `<expression>`.
-    fn expression(&mut self, value: &'m TemplateArgument) -> Result<()> {
-        match *value {
-            TemplateArgument::Integer(ty, value) => self.integer_literal(ty, value),
-            TemplateArgument::Null(ty) => self.integer_literal(ty, 0),
-            TemplateArgument::Float(ty, bits) => self.float_literal(ty, bits),
-            TemplateArgument::Braced(ty, ref parts) => {
-                self.out.push_str("tl");
-                self.ty(ty)?;
-                for part in parts {
-                    self.expression(part)?;
-                }
-                self.text("E")
-            }
-            TemplateArgument::Address(ref target) => {
-                self.out.push_str("ad");
-                self.external_name(target)
-            }
-            TemplateArgument::Reference(ref target) => self.external_name(target),
-            TemplateArgument::Parameter(position) => {
-                self.template_parameter(position);
-                Ok(())
-            }
-            TemplateArgument::ParameterExpansion(position) => {
-                self.out.push_str("sp");
-                self.template_parameter(position);
-                Ok(())
-            }
-            _ => self.opaque(),
+    /// An expression as a `<template-arg>`.
+    pub(super) fn expression_argument(&mut self, expression: ExpressionId) -> Result<()> {
+        let (inner, is_unconverted) = match self.model[expression] {
+            Expression::Unconverted(inner) => (inner, true),
+            _ => (expression, false),
+        };
+        let is_always_bracketed = match &self.model[inner] {
+            Expression::Name(name) => name.qualifier().is_some_and(|it| it.ty().is_some()),
+            Expression::Value(TemplateArgument::Reference(_)) => false,
+            _ => is_unconverted,
+        };
+        match is_always_bracketed && self.follows(UNCONVERTED_ARGUMENTS_BRACKETED) {
+            true => self.list("X", &[inner], "E"),
+            false => self.bracketed(|mangler| mangler.expression(expression)),
         }
     }
 
-    fn integer_literal(&mut self, ty: TypeId, value: i128) -> Result<()> {
-        self.out.push('L');
-        self.ty(ty)?;
-        let underlying = match self.model[ty] {
-            Type::Enum(id) => self.model[id].underlying(),
-            _ => ty,
-        };
-        if underlying == TypeId::UNSIGNED_INT128 {
-            self.display(value.cast_unsigned());
-        } else {
-            self.number(value);
+    /// Puts `X` and `E` around an expression, unless it is an `<expr-primary>`.
+    fn bracketed(&mut self, write: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let start = self.out.len();
+        write(self)?;
+        if !self.out[start..].starts_with('L') {
+            self.out.insert(start, 'X');
+            self.out.push('E');
         }
-        self.text("E")
-    }
-
-    fn float_literal(&mut self, ty: TypeId, bits: u128) -> Result<()> {
-        let digits = match self.model[ty] {
-            Type::Float(Float::Extended) => 20,
-            Type::Float(format) => 2 * format.size().get() as usize,
-            _ => {
-                let ty = self.model.describe_type(ty);
-                return Err(Error::new(format!("'{ty}' is not a floating-point type")));
-            }
-        };
-        self.out.push('L');
-        self.ty(ty)?;
-        self.display(format_args!("{bits:0digits$x}"));
-        self.text("E")
-    }
-
-    fn external_name(&mut self, target: &'m Designated) -> Result<()> {
-        self.out.push_str("L_Z");
-        self.nested(|mangler| match target {
-            &Designated::Function(id) => mangler.function_encoding(id, Variant::Complete),
-            &Designated::Variable(id) => mangler.variable_name(id),
-            Designated::Field(name) => mangler.name((&**name).into()),
-            _ => mangler.opaque(),
-        })?;
-        self.text("E")
+        Ok(())
     }
 }

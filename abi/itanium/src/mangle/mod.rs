@@ -1,25 +1,41 @@
 //! External names (section 5.1).
 //!
-//! This file holds the symbols of entities and their special names (5.1.4). Where the
-//! specification leaves a choice or compilers depart from it, the names are those of Clang 22.
+//! This file holds the symbols of entities and their special names (5.1.4). Where g++ and Clang
+//! differ, a rule of `dialect/names.rs` decides.
 
 mod arguments;
+mod closures;
+mod constraints;
+mod dependent;
+mod encoding;
+mod expressions;
+mod inherited_tags;
 mod names;
+mod operators;
+mod prototypes;
 mod substitution;
 mod tags;
 mod types;
+mod unresolved;
+mod unsubstituted;
+mod values;
 
 use std::fmt::{Display, Write};
 
 use cxxlift_abi::{
-    Error, FunctionId, Id, Model, Offset, Result, Scope, Symbol, TypeId, VariableId, Variant,
+    Dialect, Error, FunctionId, Id, Model, Offset, Result, Scope, Symbol, Target, TypeId,
+    Unqualified, VariableId, Variant,
 };
 
+use crate::dialect::{Rule, names::DECIMAL_TEMPORARIES};
 use crate::{Adjustment, Entity, Thunk, deeper};
+use encoding::Role;
+use prototypes::Prototypes;
 use substitution::Substitutions;
 use tags::Tags;
+use unsubstituted::Originals;
 
-/// How deeply the types and template arguments of one name may nest.
+/// How deeply the types, template arguments and expressions of one name may nest.
 const MAX_NESTING: u32 = 4096;
 
 /// The symbol of an entity.
@@ -27,6 +43,15 @@ const MAX_NESTING: u32 = 4096;
 /// It fails if the name has an opaque part and the front end has not supplied it.
 pub fn mangle(model: &Model, entity: &Entity) -> Result<String> {
     let mut mangler = Mangler::new(model);
+    mangler.entity(entity)?;
+    Ok(mangler.out)
+}
+
+/// The symbol that an entity would have in a dialect, whatever the target's is and whatever
+/// [`Name::dialect`](cxxlift_abi::Name::dialect) asks for.
+pub fn mangle_in(model: &Model, entity: &Entity, dialect: Dialect) -> Result<String> {
+    let mut mangler = Mangler::new(model);
+    (mangler.target, mangler.has_fixed_dialect) = (model.target().with_dialect(dialect), true);
     mangler.entity(entity)?;
     Ok(mangler.out)
 }
@@ -41,9 +66,15 @@ pub fn mangle_type(model: &Model, ty: TypeId) -> Result<String> {
 /// The state of one name, written from left to right.
 struct Mangler<'m> {
     model: &'m Model,
+    target: Target,
+    has_fixed_dialect: bool,
     out: String,
     substitutions: Substitutions<'m>,
     tags: Tags<'m>,
+    prototypes: Prototypes,
+    /// The function whose encoding is being written, unless it is not a template's.
+    template: Option<FunctionId>,
+    originals: Originals,
     nesting: u32,
 }
 
@@ -51,11 +82,20 @@ impl<'m> Mangler<'m> {
     fn new(model: &'m Model) -> Self {
         Self {
             model,
+            target: model.target(),
+            has_fixed_dialect: false,
             out: String::with_capacity(128),
             substitutions: Substitutions::default(),
             tags: Tags::default(),
+            prototypes: Prototypes::default(),
+            template: None,
+            originals: Originals::default(),
             nesting: 0,
         }
+    }
+
+    fn follows(&self, rule: Rule) -> bool {
+        rule.holds(self.target)
     }
 
     fn entity(&mut self, entity: &Entity) -> Result<()> {
@@ -108,7 +148,7 @@ impl<'m> Mangler<'m> {
                     ))),
                 }
             }
-            _ => self.function_encoding(id, variant),
+            _ => self.function_encoding(id, Role::Entry(variant)),
         };
         result.map_err(|error| {
             let error = error.at(self.model.position(function.location()));
@@ -149,7 +189,10 @@ impl<'m> Mangler<'m> {
         let variable = &self.model[id];
         if let Some((owner, position)) = variable.extended_by() {
             self.special_variable("_ZGR", owner)?;
-            self.sequence_number(position);
+            match self.follows(DECIMAL_TEMPORARIES) {
+                true => self.ordinal(position),
+                false => self.sequence_number(position),
+            }
             return Ok(());
         }
         let name = variable.name();
@@ -157,11 +200,11 @@ impl<'m> Mangler<'m> {
             && !name.is_static()
             && name.arguments().is_none()
             && name.tags().is_empty();
-        match (variable.symbol(), name.identifier()) {
+        match (variable.symbol(), name.unqualified()) {
             (Symbol::Plain(symbol), _) => self.text(symbol),
             (Symbol::Anonymous, _) => self.special_variable(".L", id),
-            (Symbol::Mangled, Some(identifier))
-                if is_plain_global && self.tags_of_type(variable.ty())?.is_empty() =>
+            (Symbol::Mangled, Unqualified::Identifier(identifier))
+                if is_plain_global && self.implicit_variable_tags(id)?.is_empty() =>
             {
                 self.text(identifier)
             }
@@ -250,13 +293,11 @@ impl<'m> Mangler<'m> {
         self.out.push_str(identifier);
     }
 
-    /// Meets a part that the model does not describe, which is an error if it has to be written.
+    /// Meets a part that has no spelling, which is an error if it has to be written.
     fn opaque(&self) -> Result<()> {
         if self.tags.is_reading_type() {
             return Ok(());
         }
-        Err(Error::new(
-            "a name holds a dependent expression, so the front end must supply it",
-        ))
+        Err(Error::new("a part of the name has no mangling"))
     }
 }

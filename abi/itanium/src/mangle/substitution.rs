@@ -1,15 +1,23 @@
 //! Compression (section 5.1.10): a component that recurs is written as its number, and a few
 //! names of the standard library have abbreviations.
 
-use cxxlift_abi::{Model, Name, Result, Scope, TemplateArgument, Type, TypeId, Unqualified};
+use std::mem::{replace, take};
+
+use cxxlift_abi::{
+    Dependent, FunctionId, Model, Name, Result, Scope, TemplateArgument, Type, TypeId, Unqualified,
+};
 use rustc_hash::FxHashMap;
 
 use super::Mangler;
+use super::types::builtin_type;
+use crate::dialect::names::EQUAL_SPELLINGS_SUBSTITUTED;
 
 /// A candidate for substitution.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Component<'m> {
     Type(TypeId),
+    /// A type that the model does not hold: what a code makes of another type.
+    Made(&'static str, TypeId),
     /// A namespace, or the prefix of a closure in an initialiser.
     Scope(Scope),
     /// A template. Function templates of one name differ in their type.
@@ -17,9 +25,8 @@ pub(super) enum Component<'m> {
 }
 
 impl<'m> Component<'m> {
-    /// The template that a name is, or is a specialisation of.
-    pub(super) fn template(name: &'m Name) -> Self {
-        Self::Template(name.scope(), name.unqualified(), name.written_type())
+    pub(super) fn member_template(owner: Option<TypeId>, name: &'m Unqualified) -> Self {
+        Self::Template(owner.map_or(Scope::Global, Scope::Dependent), name, None)
     }
 }
 
@@ -28,16 +35,28 @@ impl<'m> Component<'m> {
 pub(super) struct Substitutions<'m> {
     numbers: FxHashMap<Component<'m>, u32>,
     count: u32,
+    /// Whether a type is being spelled only to compare it with others. Then nothing is substituted
+    /// or numbered, and the types within it are written as their representatives.
+    is_keying: bool,
+    /// Whether types without expressions are compared so too.
+    has_aliases: bool,
+    /// The first type that has had each such spelling, and the same for every type that has had one.
+    keys: FxHashMap<String, TypeId>,
+    representatives: FxHashMap<TypeId, TypeId>,
 }
 
 impl Substitutions<'_> {
+    pub(super) fn is_keying(&self) -> bool {
+        self.is_keying
+    }
+
     pub(super) fn count(&self) -> u32 {
         self.count
     }
 
     /// Gives a number to a component that cannot recur.
     pub(super) fn skip_number(&mut self) {
-        self.count += 1;
+        self.count += u32::from(!self.is_keying);
     }
 
     /// Forgets all but the first components.
@@ -56,19 +75,93 @@ impl<'m> Mangler<'m> {
         component: Component<'m>,
         write: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
-        if let Some(abbreviation) = abbreviation(self.model, component) {
-            return self.text(abbreviation);
+        if self.substitutions.is_keying {
+            return self.nested(write);
         }
-        if let Some(&number) = self.substitutions.numbers.get(&component) {
+        if !self.substitution(component) {
+            self.nested(write)?;
+            let Substitutions { numbers, count, .. } = &mut self.substitutions;
+            numbers.insert(component, *count);
+            *count += 1;
+        }
+        Ok(())
+    }
+
+    /// Writes a component's substitution, and says whether it has one.
+    pub(super) fn substitution(&mut self, component: Component<'m>) -> bool {
+        if let Some(abbreviation) = abbreviation(self.model, component) {
+            self.out.push_str(abbreviation);
+        } else if let Some(&number) = self.substitutions.numbers.get(&component) {
             self.out.push('S');
             self.sequence_number(number);
-            return Ok(());
+        } else {
+            return false;
         }
-        self.nested(write)?;
-        let Substitutions { numbers, count } = &mut self.substitutions;
-        numbers.insert(component, *count);
-        *count += 1;
-        Ok(())
+        true
+    }
+
+    /// The template that a name is, or is a specialisation of.
+    pub(super) fn template_component(&mut self, name: &'m Name) -> Result<Component<'m>> {
+        let scope = match self.scope_of(name) {
+            Scope::Dependent(ty) => Scope::Dependent(self.representative(ty)?),
+            scope => scope,
+        };
+        Ok(Component::Template(
+            scope,
+            name.unqualified(),
+            name.written_type(),
+        ))
+    }
+
+    /// Notes whether a function's signature may name one type in several ways without expressions.
+    pub(super) fn note_aliases(&mut self, function: FunctionId) {
+        let signature = self.written_signature(function);
+        let mut types = signature
+            .parameters()
+            .iter()
+            .copied()
+            .chain([signature.result()]);
+        self.substitutions.has_aliases |=
+            types.any(|ty| matches!(self.model[ty], Type::Dependent(Dependent::Either { .. })));
+    }
+
+    fn key(&mut self, ty: &'m Type) -> Result<()> {
+        match ty {
+            Type::Dependent(dependent) if self.unsubstitutable_type(dependent)? => Ok(()),
+            Type::Dependent(
+                Dependent::ParameterPack(_) | Dependent::InnerParameter { is_pack: true, .. },
+            ) => {
+                self.out.push_str("...");
+                self.compound_type(ty)
+            }
+            _ => self.compound_type(ty),
+        }
+    }
+
+    /// The type that stands for all those which are one for substitution.
+    pub(super) fn representative(&mut self, ty: TypeId) -> Result<TypeId> {
+        let may_have_equal = match self.model[ty] {
+            Type::Dependent(Dependent::Alias(_, meaning)) => return self.representative(meaning),
+            Type::Class(_) | Type::Enum(_) => false,
+            ref other => {
+                self.model.holds_expression(ty)
+                    || (self.substitutions.has_aliases && builtin_type(other).is_none())
+            }
+        };
+        if !may_have_equal || !self.follows(EQUAL_SPELLINGS_SUBSTITUTED) {
+            return Ok(ty);
+        }
+        if let Some(&known) = self.substitutions.representatives.get(&ty) {
+            return Ok(known);
+        }
+        let out = take(&mut self.out);
+        let was_keying = replace(&mut self.substitutions.is_keying, true);
+        self.nested(|mangler| mangler.key(&mangler.model[ty]))?;
+        self.substitutions.is_keying = was_keying;
+        let key = replace(&mut self.out, out);
+        let first = *self.substitutions.keys.entry(key).or_insert(ty);
+        self.substitutions.representatives.insert(ty, first);
+        Ok(first)
     }
 }
 

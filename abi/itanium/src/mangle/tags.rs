@@ -1,8 +1,8 @@
-//! ABI tags (section 5.1.2).
+//! ABI tags (section 5.1.2), and how Clang finds those that an entity inherits.
 //!
 //! A variable takes the tags of its type, and a function those of its result, unless the rest of
 //! its symbol shows them already. Both sets are found by writing a part of the name on trial and
-//! taking it back. As in Clang, a trial does not see the tags of a component that is substituted.
+//! taking it back. A trial does not see the tags of a component that is substituted.
 
 use cxxlift_abi::{Name, Result, TypeId};
 

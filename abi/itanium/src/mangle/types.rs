@@ -1,23 +1,43 @@
 //! Type encodings (section 5.1.5).
 
 use cxxlift_abi::{
-    Dependent, Float, FunctionType, Integer, Qualifiers, RefQualifier, Result, Type, TypeId,
+    Dependent, ExpressionId, Float, FunctionType, Id, Integer, Qualifiers, RefQualifier, Result,
+    Type, TypeId,
 };
 
 use super::Mangler;
+use super::prototypes::Place;
 use super::substitution::Component;
+use crate::dialect::names::CONSTRAINTS_HIDDEN;
 
 impl<'m> Mangler<'m> {
     /// `<type>`.
     pub(super) fn ty(&mut self, id: TypeId) -> Result<()> {
         let ty = &self.model[id];
-        match builtin_type(ty) {
-            Some(code) => self.text(code),
-            None => self.substitutable(Component::Type(id), |mangler| mangler.compound_type(ty)),
+        if let Some(code) = builtin_type(ty) {
+            return self.text(code);
         }
+        if let Type::Dependent(dependent) = ty
+            && self.unsubstitutable_type(dependent)?
+        {
+            return Ok(());
+        }
+        let (written, representative) = (self.original_type(id), self.representative(id)?);
+        if self.substitutions.is_keying() {
+            self.display(format_args!("{{{}}}", representative.index()));
+            return Ok(());
+        }
+        self.substitutable(Component::Type(representative), |mangler| {
+            mangler.compound_type(&mangler.model[written])
+        })
     }
 
-    fn compound_type(&mut self, ty: &'m Type) -> Result<()> {
+    pub(super) fn type_after(&mut self, code: &str, ty: TypeId) -> Result<()> {
+        self.out.push_str(code);
+        self.ty(ty)
+    }
+
+    pub(super) fn compound_type(&mut self, ty: &'m Type) -> Result<()> {
         let model = self.model;
         let (code, inner) = match *ty {
             Type::Complex(part) => ("C", part),
@@ -25,7 +45,6 @@ impl<'m> Mangler<'m> {
             Type::LValueReference(referent) => ("R", referent),
             Type::RValueReference(referent) => ("O", referent),
             Type::Atomic(value) => ("U7_Atomic", value),
-            Type::Dependent(Dependent::Expansion(pattern)) => ("Dp", pattern),
             Type::Qualified(qualifiers, inner) => {
                 self.qualifiers(qualifiers);
                 ("", inner)
@@ -39,55 +58,84 @@ impl<'m> Mangler<'m> {
                 self.display(format_args!("A{length}"));
                 ("_", element)
             }
-            Type::Dependent(Dependent::Array(element, length)) => {
-                self.out.push('A');
-                self.template_parameter(length);
-                ("_", element)
-            }
-            Type::Function(ref function) => return self.function_type(function),
+            Type::Function(ref function) => return self.function_type(function, None),
             Type::MemberPointer(class, member) => return self.member_pointer(class, member),
             Type::Class(id) => return self.name(model[id].name().into()),
             Type::Enum(id) => return self.name(model[id].name().into()),
-            Type::Dependent(Dependent::Named(ref name)) => return self.name((&**name).into()),
-            Type::Dependent(Dependent::Parameter(at) | Dependent::ParameterPack(at)) => {
-                self.template_parameter(at);
-                return Ok(());
-            }
+            Type::Dependent(ref dependent) => return self.dependent_type(dependent),
             _ => return self.opaque(),
         };
-        self.out.push_str(code);
-        self.ty(inner)
+        self.type_after(code, inner)
+    }
+
+    pub(super) fn is_function(&self, ty: TypeId) -> bool {
+        match self.model[ty] {
+            Type::Function(_) | Type::Dependent(Dependent::ComputedNoexcept(..)) => true,
+            Type::Dependent(Dependent::VendorQualified(_, inner)) => self.is_function(inner),
+            _ => false,
+        }
     }
 
     /// `<pointer-to-member-type>`.
     fn member_pointer(&mut self, class: TypeId, member: TypeId) -> Result<()> {
-        self.out.push('M');
-        self.ty(class)?;
-        let Type::Function(function) = &self.model[member] else {
+        self.type_after("M", class)?;
+        if !self.is_function(member) {
             return self.ty(member);
-        };
+        }
         // The class is part of a member function's type, so only the whole pointer can recur.
-        self.function_type(function)?;
+        self.compound_type(&self.model[member])?;
         self.substitutions.skip_number();
         Ok(())
     }
 
-    /// `<function-type>`.
-    fn function_type(&mut self, function: &FunctionType) -> Result<()> {
+    /// `<function-type>`, with the condition of its `noexcept` if that is dependent.
+    pub(super) fn function_type(
+        &mut self,
+        function: &FunctionType,
+        condition: Option<ExpressionId>,
+    ) -> Result<()> {
         self.qualifiers(function.qualifiers());
-        self.out
-            .push_str(if function.is_noexcept() { "DoF" } else { "F" });
-        self.ty(function.result())?;
+        match condition {
+            Some(condition) => self.list("DO", &[condition], "E")?,
+            None if function.is_noexcept() => self.out.push_str("Do"),
+            None => {}
+        }
+        self.out.push('F');
+        self.result(function)?;
         self.parameters(function)?;
         self.ref_qualifier(function.ref_qualifier());
         self.text("E")
     }
 
+    /// The first type of a `<bare-function-type>`.
+    pub(super) fn result(&mut self, function: &FunctionType) -> Result<()> {
+        self.at(Place::Result, |mangler| {
+            match mangler.generic_invoker(function) {
+                Some((closure, arguments)) => mangler.invoker_result(closure, arguments, function),
+                None => mangler.ty(function.result()),
+            }
+        })
+    }
+
     /// `<bare-function-type>` without the result.
     pub(super) fn parameters(&mut self, function: &FunctionType) -> Result<()> {
-        for &parameter in function.parameters() {
-            self.ty(parameter)?;
-        }
+        self.parameters_with(function, Place::Parameters, |_, _| {})
+    }
+
+    /// The same, calling `after` with the position of each parameter that has been written.
+    pub(super) fn parameters_with(
+        &mut self,
+        function: &FunctionType,
+        place: Place,
+        after: impl Fn(&mut Self, usize),
+    ) -> Result<()> {
+        self.at(place, |mangler| {
+            for (position, &parameter) in function.parameters().iter().enumerate() {
+                mangler.ty(parameter)?;
+                after(mangler, position);
+            }
+            Ok(())
+        })?;
         if function.is_variadic() {
             self.out.push('z');
         } else if function.parameters().is_empty() {
@@ -119,14 +167,17 @@ impl<'m> Mangler<'m> {
     }
 
     /// `<template-param>`.
-    pub(super) fn template_parameter(&mut self, position: u32) {
+    pub(super) fn template_parameter(&mut self, depth: u32, position: u32) {
         self.out.push('T');
+        if depth > 0 && (self.substitutions.is_keying() || !self.follows(CONSTRAINTS_HIDDEN)) {
+            self.display(format_args!("L{}_", depth - 1));
+        }
         self.ordinal(position);
     }
 }
 
 /// `<builtin-type>`. These are never substituted.
-fn builtin_type(ty: &Type) -> Option<&'static str> {
+pub(super) fn builtin_type(ty: &Type) -> Option<&'static str> {
     Some(match ty {
         Type::Void => "v",
         Type::Bool => "b",
@@ -153,8 +204,6 @@ fn builtin_type(ty: &Type) -> Option<&'static str> {
         Type::Float(Float::Double) => "d",
         Type::Float(Float::Extended) => "e",
         Type::Float(Float::Quad) => "g",
-        Type::Dependent(Dependent::Auto) => "Da",
-        Type::Dependent(Dependent::DecltypeAuto) => "Dc",
         _ => return None,
     })
 }

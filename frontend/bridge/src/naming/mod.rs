@@ -1,11 +1,11 @@
 //! Types and names, with the structure that mangling needs, and Clang's own mangler.
 
-mod argument;
+mod parts;
 pub(crate) mod raw;
 mod types;
 
-pub use argument::{Argument, Parameter, Template};
-pub use raw::ffi::TypeQualifiers;
+pub use parts::{Part, Parts};
+pub use raw::ffi::{Form, TypeQualifiers, View};
 pub use types::{Prototype, TypeKind};
 
 use crate::handle::{Decl, QualType, Unit};
@@ -45,20 +45,26 @@ pub struct Naming<'a> {
     pub scope: Enclosing<'a>,
     /// Its last part.
     pub last: LastName<'a>,
-    /// The arguments of a specialisation.
-    pub arguments: Option<Vec<Argument<'a>>>,
+    /// The list of a specialisation's arguments.
+    pub arguments: Option<Parts<'a>>,
     /// The type of the function template that it is a specialisation of.
     pub written_type: Option<QualType<'a>>,
+    /// That type, or a closure's, has been through the instantiation of a template around it.
+    pub is_instantiated: bool,
     /// The tags of its `abi_tag` attribute.
     pub tags: Vec<String>,
     /// How many entities that are otherwise named alike come before it.
     pub occurrence: u32,
+    /// g++'s count of the same.
+    pub ordinal: u32,
+    /// Clang's number for an unnamed or closure type that no other unit can name.
+    pub private_number: Option<u32>,
     /// It has internal linkage, and not by being in an unnamed namespace.
     pub is_static: bool,
     /// It is a member function with an explicit object parameter.
     pub has_explicit_object: bool,
-    /// It has a part besides these: a constraint, or an attribute that takes part in overloading.
-    pub has_expression: bool,
+    /// Its constraints, the attributes that take part in overloading, and the class it is a friend of.
+    pub particulars: Parts<'a>,
 }
 
 /// What encloses a name.
@@ -68,6 +74,8 @@ pub enum Enclosing<'a> {
     Global,
     /// A namespace, class or function.
     Declared(Decl<'a>),
+    /// A template that has not been instantiated, or a class or function within one.
+    Pattern(Decl<'a>),
     /// The default argument of a function's parameter, counted back from the last.
     DefaultArgument(Decl<'a>, u32),
     /// The initialiser of a variable or field.
@@ -91,12 +99,14 @@ pub enum LastName<'a> {
     LiteralOperator(&'a str),
     /// An unnamed namespace.
     AnonymousNamespace,
-    /// An unnamed type that other units can reach.
+    /// An unnamed type.
     Unnamed,
-    /// An unnamed or closure type that they cannot, by its number.
-    Private(u32),
+    /// The variable of an anonymous union, by its first member.
+    AnonymousUnion(&'a str),
+    /// The object of a template argument, by its value.
+    ParameterObject(Parts<'a>),
     /// A closure type: its explicit template parameters, and a function type with its parameters.
-    Closure(Vec<Parameter<'a>>, QualType<'a>),
+    Closure(Parts<'a>, QualType<'a>),
     /// The variable behind a structured binding.
     Bindings(Vec<String>),
 }
@@ -120,10 +130,12 @@ impl<'a> Mangler<'a> {
             (RawNameKind::LiteralOperator, _) => LastName::LiteralOperator(raw.identifier),
             (RawNameKind::AnonymousNamespace, _) => LastName::AnonymousNamespace,
             (RawNameKind::Unnamed, _) => LastName::Unnamed,
-            (RawNameKind::Private, _) => LastName::Private(raw.number),
+            (RawNameKind::AnonymousUnion, _) => LastName::AnonymousUnion(raw.identifier),
+            (RawNameKind::ParameterObject, _) => {
+                LastName::ParameterObject(Parts::new(raw.last_parts))
+            }
             (RawNameKind::Closure, Some(signature)) => {
-                let parameters = raw.closure_parameters.iter().map(Parameter::read);
-                LastName::Closure(parameters.collect(), signature)
+                LastName::Closure(Parts::new(raw.last_parts), signature)
             }
             (RawNameKind::Bindings, _) => LastName::Bindings(raw.bindings),
             _ => LastName::Identifier(raw.identifier),
@@ -134,18 +146,22 @@ impl<'a> Mangler<'a> {
                 Enclosing::DefaultArgument(function, raw.from_last)
             }
             (RawScopeKind::Initialiser, Some(owner)) => Enclosing::Initialiser(owner),
+            (RawScopeKind::Pattern, Some(parent)) => Enclosing::Pattern(parent),
             (_, Some(parent)) => Enclosing::Declared(parent),
         };
         Naming {
             scope,
             last,
-            arguments: (raw.is_specialisation).then(|| argument::read(&mut raw.arguments.iter())),
+            arguments: (raw.is_specialisation).then(|| Parts::new(raw.arguments)),
             written_type: QualType::from_word(raw.written_type),
+            is_instantiated: raw.is_instantiated,
             tags: raw.tags,
             occurrence: raw.occurrence,
             is_static: raw.is_static,
             has_explicit_object: raw.has_explicit_object,
-            has_expression: raw.has_expression,
+            ordinal: raw.ordinal,
+            private_number: raw.is_private.then_some(raw.number),
+            particulars: Parts::new(raw.particulars),
         }
     }
 
@@ -160,19 +176,30 @@ impl<'a> Mangler<'a> {
         ffi::mangle_decl(self.0, decl.fullest().0, entry.raw())
     }
 
-    /// The same without constraints and declarations of template parameters, as g++ has it.
-    pub fn gcc_symbol(self, decl: Decl<'a>, entry: Entry) -> String {
-        ffi::mangle_decl_as_gcc(self.0, decl.fullest().0, entry.raw())
+    /// The type of a member template's specialisation as its class template wrote it.
+    pub fn unsubstituted_type(self, decl: Decl<'a>) -> Option<QualType<'a>> {
+        QualType::from_word(ffi::unsubstituted_type(self.0, decl.0))
     }
 
-    /// Whether a function is a template's specialisation or is constrained, and one unit defines
-    /// it for the others.
-    pub fn is_shared_specialisation(self, decl: Decl<'a>) -> bool {
-        ffi::is_shared_specialisation(self.0, decl.fullest().0)
+    /// Whether one unit defines a function for the others.
+    pub fn is_shared_function(self, decl: Decl<'a>) -> bool {
+        ffi::is_shared_function(self.0, decl.fullest().0)
     }
 
     /// Clang's encoding of a type.
     pub fn type_name(self, ty: QualType<'a>) -> String {
         ffi::mangle_type(self.0, ty.word())
+    }
+}
+
+impl Decl<'_> {
+    /// Whether another unit can name the entity. It may be part of a template.
+    pub fn is_externally_visible(self) -> bool {
+        ffi::is_externally_visible(self.0)
+    }
+
+    /// Whether it is a member function with an implicit object. It may be part of a template.
+    pub fn takes_this(self) -> bool {
+        ffi::takes_this(self.0)
     }
 }

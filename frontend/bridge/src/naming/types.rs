@@ -1,7 +1,6 @@
 //! Types.
 
-use super::argument::{self, Argument, Template};
-use super::raw::ffi::{self, RawArgument, RawTypeKind, TypeQualifiers};
+use super::raw::ffi::{self, RawTypeKind, TypeQualifiers, View};
 use crate::handle::{Decl, QualType, Unit};
 
 /// The structure of a canonical type.
@@ -34,22 +33,6 @@ pub enum TypeKind<'a> {
     Enum(Decl<'a>),
     /// `_Atomic(T)`.
     Atomic(QualType<'a>),
-    /// The enclosing template's parameter at this position.
-    Parameter(u32),
-    /// Its parameter pack at this position.
-    ParameterPack(u32),
-    /// `T...`.
-    Expansion(QualType<'a>),
-    /// A member of a dependent type, or a template with dependent arguments.
-    Named(Template<'a>, Option<Vec<Argument<'a>>>),
-    /// An array whose length is the template parameter at this position.
-    DependentArray(QualType<'a>, u32),
-    /// `auto`, before it is deduced.
-    Auto,
-    /// `decltype(auto)`, before it is deduced.
-    DecltypeAuto,
-    /// Any other type that occurs only in templates.
-    OtherDependent,
     /// Any other type.
     Other,
 }
@@ -77,9 +60,34 @@ pub struct Prototype<'a> {
 impl<'a> QualType<'a> {
     /// The structure of the canonical type.
     pub fn kind(self, unit: Unit<'a>) -> TypeKind<'a> {
-        let mut arguments = Vec::new();
-        let raw = ffi::describe_type(unit.0, self.word(), &mut arguments);
-        read(&raw, &arguments).unwrap_or(TypeKind::Other)
+        self.canonical().kind_as_written(unit)
+    }
+
+    /// The same for a type that [`Self::in_name`] gave, whose parts may not be canonical.
+    pub fn kind_as_written(self, unit: Unit<'a>) -> TypeKind<'a> {
+        read(&ffi::describe_type(unit.0, self.word())).unwrap_or(TypeKind::Other)
+    }
+
+    /// The type that a compiler mangles for this one. Clang's is canonical unless it is known and
+    /// yet is written with template parameters, as `void_t<T>*` is.
+    pub fn in_name(self, unit: Unit<'a>, view: View) -> Self {
+        Self::from_word(ffi::type_in_name(unit.0, self.word(), view)).unwrap_or(self)
+    }
+
+    /// The alias template that the type is written as a specialisation of.
+    pub fn alias_template(self) -> Option<Decl<'a>> {
+        Decl::from_pointer(ffi::alias_template(self.word()))
+    }
+
+    /// Whether it is an array or a function type whose length or `noexcept` Clang has evaluated,
+    /// and this compiler has not.
+    pub fn has_unresolved_operand(self, unit: Unit<'a>, view: View) -> bool {
+        ffi::has_unresolved_operand(unit.0, self.word(), view)
+    }
+
+    /// Whether the type is written with a template parameter, or with an `auto` yet to be deduced.
+    pub fn is_dependent(self) -> bool {
+        ffi::is_dependent_type(self.word())
     }
 
     /// The type without aliases. Two types are the same if these are equal.
@@ -133,7 +141,7 @@ impl<'a> QualType<'a> {
     }
 }
 
-fn read<'a>(raw: &ffi::RawType<'a>, arguments: &[RawArgument]) -> Option<TypeKind<'a>> {
+fn read<'a>(raw: &ffi::RawType<'a>) -> Option<TypeKind<'a>> {
     let (inner, owner) = (
         QualType::from_word(raw.inner),
         QualType::from_word(raw.owner),
@@ -166,22 +174,6 @@ fn read<'a>(raw: &ffi::RawType<'a>, arguments: &[RawArgument]) -> Option<TypeKin
         RawTypeKind::Class => TypeKind::Class(decl?),
         RawTypeKind::Enum => TypeKind::Enum(decl?),
         RawTypeKind::Atomic => TypeKind::Atomic(inner?),
-        RawTypeKind::Parameter => TypeKind::Parameter(small?),
-        RawTypeKind::ParameterPack => TypeKind::ParameterPack(small?),
-        RawTypeKind::Expansion => TypeKind::Expansion(inner?),
-        RawTypeKind::Member => TypeKind::Named(Template::Member(owner?, raw.name), None),
-        RawTypeKind::Specialisation => {
-            let template = match (decl, owner) {
-                (Some(decl), _) => Template::Declared(decl),
-                (_, Some(owner)) => Template::Member(owner, raw.name),
-                _ => Template::Parameter(small?),
-            };
-            TypeKind::Named(template, Some(argument::read(&mut arguments.iter())))
-        }
-        RawTypeKind::DependentArray => TypeKind::DependentArray(inner?, small?),
-        RawTypeKind::Auto => TypeKind::Auto,
-        RawTypeKind::DecltypeAuto => TypeKind::DecltypeAuto,
-        RawTypeKind::OtherDependent => TypeKind::OtherDependent,
         _ => return None,
     })
 }

@@ -1,11 +1,13 @@
 //! Types, names and positions as people write them, for messages, reports and debuggers.
 
+mod dependent;
+
 use std::cell::Cell;
 
 use crate::types::FUNDAMENTAL;
 use crate::{
-    Dependent, Designated, FunctionId, FunctionType, Id, Location, Model, Name, Qualifiers,
-    RefQualifier, Scope, TemplateArgument, Type, TypeId, Unqualified,
+    Designated, FunctionId, FunctionType, Id, Location, Model, Name, Qualifiers, RefQualifier,
+    Scope, TemplateArgument, Type, TypeId, Unqualified,
 };
 
 impl Model {
@@ -112,7 +114,9 @@ impl Describer<'_> {
             .and_then(Name::identifier)
             .unwrap_or("(unnamed)");
         let mut text = match name.unqualified() {
-            Unqualified::Identifier(identifier) => identifier.clone(),
+            Unqualified::Identifier(identifier) | Unqualified::AnonymousUnion(identifier) => {
+                identifier.clone()
+            }
             Unqualified::Constructor => class.to_owned(),
             Unqualified::Destructor => format!("~{class}"),
             Unqualified::Operator(word) if word.starts_with(char::is_alphabetic) => {
@@ -123,9 +127,13 @@ impl Describer<'_> {
             Unqualified::LiteralOperator(suffix) => format!("operator\"\"{suffix}"),
             Unqualified::AnonymousNamespace => "(anonymous namespace)".to_owned(),
             Unqualified::UnnamedType => format!("(unnamed type {})", name.occurrence()),
-            Unqualified::Closure(..) => format!("(lambda {})", name.occurrence()),
+            Unqualified::Closure(..) => {
+                format!("(lambda {})", name.ordinal().unwrap_or(name.occurrence()))
+            }
             Unqualified::Bindings(names) => format!("[{}]", names.join(", ")),
             Unqualified::TemplateParameter(position) => format!("${position}"),
+            Unqualified::InnerTemplateParameter(depth, position) => format!("${depth}.{position}"),
+            Unqualified::ParameterObject(value) => self.argument(value),
         };
         let Some(arguments) = name.arguments() else {
             return text;
@@ -161,12 +169,15 @@ impl Describer<'_> {
         spelled.join(", ")
     }
 
+    fn designated(self, target: &Designated) -> String {
+        self.name(match target {
+            &Designated::Function(id) => self.model[id].name(),
+            &Designated::Variable(id) => self.model[id].name(),
+            Designated::Field(name) => name,
+        })
+    }
+
     fn argument(self, argument: &TemplateArgument) -> String {
-        let designated = |target: &Designated| match target {
-            &Designated::Function(id) => self.name(self.model[id].name()),
-            &Designated::Variable(id) => self.name(self.model[id].name()),
-            Designated::Field(name) => self.name(name),
-        };
         match argument {
             &TemplateArgument::Type(ty) => self.ty(ty),
             TemplateArgument::Template(name) => self.name(name),
@@ -176,27 +187,16 @@ impl Describer<'_> {
             TemplateArgument::Braced(ty, parts) => {
                 format!("{}{{{}}}", self.ty(*ty), self.arguments(parts))
             }
-            TemplateArgument::Address(target) => format!("&{}", designated(target)),
-            TemplateArgument::Reference(target) => designated(target),
+            TemplateArgument::Address(target) => format!("&{}", self.designated(target)),
+            TemplateArgument::Reference(target) => self.designated(target),
             TemplateArgument::Pack(parts) => self.arguments(parts),
             TemplateArgument::Parameter(position) => format!("${position}"),
             TemplateArgument::ParameterExpansion(position) => format!("${position}..."),
             TemplateArgument::Declared(_, argument) => self.argument(argument),
+            TemplateArgument::MemberTemplate(name) => self.id_expression(name),
+            TemplateArgument::TemplateExpansion(pattern) => self.argument(pattern) + "...",
+            &TemplateArgument::Expression(id) => self.expression(id),
             TemplateArgument::Opaque => "?".to_owned(),
-        }
-    }
-
-    fn dependent(self, ty: &Dependent) -> String {
-        match *ty {
-            Dependent::Parameter(position) | Dependent::ParameterPack(position) => {
-                format!("${position}")
-            }
-            Dependent::Expansion(pattern) => self.ty(pattern) + "...",
-            Dependent::Named(ref name) => self.name(name),
-            Dependent::Array(element, length) => format!("{}[${length}]", self.ty(element)),
-            Dependent::Auto => "auto".to_owned(),
-            Dependent::DecltypeAuto => "decltype(auto)".to_owned(),
-            Dependent::Opaque => "?".to_owned(),
         }
     }
 
