@@ -64,7 +64,7 @@ fn main() -> anyhow::Result<ExitCode> {
         }
     }
     let save_to = Path::new(env!("CARGO_TARGET_TMPDIR"));
-    for generator in Generator::ALL.into_iter().filter(|it| it.name() != "names") {
+    for generator in Generator::ALL {
         for seed in SEEDS {
             let name = format!("random/{}/{seed}", generator.name());
             trials.push(trial(name, move || {

@@ -265,8 +265,10 @@ impl<'a> Translation<'a> {
 
     /// The definition that a symbol stands for, through any aliases.
     fn definition_of_symbol(&mut self, symbol: &str) -> Option<Decl<'a>> {
-        let Self { importer, module, .. } = self;
-let unit = importer.unit();
+        let Self {
+            importer, module, ..
+        } = self;
+        let unit = importer.unit();
         let symbols = self.symbols.get_or_insert_with(|| {
             let definitions = unit.all_definitions().into_iter();
             definitions

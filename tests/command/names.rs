@@ -30,8 +30,12 @@ fn each_version_has_the_names_of_its_gcc() {
 }
 
 fn symbols(project: &Project, command: &str) -> BTreeSet<String> {
-    let listed = project.run(&format!("{command} -std=c++20 -w -c -o a.o; nm -j --defined-only a.o"));
-    let mangled = listed.lines().filter(|symbol| symbol.starts_with("_Z"));
+    let listed = project.run(&format!(
+        "{command} -std=c++20 -w -c -o a.o; nm -j --defined-only a.o"
+    ));
+    // After `$_`, Clang numbers the unnamed types of a file in whatever order it comes to them.
+    let is_fixed = |symbol: &&str| symbol.starts_with("_Z") && !symbol.contains("$_");
+    let mangled = listed.lines().filter(is_fixed);
     mangled.map(str::to_owned).collect()
 }
 
@@ -96,5 +100,8 @@ fn a_name_may_mention_what_cannot_be_compiled() {
 fn a_name_without_a_mangling_is_refused() {
     let source = "template <class T> auto f(T x) -> decltype(x ?: x) { return x; }\nint a = f(1);";
     let project = Project::new(&[("a.cpp", source)]);
-    project.refuses("cxxlift -c a.cpp", "a.cpp:1:25: error: a part of the name has no mangling");
+    project.refuses(
+        "cxxlift -c a.cpp",
+        "a.cpp:1:25: error: a part of the name has no mangling",
+    );
 }

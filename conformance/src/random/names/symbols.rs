@@ -116,10 +116,14 @@ fn symbols_of(name: &str, symbols: &[String]) -> BTreeSet<String> {
     own.map(|symbol| symbol.replace(&mangled, "1f")).collect()
 }
 
-/// The external symbols that an object both defines and uses. That leaves out the second names
-/// that compilers define only for the sake of other compilers, or of their own older versions.
+/// The external symbols that an object both defines and uses, and its local ones. That leaves out
+/// the second names that compilers define only for the sake of other compilers, or of their own
+/// older versions. Compilers disagree on whether a signature that mentions a constant is local.
 fn used_definitions(bytes: &[u8]) -> Result<Vec<String>> {
     let (object, mut names) = (object::File::parse(bytes)?, Vec::new());
+    for symbol in object.symbols().filter(|it| it.is_local()) {
+        names.push(symbol.name()?.to_owned());
+    }
     for (_, relocation) in object.sections().flat_map(|section| section.relocations()) {
         if let RelocationTarget::Symbol(index) = relocation.target() {
             let symbol = object.symbol_by_index(index)?;
