@@ -192,7 +192,9 @@ impl Describer<'_> {
             TemplateArgument::Pack(parts) => self.arguments(parts),
             TemplateArgument::Parameter(position) => format!("${position}"),
             TemplateArgument::ParameterExpansion(position) => format!("${position}..."),
-            TemplateArgument::Declared(_, argument) => self.argument(argument),
+            TemplateArgument::Declared(_, argument) | TemplateArgument::Matching(_, argument) => {
+                self.argument(argument)
+            }
             TemplateArgument::MemberTemplate(name) => self.id_expression(name),
             TemplateArgument::TemplateExpansion(pattern) => self.argument(pattern) + "...",
             &TemplateArgument::Expression(id) => self.expression(id),

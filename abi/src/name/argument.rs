@@ -40,9 +40,22 @@ pub enum TemplateArgument {
     /// dependent or `auto`, it is an empty pack of values or templates, or it is a template whose
     /// own parameters are not the argument's.
     Declared(TemplateParameter, Box<TemplateArgument>),
+    /// The same for a template whose own parameters are those of its parameter, where one of them
+    /// is a value whose type is dependent or `auto`.
+    Matching(TemplateParameter, Box<TemplateArgument>),
     /// Something that has no spelling. A symbol that would show it must be
     /// [supplied](crate::Symbol::Supplied).
     Opaque,
+}
+
+impl TemplateArgument {
+    /// The argument without the declaration of its parameter.
+    pub fn undeclared(&self) -> &Self {
+        match self {
+            Self::Declared(_, inner) | Self::Matching(_, inner) => inner.undeclared(),
+            _ => self,
+        }
+    }
 }
 
 impl From<TypeId> for TemplateArgument {

@@ -157,7 +157,9 @@ impl Part for TemplateArgument {
             Self::Pack(parts) => parts.mention(visit),
             Self::Parameter(_) | Self::ParameterExpansion(_) => {}
             Self::Expression(expression) => expression.mention(visit),
-            Self::Declared(parameter, argument) => mention!(visit: parameter, argument),
+            Self::Declared(parameter, argument) | Self::Matching(parameter, argument) => {
+                mention!(visit: parameter, argument)
+            }
             Self::Opaque => visit(Mention::Opaque),
         }
     }

@@ -21,9 +21,10 @@ template <> const cxxlift::RawPart *rust::Vec<cxxlift::RawPart>::data() const no
 namespace cxxlift {
 
 inline const Mangler &new_mangler(const Unit &unit) {
-  auto *mangler = new (unit.context) Mangler{
-      unit.context, std::unique_ptr<clang::ItaniumMangleContext>(clang::ItaniumMangleContext::create(
-                        unit.context, unit.context.getDiagnostics()))};
+  auto *mangler = new (unit.context)
+      Mangler{unit.context,
+              std::unique_ptr<clang::ItaniumMangleContext>(clang::ItaniumMangleContext::create(
+                  unit.context, unit.context.getDiagnostics()))};
   unit.context.addDestruction(mangler);
   return *mangler;
 }
@@ -105,16 +106,19 @@ inline bool is_static_or_const(const clang::NamedDecl &decl) {
     return function->getStorageClass() == clang::SC_Static;
   auto &variable = llvm::cast<clang::VarDecl>(decl);
   return variable.getStorageClass() == clang::SC_Static ||
-         (variable.getType().isConstQualified() && !variable.isInline() && !variable.hasExternalStorage());
+         (variable.getType().isConstQualified() && !variable.isInline() &&
+          !variable.hasExternalStorage());
 }
 
-// The attribute of the declaration that a member of a class template's specialisation was made from.
+// The attribute of the declaration that a member of a class template's specialisation was made
+// from.
 inline const clang::AbiTagAttr *tags_of_pattern(const clang::NamedDecl &decl) {
   auto *method = llvm::dyn_cast<clang::CXXMethodDecl>(&decl);
   if (!method)
     return nullptr;
   const clang::FunctionDecl *pattern = method->getInstantiatedFromMemberFunction();
-  if (auto *member = method->getDescribedFunctionTemplate(); member && member->getInstantiatedFromMemberTemplate())
+  if (auto *member = method->getDescribedFunctionTemplate();
+      member && member->getInstantiatedFromMemberTemplate())
     pattern = member->getInstantiatedFromMemberTemplate()->getTemplatedDecl();
   return pattern ? pattern->getFirstDecl()->getAttr<clang::AbiTagAttr>() : nullptr;
 }
@@ -143,7 +147,8 @@ class NameWriter {
 
   void constraint(Form form, const clang::Expr *expr) {
     if (expr)
-      particulars.add(form).low_bits = reinterpret_cast<size_t>(static_cast<const clang::Stmt *>(expr));
+      particulars.add(form).low_bits =
+          reinterpret_cast<size_t>(static_cast<const clang::Stmt *>(expr));
   }
 
   // The variable, field or parameter whose initialiser holds a closure.
@@ -197,8 +202,10 @@ class NameWriter {
       particulars.add(Form::NumberInClass).low_bits = raw.occurrence;
       raw.occurrence = place.occurrence;
     }
-    raw.is_instantiated = lambda.getLambdaCallOperator()->getTemplateInstantiationPattern() ||
-                          (lambda.isGenericLambda() && lambda.getDependentLambdaCallOperator()->getInstantiatedFromMemberTemplate());
+    raw.is_instantiated =
+        lambda.getLambdaCallOperator()->getTemplateInstantiationPattern() ||
+        (lambda.isGenericLambda() &&
+         lambda.getDependentLambdaCallOperator()->getInstantiatedFromMemberTemplate());
     raw.ty = signature(context.VoidTy,
                        *lambda.getLambdaTypeInfo()->getType()->castAs<clang::FunctionProtoType>());
     for (const clang::NamedDecl *parameter : lambda.getLambdaExplicitTemplateParameters())
@@ -224,7 +231,8 @@ class NameWriter {
       raw.ordinal = raw.occurrence =
           is_counted ? context.getManglingNumber(&tag) - 1 : place_of(mangler, tag).ordinal;
     }
-    raw.is_private = !tag.isExternallyVisible() && !(is_closure && record->getLambdaManglingNumber() > 0);
+    raw.is_private =
+        !tag.isExternallyVisible() && !(is_closure && record->getLambdaManglingNumber() > 0);
     if (raw.is_private)
       raw.number =
           mangler.itanium->getAnonymousStructId(&tag, llvm::dyn_cast<clang::FunctionDecl>(parent));
@@ -241,7 +249,8 @@ class NameWriter {
         raw.bindings.push_back(rust::String(binding->getName().str()));
     } else if (auto *object = llvm::dyn_cast<clang::TemplateParamObjectDecl>(&decl)) {
       raw.kind = RawNameKind::ParameterObject;
-      PartWriter(context, raw.last_parts).value(object->getType(), object->getValue(), Typing::Implied);
+      PartWriter(context, raw.last_parts)
+          .value(object->getType(), object->getValue(), Typing::Implied);
     } else if (auto *variable = llvm::dyn_cast<clang::VarDecl>(&decl)) {
       raw.kind = RawNameKind::AnonymousUnion;
       raw.is_static = parent->isFileContext();
@@ -285,8 +294,8 @@ class NameWriter {
     }
   }
 
-  // Sema does not number the static variables that hold the results of `get`, though those of a pack
-  // have one name. They follow the ordinary statics of that name.
+  // Sema does not number the static variables that hold the results of `get`, though those of a
+  // pack have one name. They follow the ordinary statics of that name.
   void number_holder(const clang::VarDecl &holder) {
     unsigned number = 1;
     bool is_earlier = true;
@@ -325,7 +334,9 @@ class NameWriter {
   void overloading_attributes(const clang::FunctionDecl &function) {
     for (auto *condition : function.specific_attrs<clang::EnableIfAttr>())
       constraint(Form::Condition, condition->getCond());
-    auto has_size = [](const clang::Decl *parameter) { return parameter->hasAttr<clang::PassObjectSizeAttr>(); };
+    auto has_size = [](const clang::Decl *parameter) {
+      return parameter->hasAttr<clang::PassObjectSizeAttr>();
+    };
     if (llvm::none_of(function.parameters(), has_size))
       return;
     for (const clang::ParmVarDecl *parameter : function.parameters()) {
@@ -344,7 +355,8 @@ class NameWriter {
     const clang::FunctionDecl &shown = primary ? *primary->getTemplatedDecl() : function;
     constraint(Form::Constraint, shown.getTrailingRequiresClause().ConstraintExpr);
     if (shown.isMemberLikeConstrainedFriend())
-      particulars.add(Form::Friend, {}, clang::Decl::castFromDeclContext(shown.getLexicalDeclContext()));
+      particulars.add(Form::Friend, {},
+                      clang::Decl::castFromDeclContext(shown.getLexicalDeclContext()));
     if (!primary && has_guard_before_deduction(function))
       particulars.add(Form::GuardBeforeDeduction);
     if (!primary)
@@ -386,7 +398,8 @@ class NameWriter {
 
 public:
   NameWriter(const Mangler &mangler, RawName &raw)
-      : mangler(mangler), context(mangler.context), raw(raw), particulars(context, raw.particulars) {}
+      : mangler(mangler), context(mangler.context), raw(raw),
+        particulars(context, raw.particulars) {}
 
   void write(const clang::NamedDecl &decl) {
     const clang::NamedDecl &shown = specialisation(decl);

@@ -108,7 +108,9 @@ inline const clang::Decl *alias_template(size_t type) { return alias_of(qual_typ
 inline bool has_unresolved_operand(const Unit &unit, size_t type, View view) {
   auto *array = unit.context.getAsConstantArrayType(qual_type(type));
   auto *function = llvm::dyn_cast<clang::FunctionProtoType>(qual_type(type));
-  const clang::Expr *operand = array ? array->getSizeExpr() : function ? function->getNoexceptExpr() : nullptr;
+  const clang::Expr *operand = array      ? array->getSizeExpr()
+                               : function ? function->getNoexceptExpr()
+                                          : nullptr;
   return view != View::Clang && GccView(unit.context, view).is_unresolved(operand);
 }
 

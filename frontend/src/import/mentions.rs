@@ -45,7 +45,9 @@ impl<'a> Importer<'a> {
             return Ok(id);
         }
         let shown = ty.in_name(self.unit, from.view);
-        let id = match shown == shown.canonical() {
+        let is_canonical =
+            shown == shown.canonical() && !shown.has_unresolved_operand(self.unit, from.view);
+        let id = match is_canonical {
             true if shown != ty || from != Standpoint::CLANG => self.type_in_name(module, shown)?,
             true if !ty.is_dependent()
                 && let Ok(id) = self.ty(module, ty) =>

@@ -144,7 +144,11 @@ impl<'a> Importer<'a> {
             if name.arguments().is_some()
                 || constrained.contains(&(name.scope(), name.unqualified()))
             {
-                let arguments = name.arguments().unwrap_or_default().iter().map(undeclared);
+                let arguments = name
+                    .arguments()
+                    .unwrap_or_default()
+                    .iter()
+                    .map(TemplateArgument::undeclared);
                 let key = (name.scope(), name.unqualified(), arguments.collect());
                 overloads.entry(key).or_default().push(id);
             }
@@ -164,12 +168,5 @@ impl<'a> Importer<'a> {
             .filter(|set| set.len() > 1)
             .flatten()
             .collect()
-    }
-}
-
-fn undeclared(argument: &TemplateArgument) -> &TemplateArgument {
-    match argument {
-        TemplateArgument::Declared(_, inner) => undeclared(inner),
-        _ => argument,
     }
 }

@@ -150,10 +150,11 @@ impl<'a> Importer<'a> {
         prototype: &Prototype<'a>,
         part: Import<'_, 'a>,
     ) -> Result<FunctionType> {
-        let parameters = prototype
-            .parameters
-            .iter()
-            .map(|&ty| part(self, module, ty));
+        // A type as it is written keeps a parameter's own `const`.
+        let parameters = prototype.parameters.iter().map(|&ty| {
+            let ty = part(self, module, ty)?;
+            Ok(module.model().unqualified(ty))
+        });
         let ref_qualifier = match (prototype.is_for_lvalues, prototype.is_for_rvalues) {
             (true, _) => RefQualifier::LValue,
             (_, true) => RefQualifier::RValue,

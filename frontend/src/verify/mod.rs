@@ -30,10 +30,8 @@ pub(crate) struct Counts {
     vtts: usize,
     construction_vtables: usize,
     thunks: usize,
-    /// The functions, variables and classes that our mangler named.
-    own_names: usize,
-    /// Those that Clang's had to name.
-    supplied_names: usize,
+    /// The functions, variables and classes that have a mangled name.
+    names: usize,
     intended_differences: usize,
 }
 
@@ -42,14 +40,13 @@ impl fmt::Display for Counts {
         write!(
             out,
             "ABI verified against Clang: {} layouts, {} vtables, {} VTTs, {} construction vtables, \
-             {} thunks, {} names ({} supplied by the front end), {} intended differences",
+             {} thunks, {} names, {} intended differences",
             self.layouts,
             self.vtables,
             self.vtts,
             self.construction_vtables,
             self.thunks,
-            self.own_names + self.supplied_names,
-            self.supplied_names,
+            self.names,
             self.intended_differences,
         )
     }
@@ -93,10 +90,7 @@ impl<'a> Comparison<'a, '_> {
         let ty = id.ty();
         let their_name = format!("_ZTS{their_name}");
         self.symbol(&Entity::TypeName(ty), model[id].name(), &their_name)?;
-        match model.supplied_type_name(ty) {
-            Some(_) => self.counts.supplied_names += 1,
-            None => self.counts.own_names += 1,
-        }
+        self.counts.names += 1;
 
         let layout = self.ours.layout(id)?;
         let theirs = self.theirs.layout_listing(decl);
@@ -141,9 +135,9 @@ impl<'a> Comparison<'a, '_> {
             FunctionKind::Destructor(_) | FunctionKind::Constructor(_) => &VARIANTS[..2],
             _ => &VARIANTS[..1],
         };
-        let is_ours = self.count_name(function.symbol());
+        let is_mangled = self.count_name(function.symbol());
         for &(variant, entry) in variants {
-            if is_ours {
+            if is_mangled {
                 let theirs = self.theirs.symbol(decl, entry);
                 self.symbol(&Entity::Function(id, variant), function.name(), &theirs)?;
             }
@@ -206,14 +200,11 @@ impl<'a> Comparison<'a, '_> {
         Ok(())
     }
 
-    /// Counts a name if it is mangled, and tells whether our mangler makes it.
+    /// Counts a name if it is mangled, and tells whether it is.
     fn count_name(&mut self, symbol: &Symbol) -> bool {
-        match symbol {
-            Symbol::Mangled => self.counts.own_names += 1,
-            Symbol::Supplied(_) | Symbol::SuppliedVariants(_) => self.counts.supplied_names += 1,
-            _ => {}
-        }
-        *symbol == Symbol::Mangled
+        let is_mangled = *symbol == Symbol::Mangled;
+        self.counts.names += usize::from(is_mangled);
+        is_mangled
     }
 
     /// Like [`Self::require_same`], for what depends on the virtual tables of `class`.

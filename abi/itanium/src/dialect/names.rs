@@ -58,6 +58,11 @@ rules! {
 
     /// A name shows no constraint, no declaration of a template parameter and no depth of one.
     CONSTRAINTS_HIDDEN = GCC.until(18);
+    /// A nested name shows nothing of its template's head.
+    NESTED_HEADS_HIDDEN = GCC;
+    /// A template whose head has a value of a dependent type or `auto` never implies the
+    /// declaration of its parameter.
+    OPEN_HEADS_NEVER_MATCH = GCC;
     /// A parameter's declaration is left out for a dependent type that is not deduced, and for an
     /// empty pack.
     FEWER_PARAMETER_DECLARATIONS = GCC;
@@ -151,6 +156,9 @@ rules! {
     ALIAS_NAMES_SCOPE = GCC;
     /// A class template has no arguments as the scope of what its own constraints name.
     CURRENT_INSTANTIATION_BARE = CLANG;
+    /// A member template or a template parameter is numbered once as an argument, and again in a
+    /// specialisation.
+    TEMPLATE_ARGUMENTS_NUMBERED_APART = GCC;
     /// Types that are spelled alike are one for substitution, however the source writes them.
     EQUAL_SPELLINGS_SUBSTITUTED = GCC;
     /// `std::make_integer_sequence` is an expansion of `__integer_pack`.

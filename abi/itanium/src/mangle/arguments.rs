@@ -5,7 +5,9 @@ use cxxlift_abi::{Expression, ExpressionId, Name, Result, TemplateArgument};
 use super::Mangler;
 use super::prototypes::Place;
 use super::substitution::Component;
-use crate::dialect::names::{CONSTRAINTS_HIDDEN, UNCONVERTED_ARGUMENTS_BRACKETED};
+use crate::dialect::names::{
+    CONSTRAINTS_HIDDEN, OPEN_HEADS_NEVER_MATCH, UNCONVERTED_ARGUMENTS_BRACKETED,
+};
 
 impl<'m> Mangler<'m> {
     /// `<template-args>`.
@@ -27,6 +29,15 @@ impl<'m> Mangler<'m> {
         self.text("E")
     }
 
+    /// The same without anything of the template's head.
+    pub(super) fn undeclared_arguments(&mut self, arguments: &'m [TemplateArgument]) -> Result<()> {
+        self.out.push('I');
+        for argument in arguments {
+            self.template_argument(argument.undeclared())?;
+        }
+        self.text("E")
+    }
+
     pub(super) fn argument_list(&mut self, arguments: &'m [TemplateArgument]) -> Result<()> {
         (arguments.iter()).try_for_each(|argument| self.template_argument(argument))
     }
@@ -35,11 +46,16 @@ impl<'m> Mangler<'m> {
     pub(super) fn template_argument(&mut self, argument: &'m TemplateArgument) -> Result<()> {
         match argument {
             &TemplateArgument::Type(ty) => self.ty(ty),
-            TemplateArgument::Template(name) => self.template_name(name),
+            TemplateArgument::Template(name) => {
+                let component = self.template_component(name)?;
+                let component = self.as_argument(component);
+                self.substitutable(component, |mangler| mangler.name((&**name).into()))
+            }
             TemplateArgument::MemberTemplate(name) => {
                 let owner = name.qualifier().and_then(|qualifier| qualifier.ty());
                 let owner = owner.map(|ty| self.representative(ty)).transpose()?;
                 let component = Component::member_template(owner, name.unqualified());
+                let component = self.as_argument(component);
                 self.substitutable(component, |mangler| mangler.member_template(name))
             }
             TemplateArgument::TemplateExpansion(pattern) => {
@@ -51,7 +67,11 @@ impl<'m> Mangler<'m> {
                 self.argument_list(arguments)?;
                 self.text("E")
             }
-            TemplateArgument::Declared(parameter, argument) => {
+            TemplateArgument::Matching(_, argument) if !self.follows(OPEN_HEADS_NEVER_MATCH) => {
+                self.template_argument(argument)
+            }
+            TemplateArgument::Declared(parameter, argument)
+            | TemplateArgument::Matching(parameter, argument) => {
                 if self.shows_declaration(*parameter, argument) {
                     self.at(Place::TemplateParameter, |mangler| {
                         mangler.template_parameter_declaration(*parameter)

@@ -31,7 +31,7 @@ impl<'m> Mangler<'m> {
         }
         self.template = name.arguments().map(|_| id);
         self.note_originals(name);
-        self.note_aliases(id);
+        self.note_signature(id);
         self.name_and_signature(id, role)?;
         (self.target, self.template) = (target, template);
         Ok(())

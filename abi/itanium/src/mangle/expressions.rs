@@ -25,6 +25,8 @@ impl<'m> Mangler<'m> {
     }
 
     fn operation(&mut self, expression: &'m Expression) -> Result<()> {
+        // g++ overlooks `::` and `[]` when it compares one `new` or `delete` with another.
+        let is_keying = self.substitutions.is_keying();
         match *expression {
             Expression::Value(ref value) => self.value(value),
             Expression::Nullptr => self.text("LDnE"),
@@ -94,7 +96,8 @@ impl<'m> Mangler<'m> {
                 array,
                 ref initialiser,
             } => {
-                self.out.push_str(if is_global { "gs" } else { "" });
+                self.out
+                    .push_str(if is_global && !is_keying { "gs" } else { "" });
                 self.list(if array.is_some() { "na" } else { "nw" }, placement, "_")?;
                 self.allocated_type(ty, array)?;
                 match initialiser {
@@ -108,8 +111,13 @@ impl<'m> Mangler<'m> {
                 is_array,
                 operand,
             } => {
-                self.out.push_str(if is_global { "gs" } else { "" });
-                self.list(if is_array { "da" } else { "dl" }, &[operand], "")
+                self.out
+                    .push_str(if is_global && !is_keying { "gs" } else { "" });
+                self.list(
+                    if is_array && !is_keying { "da" } else { "dl" },
+                    &[operand],
+                    "",
+                )
             }
             Expression::Throw(Some(operand)) => self.list("tw", &[operand], ""),
             Expression::Throw(None) => self.text("tr"),

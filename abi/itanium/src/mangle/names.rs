@@ -12,7 +12,7 @@ use super::substitution::{Component, is_std};
 use crate::dialect::names::{
     ALIAS_NAMES_SCOPE, ANONYMOUS_UNION_IS_STATIC, CONSTRAINTS_HIDDEN, CURRENT_INSTANTIATION_BARE,
     INHERITED_BASE_IS_TYPE, INITIALISER_NOT_SUBSTITUTED, LOCAL_MEMBER_CLOSURE_NOT_LOCAL,
-    STATIC_IN_UNNAMED_NAMESPACE, TAGS_FOLLOW_SCOPES, TAGS_OF_DEFINITION_ONLY,
+    NESTED_HEADS_HIDDEN, STATIC_IN_UNNAMED_NAMESPACE, TAGS_FOLLOW_SCOPES, TAGS_OF_DEFINITION_ONLY,
     TEMPLATE_INITIALISER_UNMARKED, UNNAMED_NAMESPACE_IS_STATIC, UNSCOPED_TEMPLATES_PLAIN,
     UNSCOPED_TEMPLATES_UNTAGGED,
 };
@@ -126,8 +126,10 @@ impl<'m> Mangler<'m> {
 
     fn unscoped_or_nested_name(&mut self, named: Named<'m, '_>) -> Result<()> {
         match self.scope_of(named.name) {
-            Scope::Global | Scope::Function(_) | Scope::DefaultArgument(..) => self.path(named),
-            scope if is_std(self.model, scope) => self.path(named),
+            Scope::Global | Scope::Function(_) | Scope::DefaultArgument(..) => {
+                self.path(named, true)
+            }
+            scope if is_std(self.model, scope) => self.path(named, true),
             _ => self.nested_name(named),
         }
     }
@@ -152,16 +154,20 @@ impl<'m> Mangler<'m> {
         if named.arguments.is_some() && !self.follows(TAGS_FOLLOW_SCOPES) {
             named.implicit_tags = &[];
         }
-        self.path(named)?;
+        self.path(named, !self.follows(NESTED_HEADS_HIDDEN))?;
         self.text("E")
     }
 
     /// The scopes of a name, its last part and its template arguments.
-    fn path(&mut self, named: Named<'m, '_>) -> Result<()> {
+    fn path(&mut self, named: Named<'m, '_>, shows_head: bool) -> Result<()> {
         let inherited = (named.function)
             .filter(|_| self.follows(INHERITED_BASE_IS_TYPE))
             .and_then(|(function, _)| self.inherited_arguments(function));
         match inherited.or(named.arguments) {
+            Some(arguments) if !shows_head => {
+                self.template_prefix(named)?;
+                self.undeclared_arguments(arguments)
+            }
             Some(arguments) => {
                 self.template_prefix(named)?;
                 self.constrained_arguments(
@@ -224,14 +230,14 @@ impl<'m> Mangler<'m> {
             }
             _ => return Ok(()),
         };
-        self.substitutable(component, |mangler| mangler.path(outer))
+        self.substitutable(component, |mangler| mangler.path(outer, true))
     }
 
     /// `<closure-prefix>`.
     fn initialiser_prefix(&mut self, id: NamespaceId, owner: Named<'m, '_>) -> Result<()> {
         let is_template = owner.arguments.is_some();
         let write = |mangler: &mut Self| {
-            mangler.path(owner)?;
+            mangler.path(owner, true)?;
             match is_template && mangler.follows(TEMPLATE_INITIALISER_UNMARKED) {
                 true => Ok(()),
                 false => mangler.text("M"),
@@ -267,7 +273,7 @@ impl<'m> Mangler<'m> {
         self.substitutable(component, |mangler| {
             match mangler.integer_sequence(named.name) {
                 Some(sequence) => mangler.integer_pack(sequence),
-                None => mangler.path(named),
+                None => mangler.path(named, true),
             }
         })
     }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::Mangler;
 use super::types::builtin_type;
-use crate::dialect::names::EQUAL_SPELLINGS_SUBSTITUTED;
+use crate::dialect::names::{EQUAL_SPELLINGS_SUBSTITUTED, TEMPLATE_ARGUMENTS_NUMBERED_APART};
 
 /// A candidate for substitution.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -22,6 +22,8 @@ pub(super) enum Component<'m> {
     Scope(Scope),
     /// A template. Function templates of one name differ in their type.
     Template(Scope, &'m Unqualified, Option<TypeId>),
+    /// A template as an argument, where that is numbered apart from its use in a specialisation.
+    TemplateArgument(Scope, &'m Unqualified),
 }
 
 impl<'m> Component<'m> {
@@ -40,6 +42,8 @@ pub(super) struct Substitutions<'m> {
     is_keying: bool,
     /// Whether types without expressions are compared so too.
     has_aliases: bool,
+    /// Whether the function's class is a specialisation, so that g++ has remade its signature.
+    is_remade: bool,
     /// The first type that has had each such spelling, and the same for every type that has had one.
     keys: FxHashMap<String, TypeId>,
     representatives: FxHashMap<TypeId, TypeId>,
@@ -113,8 +117,31 @@ impl<'m> Mangler<'m> {
         ))
     }
 
-    /// Notes whether a function's signature may name one type in several ways without expressions.
-    pub(super) fn note_aliases(&mut self, function: FunctionId) {
+    /// What a template is when it is the argument of another.
+    pub(super) fn as_argument(&self, template: Component<'m>) -> Component<'m> {
+        let Component::Template(scope, name, _) = template else {
+            return template;
+        };
+        let is_apart = match name {
+            // A parameter is substituted after its use in a specialisation, but not the reverse, and
+            // only while both mean the same declaration of it.
+            Unqualified::TemplateParameter(_) | Unqualified::InnerTemplateParameter(..) => {
+                self.substitutions.is_remade || !self.substitutions.numbers.contains_key(&template)
+            }
+            _ => matches!(scope, Scope::Class(_) | Scope::Dependent(_)),
+        };
+        let apart = Component::TemplateArgument(scope, name);
+        let is_apart = is_apart || self.substitutions.numbers.contains_key(&apart);
+        match is_apart && self.follows(TEMPLATE_ARGUMENTS_NUMBERED_APART) {
+            true => apart,
+            false => template,
+        }
+    }
+
+    /// Notes what decides which components of a function's signature are the same.
+    pub(super) fn note_signature(&mut self, function: FunctionId) {
+        self.substitutions.is_remade = matches!(self.model[function].name().scope(),
+            Scope::Class(class) if self.model[class].name().arguments().is_some());
         let signature = self.written_signature(function);
         let mut types = signature
             .parameters()

@@ -107,6 +107,9 @@ impl<'m> Mangler<'m> {
             _ => return self.opaque(),
         };
         match name.entity() {
+            Some(Designated::Variable(_)) if name.qualifier().is_some() => {
+                self.unresolved_name(name, arity)
+            }
             Some(entity @ (Designated::Function(_) | Designated::Variable(_)))
                 if self.follows(MEMBER_FUNCTIONS_BY_SYMBOL) && !self.goes_by_name(entity, name) =>
             {

@@ -30,7 +30,8 @@ enum Treatment {
     /// A compiler that is a reference gives it no name, so there is nothing to compare.
     LeftOut(String),
     Refused(String),
-    Differently(String),
+    /// How the names differ, and those that the second compiler gives.
+    Differently(String, BTreeSet<String>),
 }
 
 fn generate(seed: u64) -> (u32, Vec<Tree>) {
@@ -59,18 +60,18 @@ pub fn judge(seed: u64, comparison: &Comparison) -> Result<Outcome> {
         patience: comparison.patience,
     });
     let reason = |tree: &Tree, treatment: &Treatment| match treatment {
-        Treatment::Differently(_) => Dispute::explain(tree.disputes(), compilers),
+        Treatment::Differently(..) => Dispute::explain(tree.disputes(), compilers),
         _ => None,
     };
 
     let (mut outcome, mut suspects) = (Outcome::default(), Vec::new());
     for (treatment, tree) in compare(&namers, &trees)?.into_iter().zip(trees) {
-        match treatment {
+        match settle(&namers, &tree, treatment)? {
             Treatment::Alike => {}
             Treatment::LeftOut(why) => outcome
                 .notes
                 .push(format!("left out {}: {why}", title(&tree))),
-            _ => suspects.push((tree, treatment)),
+            treatment => suspects.push((tree, treatment)),
         }
     }
     if outcome.notes.len() == TEMPLATES {
@@ -91,7 +92,7 @@ pub fn judge(seed: u64, comparison: &Comparison) -> Result<Outcome> {
 
     shrink(&namers, &mut suspects)?;
     for (tree, treatment) in &suspects {
-        let (Treatment::Refused(what) | Treatment::Differently(what)) = treatment else {
+        let (Treatment::Refused(what) | Treatment::Differently(what, _)) = treatment else {
             continue;
         };
         let summary = format!("name of {}: {what}", title(tree));
@@ -131,7 +132,7 @@ fn compare([first, second]: &[Namer; 2], trees: &[Tree]) -> Result<Vec<Treatment
             Ok(found) if found == expected => Treatment::Alike,
             Ok(found) => {
                 let (ours, theirs) = (only_in(&expected, &found), only_in(&found, &expected));
-                Treatment::Differently(format!("{a} {ours}, {b} {theirs}"))
+                Treatment::Differently(format!("{a} {ours}, {b} {theirs}"), found)
             }
             Err(fault) if b.is_reference_for(a) => {
                 Treatment::LeftOut(format!("{b} {}", fault.what))
@@ -140,6 +141,22 @@ fn compare([first, second]: &[Namer; 2], trees: &[Tree]) -> Result<Vec<Treatment
         }
     };
     Ok(expected.into_iter().map(treat).collect())
+}
+
+/// Leaves out a template that a reference names in one way alone and in another way after other
+/// templates, as g++ does when an earlier one has the same specialisation in its signature.
+fn settle([first, second]: &[Namer; 2], tree: &Tree, treatment: Treatment) -> Result<Treatment> {
+    let Treatment::Differently(_, found) = &treatment else {
+        return Ok(treatment);
+    };
+    let (a, b) = (first.compiler, second.compiler);
+    let is_unsteady = a.is_reference_for(b)
+        && !b.is_reference_for(a)
+        && matches!(&first.names(&[tree])?[..], [Ok(alone)] if alone == found);
+    Ok(match is_unsteady {
+        true => Treatment::LeftOut(format!("{a} names it otherwise when it is alone")),
+        false => treatment,
+    })
 }
 
 fn only_in(names: &BTreeSet<String>, others: &BTreeSet<String>) -> String {

@@ -5,11 +5,37 @@
 
 namespace cxxlift {
 
-// Whether two templates have heads that a name would spell alike.
+// The type of a template's value parameter, with the parameters beside it counted from depth 0.
+inline std::string type_within_head(const clang::NonTypeTemplateParmDecl &value) {
+  std::string type = value.getType().getCanonicalType().getAsString();
+  std::string own = "type-parameter-" + std::to_string(value.getDepth()) + "-";
+  for (size_t at; (at = type.find(own)) != std::string::npos;)
+    type.replace(at, own.size(), "own-");
+  return type;
+}
+
+// Whether two templates have heads that a name would spell alike, although their depths differ.
 inline bool have_same_head(const clang::ASTContext &context, const clang::TemplateDecl &parameter,
                            const clang::TemplateDecl &given) {
-  return context.isSameTemplateParameterList(parameter.getTemplateParameters(),
-                                             given.getTemplateParameters());
+  auto is_same = [&](const clang::NamedDecl *first, const clang::NamedDecl *second) {
+    auto *a = llvm::dyn_cast<clang::NonTypeTemplateParmDecl>(first);
+    auto *b = llvm::dyn_cast<clang::NonTypeTemplateParmDecl>(second);
+    if (a && b && a->getType()->isDependentType())
+      return a->isParameterPack() == b->isParameterPack() &&
+             type_within_head(*a) == type_within_head(*b);
+    return context.isSameTemplateParameter(first, second);
+  };
+  const clang::TemplateParameterList &a = *parameter.getTemplateParameters();
+  const clang::TemplateParameterList &b = *given.getTemplateParameters();
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(), is_same) &&
+         context.isSameConstraintExpr(a.getRequiresClause(), b.getRequiresClause());
+}
+
+// Whether a parameter is a value whose type is dependent or `auto`.
+inline bool has_open_type(const clang::NamedDecl *parameter) {
+  auto *value = llvm::dyn_cast<clang::NonTypeTemplateParmDecl>(parameter);
+  return value && (value->getType()->isInstantiationDependentType() ||
+                   value->getType()->getContainedDeducedType());
 }
 
 // Whether an argument implies the declaration of its parameter, which overloads may differ in.
@@ -19,9 +45,8 @@ inline bool implies(const clang::ASTContext &context, const clang::TemplateArgum
     return !type->hasTypeConstraint();
   if (argument.getKind() == clang::TemplateArgument::Pack)
     return argument.pack_size() != 0 && implies(context, *argument.pack_begin(), parameter);
-  if (auto *value = llvm::dyn_cast<clang::NonTypeTemplateParmDecl>(&parameter))
-    return !value->getType()->isInstantiationDependentType() &&
-           !value->getType()->getContainedDeducedType();
+  if (llvm::isa<clang::NonTypeTemplateParmDecl>(parameter))
+    return !has_open_type(&parameter);
   const clang::TemplateDecl *given =
       argument.getAsTemplateOrTemplatePattern().getAsTemplateDecl(/*IgnoreDeduced=*/true);
   return given && have_same_head(context, llvm::cast<clang::TemplateDecl>(parameter), *given);
@@ -77,8 +102,10 @@ inline void PartWriter::arguments(Arguments list, const clang::TemplateDecl *of)
 inline void PartWriter::overloadable_arguments(Arguments list,
                                                const clang::TemplateParameterList &parameters) {
   for (auto [given, declared] : llvm::zip(list, parameters)) {
-    if (!implies(context, given, *declared)) {
-      add(Form::Declared);
+    bool is_implied = implies(context, given, *declared);
+    auto *inner = llvm::dyn_cast<clang::TemplateDecl>(declared);
+    if (!is_implied || (inner && llvm::any_of(*inner->getTemplateParameters(), has_open_type))) {
+      add(Form::Declared).flag = is_implied;
       parameter(*declared);
       add(Form::End);
     }
@@ -125,7 +152,8 @@ inline void PartWriter::parameter(const clang::NamedDecl &parameter) {
   } else if (auto *value = llvm::dyn_cast<clang::NonTypeTemplateParmDecl>(&parameter)) {
     if (!value->isExpandedParameterPack()) {
       auto *expansion = value->getType()->getAs<clang::PackExpansionType>();
-      add(Form::DeclaresValue, expansion ? expansion->getPattern() : value->getType()).flag = is_pack;
+      add(Form::DeclaresValue, expansion ? expansion->getPattern() : value->getType()).flag =
+          is_pack;
       return;
     }
     for (unsigned index = 0; index < value->getNumExpansionTypes(); ++index)
@@ -152,7 +180,8 @@ inline void PartWriter::type_constraint(const clang::TypeConstraint &constraint)
     check = fold->getPattern();
   auto *specialisation = llvm::dyn_cast_or_null<clang::ConceptSpecializationExpr>(check);
   add(Form::Template, {}, named);
-  arguments(specialisation ? specialisation->getTemplateArguments().drop_front() : Arguments(), nullptr);
+  arguments(specialisation ? specialisation->getTemplateArguments().drop_front() : Arguments(),
+            nullptr);
 }
 
 } // namespace cxxlift

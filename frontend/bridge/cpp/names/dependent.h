@@ -10,7 +10,8 @@ inline bool is_dependent_in_writing(clang::QualType type) {
   return !type->isDependentType() && type->isInstantiationDependentType();
 }
 
-// The form in which Clang mangles a type. One that is dependent in writing loses only its outer aliases.
+// The form in which Clang mangles a type. One that is dependent in writing loses only its outer
+// aliases.
 inline clang::QualType mangled_form(const clang::ASTContext &context, clang::QualType type) {
   if (!is_dependent_in_writing(type))
     return type.getCanonicalType();
@@ -50,7 +51,9 @@ inline void PartWriter::member_type(clang::NestedNameSpecifier qualifier, llvm::
                                     clang::ElaboratedTypeKeyword keyword) {
   using clang::TypeWithKeyword;
   add_text(Form::Member, name).ty = type_of(qualifier);
-  add_text(Form::Identifier, TypeWithKeyword::KeywordIsTagTypeKind(keyword) ? TypeWithKeyword::getKeywordName(keyword) : "");
+  add_text(Form::Identifier, TypeWithKeyword::KeywordIsTagTypeKind(keyword)
+                                 ? TypeWithKeyword::getKeywordName(keyword)
+                                 : "");
 }
 
 // A function type with a calling convention or a dependent `noexcept`, in terms of one without.
@@ -61,9 +64,12 @@ inline void PartWriter::function_type(const clang::FunctionProtoType &type) {
     plain.ExtInfo = plain.ExtInfo.withCallingConv(clang::CC_C);
   else
     plain.ExceptionSpec = {};
-  clang::QualType inner = context.getFunctionType(type.getReturnType(), type.getParamTypes(), plain);
+  clang::QualType inner =
+      context.getFunctionType(type.getReturnType(), type.getParamTypes(), plain);
   if (!has_convention) {
-    add(clang::isComputedNoexcept(type.getExceptionSpecType()) ? Form::ComputedNoexcept : Form::Unknown, inner);
+    add(clang::isComputedNoexcept(type.getExceptionSpecType()) ? Form::ComputedNoexcept
+                                                               : Form::Unknown,
+        inner);
     return expression(type.getNoexceptExpr());
   }
   // The other conventions that x86-64 has are not part of a name.
@@ -96,7 +102,8 @@ inline void PartWriter::type(clang::QualType qualified) {
     member_type(member->getQualifier(), member->getIdentifier()->getName(), member->getKeyword());
   } else if (auto *alias = dyn_cast<TypedefType>(type)) {
     member_type(alias->getQualifier(), alias->getDecl()->getName(), ElaboratedTypeKeyword::None);
-  } else if (auto *nested = dyn_cast<TagType>(type); nested && view != View::Clang && !type->isDependentType()) {
+  } else if (auto *nested = dyn_cast<TagType>(type);
+             nested && view != View::Clang && !type->isDependentType()) {
     member_type(nested->getQualifier(), nested->getDecl()->getName(), ElaboratedTypeKeyword::None);
   } else if (auto *sized = dyn_cast_or_null<ConstantArrayType>(context.getAsArrayType(qualified))) {
     computed(Form::ComputedArray, sized->getElementType(), sized->getSizeExpr());
@@ -105,12 +112,14 @@ inline void PartWriter::type(clang::QualType qualified) {
   } else if (auto *tag = dyn_cast<TagType>(type)) {
     auto *record = dyn_cast<CXXRecordDecl>(tag->getDecl());
     const ClassTemplateDecl *primary = record ? record->getDescribedClassTemplate() : nullptr;
-    add(primary ? Form::CurrentInstantiation : Form::Name, {}, tag->getDecl()->getDefinitionOrSelf());
+    add(primary ? Form::CurrentInstantiation : Form::Name, {},
+        tag->getDecl()->getDefinitionOrSelf());
     if (primary)
       arguments(primary->getTemplateParameters()->getInjectedTemplateArgs(context), nullptr);
   } else if (auto *unresolved = dyn_cast<UnresolvedUsingType>(type)) {
     add(Form::Name, {}, unresolved->getDecl());
-  } else if (auto *array = dyn_cast_or_null<DependentSizedArrayType>(context.getAsArrayType(qualified))) {
+  } else if (auto *array =
+                 dyn_cast_or_null<DependentSizedArrayType>(context.getAsArrayType(qualified))) {
     computed(Form::ComputedArray, array->getElementType(), array->getSizeExpr());
   } else if (auto *vector = dyn_cast<DependentVectorType>(type)) {
     computed(Form::ComputedVector, vector->getElementType(), vector->getSizeExpr());

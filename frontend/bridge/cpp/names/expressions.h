@@ -1,7 +1,7 @@
 // Expressions in signatures, as the source writes them.
 #pragma once
 
-#include "parts.h"
+#include "gcc_view.h"
 
 namespace cxxlift {
 
@@ -29,6 +29,15 @@ inline const clang::Expr *implied_operand(const clang::Expr &expr) {
   return nullptr;
 }
 
+// The argument, if this is the trap that Clang adds when `...` takes a class that is not trivial.
+inline const clang::Expr *trapped_argument(const clang::Expr &expr) {
+  auto *comma = llvm::dyn_cast<clang::BinaryOperator>(&expr);
+  auto *call =
+      comma && comma->isCommaOp() ? llvm::dyn_cast<clang::CallExpr>(comma->getLHS()) : nullptr;
+  bool is_added = call && call->getBeginLoc() == comma->getRHS()->getBeginLoc();
+  return is_added ? comma->getRHS() : nullptr;
+}
+
 // `converted_to` is the type that the expression is implicitly converted to, if any.
 inline void PartWriter::expression(const clang::Expr *expr, clang::QualType converted_to) {
   using namespace clang;
@@ -36,6 +45,8 @@ inline void PartWriter::expression(const clang::Expr *expr, clang::QualType conv
     add(Form::Nothing);
   } else if (const Expr *operand = implied_operand(*expr)) {
     expression(operand, converted_to);
+  } else if (const Expr *argument = view == View::Clang ? nullptr : trapped_argument(*expr)) {
+    expression(argument);
   } else if (auto *cast = dyn_cast<ImplicitCastExpr>(expr)) {
     auto *call = dyn_cast<CXXMemberCallExpr>(cast->getSubExpr()->IgnoreImplicit());
     if (call && cast->getCastKind() == CK_UserDefinedConversion) {
@@ -79,7 +90,8 @@ inline bool PartWriter::literal(const clang::Expr &expr) {
   QualType type = expr.getType();
   auto number = [&](int64_t value) { return context.MakeIntValue(value, type); };
   if (auto *integer = dyn_cast<IntegerLiteral>(&expr)) {
-    add_number(Form::Integer, type, llvm::APSInt(integer->getValue(), !type->isSignedIntegerType()));
+    add_number(Form::Integer, type,
+               llvm::APSInt(integer->getValue(), !type->isSignedIntegerType()));
   } else if (auto *truth = dyn_cast<CXXBoolLiteralExpr>(&expr)) {
     add_number(Form::Integer, type, number(truth->getValue()));
   } else if (auto *character = dyn_cast<CharacterLiteral>(&expr)) {
@@ -105,6 +117,7 @@ inline bool PartWriter::literal(const clang::Expr &expr) {
 
 inline bool PartWriter::operation(const clang::Expr &expr) {
   using namespace clang;
+  GccView gcc(context, view);
   auto operands = [&](std::initializer_list<const Expr *> list) {
     for (const Expr *operand : list)
       expression(operand);
@@ -127,10 +140,10 @@ inline bool PartWriter::operation(const clang::Expr &expr) {
     operands({conditional->getCond(), conditional->getLHS(), conditional->getRHS()});
   } else if (auto *overloaded = dyn_cast<CXXOperatorCallExpr>(&expr)) {
     RawPart &part = add_text(Form::Overloaded, getOperatorSpelling(overloaded->getOperator()));
-    part.decl = overloaded->isTypeDependent() ? nullptr : overloaded->getDirectCallee();
+    part.decl = gcc.lacks_type(overloaded) ? nullptr : overloaded->getDirectCallee();
     expressions(overloaded->arguments());
   } else if (auto *call = dyn_cast<CallExpr>(&expr)) {
-    add(call->isTypeDependent() ? Form::Call : Form::ResolvedCall);
+    add(gcc.lacks_type(call) ? Form::Call : Form::ResolvedCall);
     operands({call->getCallee()});
     expressions(call->arguments());
   } else if (auto *expansion = dyn_cast<PackExpansionExpr>(&expr)) {
@@ -140,7 +153,8 @@ inline bool PartWriter::operation(const clang::Expr &expr) {
     add(Form::PackElement);
     operands({element->getPackIdExpression(), element->getIndexExpr()});
   } else if (auto *fold = dyn_cast<CXXFoldExpr>(&expr)) {
-    add_text(Form::Fold, BinaryOperator::getOpcodeStr(fold->getOperator())).flag = fold->isLeftFold();
+    add_text(Form::Fold, BinaryOperator::getOpcodeStr(fold->getOperator())).flag =
+        fold->isLeftFold();
     operands({fold->getPattern(), fold->getInit()});
   } else if (auto *thrown = dyn_cast<CXXThrowExpr>(&expr)) {
     add(Form::Throw);
@@ -182,8 +196,18 @@ inline Form form_of_cast(const clang::ExplicitCastExpr &cast) {
 
 inline bool PartWriter::construction(const clang::Expr &expr) {
   using namespace clang;
+  // g++ has made a call of a braced list only if nothing in the list waits for instantiation.
+  auto calls_constructor = [&](QualType type, const Expr &list) {
+    auto waits = [&](const Stmt *element) {
+      return cast<Expr>(element)->isValueDependent() ||
+             GccView(context, view).is_unresolved(element);
+    };
+    const CXXRecordDecl *record = type.isNull() ? nullptr : type->getAsCXXRecordDecl();
+    return record && !type->isDependentType() && !record->isAggregate() &&
+           llvm::none_of(list.children(), waits);
+  };
   auto braced = [&](QualType type, const InitListExpr &list) {
-    add(Form::BracedList, type);
+    add(calls_constructor(type, list) ? Form::BracedConstruct : Form::BracedList, type);
     elements(list);
   };
   if (auto *list = dyn_cast<InitListExpr>(&expr)) {
@@ -202,12 +226,16 @@ inline bool PartWriter::construction(const clang::Expr &expr) {
     expression(designated->getInit());
   } else if (auto *unresolved = dyn_cast<CXXUnresolvedConstructExpr>(&expr)) {
     if (unresolved->isListInitialization())
-      return braced(unresolved->getTypeAsWritten(), *cast<InitListExpr>(unresolved->getArg(0))), true;
+      return braced(unresolved->getTypeAsWritten(), *cast<InitListExpr>(unresolved->getArg(0))),
+             true;
     add(Form::Construct, unresolved->getTypeAsWritten());
     expressions(unresolved->arguments());
   } else if (auto *construct = dyn_cast<CXXConstructExpr>(&expr)) {
     QualType type = isa<CXXTemporaryObjectExpr>(construct) ? construct->getType() : QualType();
-    add(type.isNull() ? Form::BracedList : construct->isListInitialization() ? Form::BracedConstruct : Form::Construct, type);
+    add(!type.isNull() && !construct->isListInitialization() ? Form::Construct
+        : calls_constructor(type, *construct)                ? Form::BracedConstruct
+                                                             : Form::BracedList,
+        type);
     const InitListExpr *list = listed(*construct);
     list ? elements(*list) : expressions(construct->arguments());
   } else if (isa<CXXScalarValueInitExpr>(expr)) {
@@ -219,7 +247,8 @@ inline bool PartWriter::construction(const clang::Expr &expr) {
       return braced(functional->getTypeAsWritten(), *list), true;
     add(Form::Construct, functional->getTypeAsWritten());
     auto *aggregate = dyn_cast<CXXParenListInitExpr>(operand->IgnoreImplicit());
-    aggregate ? expressions(aggregate->getUserSpecifiedInitExprs()) : expressions(ArrayRef(operand));
+    aggregate ? expressions(aggregate->getUserSpecifiedInitExprs())
+              : expressions(ArrayRef(operand));
   } else if (auto *cast = dyn_cast<ExplicitCastExpr>(&expr)) {
     add(form_of_cast(*cast), cast->getTypeAsWritten());
     auto *aggregate = dyn_cast<CXXParenListInitExpr>(cast->getSubExpr());
@@ -234,7 +263,11 @@ inline bool PartWriter::construction(const clang::Expr &expr) {
 
 inline void PartWriter::new_expression(const clang::CXXNewExpr &expr) {
   using namespace clang;
-  add(expr.isArray() ? Form::NewArray : Form::New, expr.getAllocatedType()).flag = expr.isGlobalNew();
+  QualType type = expr.getAllocatedType();
+  if (auto *deduced = dyn_cast<AutoType>(type);
+      deduced && view != View::Clang && !deduced->isDecltypeAuto())
+    type = context.getAutoDeductType();
+  add(expr.isArray() ? Form::NewArray : Form::New, type).flag = expr.isGlobalNew();
   expressions(expr.placement_arguments());
   const Expr *length = expr.getArraySize().value_or(nullptr);
   Expr::EvalResult known;
@@ -243,7 +276,9 @@ inline void PartWriter::new_expression(const clang::CXXNewExpr &expr) {
   else
     expression(length);
 
-  if (!expr.hasInitializer()) {
+  // Clang shows the call of a default constructor, which the source does not write.
+  bool is_written = expr.getInitializationStyle() != CXXNewInitializationStyle::None;
+  if (!(view == View::Clang ? expr.hasInitializer() : is_written)) {
     add(Form::Nothing);
     return;
   }
@@ -284,6 +319,9 @@ inline bool PartWriter::query(const clang::Expr &expr, clang::QualType converted
     if (is_known)
       add_number(Form::Integer, is_converted ? converted_to : size->getType(), value);
   } else if (auto *count = dyn_cast<SizeOfPackExpr>(&expr)) {
+    if (view != View::Clang && !count->isValueDependent())
+      return add_number(Form::Integer, count->getType(), llvm::APSInt::get(count->getPackLength())),
+             true;
     add(Form::SizeOfPack);
     if (!count->isPartiallySubstituted())
       return pack(*count->getPack()), true;
@@ -317,7 +355,8 @@ inline bool PartWriter::query(const clang::Expr &expr, clang::QualType converted
 
 inline void PartWriter::requirement(const clang::concepts::Requirement &requirement) {
   using namespace clang::concepts;
-  if (auto *type = llvm::dyn_cast<TypeRequirement>(&requirement); type && !type->isSubstitutionFailure()) {
+  if (auto *type = llvm::dyn_cast<TypeRequirement>(&requirement);
+      type && !type->isSubstitutionFailure()) {
     add(Form::Type, type->getType()->getType());
   } else if (auto *nested = llvm::dyn_cast<NestedRequirement>(&requirement);
              nested && !nested->hasInvalidConstraint()) {

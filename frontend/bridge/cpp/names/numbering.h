@@ -1,7 +1,7 @@
 // Numbers that g++ gives to closures and local entities, and that Sema does not keep.
 //
-// A context lists its declarations in the order in which they were made, which is the order that g++
-// counts in.
+// A context lists its declarations in the order in which they were made, which is the order that
+// g++ counts in.
 #pragma once
 
 #include "../mangler.h"
@@ -15,12 +15,15 @@ inline const clang::Decl *initialised_with(const clang::CXXRecordDecl &closure,
                                            llvm::ArrayRef<const clang::DeclaratorDecl *> earlier) {
   const clang::SourceManager &sources = closure.getASTContext().getSourceManager();
   // The initialiser of a member may be read long after its declaration.
-  for (const clang::DeclaratorDecl *owner : closure.getDeclContext()->isRecord() ? earlier : earlier.take_back()) {
+  for (const clang::DeclaratorDecl *owner :
+       closure.getDeclContext()->isRecord() ? earlier : earlier.take_back()) {
     auto *variable = llvm::dyn_cast<clang::VarDecl>(owner);
     const clang::Expr *initialiser =
-        variable ? variable->getAnyInitializer() : llvm::cast<clang::FieldDecl>(owner)->getInClassInitializer();
+        variable ? variable->getAnyInitializer()
+                 : llvm::cast<clang::FieldDecl>(owner)->getInClassInitializer();
     if (initialiser && initialiser->getSourceRange().isValid() &&
-        sources.isPointWithin(closure.getLocation(), initialiser->getBeginLoc(), initialiser->getEndLoc()))
+        sources.isPointWithin(closure.getLocation(), initialiser->getBeginLoc(),
+                              initialiser->getEndLoc()))
       return owner;
   }
   return nullptr;
@@ -44,8 +47,9 @@ inline void number_declarations(const Mangler &mangler, const clang::DeclContext
       rest.Variadic = written.isVariadic();
       clang::QualType signature =
           mangler.context.getFunctionType(mangler.context.VoidTy, written.getParamTypes(), rest);
-      mangler.places[decl] = {owner, counts[{Closure, owner, nullptr}]++,
-                              counts[{Signature, owner, signature.getCanonicalType().getTypePtr()}]++};
+      mangler.places[decl] = {
+          owner, counts[{Closure, owner, nullptr}]++,
+          counts[{Signature, owner, signature.getCanonicalType().getTypePtr()}]++};
     } else if (auto *variable = llvm::dyn_cast<clang::VarDecl>(decl)) {
       if (variable->isStaticLocal())
         mangler.places[decl].ordinal = counts[{Static, nullptr, variable->getIdentifier()}]++;
@@ -56,7 +60,8 @@ inline void number_declarations(const Mangler &mangler, const clang::DeclContext
     } else if (auto *tag = llvm::dyn_cast<clang::TagDecl>(decl);
                tag && tag->isFirstDecl() && context.isFunctionOrMethod()) {
       const clang::NamedDecl *alias = tag->getTypedefNameForAnonDecl();
-      mangler.places[decl].ordinal = counts[{Tag, nullptr, (alias ? alias : tag)->getIdentifier()}]++;
+      mangler.places[decl].ordinal =
+          counts[{Tag, nullptr, (alias ? alias : tag)->getIdentifier()}]++;
     }
   }
 }
@@ -66,7 +71,8 @@ inline Mangler::Place place_of(const Mangler &mangler, const clang::Decl &decl) 
   if (auto known = mangler.places.find(&decl); known != mangler.places.end())
     return known->second;
   const clang::DeclContext &context = *decl.getLexicalDeclContext();
-  // Loading all of a namespace from a precompiled header is slow, and only what is in it needs that.
+  // Loading all of a namespace from a precompiled header is slow, and only what is in it needs
+  // that.
   bool must_load = decl.isFromASTFile() || !context.getRedeclContext()->isFileContext();
   if (mangler.numbered.insert({&context, must_load}).second)
     number_declarations(mangler, context, must_load ? context.decls() : context.noload_decls());
@@ -88,7 +94,8 @@ inline const clang::Stmt *first_return_or_guard(const clang::Stmt *statement) {
             (variable->hasInit() && !variable->hasConstantInitialization()));
   };
   auto *declarations = llvm::dyn_cast<clang::DeclStmt>(statement);
-  if (llvm::isa<clang::ReturnStmt>(statement) || (declarations && llvm::any_of(declarations->decls(), needs_guard)))
+  if (llvm::isa<clang::ReturnStmt>(statement) ||
+      (declarations && llvm::any_of(declarations->decls(), needs_guard)))
     return statement;
   for (const clang::Stmt *child : statement->children())
     if (const clang::Stmt *found = first_return_or_guard(child))

@@ -1,5 +1,5 @@
-// Flattens the trees in a name into one list, in prefix order. `Form` in src/naming/raw.rs says what
-// follows each part. The files beside this one define the writer.
+// Flattens the trees in a name into one list, in prefix order. `Form` in src/naming/raw.rs says
+// what follows each part. The files beside this one define the writer.
 #pragma once
 
 #include "../words.h"
@@ -87,8 +87,8 @@ public:
   void pack(const clang::NamedDecl &pack);
   void object(const clang::Expr *base, bool is_arrow);
   void id(clang::DeclarationName name, clang::NestedNameSpecifier qualifier, Written arguments,
-          const clang::NamedDecl *found_first = nullptr);
-  void qualifier(clang::NestedNameSpecifier qualifier, const clang::NamedDecl *found_first);
+          clang::QualType owner = {});
+  void qualifier(clang::NestedNameSpecifier qualifier, clang::QualType type);
   void levels(clang::NestedNameSpecifier qualifier);
   void level(clang::QualType type);
   void named_level(const clang::NamedDecl &decl);
@@ -98,7 +98,8 @@ public:
   void sugared_arguments(const clang::TemplateSpecializationType &type);
 
   // dependent.h
-  void member_type(clang::NestedNameSpecifier qualifier, llvm::StringRef name, clang::ElaboratedTypeKeyword keyword);
+  void member_type(clang::NestedNameSpecifier qualifier, llvm::StringRef name,
+                   clang::ElaboratedTypeKeyword keyword);
   void type(clang::QualType type);
   void specialisation(const clang::TemplateSpecializationType &type);
   void function_type(const clang::FunctionProtoType &type);

@@ -14,6 +14,45 @@ std::optional<llvm::ArrayRef<clang::TemplateArgumentLoc>> arguments_of(const Nod
   return node.template_arguments();
 }
 
+// What g++ takes a qualifier after `.` or `->` for, whose first name Clang has left open. That name
+// is `found_first`, if it means something where it is written. Null if it is no type or namespace.
+inline const clang::NamedDecl *looked_up(clang::NestedNameSpecifier qualifier,
+                                         const clang::NamedDecl *found_first) {
+  using namespace clang;
+  auto *name = qualifier.getKind() == NestedNameSpecifier::Kind::Type
+                   ? dyn_cast<DependentNameType>(qualifier.getAsType())
+                   : nullptr;
+  if (!name || !name->getQualifier())
+    return name && found_first ? found_first->getUnderlyingDecl() : nullptr;
+  auto *outer = dyn_cast_or_null<DeclContext>(looked_up(name->getQualifier(), found_first));
+  if (!outer)
+    return nullptr;
+  for (const NamedDecl *found : outer->lookup(name->getIdentifier()))
+    if (isa<TypeDecl, NamespaceDecl>(found->getUnderlyingDecl()))
+      return found->getUnderlyingDecl();
+  return nullptr;
+}
+
+// The class that qualifies a member of a dependent object, if Clang has left it open. What is not
+// found where it is written is a member of the object's class.
+inline clang::QualType naming_class(const clang::ASTContext &context,
+                                    const clang::CXXDependentScopeMemberExpr &access) {
+  using namespace clang;
+  NestedNameSpecifier qualifier = access.getQualifier();
+  const NamedDecl *found = looked_up(qualifier, access.getFirstQualifierFoundInScope());
+  if (auto *type = dyn_cast_or_null<TypeDecl>(found))
+    return context.getCanonicalTypeDeclType(type);
+  if (qualifier.getKind() != NestedNameSpecifier::Kind::Type)
+    return {};
+  auto *name = dyn_cast<DependentNameType>(qualifier.getAsType());
+  QualType object =
+      access.isArrow() ? access.getBaseType()->getPointeeType() : access.getBaseType();
+  if (!name || name->getQualifier() || object.isNull() || object->isBuiltinType())
+    return {};
+  return context.getDependentNameType(
+      ElaboratedTypeKeyword::None, NestedNameSpecifier(object.getTypePtr()), name->getIdentifier());
+}
+
 inline bool PartWriter::reference(const clang::Expr &expr) {
   using namespace clang;
   const NamedDecl *entity = nullptr;
@@ -25,7 +64,8 @@ inline bool PartWriter::reference(const clang::Expr &expr) {
     return add_place(Form::ClassPack, 0, known->getIndex()), true;
   } else if (auto *check = dyn_cast<ConceptSpecializationExpr>(&expr)) {
     add(Form::Name);
-    id(check->getConceptNameInfo().getName(), check->getNestedNameSpecifierLoc().getNestedNameSpecifier(),
+    id(check->getConceptNameInfo().getName(),
+       check->getNestedNameSpecifierLoc().getNestedNameSpecifier(),
        check->getTemplateArgsAsWritten()->arguments());
     add(Form::Template, {}, check->getNamedConcept());
     return arguments(check->getTemplateArguments(), nullptr), true;
@@ -38,20 +78,24 @@ inline bool PartWriter::reference(const clang::Expr &expr) {
   } else if (auto *member = dyn_cast<MemberExpr>(&expr)) {
     object(member->getBase(), member->isArrow());
     id(member->getMemberDecl()->getDeclName(), member->getQualifier(), arguments_of(*member));
-    entity = isa<FunctionDecl, VarDecl>(member->getMemberDecl()) ? member->getMemberDecl() : nullptr;
+    entity =
+        isa<FunctionDecl, VarDecl>(member->getMemberDecl()) ? member->getMemberDecl() : nullptr;
   } else if (auto *members = dyn_cast<UnresolvedMemberExpr>(&expr)) {
-    members->isImplicitAccess() ? void(add(Form::OwnMember)) : object(members->getBase(), members->isArrow());
+    members->isImplicitAccess() ? void(add(Form::OwnMember))
+                                : object(members->getBase(), members->isArrow());
     id(members->getMemberName(), members->getQualifier(), arguments_of(*members));
   } else if (auto *unknown = dyn_cast<CXXDependentScopeMemberExpr>(&expr)) {
-    unknown->isImplicitAccess() ? void(add(Form::Name)) : object(unknown->getBase(), unknown->isArrow());
+    unknown->isImplicitAccess() ? void(add(Form::Name))
+                                : object(unknown->getBase(), unknown->isArrow());
     id(unknown->getMember(), unknown->getQualifier(), arguments_of(*unknown),
-       unknown->getFirstQualifierFoundInScope());
+       naming_class(context, *unknown));
   } else if (auto *pseudo = dyn_cast<CXXPseudoDestructorExpr>(&expr);
              pseudo && pseudo->getDestroyedTypeInfo()) {
     object(pseudo->getBase(), pseudo->isArrow());
     destructor(pseudo->getDestroyedType());
     const TypeSourceInfo *scope = pseudo->getScopeTypeInfo();
-    qualifier(scope ? NestedNameSpecifier(scope->getType().getTypePtr()) : pseudo->getQualifier(), nullptr);
+    qualifier(scope ? NestedNameSpecifier(scope->getType().getTypePtr()) : pseudo->getQualifier(),
+              {});
     add(Form::Nothing);
   } else {
     return false;
@@ -74,7 +118,7 @@ inline void PartWriter::declared(const clang::DeclRefExpr &name) {
   add(Form::Name);
   id(decl->getDeclName(), name.getQualifier(), arguments_of(name));
   auto *indirect = dyn_cast<IndirectFieldDecl>(decl);
-  bool is_resolved = !GccView(context, view).stays_template(name);
+  bool is_resolved = view == View::Clang || !GccView(context, view).stays_name(name);
   add(is_resolved ? Form::Reference : Form::Nothing, {}, indirect ? indirect->getAnonField() : decl)
       .flag = name.hadMultipleCandidates();
 }
@@ -83,8 +127,8 @@ inline void PartWriter::declared(const clang::DeclRefExpr &name) {
 inline void PartWriter::pack(const clang::NamedDecl &pack) {
   using namespace clang;
   if (auto *parameter = dyn_cast<ParmVarDecl>(&pack))
-    add_place(Form::Parameter, parameter->getFunctionScopeDepth(), parameter->getFunctionScopeIndex(),
-              parameter->getType());
+    add_place(Form::Parameter, parameter->getFunctionScopeDepth(),
+              parameter->getFunctionScopeIndex(), parameter->getType());
   else if (auto *type = dyn_cast<TemplateTypeParmDecl>(&pack))
     add_place(Form::TemplateParameter, type->getDepth(), type->getIndex());
   else if (auto *value = dyn_cast<NonTypeTemplateParmDecl>(&pack))
@@ -112,9 +156,9 @@ inline void PartWriter::object(const clang::Expr *base, bool is_arrow) {
   expression(base);
 }
 
-// All of a name but its meaning. `found_first` is what its first qualifier means where it is written.
+// All of a name but its meaning. `owner` is what its qualifier means, if that does not say.
 inline void PartWriter::id(clang::DeclarationName name, clang::NestedNameSpecifier qualifier,
-                           Written arguments, const clang::NamedDecl *found_first) {
+                           Written arguments, clang::QualType owner) {
   switch (name.getNameKind()) {
   case clang::DeclarationName::Identifier:
     add_text(Form::Identifier, name.isEmpty() ? "" : name.getAsIdentifierInfo()->getName());
@@ -134,7 +178,7 @@ inline void PartWriter::id(clang::DeclarationName name, clang::NestedNameSpecifi
   default:
     add(Form::Unknown);
   }
-  this->qualifier(qualifier, found_first);
+  this->qualifier(qualifier, owner);
   written_arguments(arguments);
 }
 
@@ -145,20 +189,15 @@ inline void PartWriter::destructor(clang::QualType destroyed) {
   add(Form::End);
 }
 
-inline void PartWriter::qualifier(clang::NestedNameSpecifier qualifier,
-                                  const clang::NamedDecl *found_first) {
+inline void PartWriter::qualifier(clang::NestedNameSpecifier qualifier, clang::QualType type) {
   if (!qualifier) {
     add(Form::Nothing);
     return;
   }
-  clang::QualType type;
-  if (qualifier.getKind() == clang::NestedNameSpecifier::Kind::Type) {
+  if (type.isNull() && qualifier.getKind() == clang::NestedNameSpecifier::Kind::Type) {
     type = clang::QualType(qualifier.getAsType(), 0);
     if (view == View::Clang)
       type = type.getCanonicalType();
-    auto *found = llvm::dyn_cast_or_null<clang::TypeDecl>(found_first);
-    if (found && !qualifier.getAsType()->getPrefix())
-      type = context.getCanonicalTypeDeclType(found);
   }
   add(Form::Qualifier, type);
   levels(qualifier);

@@ -5,7 +5,8 @@
 
 namespace cxxlift {
 
-// Whether a value is what zero-initialisation gives, so that a name leaves it out at the end of a list.
+// Whether a value is what zero-initialisation gives, so that a name leaves it out at the end of a
+// list.
 inline bool is_zero(const clang::APValue &value) {
   switch (value.getKind()) {
   case clang::APValue::Int:
@@ -71,17 +72,21 @@ inline TypedValues parts_of(const clang::ASTContext &context, clang::QualType ty
     unsigned given = value.getArrayInitializedElts();
     for (unsigned index = 0; index < (is_filled ? value.getArraySize() : given); ++index)
       parts.emplace_back(context.getAsArrayType(type)->getElementType(),
-                         index < given ? value.getArrayInitializedElt(index) : value.getArrayFiller());
+                         index < given ? value.getArrayInitializedElt(index)
+                                       : value.getArrayFiller());
   } else if (value.isVector()) {
     for (unsigned lane = 0; lane < value.getVectorLength(); ++lane)
-      parts.emplace_back(type->castAs<clang::VectorType>()->getElementType(), value.getVectorElt(lane));
+      parts.emplace_back(type->castAs<clang::VectorType>()->getElementType(),
+                         value.getVectorElt(lane));
   } else if (auto *complex = type->getAs<clang::ComplexType>()) {
     using clang::APValue;
     bool is_integer = value.isComplexInt();
-    parts.emplace_back(complex->getElementType(), is_integer ? APValue(value.getComplexIntReal())
-                                                             : APValue(value.getComplexFloatReal()));
-    parts.emplace_back(complex->getElementType(), is_integer ? APValue(value.getComplexIntImag())
-                                                             : APValue(value.getComplexFloatImag()));
+    parts.emplace_back(complex->getElementType(), is_integer
+                                                      ? APValue(value.getComplexIntReal())
+                                                      : APValue(value.getComplexFloatReal()));
+    parts.emplace_back(complex->getElementType(), is_integer
+                                                      ? APValue(value.getComplexIntImag())
+                                                      : APValue(value.getComplexFloatImag()));
   } else {
     const clang::CXXRecordDecl *record = type->getAsCXXRecordDecl();
     for (const clang::CXXBaseSpecifier &base : record->bases())
@@ -93,7 +98,8 @@ inline TypedValues parts_of(const clang::ASTContext &context, clang::QualType ty
   return parts;
 }
 
-inline void PartWriter::value(clang::QualType qualified, const clang::APValue &value, Typing typing) {
+inline void PartWriter::value(clang::QualType qualified, const clang::APValue &value,
+                              Typing typing) {
   clang::Qualifiers dropped;
   clang::QualType type = context.getUnqualifiedArrayType(qualified.getCanonicalType(), dropped);
   if (value.isInt())
@@ -168,7 +174,8 @@ inline void PartWriter::address(clang::QualType type, const clang::APValue &valu
       is_past_end |= sized && sized->getSize() == step.getAsArrayIndex();
       add(Form::Element).low_bits = step.getAsArrayIndex();
       reached = array->getElementType();
-    } else if (auto *field = llvm::dyn_cast<clang::FieldDecl>(step.getAsBaseOrMember().getPointer())) {
+    } else if (auto *field =
+                   llvm::dyn_cast<clang::FieldDecl>(step.getAsBaseOrMember().getPointer())) {
       RawPart &part = add_text(Form::Field, field->getName());
       part.flag = field->getParent()->isUnion();
       part.low_bits = field->getFieldIndex();
@@ -200,7 +207,8 @@ inline void PartWriter::member_address(clang::QualType type, const clang::APValu
   part.low_bits = adjustment.getQuantity();
   part.flag = llvm::isa<clang::FieldDecl>(named);
   if (part.flag)
-    part.high_bits = (adjustment + context.toCharUnitsFromBits(context.getFieldOffset(member))).getQuantity();
+    part.high_bits =
+        (adjustment + context.toCharUnitsFromBits(context.getFieldOffset(member))).getQuantity();
 }
 
 } // namespace cxxlift

@@ -69,7 +69,8 @@ pub(crate) mod ffi {
         TemplateExpansion,
         /// A list of arguments follows.
         Pack,
-        /// A list of declarations of parameters follows, and then their argument.
+        /// A list of declarations of parameters follows, and then their argument. If flagged, that
+        /// is a template with the same head.
         Declared,
         /// A type parameter, and a pack if flagged. An optional `Name` of its concept follows.
         DeclaresType,

@@ -126,7 +126,12 @@ impl<'r, 'a> Reader<'r, 'a> {
             Form::TemplateParameter if let (0, position) = part.place() => To::Parameter(position),
             Form::Declared => {
                 let (parameters, argument) = (self.parameters()?, self.argument()?);
-                let declare = |argument: To, parameter| To::Declared(parameter, argument.into());
+                let wrap = if part.is_flagged() {
+                    To::Matching
+                } else {
+                    To::Declared
+                };
+                let declare = |argument: To, parameter| wrap(parameter, argument.into());
                 parameters.into_iter().rev().fold(argument, declare)
             }
             _ => return Ok(None),
