@@ -14,6 +14,7 @@ struct Details {
     message: String,
     position: Option<String>,
     function: Option<String>,
+    sequel: String,
 }
 
 impl Error {
@@ -24,6 +25,7 @@ impl Error {
             message: message.into(),
             position: None,
             function: None,
+            sequel: String::new(),
         }))
     }
 
@@ -38,6 +40,13 @@ impl Error {
     #[must_use]
     pub fn in_function(mut self, name: impl Into<String>) -> Self {
         self.0.function.get_or_insert(name.into());
+        self
+    }
+
+    /// Adds text to print after the error, such as lines that hold further errors.
+    #[must_use]
+    pub fn followed_by(mut self, text: &str) -> Self {
+        self.0.sequel.push_str(text);
         self
     }
 
@@ -58,10 +67,10 @@ impl fmt::Display for Error {
             write!(out, "{position}: ")?;
         }
         write!(out, "error: {}", self.0.message)?;
-        match &self.0.function {
-            Some(function) => write!(out, " (in function '{function}')"),
-            None => Ok(()),
+        if let Some(function) = &self.0.function {
+            write!(out, " (in function '{function}')")?;
         }
+        out.write_str(&self.0.sequel)
     }
 }
 

@@ -25,7 +25,7 @@ pub enum VTableFormat {
 pub enum Dialect {
     /// g++'s, at [`Target::abi_version`]. It built the C++ libraries of a Linux system.
     Gcc,
-    /// Clang 22's.
+    /// Clang's, at [`Target::clang_version`].
     Clang,
 }
 
@@ -56,7 +56,10 @@ pub struct Target {
     has_rtti: bool,
     dialect: Option<Dialect>,
     abi_version: u32,
+    clang_version: u32,
     standard: Standard,
+    has_signed_char: bool,
+    has_short_wide_char: bool,
 }
 
 impl Default for Target {
@@ -66,7 +69,10 @@ impl Default for Target {
             has_rtti: true,
             dialect: None,
             abi_version: 17,
+            clang_version: 22,
             standard: Standard::Cxx17,
+            has_signed_char: true,
+            has_short_wide_char: false,
         }
     }
 }
@@ -74,6 +80,9 @@ impl Default for Target {
 impl Target {
     /// The values of [`Self::abi_version`] that can be followed: those of g++ 11 to 16.
     pub const ABI_VERSIONS: RangeInclusive<u32> = 16..=21;
+
+    /// The values of [`Self::clang_version`] that can be followed.
+    pub const CLANG_VERSIONS: RangeInclusive<u32> = 16..=22;
 
     /// The target that a triple such as `x86_64-unknown-linux-gnu` names.
     pub fn from_triple(triple: &str) -> Result<Self> {
@@ -106,9 +115,16 @@ impl Target {
         self
     }
 
-    /// Fails if no compiler has this ABI, or if it is a version of g++'s that cannot be followed. A
+    /// Fails if no compiler has this ABI, or if it is a version that cannot be followed. A
     /// [`Model`](crate::Model) for such a target refuses every class, function and variable.
     pub fn check(&self) -> Result<()> {
+        if !Self::CLANG_VERSIONS.contains(&self.clang_version) {
+            let (first, last) = Self::CLANG_VERSIONS.into_inner();
+            return Err(Error::new(format!(
+                "the ABI of Clang {} is not supported: the versions are {first} to {last}",
+                self.clang_version
+            )));
+        }
         if self.dialect() != Dialect::Gcc {
             return Ok(());
         }
@@ -131,6 +147,15 @@ impl Target {
         /// The number that g++'s `-fabi-version` takes, which only [`Dialect::Gcc`] heeds. It is 17
         /// for g++ 12, the default, and one more for each release since.
         abi_version, with_abi_version: u32;
+        /// The release that Clang's `-fclang-abi-compat` names, which only [`Dialect::Clang`] heeds.
+        /// The default is 22.
+        clang_version, with_clang_version: u32;
+        /// Whether `char` is signed. Under `-funsigned-char` it is not, and [`TypeId::CHAR`](crate::TypeId::CHAR)
+        /// is [`Integer::CharWithoutSign`](crate::Integer::CharWithoutSign).
+        has_signed_char, with_signed_char: bool;
+        /// Whether `wchar_t` is as `-fshort-wchar` has it, so that [`TypeId::WIDE_CHAR`](crate::TypeId::WIDE_CHAR)
+        /// is [`Integer::ShortWideChar`](crate::Integer::ShortWideChar).
+        has_short_wide_char, with_short_wide_char: bool;
         /// The edition of C++ that the other objects of the program are compiled as.
         standard, with_standard: Standard;
         /// The format of virtual tables. Every object of a program must use the same one.

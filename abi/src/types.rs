@@ -117,14 +117,20 @@ pub enum Integer {
     Int128,
     /// `unsigned __int128`.
     UnsignedInt128,
+    /// `char` on a target where it is unsigned. A model takes either kind for its target's.
+    CharWithoutSign,
+    /// `wchar_t` on a target where it is unsigned and has 16 bits. A model takes either kind for its
+    /// target's.
+    ShortWideChar,
 }
 
 impl Integer {
     /// The size, which is also the alignment.
     pub fn size(self) -> Bytes {
         Bytes::new(match self {
-            Self::Char | Self::SignedChar | Self::UnsignedChar | Self::Char8 => 1,
-            Self::Char16 | Self::Short | Self::UnsignedShort => 2,
+            Self::Char | Self::CharWithoutSign => 1,
+            Self::SignedChar | Self::UnsignedChar | Self::Char8 => 1,
+            Self::Char16 | Self::ShortWideChar | Self::Short | Self::UnsignedShort => 2,
             Self::Char32 | Self::WideChar | Self::Int | Self::UnsignedInt => 4,
             Self::Long | Self::UnsignedLong | Self::LongLong | Self::UnsignedLongLong => 8,
             Self::Int128 | Self::UnsignedInt128 => 16,

@@ -15,8 +15,8 @@ use crate::redeclaration::Declared;
 use crate::types::FUNDAMENTAL;
 use crate::{
     Class, ClassDefinition, ClassId, Enum, EnumId, Error, Expression, ExpressionId, Field, FieldId,
-    FileId, Function, FunctionId, FunctionType, Id, Name, NamespaceId, Result, Scope, Target, Type,
-    TypeId, Variable, VariableId, VirtualFunction,
+    FileId, Function, FunctionId, FunctionType, Id, Integer, Name, NamespaceId, Result, Scope,
+    Target, Type, TypeId, Variable, VariableId, VirtualFunction,
 };
 
 /// The declarations of one translation unit.
@@ -74,8 +74,19 @@ impl Model {
     /// An empty model.
     pub fn new(target: Target) -> Self {
         static MODELS: AtomicU32 = AtomicU32::new(ANY_MODEL + 1);
-        let types: Vec<Type> = FUNDAMENTAL.iter().map(|(_, ty)| ty.clone()).collect();
+        let mut types: Vec<Type> = FUNDAMENTAL.iter().map(|(_, ty)| ty.clone()).collect();
         let ids = (0..).map(|index| TypeId::new(index, ANY_MODEL));
+        let mut type_ids: FxHashMap<_, _> = types.iter().cloned().zip(ids).collect();
+        let (is_unsigned, is_short) = (!target.has_signed_char(), target.has_short_wide_char());
+        for (id, other_kind, is_chosen) in [
+            (TypeId::CHAR, Integer::CharWithoutSign, is_unsigned),
+            (TypeId::WIDE_CHAR, Integer::ShortWideChar, is_short),
+        ] {
+            type_ids.insert(Type::Integer(other_kind), id);
+            if is_chosen {
+                types[id.index()] = Type::Integer(other_kind);
+            }
+        }
         Self {
             owner: MODELS.fetch_add(1, Ordering::Relaxed),
             target,
@@ -83,7 +94,7 @@ impl Model {
             holds_expressions: vec![false; types.len()],
             expressions: Vec::new(),
             expression_ids: FxHashMap::default(),
-            type_ids: types.iter().cloned().zip(ids).collect(),
+            type_ids,
             types,
             bare_pointees: FxHashMap::default(),
             classes: Vec::new(),

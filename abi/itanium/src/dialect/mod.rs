@@ -31,6 +31,8 @@ pub struct Rule {
     last_version: u32,
     first_standard: Standard,
     last_standard: Standard,
+    /// The last release of Clang that follows it although it is not one of Clang's rules, or 0.
+    last_old_clang: u32,
 }
 
 /// Every version of g++, in every edition of C++.
@@ -40,7 +42,11 @@ const GCC: Rule = Rule {
     last_version: u32::MAX,
     first_standard: Standard::Cxx98,
     last_standard: Standard::Cxx26,
+    last_old_clang: 0,
 };
+
+/// Neither compiler, as it is now.
+const NEITHER: Rule = GCC.until(0).since(1);
 
 /// Clang 22, in every edition of C++.
 const CLANG: Rule = Rule {
@@ -80,6 +86,9 @@ impl Rule {
     /// A variable template is not resolved in a signature even if its arguments are known, so
     /// whatever holds it is dependent.
     pub const VARIABLE_TEMPLATES_UNRESOLVED: Self = names::VARIABLE_TEMPLATES_UNRESOLVED;
+    /// A version of a function lists its features in alphabetical order, a clone has no number, and
+    /// the symbol that chooses among `target` versions is mangled twice instead of ending in `.ifunc`.
+    pub const VERSIONS_UNNUMBERED: Self = names::VERSIONS_UNNUMBERED;
 
     /// Narrows it to this `-fabi-version` and the later ones.
     const fn since(mut self, version: u32) -> Self {
@@ -93,6 +102,12 @@ impl Rule {
         self
     }
 
+    /// Widens it to Clang under `-fclang-abi-compat`, with this release or an earlier one.
+    const fn or_clang_until(mut self, release: u32) -> Self {
+        self.last_old_clang = release;
+        self
+    }
+
     /// Narrows it to these editions of C++ and those between them.
     const fn in_standards(mut self, first: Standard, last: Standard) -> Self {
         (self.first_standard, self.last_standard) = (first, last);
@@ -101,6 +116,9 @@ impl Rule {
 
     /// Whether a target follows the rule.
     pub fn holds(self, target: Target) -> bool {
+        if target.clang_version() <= self.last_old_clang && target.dialect() == Dialect::Clang {
+            return true;
+        }
         target.dialect() == self.dialect
             && (self.first_version..=self.last_version).contains(&target.abi_version())
             && (self.first_standard..=self.last_standard).contains(&target.standard())

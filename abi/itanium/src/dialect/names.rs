@@ -1,6 +1,6 @@
 //! Where g++ and Clang spell a name differently (section 5.1).
 
-use super::{CLANG, GCC};
+use super::{CLANG, GCC, NEITHER};
 
 rules! {
     // Local entities and closures.
@@ -54,10 +54,18 @@ rules! {
     /// templates in any scope. Those of the scopes and parameters count as shown.
     TAGS_FOLLOW_SCOPES = GCC;
 
+    /// In the name of a construction table, the complete class is no candidate for substitution.
+    COMPLETE_CLASS_NOT_SUBSTITUTED = NEITHER.or_clang_until(19);
+    /// A version of a function lists its features in alphabetical order, a clone has no number, and
+    /// the symbol that chooses among `target` versions is mangled twice instead of ending in `.ifunc`.
+    VERSIONS_UNNUMBERED = GCC;
+
     // Template parameters and constraints.
 
     /// A name shows no constraint, no declaration of a template parameter and no depth of one.
-    CONSTRAINTS_HIDDEN = GCC.until(18);
+    CONSTRAINTS_HIDDEN = GCC.until(18).or_clang_until(17);
+    /// A friend template that belongs to one class alone has its `F`, but not that class as its scope.
+    FRIEND_TEMPLATES_OUTSIDE_CLASS = NEITHER.or_clang_until(19);
     /// A nested name shows nothing of its template's head.
     NESTED_HEADS_HIDDEN = GCC;
     /// A template whose head has a value of a dependent type or `auto` never implies the
@@ -69,7 +77,7 @@ rules! {
     /// The constraint of a deduced result is left out. So are the `requires` clauses after a
     /// lambda's parameters and in a template template parameter, and empty parentheses after
     /// `requires`.
-    FEWER_CONSTRAINTS = GCC;
+    FEWER_CONSTRAINTS = GCC.or_clang_until(17);
     /// A concept has all of its arguments, in packs. It is no candidate for substitution, and is a
     /// name like any other in `decltype`.
     CONCEPT_ARGUMENTS_CONVERTED = GCC;

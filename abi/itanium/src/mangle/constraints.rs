@@ -62,12 +62,14 @@ impl Mangler<'_> {
         if let TypePack | ValuePack(_) | ConstrainedPack(_) | TemplatePack(_) = parameter {
             self.out.push_str("Tp");
         }
+        let shows_concept = !self.follows(CONSTRAINTS_HIDDEN);
         match parameter {
             TemplateParameter::Type | TypePack => self.text("Ty"),
+            Constrained(_) | ConstrainedPack(_) if !shows_concept => self.text("Ty"),
             Value(ty) | ValuePack(ty) => {
                 self.out.push_str("Tn");
                 match self.model[ty] {
-                    Type::Dependent(Dependent::Constrained(ty, concept)) => {
+                    Type::Dependent(Dependent::Constrained(ty, concept)) if shows_concept => {
                         self.constrained_placeholder(ty, concept)
                     }
                     _ => self.ty(ty),

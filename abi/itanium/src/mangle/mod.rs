@@ -27,7 +27,8 @@ use cxxlift_abi::{
     Unqualified, VariableId, Variant,
 };
 
-use crate::dialect::{Rule, names::DECIMAL_TEMPORARIES};
+use crate::dialect::Rule;
+use crate::dialect::names::{COMPLETE_CLASS_NOT_SUBSTITUTED, DECIMAL_TEMPORARIES};
 use crate::{Adjustment, Entity, Thunk, deeper};
 use encoding::Role;
 use prototypes::Prototypes;
@@ -115,7 +116,14 @@ impl<'m> Mangler<'m> {
             Entity::ConstructionVTable(complete, base, offset) => {
                 self.model.check(complete)?;
                 self.model.check(base)?;
-                self.special_type("_ZTC", complete.ty())?;
+                if self.follows(COMPLETE_CLASS_NOT_SUBSTITUTED) {
+                    self.out.push_str("_ZTC");
+                    if !self.substitution(substitution::Component::Type(complete.ty())) {
+                        self.name(self.model[complete].name().into())?;
+                    }
+                } else {
+                    self.special_type("_ZTC", complete.ty())?;
+                }
                 self.display(offset.get());
                 self.special_type("_", base.ty())
             }

@@ -11,10 +11,10 @@ use super::operators::operator_name;
 use super::substitution::{Component, is_std};
 use crate::dialect::names::{
     ALIAS_NAMES_SCOPE, ANONYMOUS_UNION_IS_STATIC, CONSTRAINTS_HIDDEN, CURRENT_INSTANTIATION_BARE,
-    INHERITED_BASE_IS_TYPE, INITIALISER_NOT_SUBSTITUTED, LOCAL_MEMBER_CLOSURE_NOT_LOCAL,
-    NESTED_HEADS_HIDDEN, STATIC_IN_UNNAMED_NAMESPACE, TAGS_FOLLOW_SCOPES, TAGS_OF_DEFINITION_ONLY,
-    TEMPLATE_INITIALISER_UNMARKED, UNNAMED_NAMESPACE_IS_STATIC, UNSCOPED_TEMPLATES_PLAIN,
-    UNSCOPED_TEMPLATES_UNTAGGED,
+    FRIEND_TEMPLATES_OUTSIDE_CLASS, INHERITED_BASE_IS_TYPE, INITIALISER_NOT_SUBSTITUTED,
+    LOCAL_MEMBER_CLOSURE_NOT_LOCAL, NESTED_HEADS_HIDDEN, STATIC_IN_UNNAMED_NAMESPACE,
+    TAGS_FOLLOW_SCOPES, TAGS_OF_DEFINITION_ONLY, TEMPLATE_INITIALISER_UNMARKED,
+    UNNAMED_NAMESPACE_IS_STATIC, UNSCOPED_TEMPLATES_PLAIN, UNSCOPED_TEMPLATES_UNTAGGED,
 };
 
 /// A name, and what its mangling takes from the entity that bears it.
@@ -91,6 +91,11 @@ impl<'m> Mangler<'m> {
     /// The scope that a name is mangled in.
     pub(super) fn scope_of(&self, name: &Name) -> Scope {
         match (name.scope(), name.befriended_by()) {
+            (scope, Some(_))
+                if name.arguments().is_some() && self.follows(FRIEND_TEMPLATES_OUTSIDE_CLASS) =>
+            {
+                scope
+            }
             (_, Some(class)) if !self.follows(CONSTRAINTS_HIDDEN) => Scope::Class(class),
             (Scope::Initialiser(owner), _)
                 if self
@@ -126,6 +131,9 @@ impl<'m> Mangler<'m> {
 
     fn unscoped_or_nested_name(&mut self, named: Named<'m, '_>) -> Result<()> {
         match self.scope_of(named.name) {
+            _ if named.name.befriended_by().is_some() && !self.follows(CONSTRAINTS_HIDDEN) => {
+                self.nested_name(named)
+            }
             Scope::Global | Scope::Function(_) | Scope::DefaultArgument(..) => {
                 self.path(named, true)
             }
