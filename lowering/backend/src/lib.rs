@@ -15,6 +15,6 @@ mod x86_64;
 
 pub use codegen::{Compiled, blame, compile, fragment, print_clif};
 pub use dwarf::{DebugInfo, SourcePaths};
-pub use elf::write;
+pub use elf::{Form, write};
 pub use options::Options;
 pub use x86_64::assembly;

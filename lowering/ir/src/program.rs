@@ -143,6 +143,8 @@ pub enum Definition {
     Data(Box<Data>),
     /// Another name for a symbol that this object defines.
     Alias(SymbolId),
+    /// A function whose address is what this resolver returns when the object is loaded.
+    Indirect(SymbolId),
     /// The instructions of an internal function, for the system's assembler.
     Assembly(Box<str>),
     /// Calls a coroutine's actor. If that returns a frame, jumps to the frame's `resume`.

@@ -158,6 +158,32 @@ impl Module {
         }
         Ok(())
     }
+
+    /// Defines a function as whichever one `resolver` returns the address of, as the attribute `ifunc`
+    /// does. The resolver takes no arguments, and this module must define it. It runs while the
+    /// program is loaded, before any initialiser.
+    pub fn define_indirect_function(
+        &mut self,
+        function: FunctionId,
+        resolver: FunctionId,
+    ) -> Result<()> {
+        self.check_indirect(function, resolver)?;
+        let resolver = self.symbol(Entity::Function(resolver, Variant::Complete))?;
+        let symbol = self.symbol(Entity::Function(function, Variant::Complete))?;
+        self.define(symbol, Definition::Indirect(resolver))
+    }
+
+    /// Makes each alias of an indirect function indirect too, whichever was defined first.
+    pub(crate) fn follow_indirect_functions(&mut self) {
+        let symbols = &mut self.program.symbols;
+        for id in symbols.keys() {
+            if let Definition::Alias(target) = symbols[id].definition
+                && let Definition::Indirect(resolver) = symbols[target].definition
+            {
+                symbols[id].definition = Definition::Indirect(resolver);
+            }
+        }
+    }
 }
 
 pub(crate) fn entity_of(referent: Referent) -> Result<Entity> {

@@ -127,6 +127,23 @@ impl Module {
         )
     }
 
+    pub(super) fn check_indirect(&self, function: FunctionId, resolver: FunctionId) -> Result<()> {
+        let kind = self.model.get(function)?.kind();
+        if kind.has_variants() || self.model.virtual_function(function).is_some() {
+            let fault = "is a constructor, a destructor or virtual, so it cannot have a resolver";
+            return self.refuse(Referent::Function(function), fault);
+        }
+        let is_free = self.model.get(resolver)?.kind() == FunctionKind::Free;
+        let result = self.model.signature_of(resolver).result();
+        match is_free && self.model.pointee(result).is_some() {
+            true => Ok(()),
+            false => self.refuse(
+                Referent::Function(resolver),
+                "is no resolver, which needs no object and returns a pointer",
+            ),
+        }
+    }
+
     pub(super) fn check_alias(&self, alias: Referent, target: Referent) -> Result<()> {
         let kind_of = |entity| match entity {
             Referent::Function(id) => self.model.check(id).map(|()| Some(SymbolKind::Function)),

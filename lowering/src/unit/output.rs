@@ -21,6 +21,8 @@ pub enum Output {
     Ir,
     /// Cranelift's IR, likewise.
     Clif,
+    /// Text of which GNU `as` makes an equivalent of [`Self::Object`].
+    Assembly,
 }
 
 /// What a module became.
@@ -78,6 +80,7 @@ impl Module {
         };
         while self.next_needed()?.is_some() {}
         self.follow_redeclarations()?;
+        self.follow_indirect_functions();
         self.check_initialised_variables()?;
         self.finish_startup()?;
         self.define_foreign_thunks()?;
@@ -100,7 +103,11 @@ impl Module {
                 print(&program, &names).into_bytes()
             }
             Output::Clif => backend::print_clif(&program, &model, &options.code)?.into_bytes(),
-            Output::Object => {
+            Output::Object | Output::Assembly => {
+                let form = match output {
+                    Output::Assembly => backend::Form::Text,
+                    _ => backend::Form::Binary,
+                };
                 let compiled = backend::compile(&program, &model, &options.code, workers)?;
                 lap("generate code");
                 backend::write(
@@ -109,6 +116,7 @@ impl Module {
                     &model,
                     &options.code,
                     workers,
+                    form,
                     &mut warnings,
                 )?
             }

@@ -6,7 +6,7 @@ use cxxlift_abi::{
 };
 use cxxlift_lowering::{Module, Moment, Options, Output};
 
-use crate::support::define;
+use crate::support::{define, run_with};
 
 #[track_caller]
 fn refused<T>(outcome: Result<T>, words: &str) {
@@ -35,6 +35,33 @@ fn functions() -> Result<()> {
         it.call(deleted, &[]).map(drop)
     });
     refused(calls_it, "'gone()' is deleted");
+    Ok(())
+}
+
+#[test]
+fn indirect_functions() -> Result<()> {
+    let mut module = Module::new(Options::new());
+    let model = module.model_mut();
+    let (ty, resolving) = (
+        model.function_type(TypeId::INT, [])?,
+        model.function_type(TypeId::VOID_POINTER, [])?,
+    );
+    let chosen = model.add_function(Function::extern_c("chosen", ty))?;
+    let seven = model.add_function(Function::extern_c("seven", ty))?;
+    let resolver = model.add_function(Function::extern_c("resolver", resolving))?;
+    refused(
+        module.define_indirect_function(chosen, seven),
+        "is no resolver",
+    );
+    module.define_indirect_function(chosen, resolver)?;
+    let mut builder = module.define_function(resolver)?;
+    let address = builder.function_pointer(seven)?;
+    let address = builder.bit_cast(address, TypeId::VOID_POINTER)?;
+    builder.ret(address)?;
+    builder.finish()?;
+    let source = r#"extern "C" { int chosen(); int seven() { return 7; } }
+        int main() { __builtin_printf("%d", chosen()); }"#;
+    assert_eq!(run_with(module, source), "7");
     Ok(())
 }
 

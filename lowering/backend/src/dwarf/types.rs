@@ -39,7 +39,7 @@ impl From<SpellingId> for Written {
 fn encoding(integer: Integer) -> DwAte {
     match integer {
         Integer::Char | Integer::SignedChar => gimli::DW_ATE_signed_char,
-        Integer::UnsignedChar => gimli::DW_ATE_unsigned_char,
+        Integer::UnsignedChar | Integer::CharWithoutSign => gimli::DW_ATE_unsigned_char,
         Integer::Char8 | Integer::Char16 | Integer::Char32 => gimli::DW_ATE_UTF,
         _ if integer.is_signed() => gimli::DW_ATE_signed,
         _ => gimli::DW_ATE_unsigned,

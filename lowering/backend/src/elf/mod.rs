@@ -2,13 +2,14 @@
 //!
 //! `symbols` decides which of the program's symbols are one ELF symbol. `placement` gives each
 //! definition a section, `eh_frame` and `lsda` describe the functions to the unwinder, and `file`
-//! turns the resulting [`Object`] into bytes. `assembler` brings in inline assembly, and `debug` the
+//! turns the resulting [`Object`] into bytes, or `listing` into text. `assembler` brings in inline assembly, and `debug` the
 //! debug information. Definitions are written in the order of the program's symbols.
 
 mod assembler;
 mod debug;
 mod eh_frame;
 mod file;
+mod listing;
 mod lsda;
 mod placement;
 mod symbols;
@@ -28,6 +29,15 @@ use crate::code::{Code, Fixup, Target};
 use crate::codegen::{Compiled, blame};
 use crate::x86_64::Stub;
 
+/// How an object is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// As ELF.
+    Binary,
+    /// As text for the assembler.
+    Text,
+}
+
 /// Gives the object's bytes, and adds to `warnings` whatever the assembler has said.
 pub fn write(
     program: &Program,
@@ -35,6 +45,7 @@ pub fn write(
     model: &Model,
     options: &Options,
     workers: Workers,
+    form: Form,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<u8>> {
     let names = symbols::names(program, &compiled, model, workers)?;
@@ -80,7 +91,10 @@ pub fn write(
     writer.add_debug_info(model)?;
     // Without this section, linkers make the stack executable.
     (writer.object).section(".note.GNU-stack".into(), elf::SHT_PROGBITS, 0, None);
-    file::write(&writer.object, &options.source_name)
+    match form {
+        Form::Binary => file::write(&writer.object, &options.source_name),
+        Form::Text => Ok(listing::write(&writer.object, &options.source_name)),
+    }
 }
 
 struct Writer<'a> {
@@ -203,14 +217,14 @@ impl Writer<'_> {
     }
 
     fn define_alias(&mut self, id: SymbolId) -> Result<()> {
-        let is_alias = matches!(self.program.symbols[id].definition, Definition::Alias(_));
+        let is_alias = symbols::placed_at(&self.program.symbols[id]).is_some();
         let Some(index) = self.owned(id).filter(|_| is_alias) else {
             return Ok(());
         };
         // A chain that is longer than the list of symbols is a cycle.
         let mut link = id;
         for _ in 0..self.program.symbols.len() {
-            let Definition::Alias(next) = self.program.symbols[link].definition else {
+            let Some(next) = symbols::placed_at(&self.program.symbols[link]) else {
                 break;
             };
             let target = self.refer(next);

@@ -45,7 +45,7 @@ pub(super) fn names(
         match &symbol.definition {
             Definition::None | Definition::Assembly(_) => continue,
             Definition::Data(data) => data.relocations.iter().for_each(|to| mention(to.target)),
-            Definition::Alias(target) => mention(*target),
+            Definition::Alias(target) | Definition::Indirect(target) => mention(*target),
             Definition::Body(_) | Definition::Thunk { .. } | Definition::Trampoline(_) => {}
         }
         symbol.group.into_iter().for_each(&mut mention);
@@ -126,8 +126,17 @@ fn binding(symbol: &Symbol, options: &Options) -> u8 {
     }
 }
 
+/// The symbol whose place a symbol shares. That of an indirect function is its resolver's.
+pub(super) fn placed_at(symbol: &Symbol) -> Option<SymbolId> {
+    match symbol.definition {
+        Definition::Alias(other) | Definition::Indirect(other) => Some(other),
+        _ => None,
+    }
+}
+
 fn kind(symbol: &Symbol) -> u8 {
     match symbol.kind {
+        _ if matches!(symbol.definition, Definition::Indirect(_)) => elf::STT_GNU_IFUNC,
         SymbolKind::Function => elf::STT_FUNC,
         SymbolKind::Object => elf::STT_OBJECT,
         SymbolKind::ThreadLocal => elf::STT_TLS,
@@ -238,7 +247,7 @@ impl<'a> Writer<'a> {
     pub(super) fn group(&mut self, id: SymbolId) -> Option<GroupIndex> {
         let symbol = &self.program.symbols[id];
         let is_vague = matches!(symbol.linkage, Linkage::Vague | Linkage::Instantiated);
-        if !is_vague || matches!(symbol.definition, Definition::Alias(_)) {
+        if !is_vague || placed_at(symbol).is_some() {
             return None;
         }
         let leader = symbol.group.unwrap_or(id);

@@ -5,12 +5,14 @@
 //! | `stubs`, `x87` | Small functions for what Cranelift cannot express, and thunks |
 //! | `assembly` | The function around a statement of inline assembly, as text |
 //! | `patches` | Instructions that overwrite Cranelift's, where a relocation needs a different one |
+//! | `disassembly` | Instructions as text, for the comments of a listing |
 //! | `frame`, `leaf` | Unwind rules for Cranelift's frames, and leaf functions without a frame |
 //!
 //! Cranelift promises nothing about the instructions that it chooses. So whatever relies on them
 //! checks them first, and a difference is an internal error instead of a wrong program.
 
 pub mod assembly;
+mod disassembly;
 mod frame;
 pub(crate) mod leaf;
 pub(crate) mod patches;
@@ -21,6 +23,7 @@ mod x87;
 
 use cxxlift_abi::Error;
 
+pub(crate) use self::disassembly::disassemble;
 pub(crate) use self::frame::{check_frame, frame_rules};
 pub(crate) use self::stubs::Stub;
 pub(crate) use self::x87::X87;

@@ -14,12 +14,13 @@ use crate::{
     SignatureId, Symbol, SymbolId, SymbolKind, SymbolName,
 };
 
-const SYMBOLS: [&str; 7] = [
+const SYMBOLS: &[&str] = &[
     "declare",
     "function",
     "data",
     "alias",
     "assembly",
+    "indirect",
     "trampoline",
     "thunk",
 ];
@@ -103,6 +104,7 @@ impl Parser {
         let mut target = || head.expect("=").and_then(|()| self.reference(head));
         self.program.symbols[id].definition = match keyword {
             "alias" => Definition::Alias(target()?),
+            "indirect" => Definition::Indirect(target()?),
             "trampoline" => Definition::Trampoline(target()?),
             "thunk" => {
                 let target = target()?;

@@ -80,6 +80,7 @@ fn definition(program: &Program, name: Namer, id: SymbolId) -> Option<String> {
             text
         }
         Definition::Alias(target) => format!("{} = {}\n", code("alias"), name(*target)),
+        Definition::Indirect(resolver) => format!("{} = {}\n", code("indirect"), name(*resolver)),
         Definition::Trampoline(actor) => format!("{} = {}\n", code("trampoline"), name(*actor)),
         Definition::Assembly(text) => {
             let lines = text

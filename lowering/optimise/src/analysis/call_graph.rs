@@ -46,9 +46,9 @@ impl CallGraph {
                     targets.for_each(|target| refer(target, Reference::Address));
                 }
                 Definition::Alias(target) => refer(*target, Reference::Alias),
-                Definition::Thunk { target, .. } | Definition::Trampoline(target) => {
-                    refer(*target, Reference::Address)
-                }
+                Definition::Thunk { target, .. }
+                | Definition::Trampoline(target)
+                | Definition::Indirect(target) => refer(*target, Reference::Address),
             }
             if let Some(leader) = symbol.group {
                 refer(leader, Reference::Alias);

@@ -118,6 +118,8 @@ impl Translator<'_, '_> {
         let symbol = &self.program.symbols[symbol];
         let is_hidden = symbol.visibility == Visibility::Hidden;
         match symbol.definition {
+            // Only the loader knows its address, which it leaves in the global offset table.
+            Definition::Indirect(_) => false,
             Definition::None => is_hidden && symbol.linkage == Linkage::External,
             _ => {
                 is_hidden
