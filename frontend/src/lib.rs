@@ -17,6 +17,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+// A handle of the AST is hashed by its address, whatever Clang changes behind it.
+#![allow(clippy::mutable_key_type)]
+
 mod body;
 mod debug;
 mod header_cache;
@@ -55,6 +58,7 @@ impl Invocation {
     /// An invocation with arguments as `clang++` takes them, which name exactly one input.
     pub fn new(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
         bridge::judge_pragmas(verdicts::pragmas::refusal);
+        bridge::judge_feature_tests(verdicts::features::is_refused);
         Self {
             arguments: arguments.into_iter().map(Into::into).collect(),
             abi: target::Choice::default(),
@@ -63,7 +67,7 @@ impl Invocation {
         }
     }
 
-    /// Whose ABI to follow. The default is g++'s, but Clang's with relative virtual tables.
+    /// Whose ABI to follow. The default is g++'s, but Clang's with libc++ or relative virtual tables.
     #[must_use]
     pub fn with_dialect(mut self, dialect: Dialect) -> Self {
         self.abi.dialect = Some(dialect);
@@ -192,7 +196,8 @@ pub enum Error {
     Diagnosed,
     /// Clang could not be run.
     Invocation(String),
-    /// The source is valid, but holds something that cannot be compiled.
+    /// The source is valid, but holds something that cannot be compiled. If it holds more such things,
+    /// it prints their errors too, each on a line of its own.
     Translation(cxxlift_abi::Error),
 }
 

@@ -4,13 +4,15 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use cxxlift_abi::{Dialect, Error, Result, Standard, Target, VTableFormat};
-use cxxlift_clang_bridge::{Circumstances, Denial, Setup, revise_layouts};
+use cxxlift_clang_bridge::{Circumstances, Setup, revise_layouts};
 
 use crate::layouts::Layouts;
 use crate::unit::Checking;
-use crate::verdicts::attributes;
+use crate::verdicts::{attributes, features};
 
-/// What Clang itself gives `__GXX_ABI_VERSION`.
+const ABI_MACRO: &str = "__GXX_ABI_VERSION";
+
+/// What Clang itself gives that macro.
 const CLANG_ABI_MACRO: u32 = 1002;
 
 /// What the user has said about the ABI, and the target that this comes to.
@@ -65,9 +67,21 @@ impl Choice {
         let mut target = Target::default()
             .with_vtable_format(format)
             .with_rtti(circumstances.rtti)
+            .with_signed_char(circumstances.is_char_signed)
+            .with_short_wide_char(circumstances.is_wide_char_short)
             .with_standard(standard(circumstances.standard));
-        if let Some(dialect) = self.dialect {
-            target = target.with_dialect(dialect);
+        if circumstances.clang_release != 0 {
+            target = target.with_clang_version(circumstances.clang_release);
+        }
+        match (self.dialect, circumstances.uses_libcxx) {
+            (Some(Dialect::Gcc), true) => {
+                return Err(Error::new(
+                    "g++'s ABI cannot go with '-stdlib=libc++', which is built with Clang's",
+                ));
+            }
+            (Some(dialect), _) => target = target.with_dialect(dialect),
+            (None, true) => target = target.with_dialect(Dialect::Clang),
+            (None, false) => {}
         }
         let version = match (target.dialect(), self.abi_version) {
             (Dialect::Gcc, 0) => installed_version(&circumstances.library_directories),
@@ -85,23 +99,19 @@ impl Choice {
 }
 
 fn setup(target: Target) -> Setup {
-    let ignored = attributes::ignored_in(target)
-        .iter()
-        .map(|&name| name.to_owned());
-    let deny = |name: String| {
-        attributes::FEATURE_TESTS.map(|test| Denial {
-            test: test.to_owned(),
-            name: name.clone(),
-        })
+    let owned = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect();
+    let mut setup = Setup {
+        withheld_macros: features::withheld_macros(),
+        defined_macros: owned(&features::OWN_MACROS),
+        ignored_attributes: owned(attributes::ignored_in(target)),
     };
-    Setup {
-        denials: ignored.clone().flat_map(deny).collect(),
-        ignored_attributes: ignored.collect(),
-        abi_macro: match target.dialect() {
-            Dialect::Gcc => 1000 + target.abi_version(),
-            _ => CLANG_ABI_MACRO,
-        },
-    }
+    let version = match target.dialect() {
+        Dialect::Gcc => 1000 + target.abi_version(),
+        _ => CLANG_ABI_MACRO,
+    };
+    setup.withheld_macros.push(ABI_MACRO.to_owned());
+    setup.defined_macros.push(format!("{ABI_MACRO}={version}"));
+    setup
 }
 
 fn standard(year: u32) -> Standard {

@@ -40,8 +40,9 @@ pub(crate) fn translate(
             named_for_assembly: Vec::new(),
             defined: Vec::new(),
         };
-        translation.define_required()?;
-        translation.define_needed()?;
+        translation.define_required();
+        let outcome = translation.define_needed();
+        translation.importer.check_errors(outcome)?;
         match translation
             .importer
             .more_namesakes(translation.module.model())
@@ -138,22 +139,28 @@ struct Translation<'a> {
 }
 
 impl<'a> Translation<'a> {
-    fn define_required(&mut self) -> Result<()> {
+    fn define_required(&mut self) {
         let unit = self.importer.unit();
         for decl in unit.required_definitions() {
-            self.define(decl)?;
+            self.define(decl);
         }
         for class in unit.vtables() {
             if class.vtable_owner(unit) == VTableOwner::ThisUnit {
-                self.importer.class(&mut self.module, class)?;
+                let outcome = self.importer.class(&mut self.module, class);
+                self.importer.end_definition(class, outcome.map(drop));
             }
         }
-        Ok(())
     }
 
     fn define_needed(&mut self) -> Result<()> {
         while let Some(needed) = self.module.next_needed()? {
             let decl = match needed {
+                Needed::Function(id) if let Some(decl) = self.importer.dispatched_by(id) => {
+                    let outcome =
+                        body::define_dispatcher(&mut self.importer, &mut self.module, decl, id);
+                    self.importer.end_definition(decl, outcome);
+                    None
+                }
                 Needed::Function(id) => self.importer.function_decl(id),
                 Needed::Variable(id) => {
                     self.importer.define_static_object(&mut self.module, id)?;
@@ -162,13 +169,14 @@ impl<'a> Translation<'a> {
                 _ => None,
             };
             if let Some(definition) = decl.and_then(Decl::definition) {
-                self.define(definition)?;
+                self.define(definition);
             }
         }
         Ok(())
     }
 
-    fn define(&mut self, decl: Decl<'a>) -> Result<()> {
+    /// The importer keeps any error, so that the other definitions can show theirs.
+    fn define(&mut self, decl: Decl<'a>) {
         let symbol = decl.symbol(self.importer.unit());
         self.importer.begin_definition(decl);
         if symbol.is_used && decl.has_assembly_name() {
@@ -190,13 +198,14 @@ impl<'a> Translation<'a> {
             }
             _ if symbol.is_weak_reference => Ok(()),
             _ if !symbol.alias.is_empty() => self.define_alias(decl, symbol.alias),
+            _ if !symbol.resolver.is_empty() => self.define_indirect(decl, symbol.resolver),
             DeclKind::Function => self.define_function(decl),
             _ => self.define_variable(decl),
         };
-        result.map_err(|error| self.importer.locate_in_definition(error, decl))?;
-        decl.used_statics()
-            .into_iter()
-            .try_for_each(|kept| self.define(kept))
+        self.importer.end_definition(decl, result);
+        for kept in decl.used_statics() {
+            self.define(kept);
+        }
     }
 
     /// Gives a second, local symbol to each static in `extern "C"` that is marked `used`, unless its
@@ -261,6 +270,20 @@ impl<'a> Translation<'a> {
         let [alias, aliased]: [Result<Referent>; 2] =
             [decl, aliased].map(|decl| self.importer.referent(&mut self.module, decl));
         self.module.define_alias(alias?, aliased?)
+    }
+
+    fn define_indirect(&mut self, decl: Decl<'a>, resolver: &[u8]) -> Result<()> {
+        let name = String::from_utf8_lossy(resolver);
+        let resolver = (self.definition_of_symbol(&name))
+            .filter(|it| it.kind() == DeclKind::Function && it.definition().is_some());
+        let Some(resolver) = resolver else {
+            return Err(Error::new(format!(
+                "the resolver of an ifunc, '{name}', is not a function that this file defines"
+            )));
+        };
+        let [function, resolver] =
+            [decl, resolver].map(|decl| self.importer.function(&mut self.module, decl));
+        self.module.define_indirect_function(function?, resolver?)
     }
 
     /// The definition that a symbol stands for, through any aliases.

@@ -48,7 +48,7 @@ inline Linkage linkage_of(const Unit &unit, const clang::NamedDecl &decl) {
   auto *variable = llvm::dyn_cast<clang::VarDecl>(&decl);
   if (!function && !variable)
     return decl.isExternallyVisible() ? Linkage::Discardable : Linkage::Internal;
-  if (!decl_definition(decl) && !decl.hasAttr<clang::AliasAttr>() &&
+  if (!decl_definition(decl) && !decl.hasDefiningAttr() &&
       !(function && is_defined_when_used(*function)))
     return Linkage::External;
   return linkage_of(function ? unit.context.GetGVALinkageForFunction(function)
@@ -61,7 +61,7 @@ inline Visibility visibility_of(const Unit &unit, const clang::NamedDecl &decl, 
     return Visibility::Default;
   bool is_elsewhere = llvm::isa<clang::FunctionDecl, clang::VarDecl>(decl)
                           ? linkage == Linkage::AvailableExternally ||
-                                !(decl_definition(decl) || decl.hasAttr<clang::AliasAttr>())
+                                !(decl_definition(decl) || decl.hasDefiningAttr())
                           : vtable_owner(unit, decl) == RawVTableOwner::AnotherUnit;
   if (is_elsewhere && !info.isVisibilityExplicit())
     return Visibility::Default;
@@ -83,6 +83,8 @@ inline SymbolFacts symbol_facts(const Unit &unit, const clang::Decl &decl) {
         facts.label = bytes(label->getLabel());
       else if (auto *alias = llvm::dyn_cast<clang::AliasAttr>(attribute))
         facts.alias = bytes(alias->getAliasee());
+      else if (auto *indirect = llvm::dyn_cast<clang::IFuncAttr>(attribute))
+        facts.resolver = bytes(indirect->getResolver());
       else if (auto *section = llvm::dyn_cast<clang::SectionAttr>(attribute))
         facts.section = bytes(section->getName());
       else if (auto *target = llvm::dyn_cast<clang::TargetAttr>(attribute))
@@ -91,8 +93,6 @@ inline SymbolFacts symbol_facts(const Unit &unit, const clang::Decl &decl) {
       facts.is_weak_reference |= llvm::isa<clang::WeakRefAttr>(attribute);
       facts.is_used |= llvm::isa<clang::UsedAttr, clang::RetainAttr>(attribute);
     }
-  auto *function = llvm::dyn_cast<clang::FunctionDecl>(&decl);
-  facts.is_multiversioned = function && function->isTargetMultiVersion();
   auto *variable = llvm::dyn_cast<clang::VarDecl>(&decl);
   facts.is_register =
       variable && variable->getStorageClass() == clang::SC_Register && !facts.label.empty();

@@ -82,7 +82,8 @@ inline void compare_language(const Unit &unit, rust::Vec<OptionState> &out) {
     usual.setLayoutCompatibility(it.getLayoutCompatibility());
   if (it.getDefaultCallingConv() == Options::DCC_CDecl)
     usual.setDefaultCallingConv(Options::DCC_CDecl);
-  if (target.getWCharType() == clang::TargetInfo::SignedInt) {
+  if (llvm::is_contained({clang::TargetInfo::SignedInt, clang::TargetInfo::UnsignedShort},
+                         target.getWCharType())) {
     usual.WCharSize = it.WCharSize;
     usual.WCharIsSigned = it.WCharIsSigned;
   }

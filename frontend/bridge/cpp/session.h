@@ -203,6 +203,11 @@ inline rust::Slice<const uint8_t> presumed(const Unit &unit, uint32_t location, 
   return bytes(position.getFilename());
 }
 
+inline uint32_t error_limit(const Unit &unit) {
+  const clang::DiagnosticsEngine &diagnostics = unit.context.getDiagnostics();
+  return diagnostics.getErrorsAsFatal() ? 1 : diagnostics.getDiagnosticOptions().ErrorLimit;
+}
+
 inline bool in_system_header(const Unit &unit, uint32_t location) {
   return unit.context.getSourceManager().isInSystemHeader(
       clang::SourceLocation::getFromRawEncoding(location));

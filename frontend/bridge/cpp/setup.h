@@ -9,9 +9,6 @@
 #include "clang/Frontend/CompilerInvocation.h"
 #include "clang/Lex/PreprocessorOptions.h"
 
-// The generated code that includes this file defines this only after its use here.
-template <> rust::Vec<cxxlift::Denial>::Vec() noexcept;
-
 namespace cxxlift {
 
 inline uint32_t year_of(const clang::LangOptions &language) {
@@ -24,6 +21,22 @@ inline uint32_t year_of(const clang::LangOptions &language) {
                                 : 1998;
 }
 
+// The last release of Clang whose ABI `-fclang-abi-compat` asks for, or 0 for the current one.
+inline uint32_t compatible_release(const clang::LangOptions &language) {
+  switch (language.getClangABICompat()) {
+#define ABI_VER_MAJOR_MINOR(Major, Minor)                                                          \
+  case clang::LangOptions::ClangABI::Ver##Major##_##Minor:                                         \
+    return Major;
+#define ABI_VER_MAJOR(Major)                                                                       \
+  case clang::LangOptions::ClangABI::Ver##Major:                                                   \
+    return Major;
+#define ABI_VER_LATEST(Latest)
+#include "clang/Basic/ABIVersions.def"
+  default:
+    return 0;
+  }
+}
+
 inline Circumstances circumstances_of(const clang::driver::Compilation &plan,
                                       const clang::CompilerInvocation &invocation) {
   const clang::LangOptions &language = invocation.getLangOpts();
@@ -31,25 +44,34 @@ inline Circumstances circumstances_of(const clang::driver::Compilation &plan,
   it.standard = year_of(language);
   it.relative_vtables = language.RelativeCXXABIVTables;
   it.rtti = language.RTTI;
+  it.is_char_signed = language.CharIsSigned;
+  it.is_wide_char_short = language.WCharSize == 2;
+  it.clang_release = compatible_release(language);
+  it.uses_libcxx = plan.getDefaultToolChain().GetCXXStdlibType(plan.getArgs()) ==
+                   clang::driver::ToolChain::CST_Libcxx;
   for (const std::string &directory : plan.getDefaultToolChain().getFilePaths())
     it.library_directories.push_back(rust::String::lossy(directory));
   return it;
 }
 
 inline void apply(const Setup &setup, clang::CompilerInvocation &invocation) {
-  for (const rust::String &name : setup.ignored_attributes)
+  for (const rust::String &name : setup.ignored_attributes) {
     ignore_attribute(std::string(name));
-  for (const Denial &denial : setup.denials)
-    denials[std::string(denial.test)].insert(std::string(denial.name));
+    dropped_attributes.insert(std::string(name));
+  }
+
+  for (const rust::String &name : setup.withheld_macros)
+    withheld_macros.insert(std::string(name));
 
   // Clang refuses a precompiled header in which a macro of the command line had another value, so
   // this also keeps one that was made for another ABI from being used.
   clang::PreprocessorOptions &options = invocation.getPreprocessorOpts();
-  if (setup.abi_macro != 0 && options.UsePredefines) {
-    std::string name = "__GXX_ABI_VERSION";
-    options.Macros.insert(options.Macros.begin(),
-                          {{name, true}, {name + "=" + std::to_string(setup.abi_macro), false}});
-  }
+  if (!options.UsePredefines)
+    return;
+  std::vector<std::pair<std::string, bool>> macros;
+  for (const rust::String &definition : setup.defined_macros)
+    macros.emplace_back(definition, false);
+  options.Macros.insert(options.Macros.begin(), macros.begin(), macros.end());
 }
 
 } // namespace cxxlift

@@ -151,6 +151,8 @@ inline const clang::Decl *class_of_type(size_t type) {
   return qual_type(type)->getAsCXXRecordDecl();
 }
 
+inline bool is_vector_of_bool(size_t type) { return qual_type(type)->isExtVectorBoolType(); }
+
 inline bool type_needs_destruction(size_t type) { return qual_type(type).isDestructedType(); }
 
 inline rust::String spell_type(const Unit &unit, size_t type) {

@@ -31,6 +31,7 @@ mod oracle;
 mod prefix;
 mod session;
 mod stmt;
+mod versions;
 
 pub use assembly::{AssemblyOperand, AssemblyStatement};
 pub use body_facts::{
@@ -58,5 +59,20 @@ pub use options::{
     CodeShape, DriverFlag, OptionState, driver_flag, driver_flags, is_x86_processor, sanitizers_in,
 };
 pub use prefix::{Job, Precompiled};
-pub use session::{Circumstances, Denial, Error, Position, Setup, parse, parse_with, run};
+pub use session::{
+    Circumstances, Error, Position, Setup, Subject, feature_names, judge_feature_tests, parse,
+    parse_with, parsed_attribute_names, run,
+};
 pub use stmt::{Condition, Coroutine, Handler, Loop, StmtKind};
+pub use versions::{ProcessorTest, Version, Versioning, processor_test};
+
+/// The directory of the programs of the Clang that this was built with.
+pub fn clang_programs() -> &'static std::path::Path {
+    let clang = std::path::Path::new(env!("CXXLIFT_CLANG_PATH"));
+    clang.parent().unwrap_or(clang)
+}
+
+/// The directory of its libraries.
+pub fn clang_libraries() -> std::path::PathBuf {
+    clang_programs().with_file_name("lib")
+}

@@ -7,12 +7,13 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
+use std::sync::OnceLock;
 use std::{fmt, io, thread};
 
 use crate::handle::{self, Decl, Location, Unit};
 use crate::prefix::Job;
 
-pub use ffi::{Circumstances, Denial, Setup};
+pub use ffi::{Circumstances, Setup, Subject, feature_names, parsed_attribute_names};
 
 /// The stack on which Clang and the consumer run. Only the pages that they touch take memory.
 /// Source that overflows it ends the process with a message and status 1.
@@ -29,6 +30,14 @@ pub(crate) mod ffi {
         relative_vtables: bool,
         /// `-frtti`.
         rtti: bool,
+        /// `-fsigned-char`.
+        is_char_signed: bool,
+        /// `-fshort-wchar`.
+        is_wide_char_short: bool,
+        /// The last release of Clang that has the ABI of `-fclang-abi-compat`, or 0 for this one.
+        clang_release: u32,
+        /// `-stdlib=libc++`.
+        uses_libcxx: bool,
         /// Where the linker would look for libraries, which includes the directory of the GCC whose
         /// headers are used.
         library_directories: Vec<String>,
@@ -37,24 +46,28 @@ pub(crate) mod ffi {
     /// How Clang is to depart from its usual behaviour.
     #[derive(Clone, Debug, Default)]
     struct Setup {
-        /// The value of `__GXX_ABI_VERSION`, or 0 to leave it alone.
-        abi_macro: u32,
+        /// The macros that Clang is not to predefine.
+        withheld_macros: Vec<String>,
+        /// Those that it is to predefine after that, each as `NAME=VALUE`.
+        defined_macros: Vec<String>,
         /// The attributes that Sema is to drop in silence, by their GNU spellings.
         ignored_attributes: Vec<String>,
-        /// What the feature tests are to say no to.
-        denials: Vec<Denial>,
     }
 
-    /// A question that Clang would say yes to.
-    #[derive(Clone, Debug)]
-    struct Denial {
-        /// The macro that asks, such as `__has_attribute`.
-        test: String,
-        /// What it asks about, without a namespace or surrounding underscores.
-        name: String,
+    /// What a feature test asks about.
+    #[derive(Debug)]
+    enum Subject {
+        /// One of [`parsed_attribute_names`].
+        Attribute,
+        /// Any identifier, which may name a builtin.
+        Builtin,
+        /// Any identifier, which may be one of [`feature_names`].
+        Feature,
     }
 
     extern "Rust" {
+        fn is_refused(subject: Subject, name: &str) -> bool;
+
         type Consumer<'a>;
         fn consume(consumer: &mut Consumer, unit: &Unit);
 
@@ -79,6 +92,12 @@ pub(crate) mod ffi {
 
         type Unit;
         type Job;
+
+        /// Clang's name for each attribute that its parser knows. Some leave none in the AST.
+        fn parsed_attribute_names() -> Vec<String>;
+        /// What `__has_feature` and `__has_extension` know.
+        fn feature_names() -> Vec<String>;
+
         fn run_clang(
             terminated: &[u8],
             stack_size: usize,
@@ -89,7 +108,22 @@ pub(crate) mod ffi {
         fn unit_vtables(unit: &Unit) -> &[usize];
         fn presumed<'a>(unit: &'a Unit, at: u32, line: &mut u32, column: &mut u32) -> &'a [u8];
         fn in_system_header(unit: &Unit, at: u32) -> bool;
+        fn error_limit(unit: &Unit) -> u32;
     }
+}
+
+/// It says whether a feature test must say no, whatever Clang would say.
+type TestJudge = fn(Subject, &str) -> bool;
+
+static TEST_JUDGE: OnceLock<TestJudge> = OnceLock::new();
+
+/// Sets who overrules feature tests, for the life of the process. Only the first call counts.
+pub fn judge_feature_tests(judge: TestJudge) {
+    TEST_JUDGE.get_or_init(|| judge);
+}
+
+fn is_refused(subject: Subject, name: &str) -> bool {
+    TEST_JUDGE.get().is_some_and(|judge| judge(subject, name))
 }
 
 pub(crate) struct Consumer<'a>(&'a mut dyn FnMut(Unit<'_>));
@@ -270,6 +304,11 @@ impl<'a> Unit<'a> {
         let file = ffi::presumed(self.0, location.0, &mut line, &mut column);
         let file = Path::new(OsStr::from_bytes(file));
         (column != 0).then_some(Position { file, line, column })
+    }
+
+    /// The most errors to report, as `-ferror-limit` and `-Wfatal-errors` have it.
+    pub fn error_limit(self) -> Option<usize> {
+        Some(ffi::error_limit(self.0) as usize).filter(|&limit| limit != 0)
     }
 
     /// Whether a location lies in a system header.

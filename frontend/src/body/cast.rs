@@ -41,6 +41,9 @@ impl<'a> Translator<'_, 'a> {
                 let (object, ty) = (self.place(operand)?, self.ty(expr.ty())?);
                 self.builder.retype(object, ty).map(Into::into)
             }
+            CastKind::BitCast if let Some(bits) = self.cast_bools(expr, operand)? => {
+                Ok(bits.into())
+            }
             CastKind::BitCast => {
                 let (object, ty) = (self.place(operand)?, self.complete_type(expr.ty())?);
                 let object = self.builder.retype(object, ty)?;

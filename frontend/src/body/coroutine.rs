@@ -315,6 +315,11 @@ impl<'a> Translator<'_, 'a> {
                 .state()?
                 .frame
                 .ok_or_else(|| unsupported("a frame before its allocation"))?,
+            ("coro_noop", _) => {
+                let frame = self.importer.noop_coroutine(self.builder.module())?;
+                let frame = self.builder.variable(frame)?;
+                self.builder.address_of(frame)?
+            }
             ("coro_free", &[frame]) => self.value(frame)?,
             ("coro_resume" | "coro_destroy" | "coro_done", &[frame]) => {
                 let frame = self.value(frame)?;

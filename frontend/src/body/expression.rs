@@ -8,7 +8,7 @@ use cxxlift_abi::{Constant, Result, Type, TypeId};
 use cxxlift_clang_bridge::{self as clang, Expr, ExprKind, InitList};
 use cxxlift_lowering::{Place, Value};
 
-use super::{Translator, blame, unsupported};
+use super::{Translator, unsupported};
 
 /// What an expression is evaluated for.
 #[derive(Clone, Copy)]
@@ -88,10 +88,10 @@ impl<'a> Translator<'_, 'a> {
             _ => self.dispatch(expr, &kind, goal),
         };
         let outcome = outcome.and_then(|outcome| self.fit(outcome, goal));
-        outcome.map_err(|error| blame(self.importer, error, || expr.location()))
+        outcome.or_else(|error| self.stand_in(expr, goal, error))
     }
 
-    fn fit(&mut self, outcome: Outcome, goal: Goal) -> Result<Outcome> {
+    pub(super) fn fit(&mut self, outcome: Outcome, goal: Goal) -> Result<Outcome> {
         Ok(match (outcome, goal) {
             (Outcome::Done, _) | (_, Goal::Effects) => Outcome::Done,
             (Outcome::Value(_), Goal::Value) | (Outcome::Place(_), Goal::Place) => outcome,

@@ -8,6 +8,7 @@
 mod aggregate;
 mod assembly;
 mod assignment;
+mod bool_vector;
 mod builtin;
 mod call;
 mod cast;
@@ -24,14 +25,16 @@ mod function;
 mod heap;
 mod name;
 mod operator;
+mod recovery;
 mod statement;
 mod temporary;
 mod variable;
 mod variable_array;
 mod vector;
+mod versions;
 
 use cxxlift_abi::{Align, Bytes, ClassId, Error, FunctionId, Result, Type, TypeId};
-use cxxlift_clang_bridge::{Decl, Expr, Location, QualType, StmtKind, Unit};
+use cxxlift_clang_bridge::{Decl, Expr, Location, QualType, StmtKind, Unit, Versioning};
 use cxxlift_lowering::{
     Argument, Builder, Cleanup, DebugInfo, FloatEnvironment, Module, Place, Scope, Value,
 };
@@ -39,6 +42,7 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use self::control::label_number;
 use self::expression::Outcome;
+pub(crate) use self::versions::define_dispatcher;
 use crate::import::Importer;
 
 /// Defines a function from its definition.
@@ -47,8 +51,21 @@ pub(crate) fn define_function<'a>(
     module: &mut Module,
     definition: Decl<'a>,
 ) -> Result<()> {
-    let (function, unit) = (importer.function(module, definition)?, importer.unit());
-    let code = definition.code(unit);
+    let function = importer.function(module, definition)?;
+    match definition.versioning() {
+        Versioning::None => define_body(importer, module, definition, function),
+        _ => versions::define(importer, module, definition, function),
+    }
+}
+
+/// Defines `function`, which may be one of several versions, with the code of a definition.
+fn define_body<'a>(
+    importer: &mut Importer<'a>,
+    module: &mut Module,
+    definition: Decl<'a>,
+    function: FunctionId,
+) -> Result<()> {
+    let code = definition.code(importer.unit());
     if let Some(StmtKind::Coroutine(parts)) = code.body.map(|body| body.kind()) {
         return coroutine::define(importer, module, (definition, function), &code, &parts);
     }
@@ -161,6 +178,9 @@ impl<'t, 'a> Translator<'t, 'a> {
             definition,
             ..
         } = self;
+        if importer.has_reported() {
+            return outcome;
+        }
         let outcome = outcome.and_then(|()| builder.finish());
         outcome.map_err(|error| blame(importer, error, || definition.location()))
     }

@@ -1,6 +1,6 @@
 //! What names designate: variables, captures, members and `this`.
 
-use cxxlift_abi::{Constant, Result, TypeId};
+use cxxlift_abi::{Constant, Error, Result, TypeId};
 use cxxlift_clang_bridge::{Access, Decl, DeclKind, Duration, Expr, OffsetStep, QualType};
 use cxxlift_lowering::{Place, Value};
 use rustc_hash::FxHashMap;
@@ -91,6 +91,9 @@ impl<'a> Translator<'_, 'a> {
     /// An object with the value of a constant that cannot be reached itself.
     fn copy_of_constant(&mut self, expr: Expr<'a>, variable: Decl<'a>) -> Result<Outcome> {
         let Some(value) = variable.known_value() else {
+            if self.importer.has_reported() {
+                return Err(Error::new("the variable's declaration has failed"));
+            }
             let name = variable.identifier();
             return Err(unsupported(format_args!(
                 "a use of '{name}' outside its function"

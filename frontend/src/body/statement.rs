@@ -11,7 +11,7 @@ use cxxlift_lowering::{Block, Value, When};
 use super::assembly::basic_assembly;
 use super::exception::HandlerEnd;
 use super::expression::{Goal, Outcome};
-use super::{Translator, blame, unsupported};
+use super::{Translator, unsupported};
 
 /// What a selection or a loop tests.
 #[derive(Clone, Copy)]
@@ -24,8 +24,9 @@ pub(super) enum Test<'a> {
 impl<'a> Translator<'_, 'a> {
     pub(super) fn statement(&mut self, stmt: Stmt<'a>) -> Result<()> {
         self.locate(|| stmt.location());
+        let scope = self.builder.scope();
         let outcome = self.dispatch_statement(stmt);
-        outcome.map_err(|error| blame(self.importer, error, || stmt.location()))
+        outcome.or_else(|error| self.skip_statement(stmt, scope, error))
     }
 
     fn dispatch_statement(&mut self, stmt: Stmt<'a>) -> Result<()> {

@@ -17,7 +17,7 @@ impl<'a> Translator<'_, 'a> {
     }
 
     /// A vector of type `mask` with -1 where a vector's lanes are not zero.
-    fn nonzero_lanes(&mut self, vector: Expr<'a>, mask: TypeId) -> Result<Value> {
+    pub(super) fn nonzero_lanes(&mut self, vector: Expr<'a>, mask: TypeId) -> Result<Value> {
         let value = self.value(vector)?;
         let zero = self.builder.constant(value.ty(), &Constant::Zero)?;
         self.builder

@@ -4,7 +4,9 @@ use cxxlift_abi::{
     Complaint, Deallocator, Error, Function, FunctionId, FunctionKind, FunctionType, Inlining,
     Linkage, Name, Result, TypeId, Variant,
 };
-use cxxlift_clang_bridge::{CallReport, Decl, Entry, Location, Prototype, Role, TypeKind};
+use cxxlift_clang_bridge::{
+    CallReport, Decl, Entry, Location, Prototype, Role, TypeKind, Versioning,
+};
 use cxxlift_lowering::Module;
 
 use super::{Importer, align, symbols};
@@ -82,7 +84,10 @@ impl<'a> Importer<'a> {
         }
         let name = self.name_for_peer(decl, name);
         let function = self.describe_function(module, decl, name, ty)?;
-        let id = self.add_with_second_name(module, decl, function)?;
+        let id = match decl.versioning() {
+            Versioning::None => self.add_with_second_name(module, decl, function)?,
+            _ => self.add_dispatcher(module, decl, function)?,
+        };
         self.note_need(decl);
         Ok(self.functions.insert(decl, id))
     }

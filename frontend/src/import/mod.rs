@@ -10,12 +10,14 @@ mod functions;
 mod inventory;
 mod mentions;
 mod names;
+mod noop_coroutine;
 mod peers;
 mod refusals;
 pub(crate) mod shapes;
 mod symbols;
 mod types;
 mod variables;
+mod versions;
 mod written;
 
 use std::hash::Hash;
@@ -70,16 +72,19 @@ pub(crate) struct Importer<'a> {
     callable: FxHashSet<FunctionId>,
     /// The functions whose types are being imported, and any stand-in that each has been given.
     declaring: FxHashMap<Decl<'a>, Option<FunctionId>>,
+    versions: versions::Versions<'a>,
 
     variables: Imported<'a, VariableId>,
     /// The variables of static temporaries and compound literals.
     objects: FxHashMap<Expr<'a>, VariableId>,
     /// The initial values of those and of constant objects, until they are defined.
     object_values: FxHashMap<VariableId, Option<Constant<'a>>>,
+    noop_coroutine: Option<VariableId>,
 
     /// The definition that is being translated, and for each function the one that first needed it.
     defining: Option<Decl<'a>>,
     first_users: FxHashMap<Decl<'a>, Decl<'a>>,
+    errors: refusals::Errors,
 
     /// Under full debug information, the local variables and their types as written.
     pub(crate) named_locals: Vec<(Local, QualType<'a>)>,
@@ -137,11 +142,14 @@ impl<'a> Importer<'a> {
             functions: Imported::new(),
             callable: FxHashSet::default(),
             declaring: FxHashMap::default(),
+            versions: versions::Versions::default(),
             variables: Imported::new(),
             objects: FxHashMap::default(),
             object_values: FxHashMap::default(),
+            noop_coroutine: None,
             defining: None,
             first_users: FxHashMap::default(),
+            errors: refusals::Errors::default(),
             named_locals: Vec::new(),
         }
     }

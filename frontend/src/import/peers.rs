@@ -29,7 +29,8 @@ pub(crate) enum Peer {
 
 impl Peer {
     pub(crate) fn of(arguments: &[OsString]) -> Self {
-        match arguments.iter().any(|it| it == "-fclang-abi-compat=latest") {
+        let names_clang = |it: &OsString| it.as_encoded_bytes().starts_with(b"-fclang-abi-compat=");
+        match arguments.iter().any(names_clang) {
             true => Self::Clang,
             false => Self::Target,
         }

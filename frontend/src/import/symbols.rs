@@ -30,7 +30,6 @@ impl<'a> Importer<'a> {
         let restriction = features.find(|feature| FEWER_REGISTERS.contains(feature));
         let refused = match restriction {
             _ if facts.is_register => "a global register variable".to_owned(),
-            _ if facts.is_multiversioned => "function multiversioning".to_owned(),
             Some(feature) => format!("the target '{feature}'"),
             // Only cxxlift's own calls can reach an internal function.
             None if target.split(',').any(has_wide_registers)

@@ -52,7 +52,7 @@ pub(super) static TABLE: Table = Table::new(&[
         Harmless("it is a hint about speed or size"),
         "CodeAlign Flatten Hot Likely LoopHint MinSize MinVectorWidth NoMerge NoUwtable Unlikely",
     ),
-    // `import::symbols` refuses multiversioning, a target with fewer registers than ours, and one that
+    // `import::symbols` refuses a target with fewer registers than ours, and one that
     // would pass a vector in a wider register.
     (
         Harmless("code for baseline x86-64 runs on the processors that it names"),
@@ -93,9 +93,10 @@ pub(super) static TABLE: Table = Table::new(&[
          Preserve{All,Most,None} RegCall Swift{AsyncCall,AsyncContext,Call,Context}
          Swift{ErrorResult,IndirectResult} VectorCall",
     ),
+    (Honoured, "IFunc TargetClones"),
     (
-        Refused("a function has one version, which is chosen when it is linked"),
-        "CPUDispatch CPUSpecific IFunc TargetClones TargetVersion",
+        Refused("versions of a function are made with `target` or `target_clones`"),
+        "CPUDispatch CPUSpecific TargetVersion",
     ),
     (Refused("no call is made a jump"), "MustTail"),
     (
@@ -125,12 +126,19 @@ pub(super) static TABLE: Table = Table::new(&[
     ),
 ]);
 
-/// The macros that ask whether an attribute is supported.
-pub(crate) const FEATURE_TESTS: [&str; 3] = [
-    "__has_attribute",
-    "__has_cpp_attribute",
-    "__has_c_attribute",
-];
+/// The attributes that the parser knows by other names than the AST does, or that only make a type.
+/// This decides what the feature tests say of them.
+pub(super) static PARSED: Table = Table::new(&[
+    (
+        Honoured,
+        "Lockable NoSanitize{Address,Memory,Thread} VectorSize",
+    ),
+    (
+        Refused("what it makes is refused"),
+        "ArmSveVectorBits Interrupt MatrixType Neon{,Poly}VectorType OpenCLNoSVM RISCVRVVVectorBits
+         Regparm",
+    ),
+]);
 
 /// The spellings of the honoured attributes that a target does without. g++ ignores these, and a
 /// header that has them would mean something else to its objects than to ours.

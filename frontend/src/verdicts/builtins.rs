@@ -70,7 +70,7 @@ pub(super) static TABLE: Table = Table::new(&[
          __builtin_{classify_type,constant_p,invoke,is_constant_evaluated,is_within_lifetime}
          __builtin_{debugtrap,trap,unreachable,verbose_trap} __builtin_{frame,return}_address
          __builtin_{extract,frob}_return_addr __builtin_nondeterministic_value
-         __builtin_cpu_{init,supports} __builtin_coro_{align,destroy,done,frame,free,promise,resume,size}",
+         __builtin_cpu_{init,is,supports} __builtin_coro_{align,destroy,done,frame,free,noop,promise,resume,size}",
     ),
     // Atomic operations.
     (
@@ -137,7 +137,7 @@ pub(super) static TABLE: Table = Table::new(&[
         Refused("it is not implemented"),
         "__arithmetic_fence __atomic_fetch_{udec,uinc} __sync_fetch_and_{umax,umin} __warn_memset_zero_len
          __builtin_{allow_runtime_check,allow_sanitize_check,annotation,canonicalize*,counted_by_ref}
-         __builtin_{cpu_is,dump_struct,get_vtable_pointer,infer_alloc_token,readcyclecounter}
+         __builtin_{dump_struct,get_vtable_pointer,infer_alloc_token,readcyclecounter}
          __builtin_{readsteadycounter,set_flt_rounds,thread_pointer} __xray_*",
     ),
     (

@@ -5,6 +5,7 @@
 
 pub(crate) mod attributes;
 pub(crate) mod builtins;
+pub(crate) mod features;
 pub(crate) mod options;
 pub(crate) mod pragmas;
 mod table;

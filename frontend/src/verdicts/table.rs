@@ -24,6 +24,22 @@ fn expand(pattern: &str, found: &mut impl FnMut(String)) {
     }
 }
 
+/// Whether a pattern stands for a name, without spelling out all that it stands for.
+fn covers(pattern: &str, name: &str) -> bool {
+    let Some((before, rest)) = pattern.split_once('{') else {
+        return (pattern.strip_suffix('*'))
+            .map_or(pattern == name, |start| name.starts_with(start));
+    };
+    let Some(name) = name.strip_prefix(before) else {
+        return false;
+    };
+    let (choices, after) = rest.split_once('}').expect("a pattern's braces are closed");
+    choices.split(',').any(|choice| match after {
+        "" => covers(choice, name),
+        _ => (name.strip_prefix(choice)).is_some_and(|rest| covers(after, rest)),
+    })
+}
+
 impl Table {
     pub const fn new(rows: &'static [(Verdict, &'static str)]) -> Self {
         Self {
@@ -54,6 +70,21 @@ impl Table {
             .filter_map(|length| name.get(..length));
         let family = || prefixes.find_map(|prefix| names.get(&format!("{prefix}*")));
         names.get(name).or_else(family).copied()
+    }
+
+    /// Whether a row of refusals covers a name, which another row may still accept. Nearly every unit
+    /// has feature tests, so this spares them the building of the index.
+    pub fn may_refuse(&self, name: &str) -> bool {
+        let mut rows = self.rows.iter();
+        rows.any(|(verdict, patterns)| {
+            matches!(verdict, Verdict::Refused(_))
+                && (patterns.split_ascii_whitespace()).any(|pattern| covers(pattern, name))
+        })
+    }
+
+    /// Whether the table lists a name, and refuses it.
+    pub fn refuses(&self, name: &str) -> bool {
+        self.may_refuse(name) && matches!(self.verdict(name), Some(Verdict::Refused(_)))
     }
 
     /// The error for a use of `name`, which the message calls `what`, unless it is accepted.

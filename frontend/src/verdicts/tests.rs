@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use cxxlift_clang_bridge::{Unit, attribute_names, parse};
+use cxxlift_clang_bridge::{Unit, attribute_names, feature_names, parse, parsed_attribute_names};
 
 use super::table::Table;
-use super::{Verdict, attributes, builtins, pragmas};
+use super::{Verdict, attributes, builtins, features, pragmas};
 
 fn list(flags: &[&str], names: fn(Unit<'_>) -> Vec<String>) -> Vec<String> {
     parse(&[flags, &["/dev/null"]].concat(), names).unwrap()
@@ -31,6 +31,11 @@ fn covers(table: &Table, names: BTreeSet<String>) {
     });
     assert!(wrong.is_empty(), "unknown, repeated or too wide: {wrong:?}");
 
+    for name in &names {
+        let is_refused = matches!(table.verdict(name), Some(Verdict::Refused(_)));
+        assert_eq!(table.refuses(name), is_refused, "{name}");
+    }
+
     let mut counts = [0; 3];
     for verdict in names.iter().filter_map(|name| table.verdict(name)) {
         match verdict {
@@ -45,6 +50,18 @@ fn covers(table: &Table, names: BTreeSet<String>) {
 #[test]
 fn every_attribute_has_a_verdict() {
     covers(&attributes::TABLE, attribute_names().into_iter().collect());
+}
+
+#[test]
+fn every_attribute_that_a_feature_test_knows_has_a_verdict() {
+    let in_ast = attribute_names();
+    let others = (parsed_attribute_names().into_iter()).filter(|name| !in_ast.contains(name));
+    covers(&attributes::PARSED, others.collect());
+}
+
+#[test]
+fn every_feature_has_a_verdict() {
+    covers(&features::TABLE, feature_names().into_iter().collect());
 }
 
 #[test]
@@ -94,6 +111,8 @@ fn the_page_of_refusals_is_that_of_the_tables() {
         ("Attributes", &attributes::TABLE),
         ("Pragmas", &pragmas::TABLE),
         ("Builtins", &builtins::TABLE),
+        ("Features and extensions", &features::TABLE),
+        ("Macros that are not predefined", &features::MACROS),
     ] {
         page += &format!("\n## {title}\n\n| Reason | Refused |\n|---|---|\n");
         for (verdict, patterns) in table.rows {

@@ -39,7 +39,7 @@ fn counts_what_it_compared() {
         vtts: 3,
         construction_vtables: 2,
         thunks: 1,
-        own_names: 6,
+        names: 6,
         ..Counts::default()
     };
     assert_eq!(

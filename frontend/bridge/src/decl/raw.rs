@@ -57,6 +57,8 @@ pub(crate) mod ffi {
         label: &'a [u8],
         /// The target of its `alias` or `weakref` attribute, or nothing.
         alias: &'a [u8],
+        /// The symbol that its `ifunc` attribute names, or nothing.
+        resolver: &'a [u8],
         /// Its `section` attribute, or nothing.
         section: &'a [u8],
         /// `weak`.
@@ -67,8 +69,6 @@ pub(crate) mod ffi {
         is_used: bool,
         /// The argument of its `target` attribute, or nothing.
         target: &'a [u8],
-        /// It is one of several versions that differ in their `target`.
-        is_multiversioned: bool,
         /// It is a variable that names a register.
         is_register: bool,
     }

@@ -377,6 +377,7 @@ pub(crate) mod ffi {
         fn pointee_type(ty: usize) -> usize;
         fn element_type(unit: &Unit, ty: usize) -> usize;
         fn class_of_type(ty: usize) -> *const Decl;
+        fn is_vector_of_bool(ty: usize) -> bool;
         fn type_needs_destruction(ty: usize) -> bool;
         fn spell_type(unit: &Unit, ty: usize) -> String;
 

@@ -130,6 +130,11 @@ impl<'a> QualType<'a> {
         Decl::from_pointer(ffi::class_of_type(self.word()))
     }
 
+    /// Whether the type is a vector with a bit for each lane, which [`Self::kind`] does not describe.
+    pub fn is_vector_of_bool(self) -> bool {
+        ffi::is_vector_of_bool(self.word())
+    }
+
     /// Whether the type is a class with a destructor that is not trivial, or an array of such.
     pub fn needs_destruction(self) -> bool {
         ffi::type_needs_destruction(self.word())

@@ -65,6 +65,9 @@ impl<'a> Translator<'_, 'a> {
         if let Some(bits) = expr.evaluate_number(self.unit) {
             return self.number(expr, bits).map(|value| Some(value.into()));
         }
+        if let Some(value) = self.reduce_bools(name, call.arguments)? {
+            return Ok(Some(value.into()));
+        }
         verdicts::builtins::check(identifier)?;
         for family in [
             Self::general_builtin,
@@ -233,7 +236,12 @@ impl<'a> Translator<'_, 'a> {
     }
 
     /// `value op number`, where the number takes the value's type.
-    fn with_number(&mut self, op: BinaryOp, value: Value, number: i128) -> Result<Value> {
+    pub(super) fn with_number(
+        &mut self,
+        op: BinaryOp,
+        value: Value,
+        number: i128,
+    ) -> Result<Value> {
         let number = self.builder.integer(value.ty(), number)?;
         self.builder.binary(op, value, number)
     }

@@ -1,15 +1,12 @@
 //! Builtins that ask about the processor, or give it hints.
 
-use cxxlift_abi::{Result, Symbol, TypeId, Variable};
+use cxxlift_abi::{Result, TypeId};
 use cxxlift_clang_bridge::{CastKind, Expr, ExprKind};
 use cxxlift_lowering::{BinaryOp, Ordering, Value};
 
 use super::Builtin;
+use crate::body::versions::test_processor;
 use crate::body::{Translator, unsupported};
-
-/// The features in libgcc's `__cpu_model`, from bit 0 of its last `unsigned`.
-const FEATURES: &str = "cmov mmx popcnt sse sse2 sse3 ssse3 sse4.1 sse4.2 avx avx2 sse4a fma4 xop \
-    fma avx512f bmi bmi2 aes pclmul avx512vl avx512bw avx512dq avx512cd";
 
 /// `FLT_ROUNDS` for the x87's four modes, two bits each: to nearest, down, up and towards zero.
 const ROUNDING_MODES: i128 = 0b00_10_11_01;
@@ -34,7 +31,7 @@ impl<'a> Translator<'_, 'a> {
                 self.store_at(pointer, value).map(|()| value)?
             }
             ("cpu_init", _) => self.call_external("__cpu_indicator_init", TypeId::INT, &[])?,
-            ("cpu_supports", &[feature]) => self.supports(feature)?,
+            ("cpu_is" | "cpu_supports", &[feature]) => self.supports(feature)?,
             ("flt_rounds", _) => {
                 // The mode is in bits 10 and 11.
                 let mode = self.call_external("fegetround", TypeId::INT, &[])?;
@@ -53,16 +50,6 @@ impl<'a> Translator<'_, 'a> {
             ExprKind::String(name) => String::from_utf8_lossy(name),
             _ => return Err(unsupported("a feature that is not named by a literal")),
         };
-        let bit = FEATURES.split(' ').position(|known| known == name);
-        let bit =
-            bit.ok_or_else(|| unsupported(format_args!("asking for the feature '{name}'")))?;
-        let model = self.builder.model_mut();
-        let (ty, symbol) = (model.array(TypeId::UNSIGNED_INT, 4)?, "__cpu_model");
-        let variable = Variable::new(symbol, ty).with_symbol(Symbol::Plain(symbol.to_owned()));
-        let variable = model.add_variable(variable)?;
-        let (words, last) = (self.builder.variable(variable)?, self.size_value(3)?);
-        let features = self.builder.element(words, last)?;
-        let features = self.builder.load(features)?;
-        self.with_number(BinaryOp::And, features, 1 << bit)
+        test_processor(&mut self.builder, [&*name])
     }
 }

@@ -43,7 +43,7 @@ pub(super) const ROWS: &[(Verdict, &str)] = &[
         "Exceptions CXXExceptions RTTI ThreadsafeStatics PICLevel PIE RelativeCXXABIVTables
          ElideConstructors PackStruct Freestanding NoBuiltin NoMathBuiltin NoBuiltinFuncs
          RoundingMath FPExceptionMode Float16ExcessPrecision RegisterStaticDestructors
-         FunctionAlignment",
+         FunctionAlignment CharIsSigned ClangABICompat",
     ),
     (
         Harmless("pointer arithmetic always wraps"),
@@ -136,11 +136,11 @@ pub(super) const ROWS: &[(Verdict, &str)] = &[
     ),
     (
         ABI,
-        "CharIsSigned:-funsigned-char WCharSize:-fshort-wchar WCharIsSigned:-fno-signed-wchar
+        "WCharSize:-fwchar-type= WCharIsSigned:-fno-signed-wchar
          DoubleSize:-mdouble= LongDoubleSize:-mlong-double- AlignDouble:-malign-double
          MaxTypeAlign:-fmax-type-align= NoBitFieldTypeAlign:-fno-bitfield-type-align
          LayoutCompatibility:-mms-bitfields DefaultCallingConv:-fdefault-calling-conv=
-         ExtendIntArgs:-fextend-arguments= ClangABICompat:-fclang-abi-compat= CXXABI:-fc++-abi=
+         ExtendIntArgs:-fextend-arguments= CXXABI:-fc++-abi=
          OmitVTableRTTI:-fexperimental-omit-vtable-rtti RTTIData:-fno-rtti-data
          SetVisibilityForExternDecls:-fapply-global-visibility-to-externs
          VisibilityFromDLLStorageClass:-fvisibility-from-dllstorageclass",

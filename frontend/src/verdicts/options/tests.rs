@@ -98,6 +98,7 @@ fn ordinary_flags_pass() {
         "-std=c++26 -Og -g3 -fno-pic -fms-extensions -fno-short-wchar -fsigned-char -mcmodel=small",
         "-Ofast -w -funroll-loops -mlong-double-80 -mstack-alignment=16 -mno-ms-bitfields",
         "-fdwarf-exceptions -fclang-abi-compat=latest -fc++-abi=itanium -march=x86-64 -mno-avx",
+        "-funsigned-char -fshort-wchar -fclang-abi-compat=17 -stdlib=libc++ -ffp-model=strict",
         "-w -march=haswell -fstack-protector-strong -fcf-protection",
     ] {
         assert_eq!(outcome(flags), Ok(()), "{flags}");
@@ -113,11 +114,9 @@ fn a_refusal_names_the_flag_however_it_was_passed() {
         ("-Xpreprocessor -fopenmp", "-fopenmp"),
         ("-fsanitize=address", "-fsanitize="),
         ("-fprofile-generate", "-fprofile-generate"),
-        ("-funsigned-char", "-funsigned-char"),
-        ("-fshort-wchar", "-fshort-wchar"),
+        ("-Xclang -fwchar-type=char", "-fwchar-type="),
         ("-mlong-double-64", "-mlong-double-"),
         ("-mms-bitfields", "-mms-bitfields"),
-        ("-fclang-abi-compat=17", "-fclang-abi-compat="),
         ("-fno-use-cxa-atexit", "-fno-use-cxa-atexit"),
         ("-fno-use-init-array", "-fno-use-init-array"),
         ("-fsjlj-exceptions", "-fsjlj-exceptions"),
