@@ -79,9 +79,9 @@ pub fn compile(
         diagnose(invocation(request, arguments.collect()).run_frontend_only())
     };
     match request.goal {
-        Goal::Preprocess if has_macros => return preprocess(destination),
+        Goal::Preprocess | Goal::Assembly if has_macros => return preprocess(destination),
         // As in g++, a source that is past this step is left alone.
-        Goal::Preprocess => return Ok(()),
+        Goal::Preprocess | Goal::Assembly => return Ok(()),
         Goal::CheckSyntax | Goal::Object | Goal::Link => {}
         Goal::Layout => fail!(
             "'{}' is assembly, and has no classes",

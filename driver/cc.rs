@@ -4,6 +4,8 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
 
+use cxxlift_clang_bridge::clang_libraries;
+
 use crate::compile;
 use crate::failure::{Context, Failure, Result};
 use crate::request::{Libraries, LinkItem, Request, Runtime};
@@ -23,12 +25,21 @@ pub fn write_runtime(request: &Request, path: &Path) -> Result {
 
 /// Links the user's files and flags, in their order, with the objects compiled into `scratch`.
 pub fn link(request: &Request, scratch: &Path) -> Result {
-    let mut arguments: Vec<OsString> = Vec::new();
+    let mut arguments = request.linker.flags(scratch)?;
     arguments.extend(request.link_items.iter().map(|item| match item {
         LinkItem::Compiled(index) => compile::object_for_link(request, *index, scratch).into(),
         LinkItem::File(path) => path.into(),
         LinkItem::Flag(flag) => flag.clone(),
     }));
+    if request.uses_libcxx {
+        // Some systems keep libc++ only beside Clang, where `cc` does not look. Passed in this
+        // way, that directory is searched after the system's, as it is by Clang.
+        let flags = ["-Xlinker", "-L", "-Xlinker"].map(OsString::from);
+        arguments.extend(flags.into_iter().chain([clang_libraries().into()]));
+        if request.adds_runtime() && request.uses_experimental_library {
+            arguments.push("-lc++experimental".into());
+        }
+    }
     let libraries: &[&str] = match request.libraries {
         _ if request.adds_runtime() && request.runtime == Runtime::Shims => {
             let archive = scratch.join(RUNTIME);
@@ -36,6 +47,8 @@ pub fn link(request: &Request, scratch: &Path) -> Result {
             arguments.push(archive.into());
             &["-lm"]
         }
+        Libraries::SharedCxx if request.uses_libcxx => &["-lc++", "-lm"],
+        Libraries::StaticCxx if request.uses_libcxx => &["-l:libc++.a", "-lm"],
         Libraries::SharedCxx => &["-lstdc++", "-lm"],
         Libraries::StaticCxx => &["-l:libstdc++.a", "-lm"],
         Libraries::COnly => &["-lm"],

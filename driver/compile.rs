@@ -14,7 +14,7 @@ use crate::failure::{Failure, Result, fail, tell};
 use crate::request::{Goal, Request};
 use crate::source::{Language, Source};
 use crate::threads::Threads;
-use crate::{assembler, output};
+use crate::{assembler, output, probe};
 
 /// Where the object of the source at `index` waits for the link step.
 pub fn object_for_link(request: &Request, index: usize, scratch: &Path) -> PathBuf {
@@ -59,7 +59,10 @@ fn destination(request: &Request, index: usize, scratch: &Path) -> PathBuf {
     let source = &request.sources[index];
     let named = request.output.clone().filter(|_| !request.links());
     named.unwrap_or_else(|| match (request.goal, source.language) {
-        (Goal::Object | Goal::Link, Language::Header) => source.path.with_added_extension("gch"),
+        (Goal::Assembly | Goal::Object | Goal::Link, Language::Header) => {
+            source.path.with_added_extension("gch")
+        }
+        (Goal::Assembly, _) => source.renamed("s"),
         (Goal::Object, _) => source.renamed("o"),
         (Goal::Link, _) => object_for_link(request, index, scratch),
         _ => output::STANDARD_OUTPUT.into(),
@@ -67,11 +70,12 @@ fn destination(request: &Request, index: usize, scratch: &Path) -> PathBuf {
 }
 
 fn clang_arguments(request: &Request, source: &Source) -> Vec<OsString> {
-    // A build written for g++ may combine -Werror with warnings that only g++ has.
-    let mut arguments: Vec<OsString> = vec![
-        "-Wno-error=unknown-warning-option".into(),
-        "-Qunused-arguments".into(),
-    ];
+    // A build written for g++ may combine -Werror with warnings that only g++ has. Its probes
+    // must still hear no.
+    let mut arguments: Vec<OsString> = vec!["-Qunused-arguments".into()];
+    if !probe::is_trial(&request.sources) {
+        arguments.push("-Wno-error=unknown-warning-option".into());
+    }
     arguments.extend(request.frontend_flags.iter().cloned());
 
     // Clang does not see the object's name, from which these defaults come.
@@ -138,6 +142,7 @@ fn generate(
     let form = match request.goal {
         Goal::Ir => Output::Ir,
         Goal::Clif => Output::Clif,
+        Goal::Assembly => Output::Assembly,
         _ => Output::Object,
     };
     let mut invocation = invocation(request, arguments);

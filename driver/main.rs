@@ -11,8 +11,10 @@ mod debugging;
 mod failure;
 mod flags;
 mod interrupt;
+mod linker;
 mod output;
 mod passes;
+mod probe;
 mod promises;
 mod request;
 mod response_file;
@@ -116,8 +118,8 @@ fn check_files(request: &Request) -> Result {
 }
 
 fn warn(request: &Request) {
-    if request.goal >= Goal::Object && !request.sources.is_empty() {
-        for warning in request.promises.warnings() {
+    if request.goal >= Goal::Assembly && !request.sources.is_empty() {
+        for warning in request.promises.warnings(&request.sources) {
             tell(format_args!("cxxlift: warning: {warning}"));
         }
         if let Some(flag) = request.assembler.flag_for_compiled_code()
@@ -147,9 +149,17 @@ fn answer(query: &Query) -> Result {
         Query::Version => version(),
         Query::BareVersion => format!("{}\n", cxxlift_clang::clang_version()),
         Query::Target => format!("{TARGET}\n"),
+        Query::Resources => format!("{}\n", resources().display()),
         Query::Toolchain(words) => return cc::run_tool("cc", words.clone()),
     };
     output::write(Path::new(output::STANDARD_OUTPUT), text.as_bytes())
+}
+
+/// The directory of Clang's own headers, less the last `include`.
+fn resources() -> std::path::PathBuf {
+    let release = cxxlift_clang::clang_version().split('.').next();
+    let libraries = cxxlift_clang_bridge::clang_libraries();
+    libraries.join("clang").join(release.unwrap_or_default())
 }
 
 /// Build systems choose their flags by the word "clang" and the first version number here.

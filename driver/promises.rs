@@ -7,6 +7,8 @@ use cxxlift_clang_bridge::sanitizers_in;
 
 use crate::failure::{Result, fail};
 use crate::flags::{Flag, Meaning, Promise, opposite};
+use crate::probe::{Answer, Standing};
+use crate::source::Source;
 
 /// Flags with different names that choose the same thing.
 const RIVALS: &[&[&str]] = &[
@@ -66,17 +68,19 @@ struct Unkept {
     /// For a flag that takes a list, the items that still stand.
     items: Option<Vec<String>>,
     text: String,
+    standing: Standing,
 }
 
-/// The flags so far whose promises stand, in order.
+/// The flags so far whose promises stand, in order, and the standing of the next flag.
 #[derive(Debug, Default)]
-pub struct Promises(Vec<Unkept>);
+pub struct Promises(Vec<Unkept>, Standing);
 
 impl Promises {
     /// Takes note of the next flag, whatever its meaning.
     pub fn note(&mut self, flag: &Flag) {
         let items = items(flag);
         self.0.retain_mut(|earlier| {
+            earlier.standing.follow_with(flag);
             if !are_rivals(&flag.name, &earlier.name) {
                 return true;
             }
@@ -94,8 +98,10 @@ impl Promises {
                 name: flag.name.clone(),
                 items,
                 text: flag.text(),
+                standing: self.1,
             });
         }
+        self.1 = self.1.after(flag);
     }
 
     /// Forgets every flag that made this promise.
@@ -103,25 +109,33 @@ impl Promises {
         self.0.retain(|unkept| unkept.promise != promise);
     }
 
-    /// Fails if a promise stands that the program or the build depends on.
-    pub fn check(&self) -> Result {
-        for Unkept { promise, text, .. } in &self.0 {
-            if let Promise::Refuse(reason) = promise {
-                fail!("cannot honour '{text}': {reason}");
+    /// Fails with each promise that the program or the build depends on, or that is being probed.
+    pub fn check(&self, sources: &[Source]) -> Result {
+        let refusals = self.0.iter().filter_map(|unkept| match unkept.promise {
+            Promise::Warn(_) if unkept.standing.answer(sources) != Answer::Error => None,
+            Promise::Warn(reason) | Promise::Refuse(reason) => {
+                Some(format!("cannot honour '{}': {reason}", unkept.text))
             }
+        });
+        match refusals.collect::<Vec<_>>().join("\ncxxlift: error: ") {
+            all if all.is_empty() => Ok(()),
+            all => fail!("{all}"),
         }
-        Ok(())
     }
 
     /// One line for each other promise, which names the last flag that made it.
-    pub fn warnings(&self) -> impl Iterator<Item = String> {
+    pub fn warnings(&self, sources: &[Source]) -> impl Iterator<Item = String> {
         self.0.iter().enumerate().filter_map(|(index, unkept)| {
             let Promise::Warn(reason) = unkept.promise else {
                 return None;
             };
             let mut later = self.0[index + 1..].iter();
             let is_last = later.all(|later| later.promise != unkept.promise);
-            is_last.then(|| format!("'{}' has no effect: {reason}", unkept.text))
+            let denial = match unkept.standing.answer(sources) {
+                Answer::Denial => " (this option is not supported)",
+                _ => "",
+            };
+            is_last.then(|| format!("'{}' has no effect: {reason}{denial}", unkept.text))
         })
     }
 }
@@ -156,7 +170,7 @@ mod tests {
 
     fn is_quiet(flags: &str) -> bool {
         let request = Request::parse(flags.split(' ').map(OsString::from).collect());
-        request.is_ok_and(|request| request.promises.warnings().next().is_none())
+        request.is_ok_and(|request| request.promises.warnings(&[]).next().is_none())
     }
 
     #[test]
@@ -175,8 +189,6 @@ mod tests {
             ("-mavx2", "-mno-avx2"),
             ("-mrtm", "-mno-rtm"),
             ("-target aarch64-linux-gnu", "--target=x86_64-linux-gnu"),
-            ("-stdlib=libc++", "-stdlib=libstdc++"),
-            ("-fclang-abi-compat=17", "-fclang-abi-compat=latest"),
             ("-fpack-struct=2", "-fno-pack-struct"),
             ("-fno-use-cxa-atexit", "-fuse-cxa-atexit"),
             ("-fno-weak", "-fweak"),

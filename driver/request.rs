@@ -14,6 +14,7 @@ use crate::assembler::Assembler;
 use crate::debugging::Debugging;
 use crate::failure::{Result, fail};
 use crate::flags::{Flag, Meaning, Own, unkept};
+use crate::linker::Linker;
 use crate::passes::{self, Passes};
 use crate::promises::Promises;
 use crate::source::{Language, Source};
@@ -28,6 +29,7 @@ pub enum Goal {
     Layout,
     Ir,
     Clif,
+    Assembly,
     Object,
     #[default]
     Link,
@@ -41,6 +43,7 @@ pub enum Query {
     BareVersion,
     Passes,
     Target,
+    Resources,
     /// A flag whose answer is `cc`'s.
     Toolchain(Vec<OsString>),
 }
@@ -68,7 +71,7 @@ pub enum Libraries {
 /// Which C++ runtime is linked, when [`Libraries`] asks for one.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Runtime {
-    /// libstdc++.
+    /// libstdc++, or libc++.
     #[default]
     System,
     /// cxxlift's own, which has no standard library.
@@ -97,6 +100,11 @@ pub struct Request {
     pub dependencies: Dependencies,
     pub link_items: Vec<LinkItem>,
     pub libraries: Libraries,
+    pub linker: Linker,
+    /// `-stdlib=libc++`.
+    pub uses_libcxx: bool,
+    /// `-fexperimental-library`.
+    pub uses_experimental_library: bool,
     pub runtime: Runtime,
     pub vtable_format: VTableFormat,
     pub dialect: Option<Dialect>,
@@ -168,7 +176,7 @@ impl Request {
 
     fn links_system_runtime(&self) -> bool {
         let is_named = self.link_items.iter().any(
-            |item| matches!(item, LinkItem::Flag(flag) if flag == "-lstdc++" || flag == "-lsupc++"),
+            |item| matches!(item, LinkItem::Flag(flag) if ["-lstdc++", "-lsupc++", "-lc++", "-lc++abi"].iter().any(|it| flag == it)),
         );
         self.links() && (is_named || (self.adds_runtime() && self.runtime == Runtime::System))
     }
@@ -193,7 +201,7 @@ impl Request {
         self.promises.note(&flag);
         match flag.meaning {
             Meaning::Own(own) => self.add_own_flag(own, flag)?,
-            Meaning::Frontend | Meaning::ParseOnly => self.frontend_flags.extend(flag.words),
+            Meaning::Frontend => self.frontend_flags.extend(flag.words),
             Meaning::Link => self.add_link_flags(flag.words),
             Meaning::FrontendAndLink => {
                 self.frontend_flags.extend_from_slice(&flag.words);
@@ -215,6 +223,7 @@ impl Request {
         let value = flag.value.to_string_lossy().into_owned();
         match own {
             Own::Compile => self.stop_at(Goal::Object),
+            Own::Assembly => self.stop_at(Goal::Assembly),
             Own::Preprocess => self.stop_at(Goal::Preprocess),
             Own::CheckSyntax => self.stop_at(Goal::CheckSyntax),
             Own::Emit => self.set_output_kind(&value)?,
@@ -275,6 +284,7 @@ impl Request {
             Own::Version => self.query = Some(Query::Version),
             Own::DumpVersion => self.query = Some(Query::BareVersion),
             Own::DumpTarget => self.query = Some(Query::Target),
+            Own::DumpResources => self.query = Some(Query::Resources),
             Own::Help => self.query = Some(Query::Help),
             Own::Quiet => {
                 self.quiet = true;
@@ -330,6 +340,24 @@ impl Request {
                 }
                 self.frontend_flags.extend(flag.words);
             }
+            Own::Linker => self.linker.name = Some(flag.value),
+            Own::LinkerPath => self.linker.path = Some(flag.value),
+            Own::ProgramDirectory => {
+                self.linker.directories.push(flag.value.into());
+                self.add_link_flags(flag.words);
+            }
+            Own::CxxLibrary => {
+                self.uses_libcxx = match value.as_str() {
+                    "libc++" => true,
+                    "libstdc++" | "platform" => false,
+                    _ => fail!("'{}': the choices are libstdc++ and libc++", flag.text()),
+                };
+                self.frontend_flags.extend(flag.words);
+            }
+            Own::ExperimentalLibrary => {
+                self.uses_experimental_library = flag.name == "-fexperimental-library";
+                self.frontend_flags.extend(flag.words);
+            }
             Own::StaticCxxLibrary => self.libraries = self.libraries.max(Libraries::StaticCxx),
             Own::NoCxxLibrary => self.libraries = self.libraries.max(Libraries::COnly),
             Own::NoDefaultLibraries => {
@@ -382,7 +410,12 @@ impl Request {
     }
 
     fn check(&self) -> Result {
-        self.promises.check()?;
+        self.promises.check(&self.sources)?;
+        if self.uses_libcxx && self.runtime == Runtime::Shims {
+            fail!(
+                "'--runtime=shims' cannot go with '-stdlib=libc++': it is made for libstdc++'s headers"
+            );
+        }
         let has_input = !self.sources.is_empty() || self.linker_inputs().next().is_some();
         if self.goal == Goal::Runtime && has_input {
             fail!("'--emit=runtime' takes no input files");
@@ -390,8 +423,13 @@ impl Request {
         if self.vtable_format == VTableFormat::Relative && has_input && self.links_system_runtime()
         {
             fail!(
-                "cannot link '-fexperimental-relative-c++-abi-vtables' against libstdc++: it has \
-                 absolute virtual tables, and would misread the program's; use '--runtime=shims' alone"
+                "cannot link '-fexperimental-relative-c++-abi-vtables' against {}: it has \
+                 absolute virtual tables, and would misread the program's; use '--runtime=shims' alone",
+                if self.uses_libcxx {
+                    "libc++"
+                } else {
+                    "libstdc++"
+                }
             );
         }
         if self.vtable_format == VTableFormat::Relative && self.dialect == Some(Dialect::Gcc) {
@@ -429,14 +467,13 @@ impl Request {
 /// Whether a word after `-Xclang` is a value, or a flag that the command would pass to Clang anyway.
 /// CMake drives precompiled headers this way.
 fn is_safe_for_clang(word: &str) -> bool {
-    use Meaning::{Frontend, ParseOnly};
     let flag = Flag::read(word.into(), &mut std::iter::once(OsString::new()));
     !word.starts_with('-')
         || ["-emit-pch", "-fno-pch-timestamp", "-fno-validate-pch"].contains(&word)
         || flag.is_ok_and(|flag| {
             matches!(
                 flag.meaning,
-                Frontend | ParseOnly | Meaning::Own(Own::IncludeDirectory)
+                Meaning::Frontend | Meaning::Own(Own::IncludeDirectory)
             )
         })
 }

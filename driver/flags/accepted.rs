@@ -2,7 +2,7 @@
 //!
 //! Each is spelled in full, so that a flag which a later Clang adds is not accepted unseen.
 
-use super::Meaning::{self, Frontend, FrontendAndLink, Harmless, Link, ParseOnly, Question};
+use super::Meaning::{self, Frontend, FrontendAndLink, Harmless, Link, Question};
 use super::{Own, Rows};
 
 pub const ALWAYS: Meaning = Harmless("it asks for what cxxlift always does");
@@ -20,6 +20,8 @@ pub const VALUES: Rows<Meaning> = &[
     (
         ALWAYS,
         "--target=x86_64-linux-gnu --target=x86_64-pc-linux-gnu --target=x86_64-unknown-linux-gnu
+         --target=x86_64-linux --target=x86_64-pc-linux --target=x86_64-unknown-linux
+         --target=x86_64-redhat-linux --target=x86_64-redhat-linux-gnu --target=x86_64-suse-linux
          -mabi=sysv -mcmodel=small -mfpmath=sse -masm=att -mstack-alignment=16 -fc++-abi=itanium
          -rtlib=libgcc -rtlib=platform -unwindlib=libgcc -unwindlib=platform --driver-mode=g++
          --rsp-quoting=posix -fcf-protection=none -ftrivial-auto-var-init=uninitialized
@@ -28,11 +30,6 @@ pub const VALUES: Rows<Meaning> = &[
          -fembed-bitcode=off -fdebug-default-version=5",
     ),
     (EXACT_ARITHMETIC, "-ffp-model=fast -ffp-model=aggressive"),
-    // With the second, the front end refers to other units' templates by Clang's names, not g++'s.
-    (
-        Frontend,
-        "-stdlib=libstdc++ -stdlib=platform -fclang-abi-compat=latest",
-    ),
 ];
 
 /// The most common flags come first, because the search stops at a match.
@@ -55,6 +52,7 @@ pub const ROWS: Rows<Meaning> = &[
          -ignore-pch -fno-temp-file --no-default-config",
     ),
     (Meaning::Own(Own::Compile), "-c"),
+    (Meaning::Own(Own::Assembly), "-S"),
     (Meaning::Own(Own::Preprocess), "-E"),
     (Meaning::Own(Own::CheckSyntax), "-fsyntax-only"),
     (Meaning::Own(Own::Output), "-o"),
@@ -69,6 +67,7 @@ pub const ROWS: Rows<Meaning> = &[
         Meaning::Own(Own::DumpTarget),
         "-print-target-triple -print-effective-triple",
     ),
+    (Meaning::Own(Own::DumpResources), "-print-resource-dir"),
     (Meaning::Own(Own::Help), "-help"),
     (Meaning::Own(Own::ListDependencies), "-M -MM"),
     (Meaning::Own(Own::RecordDependencies), "-MD -MMD"),
@@ -89,6 +88,11 @@ pub const ROWS: Rows<Meaning> = &[
         Meaning::Own(Own::AbsoluteVTables),
         "-fno-experimental-relative-c++-abi-vtables",
     ),
+    (Meaning::Own(Own::Linker), "-fuse-ld="),
+    (Meaning::Own(Own::LinkerPath), "--ld-path="),
+    (Meaning::Own(Own::ProgramDirectory), "-B"),
+    (Meaning::Own(Own::CxxLibrary), "-stdlib="),
+    (Meaning::Own(Own::ExperimentalLibrary), "-f[no-]experimental-library"),
     (Meaning::Own(Own::StaticCxxLibrary), "-static-libstdc++"),
     (Meaning::Own(Own::NoCxxLibrary), "-nostdlib++"),
     (
@@ -113,8 +117,8 @@ pub const ROWS: Rows<Meaning> = &[
     (FrontendAndLink, "-pthread --sysroot="),
     (
         Link,
-        "-l -L -B -Wl, -Xlinker -z -T -u -e -t -shared -static -static-pie -pie -no-pie -rdynamic -s
-         -nostartfiles -nolibc -static-libgcc -shared-libgcc -fuse-ld=",
+        "-l -L -Wl, -Xlinker -z -T -u -e -t -shared -static -static-pie -pie -no-pie -rdynamic -s
+         -nostartfiles -nolibc -static-libgcc -shared-libgcc",
     ),
     // Diagnostics.
     (
@@ -142,7 +146,7 @@ pub const ROWS: Rows<Meaning> = &[
         "-ansi -no-pthread -f[no-]wrapv -f[no-]wrapv-pointer -f[no-]strict-overflow -fvisibility=
          -f[no-]visibility-inlines-hidden -f[no-]visibility-inlines-hidden-static-local-var
          -fvisibility-ms-compat -fvisibility-global-new-delete= -fvisibility-global-new-delete-hidden
-         -fsigned-char -fno-unsigned-char -f[no-]short-enums -fno-short-wchar -f[no-]char8_t
+         -f[no-]short-enums -f[no-]char8_t
          -f[no-]sized-deallocation -faligned-new= -f[no-]aligned-allocation -fnew-alignment=
          -f[no-]check-new -f[no-]new-infallible -f[no-]coro-aligned-allocation
          -f[no-]assume-nothrow-exception-dtor -f[no-]operator-names -f[no-]gnu-keywords -f[no-]asm
@@ -165,9 +169,9 @@ pub const ROWS: Rows<Meaning> = &[
          -f[no-]data-sections -f[no-]rounding-math -f[no-]trapping-math -ffp-exception-behavior=
          -ffp-model= -fexcess-precision= -ftls-model= -m[no-]stackrealign -fno-inline
          -f[no-]inline-functions -finline-hint-functions -f[no-]omit-frame-pointer
-         -m[no-]omit-leaf-frame-pointer -f[no-]jump-tables -f[no-]align-functions",
+         -m[no-]omit-leaf-frame-pointer -f[no-]jump-tables -f[no-]align-functions -f[no-]signed-char
+         -f[no-]unsigned-char -f[no-]short-wchar -fclang-abi-compat=",
     ),
-    (ParseOnly, "-funsigned-char -fno-signed-char -fshort-wchar"),
     (
         Question,
         "-dumpmachine -print-search-dirs -print-file-name= -print-prog-name= -print-libgcc-file-name

@@ -24,8 +24,6 @@ pub enum Meaning {
     Own(Own),
     /// For Clang's preprocessor, parser or Sema, or for the front end to read back from them.
     Frontend,
-    /// For Clang as well, but the front end refuses to make code of the result.
-    ParseOnly,
     /// For `cc`, in order among the objects and libraries.
     Link,
     /// For Clang and for `cc`.
@@ -42,6 +40,7 @@ pub enum Meaning {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Own {
     Compile,
+    Assembly,
     Preprocess,
     CheckSyntax,
     Emit,
@@ -69,6 +68,7 @@ pub enum Own {
     Version,
     DumpVersion,
     DumpTarget,
+    DumpResources,
     Help,
     ListDependencies,
     RecordDependencies,
@@ -87,6 +87,11 @@ pub enum Own {
     Runtime,
     RelativeVTables,
     AbsoluteVTables,
+    Linker,
+    LinkerPath,
+    ProgramDirectory,
+    CxxLibrary,
+    ExperimentalLibrary,
     StaticCxxLibrary,
     NoCxxLibrary,
     NoDefaultLibraries,

@@ -45,7 +45,7 @@ fn every_flag_of_clang_has_a_verdict() {
         let kind = match meaning(&format!("{name}{value}")) {
             Some(Meaning::Harmless(_)) => "harmless",
             Some(Meaning::Unkept(Promise::Warn(_))) => "warned of",
-            Some(Meaning::Unkept(Promise::Refuse(_)) | Meaning::ParseOnly) => "refused",
+            Some(Meaning::Unkept(Promise::Refuse(_))) => "refused",
             Some(_) => "honoured",
             None => {
                 unjudged.push(name);

@@ -101,7 +101,7 @@ pub const ROWS: Rows<Promise> = &[
     ),
     (
         ABI,
-        "-fclang-abi-compat= -fc++-abi= -fpack-struct -fpack-struct= -mms-bitfields
+        "-fc++-abi= -fpack-struct -fpack-struct= -mms-bitfields
          -funsigned-bitfields -fpcc-struct-return -fno-use-cxa-atexit -fno-use-init-array
          -fregister-global-dtors-with-atexit -fsjlj-exceptions -fseh-exceptions -fwasm-exceptions
          -fsplit-stack -femulated-tls -fno-rtti-data -fmax-type-align= -fextend-arguments=
@@ -160,8 +160,12 @@ pub const ROWS: Rows<Promise> = &[
         "-masm= -inline-asm=",
     ),
     (
+        Warn("as in Clang, an inline function that nothing uses is dropped"),
+        "-fkeep-inline-functions",
+    ),
+    (
         Refuse("a definition that nothing uses is dropped"),
-        "-femit-all-decls -fkeep-inline-functions -fkeep-static-consts
+        "-femit-all-decls -fkeep-static-consts
          -fkeep-persistent-storage-variables",
     ),
     (
@@ -178,16 +182,12 @@ pub const ROWS: Rows<Promise> = &[
         "-gcodeview -gcoff -gstabs -gvms -gxcoff -gdbx -gsce -gfull -gused -gtoggle",
     ),
     (
-        Refuse("use --emit=ir or --emit=clif to read the generated code"),
-        "-S -emit-llvm -emit-cir",
+        Refuse("use -S, --emit=ir or --emit=clif to read the generated code"),
+        "-emit-llvm -emit-cir",
     ),
     (
-        Refuse("the only supported standard library is libstdc++"),
-        "-stdlib= -fexperimental-library",
-    ),
-    (
-        Refuse("the headers, the linker and the libraries are those of the system's cc"),
-        "--gcc-toolchain= --gcc-install-dir= --gcc-triple= -ccc-gcc-name -ccc-install-dir --ld-path=
+        Refuse("the headers and the libraries are those of the system's cc"),
+        "--gcc-toolchain= --gcc-install-dir= --gcc-triple= -ccc-gcc-name -ccc-install-dir
          -rtlib= -unwindlib= -frtlib-add-rpath -fno-rtlib-defaultlib
          --dyld-prefix= -muclibc -fmultilib-flag= -multi-lib-config= -stdlib -startfiles -nopie
          -pthreads -V -b -K -X -Z -y -Z-* -Zlinker-input",

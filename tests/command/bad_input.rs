@@ -45,7 +45,7 @@ fn promises_that_would_not_be_kept() {
         "-fopenmp",
         "-ftrapv",
         "-fmodules-ts",
-        "-S",
+        "-emit-llvm",
         "-x c",
         "-Xclang -fsanitize=address",
     ];

@@ -100,3 +100,19 @@ fn type_visibility_is_only_clangs() {
     };
     assert_eq!(["gcc", "clang"].map(exports_table), [true, false]);
 }
+
+#[test]
+fn the_names_of_an_earlier_clang_are_followed() {
+    let source = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/fixtures/mangling/old_clang.cpp"
+    );
+    let project = Project::new(&[]);
+    for release in 16..=22 {
+        project.messages(&format!(
+            "cxxlift -std=c++20 --abi=clang -fclang-abi-compat={release} --verify-abi -c '{source}'"
+        ));
+    }
+    let script = format!("cxxlift -fclang-abi-compat=15 -c '{source}'");
+    project.refuses(&script, "the ABI of Clang 15 is not supported");
+}

@@ -215,8 +215,7 @@ fn a_refused_option_cannot_slip_past_the_command() {
         ("-Wp,-ftrapv", "-ftrapv"),
         ("-Wp,-DA,-fsanitize=address", "-fsanitize="),
         ("-Xpreprocessor -fno-use-cxa-atexit", "-fno-use-cxa-atexit"),
-        ("-Xclang -fno-signed-char", "-funsigned-char"),
-        ("-fshort-wchar", "-fshort-wchar"),
+        ("-Wp,-fwchar-type=char", "-fwchar-type="),
     ] {
         project.refuses(
             &format!("cxxlift {flags} -c hello.cpp"),

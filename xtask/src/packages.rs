@@ -16,6 +16,8 @@ const TEST: &[&str] = &[
     "binutils",
     "gdb",
     "llvm-22",
+    "libc++-22-dev",
+    "libc++abi-22-dev",
     "lld-22",
     "mold",
     "make",
