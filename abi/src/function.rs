@@ -111,6 +111,8 @@ pub struct Function {
     is_retained: bool,
     is_unoptimised: bool,
     realigns_stack: bool,
+    keeps_frame: bool,
+    keeps_callers_frame: bool,
     may_differ_elsewhere: bool,
     complaint: Option<Complaint>,
     is_from_system_header: bool,
@@ -143,6 +145,8 @@ impl Function {
             is_retained: false,
             is_unoptimised: false,
             realigns_stack: false,
+            keeps_frame: false,
+            keeps_callers_frame: false,
             may_differ_elsewhere: false,
             complaint: None,
             is_from_system_header: false,
@@ -280,6 +284,11 @@ impl Function {
         is_unoptimised, with_unoptimised: bool;
         /// Whether it aligns the stack itself, for callers that do not keep the psABI's alignment.
         realigns_stack, with_realigns_stack: bool;
+        /// Whether its frame stays even during a call that is the last thing it does:
+        /// `disable_tail_calls`.
+        keeps_frame, with_keeps_frame: bool;
+        /// Whether the frame of whatever calls it by name stays likewise: `not_tail_called`.
+        keeps_callers_frame, with_keeps_callers_frame: bool;
         /// Whether the definition that another object has may behave unlike the one given here, as
         /// with `gnu_inline`. A call that is not inlined then assumes nothing from this one.
         may_differ_elsewhere, with_may_differ_elsewhere: bool;
@@ -319,6 +328,8 @@ impl Function {
             is_retained: self.is_retained || later.is_retained,
             is_unoptimised: self.is_unoptimised || later.is_unoptimised,
             realigns_stack: self.realigns_stack || later.realigns_stack,
+            keeps_frame: self.keeps_frame || later.keeps_frame,
+            keeps_callers_frame: self.keeps_callers_frame || later.keeps_callers_frame,
             may_differ_elsewhere: self.may_differ_elsewhere || later.may_differ_elsewhere,
             complaint: later.complaint.or(self.complaint),
             align: self.align.max(later.align),

@@ -69,6 +69,6 @@ pub use name::{
 };
 pub use notes::{ClassNotes, EnumNotes, FieldNotes, FunctionNotes, Spelling, VariableNotes};
 pub use target::{Dialect, Standard, Target, VTableFormat};
-pub use types::{Float, FunctionType, Integer, Qualifiers, RefQualifier, Type};
+pub use types::{Convention, Float, FunctionType, Integer, Qualifiers, RefQualifier, Type};
 pub use units::{Align, Bits, Bytes, Offset};
 pub use variable::{DataKind, Storage, ThreadModel, Variable};

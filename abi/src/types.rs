@@ -232,6 +232,17 @@ pub enum RefQualifier {
     RValue,
 }
 
+/// How a function takes its arguments, and which registers it preserves.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Convention {
+    /// That of the x86-64 psABI.
+    #[default]
+    SystemV,
+    /// That of Windows and UEFI: the attribute `ms_abi`.
+    Microsoft,
+}
+
 /// The type of a function. `this` is not among the parameters.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FunctionType {
@@ -241,6 +252,7 @@ pub struct FunctionType {
     is_noexcept: bool,
     qualifiers: Qualifiers,
     ref_qualifier: RefQualifier,
+    convention: Convention,
 }
 
 impl FunctionType {
@@ -254,6 +266,7 @@ impl FunctionType {
             is_noexcept: false,
             qualifiers: Qualifiers::NONE,
             ref_qualifier: RefQualifier::None,
+            convention: Convention::SystemV,
         }
     }
 
@@ -276,6 +289,8 @@ impl FunctionType {
         qualifiers, with_qualifiers: Qualifiers;
         /// The ref-qualifier of a member function.
         ref_qualifier, with_ref_qualifier: RefQualifier;
+        /// The calling convention.
+        convention, with_convention: Convention;
     }
 }
 

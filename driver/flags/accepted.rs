@@ -170,7 +170,7 @@ pub const ROWS: Rows<Meaning> = &[
          -ffp-model= -fexcess-precision= -ftls-model= -m[no-]stackrealign -fno-inline
          -f[no-]inline-functions -finline-hint-functions -f[no-]omit-frame-pointer
          -m[no-]omit-leaf-frame-pointer -f[no-]jump-tables -f[no-]align-functions -f[no-]signed-char
-         -f[no-]unsigned-char -f[no-]short-wchar -fclang-abi-compat=",
+         -f[no-]unsigned-char -f[no-]short-wchar -fclang-abi-compat= -f[no-]optimize-sibling-calls",
     ),
     (
         Question,
@@ -199,10 +199,6 @@ pub const ROWS: Rows<Meaning> = &[
     (
         Harmless("the linker and the loader reach the same definition either way"),
         "-f[no-]plt -f[no-]direct-access-external-data -mtls-dialect= -m[no-]tls-direct-seg-refs",
-    ),
-    (
-        Harmless("no call is ever made a jump"),
-        "-f[no-]optimize-sibling-calls",
     ),
     (
         Harmless("only string literals are merged, and C++ gives them no address of their own"),

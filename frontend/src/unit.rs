@@ -101,6 +101,7 @@ fn new_module(unit: Unit<'_>, options: Options) -> Result<Module> {
     let shape = unit.code_shape();
     let options = options
         .with_leaf_frames(shape.has_leaf_frames)
+        .with_sibling_calls(shape.has_sibling_calls)
         .with_jump_tables(shape.has_jump_tables);
     let mut module = Module::new(options.with_source_name(source_name(unit)));
     module.model_mut().trust_front_end();

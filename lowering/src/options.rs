@@ -145,6 +145,8 @@ impl Options {
         with_leaf_frames, code.leaf_frames: bool;
         /// Whether a switch may jump through a table.
         with_jump_tables, code.jump_tables: bool;
+        /// Whether, at [`Level::O1`], a call that is the last thing a function does may be a jump.
+        with_sibling_calls, code.sibling_calls: bool;
         /// How much debug information to write.
         with_debug_info, code.debug_info: DebugInfo;
         /// The paths in the debug information.

@@ -122,3 +122,32 @@ fn a_statement_that_has_moved_the_stack_traps() {
         "ILL\n"
     );
 }
+
+#[test]
+fn an_immediate_may_be_an_address_or_come_from_a_caller() {
+    let source = r#"
+        #include <cstdio>
+        static int table[4] = {1, 2, 3, 4};
+        struct { int a, b; } record = {5, 6};
+        static int seven() { return 7; }
+        template <class T> T* address(T* p) { asm("lea %a1,%0" : "=r"(p) : "i"(&table[2])); return p; }
+        [[gnu::naked]] int forward() { asm("jmp %P0" : : "s"(seven)); }
+        [[gnu::always_inline]] inline int shifted(int n, int by) { asm("shl %1,%0" : "+r"(n) : "I"(by)); return n; }
+        static int plus(int n, int by) { asm("add %1,%0; sub $%n1,%0" : "+r"(n) : "n"(by)); return n; }
+        int main(int one, char**) {
+            int b; const char* text; int (*callee)();
+            asm("mov %c1(%%rip),%0" : "=r"(b) : "i"(&record.b));
+            asm("lea %c1(%%rip),%0" : "=r"(text) : "i"("some text" + 5));
+            asm(".pushsection .data; 1: .quad %c1; .popsection; mov 1b(%%rip),%0" : "=r"(callee) : "i"(seven));
+            std::printf("%d %d %s %d %d\n", *address<int>(nullptr), b, text, callee(), forward());
+        #ifdef __OPTIMIZE__
+            std::printf("%d %d %d %d\n", shifted(one, 3), shifted(one, 4), shifted(2, 4), plus(one, -5));
+        #endif
+        }"#;
+    let project = Project::new(&[("a.cpp", source)]);
+    assert_eq!(project.run("cxxlift -w a.cpp -o p; ./p"), "3 6 text 7 7\n");
+    assert_eq!(
+        project.run("cxxlift -w -O1 a.cpp -o p; ./p"),
+        "3 6 text 7 7\n8 16 32 -9\n"
+    );
+}

@@ -22,5 +22,6 @@ mod project;
 mod runtime;
 mod shared_libraries;
 mod signals;
+mod tail_calls;
 mod truth;
 mod versions;

@@ -88,7 +88,7 @@ fn an_alias_finds_its_target_by_the_name_of_the_dialect() {
 fn a_name_may_mention_what_cannot_be_compiled() {
     let source = r#"
         template <class...> struct list {};
-        [[gnu::ms_abi]] int foreign(int);
+        [[clang::swiftcall]] int foreign(int);
         template <class T> auto f(T x) -> decltype(foreign(x)) { return x; }
         int g(list<__bf16*, __fp16, _BitInt(7), decltype(&foreign)>) { return f(0); }"#;
     let project = Project::new(&[("a.cpp", source)]);

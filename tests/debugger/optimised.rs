@@ -23,7 +23,8 @@ fn the_stack_unwinds_from_every_instruction() {
 
 /// The lines `checkpoint frame name = value`, split at the sign.
 fn variables(level: &str) -> Vec<(String, String)> {
-    let report = Session::of("values", &[level, "-g"]).script("variables.py");
+    let report =
+        Session::of("values", &[level, "-g", "-fno-optimize-sibling-calls"]).script("variables.py");
     let pairs = report.lines().filter_map(|line| line.split_once(" := "));
     pairs
         .map(|(name, value)| (name.to_owned(), value.to_owned()))

@@ -224,7 +224,11 @@ impl Describer<'_> {
             RefQualifier::RValue => " &&",
         };
         let (parameters, qualifiers) = (parameters.join(", "), spell(function.qualifiers()));
-        format!("({parameters}){qualifiers}{reference}")
+        let convention = match function.convention() {
+            crate::Convention::SystemV => "",
+            crate::Convention::Microsoft => " __attribute__((ms_abi))",
+        };
+        format!("({parameters}){qualifiers}{reference}{convention}")
     }
 
     fn declaration(self, ty: TypeId, declarator: String) -> String {

@@ -36,7 +36,9 @@ inline bool describe_assembly(const clang::Stmt &node, RawAssembly &parts) {
     return false;
   parts.text = text_of(it->getAsmString());
   parts.is_basic = it->isSimple();
-  parts.has_labels = it->isAsmGoto();
+  for (const clang::AddrLabelExpr *label : it->labels())
+    parts.labels.push_back(
+        {rust::String::lossy(label->getLabel()->getName().str()), label->getLabel()});
   for (unsigned i = 0; i < it->getNumOutputs(); i++)
     parts.outputs.push_back(
         assembly_operand(it->getOutputName(i), it->getOutputConstraint(i), it->getOutputExpr(i)));

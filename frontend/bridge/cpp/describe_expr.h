@@ -267,9 +267,7 @@ inline void describe_expr(const Unit &unit, const clang::Stmt &node, ExprReader 
       return reader.statements(pointers(it.getSubStmt()->body_begin(), it.getSubStmt()->size()));
     }
     CLASS(AddrLabelExpr) return reader.label_address(it.getLabel());
-    CLASS(VAArgExpr) {
-      return it.isMicrosoftABI() ? void() : reader.wrapper(Wrapper::VaArg, it.getSubExpr());
-    }
+    CLASS(VAArgExpr) return reader.wrapper(Wrapper::VaArg, it.getSubExpr());
     CLASS(ConvertVectorExpr) return reader.cast({.name = "ConvertVector", .operand = it.getSrcExpr()});
     CLASS(ShuffleVectorExpr) {
       auto operands = const_cast<clang::ShuffleVectorExpr &>(it).getSubExprs();

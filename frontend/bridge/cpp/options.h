@@ -176,6 +176,7 @@ inline CodeShape code_shape(const Unit &unit) {
   shape.inlines_others = !optimises || code.getInlining() == Options::NormalInlining;
   shape.has_leaf_frames = optimises && code.getFramePointer() == Options::FramePointerKind::All;
   shape.has_jump_tables = !code.NoUseJumpTables;
+  shape.has_sibling_calls = !code.DisableTailCalls;
   shape.function_align = alignment ? uint64_t(1) << alignment : 0;
   return shape;
 }

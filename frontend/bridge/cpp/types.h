@@ -24,7 +24,9 @@ inline RawTypeKind describe_array(const clang::ArrayType &array, RawType &raw) {
 }
 
 inline RawTypeKind describe_function(const clang::FunctionProtoType &function, RawType &raw) {
-  if (function.getCallConv() != clang::CC_C || function.hasInstantiationDependentExceptionSpec())
+  raw.is_microsoft = function.getCallConv() == clang::CC_Win64;
+  if ((function.getCallConv() != clang::CC_C && !raw.is_microsoft) ||
+      function.hasInstantiationDependentExceptionSpec())
     return RawTypeKind::Other;
   raw.inner = word(function.getReturnType());
   // A QualType is one word, so Clang's array of them is read in place.
@@ -56,6 +58,9 @@ inline RawTypeKind describe_structure(const Unit &unit, clang::QualType qualifie
   case clang::Type::Builtin:
     raw.name = text(llvm::cast<clang::BuiltinType>(type).getName(unit.context.getPrintingPolicy()));
     return RawTypeKind::Builtin;
+  case clang::Type::BitInt:
+    raw.number = llvm::cast<clang::BitIntType>(type).getNumBits();
+    return type.isSignedIntegerType() ? RawTypeKind::SignedBitInt : RawTypeKind::UnsignedBitInt;
   case clang::Type::Complex:
     return around(RawTypeKind::Complex, llvm::cast<clang::ComplexType>(type).getElementType());
   case clang::Type::ExtVector:

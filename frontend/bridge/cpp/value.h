@@ -23,14 +23,23 @@ inline bool copy_numbers(const clang::APValue &array, rust::Vec<uint8_t> &out) {
   }
   for (unsigned index = 0; index < array.getArrayInitializedElts(); ++index) {
     auto number = number_of(array.getArrayInitializedElt(index));
-    if (!number)
+    if (!number || number->getBitWidth() > 128)
       return false;
     unsigned size = llvm::PowerOf2Ceil(llvm::divideCeil(number->getBitWidth(), 8));
-    llvm::APInt bits = number->zext(size * 8);
+    llvm::APInt bits = number->extend(size * 8);
     for (unsigned byte = 0; byte < size; ++byte)
       out.push_back(bits.extractBitsAsZExtValue(8, byte * 8));
   }
   return true;
+}
+
+inline RawValueKind describe_integer(const llvm::APSInt &number, RawValue &raw) {
+  if (split(number, raw.low_bits, raw.high_bits))
+    return RawValueKind::Integer;
+  llvm::APInt bits = number.extend(llvm::alignTo(number.getBitWidth(), 64));
+  for (unsigned bit = 0; bit < bits.getBitWidth(); bit += 8)
+    raw.bytes.push_back(bits.extractBitsAsZExtValue(8, bit));
+  return RawValueKind::Bytes;
 }
 
 inline RawValueKind describe_address(const clang::APValue &value, RawValue &raw) {
@@ -56,8 +65,7 @@ inline RawValueKind describe_parts(const Unit &unit, const clang::APValue &value
   case clang::APValue::Indeterminate:
     return RawValueKind::Zero;
   case clang::APValue::Int:
-    return split(value.getInt(), raw.low_bits, raw.high_bits) ? RawValueKind::Integer
-                                                              : RawValueKind::Other;
+    return describe_integer(value.getInt(), raw);
   case clang::APValue::Float:
     split(bits_of(value.getFloat()), raw.low_bits, raw.high_bits);
     return RawValueKind::Float;

@@ -15,11 +15,16 @@ mod ffi {
         value: *const Stmt,
     }
 
+    struct RawLabel {
+        name: String,
+        label: *const Decl,
+    }
+
     #[derive(Default)]
     struct RawAssembly {
         text: String,
         is_basic: bool,
-        has_labels: bool,
+        labels: Vec<RawLabel>,
         outputs: Vec<RawOperand>,
         inputs: Vec<RawOperand>,
         clobbers: Vec<String>,
@@ -64,8 +69,8 @@ pub struct AssemblyStatement<'a> {
     pub text: String,
     /// Whether it has no colon, so that a `%` in it means nothing.
     pub is_basic: bool,
-    /// Whether it is an `asm goto`.
-    pub has_labels: bool,
+    /// The labels of an `asm goto`, each with its name.
+    pub labels: Vec<(String, Decl<'a>)>,
     /// The operands after the first colon.
     pub outputs: Vec<AssemblyOperand<'a>>,
     /// The operands after the second colon.
@@ -111,7 +116,9 @@ impl<'a> Stmt<'a> {
         Some(AssemblyStatement {
             text: raw.text,
             is_basic: raw.is_basic,
-            has_labels: raw.has_labels,
+            labels: (raw.labels.into_iter())
+                .map(|it| Some((it.name, Decl::from_pointer(it.label)?)))
+                .collect::<Option<_>>()?,
             outputs: raw
                 .outputs
                 .into_iter()

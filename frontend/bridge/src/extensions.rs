@@ -49,6 +49,12 @@ mod ffi {
         realigns_stack: bool,
         /// `gnu_inline`.
         is_gnu_inline: bool,
+        /// `naked`.
+        is_naked: bool,
+        /// `disable_tail_calls`.
+        keeps_frame: bool,
+        /// `not_tail_called`.
+        keeps_callers_frame: bool,
         /// `tls_model`.
         tls_model: TlsModel,
         /// `error` or `warning`.

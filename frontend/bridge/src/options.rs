@@ -41,6 +41,8 @@ mod ffi {
         has_leaf_frames: bool,
         /// `-fjump-tables`.
         has_jump_tables: bool,
+        /// `-foptimize-sibling-calls`.
+        has_sibling_calls: bool,
         /// `-falign-functions=` in bytes, or 0.
         function_align: u64,
     }

@@ -6,7 +6,7 @@ use cxxlift_abi::Result;
 use cxxlift_clang_bridge::{AssemblyOperand, AssemblyStatement, Location, Stmt};
 use cxxlift_lowering::{Argument, Assembly};
 
-use super::{Translator, blame, unsupported};
+use super::{Translator, blame};
 
 /// The statement, if it is assembly without a colon.
 pub(super) fn basic_assembly(stmt: Stmt<'_>) -> Option<AssemblyStatement<'_>> {
@@ -30,14 +30,24 @@ impl<'a> Translator<'_, 'a> {
         outcome.map_err(|error| blame(self.importer, error, || at))
     }
 
+    fn is_naked(&self) -> bool {
+        self.definition.requests(self.unit).is_naked
+    }
+
+    /// The body of a naked function, which Sema has checked to be nothing but assembly. It is naked
+    /// even if that is none.
+    pub(super) fn naked_body(&mut self, body: Stmt<'a>) -> Result<()> {
+        self.builder.naked_assembly(&Assembly::new(""))?;
+        self.statement(body)?;
+        self.builder.unreachable();
+        Ok(())
+    }
+
     pub(super) fn assembly(
         &mut self,
         statement: AssemblyStatement<'a>,
         at: Location<'a>,
     ) -> Result<()> {
-        if statement.has_labels {
-            return Err(unsupported("'asm goto'"));
-        }
         let mut assembly = match statement.is_basic {
             true => Assembly::verbatim(&statement.text),
             false => Assembly::new(statement.text),
@@ -57,6 +67,9 @@ impl<'a> Translator<'_, 'a> {
             assembly = assembly.with_input(constraint(&input), operand);
             assembly = assembly.named(input.name);
         }
+        for (name, label) in statement.labels {
+            assembly = assembly.with_label(name, self.label_block(label));
+        }
         let assembly = statement
             .clobbers
             .into_iter()
@@ -64,7 +77,10 @@ impl<'a> Translator<'_, 'a> {
         // The assembler's messages need the location even when nothing else does.
         let location = self.importer.location(self.builder.module(), at);
         self.builder.set_location(location);
-        self.builder.assembly(&assembly)?;
+        match self.is_naked() {
+            true => self.builder.naked_assembly(&assembly)?,
+            false => self.builder.assembly(&assembly)?,
+        }
         self.builder
             .set_location(location.filter(|_| self.tracks_locations));
         Ok(())

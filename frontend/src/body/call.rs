@@ -250,6 +250,10 @@ impl<'a> Translator<'_, 'a> {
             self.locate_call(function, || expr.location());
         }
         self.hand_over(&arguments)?;
+        // What is recorded after a tail call cannot be reached, and only gives the expression its outcome.
+        if self.context.tail_call == Some(expr) {
+            self.builder.tail_call(callee, &arguments.list)?;
+        }
         if !expr.is_glvalue() && expr.ty().as_class().is_some() {
             return self.in_object(expr, goal, |this, result| {
                 this.builder.call_into(result, callee, &arguments.list)

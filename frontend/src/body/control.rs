@@ -119,7 +119,7 @@ impl<'a> Translator<'_, 'a> {
             .start_block_if_reached(block.ok_or_else(|| unsupported("a case outside its switch"))?)
     }
 
-    fn label_block(&mut self, label: Decl<'a>) -> Block {
+    pub(super) fn label_block(&mut self, label: Decl<'a>) -> Block {
         *self
             .jumps
             .labels

@@ -324,6 +324,12 @@ impl<'a> Translator<'_, 'a> {
 
     fn va_arg(&mut self, expr: Expr<'a>, list: Expr<'a>) -> Result<Place> {
         self.record_written_lengths(expr)?;
+        // Only Microsoft's list is a plain pointer, and so an operand that does not decay.
+        if list.is_glvalue() {
+            let (list, ty) = (self.place(list)?, self.complete_type(expr.ty())?);
+            let list = self.builder.address_of(list)?;
+            return self.builder.microsoft_va_arg(list, ty);
+        }
         let (list, ty) = (self.value(list)?, self.complete_type(expr.ty())?);
         self.builder.va_arg(list, ty)
     }

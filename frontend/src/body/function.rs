@@ -2,8 +2,8 @@
 //!
 //! Sema leaves some bodies empty that must do something. They are written here.
 
-use cxxlift_abi::{Align, FunctionId, FunctionKind, Result, TypeId};
-use cxxlift_clang_bridge::{Code, Decl, Expr, Stmt, StmtKind};
+use cxxlift_abi::{Align, FunctionId, FunctionKind, Inlining, Result, TypeId};
+use cxxlift_clang_bridge::{Code, Decl, Expr, ExprKind, Stmt, StmtKind};
 use cxxlift_lowering::Argument;
 use rustc_hash::FxHashMap;
 
@@ -21,6 +21,13 @@ impl<'a> Translator<'_, 'a> {
                 .map(|&ty| self.importer.rtti_type(self.builder.module(), ty));
             let types: Vec<TypeId> = types.collect::<Result<_>>()?;
             self.builder.allow_only(&types)?;
+        }
+        // A naked function is never inlined, which is quicker to ask.
+        if let Some(body) = code.body
+            && self.builder.model()[function].inlining() == Inlining::Never
+            && self.definition.requests(self.unit).is_naked
+        {
+            return self.naked_body(body);
         }
         if let Some(operator) = code.forwards_to {
             return self.invoke_lambda(function, operator);
@@ -207,6 +214,22 @@ impl<'a> Translator<'_, 'a> {
         }
         let this = self.builder.address_of(target)?;
         self.builder.ret(this)
+    }
+
+    /// `return` under `musttail`.
+    pub(super) fn tail_return(&mut self, value: Expr<'a>) -> Result<()> {
+        let mut call = value.resolve(self.unit);
+        while let ExprKind::Full(inner) = call.1 {
+            call = inner.resolve(self.unit);
+        }
+        let (call, ExprKind::Call(_)) = call else {
+            return Err(unsupported("this form of tail call"));
+        };
+        self.with(
+            |context| &mut context.tail_call,
+            Some(call),
+            |this| this.return_statement(Some(value), None),
+        )
     }
 
     pub(super) fn return_statement(

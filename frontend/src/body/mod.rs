@@ -140,6 +140,8 @@ struct Context<'a> {
     stage: coroutine::Stage,
     /// A prvalue that has already been given its object.
     materialised: Option<(Expr<'a>, Place)>,
+    /// The call that `musttail` applies to.
+    tail_call: Option<Expr<'a>>,
 }
 
 impl<'t, 'a> Translator<'t, 'a> {

@@ -31,7 +31,7 @@ impl<'a> Translator<'_, 'a> {
 
     fn dispatch_statement(&mut self, stmt: Stmt<'a>) -> Result<()> {
         self.importer.judge(stmt.attributes())?;
-        let (stmt, kind) = stmt.resolve();
+        let (written, (stmt, kind)) = (stmt, stmt.resolve());
         // What a declaration introduces may be used after a label.
         if !self.builder.is_reachable()
             && !matches!(kind, StmtKind::Declarations(_))
@@ -75,6 +75,11 @@ impl<'a> Translator<'_, 'a> {
             StmtKind::Do(body, test) => self.do_loop(body, test),
             StmtKind::Break => self.break_statement(),
             StmtKind::Continue => self.continue_statement(),
+            StmtKind::Return {
+                value: Some(value), ..
+            } if written != stmt && written.attributes().any(|it| it.name == "MustTail") => {
+                self.tail_return(value)
+            }
             StmtKind::Return {
                 value,
                 named_result,

@@ -125,7 +125,7 @@ impl<'a> Importer<'a> {
         match decl.ty().map(|ty| ty.kind(self.unit)) {
             Some(TypeKind::Function(prototype)) => Ok(prototype),
             _ => Err(Error::new(
-                "only the System V calling convention is supported",
+                "only the System V and Microsoft calling conventions are supported",
             )),
         }
     }
@@ -158,7 +158,7 @@ impl<'a> Importer<'a> {
         let shape = self.unit.code_shape();
         let inlining = match (
             facts.is_always_inline,
-            facts.is_never_inline,
+            facts.is_never_inline || requests.is_naked,
             facts.is_inline,
         ) {
             (_, true, _) => Inlining::Never,
@@ -179,6 +179,8 @@ impl<'a> Importer<'a> {
             .with_retained(requests.is_retained)
             .with_unoptimised(requests.is_unoptimised)
             .with_realigns_stack(requests.realigns_stack)
+            .with_keeps_frame(requests.keeps_frame)
+            .with_keeps_callers_frame(requests.keeps_callers_frame)
             .with_may_differ_elsewhere(requests.is_gnu_inline)
             .with_complaint(
                 requests

@@ -1,7 +1,7 @@
 //! Types.
 
 use cxxlift_abi::{
-    Enum, Error, FunctionType, Model, Qualifiers, RefQualifier, Result, Type, TypeId,
+    Convention, Enum, Error, FunctionType, Model, Qualifiers, RefQualifier, Result, Type, TypeId,
 };
 use cxxlift_clang_bridge::{Decl, Prototype, QualType, TypeKind, TypeQualifiers};
 use cxxlift_lowering::Module;
@@ -165,7 +165,11 @@ impl<'a> Importer<'a> {
                 .with_variadic(prototype.is_variadic)
                 .with_noexcept(prototype.is_noexcept)
                 .with_qualifiers(qualifiers(prototype.qualifiers))
-                .with_ref_qualifier(ref_qualifier),
+                .with_ref_qualifier(ref_qualifier)
+                .with_convention(match prototype.is_microsoft {
+                    true => Convention::Microsoft,
+                    false => Convention::SystemV,
+                }),
         )
     }
 

@@ -19,6 +19,8 @@ pub(super) static TABLE: Table = Table::new(&[
          OptimizeNone Packed PragmaClang{BSS,Data,Relro,Rodata,Text}Section Retain ReturnsTwice
          Section SelectAny StrictFP TLSModel Used Weak WeakImport WeakRef X86ForceAlignArgPointer",
     ),
+    // These shape a call or a frame.
+    (Honoured, "DisableTailCalls MSABI MustTail Naked NotTailCalled"),
     // Sema turns these into a type, a name, a linkage or another answer that the front end asks for.
     (
         Honoured,
@@ -61,9 +63,9 @@ pub(super) static TABLE: Table = Table::new(&[
     (
         Harmless("it turns off something that is never done"),
         "AnyX86NoCfCheck CFICanonicalJumpTable CFISalt CFIUncheckedCallee
-         DisableSanitizerInstrumentation DisableTailCalls GCCStruct LTOVisibilityPublic MayAlias
+         DisableSanitizerInstrumentation GCCStruct LTOVisibilityPublic MayAlias
          NoCommon NoInstrumentFunction NoProfileFunction NoRandomizeLayout NoSanitize
-         NoSpeculativeLoadHardening NoSplitStack NoStackProtector NoTrivialAutoVarInit NotTailCalled
+         NoSpeculativeLoadHardening NoSplitStack NoStackProtector NoTrivialAutoVarInit
          Uninitialized XRayInstrument XRayLogArgs",
     ),
     (
@@ -88,8 +90,8 @@ pub(super) static TABLE: Table = Table::new(&[
          SwiftVersioned{Addition,Removal}",
     ),
     (
-        Refused("only the System V calling convention is implemented"),
-        "AnyX86Interrupt AnyX86NoCallerSavedRegisters IntelOclBicc MSABI Naked PassObjectSize
+        Refused("only the System V and Microsoft calling conventions are implemented"),
+        "AnyX86Interrupt AnyX86NoCallerSavedRegisters IntelOclBicc PassObjectSize
          Preserve{All,Most,None} RegCall Swift{AsyncCall,AsyncContext,Call,Context}
          Swift{ErrorResult,IndirectResult} VectorCall",
     ),
@@ -98,7 +100,6 @@ pub(super) static TABLE: Table = Table::new(&[
         Refused("versions of a function are made with `target` or `target_clones`"),
         "CPUDispatch CPUSpecific TargetVersion",
     ),
-    (Refused("no call is made a jump"), "MustTail"),
     (
         Refused("no such code is inserted"),
         "FunctionReturnThunks PatchableFunctionEntry SpeculativeLoadHardening StrictGuardStackCheck

@@ -72,6 +72,12 @@ pub(super) static TABLE: Table = Table::new(&[
          __builtin_{extract,frob}_return_addr __builtin_nondeterministic_value
          __builtin_cpu_{init,is,supports} __builtin_coro_{align,destroy,done,frame,free,noop,promise,resume,size}",
     ),
+    // Frames and threads.
+    (
+        Honoured,
+        "__builtin_{dwarf_cfa,extend_pointer,longjmp,setjmp,thread_pointer,unwind_init}
+        __builtin_ms_va_{copy,end,start}",
+    ),
     // Atomic operations.
     (
         Honoured,
@@ -129,16 +135,16 @@ pub(super) static TABLE: Table = Table::new(&[
     ),
     (
         Refused("it needs control of the frame or of the unwinder"),
-        "__builtin_{call_with_static_chain,dwarf_cfa,dwarf_sp_column,eh_return,eh_return_data_regno}
-         __builtin_{extend_pointer,init_dwarf_reg_size_table,longjmp,setjmp,stack_address,unwind_init}
-         __builtin_coro_* __builtin_ms_va_* __builtin___get_unsafe_stack_*",
+        "__builtin_{call_with_static_chain,dwarf_sp_column,eh_return,eh_return_data_regno}
+         __builtin_{init_dwarf_reg_size_table,stack_address}
+         __builtin_coro_* __builtin___get_unsafe_stack_*",
     ),
     (
         Refused("it is not implemented"),
         "__arithmetic_fence __atomic_fetch_{udec,uinc} __sync_fetch_and_{umax,umin} __warn_memset_zero_len
          __builtin_{allow_runtime_check,allow_sanitize_check,annotation,canonicalize*,counted_by_ref}
          __builtin_{dump_struct,get_vtable_pointer,infer_alloc_token,readcyclecounter}
-         __builtin_{readsteadycounter,set_flt_rounds,thread_pointer} __xray_*",
+         __builtin_{readsteadycounter,set_flt_rounds} __xray_*",
     ),
     (
         Refused("it is Microsoft's"),

@@ -32,7 +32,8 @@ pub(super) static TABLE: Table = Table::new(&[
          is_trivially_{assignable,constructible,copyable} underlying_type datasizeof tls
          attribute_{ext_vector_type,overloadable} overloadable_unmarked enumerator_attributes
          statement_attributes_with_gnu_syntax pragma_clang_attribute_{external_declaration,namespaces}
-         gnu_asm{,_constexpr_strings} define_target_os_macros experimental_library",
+         gnu_asm{,_constexpr_strings,_goto_with_outputs,_goto_with_outputs_full}
+         define_target_os_macros experimental_library",
     ),
     (
         Harmless("it is about attributes or pragmas that are harmless"),
@@ -48,10 +49,6 @@ pub(super) static TABLE: Table = Table::new(&[
     (
         Harmless("it only says that each check of a sanitizer has a test of its own"),
         "undefined_behavior_sanitizer_finegrained_feature_checks",
-    ),
-    (
-        Refused("`asm goto` is refused"),
-        "gnu_asm_goto_with_outputs{,_full}",
     ),
     (Refused("its type is refused"), "ext_vector_type_boolean"),
     (

@@ -175,6 +175,9 @@ pub struct Call {
     pub throws: Throws,
     /// Whether the callee's name says nothing of what it does, even if the C library has that name.
     pub is_opaque: bool,
+    /// Whether the callee must take the place of the function's frame. What follows such a call does
+    /// nothing but return its results, and the back end leaves it out.
+    pub is_tail: bool,
 }
 
 /// What happens if a callee throws.

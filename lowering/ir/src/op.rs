@@ -85,6 +85,8 @@ pub enum Op {
     Call(CallId),
     /// The address of this thread's instance of a variable.
     ThreadLocal(SymbolId),
+    /// The address of this thread's control block.
+    ThreadPointer,
     /// Sets the `va_list` at this address to the function's variable arguments.
     VaStart(Value),
     FrameAddress,
@@ -326,6 +328,7 @@ impl Op {
             | Op::Fence(_)
             | Op::Call(_)
             | Op::ThreadLocal(_)
+            | Op::ThreadPointer
             | Op::FrameAddress
             | Op::ReturnAddress
             | Op::StackMark

@@ -130,6 +130,12 @@ pub struct Traits {
     pub is_cold: bool,
     pub is_unoptimised: bool,
     pub realigns_stack: bool,
+    /// The function makes no sibling call.
+    pub keeps_frame: bool,
+    /// A call that names the function is never a sibling call.
+    pub keeps_callers_frame: bool,
+    /// A caller must save even the registers that other functions preserve.
+    pub preserves_nothing: bool,
     /// A call that is not inlined may reach a definition that behaves unlike ours.
     pub may_differ_elsewhere: bool,
     pub is_from_system_header: bool,
@@ -145,11 +151,11 @@ pub enum Definition {
     Alias(SymbolId),
     /// A function whose address is what this resolver returns when the object is loaded.
     Indirect(SymbolId),
-    /// The instructions of an internal function, for the system's assembler.
+    /// The instructions of a function, for the system's assembler.
     Assembly(Box<str>),
     /// Calls a coroutine's actor. If that returns a frame, jumps to the frame's `resume`.
     Trampoline(SymbolId),
-    /// Adjusts `this`, which is in the given argument register, and jumps to a function.
+    /// Adjusts `this`, which is in the general register of this number (see `Home`), and jumps to a function.
     Thunk {
         target: SymbolId,
         register: u8,

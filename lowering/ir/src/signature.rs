@@ -3,7 +3,7 @@
 //! A small aggregate travels as its separate members, each with its own home. So inlining and
 //! scalar replacement see plain scalars, and only a call that survives them packs registers.
 
-use cxxlift_abi::{Align, Bytes};
+use cxxlift_abi::{Align, Bytes, Convention};
 
 use super::{Home, Scalar};
 
@@ -29,6 +29,8 @@ pub struct Signature {
     /// Whether parameter 0 is the address of the result, which the callee also leaves in rax.
     /// There are no `results` then.
     pub has_result_address: bool,
+    /// Under Microsoft's convention, `integer_registers` counts the registers of both classes.
+    pub convention: Convention,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

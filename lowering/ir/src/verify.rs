@@ -232,9 +232,11 @@ impl<'a> Verifier<'a> {
                 new,
             } => is_address(address) && is_word(result) && [ty(expected), ty(new)] == [result; 2],
             Op::Allocate(size) => is_address(size) && result == Scalar::I64,
-            Op::ThreadLocal(_) | Op::FrameAddress | Op::ReturnAddress | Op::StackMark => {
-                result == Scalar::I64
-            }
+            Op::ThreadLocal(_)
+            | Op::ThreadPointer
+            | Op::FrameAddress
+            | Op::ReturnAddress
+            | Op::StackMark => result == Scalar::I64,
             _ => false,
         }
     }

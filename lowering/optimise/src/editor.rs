@@ -251,6 +251,7 @@ pub(crate) fn is_pure(op: Op) -> bool {
             | Op::ExtractLane(..)
             | Op::InsertLane(..)
             | Op::ThreadLocal(_)
+            | Op::ThreadPointer
             | Op::Load {
                 access: Access::Invariant,
                 ..

@@ -5,19 +5,23 @@
 //! ```
 //!
 //! A blank template needs no stub: its cells are volatile, which hides the values just as well.
+//!
+//! The stub of an `asm goto` leaves in a cell which way it ended, and a switch on that follows the
+//! outputs. An immediate operand that is not yet a number is left to `module::immediates`.
 
-use cxxlift_abi::{Align, Bytes, Qualifiers, Referent, Result, TypeId};
+use cxxlift_abi::{Align, Bytes, Inlining, Qualifiers, Referent, Result, TypeId, Variant};
 use cxxlift_backend::assembly::{
-    Location, Operand, allocate, cell_position, may_return_twice, stub,
+    LABEL, Location, Operand, allocate, cell_position, is_only_immediate, may_return_twice, stub,
 };
-use cxxlift_ir::{Access, Definition, EntityRef, Fence, Op, Values};
+use cxxlift_ir::{self as ir, Access, Definition, EntityRef, Fence, Op, Scalar, Values};
+use cxxlift_itanium::Entity;
 
 use super::handles::{Address, Role};
-use super::kinds::Kind;
+use super::kinds::{Kind, Sign};
 use super::runtime::RETURNS;
-use super::{Argument, Builder, Place, Value};
+use super::{Argument, Block, Builder, Place, Purpose, Value};
 use crate::Module;
-use crate::module::entity_of;
+use crate::module::{Unfinished, entity_of};
 
 /// As in GCC, with room to spare. It bounds the search for registers.
 const OPERAND_LIMIT: usize = 64;
@@ -28,17 +32,18 @@ const OPERAND_LIMIT: usize = 64;
 /// volatile, and may read and write any memory that it can reach.
 #[derive(Clone, Debug)]
 pub struct Assembly {
-    template: String,
-    operands: Vec<Entry>,
+    pub(super) template: String,
+    pub(super) operands: Vec<Entry>,
+    pub(super) labels: Vec<(String, Block)>,
     clobbers: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
-struct Entry {
+pub(super) struct Entry {
     name: String,
     constraint: String,
     is_output: bool,
-    argument: Argument,
+    pub argument: Argument,
 }
 
 impl Assembly {
@@ -47,6 +52,7 @@ impl Assembly {
         Self {
             template: template.into(),
             operands: Vec::new(),
+            labels: Vec::new(),
             clobbers: Vec::new(),
         }
     }
@@ -87,6 +93,14 @@ impl Assembly {
         self
     }
 
+    /// Lets the template jump to a block, as `%l[name]` or by a number after those of the operands:
+    /// `asm goto`. The outputs are written on that way too, and the cleanups that a jump runs are run.
+    #[must_use]
+    pub fn with_label(mut self, name: impl Into<String>, block: Block) -> Self {
+        self.labels.push((name.into(), block));
+        self
+    }
+
     /// Names a register that the instructions change.
     #[must_use]
     pub fn with_clobber(mut self, register: impl Into<String>) -> Self {
@@ -113,7 +127,7 @@ impl Module {
         Ok(())
     }
 
-    fn line_marker(&self, location: Option<cxxlift_abi::Location>) -> String {
+    pub(super) fn line_marker(&self, location: Option<cxxlift_abi::Location>) -> String {
         let location = location.filter(|location| self.model.check(location.file()).is_ok());
         let marker =
             |at: cxxlift_abi::Location| format!("# {} {:?}", at.line(), &self.model[at.file()]);
@@ -131,7 +145,16 @@ impl Builder<'_> {
             ));
         }
         let operands = entries.iter().map(|entry| self.assembly_operand(entry));
-        let operands: Vec<Operand> = operands.collect::<Result<_>>()?;
+        let mut operands: Vec<Operand> = operands.collect::<Result<_>>()?;
+        let late = self.late_immediates(entries, &mut operands)?;
+        operands.extend(assembly.labels.iter().map(|(name, _)| Operand {
+            name,
+            constraint: LABEL,
+            is_output: false,
+            size: Bytes::ZERO,
+            constant: None,
+            symbol: None,
+        }));
         let allocation = self.located(allocate(template, &operands, &assembly.clobbers))?;
         // Without a stub, what comes before the cells needs no room.
         let is_blank = template.trim().is_empty();
@@ -141,7 +164,7 @@ impl Builder<'_> {
             Bytes::ZERO
         };
         let storage = self.slot(
-            cell_position(entries.len()) - unused,
+            cell_position(operands.len()) - unused,
             Align::SIXTEEN,
             self.site.scope,
         );
@@ -186,15 +209,26 @@ impl Builder<'_> {
             let function = &mut self.module.program.symbols[symbol];
             function.definition = Definition::Assembly(text.into());
             function.traits.may_return_twice = may_return_twice(template);
-            let plan =
-                self.with_module(|it| it.fixed_plan(TypeId::VOID, &[TypeId::VOID_POINTER]))?;
+            let mut arguments = Values::from_slice(&[storage]);
+            arguments.extend(late.iter().map(|&(_, value)| value));
+            let types = vec![TypeId::VOID_POINTER; arguments.len()];
+            let plan = self.with_module(|it| it.fixed_plan(TypeId::VOID, &types))?;
+            if !late.is_empty() {
+                let plain = self.with_module(|it| it.fixed_plan(TypeId::VOID, &types[..1]))?;
+                let late = late.iter().map(|&(index, _)| index).collect();
+                let statement = Unfinished::new(
+                    template,
+                    &operands,
+                    late,
+                    allocation.clone(),
+                    origin,
+                    plain.signature,
+                );
+                self.module.program.symbols[symbol].location = self.location;
+                self.module.unfinished_assembly.insert(symbol, statement);
+            }
             let callee = self.symbol_address(symbol);
-            self.raw_call(
-                callee,
-                plan.signature,
-                Values::from_slice(&[storage]),
-                RETURNS,
-            );
+            self.raw_call(callee, plan.signature, arguments, RETURNS);
         }
         for ((entry, _), &(location, cell)) in places() {
             if let (true, Argument::Object(place)) = (entry.is_output, entry.argument)
@@ -217,10 +251,59 @@ impl Builder<'_> {
                 self.store(place, value)?;
             }
         }
+        if !assembly.labels.is_empty() && !is_blank {
+            let way = self.operand_cell(cells, entries.len(), TypeId::INT)?;
+            let (way, after) = (self.load(way)?, self.new_block());
+            let cases: Vec<_> = (1..)
+                .zip(&assembly.labels)
+                .map(|(n, it)| (n..=n, it.1))
+                .collect();
+            self.switch(way, &cases, after)?;
+            self.start_block(after)?;
+        }
         Ok(())
     }
 
-    fn assembly_operand<'e>(&mut self, entry: &'e Entry) -> Result<Operand<'e>> {
+    /// The operands that must be immediates and are not yet numbers, each with its value as a word.
+    /// Meanwhile they count as 0.
+    fn late_immediates(
+        &mut self,
+        entries: &[Entry],
+        operands: &mut [Operand],
+    ) -> Result<Vec<(usize, ir::Value)>> {
+        let mut late = Vec::new();
+        for (index, (entry, operand)) in entries.iter().zip(operands).enumerate() {
+            if operand.constant.is_some()
+                || entry.is_output
+                || !is_only_immediate(&entry.constraint)
+            {
+                continue;
+            }
+            let value = match entry.argument {
+                Argument::Object(place) => self.load(place)?,
+                Argument::Value(value) => value,
+            };
+            if !self.scalar(value.ty)?.is_some_and(Scalar::is_integer) {
+                continue;
+            }
+            let word = self.resize(value.raw, Sign::Signed, Scalar::I64);
+            // The value may be one that only the function's callers know.
+            if let (false, Purpose::Function(function)) =
+                (self.recording.body.op(word).floats(), self.purpose)
+                && self.model()[function].inlining() != Inlining::Never
+                && self.module.options.level() != crate::Level::O0
+            {
+                let symbol = self
+                    .with_module(|it| it.symbol(Entity::Function(function, Variant::Complete)))?;
+                self.module.program.symbols[symbol].traits.inlining = Inlining::Always;
+            }
+            operand.constant = Some(0);
+            late.push((index, word));
+        }
+        Ok(late)
+    }
+
+    pub(super) fn assembly_operand<'e>(&mut self, entry: &'e Entry) -> Result<Operand<'e>> {
         let (builder, ty) = match entry.argument {
             Argument::Object(place) => (place.builder, place.ty),
             Argument::Value(value) => (value.builder, value.ty),
@@ -244,6 +327,7 @@ impl Builder<'_> {
             is_output: entry.is_output,
             size,
             constant,
+            symbol: None,
         })
     }
 

@@ -6,6 +6,8 @@
 //!
 //! The order of hidden arguments is: the result's address, `this`, the VTT.
 
+use std::sync::Arc;
+
 use cxxlift_abi::{FunctionId, FunctionKind, Passing, Result, Type, TypeId, Variant};
 use cxxlift_ir::{self as ir, Access, Call, Op, SignatureId, Throws, Values};
 use cxxlift_itanium::{Entity, Piece, Transfer};
@@ -15,7 +17,7 @@ use super::handles::{Address, Role};
 use super::kinds::Kind;
 use super::{Builder, FloatEnvironment, Place, Value};
 use crate::Exceptions;
-use crate::module::{Arity, Plan};
+use crate::module::{Manner, Plan};
 
 /// What a call calls. A [`FunctionId`] stands for `Direct`.
 #[derive(Clone, Copy, Debug)]
@@ -109,7 +111,7 @@ impl Builder<'_> {
     }
 
     /// Finds the callee, and gives the arguments that are left after the object.
-    fn resolve<'a>(
+    pub(super) fn resolve<'a>(
         &mut self,
         callee: Callee,
         all: &'a [Argument],
@@ -233,12 +235,12 @@ impl Builder<'_> {
         })
     }
 
-    pub(super) fn call_resolved(
+    /// The plan of a call, the type of its result, and those of all its arguments.
+    pub(super) fn plan_call(
         &mut self,
-        callee: Resolved,
+        callee: &Resolved,
         arguments: &[Argument],
-        destination: Option<Place>,
-    ) -> Result<Value> {
+    ) -> Result<(Arc<Plan>, TypeId, SmallVec<[TypeId; 8]>)> {
         let Type::Function(function) = &self.model()[callee.ty] else {
             return self.expected("a function", callee.ty);
         };
@@ -246,8 +248,8 @@ impl Builder<'_> {
             function.parameters().len(),
             self.value_type(function.result()),
         );
-        let arity = Arity::of(function);
-        if arguments.len() < declared || arguments.len() > declared && arity == Arity::Fixed {
+        let manner = Manner::of(function);
+        if arguments.len() < declared || arguments.len() > declared && !manner.is_variadic {
             return self.fail(format!(
                 "expected {declared} arguments, found {}",
                 arguments.len()
@@ -264,8 +266,18 @@ impl Builder<'_> {
             self.own(builder)?;
             types.push(self.value_type(ty));
         }
-        let plan = self.with_module(|module| module.plan(result, &types, arity))?;
+        let plan = self.with_module(|module| module.plan(result, &types, manner))?;
 
+        Ok((plan, result, types))
+    }
+
+    pub(super) fn call_resolved(
+        &mut self,
+        callee: Resolved,
+        arguments: &[Argument],
+        destination: Option<Place>,
+    ) -> Result<Value> {
+        let (plan, result, types) = self.plan_call(&callee, arguments)?;
         let storage = self.result_storage(&plan, result, destination)?;
         let mut values = Values::new();
         if let (Some(storage), true) = (storage, plan.has_result_address()) {
@@ -337,7 +349,7 @@ impl Builder<'_> {
         Ok(!is_whole && self.owned_size(place)? < self.size_of(place.ty)?)
     }
 
-    fn pass(
+    pub(super) fn pass(
         &mut self,
         argument: Argument,
         ty: TypeId,
@@ -358,13 +370,18 @@ impl Builder<'_> {
         }
         let class = self.model().as_class(ty);
         let is_trivial =
-            || class.is_some_and(|class| self.model().passing(class) == Passing::Trivial);
+            || class.is_none_or(|class| self.model().passing(class) == Passing::Trivial);
         let object = match (argument, transfer) {
-            // g++ passes some trivial classes by address, and the callee must not change the source.
+            // g++ passes some trivial classes by address, as `ms_abi` does any large value, and the
+            // callee must not change the source.
             (_, Transfer::Indirect(_)) if is_trivial() => {
                 let copy = self.temporary(ty)?;
                 match argument {
-                    Argument::Object(place) => self.copy(copy, place)?,
+                    Argument::Object(place) if class.is_some() => self.copy(copy, place)?,
+                    Argument::Object(place) => {
+                        let value = self.load(place)?;
+                        self.store(copy, value)?;
+                    }
                     Argument::Value(value) => self.store(copy, value)?,
                 }
                 copy
@@ -424,6 +441,7 @@ impl Builder<'_> {
             results: results.clone(),
             throws,
             is_opaque: self.float_environment == FloatEnvironment::Accessed,
+            is_tail: false,
         };
         let call = body.calls.push(call);
         self.effect(Op::Call(call));

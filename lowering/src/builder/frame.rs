@@ -22,7 +22,7 @@ use crate::module::Plan;
 
 pub(super) struct Frame {
     plan: Arc<Plan>,
-    result_type: TypeId,
+    pub result_type: TypeId,
     parameters: SmallVec<[Incoming; 4]>,
     pub this: Option<ir::Value>,
     pub vtt: Option<ir::Value>,
@@ -34,6 +34,8 @@ pub(super) struct Frame {
     pub allocations: Allocations,
     /// Whether a constructor or destructor has seen to its virtual tables, bases and members.
     pub has_done_duties: bool,
+    /// The instructions of a naked function, which take the place of the body.
+    pub naked: Option<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -59,6 +61,7 @@ impl Frame {
             prologue: Vec::new(),
             allocations: Allocations::default(),
             has_done_duties: false,
+            naked: None,
         }
     }
 

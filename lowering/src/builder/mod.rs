@@ -25,11 +25,13 @@ mod frame;
 mod global_heap;
 mod handles;
 mod heap;
+mod jump_buffers;
 mod kinds;
 mod lanes;
 mod lifetime;
 mod member_pointers;
 mod memory;
+mod naked;
 mod overflow;
 mod places;
 mod rtti;
@@ -38,6 +40,7 @@ mod scopes;
 mod stack;
 mod startup;
 mod statics;
+mod tail_calls;
 mod thunks;
 mod varargs;
 
@@ -194,6 +197,7 @@ impl<'m> Builder<'m> {
             | Purpose::Fragment(symbol) => self.module.add_body(symbol, recording),
         };
         self.located(defined)?;
+        self.define_if_naked()?;
         self.module.unfinished -= 1;
         Ok(())
     }

@@ -304,6 +304,21 @@ impl Builder<'_> {
         Ok(())
     }
 
+    /// Whether an open scope has a try block, or a cleanup that nothing has cancelled.
+    pub(super) fn has_cleanup_in_force(&self) -> bool {
+        let is_open = |owner| self.scopes.open.iter().any(|scope| scope.id == owner);
+        let is_cancelled = |entry| {
+            self.recording
+                .body
+                .values
+                .values()
+                .any(|it| it.op == Op::Recorded(Recorded::Disarm(entry)))
+        };
+        let mut entries = (0..).zip(&self.recording.entries);
+        self.scopes.entries > 0
+            && entries.any(|(number, it)| it.owner.is_some_and(is_open) && !is_cancelled(number))
+    }
+
     pub(super) fn require_in_region(&self, cleanup: Cleanup) -> Result<()> {
         self.own(cleanup.builder)?;
         if self.recording.entries[cleanup.entry as usize].region != self.scopes.region() {

@@ -180,6 +180,28 @@ impl Builder<'_> {
         self.value(raw, TypeId::VOID_POINTER)
     }
 
+    /// `__builtin_frame_address(depth)`: the frame of the caller that many calls out. Each function
+    /// on the way must keep its frame in `%rbp`, as ours do.
+    pub fn outer_frame_address(&mut self, depth: u16) -> Value {
+        let own = self.inst(Op::FrameAddress, Scalar::I64);
+        let raw = (0..depth).fold(own, |frame, _| self.read_word(frame));
+        self.value(raw, TypeId::VOID_POINTER)
+    }
+
+    /// `__builtin_return_address(depth)`, on the same condition.
+    pub fn outer_return_address(&mut self, depth: u16) -> Value {
+        let frame = self.outer_frame_address(depth);
+        let cell = self.displace(frame.raw, 8);
+        let raw = self.read_word(cell);
+        self.value(raw, TypeId::VOID_POINTER)
+    }
+
+    /// `__builtin_thread_pointer()`.
+    pub fn thread_pointer(&mut self) -> Value {
+        let raw = self.inst(Op::ThreadPointer, Scalar::I64);
+        self.value(raw, TypeId::VOID_POINTER)
+    }
+
     /// `__builtin_debugtrap()`: raises `SIGTRAP`, after which the program can go on.
     pub fn breakpoint(&mut self) {
         self.effect(Op::Breakpoint);

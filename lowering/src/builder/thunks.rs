@@ -8,9 +8,9 @@
 //! A call cannot pass on variable arguments, so a covariant thunk of a variadic function is a copy
 //! of that function with both adjustments put in.
 
-use cxxlift_abi::{FunctionId, Linkage, Result, Variant};
+use cxxlift_abi::{Convention, FunctionId, Linkage, Result, Variant};
 use cxxlift_ir::{Binary, BlockId, Definition, Exit, Op, Scalar, SymbolId, SymbolName, Values};
-use cxxlift_itanium::{Entity, Thunk};
+use cxxlift_itanium::{Entity, Home, Thunk};
 
 use super::frame::Frame;
 use super::{Builder, Purpose, runtime};
@@ -59,7 +59,12 @@ impl Module {
             self.program.symbols[symbol].accompanies = Some(target);
         }
         if thunk.result().is_none() {
-            let (register, adjustment) = (plan.has_result_address().into(), thunk.this());
+            let position = usize::from(plan.has_result_address());
+            let register = match self.model.signature_of(thunk.function()).convention() {
+                Convention::Microsoft => Home::MICROSOFT_REGISTERS[position],
+                _ => position as u8,
+            };
+            let adjustment = thunk.this();
             return self.define(
                 symbol,
                 Definition::Thunk {

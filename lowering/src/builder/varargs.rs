@@ -40,7 +40,9 @@ const BANKS: [Bank; 2] = [
 ];
 
 impl Builder<'_> {
-    /// `va_start`, given the address of the `va_list`. `va_end` does nothing.
+    /// `va_start`, given the address of the `va_list`. `va_end` does nothing. Under
+    /// [`Convention::Microsoft`](cxxlift_abi::Convention::Microsoft) the list is one pointer, for
+    /// [`Self::microsoft_va_arg`].
     pub fn va_start(&mut self, list: Value) -> Result<()> {
         let (list, _) = self.pointer_operand(list)?;
         if !self.module.program.signatures[self.frame.signature()].is_variadic {
@@ -87,6 +89,20 @@ impl Builder<'_> {
             }
             Transfer::Pieces(_) | Transfer::Memory(_) => self.va_overflow(list, ty)?,
         };
+        Ok(self.place(address, ty, Role::Whole))
+    }
+
+    /// `va_arg`, given the address of a `__builtin_ms_va_list`.
+    pub fn microsoft_va_arg(&mut self, list: Value, ty: TypeId) -> Result<Place> {
+        let ((list, _), ty) = (self.pointer_operand(list)?, self.checked_type(ty)?);
+        let layout =
+            self.query(|abi, model| abi.microsoft_call_layout(model, TypeId::VOID, &[ty]))?;
+        let mut address = self.read_word(list);
+        let next = self.add_constant(address, 8);
+        self.write(list, next, Access::Plain);
+        if let Transfer::Indirect(_) = layout.arguments()[0] {
+            address = self.read_word(address);
+        }
         Ok(self.place(address, ty, Role::Whole))
     }
 

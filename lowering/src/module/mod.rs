@@ -4,6 +4,7 @@
 
 pub(crate) mod complaints;
 mod data;
+mod immediates;
 mod plans;
 mod rules;
 mod symbols;
@@ -17,7 +18,8 @@ use cxxlift_ir::{Definition, Hook, Program, SymbolId};
 use cxxlift_itanium::{Abi, Entity};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(crate) use self::plans::{Arity, Plan};
+pub(crate) use self::immediates::{Unfinished, constant_address};
+pub(crate) use self::plans::{Manner, Plan};
 use crate::Options;
 
 /// One object file's worth of C++.
@@ -46,6 +48,8 @@ pub struct Module {
     strings: FxHashMap<(TypeId, Vec<u8>), VariableId>,
     pub(crate) startup: Startup,
     pub(crate) complaints: complaints::Overrides,
+    /// The statements that wait for their immediate operands, by the symbol that stands for each.
+    pub(crate) unfinished_assembly: FxHashMap<SymbolId, Unfinished>,
 }
 
 /// The frame and the functions of a declared coroutine.
@@ -104,6 +108,7 @@ impl Module {
             strings: FxHashMap::default(),
             startup: Startup::default(),
             complaints: complaints::Overrides::default(),
+            unfinished_assembly: FxHashMap::default(),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cxxlift_abi::{FunctionId, FunctionType, Result, Type, TypeId, Variant};
+use cxxlift_abi::{Convention, FunctionId, FunctionType, Result, Type, TypeId, Variant};
 use cxxlift_ir::{Extension, Parameter, Piece, Scalar, Signature, SignatureId};
 use cxxlift_itanium::{CallLayout, Transfer};
 use rustc_hash::FxHashMap;
@@ -31,26 +31,30 @@ impl Plan {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Arity {
-    Fixed,
-    Variadic,
+/// What bears on a call besides the types of its values.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Manner {
+    pub is_variadic: bool,
+    pub convention: Convention,
 }
 
-impl Arity {
+impl Manner {
     pub fn of(ty: &FunctionType) -> Self {
-        if ty.is_variadic() {
-            Self::Variadic
-        } else {
-            Self::Fixed
+        Self {
+            is_variadic: ty.is_variadic(),
+            convention: ty.convention(),
         }
+    }
+
+    fn index(self) -> usize {
+        2 * usize::from(self.convention == Convention::Microsoft) + usize::from(self.is_variadic)
     }
 }
 
 #[derive(Default)]
 pub(super) struct Plans {
-    /// For each arity, by the result's type followed by those of the arguments.
-    by_types: [FxHashMap<Box<[TypeId]>, Arc<Plan>>; 2],
+    /// For each manner, by the result's type followed by those of the arguments.
+    by_types: [FxHashMap<Box<[TypeId]>, Arc<Plan>>; 4],
     signatures: FxHashMap<Signature, SignatureId>,
 }
 
@@ -66,30 +70,36 @@ impl Module {
         let mut arguments: SmallVec<[TypeId; 8]> =
             SmallVec::from_elem(TypeId::VOID_POINTER, hidden);
         arguments.extend_from_slice(ty.parameters());
-        self.plan(ty.result(), &arguments, Arity::of(ty))
+        self.plan(ty.result(), &arguments, Manner::of(ty))
     }
 
     pub(crate) fn fixed_plan(&mut self, result: TypeId, arguments: &[TypeId]) -> Result<Arc<Plan>> {
-        self.plan(result, arguments, Arity::Fixed)
+        self.plan(result, arguments, Manner::default())
     }
 
     pub(crate) fn plan(
         &mut self,
         result: TypeId,
         arguments: &[TypeId],
-        arity: Arity,
+        manner: Manner,
     ) -> Result<Arc<Plan>> {
         let types = std::iter::once(&result).chain(arguments);
         let types: SmallVec<[TypeId; 8]> = types.map(|&ty| self.passed_as(ty)).collect();
-        if let Some(plan) = self.plans.by_types[arity as usize].get(types.as_slice()) {
+        if let Some(plan) = self.plans.by_types[manner.index()].get(types.as_slice()) {
             return Ok(Arc::clone(plan));
         }
-        let layout = self.abi.call_layout(&self.model, types[0], &types[1..])?;
-        let signature = self.signature(&layout, &types, arity)?;
+        let layout = match manner.convention {
+            Convention::Microsoft => {
+                self.abi
+                    .microsoft_call_layout(&self.model, types[0], &types[1..])?
+            }
+            _ => self.abi.call_layout(&self.model, types[0], &types[1..])?,
+        };
+        let signature = self.signature(&layout, &types, manner)?;
         let known = self.plans.signatures.entry(signature);
         let signature = *known.or_insert_with_key(|new| self.program.signatures.push(new.clone()));
         let plan = Arc::new(Plan { layout, signature });
-        self.plans.by_types[arity as usize].insert(types.as_slice().into(), Arc::clone(&plan));
+        self.plans.by_types[manner.index()].insert(types.as_slice().into(), Arc::clone(&plan));
         Ok(plan)
     }
 
@@ -109,14 +119,15 @@ impl Module {
         &mut self,
         layout: &CallLayout,
         types: &[TypeId],
-        arity: Arity,
+        manner: Manner,
     ) -> Result<Signature> {
         let mut signature = Signature {
             stack_size: layout.stack_size(),
             stack_align: layout.stack_align(),
             integer_registers: layout.integer_registers(),
             sse_registers: layout.sse_registers(),
-            is_variadic: arity == Arity::Variadic,
+            is_variadic: manner.is_variadic,
+            convention: manner.convention,
             has_result_address: matches!(layout.result(), Transfer::Indirect(_)),
             ..Signature::default()
         };

@@ -181,6 +181,9 @@ impl Module {
             is_cold: function.is_cold(),
             is_unoptimised: function.is_unoptimised(),
             realigns_stack: function.realigns_stack(),
+            keeps_frame: function.keeps_frame(),
+            keeps_callers_frame: function.keeps_callers_frame(),
+            preserves_nothing: false,
             may_differ_elsewhere: function.may_differ_elsewhere(),
             is_from_system_header: function.is_from_system_header(),
         };

@@ -85,16 +85,21 @@ impl Module {
         self.finish_startup()?;
         self.define_foreign_thunks()?;
 
+        let workers = Workers::new(self.options.jobs);
+        let passes = cxxlift_optimise::run(
+            &mut self.program,
+            &self.model,
+            &self.options.for_optimiser(),
+            workers,
+        )?;
+        self.finish_assembly()?;
         let Module {
-            mut program,
+            program,
             model,
             options,
             complaints,
             ..
         } = self;
-        let workers = Workers::new(options.jobs);
-        let passes =
-            cxxlift_optimise::run(&mut program, &model, &options.for_optimiser(), workers)?;
         let mut warnings = complaints::report(&program, &model, &complaints)?;
         lap("optimise");
         let bytes = match output {

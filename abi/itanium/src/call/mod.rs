@@ -4,9 +4,11 @@ mod address;
 mod classify;
 mod eightbytes;
 mod leaves;
+mod microsoft;
 
 use cxxlift_abi::{
-    Align, Bytes, ClassId, Error, FunctionId, FunctionKind, Model, Result, Type, TypeId, Variant,
+    Align, Bytes, ClassId, Convention, Error, FunctionId, FunctionKind, Model, Result, Type,
+    TypeId, Variant,
 };
 use rustc_hash::FxHashMap;
 
@@ -121,7 +123,10 @@ impl Abi {
         let hidden = self.hidden_parameters(model, function, variant)?;
         let ty = model.signature(function)?;
         let arguments = [&[TypeId::VOID_POINTER; 2][..hidden], ty.parameters()].concat();
-        self.call_layout(model, ty.result(), &arguments)
+        match ty.convention() {
+            Convention::Microsoft => self.microsoft_call_layout(model, ty.result(), &arguments),
+            _ => self.call_layout(model, ty.result(), &arguments),
+        }
     }
 
     /// How many of `this` and the VTT a function takes.

@@ -32,4 +32,7 @@ rules! {
     SMALL_VECTORS_ARE_INTEGERS = CLANG;
     /// A vector that is an argument in memory is still a result in registers.
     VECTOR_RESULTS_IN_REGISTERS = CLANG;
+    /// Under `ms_abi`, a `long double` or a `__float128` is returned in memory, and a `_Float16` or a
+    /// small vector travels as an integer.
+    MICROSOFT_PASSES_BY_SIZE = GCC;
 }

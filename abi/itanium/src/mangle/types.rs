@@ -1,8 +1,8 @@
 //! Type encodings (section 5.1.5).
 
 use cxxlift_abi::{
-    Dependent, ExpressionId, Float, FunctionType, Id, Integer, Qualifiers, RefQualifier, Result,
-    Type, TypeId,
+    Convention, Dependent, ExpressionId, Float, FunctionType, Id, Integer, Qualifiers,
+    RefQualifier, Result, Type, TypeId,
 };
 
 use super::Mangler;
@@ -94,6 +94,9 @@ impl<'m> Mangler<'m> {
         function: &FunctionType,
         condition: Option<ExpressionId>,
     ) -> Result<()> {
+        if function.convention() == Convention::Microsoft {
+            self.out.push_str("U6ms_abi");
+        }
         self.qualifiers(function.qualifiers());
         match condition {
             Some(condition) => self.list("DO", &[condition], "E")?,

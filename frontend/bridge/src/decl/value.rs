@@ -20,7 +20,8 @@ pub enum Value<'a> {
     LabelDifference(Decl<'a>, Decl<'a>),
     /// A pointer to a member, and the classes that it is converted to, in turn.
     MemberPointer(Decl<'a>, Vec<Decl<'a>>),
-    /// The first bytes of an array of numbers. The rest is zero.
+    /// The first bytes of an array of numbers, or those of a `_BitInt` too large for `Integer`. The
+    /// rest is zero.
     Bytes(Vec<u8>),
     /// The first elements of an array, vector or complex number, and the value of any others.
     Elements(Vec<Constant<'a>>, Option<Constant<'a>>),

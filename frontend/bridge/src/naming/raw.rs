@@ -5,6 +5,8 @@ pub(crate) mod ffi {
     enum RawTypeKind {
         Other,
         Builtin,
+        SignedBitInt,
+        UnsignedBitInt,
         Qualified,
         Complex,
         Vector,
@@ -42,6 +44,7 @@ pub(crate) mod ffi {
         parameters: &'a [usize],
         is_variadic: bool,
         is_noexcept: bool,
+        is_microsoft: bool,
         is_for_lvalues: bool,
         is_for_rvalues: bool,
     }

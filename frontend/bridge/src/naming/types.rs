@@ -9,6 +9,10 @@ use crate::handle::{Decl, QualType, Unit};
 pub enum TypeKind<'a> {
     /// A fundamental type, as Clang spells it: `unsigned long`.
     Builtin(&'a str),
+    /// `_BitInt`, and its width.
+    SignedBitInt(u32),
+    /// `unsigned _BitInt`, and its width.
+    UnsignedBitInt(u32),
     /// A qualified type. An array is never one: its elements are.
     Qualified(TypeQualifiers, QualType<'a>),
     /// `_Complex T`.
@@ -23,7 +27,7 @@ pub enum TypeKind<'a> {
     RValueReference(QualType<'a>),
     /// An array, and its length if that is a constant.
     Array(QualType<'a>, Option<u64>),
-    /// A function with the target's usual calling convention.
+    /// A function with the target's usual calling convention, or Microsoft's.
     Function(Prototype<'a>),
     /// A pointer to a member: the class, and the member's type.
     MemberPointer(QualType<'a>, QualType<'a>),
@@ -49,6 +53,8 @@ pub struct Prototype<'a> {
     pub is_variadic: bool,
     /// The type includes `noexcept`, as it can from C++17.
     pub is_noexcept: bool,
+    /// It has the attribute `ms_abi`.
+    pub is_microsoft: bool,
     /// The qualifiers of `*this`.
     pub qualifiers: TypeQualifiers,
     /// It has the ref-qualifier `&`.
@@ -155,6 +161,8 @@ fn read<'a>(raw: &ffi::RawType<'a>) -> Option<TypeKind<'a>> {
     let small = u32::try_from(raw.number).ok();
     Some(match raw.kind {
         RawTypeKind::Builtin => TypeKind::Builtin(raw.name),
+        RawTypeKind::SignedBitInt => TypeKind::SignedBitInt(small?),
+        RawTypeKind::UnsignedBitInt => TypeKind::UnsignedBitInt(small?),
         RawTypeKind::Qualified => TypeKind::Qualified(raw.qualifiers, inner?),
         RawTypeKind::Complex => TypeKind::Complex(inner?),
         RawTypeKind::Vector => TypeKind::Vector(inner?, small?),
@@ -170,6 +178,7 @@ fn read<'a>(raw: &ffi::RawType<'a>) -> Option<TypeKind<'a>> {
                 parameters: parameters.collect::<Option<_>>()?,
                 is_variadic: raw.is_variadic,
                 is_noexcept: raw.is_noexcept,
+                is_microsoft: raw.is_microsoft,
                 qualifiers: raw.qualifiers,
                 is_for_lvalues: raw.is_for_lvalues,
                 is_for_rvalues: raw.is_for_rvalues,

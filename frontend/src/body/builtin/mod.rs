@@ -8,6 +8,7 @@ mod bits;
 mod classify;
 mod float;
 mod fortify;
+mod frame;
 mod inline_memory;
 mod processor;
 mod sse;
@@ -71,6 +72,7 @@ impl<'a> Translator<'_, 'a> {
         verdicts::builtins::check(identifier)?;
         for family in [
             Self::general_builtin,
+            Self::frame_builtin,
             Self::inline_memory_builtin,
             Self::fortify_builtin,
             Self::bit_builtin,
@@ -188,12 +190,6 @@ impl<'a> Translator<'_, 'a> {
                 let align = bits.and_then(|bits| Align::new(bits as u64 / 8));
                 let size = self.value(size)?;
                 self.builder.alloca(size, align.unwrap_or_default())?
-            }
-            ("frame_address", &[depth]) if self.fold(depth) == Some(false) => {
-                self.builder.frame_address()
-            }
-            ("return_address", &[depth]) if self.fold(depth) == Some(false) => {
-                self.builder.return_address()
             }
             ("va_start" | "stdarg_start" | "c23_va_start", &[list, ..]) => {
                 let list = self.value(list)?;

@@ -11,11 +11,11 @@ pub(super) const ROWS: &[(Verdict, &str)] = &[
     (
         Honoured,
         "Triple MainFileName FunctionSections DataSections Inlining FramePointer NoUseJumpTables
-         SimplifyLibCalls DefaultTLSModel StackRealignment",
+         SimplifyLibCalls DefaultTLSModel StackRealignment DisableTailCalls",
     ),
     (
         Harmless("the code is always like this"),
-        "DisableRedZone StackClashProtector DisableTailCalls RelaxedAliasing NullPointerIsValid
+        "DisableRedZone StackClashProtector RelaxedAliasing NullPointerIsValid
          FiniteLoops AssumeSaneOperatorNew AssumeUniqueVTables NoCommon NoExecStack
          IndirectTlsSegRefs",
     ),

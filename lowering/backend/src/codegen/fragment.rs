@@ -99,7 +99,11 @@ impl Fragment {
         };
         (fragment.survey).compute(&fragment.body, ir::Traits::default(), module.program);
         fragment.check()?;
-        fragment.frame.compute(&fragment.body, &fragment.survey)?;
+        fragment.frame.compute(
+            &fragment.body,
+            &fragment.survey,
+            cxxlift_abi::Convention::SystemV,
+        )?;
         fragment.imports = fragment.rehearse(module);
         Ok(fragment)
     }
@@ -119,6 +123,7 @@ impl Fragment {
                         return Err(Error::new(LANDING_PAD));
                     }
                     Op::ThreadLocal(_) => return refuse("a thread_local"),
+                    Op::ThreadPointer => return refuse("the thread pointer"),
                     _ => {}
                 }
             }

@@ -24,7 +24,7 @@
 //! %rsp     outgoing stack arguments
 //! ```
 
-use cxxlift_abi::{Align, Bytes, Error, Result};
+use cxxlift_abi::{Align, Bytes, Convention, Error, Result};
 use cxxlift_ir::{Body, EntityRef, Slot, SlotId, Value};
 use rustc_hash::FxHashMap;
 
@@ -35,7 +35,9 @@ const FRAME_LIMIT: Bytes = Bytes::new(1_000_000_000);
 /// The size of the register save area: six integer and eight vector registers (psABI, section 3.5.7).
 const SAVE_AREA: Bytes = Bytes::new(6 * 8 + 8 * 16);
 /// The most that Cranelift's prologue saves below `%rbp`: five registers, and padding.
-pub(super) const SAVED_REGISTERS: Bytes = Bytes::new(48);
+const SAVED_REGISTERS: Bytes = Bytes::new(48);
+/// The same under Microsoft's convention, with `%rsi`, `%rdi` and ten vector registers.
+const MICROSOFT_SAVED_REGISTERS: Bytes = Bytes::new(64 + 10 * 16);
 
 /// The part of a frame that stays in place when `%rsp` moves.
 #[derive(Clone, Copy)]
@@ -55,6 +57,8 @@ pub(super) struct Frame {
     pub size: Bytes,
     pub anchored: Option<Anchored>,
     pub save_area: i32,
+    /// The most that Cranelift's prologue saves below `%rbp`.
+    pub saved_registers: Bytes,
     slots: Vec<i32>,
     /// The position of each demoted value, indexed by value. It is empty if nothing is demoted.
     demoted: Vec<Option<i32>>,
@@ -65,7 +69,11 @@ pub(super) struct Frame {
 }
 
 impl Frame {
-    pub fn compute(&mut self, body: &Body, survey: &Survey) -> Result<()> {
+    pub fn compute(&mut self, body: &Body, survey: &Survey, convention: Convention) -> Result<()> {
+        self.saved_registers = match convention {
+            Convention::Microsoft => MICROSOFT_SAVED_REGISTERS,
+            _ => SAVED_REGISTERS,
+        };
         let mut end = Bytes::ZERO;
         place(&mut end, survey.outgoing, Align::ONE)?;
         // The first cell of an anchored part holds the size of the part that moves.
@@ -75,7 +83,7 @@ impl Frame {
                 // take the saved registers again.
                 end = end.max(match survey.returns {
                     Returns::Once => Bytes::new(16),
-                    Returns::Twice => SAVED_REGISTERS,
+                    Returns::Twice => self.saved_registers,
                 });
                 place(&mut end, Bytes::new(8), Align::SIXTEEN)
             })
@@ -104,7 +112,7 @@ impl Frame {
         }
         self.anchored = start.map(|start| {
             let end = std::mem::replace(&mut self.size, Bytes::new(start as u64));
-            let depth = (end.align_to(Align::SIXTEEN) + SAVED_REGISTERS).get() as i32 - start;
+            let depth = (end.align_to(Align::SIXTEEN) + self.saved_registers).get() as i32 - start;
             Anchored { start, depth }
         });
         Ok(())

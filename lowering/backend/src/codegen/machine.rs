@@ -14,17 +14,17 @@ use cranelift_codegen::{
     CompiledCode, Context, FinalizedMachExceptionHandler, FinalizedMachReloc, FinalizedRelocTarget,
 };
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
-use cxxlift_abi::{Align, Error, Result};
+use cxxlift_abi::{Align, Bytes, Error, Result};
 use cxxlift_ir::{Body, Level, Program, SymbolId};
 
-use super::Handlers;
-use super::frame::{Frame, SAVED_REGISTERS};
+use super::frame::Frame;
 use super::survey::{Stack, Survey};
 use super::trace::{Trace, Traced};
 use super::translate::{Import, Source, Translation, translate};
+use super::{Handlers, tail_calls};
 use crate::Options;
 use crate::code::{CallSite, Code, CodeRelocation, Fixup, Target};
-use crate::x86_64::{check_frame, frame_rules, leaf, patches};
+use crate::x86_64::{check_frame, frame_rules, leaf, patches, tail_jumps};
 
 /// Cranelift's back end for baseline x86-64. Its optimiser stays off: after ours it gains nothing, and
 /// it moves computations in ways that cost registers.
@@ -93,13 +93,26 @@ impl<'a> Compiler<'a> {
             .expect("it has just been compiled");
         let buffer = &compiled.buffer;
 
-        if self.survey.stack != Stack::Fixed && !saves_registers_at_top(&buffer.unwind_info) {
+        if self.survey.stack != Stack::Fixed
+            && !saves_registers_at_top(&buffer.unwind_info, self.frame.saved_registers)
+        {
             return Err(internal(
                 "the saved registers are not where a moving frame leaves them",
             ));
         }
-        let returns = count_returns(&self.context);
+        let returns = count_exits(&self.context, |it| it == Opcode::Return);
         check_frame(buffer.data(), returns)?;
+        let jumps = match self.survey.tail_calls.is_empty() {
+            true => Vec::new(),
+            false => {
+                let count = count_exits(&self.context, |it| it.is_return() && it != Opcode::Return);
+                tail_jumps(
+                    buffer.data(),
+                    buffer.call_sites().map(|site| site.ret_addr),
+                    count,
+                )?
+            }
+        };
         let mut bytes = buffer.data().to_vec();
         let mut relocations = Vec::with_capacity(buffer.relocs().len());
         for relocation in buffer.relocs() {
@@ -113,16 +126,16 @@ impl<'a> Compiler<'a> {
         let mut code = Code {
             align: Align::SIXTEEN.max(Align::new(alignment.into()).unwrap_or_default()),
             relocations,
-            unwind: frame_rules(&bytes, &buffer.unwind_info),
+            unwind: frame_rules(&bytes, &buffer.unwind_info, &jumps),
             handlers,
             bytes,
             trace: (self.options.keeps_locations()).then(|| Box::new(self.trace(body, compiled))),
         };
         if self.options.level == Level::O1
             && !self.options.leaf_frames
-            && leaf::is_leaf(&self.context, compiled)
+            && leaf::is_leaf(&self.context, compiled, jumps.len())
         {
-            leaf::remove_frame(&mut code, returns, alignment);
+            leaf::remove_frame(&mut code, returns, &jumps, alignment);
         }
         Ok(code)
     }
@@ -177,7 +190,10 @@ impl<'a> Compiler<'a> {
     fn translate(&mut self, id: SymbolId, body: &Body) -> Result<()> {
         let traits = self.program.symbols[id].traits;
         self.survey.compute(body, traits, self.program);
-        self.frame.compute(body, &self.survey)?;
+        self.survey.tail_calls =
+            tail_calls::choose(body, traits, &self.survey, self.program, self.options)?;
+        let convention = self.program.signatures[body.signature].convention;
+        self.frame.compute(body, &self.survey, convention)?;
         self.context.clear();
         let source = Source {
             program: self.program,
@@ -194,19 +210,19 @@ impl<'a> Compiler<'a> {
     }
 }
 
-/// The number of returns in a compiled function that can be reached from its entry.
-fn count_returns(context: &Context) -> usize {
+/// The number of exits of some kind in a compiled function that can be reached from its entry.
+fn count_exits(context: &Context, is_counted: impl Fn(Opcode) -> bool) -> usize {
     let function = &context.func;
     let exits = (context.domtree.cfg_rpo()).filter_map(|&block| function.layout.last_inst(block));
     exits
-        .filter(|&exit| function.dfg.insts[exit].opcode() == Opcode::Return)
+        .filter(|&exit| is_counted(function.dfg.insts[exit].opcode()))
         .count()
 }
 
-fn saves_registers_at_top(prologue: &[(u32, UnwindInst)]) -> bool {
+fn saves_registers_at_top(prologue: &[(u32, UnwindInst)], room: Bytes) -> bool {
     prologue.iter().any(|(_, inst)| {
         matches!(*inst, UnwindInst::DefineNewFrame { offset_downward_to_clobbers: size, .. }
-            if u64::from(size) <= SAVED_REGISTERS.get())
+            if u64::from(size) <= room.get())
     })
 }
 

@@ -10,6 +10,7 @@ mod handlers;
 mod machine;
 mod names;
 mod survey;
+mod tail_calls;
 #[cfg(test)]
 mod tests;
 mod trace;

@@ -53,6 +53,10 @@ pub(super) struct Survey {
     pub returns: Returns,
     pub stack: Stack,
     pub starts_va_list: bool,
+    /// The calls that are to be jumps. [`Self::compute`] lists those that must be.
+    pub tail_calls: Vec<Value>,
+    /// Whether the body gives out the address of its frame, or saves registers there for others to find.
+    pub needs_frame: bool,
     pub instructions: usize,
     /// For each value, the stretch of code that defines it.
     stretches: Vec<u32>,
@@ -68,6 +72,8 @@ impl Survey {
         self.returns = Returns::Once;
         self.stack = Stack::Fixed;
         self.starts_va_list = false;
+        self.tail_calls.clear();
+        self.needs_frame = false;
         self.instructions = 0;
 
         for rank in (0..self.cfg.order().len()).rev() {
@@ -106,6 +112,8 @@ impl Survey {
                     if returns_twice(call, body, program) {
                         self.returns = Returns::Twice;
                     }
+                    self.needs_frame |= callee_traits(call, body, program).preserves_nothing;
+                    self.tail_calls.extend(call.is_tail.then_some(inst));
                     let size = outgoing_size(&program.signatures[call.signature]);
                     self.outgoing = self.outgoing.max(size);
                     if block.is_cold && numeric_callee(call, body, program).is_some() {
@@ -118,6 +126,7 @@ impl Survey {
                 }
                 Op::Allocate(_) | Op::Release(_) | Op::StackMark => self.stack = Stack::Moving,
                 Op::VaStart(_) => self.starts_va_list = true,
+                Op::FrameAddress => self.needs_frame = true,
                 _ => {}
             }
         }
@@ -142,6 +151,11 @@ impl Survey {
         };
         let incoming = self.cfg.predecessors(id);
         incoming.len() > EDGES_INTO_BLOCK && incoming.iter().all(can_store)
+    }
+
+    /// Whether an instruction is a call that is to be a jump.
+    pub fn is_tail_call(&self, inst: Value) -> bool {
+        self.tail_calls.binary_search(&inst).is_ok()
     }
 
     /// Whether a block can be reached without unwinding and without taking an unlikely branch.
@@ -237,7 +251,7 @@ pub(super) fn returns_twice(call: &Call, body: &Body, program: &Program) -> bool
     traits.returns_twice || traits.may_return_twice
 }
 
-fn callee_traits(call: &Call, body: &Body, program: &Program) -> Traits {
+pub(super) fn callee_traits(call: &Call, body: &Body, program: &Program) -> Traits {
     match body.op(call.callee) {
         Op::Symbol(callee, _) => program.symbols[callee].traits,
         _ => Traits::default(),

@@ -83,8 +83,12 @@ pub(super) fn names(
     );
     let mut names: Vec<String> = named.into_iter().flatten().collect::<Result<_>>()?;
     for (index, symbol) in program.symbols.values().enumerate() {
-        if matches!(symbol.definition, Definition::Assembly(_)) {
-            names[index] = format!("asm.{index}");
+        match (&symbol.definition, &symbol.name) {
+            (Definition::Assembly(_), SymbolName::Entity(_)) => {
+                names[index] = name((symbol, &true))?
+            }
+            (Definition::Assembly(_), _) => names[index] = format!("asm.{index}"),
+            _ => {}
         }
     }
     Ok(names)

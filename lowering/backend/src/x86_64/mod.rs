@@ -24,7 +24,7 @@ mod x87;
 use cxxlift_abi::Error;
 
 pub(crate) use self::disassembly::disassemble;
-pub(crate) use self::frame::{check_frame, frame_rules};
+pub(crate) use self::frame::{check_frame, frame_rules, tail_jumps};
 pub(crate) use self::stubs::Stub;
 pub(crate) use self::x87::X87;
 

@@ -125,7 +125,7 @@ impl Stub {
                 code.put(&[0xb8, vectors, 0, 0, 0]);           // mov  $vectors,%eax
                 code.put32(&[0xff, 0x95], stack_size + 16);    // call *16+size(%rbp)
                 code.put(&EPILOGUE);
-                code.unwind = frame_rules(&code.bytes, &[]);
+                code.unwind = frame_rules(&code.bytes, &[], &[]);
             }
             Stub::Preserving(callee) => {
                 code.put(&PROLOGUE);
@@ -136,18 +136,18 @@ impl Stub {
                 code.put(&[0x0f, 0x11, 0x4d, 0x20]);           // movups %xmm1,32(%rbp)
                 code.move_scratch_registers(0x10, 0x8b);       // movups, mov  n(%rsp),%reg
                 code.put(&EPILOGUE);
-                code.unwind = frame_rules(&code.bytes, &[]);
+                code.unwind = frame_rules(&code.bytes, &[], &[]);
             }
         }
         code
     }
 }
 
-/// A thunk, which adjusts `this`, in argument register 0 or 1, and jumps to `target`. It leaves `%al`
+/// A thunk, which adjusts `this`, in one of the first four general registers, and jumps to `target`. It leaves `%al`
 /// and the stack alone, so it serves a variadic function too.
 #[rustfmt::skip]
 pub(crate) fn thunk(target: SymbolId, register: u8, by: Adjustment, format: VTableFormat) -> Code {
-    let this = if register == 0 { 7 } else { 6 };              // %rdi or %rsi
+    let this = [7, 6, 2, 1][usize::from(register)];            // %rdi, %rsi, %rdx or %rcx
     let add_r11 = [0x4c, 0x01, 0xd8 | this];                   // add    %r11,%this
     let mut code = Code::empty();
     match i32::try_from(by.fixed().get()) {
@@ -172,8 +172,8 @@ pub(crate) fn thunk(target: SymbolId, register: u8, by: Adjustment, format: VTab
     code
 }
 
-/// The `resume` of a coroutine that may hand over to another. Cranelift has no tail calls in this
-/// calling convention, so the actor returns the next frame and the jump is made here.
+/// The `resume` of a coroutine that may hand over to another. The actor returns the next
+/// frame, and the jump is made here.
 #[rustfmt::skip]
 pub(crate) fn trampoline(actor: SymbolId) -> Code {
     let mut code = Code::empty();

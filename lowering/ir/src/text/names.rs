@@ -43,7 +43,7 @@ impl Names {
 }
 
 /// The flags of a symbol, each with the word that stands for it in text.
-pub(super) fn marks(symbol: &mut Symbol) -> [(&'static str, &mut bool); 11] {
+pub(super) fn marks(symbol: &mut Symbol) -> [(&'static str, &mut bool); 14] {
     let traits = &mut symbol.traits;
     [
         ("never_throws", &mut traits.never_throws),
@@ -53,6 +53,9 @@ pub(super) fn marks(symbol: &mut Symbol) -> [(&'static str, &mut bool); 11] {
         ("may_return_twice", &mut traits.may_return_twice),
         ("unoptimised", &mut traits.is_unoptimised),
         ("realigns_stack", &mut traits.realigns_stack),
+        ("keeps_frame", &mut traits.keeps_frame),
+        ("keeps_callers_frame", &mut traits.keeps_callers_frame),
+        ("preserves_nothing", &mut traits.preserves_nothing),
         ("may_differ_elsewhere", &mut traits.may_differ_elsewhere),
         ("system", &mut traits.is_from_system_header),
         ("used", &mut symbol.is_used),

@@ -354,6 +354,7 @@ impl Reader<'_> {
             "VaStart" => Op::VaStart(self.operand(line)?),
             "Allocate" => Op::Allocate(self.operand(line)?),
             "Release" => Op::Release(self.operand(line)?),
+            "ThreadPointer" => Op::ThreadPointer,
             "FrameAddress" => Op::FrameAddress,
             "ReturnAddress" => Op::ReturnAddress,
             "StackMark" => Op::StackMark,
@@ -376,6 +377,7 @@ impl Reader<'_> {
             _ => None,
         });
         let is_opaque = line.eat("opaque");
+        let is_tail = line.eat("tail");
         let scope = if line.eat("in") {
             self.scope(line)?
         } else {
@@ -394,6 +396,7 @@ impl Reader<'_> {
             results: results.into(),
             throws: throws.unwrap_or(Throws::Propagates),
             is_opaque,
+            is_tail,
         });
         let (op, site) = (
             Op::Call(call),

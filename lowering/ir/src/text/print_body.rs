@@ -174,6 +174,7 @@ impl Printer<'_> {
                 };
                 let mut text = format!("Call {callee}({}){throws}", self.operands(arguments));
                 text.extend(call.is_opaque.then_some(" opaque"));
+                text.extend(call.is_tail.then_some(" tail"));
                 if inst.site.scope != ScopeId::ROOT {
                     text += &format!(" in {}", inst.site.scope);
                 }

@@ -4,10 +4,10 @@
 //! passing(I8 rdi Sign, F32 xmm0+4, Memory(24, 8) stack+0) giving(I64 rax) registers(1, 1) stack(24, 8)
 //! ```
 //!
-//! `variadic` and `result_address` may follow. A plain signature, which has each value in the next
+//! `variadic`, `result_address` and `microsoft` may follow. A plain signature, which has each value in the next
 //! register of its class, is not written at all.
 
-use cxxlift_abi::{Align, Bytes};
+use cxxlift_abi::{Align, Bytes, Convention};
 
 use super::scanner::{Parsed, Scanner};
 use super::{displaced, list};
@@ -95,6 +95,7 @@ pub(super) fn print(signature: &Signature) -> String {
     }
     text.extend(signature.is_variadic.then_some(" variadic"));
     text.extend(signature.has_result_address.then_some(" result_address"));
+    text.extend((signature.convention == Convention::Microsoft).then_some(" microsoft"));
     text
 }
 
@@ -148,6 +149,10 @@ pub(super) fn parse(line: &mut Scanner) -> Parsed<Option<Signature>> {
         sse_registers,
         is_variadic: line.eat("variadic"),
         has_result_address: line.eat("result_address"),
+        convention: match line.eat("microsoft") {
+            true => Convention::Microsoft,
+            false => Convention::SystemV,
+        },
     }))
 }
 

@@ -121,6 +121,7 @@ impl Inline {
             first_scope: editor.body.scopes.len() as u32,
             first_block: editor.body.blocks.len() as u32,
             entry: at.block,
+            is_tail: call.is_tail,
             cloner: &mut self.cloner,
             editor,
             callee,
@@ -137,6 +138,9 @@ struct Splice<'a, 'b> {
     editor: &'a mut Editor<'b>,
     callee: &'a Body,
     unwinding: Unwinding,
+    /// Whether the call is a tail call, so that the callee's tail calls stay such. Otherwise the caller's
+    /// frame would have stayed anyway.
+    is_tail: bool,
     cloner: &'a mut Cloner,
     first_scope: u32,
     /// The number of the copy of the callee's second block. The callee's first block is appended to
@@ -277,6 +281,7 @@ impl Splice<'_, '_> {
             };
             let site = self.editor.body.values[copy].site;
             let body = &mut *self.editor.body;
+            body.calls[call].is_tail &= self.is_tail;
             match &self.unwinding {
                 _ if body.calls[call].throws != Throws::Propagates || invoked == Some(&copy) => {}
                 Unwinding::Plain(throws) => body.calls[call].throws = *throws,

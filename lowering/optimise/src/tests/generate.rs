@@ -278,6 +278,7 @@ impl<'a> Writer<'a> {
             results: [result].into_iter().collect(),
             throws,
             is_opaque: false,
+            is_tail: false,
         };
         let call = self.body.calls.push(call);
         self.emit(Op::Call(call), None);

@@ -157,10 +157,15 @@ impl Translator<'_, '_> {
             let global = self.shared_global(variable, Fixup::ThreadIndex);
             return self.ins().tls_value(types::I64, global);
         }
-        let pointer = self.global(Import::ThreadPointer, 0);
+        let pointer = self.thread_pointer();
         let offset = self.shared_global(variable, Fixup::ThreadOffset);
-        let [pointer, offset] = [pointer, offset].map(|x| self.ins().symbol_value(types::I64, x));
+        let offset = self.ins().symbol_value(types::I64, offset);
         self.ins().iadd(pointer, offset)
+    }
+
+    pub(super) fn thread_pointer(&mut self) -> clif::Value {
+        let pointer = self.global(Import::ThreadPointer, 0);
+        self.ins().symbol_value(types::I64, pointer)
     }
 
     fn shared_global(&mut self, symbol: SymbolId, fixup: Fixup) -> GlobalValue {

@@ -15,7 +15,7 @@ use super::float::x87;
 use super::registers::{Operands, Shape, sent_type};
 use super::{Import, Translator};
 use crate::code::{Fixup, Target};
-use crate::codegen::survey::{Stack, numeric_callee, outgoing_size, returns_twice};
+use crate::codegen::survey::{Stack, callee_traits, numeric_callee, outgoing_size, returns_twice};
 use crate::x86_64::{Stub, X87};
 
 enum Callee {
@@ -32,7 +32,7 @@ struct Prepared {
 }
 
 /// A position in the argument area of the next call.
-fn outgoing(position: Bytes) -> Place {
+pub(super) fn outgoing(position: Bytes) -> Place {
     Place::Frame(position.get() as i32)
 }
 
@@ -127,6 +127,7 @@ impl Translator<'_, '_> {
                 }
             }
         }
+        super::microsoft::mirror_arguments(source, &mut pieces);
         let mut shape = Shape::of(source);
         let mut arguments = self.pack(&shape.parameters, &pieces);
         self.hand_over_stack(outgoing_size(source), &mut shape, &mut arguments);
@@ -136,7 +137,10 @@ impl Translator<'_, '_> {
     fn prepare(&mut self, call: &Call) -> Prepared {
         let source = &self.program.signatures[call.signature];
         let (shape, arguments) = self.place_arguments(call);
-        let signature = self.signature(&shape);
+        let signature = match callee_traits(call, self.body, self.program).preserves_nothing {
+            true => self.clobbering_signature(&shape),
+            false => self.signature(&shape),
+        };
         let callee = match self.target(call.callee, source) {
             Some(target) => Callee::Direct(self.function(target, signature)),
             None => Callee::Indirect(self.value(call.callee)),
@@ -152,30 +156,45 @@ impl Translator<'_, '_> {
     /// The function or stub that the call instruction names, if it is direct.
     fn target(&mut self, callee: Value, signature: &Signature) -> Option<Target> {
         let (stack_size, vectors) = (signature.stack_size.get() as u32, signature.sse_registers);
-        let stub = match (self.body.op(callee), signature.is_variadic) {
+        let stub = match self.named_target(callee, signature) {
             _ if signature.stack_align > Align::SIXTEEN => Stub::Realign {
                 stack_size,
                 align: signature.stack_align,
                 vectors,
             },
-            (Op::Symbol(callee, 0), false) => return Some(Target::Symbol(callee)),
-            // Our own variadic functions need no count of vector registers, so they are called
-            // directly. A debugger could not step through the stub.
-            (Op::Symbol(callee, 0), true) if self.is_surely_ours(callee) => {
-                return Some(Target::Symbol(callee));
-            }
-            (Op::Symbol(callee, 0), true) if self.host.is_none() => {
-                return Some(Target::Stub(Stub::Variadic { callee, vectors }));
-            }
-            (_, false) => return None,
-            (_, true) => Stub::VariadicIndirect {
+            None if signature.is_variadic => Stub::VariadicIndirect {
                 stack_size,
                 vectors,
             },
+            named => return named,
         };
         let address = self.value(callee);
         self.store(outgoing(signature.stack_size), address);
         Some(Target::Stub(stub))
+    }
+
+    /// The function that is called by name, or a stub that takes nothing from the stack.
+    pub(super) fn named_target(&self, callee: Value, signature: &Signature) -> Option<Target> {
+        let Op::Symbol(callee, 0) = self.body.op(callee) else {
+            return None;
+        };
+        // Our own variadic functions need no count of vector registers, so they are called directly. A
+        // debugger could not step through the stub.
+        if !signature.is_variadic || self.is_surely_ours(callee) {
+            return Some(Target::Symbol(callee));
+        }
+        let vectors = signature.sse_registers;
+        self.host
+            .is_none()
+            .then_some(Target::Stub(Stub::Variadic { callee, vectors }))
+    }
+
+    /// The signature of a callee without results that preserves no register. Cranelift's convention for
+    /// its baseline compiler is such, and has its first arguments where System V does.
+    fn clobbering_signature(&mut self, shape: &Shape) -> SigRef {
+        let mut signature = clif::Signature::new(CallConv::Winch);
+        signature.params = shape.parameters.types().map(AbiParam::new).collect();
+        self.builder.import_signature(signature)
     }
 
     /// Defines a call's results. Those on the x87 stack must be popped even if nothing uses them.
@@ -201,7 +220,7 @@ impl Translator<'_, '_> {
         })
     }
 
-    fn function(&mut self, target: Target, signature: SigRef) -> FuncRef {
+    pub(super) fn function(&mut self, target: Target, signature: SigRef) -> FuncRef {
         let (name, colocated) = self.import(Import::Symbol(target, Fixup::Call));
         let data = ExtFuncData {
             name,

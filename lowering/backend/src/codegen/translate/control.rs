@@ -126,6 +126,10 @@ impl<'a> Translator<'a, '_> {
         for &inst in insts {
             self.locate(body.values[inst].site);
             match body.op(inst) {
+                Op::Call(call) if self.survey.is_tail_call(inst) => {
+                    self.tail_call(&body.calls[call]);
+                    return None;
+                }
                 Op::Call(call) if block.is_cold => self.cold_call(&body.calls[call]),
                 _ => self.instruction(inst),
             }

@@ -1,7 +1,7 @@
 //! Translates a function's own side of a call: its parameters, its variable arguments and its results.
 
 use cranelift_codegen::ir::{self as clif, InstBuilder, types};
-use cxxlift_abi::Bytes;
+use cxxlift_abi::{Bytes, Convention};
 use cxxlift_ir::{BlockId, Home, Parameter, Piece, Signature, Value};
 use smallvec::SmallVec;
 
@@ -28,17 +28,25 @@ impl<'a> Translator<'a, '_> {
     pub(super) fn enter(&mut self) {
         let signature = self.own_signature();
         let mut shape = Shape::of(signature);
-        if self.survey.starts_va_list {
+        let is_microsoft = signature.convention == Convention::Microsoft;
+        let saves_registers = self.survey.starts_va_list && !is_microsoft;
+        if saves_registers {
             shape.parameters.fill();
         }
         shape.write_to(&mut self.builder.func.signature);
+        self.allow_tail_calls();
+        if is_microsoft {
+            self.take_microsoft_convention(signature);
+        }
         let entry = self.builder.create_block();
         self.builder.append_block_params_for_function_params(entry);
         self.builder.switch_to_block(entry);
-        let contents = Operands::from_slice(self.builder.block_params(entry));
+        let mut contents = Operands::from_slice(self.builder.block_params(entry));
         self.anchor_frame();
-
-        if self.survey.starts_va_list {
+        if is_microsoft {
+            contents = self.receive_microsoft(signature, &shape.parameters, &contents);
+        }
+        if saves_registers {
             let area = Place::Frame(self.frame.save_area);
             for (register, &content) in contents.iter().enumerate() {
                 self.store(area.plus(saved_at(register)), content);
@@ -63,7 +71,7 @@ impl<'a> Translator<'a, '_> {
     }
 
     /// The address of a position in the argument area that the caller filled.
-    fn incoming(&mut self, position: Bytes) -> clif::Value {
+    pub(super) fn incoming(&mut self, position: Bytes) -> clif::Value {
         let frame = self.ins().get_frame_pointer(types::I64);
         (self.ins()).iadd_imm_s(frame, ARGUMENT_AREA + position.offset().get())
     }
@@ -71,6 +79,9 @@ impl<'a> Translator<'a, '_> {
     /// Sets `gp_offset`, `fp_offset`, `overflow_arg_area` and `reg_save_area` (psABI, 3.5.7).
     pub(super) fn va_start(&mut self, list: Value) {
         let signature = self.own_signature();
+        if signature.convention == Convention::Microsoft {
+            return self.microsoft_va_start(signature, list);
+        }
         let integer = saved_at(signature.integer_registers.into());
         let vector = saved_at(INTEGER_REGISTERS + usize::from(signature.sse_registers));
         let fields = [
@@ -101,7 +112,8 @@ impl<'a> Translator<'a, '_> {
                 self.call_procedure(x87(X87::Push), &[value]);
             }
         }
-        let contents = self.pack(&Shape::of(signature).results, &pieces);
+        let mut contents = self.pack(&Shape::of(signature).results, &pieces);
+        self.add_spare_result(&mut contents);
         self.ins().return_(&contents);
     }
 }

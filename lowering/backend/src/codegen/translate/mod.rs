@@ -15,10 +15,12 @@ mod entry;
 mod float;
 mod guest;
 mod memory;
+mod microsoft;
 mod packed;
 mod registers;
 mod stack;
 mod switch;
+mod tail_call;
 mod vector;
 
 use address::Place;
@@ -332,6 +334,7 @@ impl<'a, 'f> Translator<'a, 'f> {
             Op::Fence(fence) => return self.fence(fence),
             Op::Call(call) => return self.plain_call(&body.calls[call]),
             Op::ThreadLocal(variable) => self.thread_local(variable),
+            Op::ThreadPointer => self.thread_pointer(),
             Op::VaStart(list) => return self.va_start(list),
             Op::Allocate(size) => self.allocate(size),
             Op::StackMark => self.stack_mark(),

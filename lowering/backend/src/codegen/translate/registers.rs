@@ -40,6 +40,9 @@ impl Shape {
         for parameter in &signature.parameters {
             if let Parameter::Piece(piece) = parameter {
                 shape.parameters.add_piece(*piece);
+                if let Some(copy) = super::microsoft::mirror(signature, *piece) {
+                    shape.parameters.add_piece(copy);
+                }
             }
         }
         for piece in &signature.results {
@@ -132,7 +135,7 @@ impl Registers {
 
     /// The registers in use and their types, in Cranelift's order. A register that holds only padding
     /// gets a default type.
-    fn used(&self) -> impl Iterator<Item = (usize, Type)> {
+    pub fn used(&self) -> impl Iterator<Item = (usize, Type)> {
         let integers = (0..usize::from(self.integers)).map(|index| (index, types::I64));
         let vectors = (0..usize::from(self.vectors)).map(|at| (INTEGER_REGISTERS + at, types::F64));
         integers

@@ -11,7 +11,6 @@ use cxxlift_ir::Value;
 use super::Translator;
 use super::address::Place;
 use crate::code::Target;
-use crate::codegen::frame::SAVED_REGISTERS;
 use crate::codegen::survey::Stack;
 use crate::x86_64::Stub;
 
@@ -74,7 +73,7 @@ impl Translator<'_, '_> {
     /// twice. A second return puts `%rsp` back to where a later allocation may have overwritten that
     /// part. No spill is live there, but the epilogue needs the saved registers.
     pub(super) fn renew_saved_registers(&mut self) {
-        let size = SAVED_REGISTERS.get() as i32;
+        let size = self.frame.saved_registers.get() as i32;
         let (originals, copies) = (self.ins().get_frame_pointer(types::I64), self.stack_mark());
         let [to, from] = [copies, originals].map(|top| Place::Pointer(top, -size));
         self.copy(to, from, size as u32);

@@ -11,7 +11,7 @@
 
 use std::fmt::Write as _;
 
-use cxxlift_abi::Linkage;
+use cxxlift_abi::{Linkage, Visibility};
 use cxxlift_ir::{Definition, EntityRef, SymbolId, SymbolName};
 use object::elf;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -74,6 +74,20 @@ fn sole_callers(compiled: &Compiled) -> FxHashMap<SymbolId, Option<SymbolId>> {
         }
     }
     callers
+}
+
+/// The directives that let other objects see a function of the assembler's, if they may.
+fn binding(name: &str, symbol: &cxxlift_ir::Symbol) -> String {
+    let directive = match symbol.linkage {
+        Linkage::Internal => return String::new(),
+        Linkage::External => ".globl",
+        _ => ".weak",
+    };
+    match symbol.visibility {
+        Visibility::Hidden => format!("{directive} {name}; .hidden {name}"),
+        Visibility::Protected => format!("{directive} {name}; .protected {name}"),
+        _ => format!("{directive} {name}"),
+    }
 }
 
 fn stand_in(number: usize, symbol: &Symbol) -> String {
@@ -150,11 +164,21 @@ impl<'a> Writer<'a> {
         {
             if let Definition::Assembly(body) = &symbol.definition {
                 let callers = callers.get_or_insert_with(|| sole_callers(compiled));
-                let section = self.statement_section(name, callers.get(&id).copied().flatten());
+                // A naked function is placed and seen as its own declaration says.
+                let is_naked = matches!(symbol.name, SymbolName::Entity(_));
+                let owner = if is_naked {
+                    Some(id)
+                } else {
+                    callers.get(&id).copied().flatten()
+                };
+                let (section, binding) =
+                    (self.statement_section(name, owner), binding(name, symbol));
+                let align = symbol.align.get().max(16);
                 // Earlier assembly may have left another syntax or section in force.
                 let _ = writeln!(
                     text,
-                    ".att_syntax; {section}; .p2align 4; .type {name},@function; {name}: .cfi_startproc\n\
+                    ".att_syntax; {section}; .balign {align}; {binding}\n\
+                     .type {name},@function; {name}: .cfi_startproc\n\
                      {body}\n.cfi_endproc; .size {name},.-{name}"
                 );
             }

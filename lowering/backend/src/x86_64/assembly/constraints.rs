@@ -10,8 +10,8 @@ use super::registers::Register;
 use super::{Operand, reference};
 
 const MEMORY: [char; 5] = ['m', 'o', 'V', 'g', 'X'];
-const IMMEDIATE: [char; 13] = [
-    'i', 'n', 'e', 'Z', 'I', 'J', 'K', 'L', 'M', 'N', 'O', 'g', 'X',
+const IMMEDIATE: [char; 14] = [
+    'i', 'n', 's', 'e', 'Z', 'I', 'J', 'K', 'L', 'M', 'N', 'O', 'g', 'X',
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,8 +22,11 @@ pub enum Location {
     Immediate(i64),
     /// An output that is a condition of the flags.
     Flag,
+    /// A label of an `asm goto`.
+    Label,
 }
 
+#[derive(Clone)]
 pub struct Allocation {
     /// For each operand, its place and its cell. Operands that share a register share a cell.
     pub places: Vec<(Location, usize)>,
@@ -76,6 +79,14 @@ fn registers_for(letter: char, size: u64) -> Vec<Register> {
     }
 }
 
+/// Whether an input with this constraint can be nothing but a constant or a constant address.
+pub fn is_only_immediate(constraint: &str) -> bool {
+    let is_other = |letter| MEMORY.contains(&letter) || !registers_for(letter, 8).is_empty();
+    constraint.contains(IMMEDIATE)
+        && !constraint.contains(is_other)
+        && !constraint.contains(['{', '['])
+}
+
 fn demand(operand: &Operand, operands: &[Operand]) -> Result<Demand> {
     let text = operand.constraint.trim_start_matches(['=', '+', '&', '%']);
     let refusal = |why: &str| {
@@ -84,6 +95,9 @@ fn demand(operand: &Operand, operands: &[Operand]) -> Result<Demand> {
             "the assembly operand with constraint '{constraint}' {why}"
         ))
     };
+    if operand.is_label() {
+        return Ok(Demand::Fixed(Location::Label));
+    }
     if text.starts_with("@cc") {
         return Ok(Demand::Fixed(Location::Flag));
     }

@@ -15,9 +15,9 @@ mod registers;
 mod stub;
 mod template;
 
-pub use constraints::{Allocation, Location, allocate};
+pub use constraints::{Allocation, Location, allocate, is_only_immediate};
 use cxxlift_abi::Bytes;
-pub use stub::{may_return_twice, stub};
+pub use stub::{JUMP_TO_BUFFER, ONLY_RETURN, SAVE_IN_BUFFER, may_return_twice, naked, stub};
 
 const CELL: Bytes = Bytes::new(16);
 /// The size of what comes before the cells: room for the return address, `%rsp` and the preserved
@@ -35,14 +35,24 @@ pub struct Operand<'a> {
     pub constraint: &'a str,
     pub is_output: bool,
     pub size: Bytes,
-    /// The operand's value, if that is a known integer.
+    /// The operand's value if that is a known integer, or else its distance from `symbol`.
     pub constant: Option<i64>,
+    /// The name that a constant address counts from.
+    pub symbol: Option<&'a str>,
 }
+
+/// The constraint that makes an operand a label of an `asm goto`. Labels follow all other operands. The
+/// stub leaves the number of the one that was taken, from 1, or else 0, in the cell of the first.
+pub const LABEL: &str = "label";
 
 impl Operand<'_> {
     /// Whether the operand brings a value into the template: it is an input, or an output with `+`.
     pub fn is_read(&self) -> bool {
         !self.is_output || self.constraint.contains('+')
+    }
+
+    fn is_label(&self) -> bool {
+        self.constraint == LABEL
     }
 }
 
@@ -55,6 +65,12 @@ fn reference<'t>(text: &'t str, operands: &[Operand]) -> Option<(usize, &'t str)
         ));
     }
     let rest = text.trim_start_matches(|letter: char| letter.is_ascii_digit());
-    let index = text[..text.len() - rest.len()].parse().ok()?;
-    (index < operands.len()).then_some((index, rest))
+    let number = text[..text.len() - rest.len()].parse().ok()?;
+    // An output with `+` has a second number, between those of the inputs and the labels.
+    let having =
+        |test: fn(&Operand) -> bool| (0..operands.len()).filter(move |&it| test(&operands[it]));
+    let mut numbered = having(|it| !it.is_label())
+        .chain(having(|it| it.is_output && it.is_read()))
+        .chain(having(|it| it.is_label()));
+    Some((numbered.nth(number)?, rest))
 }

@@ -18,6 +18,17 @@ use super::{Allocation, Location, Operand, cell_position, template};
 /// Where the storage keeps `%rsp`, after the preserved registers.
 const STACK_POINTER: u32 = 56;
 
+/// A function that saves its caller's `%rbp`, return address and `%rsp` for `__builtin_setjmp`.
+pub const SAVE_IN_BUFFER: &str = "mov %rbp,(%rdi)
+mov (%rsp),%rax; mov %rax,8(%rdi)
+lea 8(%rsp),%rax; mov %rax,16(%rdi)
+ret";
+/// `__builtin_longjmp`. Between its two frames there is none that an unwinder could describe.
+pub const JUMP_TO_BUFFER: &str = "mov 8(%rdi),%rax; .cfi_undefined %rip
+mov (%rdi),%rbp; mov 16(%rdi),%rsp
+jmp *%rax";
+pub const ONLY_RETURN: &str = "ret";
+
 /// The stub's first instructions. They make the start of the storage look like a frame, which debuggers
 /// and profilers can walk through. They change no register but `base` and `%rsp`, because some old code
 /// leaves a value in a register for the next statement.
@@ -146,7 +157,7 @@ pub fn stub(
                 flags.push(format!("movq $0,{cell}; set{condition} {cell}"));
                 continue;
             }
-            Location::Memory(None) | Location::Immediate(_) => continue,
+            Location::Memory(None) | Location::Immediate(_) | Location::Label => continue,
         };
         match register {
             Register::X87(depth) => {
@@ -176,6 +187,7 @@ pub fn stub(
     lines.push(origin.to_owned());
     lines.push(template::expand(template, operands, places, serial)?);
     lines.push(".att_syntax".to_owned());
+    lines.extend(landings(operands, serial, &base));
     lines.extend(flags.into_iter().chain(stores));
     lines.extend(popped.into_iter().map(|(_, line)| line));
     lines.extend(std::iter::repeat_n("fstp %st(0)".to_owned(), left));
@@ -186,6 +198,34 @@ pub fn stub(
     }
     lines.push(leave(&base));
     Ok(lines.join("\n"))
+}
+
+/// Where the template's end and each of its labels lead. They note the way that was taken, and change
+/// neither a register nor the flags, since the outputs are stored after any of them.
+fn landings(operands: &[Operand], serial: usize, base: &str) -> Option<String> {
+    let first = operands.iter().position(Operand::is_label)?;
+    let (cell, join) = (
+        cell_position(first),
+        template::label(serial, operands.len()),
+    );
+    let mut text = format!("movl $0,{cell}(%{base})\n");
+    for (way, index) in (1..).zip(first..operands.len()) {
+        let label = template::label(serial, index);
+        text += &format!("jmp {join}\n{label}: movl ${way},{cell}(%{base})\n");
+    }
+    Some(text + &join + ":")
+}
+
+/// The text of a statement in a naked function, which has no stub and so no operand but constants.
+pub fn naked(template: &str, operands: &[Operand], serial: usize) -> Result<String> {
+    let place = |operand: &Operand| match operand.constant {
+        Some(value) if !operand.is_output => Ok((Location::Immediate(value), 0)),
+        _ => Err(Error::new(
+            "an assembly operand in a naked function must be a constant",
+        )),
+    };
+    let places: Vec<_> = operands.iter().map(place).collect::<Result<_>>()?;
+    template::expand(template, operands, &places, serial)
 }
 
 /// The instruction that loads a register from a cell. It reads no more than was stored there, so that

@@ -78,7 +78,28 @@ pub(super) fn expand(
     serial: usize,
 ) -> Result<String> {
     substitute(template, operands, serial, |index, modifier| {
-        spell(places[index].0, operands[index].size.get(), modifier)
+        match (places[index].0, operands[index].symbol) {
+            (Location::Label, _) => spell_address(&label(serial, index), modifier),
+            (Location::Immediate(0), Some(symbol)) => spell_address(symbol, modifier),
+            (Location::Immediate(offset), Some(symbol)) => {
+                spell_address(&format!("{symbol}{offset:+}"), modifier)
+            }
+            (location, _) => spell(location, operands[index].size.get(), modifier),
+        }
+    })
+}
+
+/// The name in a stub of the label that is this operand.
+pub(super) fn label(serial: usize, index: usize) -> String {
+    format!(".Lcxxlift.label.{serial}.{index}")
+}
+
+fn spell_address(address: &str, modifier: Option<char>) -> Option<String> {
+    Some(match modifier {
+        None | Some('b' | 'w' | 'k' | 'q') => format!("${address}"),
+        Some('c' | 'l' | 'p' | 'P') => address.to_owned(),
+        Some('a') => format!("{address}(%rip)"),
+        _ => return None,
     })
 }
 
@@ -101,7 +122,7 @@ fn spell(location: Location, own_size: u64, modifier: Option<char>) -> Option<St
         }
         (Location::Memory(Some(register)), Some('H')) => format!("8(%{})", register.name(8)),
         (Location::Immediate(value), None) => format!("${value}"),
-        (Location::Immediate(value), Some('c' | 'P' | 'a')) => value.to_string(),
+        (Location::Immediate(value), Some('c' | 'p' | 'P' | 'a')) => value.to_string(),
         (Location::Immediate(value), Some('n')) => value.wrapping_neg().to_string(),
         _ => return None,
     })
