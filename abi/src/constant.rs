@@ -1,7 +1,7 @@
 //! Values known before the program runs. A constant has no type of its own: it is read as a value
 //! of the type that it initialises.
 
-use rustc_apfloat::ieee::{Double, Half, Quad, Single, X87DoubleExtended};
+use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single, X87DoubleExtended};
 use rustc_apfloat::{FloatConvert, Status};
 
 use crate::{ClassId, FieldId, Float, FunctionId, Offset, TypeId, VariableId};
@@ -25,7 +25,7 @@ pub enum Constant {
     /// the one before, or derived from it, and the last is the class of the pointer's type. The list
     /// is empty when there is no conversion.
     MemberPointer(Member, Vec<ClassId>),
-    /// The first bytes of an array of scalars, in memory order. The rest is zero.
+    /// The first bytes of an array of scalars or of a `_BitInt`, in memory order. The rest is zero.
     Bytes(Vec<u8>),
     /// The first elements of an array, vector or complex number, and the value of all the others.
     Elements(Vec<Constant>, Box<Constant>),
@@ -60,14 +60,16 @@ impl Constant {
         // The widest format holds every value of the others, so only the second step rounds.
         let exact = match given {
             _ if given == format => return Some(bits),
-            Float::Half => convert::<Half, Quad>(bits),
+            Float::Half | Float::StoredHalf => convert::<Half, Quad>(bits),
+            Float::Brain => convert::<BFloat, Quad>(bits),
             Float::Single => convert::<Single, Quad>(bits),
             Float::Double => convert::<Double, Quad>(bits),
             Float::Extended => convert::<X87DoubleExtended, Quad>(bits),
             Float::Quad => Some(bits),
         }?;
         match format {
-            Float::Half => convert::<Quad, Half>(exact),
+            Float::Half | Float::StoredHalf => convert::<Quad, Half>(exact),
+            Float::Brain => convert::<Quad, BFloat>(exact),
             Float::Single => convert::<Quad, Single>(exact),
             Float::Double => convert::<Quad, Double>(exact),
             Float::Extended => convert::<Quad, X87DoubleExtended>(exact),

@@ -15,6 +15,13 @@ pub enum Type {
     Bool,
     /// An integer or character type.
     Integer(Integer),
+    /// `_BitInt(width)`, or `unsigned _BitInt(width)`.
+    BitInt {
+        /// Whether it has negative values.
+        is_signed: bool,
+        /// The number of bits, with the sign.
+        width: u32,
+    },
     /// A floating-point type.
     Float(Float),
     /// `std::nullptr_t`.
@@ -161,13 +168,17 @@ pub enum Float {
     Extended,
     /// `__float128`.
     Quad,
+    /// `__bf16`: the upper half of a `float`.
+    Brain,
+    /// Clang's `__fp16`, which has the format of `_Float16` and is only for storage.
+    StoredHalf,
 }
 
 impl Float {
     /// The size, which is also the alignment.
     pub fn size(self) -> Bytes {
         Bytes::new(match self {
-            Self::Half => 2,
+            Self::Half | Self::Brain | Self::StoredHalf => 2,
             Self::Single => 4,
             Self::Double => 8,
             Self::Extended | Self::Quad => 16,
@@ -336,4 +347,6 @@ fundamental! {
     FLOAT128 "__float128" Type::Float(Float::Quad);
     NULLPTR "std::nullptr_t" Type::NullPtr;
     VOID_POINTER "void*" Type::Pointer(TypeId::VOID);
+    BFLOAT16 "__bf16" Type::Float(Float::Brain);
+    FP16 "__fp16" Type::Float(Float::StoredHalf);
 }

@@ -193,6 +193,10 @@ impl Shapes {
     }
 
     fn scalar(&mut self, shape: &FieldShape<'_>, is_integer: bool) -> Result<TypeId> {
+        if is_integer && shape.size > shape.align && shape.align == 8 {
+            let (is_signed, width) = (false, shape.size as u32 * 8);
+            return self.model.intern(Type::BitInt { is_signed, width });
+        }
         if is_integer && shape.size != shape.align {
             return Err(Error::new("the type of a bit-field is not supported"));
         }

@@ -16,6 +16,7 @@ mod libcxx;
 mod linkers;
 mod listings;
 mod names;
+mod number_types;
 mod outputs;
 mod passes;
 mod project;

@@ -10,7 +10,7 @@ use cxxlift_abi::{
 use rustc_hash::FxHashSet;
 
 use crate::member_pointer::NULL_DATA_MEMBER;
-use crate::size::{POINTER, is_function, scalar, zero_initialised_fields};
+use crate::size::{POINTER, bit_int_size, is_function, scalar, zero_initialised_fields};
 use crate::{Abi, ClassLayout, Data, Entity, Scalar, deeper};
 
 impl Abi {
@@ -65,6 +65,9 @@ impl Writer<'_> {
         match (scalar(self.model, ty), value, structure) {
             (_, Constant::Integer(0), Type::NullPtr) => Ok(()),
             (_, _, Type::NullPtr) => Err(self.mismatch(ty)),
+            (_, _, Type::BitInt { .. }) if let Some(bytes) = bit_int_image(structure, value) => {
+                self.data.write(at, &bytes)
+            }
             (Some(scalar), &Constant::Integer(value), _) if scalar.is_integer() => {
                 (self.data).write_integer(at, scalar.size(), self.converted(ty, value))
             }
@@ -260,6 +263,20 @@ impl Writer<'_> {
         match *value {
             _ if field.is_padding() => Ok(()),
             Constant::Zero => Ok(()),
+            _ if let ty @ Type::BitInt { width: own, .. } =
+                &self.model[self.model.unqualified(field.ty())]
+                && let Some(bytes) = bit_int_image(ty, value) =>
+            {
+                let width = width.get().min((*own).into());
+                (0..width)
+                    .step_by(8)
+                    .zip(bytes)
+                    .try_for_each(|(start, byte)| {
+                        let count = Bits::new((width - start).min(8));
+                        self.data
+                            .write_bits(at + Bits::new(start), count, byte.into())
+                    })
+            }
             Constant::Integer(value) => {
                 let unit = self.abi.size_of(self.model, field.ty())?.bits();
                 (self.data).write_bits(at, width.min(unit), self.converted(field.ty(), value))
@@ -272,6 +289,30 @@ impl Writer<'_> {
         let ty = self.model.describe_type(ty);
         Error::new(format!("the constant is not a value of type '{ty}'"))
     }
+}
+
+/// The bytes of a constant as a `_BitInt`, whose padding extends its value.
+fn bit_int_image(ty: &Type, value: &Constant) -> Option<Vec<u8>> {
+    let &Type::BitInt { is_signed, width } = ty else {
+        return None;
+    };
+    let size = bit_int_size(width).get() as usize;
+    let (mut bytes, rest) = match value {
+        Constant::Integer(value) => (value.to_le_bytes().to_vec(), (value >> 127) as u8),
+        Constant::Bytes(bytes) if bytes.len() <= size => (bytes.clone(), 0),
+        _ => return None,
+    };
+    bytes.resize(size, rest);
+    let (last, spare) = ((width as usize - 1) / 8, width.next_multiple_of(8) - width);
+    let raised = bytes[last] << spare;
+    let top = match is_signed {
+        true => i16::from(raised.cast_signed()) >> spare,
+        false => i16::from(raised) >> spare,
+    };
+    let [top, padding] = top.to_le_bytes();
+    bytes[last] = top;
+    bytes[last + 1..].fill(padding);
+    Some(bytes)
 }
 
 /// Whether a pointer to `member`, after its conversions, is of type `ty`. That type may add

@@ -2,7 +2,7 @@
 //! (sections 2.9.2, 5.2.3 and 5.2.4).
 
 use cxxlift_abi::{
-    ClassId, Error, Float, Linkage, Model, Qualifiers, Result, Type, TypeId, VTableHome, Visibility,
+    ClassId, Error, Linkage, Model, Qualifiers, Result, Type, TypeId, VTableHome, Visibility,
 };
 use rustc_hash::FxHashSet;
 
@@ -132,7 +132,7 @@ pub(crate) fn type_linkage(model: &Model, ty: TypeId) -> Emission {
 }
 
 /// Whether the runtime defines a type's information, as it does for `T`, `T*` and `const T*` when
-/// `T` is fundamental. Runtimes before GCC 13 lack that of `_Float16`.
+/// `T` is fundamental. Runtimes before GCC 13 lack that of the floating-point types of 16 bits.
 fn is_in_runtime(model: &Model, ty: TypeId) -> bool {
     let ty = match model[ty] {
         Type::Pointer(to) if Qualifiers::CONST.contains(model.qualifiers(to)) => to,
@@ -140,7 +140,7 @@ fn is_in_runtime(model: &Model, ty: TypeId) -> bool {
     };
     match model[model.unqualified(ty)] {
         Type::Void | Type::Bool | Type::Integer(_) | Type::NullPtr => true,
-        Type::Float(float) => float != Float::Half,
+        Type::Float(float) => float.size().get() > 2,
         _ => false,
     }
 }

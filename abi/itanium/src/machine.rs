@@ -15,7 +15,7 @@ pub enum Scalar {
     I64,
     /// A 128-bit integer.
     I128,
-    /// `_Float16`.
+    /// `_Float16`. A `__bf16` travels as one too.
     F16,
     /// `float`.
     F32,

@@ -36,6 +36,10 @@ impl Abi {
         match model[model.unqualified(ty)] {
             Type::Bool => natural(Bytes::new(1)),
             Type::Integer(integer) => natural(integer.size()),
+            Type::BitInt { width, .. } => {
+                let size = bit_int_size(width);
+                Ok((size, natural(size.min(POINTER))?.1))
+            }
             Type::Float(float) => natural(float.size()),
             Type::MemberPointer(_, member) if is_function(model, member) => {
                 Ok((POINTER + POINTER, Align::EIGHT))
@@ -73,7 +77,8 @@ impl Abi {
     }
 
     /// The machine's scalar that a type is, if it is one. Pointers to member functions, complex
-    /// numbers, classes and arrays are not, and nor are vectors of other than 16 bytes.
+    /// numbers, classes and arrays are not, and nor are vectors of other than 16 bytes or a `_BitInt`
+    /// of more than 128 bits.
     pub fn scalar(&mut self, model: &Model, ty: TypeId) -> Result<Option<Scalar>> {
         model.check(ty)?;
         Ok(scalar(model, ty))
@@ -123,11 +128,21 @@ impl Abi {
     }
 }
 
+/// A `_BitInt` is as large as the smallest integer of up to 64 bits that holds it, or else as enough
+/// of the largest (the psABI's section 3.1.2).
+pub(crate) fn bit_int_size(width: u32) -> Bytes {
+    Bytes::new(match u64::from(width.div_ceil(8)) {
+        bytes @ ..=8 => bytes.next_power_of_two(),
+        bytes => bytes.next_multiple_of(8),
+    })
+}
+
 pub(crate) fn scalar(model: &Model, ty: TypeId) -> Option<Scalar> {
     match model[model.unqualified(ty)] {
         Type::Bool => Some(Scalar::I8),
         Type::Integer(integer) => Scalar::integer(integer.size()),
-        Type::Float(Float::Half) => Some(Scalar::F16),
+        Type::BitInt { width, .. } => Scalar::integer(bit_int_size(width)),
+        Type::Float(Float::Half | Float::Brain | Float::StoredHalf) => Some(Scalar::F16),
         Type::Float(Float::Single) => Some(Scalar::F32),
         Type::Float(Float::Double) => Some(Scalar::F64),
         Type::Float(Float::Extended) => Some(Scalar::F80),

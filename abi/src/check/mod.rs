@@ -22,6 +22,9 @@ use crate::{
 /// How many namespaces, classes and functions may lie within one another.
 const MAX_SCOPES: usize = 4096;
 
+/// Enough for the product of any two of the widest that Clang has.
+const MAX_BIT_INT_WIDTH: u32 = 1 << 25;
+
 impl Model {
     pub(crate) fn owns(&self, id: impl Id) -> bool {
         id.owner() == self.owner || id.owner() == ANY_MODEL
@@ -121,9 +124,20 @@ impl Model {
                 }
             }
         };
-        let is_number = |ty: &Type| matches!(ty, Type::Integer(_) | Type::Float(_));
+        // A lane or a part has no padding, and fits a register.
+        let is_number = |ty: &Type| match *ty {
+            Type::BitInt { width, .. } => matches!(width, 8 | 16 | 32 | 64 | 128),
+            _ => matches!(ty, Type::Integer(_) | Type::Float(_)),
+        };
         match *ty {
             Type::Void | Type::Bool | Type::Integer(_) | Type::Float(_) | Type::NullPtr => Ok(()),
+            Type::BitInt {
+                width: 1..=MAX_BIT_INT_WIDTH,
+                ..
+            } => Ok(()),
+            Type::BitInt { .. } => Err(Error::new(format!(
+                "a _BitInt needs from 1 to {MAX_BIT_INT_WIDTH} bits"
+            ))),
             Type::Complex(part) => require(part, "part of a complex number", is_number),
             Type::Vector(_, 0) => Err(Error::new("a vector needs at least one lane")),
             Type::Vector(lane, _) => require(lane, "a lane of a vector", is_number),
@@ -260,7 +274,10 @@ impl Model {
             &Type::Class(class) if !self.is_defined(class) => "has an incomplete type",
             Type::Function(_) | Type::Dependent(_) => "needs an object or reference type",
             _ => match (field.width(), &self[self.unqualified(field.ty())]) {
-                (None, _) | (_, Type::Bool | Type::Integer(_) | Type::Enum(_)) => return Ok(()),
+                (None, _)
+                | (_, Type::Bool | Type::Integer(_) | Type::BitInt { .. } | Type::Enum(_)) => {
+                    return Ok(());
+                }
                 _ => "is a bit-field, and needs an integer type",
             },
         };

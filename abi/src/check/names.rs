@@ -45,7 +45,11 @@ impl Model {
                 Declared(_, inner) => self.check_arguments(std::slice::from_ref(inner))?,
                 _ => {}
             }
-            if let Integer(ty, _) | Float(ty, _) | Null(ty) | Braced(ty, _) = *argument
+            if let Integer(ty, _)
+            | TemplateArgument::WideInteger(ty, _)
+            | Float(ty, _)
+            | Null(ty)
+            | Braced(ty, _) = *argument
                 && !self.is_value_of(argument, ty)
             {
                 let ty = self.describe_type(ty);
@@ -57,16 +61,33 @@ impl Model {
     }
 
     fn is_value_of(&self, argument: &TemplateArgument, ty: TypeId) -> bool {
-        use TemplateArgument::{Braced, Float, Integer, Null};
+        use TemplateArgument::{Braced, Float, Integer, Null, WideInteger};
+        let fits = |value: i128, is_signed: bool, width: u64| {
+            let spare = 128_u64.saturating_sub(width);
+            match is_signed {
+                true => value << spare >> spare == value,
+                false if width > 128 => value >= 0,
+                false => (value as u128).leading_zeros() >= spare as u32,
+            }
+        };
         match (argument, &self[self.unqualified(ty)]) {
             (Integer(..), &Type::Enum(id)) => self.is_value_of(argument, self[id].underlying()),
             (Integer(_, value), Type::Bool) => matches!(value, 0 | 1),
             (&Integer(_, value), Type::Integer(integer)) => {
-                let spare = 128 - integer.size().bits().get();
-                match integer.is_signed() {
-                    true => value << spare >> spare == value,
-                    false => (value as u128).leading_zeros() >= spare as u32,
-                }
+                fits(value, integer.is_signed(), integer.size().bits().get())
+            }
+            (&Integer(_, value), &Type::BitInt { is_signed, width }) => {
+                fits(value, is_signed, width.into())
+            }
+            (
+                WideInteger(_, text),
+                &Type::BitInt {
+                    is_signed,
+                    width: 129..,
+                },
+            ) => {
+                let digits = text.strip_prefix('-').filter(|_| is_signed).unwrap_or(text);
+                !digits.is_empty() && digits.bytes().all(|digit| digit.is_ascii_digit())
             }
             (&Float(_, bits), Type::Float(format)) => format.has_room_for(bits),
             (Null(_), Type::NullPtr | Type::Pointer(_) | Type::MemberPointer(..))

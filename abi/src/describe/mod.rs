@@ -182,6 +182,7 @@ impl Describer<'_> {
             &TemplateArgument::Type(ty) => self.ty(ty),
             TemplateArgument::Template(name) => self.name(name),
             &TemplateArgument::Integer(ty, value) => self.integer(ty, value),
+            TemplateArgument::WideInteger(_, digits) => digits.to_string(),
             &TemplateArgument::Float(ty, bits) => format!("({})[{bits:x}]", self.ty(ty)),
             TemplateArgument::Null(_) => "nullptr".to_owned(),
             TemplateArgument::Braced(ty, parts) => {
@@ -255,6 +256,11 @@ impl Describer<'_> {
             Type::Qualified(qualifiers, inner) => {
                 return self.around(inner, spell(qualifiers) + &declarator);
             }
+            Type::BitInt {
+                is_signed: true,
+                width,
+            } => format!("_BitInt({width})"),
+            Type::BitInt { width, .. } => format!("unsigned _BitInt({width})"),
             Type::Complex(part) => format!("_Complex {}", self.ty(part)),
             Type::Vector(lane, lanes) => format!("{} vector[{lanes}]", self.ty(lane)),
             Type::Atomic(inner) => format!("_Atomic({})", self.ty(inner)),

@@ -16,6 +16,8 @@ pub enum TemplateArgument {
     TemplateExpansion(Box<TemplateArgument>),
     /// A value of an integer or enumeration type, or of `bool`.
     Integer(TypeId, i128),
+    /// A value of a `_BitInt` that `Integer` cannot hold, in decimal, with `-` if it is negative.
+    WideInteger(TypeId, Box<str>),
     /// A value of a floating-point type, as the bits of that type's format.
     Float(TypeId, u128),
     /// The null value of a pointer, a pointer to member or `std::nullptr_t`.

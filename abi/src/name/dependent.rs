@@ -72,10 +72,10 @@ pub enum Dependent {
     Deduced(Box<Name>),
     /// What a template template parameter accepts: its own parameters, and its `requires` clause.
     TemplateHead(Box<[TemplateParameter]>, Option<ExpressionId>),
-    /// A type that the compiler provides, by its keyword: `__bf16`, `__fp16`, `typeof`, or with an
-    /// operand a trait such as `__underlying_type`.
+    /// A type that the compiler provides, by its keyword: `typeof`, or with an operand a trait such
+    /// as `__underlying_type`.
     Builtin(String, Option<TypeId>),
-    /// `_BitInt(width)`.
+    /// `_BitInt(width)`, with a dependent width.
     BitInt {
         /// Whether it has negative values.
         is_signed: bool,

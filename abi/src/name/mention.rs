@@ -146,7 +146,11 @@ impl Part for Unqualified {
 impl Part for TemplateArgument {
     fn mention(&self, visit: Visit<'_>) {
         match self {
-            Self::Type(ty) | Self::Integer(ty, _) | Self::Float(ty, _) | Self::Null(ty) => {
+            Self::Type(ty)
+            | Self::Integer(ty, _)
+            | Self::WideInteger(ty, _)
+            | Self::Float(ty, _)
+            | Self::Null(ty) => {
                 ty.mention(visit);
             }
             Self::Template(name) => name.mention(visit),

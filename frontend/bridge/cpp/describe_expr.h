@@ -1,6 +1,8 @@
 // Tells src/expr/reader.rs the parts of an expression. It is told nothing of one that we do not know.
 #pragma once
 
+#include "words.h"
+
 #include "clang/AST/ExprCXX.h"
 #include "clang/Basic/Builtins.h"
 
@@ -25,12 +27,7 @@ inline bool fold_number(const clang::ASTContext &context, const clang::Expr &exp
     high = bits.isNegative() ? ~uint64_t(0) : 0;
     return true;
   }
-  if (bits.getBitWidth() > 128)
-    return false;
-  bits = bits.extOrTrunc(128);
-  low = bits.extractBitsAsZExtValue(64, 0);
-  high = bits.extractBitsAsZExtValue(64, 64);
-  return true;
+  return split(bits, low, high);
 }
 
 inline llvm::StringRef embedded_bytes(const clang::EmbedExpr &embed) {
@@ -115,6 +112,8 @@ inline void describe_expr(const Unit &unit, const clang::Stmt &node, ExprReader 
   auto number = [&] {
     if (uint64_t low, high; fold_number(context, expr, low, high))
       reader.number(low, high);
+    else if (expr.getType()->isBitIntType())
+      reader.bare(BareExpr::WideNumber);
   };
   auto init_list = [&](const auto &list, llvm::ArrayRef<clang::Expr *> items) {
     reader.init_list({.items = pointers(items.data(), items.size()),

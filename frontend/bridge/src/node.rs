@@ -22,6 +22,7 @@ pub(crate) mod ffi {
     /// The expressions that have no parts.
     enum BareExpr {
         Zero,
+        WideNumber,
         SourceLocation,
         This,
         Uninitialised,

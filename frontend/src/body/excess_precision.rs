@@ -1,4 +1,4 @@
-//! Arithmetic on `_Float16`, and on complex numbers and vectors of it.
+//! Arithmetic on `_Float16` and `__bf16`, and on complex numbers and vectors of them.
 //!
 //! ```text
 //! a * b / c        (_Float16) ((float) a * (float) b / (float) c)
@@ -30,7 +30,7 @@ impl<'a> Translator<'_, 'a> {
         Ok(Operand { value, ty })
     }
 
-    /// The type with `float` in the place of `_Float16`.
+    /// The type with `float` in the place of the 16-bit type.
     pub(super) fn precise_type(&mut self, ty: TypeId) -> Result<TypeId> {
         let precise = match *self.shape(ty) {
             Type::Complex(_) => Type::Complex(TypeId::FLOAT),

@@ -116,6 +116,14 @@ impl<'a> Translator<'_, 'a> {
     fn dispatch(&mut self, expr: Expr<'a>, kind: &ExprKind<'a>, goal: Goal) -> Result<Outcome> {
         match *kind {
             ExprKind::Number(bits) => self.number(expr, bits).map(Into::into),
+            ExprKind::WideNumber => {
+                let value = expr.evaluate(self.unit);
+                self.evaluated(
+                    expr,
+                    value.ok_or_else(|| unsupported("this literal"))?,
+                    goal,
+                )
+            }
             ExprKind::Imaginary(magnitude) => self.imaginary(expr, magnitude).map(Into::into),
             ExprKind::String(units) => self.string(expr, units, goal),
             ExprKind::Embed(&[byte]) => self.number(expr, byte.into()).map(Into::into),

@@ -98,6 +98,10 @@ impl<'a> Importer<'a> {
             || Error::new(format!("the type '{}' is not supported", ty.spelling(unit)));
         match ty.kind(unit) {
             TypeKind::Builtin(spelling) => fundamental(spelling).ok_or_else(unsupported),
+            kind @ (TypeKind::SignedBitInt(width) | TypeKind::UnsignedBitInt(width)) => {
+                let is_signed = matches!(kind, TypeKind::SignedBitInt(_));
+                module.model_mut().intern(Type::BitInt { is_signed, width })
+            }
             TypeKind::Class(decl) => Ok(self.declare_class(module, decl)?.ty()),
             TypeKind::Enum(decl) => self.enumeration(module, decl, ty),
             TypeKind::Other => Err(unsupported()),
@@ -231,6 +235,8 @@ fn fundamental(spelling: &str) -> Option<TypeId> {
         "__int128" => TypeId::INT128,
         "unsigned __int128" => TypeId::UNSIGNED_INT128,
         "_Float16" => TypeId::FLOAT16,
+        "__bf16" => TypeId::BFLOAT16,
+        "__fp16" => TypeId::FP16,
         "float" => TypeId::FLOAT,
         "double" => TypeId::DOUBLE,
         "long double" => TypeId::LONG_DOUBLE,

@@ -37,6 +37,13 @@ pub(super) static TABLE: Table = Table::new(&[
          strto{d,f,k,l,ld,ll,ul,ull} str{error,xfrm} aligned_alloc memalign memccpy f{open,read,write}
          {,_}exit _Exit {,_,sig}{set,long}jmp __sigsetjmp getcontext vfork pthread_create",
     ),
+    // The same for `_Float16`, by the function of a wider type.
+    (
+        Honoured,
+        "__builtin_{acos,asin,atan,atan2,ceil,copysign,cos,cosh,exp,exp10,exp2,floor,fma,fmax}f16
+         __builtin_{fmaximum_num,fmin,fminimum_num,fmod,frexp,ldexp,log,log10,log2,nan,pow,rint}f16
+         __builtin_{round,roundeven,sin,sincos,sinh,sqrt,tan,tanh,trunc}f16",
+    ),
     // Functions of other systems' libraries. A program that declares one gets a call of it.
     (
         Honoured,
@@ -76,7 +83,7 @@ pub(super) static TABLE: Table = Table::new(&[
     (
         Honoured,
         "__builtin_{dwarf_cfa,extend_pointer,longjmp,setjmp,thread_pointer,unwind_init}
-        __builtin_ms_va_{copy,end,start}",
+         __builtin_ms_va_{copy,end,start}",
     ),
     // Atomic operations.
     (
@@ -128,10 +135,7 @@ pub(super) static TABLE: Table = Table::new(&[
     ),
     (
         Refused("the C library has no such function"),
-        "__builtin_{acos,asin,atan,atan2,ceil,copysign,cos,cosh,exp,exp10,exp2,floor,fma,fmax}f16
-         __builtin_{fmaximum_num,fmin,fminimum_num,fmod,frexp,ldexp,log,log10,log2,nan,pow,rint}f16
-         __builtin_{round,roundeven,sin,sincos,sinh,sqrt,tan,tanh,trunc}f16 __builtin_nans*
-         __builtin_nexttowardf128 __builtin_sincospi*",
+        "__builtin_nans* __builtin_nexttowardf128 __builtin_sincospi*",
     ),
     (
         Refused("it needs control of the frame or of the unwinder"),

@@ -77,7 +77,6 @@ pub(super) static TABLE: Table = Table::new(&[
 pub(super) static MACROS: Table = Table::new(&[
     (Refused("there are no modules"), "__cpp_modules"),
     (Refused("there is one address space"), "__SEG_{FS,GS}"),
-    (Refused("its type is refused"), "__BITINT_MAXWIDTH__"),
     (
         Refused("no hardening is inserted"),
         "__CET__ __SSP{,_ALL,_STRONG}__",

@@ -141,7 +141,7 @@ impl Comparison {
         })
     }
 
-    pub(super) fn order(self, a: ir::Value, b: ir::Value) -> (ir::Value, ir::Value) {
+    pub(super) fn order<T>(self, a: T, b: T) -> (T, T) {
         if matches!(self, Self::Gt | Self::Ge) {
             (b, a)
         } else {
@@ -162,6 +162,17 @@ impl Builder<'_> {
         let instruction = match kind {
             Kind::Complex(_) => return self.complex_binary(op, a, b),
             Kind::Vector(..) => return self.vector_binary(op, a, b),
+            Kind::WideInteger(_) => return self.wide_binary(op, a, b),
+            Kind::BrainFloat => {
+                let [x, y] = [a, b].map(|it| self.brain_to_float(it));
+                let result = self.binary(op, x, y)?;
+                return self.convert(result, a.ty);
+            }
+            _ if matches!(op, BinaryOp::RotateLeft | BinaryOp::RotateRight)
+                && self.padding(a.ty) > 0 =>
+            {
+                None
+            }
             _ => op.instruction(kind),
         };
         let Some(instruction) = instruction else {
@@ -173,7 +184,7 @@ impl Builder<'_> {
             b.raw
         };
         let raw = self.bin(instruction, a.raw, second);
-        Ok(self.value(raw, a.ty))
+        Ok(self.extended(raw, a.ty))
     }
 
     pub(super) fn shift_count(&mut self, count: Value) -> Result<ir::Value> {
@@ -191,6 +202,9 @@ impl Builder<'_> {
             (UnaryOp::Not, Kind::Bool) => self.cmp_with(Compare::Eq, value.raw, 0),
             (_, Kind::Complex(_)) => return self.complex_unary(op, value),
             (_, Kind::Vector(..)) => return self.vector_unary(op, value),
+            (_, Kind::WideInteger(_)) => return self.wide_unary(op, value),
+            (_, Kind::BrainFloat) => return self.brain_unary(op, value),
+            _ if self.padding(value.ty) > 0 => return self.padded_unary(op, value),
             _ => {
                 let scalar = self.scalar_of(value.raw);
                 match (unary_instruction(op, kind, scalar), self.known(value.raw)) {
@@ -215,6 +229,11 @@ impl Builder<'_> {
             (Some(compare), ..) => {
                 let (a, b) = op.order(a.raw, b.raw);
                 self.cmp(compare, a, b)
+            }
+            (None, _, Kind::WideInteger(_)) => return self.wide_compare(op, a, b),
+            (None, _, Kind::BrainFloat) => {
+                let [a, b] = [a, b].map(|it| self.brain_to_float(it));
+                return self.compare(op, a, b);
             }
             (None, Comparison::Eq, Kind::Complex(_)) => self.complex_equal(a, b)?,
             (None, Comparison::Eq, Kind::FunctionMember) => self.same_member_function(a, b),

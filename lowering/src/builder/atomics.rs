@@ -97,7 +97,7 @@ impl Builder<'_> {
         let ty = self.value_type(cell.ty);
         if let Some(scalar) = self.scalar(ty)? {
             let raw = self.reinterpret(bits, scalar);
-            return Ok(self.value(raw, ty));
+            return Ok(self.extended(raw, ty));
         }
         let image = self.temporary(cell.ty)?.address;
         self.write(image, bits, Access::Plain);

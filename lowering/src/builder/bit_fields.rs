@@ -8,12 +8,13 @@
 //! Only the bytes that hold the field's bits are touched. The others may belong to a member that
 //! another thread writes, or to a derived class. A field over three bytes is therefore two units.
 
-use cxxlift_abi::Bytes;
+use cxxlift_abi::{Bytes, Result, TypeId};
 use cxxlift_ir::{Binary, Scalar, Value};
 
-use super::kinds::Sign;
+use super::handles::Role;
+use super::kinds::{Kind, Sign};
 use super::places::access;
-use super::{Builder, Place};
+use super::{BinaryOp, Builder, Place};
 
 /// The share of a field that lies in one unit.
 struct Share {
@@ -88,5 +89,63 @@ impl Builder<'_> {
             }
             self.write(address, bits, access(place));
         }
+    }
+
+    /// The bytes that a field of a wide `_BitInt` touches, and a copy of them as an unsigned integer.
+    fn bytes_around(&mut self, field: Place, end: u32) -> Result<(Place, super::Value)> {
+        let count = u64::from(end.div_ceil(8));
+        let array = self.with_module(|module| module.model.array(TypeId::CHAR, count))?;
+        let integer = self.bit_int(Sign::Unsigned, 8 * count)?;
+        let bytes = self.part_of(field, field.address, array, Role::Whole);
+        let copy = self.temporary(integer)?;
+        self.copy(Place { ty: array, ..copy }, bytes)?;
+        Ok((bytes, self.load(copy)?))
+    }
+
+    pub(super) fn read_wide_bit_field(
+        &mut self,
+        field: Place,
+        shift: u8,
+        width: u32,
+    ) -> Result<super::Value> {
+        let Kind::WideInteger(sign) = self.kind(field.ty) else {
+            return self.expected("an integer", field.ty);
+        };
+        let (_, bits) = self.bytes_around(field, u32::from(shift) + width)?;
+        let shift = self.integer(TypeId::INT, shift.into())?;
+        let (bits, exact) = (
+            self.binary(BinaryOp::Shr, bits, shift)?,
+            self.bit_int(sign, width.into())?,
+        );
+        let value = self.convert(bits, exact)?;
+        self.convert(value, field.ty)
+    }
+
+    pub(super) fn write_wide_bit_field(
+        &mut self,
+        field: Place,
+        value: super::Value,
+        shift: u8,
+        width: u32,
+    ) -> Result<()> {
+        let (bytes, old) = self.bytes_around(field, u32::from(shift) + width)?;
+        let (shift, exact) = (
+            self.integer(TypeId::INT, shift.into())?,
+            self.bit_int(Sign::Unsigned, width.into())?,
+        );
+        let before = self.binary(BinaryOp::Shr, old, shift)?;
+        let (before, after) = (self.convert(before, exact)?, self.convert(value, exact)?);
+        let change = self.binary(BinaryOp::Xor, before, after)?;
+        let change = self.convert(change, old.ty)?;
+        let change = self.binary(BinaryOp::Shl, change, shift)?;
+        let new = self.binary(BinaryOp::Xor, old, change)?;
+        let new = self.spill(new)?;
+        self.copy(
+            bytes,
+            Place {
+                ty: bytes.ty,
+                ..new
+            },
+        )
     }
 }

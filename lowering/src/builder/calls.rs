@@ -8,7 +8,7 @@
 
 use std::sync::Arc;
 
-use cxxlift_abi::{FunctionId, FunctionKind, Passing, Result, Type, TypeId, Variant};
+use cxxlift_abi::{Align, FunctionId, FunctionKind, Passing, Result, Type, TypeId, Variant};
 use cxxlift_ir::{self as ir, Access, Call, Op, SignatureId, Throws, Values};
 use cxxlift_itanium::{Entity, Piece, Transfer};
 use smallvec::SmallVec;
@@ -267,7 +267,6 @@ impl Builder<'_> {
             types.push(self.value_type(ty));
         }
         let plan = self.with_module(|module| module.plan(result, &types, manner))?;
-
         Ok((plan, result, types))
     }
 
@@ -309,6 +308,7 @@ impl Builder<'_> {
                 }
             }
         };
+        let value = self.extended(value.raw, value.ty);
         if let Some(destination) = destination.filter(|_| value.ty != TypeId::VOID) {
             self.store(destination, value)?;
         }
@@ -373,9 +373,9 @@ impl Builder<'_> {
             || class.is_none_or(|class| self.model().passing(class) == Passing::Trivial);
         let object = match (argument, transfer) {
             // g++ passes some trivial classes by address, as `ms_abi` does any large value, and the
-            // callee must not change the source.
+            // callee must not change the source. Under `ms_abi` it may take the copy to be aligned.
             (_, Transfer::Indirect(_)) if is_trivial() => {
-                let copy = self.temporary(ty)?;
+                let copy = self.allocate(self.temporary_scope(), ty, Align::SIXTEEN)?;
                 match argument {
                     Argument::Object(place) if class.is_some() => self.copy(copy, place)?,
                     Argument::Object(place) => {

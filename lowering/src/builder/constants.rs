@@ -68,7 +68,7 @@ impl Builder<'_> {
             (&Constant::Integer(value), Kind::Integer(_) | Kind::Pointer(_), Some(scalar)) => {
                 self.bits(scalar, value as u128)
             }
-            (_, Kind::Float, Some(scalar))
+            (_, Kind::Float | Kind::BrainFloat, Some(scalar))
                 if let Type::Float(format) = self.model()[ty]
                     && let Some(bits) = constant.float_bits(format) =>
             {
@@ -86,14 +86,14 @@ impl Builder<'_> {
                 return self.freeze(place);
             }
         };
-        Ok(self.value(raw, ty))
+        Ok(self.extended(raw, ty))
     }
 
     /// Initialises an object with a constant.
     pub fn initialise(&mut self, place: Place, constant: &Constant) -> Result<()> {
         self.own(place.builder)?;
         let ty = place.ty;
-        if self.scalar(ty)?.is_some() {
+        if self.scalar(ty)?.is_some() || place.is_bit_field() {
             let value = self.constant(ty, constant)?;
             self.store(
                 Place {

@@ -9,8 +9,8 @@ use cxxlift_abi::{Result, TypeId};
 use cxxlift_ir::{self as ir, Binary, BlockId, Case, Compare, Edge, Exit, Scalar};
 use rustc_hash::FxHashMap;
 
-use super::kinds::Sign;
-use super::{Block, Builder, Value};
+use super::kinds::{Kind, Sign};
+use super::{Block, Builder, Comparison, Value};
 
 impl Builder<'_> {
     /// A label. If anything jumps to it, it must be started before the function is finished.
@@ -78,6 +78,9 @@ impl Builder<'_> {
     ) -> Result<()> {
         self.own(value.builder)?;
         self.own(default.builder)?;
+        if let Kind::WideInteger(_) = self.kind(value.ty) {
+            return self.compare_with_each(value, cases, default);
+        }
         let Some(sign) = self.kind(value.ty).sign() else {
             return self.expected("an integer", value.ty);
         };
@@ -109,6 +112,28 @@ impl Builder<'_> {
             self.dispatch(value.raw, &ranges, default.id);
         }
         Ok(())
+    }
+
+    fn compare_with_each(
+        &mut self,
+        value: Value,
+        cases: &[(RangeInclusive<i128>, Block)],
+        default: Block,
+    ) -> Result<()> {
+        for (range, block) in cases {
+            let next = self.block();
+            for (relation, &bound) in [
+                (Comparison::Ge, range.start()),
+                (Comparison::Le, range.end()),
+            ] {
+                let bound = self.integer(value.ty, bound)?;
+                let holds = self.compare(relation, value, bound)?;
+                self.proceed_if(holds.raw, next);
+            }
+            self.jump(*block)?;
+            self.enter(next);
+        }
+        self.jump(default)
     }
 
     fn known_wide(&self, value: ir::Value) -> Option<u128> {

@@ -1,7 +1,7 @@
 //! Conversions between values. One that changes no bit records nothing.
 
 use cxxlift_abi::{Constant, Result, Type, TypeId};
-use cxxlift_ir::{Compare, Convert, Op};
+use cxxlift_ir::{Access, Compare, Convert, Op};
 
 use super::handles::Role;
 use super::kinds::{Kind, Sign};
@@ -32,6 +32,7 @@ impl Builder<'_> {
                 Kind::NullPtr,
                 Kind::Bool
                 | Kind::Integer(_)
+                | Kind::WideInteger(_)
                 | Kind::Pointer(_)
                 | Kind::DataMember
                 | Kind::FunctionMember,
@@ -44,7 +45,10 @@ impl Builder<'_> {
                 let function = self.read_word(raw);
                 self.cmp_with(Compare::Ne, function, 0)
             }
-            (Kind::Float | Kind::DataMember | Kind::Complex(_), Kind::Bool) => {
+            (
+                Kind::Float | Kind::WideInteger(_) | Kind::DataMember | Kind::Complex(_),
+                Kind::Bool,
+            ) => {
                 let zero = self.constant(value.ty, &Constant::Zero)?;
                 self.compare(Comparison::Ne, value, zero)?.raw
             }
@@ -53,6 +57,7 @@ impl Builder<'_> {
                 let scalar = self.required_scalar(to)?;
                 self.resize(raw, source.sign().unwrap_or(Sign::Unsigned), scalar)
             }
+            (Kind::Float, Kind::Float) if self.scalar(to)? == Some(self.scalar_of(raw)) => raw,
             (Kind::Bool | Kind::Integer(_) | Kind::Float, Kind::Float)
             | (Kind::Float, Kind::Integer(_)) => {
                 let convert = match (source.sign(), target.sign()) {
@@ -65,18 +70,18 @@ impl Builder<'_> {
                 let scalar = self.required_scalar(to)?;
                 self.inst(Op::Convert(convert, raw), scalar)
             }
-            (Kind::Complex(_), Kind::Integer(_) | Kind::Float) => {
+            (Kind::Complex(_), _) if target.is_real() => {
                 let real = self.part(value, 0)?;
                 return self.convert(real, to);
             }
-            (Kind::Bool | Kind::Integer(_) | Kind::Float, Kind::Complex(part)) => {
+            (_, Kind::Complex(part)) if source.is_real() => {
                 let parts = [
                     self.convert(value, part)?,
                     self.constant(part, &Constant::Zero)?,
                 ];
                 return self.from_parts(to, &parts);
             }
-            (Kind::Bool | Kind::Integer(_) | Kind::Float, Kind::Vector(lane, _)) => {
+            (_, Kind::Vector(lane, _)) if source.is_real() => {
                 let lane = self.convert(value, lane)?;
                 return self.splat(to, lane);
             }
@@ -86,9 +91,26 @@ impl Builder<'_> {
             (Kind::Vector(_, m), Kind::Vector(lane, n)) if m == n => {
                 return self.map_parts(value, to, |builder, _, x| builder.convert(x, lane));
             }
+            (Kind::BrainFloat, _) if target.is_real() => {
+                let float = self.brain_to_float(value);
+                return self.convert(float, to);
+            }
+            (_, Kind::BrainFloat) if source.is_real() => return self.round_to_brain(value),
+            (Kind::WideInteger(_), Kind::Float) => return self.wide_to_float(value, to),
+            (Kind::Float, Kind::WideInteger(_)) => return self.float_to_wide(value, to),
+            (Kind::WideInteger(_), Kind::Integer(_) | Kind::Pointer(_)) => {
+                let scalar = self.required_scalar(to)?;
+                self.read(scalar, raw, Access::Plain)
+            }
+            (
+                Kind::Bool | Kind::Integer(_) | Kind::Pointer(_) | Kind::WideInteger(_),
+                Kind::WideInteger(_),
+            ) => {
+                return self.resize_wide(value, to);
+            }
             _ => return self.inconvertible("convert", value.ty, to),
         };
-        Ok(self.value(raw, to))
+        Ok(self.extended(raw, to))
     }
 
     /// The same bytes as another type of the same size: `std::bit_cast`.
@@ -101,10 +123,14 @@ impl Builder<'_> {
         }
         if let (Some(_), Some(scalar)) = (self.scalar(value.ty)?, self.scalar(to)?) {
             let raw = self.reinterpret(value.raw, scalar);
-            return Ok(self.value(raw, to));
+            return Ok(self.extended(raw, to));
         }
         let bytes = self.spill(value)?;
-        self.freeze(self.place(bytes.address, to, Role::Whole))
+        let bytes = self.place(bytes.address, to, Role::Whole);
+        match self.padding(to) {
+            0 => self.freeze(bytes),
+            _ => self.load(bytes),
+        }
     }
 
     #[cold]

@@ -303,6 +303,26 @@ impl Builder<'_> {
         Ok(self.recording.body.add_parameter(join, Scalar::I64))
     }
 
+    /// A loop whose variables start with these values. `step` gives their next ones, or leaves for
+    /// the block that it is given. The result is what they were when the last step began.
+    pub(super) fn iterate<const N: usize>(
+        &mut self,
+        start: [Value; N],
+        step: impl FnOnce(&mut Self, [Value; N], BlockId) -> [Value; N],
+    ) -> [Value; N] {
+        let (header, after) = (self.block(), self.block());
+        self.goto(header, start);
+        self.enter(header);
+        let variables = start.map(|value| {
+            let ty = self.scalar_of(value);
+            self.recording.body.add_parameter(header, ty)
+        });
+        let next = step(self, variables, after);
+        self.goto(header, next);
+        self.enter(after);
+        variables
+    }
+
     /// `pointer ? then() : nullptr`.
     pub(super) fn unless_null(
         &mut self,

@@ -58,7 +58,7 @@ impl Module {
         let frame = Frame::new(self.fixed_plan(TypeId::VOID, operands)?, TypeId::VOID);
         let mut builder = Builder::with_frame(self, Purpose::Fragment(symbol), frame);
         let values: Vec<Value> = (operands.iter().enumerate())
-            .map(|(at, &ty)| builder.value(builder.incoming(at), builder.value_type(ty)))
+            .map(|(at, &ty)| builder.extended(builder.incoming(at), builder.value_type(ty)))
             .collect();
         let result = record(&mut builder, &values)?;
         builder.own(result.builder)?;

@@ -226,7 +226,7 @@ impl<'m> Builder<'m> {
         let transfer = &self.frame.plan.layout.arguments()[parameter.argument];
         if matches!(transfer, Transfer::Pieces(_)) && self.scalar(parameter.ty)?.is_some() {
             let raw = self.incoming(parameter.first);
-            return Ok(self.value(raw, self.value_type(parameter.ty)));
+            return Ok(self.extended(raw, self.value_type(parameter.ty)));
         }
         let place = self.parameter(index)?;
         self.load(place)

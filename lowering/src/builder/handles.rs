@@ -71,7 +71,7 @@ pub(super) enum Role {
     /// The object of the current constructor or destructor, whose variant decides what it is.
     This,
     /// Starts at this bit of the byte at its address.
-    BitField { shift: u8, width: u8 },
+    BitField { shift: u8, width: u32 },
 }
 
 /// A label, which can be jumped to before or after it is started.

@@ -102,6 +102,7 @@ impl Builder<'_> {
         cookie: Cookie,
     ) -> Result<ArrayAllocation> {
         self.check(element)?;
+        let length = self.saturated_length(length)?;
         let count = self.index_operand(length)?;
         let (stride, cookie) = (
             self.size_of(element)?,

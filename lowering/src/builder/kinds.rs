@@ -1,6 +1,6 @@
 //! How the builder sorts types, and checks operands against them.
 
-use cxxlift_abi::{Align, Bytes, ClassId, Result, Type, TypeId};
+use cxxlift_abi::{Align, Bytes, ClassId, Float, Result, Type, TypeId};
 use cxxlift_ir::{self as ir, Scalar};
 
 use super::{Builder, Place, Value};
@@ -9,9 +9,13 @@ use super::{Builder, Place, Value};
 pub(super) enum Kind {
     Void,
     Bool,
-    /// Enumerations included.
+    /// Enumerations included, and a `_BitInt` that fits a scalar.
     Integer(Sign),
+    /// Any other `_BitInt`.
+    WideInteger(Sign),
     Float,
+    /// `__bf16`, on which the IR has no arithmetic.
+    BrainFloat,
     /// References included.
     Pointer(TypeId),
     NullPtr,
@@ -40,6 +44,15 @@ impl Kind {
             _ => None,
         }
     }
+
+    /// Whether it is one number.
+    pub fn is_real(self) -> bool {
+        use Kind::{Bool, BrainFloat, Float, Integer, WideInteger};
+        matches!(
+            self,
+            Bool | Integer(_) | WideInteger(_) | Float | BrainFloat
+        )
+    }
 }
 
 impl Builder<'_> {
@@ -50,6 +63,18 @@ impl Builder<'_> {
             Type::Bool => Kind::Bool,
             Type::Integer(integer) if integer.is_signed() => Kind::Integer(Sign::Signed),
             Type::Integer(_) => Kind::Integer(Sign::Unsigned),
+            Type::BitInt { is_signed, width } => {
+                let sign = if is_signed {
+                    Sign::Signed
+                } else {
+                    Sign::Unsigned
+                };
+                match width {
+                    ..=128 => Kind::Integer(sign),
+                    _ => Kind::WideInteger(sign),
+                }
+            }
+            Type::Float(Float::Brain) => Kind::BrainFloat,
             Type::Float(_) => Kind::Float,
             Type::NullPtr => Kind::NullPtr,
             Type::Pointer(to) | Type::LValueReference(to) | Type::RValueReference(to) => {
@@ -166,8 +191,10 @@ impl Builder<'_> {
     /// An operand that must be an integer, as an `I64`.
     pub(super) fn index_operand(&mut self, value: Value) -> Result<ir::Value> {
         self.own(value.builder)?;
-        match self.kind(value.ty).sign() {
+        let kind = self.kind(value.ty);
+        match kind.sign() {
             Some(sign) => Ok(self.resize(value.raw, sign, Scalar::I64)),
+            None if matches!(kind, Kind::WideInteger(_)) => Ok(self.read_word(value.raw)),
             None => self.expected("an integer", value.ty),
         }
     }

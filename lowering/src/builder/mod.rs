@@ -9,6 +9,8 @@ mod assembly;
 mod atomics;
 mod bases;
 mod bit_fields;
+mod bit_precise;
+mod brain_float;
 mod calls;
 mod composites;
 mod constants;
@@ -43,6 +45,7 @@ mod statics;
 mod tail_calls;
 mod thunks;
 mod varargs;
+mod wide_integers;
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU32, Ordering as MemoryOrder};

@@ -7,7 +7,7 @@ use cxxlift_abi::{Result, TypeId};
 use cxxlift_ir::{self as ir, Binary, Compare, Op, Overflow, Scalar, Unary};
 
 use super::kinds::{Kind, Sign};
-use super::{BinaryOp, Builder, Value};
+use super::{BinaryOp, Builder, Comparison, Value};
 
 /// An integer and how to read it.
 type Operand = (ir::Value, Sign);
@@ -28,6 +28,10 @@ impl Builder<'_> {
         self.own(a.builder)?;
         self.own(b.builder)?;
         let ty = self.checked_type(ty)?;
+        let is_wide = |ty| matches!(self.kind(ty), Kind::WideInteger(_));
+        if is_wide(a.ty) || is_wide(b.ty) || is_wide(ty) || self.padding(ty) > 0 {
+            return self.checked_exactly(op, a, b, ty);
+        }
         let (Some(a_sign), Some(b_sign)) = (self.kind(a.ty).sign(), self.kind(b.ty).sign()) else {
             return self.fail("checked arithmetic needs two integers");
         };
@@ -57,6 +61,38 @@ impl Builder<'_> {
             self.checked_by_widening(binary, a, b, (scalar, sign))
         };
         Ok((self.value(raw, ty), self.value(overflows, TypeId::BOOL)))
+    }
+
+    /// Computes in a signed `_BitInt` that holds the exact result, and every value of `ty`.
+    fn checked_exactly(
+        &mut self,
+        op: BinaryOp,
+        a: Value,
+        b: Value,
+        ty: TypeId,
+    ) -> Result<(Value, Value)> {
+        let is_integer = |ty| {
+            matches!(
+                self.kind(ty),
+                Kind::Bool | Kind::Integer(_) | Kind::WideInteger(_)
+            )
+        };
+        if let Some(other) = [a.ty, b.ty, ty].into_iter().find(|&ty| !is_integer(ty)) {
+            return self.expected("an integer", other);
+        }
+        let (first, second) = (self.width_of(a.ty)?, self.width_of(b.ty)?);
+        let width = match op {
+            BinaryOp::Add | BinaryOp::Sub => first.max(second) + 1,
+            BinaryOp::Mul => first + second,
+            _ => return self.fail(format!("the operation {op:?} has no checked form")),
+        };
+        let width = width.max(self.width_of(ty)?) + 1;
+        let wide = self.bit_int(Sign::Signed, width)?;
+        let (a, b) = (self.convert(a, wide)?, self.convert(b, wide)?);
+        let exact = self.binary(op, a, b)?;
+        let result = self.convert(exact, ty)?;
+        let restored = self.convert(result, wide)?;
+        Ok((result, self.compare(Comparison::Ne, restored, exact)?))
     }
 
     /// Computes the exact result in an integer twice as wide as the operands.

@@ -23,15 +23,18 @@ impl Builder<'_> {
     /// Storage for the builder's own use. A value may outlive the scope that computed it, so this
     /// lasts for the whole function, except where that would put it in a frame that may be gone.
     pub(super) fn temporary(&mut self, ty: TypeId) -> Result<Place> {
-        let scope = if self.actor.is_suspended {
+        self.allocate(self.temporary_scope(), ty, Align::ONE)
+    }
+
+    pub(super) fn temporary_scope(&self) -> ScopeId {
+        if self.actor.is_suspended {
             self.scope().id
         } else {
             ScopeId::ROOT
-        };
-        self.allocate(scope, ty, Align::ONE)
+        }
     }
 
-    fn allocate(&mut self, scope: ScopeId, ty: TypeId, align: Align) -> Result<Place> {
+    pub(super) fn allocate(&mut self, scope: ScopeId, ty: TypeId, align: Align) -> Result<Place> {
         self.check(ty)?;
         let (size, align) = (self.size_of(ty)?, self.align_of(ty)?.max(align));
         let address = self.slot(size, align, scope);
@@ -91,7 +94,7 @@ impl Builder<'_> {
             // Bits beyond the width of the type are padding.
             Some(width) => Role::BitField {
                 shift: (position.get() % 8) as u8,
-                width: width.min(self.size_of(ty)?.bits()).get() as u8,
+                width: width.get().min(self.width_of(ty)?) as u32,
             },
         };
         Ok(self.part_of(object, address, ty, role))
@@ -171,7 +174,10 @@ impl Builder<'_> {
         let ty = self.value_type(place.ty);
         let raw = match (place.role, self.scalar(ty)?) {
             (Role::BitField { shift, width }, Some(scalar)) => {
-                self.read_bit_field(place, scalar, shift, width)
+                self.read_bit_field(place, scalar, shift, width as u8)
+            }
+            (Role::BitField { shift, width }, None) => {
+                return self.read_wide_bit_field(place, shift, width);
             }
             _ if ty == TypeId::NULLPTR => self.word(0),
             (_, Some(scalar)) => self.read(scalar, place.address, access(place)),
@@ -181,7 +187,7 @@ impl Builder<'_> {
                 copy.address.base
             }
         };
-        Ok(self.value(raw, ty))
+        Ok(self.extended(raw, ty))
     }
 
     /// Gives an object a value of its own type. An `_Atomic` object is written atomically.
@@ -192,7 +198,12 @@ impl Builder<'_> {
             return self.atomic_store(place, value, Ordering::Sequential);
         }
         match (place.role, self.scalar(value.ty)?) {
-            (Role::BitField { shift, width }, _) => self.write_bit_field(place, raw, shift, width),
+            (Role::BitField { shift, width }, Some(_)) => {
+                self.write_bit_field(place, raw, shift, width as u8)
+            }
+            (Role::BitField { shift, width }, None) => {
+                self.write_wide_bit_field(place, value, shift, width)?
+            }
             (_, Some(_)) => self.write(place.address, raw, access(place)),
             (_, None) => self.copy(place, self.place(raw, value.ty, Role::Whole))?,
         }

@@ -164,6 +164,11 @@ impl Module {
             Type::Integer(integer) if integer.size().get() >= 4 => Extension::None,
             Type::Integer(integer) if integer.is_signed() => Extension::Sign,
             Type::Integer(_) => Extension::Zero,
+            Type::BitInt {
+                is_signed: true,
+                width: ..=16,
+            } => Extension::Sign,
+            Type::BitInt { width: ..=16, .. } => Extension::Zero,
             _ => Extension::None,
         };
         match transfer {

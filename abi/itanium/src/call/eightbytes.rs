@@ -4,7 +4,7 @@
 //! the result is merged into what holds it.
 
 use cxxlift_abi::{
-    Bits, Bytes, ClassDefinition, ClassId, ClassKey, Field, Model, Result, Type, TypeId,
+    Bits, Bytes, ClassDefinition, ClassId, ClassKey, Field, Float, Model, Result, Type, TypeId,
 };
 
 use super::leaves::stand_in;
@@ -53,7 +53,8 @@ impl Abi {
             Type::NullPtr | Type::Atomic(_) if NULLPTR_IS_MEMORY.holds(target) => MEMORY,
             Type::Atomic(inner) => deeper(|| self.eightbytes(model, inner, offset))?,
             Type::Class(class) => self.class_eightbytes(model, class, offset, size)?,
-            Type::Array(_, None) => MEMORY,
+            // Only Clang has `__fp16`, and gives it no class of register.
+            Type::Array(_, None) | Type::Float(Float::StoredHalf) => MEMORY,
             Type::Array(element, Some(length)) => {
                 deeper(|| self.array_eightbytes(model, element, length, offset, size))?
             }

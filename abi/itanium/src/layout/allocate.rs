@@ -194,6 +194,10 @@ impl Allocator<'_> {
                 unit: size,
                 unit_align: align,
                 is_packed,
+                is_wide_bit_int: matches!(
+                    self.model[self.model.unqualified(field.ty())],
+                    Type::BitInt { width: 65.., .. }
+                ),
             })?,
             None => {
                 let natural = if is_packed { Align::ONE } else { align };

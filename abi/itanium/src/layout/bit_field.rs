@@ -14,6 +14,8 @@ pub(super) struct BitField<'a> {
     pub(super) unit: Bytes,
     pub(super) unit_align: Align,
     pub(super) is_packed: bool,
+    /// Whether its type is a `_BitInt` of several words, which only Clang has rules for.
+    pub(super) is_wide_bit_int: bool,
 }
 
 impl BitField<'_> {
@@ -30,7 +32,8 @@ impl BitField<'_> {
         if self.is_oversized() {
             return self.place_oversized(target, class, free);
         }
-        let (offset, align) = match BIT_FIELD_ALIGNS_IN_STEPS.holds(target) {
+        let (offset, align) = match BIT_FIELD_ALIGNS_IN_STEPS.holds(target) && !self.is_wide_bit_int
+        {
             true => self.place_in_steps(class, free, self.width, self.field.align()),
             false => self.place_at_once(class, free),
         };

@@ -22,8 +22,6 @@ impl<'m> Mangler<'m> {
         match *ty {
             Dependent::Auto => self.text("Da"),
             Dependent::DecltypeAuto => self.text("Dc"),
-            Dependent::Builtin(ref keyword, None) if keyword == "__bf16" => self.text("DF16b"),
-            Dependent::Builtin(ref keyword, None) if keyword == "__fp16" => self.text("Dh"),
             Dependent::Constrained(ty, _) if self.follows(FEWER_CONSTRAINTS) => self.ty(ty),
             Dependent::Constrained(ty, concept) => self.constrained_placeholder(ty, concept),
             Dependent::Deduced(ref template) => self.template_name(template),

@@ -81,7 +81,12 @@ impl<'a, 'm> Collector<'a, 'm> {
     fn ty(&mut self, ty: TypeId) {
         let model = self.model;
         match &model[ty] {
-            Type::Void | Type::Bool | Type::Integer(_) | Type::Float(_) | Type::Dependent(_) => {}
+            Type::Void
+            | Type::Bool
+            | Type::Integer(_)
+            | Type::BitInt { .. }
+            | Type::Float(_)
+            | Type::Dependent(_) => {}
             _ if !self.seen.insert(Mention::Type(ty)) => {}
             &Type::Class(id) => deeper(|| {
                 self.name(model[id].name());

@@ -58,6 +58,11 @@ impl<'m> Mangler<'m> {
                 self.display(format_args!("A{length}"));
                 ("_", element)
             }
+            Type::BitInt { is_signed, width } => {
+                let sign = if is_signed { 'B' } else { 'U' };
+                self.display(format_args!("D{sign}{width}"));
+                return self.text("_");
+            }
             Type::Function(ref function) => return self.function_type(function, None),
             Type::MemberPointer(class, member) => return self.member_pointer(class, member),
             Type::Class(id) => return self.name(model[id].name().into()),
@@ -203,6 +208,8 @@ pub(super) fn builtin_type(ty: &Type) -> Option<&'static str> {
         Type::Integer(Integer::Int128) => "n",
         Type::Integer(Integer::UnsignedInt128) => "o",
         Type::Float(Float::Half) => "DF16_",
+        Type::Float(Float::Brain) => "DF16b",
+        Type::Float(Float::StoredHalf) => "Dh",
         Type::Float(Float::Single) => "f",
         Type::Float(Float::Double) => "d",
         Type::Float(Float::Extended) => "e",

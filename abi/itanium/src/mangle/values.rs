@@ -1,8 +1,8 @@
 //! Literals and the addresses of entities (sections 5.1.6.1 and 5.1.6.2).
 
 use cxxlift_abi::{
-    Designated, Error, ExpressionId, Float, Offset, Result, SubobjectStep, TemplateArgument, Type,
-    TypeId,
+    Designated, Error, ExpressionId, Float, Integer, Offset, Result, SubobjectStep,
+    TemplateArgument, Type, TypeId,
 };
 
 use super::Mangler;
@@ -26,6 +26,11 @@ impl<'m> Mangler<'m> {
     pub(super) fn value(&mut self, value: &'m TemplateArgument) -> Result<()> {
         match *value {
             TemplateArgument::Integer(ty, value) => self.integer_literal(ty, value),
+            TemplateArgument::WideInteger(ty, ref digits) => {
+                self.type_after("L", ty)?;
+                self.out.push_str(&digits.replace('-', "n"));
+                self.text("E")
+            }
             TemplateArgument::Null(TypeId::NULLPTR)
                 if self.follows(NULLPTR_ARGUMENT_HAS_NO_VALUE) =>
             {
@@ -83,7 +88,12 @@ impl<'m> Mangler<'m> {
             Type::Enum(id) => self.model[id].underlying(),
             _ => ty,
         };
-        if underlying == TypeId::UNSIGNED_INT128 {
+        if let Type::Integer(Integer::UnsignedInt128)
+        | Type::BitInt {
+            is_signed: false,
+            width: 128,
+        } = self.model[underlying]
+        {
             self.display(value.cast_unsigned());
         } else {
             self.number(value);

@@ -144,11 +144,6 @@ inline void PartWriter::type(clang::QualType qualified) {
     add_text(Form::Trait, keyword_of(trait->getUTTKind())).ty = word(trait->getBaseType());
   } else if (isa<TypeOfType, TypeOfExprType>(type)) {
     add_text(Form::Trait, "typeof");
-  } else if (type->isBFloat16Type() || type->isHalfType()) {
-    add_text(Form::Trait, type->isHalfType() ? "__fp16" : "__bf16");
-  } else if (auto *integer = dyn_cast<BitIntType>(type)) {
-    add(Form::BitInt).flag = integer->isSigned();
-    add_number(Form::Integer, context.IntTy, llvm::APSInt::get(integer->getNumBits()));
   } else if (auto *integer = dyn_cast<DependentBitIntType>(type)) {
     add(Form::BitInt).flag = integer->isSigned();
     expression(integer->getNumBitsExpr());

@@ -7,6 +7,7 @@
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/ExprCXX.h"
 #include "clang/AST/ExprConcepts.h"
+#include "llvm/ADT/SmallString.h"
 
 namespace cxxlift {
 
@@ -46,8 +47,13 @@ public:
 
   void add_number(Form form, clang::QualType type, const llvm::APSInt &number) {
     RawPart &part = add(form, type);
-    if (!split(number, part.low_bits, part.high_bits))
-      part.form = Form::Unknown;
+    if (split(number, part.low_bits, part.high_bits))
+      return;
+    llvm::SmallString<80> digits;
+    number.toString(digits);
+    part.form = Form::WideInteger;
+    part.text = context.backupStr(digits).bytes_begin();
+    part.length = digits.size();
   }
 
   // arguments.h

@@ -9,6 +9,8 @@ use crate::operator::{Arithmetic, BinaryOperator, CastKind, UnaryOperator};
 pub enum ExprKind<'a> {
     /// A literal, `sizeof` or a trait: the bits of a float, or an integer extended by its sign.
     Number(u128),
+    /// A literal that is too large for that; see [`Expr::evaluate`].
+    WideNumber,
     /// An imaginary literal, as its magnitude.
     Imaginary(Expr<'a>),
     /// A string literal's code units, without the zeros that fill the rest of its array.

@@ -47,6 +47,7 @@ impl<'a> ExprReader<'a> {
     pub fn bare(&mut self, kind: BareExpr) {
         self.set(|| match kind {
             BareExpr::Zero => Some(ExprKind::Zero),
+            BareExpr::WideNumber => Some(ExprKind::WideNumber),
             BareExpr::SourceLocation => Some(ExprKind::SourceLocation),
             BareExpr::This => Some(ExprKind::This),
             BareExpr::Uninitialised => Some(ExprKind::Uninitialised),

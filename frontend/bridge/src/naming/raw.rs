@@ -83,6 +83,8 @@ pub(crate) mod ffi {
         DeclaresTemplate,
         /// The number, of the type.
         Integer,
+        /// A number of the type that is too large for that, in decimal as the text.
+        WideInteger,
         /// The bits, of the type.
         Float,
         /// The null value of the type.

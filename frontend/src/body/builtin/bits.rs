@@ -137,7 +137,10 @@ impl<'a> Translator<'_, 'a> {
     }
 
     fn align(&mut self, name: &str, operand: Value, align: Value) -> Result<Value> {
-        let mut bits = self.builder.convert(operand, TypeId::UNSIGNED_LONG)?;
+        let mut bits = match self.size_of(operand.ty())?.get() {
+            ..=8 => self.builder.convert(operand, TypeId::UNSIGNED_LONG)?,
+            _ => operand,
+        };
         let align = self.builder.convert(align, bits.ty())?;
         let mask = self.with_number(BinaryOp::Sub, align, 1)?;
         if name == "align_up" {

@@ -91,7 +91,8 @@ impl<'a> Translator<'_, 'a> {
     fn bits_of(&mut self, operand: cxxlift_clang_bridge::Expr<'a>) -> Result<Bits> {
         let number = self.value(operand)?;
         let (ty, width, fraction) = match self.shape(number.ty()) {
-            Type::Float(Float::Half) => (TypeId::UNSIGNED_SHORT, 16, 10),
+            Type::Float(Float::Half | Float::StoredHalf) => (TypeId::UNSIGNED_SHORT, 16, 10),
+            Type::Float(Float::Brain) => (TypeId::UNSIGNED_SHORT, 16, 7),
             Type::Float(Float::Single) => (TypeId::UNSIGNED_INT, 32, 23),
             Type::Float(Float::Double) => (TypeId::UNSIGNED_LONG, 64, 52),
             Type::Float(Float::Extended) => (TypeId::UNSIGNED_INT128, 80, 63),

@@ -31,6 +31,22 @@ impl<'a> Translator<'_, 'a> {
                 let ty = self.builder.model_mut().intern(Type::Complex(real.ty()))?;
                 self.builder.from_parts(ty, &parts)?
             }
+            ("sincosf16", &[angle, sine, cosine]) => {
+                let [angle, sine, cosine] = self.values([angle, sine, cosine])?;
+                for (name, result) in [("sin", sine), ("cos", cosine)] {
+                    let value = self.half_function(name, &[angle])?;
+                    self.store_at(result, value)?;
+                }
+                self.builder.void()
+            }
+            (name, arguments)
+                if let Some(name) = name.strip_suffix("f16")
+                    && !name.starts_with("ia32_") =>
+            {
+                let arguments = arguments.iter().map(|&argument| self.value(argument));
+                let arguments: Vec<Value> = arguments.collect::<Result<_>>()?;
+                self.half_function(name, &arguments)?
+            }
             (name, &[a, b]) => {
                 let relations: &[Comparison] = match name {
                     "isgreater" => &[Comparison::Gt],
@@ -53,6 +69,22 @@ impl<'a> Translator<'_, 'a> {
             }
             _ => return Ok(None),
         }))
+    }
+
+    /// A mathematical function of `_Float16`, which the C library lacks, by that of a wider type.
+    /// Only a `long double` holds every product and sum that `fma` must round once.
+    fn half_function(&mut self, name: &str, arguments: &[Value]) -> Result<Value> {
+        let (wide, suffix) = match name {
+            "fma" => (TypeId::LONG_DOUBLE, 'l'),
+            _ => (TypeId::FLOAT, 'f'),
+        };
+        let widened = arguments.iter().map(|&argument| match argument.ty() {
+            TypeId::FLOAT16 | TypeId::FP16 => self.builder.convert(argument, wide),
+            _ => Ok(argument),
+        });
+        let widened: Vec<Value> = widened.collect::<Result<_>>()?;
+        let result = self.call_external(&format!("{name}{suffix}"), wide, &widened)?;
+        self.builder.convert(result, TypeId::FLOAT16)
     }
 
     /// Records comparisons that raise no exception for a quiet NaN.

@@ -113,6 +113,7 @@ impl<'r, 'a> Reader<'r, 'a> {
             Form::MemberTemplate => To::MemberTemplate(self.id_expression()?.into()),
             Form::TemplateExpansion => To::TemplateExpansion(self.argument()?.into()),
             Form::Integer => To::Integer(self.type_of(part)?, part.number().cast_signed()),
+            Form::WideInteger => To::WideInteger(self.type_of(part)?, part.text().into()),
             Form::Float => To::Float(self.type_of(part)?, part.number()),
             Form::Null => To::Null(self.type_of(part)?),
             Form::Braced => To::Braced(self.type_of(part)?, self.arguments()?.into()),

@@ -107,6 +107,7 @@ impl Describer<'_> {
             Type::Void => return None,
             Type::Bool => return Some(self.base(id, gimli::DW_ATE_boolean)),
             Type::Integer(integer) => return Some(self.base(id, encoding(integer))),
+            Type::BitInt { is_signed, width } => return Some(self.bit_int(id, is_signed, width)),
             Type::Float(_) => return Some(self.base(id, gimli::DW_ATE_float)),
             Type::Complex(part) => return Some(self.complex(id, part)),
             Type::NullPtr => return Some(self.unspecified("decltype(nullptr)")),
@@ -160,6 +161,19 @@ impl Describer<'_> {
             AttributeValue::Encoding(encoding),
         );
         self.set_size(entry, ty);
+        entry
+    }
+
+    fn bit_int(&mut self, ty: TypeId, is_signed: bool, width: u32) -> Entry {
+        let entry = match is_signed {
+            true => self.base(ty, gimli::DW_ATE_signed),
+            false => self.base(ty, gimli::DW_ATE_unsigned),
+        };
+        self.set(
+            entry,
+            gimli::DW_AT_bit_size,
+            AttributeValue::Udata(width.into()),
+        );
         entry
     }
 
