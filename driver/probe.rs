@@ -7,7 +7,7 @@
 //! | Build system | Its probe | Hears no from |
 //! |---|---|---|
 //! | Meson | The flag follows `-Werror=ignored-optimization-argument` | An error |
-//! | Autoconf, a makefile | It is last and follows `-Werror`, for `conftest.*` or `/dev/null` | An error |
+//! | Autoconf, a makefile | It is last and follows `-Werror`, for `conftest.*`, `/dev/null` or `-` | An error |
 //! | CMake | It is last, for `src.*` | The words "option ... not supported" |
 
 use crate::flags::{Flag, Meaning, Own};
@@ -84,7 +84,7 @@ impl Standing {
 /// Whether the only source is one that is compiled just to see whether that works.
 pub fn is_trial(sources: &[Source]) -> bool {
     is_named(sources, "conftest")
-        || matches!(sources, [only] if only.path.as_os_str() == "/dev/null")
+        || matches!(sources, [only] if ["/dev/null", "-"].iter().any(|it| only.path.as_os_str() == *it))
 }
 
 fn is_named(sources: &[Source], stem: &str) -> bool {

@@ -65,6 +65,22 @@ fn a_feature_test_says_no_to_what_is_refused() {
     assert!(!messages.contains("error: honoured"), "{messages}");
 }
 
+/// They are in no table, because Clang does not count them as functions.
+#[test]
+fn the_builtins_that_are_keywords_compile() {
+    let text = r#"
+        typedef int Ints __attribute__((vector_size(16)));
+        struct Pair { int a, b; };
+        int main(int count, char**) {
+          if (__builtin_available(macos 10.12, *))
+            __builtin_printf("%d %zu %zu %zu %s", __builtin_choose_expr(1, count, 0),
+              __builtin_vectorelements(Ints), __builtin_omp_required_simd_align(int),
+              __builtin_structured_binding_size(Pair), __builtin_FILE_NAME());
+        }"#;
+    let printed = Project::new(&[("a.cpp", text)]).run("cxxlift ./a.cpp; ./a.out");
+    assert_eq!(printed, "1 4 16 2 a.cpp");
+}
+
 #[test]
 fn a_malformed_feature_test_is_clangs_to_report() {
     for operand in [
@@ -175,8 +191,8 @@ fn a_script_hears_which_flags_work() {
     project.messages(&for_each_probed(|_, flag, works| {
         let status = u8::from(!works);
         format!(
-            "for source in '-DNDEBUG conftest.cpp' '-x c++ /dev/null -o null.o'; do
-               status=0; cxxlift -c {ALWAYS} -Werror {flag} $source || status=$?; test $status = {status}
+            "for source in '-DNDEBUG conftest.cpp' '-x c++ /dev/null -o null.o' '-x c++ - -o in.o'; do
+               status=0; cxxlift -c {ALWAYS} -Werror {flag} $source < a.cpp || status=$?; test $status = {status}
              done"
         )
     }));

@@ -142,6 +142,8 @@ inline void describe_expr(const Unit &unit, const clang::Stmt &node, ExprReader 
     ALSO(ArrayTypeTraitExpr) ALSO(ExpressionTraitExpr) ALSO(CXXNoexceptExpr)
     ALSO(ConceptSpecializationExpr) ALSO(RequiresExpr) ALSO(SizeOfPackExpr) ALSO(TypeTraitExpr)
     CLASS(IntegerLiteral) return number();
+    // `__builtin_available` cannot name Linux, so its `*` always applies.
+    ALSO(ObjCAvailabilityCheckExpr) return reader.number(1, 0);
     CLASS(UnaryExprOrTypeTraitExpr) {
       if (it.getKind() != clang::UETT_SizeOf || !it.getTypeOfArgument()->isVariableArrayType())
         return number();
