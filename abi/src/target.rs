@@ -29,10 +29,13 @@ pub enum Dialect {
     Clang,
 }
 
-/// An edition of C++. g++ lays out some classes differently in each.
+/// An edition of C++, or C. g++ lays out some classes differently in each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Standard {
+    /// C, in any edition. A struct without members has no size, and an object needs no C++ runtime
+    /// to run its cleanups. Its debug information says C.
+    C,
     /// C++98 and C++03.
     Cxx98,
     /// C++11.
@@ -108,6 +111,11 @@ impl Target {
         })
     }
 
+    /// Whether [`Self::standard`] is C.
+    pub fn is_c(&self) -> bool {
+        self.standard == Standard::C
+    }
+
     /// Sets [`Self::dialect`].
     #[must_use]
     pub fn with_dialect(mut self, dialect: Dialect) -> Self {
@@ -156,7 +164,7 @@ impl Target {
         /// Whether `wchar_t` is as `-fshort-wchar` has it, so that [`TypeId::WIDE_CHAR`](crate::TypeId::WIDE_CHAR)
         /// is [`Integer::ShortWideChar`](crate::Integer::ShortWideChar).
         has_short_wide_char, with_short_wide_char: bool;
-        /// The edition of C++ that the other objects of the program are compiled as.
+        /// The language that the other objects of the program are compiled as.
         standard, with_standard: Standard;
         /// The format of virtual tables. Every object of a program must use the same one.
         vtable_format, with_vtable_format: VTableFormat;

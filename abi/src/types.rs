@@ -260,6 +260,7 @@ pub struct FunctionType {
     result: TypeId,
     pub(crate) parameters: Box<[TypeId]>,
     is_variadic: bool,
+    is_unprototyped: bool,
     is_noexcept: bool,
     qualifiers: Qualifiers,
     ref_qualifier: RefQualifier,
@@ -274,6 +275,7 @@ impl FunctionType {
             result,
             parameters: parameters.into_iter().collect(),
             is_variadic: false,
+            is_unprototyped: false,
             is_noexcept: false,
             qualifiers: Qualifiers::NONE,
             ref_qualifier: RefQualifier::None,
@@ -294,6 +296,8 @@ impl FunctionType {
     properties! {
         /// Whether the parameters end in `...`.
         is_variadic, with_variadic: bool;
+        /// Whether it has no prototype in C, which tells a debugger to promote the arguments of a call.
+        is_unprototyped, with_unprototyped: bool;
         /// Whether an exception that would leave the function calls `std::terminate`.
         is_noexcept, with_noexcept: bool;
         /// The qualifiers of `*this`.

@@ -59,6 +59,7 @@ pub struct Variable {
     is_read_only: bool,
     is_used: bool,
     is_retained: bool,
+    is_common: bool,
     thread_model: Option<ThreadModel>,
     extended_by: Option<(VariableId, u32)>,
     align: Option<Align>,
@@ -80,6 +81,7 @@ impl Variable {
             is_read_only: false,
             is_used: false,
             is_retained: false,
+            is_common: false,
             thread_model: None,
             extended_by: None,
             align: None,
@@ -153,6 +155,9 @@ impl Variable {
         is_used, with_used: bool;
         /// Whether the linker keeps it too, even under `--gc-sections`.
         is_retained, with_retained: bool;
+        /// Whether the linker merges it with the other variables of its name, as under C's `-fcommon`.
+        /// That holds only if it is external, writable, in no named section, and starts as zero.
+        is_common, with_common: bool;
         /// How a thread finds its instance, if not as the module's options say.
         thread_model, with_thread_model: Option<ThreadModel>;
         /// For a temporary whose lifetime a variable extends: that variable, and the temporary's
@@ -181,6 +186,7 @@ impl Variable {
             is_read_only: self.is_read_only || later.is_read_only,
             is_used: self.is_used || later.is_used,
             is_retained: self.is_retained || later.is_retained,
+            is_common: self.is_common || later.is_common,
             align: self.align.max(later.align),
             location: later.location.or(self.location),
             ..self

@@ -27,7 +27,7 @@ pub use self::records::{ClassNotes, EnumNotes, FieldNotes, FunctionNotes, Variab
 pub use self::spelling::Spelling;
 use crate::{
     ClassId, EnumId, Error, FunctionId, Model, Name, NamespaceId, Result, Scope, SpellingId,
-    VariableId,
+    TypeId, VariableId,
 };
 
 #[derive(Debug, Default)]
@@ -40,6 +40,7 @@ pub(crate) struct Notes {
     variables: FxHashMap<VariableId, VariableNotes>,
     constants: Vec<VariableId>,
     types: Vec<SpellingId>,
+    untagged: FxHashSet<TypeId>,
     inline_namespaces: FxHashSet<NamespaceId>,
     using_directives: Vec<(Option<NamespaceId>, NamespaceId)>,
 }
@@ -103,6 +104,13 @@ impl Model {
         Ok(())
     }
 
+    /// Notes that a struct, union or enumeration of C has no tag, and only a `typedef` names it.
+    pub fn note_untagged(&mut self, ty: TypeId) -> Result<()> {
+        self.check(ty)?;
+        self.notes.untagged.insert(ty);
+        Ok(())
+    }
+
     /// Notes that a namespace is `inline`.
     pub fn note_inline_namespace(&mut self, namespace: NamespaceId) -> Result<()> {
         self.check(namespace)?;
@@ -152,6 +160,11 @@ impl Model {
     /// What [`Self::note_type`] gave, in order.
     pub fn noted_types(&self) -> &[SpellingId] {
         &self.notes.types
+    }
+
+    /// Whether [`Self::note_untagged`] was told of a type.
+    pub fn is_untagged(&self, ty: TypeId) -> bool {
+        self.notes.untagged.contains(&ty)
     }
 
     /// Whether [`Self::note_inline_namespace`] was told of a namespace.

@@ -69,6 +69,8 @@ pub struct Symbol {
     pub is_used: bool,
     /// Whether the linker must keep the symbol too, even if nothing refers to it.
     pub is_retained: bool,
+    /// Whether the linker is to place the symbol, which is zeros, and merge it with others of its name.
+    pub is_common: bool,
     pub thread_model: ThreadModel,
     pub section: Option<Section>,
     pub align: Align,
@@ -239,6 +241,7 @@ impl Symbol {
             accompanies: None,
             is_used: false,
             is_retained: false,
+            is_common: false,
             thread_model: ThreadModel::Dynamic,
             section: None,
             align: Align::ONE,

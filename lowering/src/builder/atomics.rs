@@ -173,6 +173,15 @@ impl Builder<'_> {
                 self.cell_image(cell, expected)?,
                 self.cell_image(cell, new)?,
             );
+            // The bytes after an x87's number are not part of its value, so those that are there match.
+            if self.scalar(expected.ty)? == Some(Scalar::F80) {
+                let order = self.bits(Scalar::I32, SEQUENTIAL);
+                self.call_runtime(
+                    &runtime::ATOMIC_LOAD,
+                    &[cell.size, cell.address, old, order],
+                )?;
+                self.store(self.place(old, expected.ty, Role::Whole), expected)?;
+            }
             let succeeded = self.exchange_images(cell, old, new)?;
             (self.image_value(cell, old)?, succeeded)
         };

@@ -101,6 +101,10 @@ impl<'m> Builder<'m> {
         if is_noexcept {
             builder.recording.outside = Throws::Terminates;
         }
+        // C has no `std::terminate` to call.
+        if builder.model().target().is_c() {
+            builder.recording.second_exception = Throws::Propagates;
+        }
         for index in 0..builder.frame.parameters.len() {
             if let Kind::Class(class) = builder.kind(builder.frame.parameters[index].ty)
                 && builder.model().passing(class) == Passing::CalleeDestroys

@@ -106,7 +106,8 @@ impl Elaborator<'_> {
         let end = match action {
             Action::Cleanup(_, region) => {
                 catches.has_cleanup = true;
-                self.run_cleanup(link, region, pad, State::TERMINATING)?
+                let around = State::outermost(self.recording.second_exception);
+                self.run_cleanup(link, region, pad, around)?
             }
             Action::Try(handlers) => {
                 catches

@@ -30,6 +30,8 @@ pub(crate) struct Recording {
     pub entries: Vec<Entry>,
     /// What becomes of an exception that nothing in the function catches.
     pub outside: Throws,
+    /// What becomes of one that leaves a cleanup while another is on its way.
+    pub second_exception: Throws,
     /// Whether the body branches on which variant of a constructor or destructor it is.
     pub has_variants: bool,
     /// The blocks in the order of their starting.
@@ -94,6 +96,7 @@ impl Recording {
         Self {
             entries: Vec::new(),
             outside: Throws::Propagates,
+            second_exception: Throws::Terminates,
             has_variants: false,
             started: Vec::new(),
             branchings: Vec::new(),

@@ -131,6 +131,7 @@ impl Module {
                 let variable = &self.model[id];
                 symbol.is_used = variable.is_used();
                 symbol.is_retained = variable.is_retained();
+                symbol.is_common = variable.is_common();
                 symbol.section = variable.section().map(Section::named);
                 if *variable.symbol() == cxxlift_abi::Symbol::Anonymous {
                     symbol.name = SymbolName::Anonymous;

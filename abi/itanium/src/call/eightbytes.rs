@@ -10,8 +10,9 @@ use cxxlift_abi::{
 use super::leaves::stand_in;
 use crate::dialect::calls::{
     ARRAYS_REPEAT_FIRST_ELEMENT, COMPLEX_HALF_SPILLS, COPYING_BY_DECLARATION,
-    EMPTY_BASES_ARE_UNSEEN, NULLPTR_IS_MEMORY, ONLY_SCALARS_ARE_MISALIGNED,
-    SMALL_VECTORS_ARE_INTEGERS, UNNAMED_BIT_FIELDS_ARE_INTEGERS, ZERO_WIDTH_IN_UNION_IS_INTEGER,
+    EMPTY_BASES_ARE_UNSEEN, FLEXIBLE_ARRAY_IS_UNSEEN, NULLPTR_IS_MEMORY,
+    ONLY_SCALARS_ARE_MISALIGNED, SMALL_VECTORS_ARE_INTEGERS, UNNAMED_BIT_FIELDS_ARE_INTEGERS,
+    ZERO_WIDTH_IN_C_IS_INTEGER, ZERO_WIDTH_IN_UNION_IS_INTEGER,
 };
 use crate::size::scalar;
 use crate::{Abi, Scalar, deeper};
@@ -53,6 +54,7 @@ impl Abi {
             Type::NullPtr | Type::Atomic(_) if NULLPTR_IS_MEMORY.holds(target) => MEMORY,
             Type::Atomic(inner) => deeper(|| self.eightbytes(model, inner, offset))?,
             Type::Class(class) => self.class_eightbytes(model, class, offset, size)?,
+            Type::Array(_, None) if FLEXIBLE_ARRAY_IS_UNSEEN.holds(target) => NOTHING,
             // Only Clang has `__fp16`, and gives it no class of register.
             Type::Array(_, None) | Type::Float(Float::StoredHalf) => MEMORY,
             Type::Array(element, Some(length)) => {
@@ -202,6 +204,9 @@ fn integers(offset: Bytes, size: Bytes) -> Classes {
 fn union_bit_field(model: &Model, field: &Field, offset: Bytes) -> Classes {
     let width = field.width().unwrap_or_default();
     let rule = match width {
+        Bits::ZERO if ZERO_WIDTH_IN_C_IS_INTEGER.holds(model.target()) => {
+            ZERO_WIDTH_IN_C_IS_INTEGER
+        }
         Bits::ZERO => ZERO_WIDTH_IN_UNION_IS_INTEGER,
         _ => UNNAMED_BIT_FIELDS_ARE_INTEGERS,
     };
@@ -224,6 +229,9 @@ fn struct_bit_field(
     offset: Bytes,
 ) -> Classes {
     let width = field.width().unwrap_or_default();
+    if width == Bits::ZERO && ZERO_WIDTH_IN_C_IS_INTEGER.holds(model.target()) {
+        return integers(offset, Bytes::ZERO);
+    }
     if width == Bits::ZERO
         || field.is_padding() && !UNNAMED_BIT_FIELDS_ARE_INTEGERS.holds(model.target())
     {

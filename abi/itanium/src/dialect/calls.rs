@@ -1,6 +1,6 @@
 //! Where g++ and Clang pass the same argument or result differently.
 
-use cxxlift_abi::Standard::{Cxx14, Cxx98};
+use cxxlift_abi::Standard::{C, Cxx14, Cxx98};
 
 use super::{CLANG, GCC};
 
@@ -18,6 +18,12 @@ rules! {
     UNNAMED_BIT_FIELDS_ARE_INTEGERS = GCC;
     /// In a union, so is one that has no bits.
     ZERO_WIDTH_IN_UNION_IS_INTEGER = GCC.since(17);
+    /// In C, a bit-field that has no bits is an integer in a union, and in a struct unless it starts
+    /// an eightbyte.
+    ZERO_WIDTH_IN_C_IS_INTEGER = GCC.until(16).in_standards(C, C);
+    /// In C, a flexible array member plays no part in classification. Otherwise it sends its object
+    /// to memory.
+    FLEXIBLE_ARRAY_IS_UNSEEN = GCC.in_standards(C, C);
     /// Only a misaligned scalar sends an object to memory, and some bit-fields count as scalars.
     /// Otherwise any member does that lacks the alignment of its type, but never a bit-field.
     ONLY_SCALARS_ARE_MISALIGNED = GCC;

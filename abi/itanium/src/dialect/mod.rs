@@ -35,12 +35,12 @@ pub struct Rule {
     last_old_clang: u32,
 }
 
-/// Every version of g++, in every edition of C++.
+/// Every version of GCC, in C and in every edition of C++.
 const GCC: Rule = Rule {
     dialect: Dialect::Gcc,
     first_version: 0,
     last_version: u32::MAX,
-    first_standard: Standard::Cxx98,
+    first_standard: Standard::C,
     last_standard: Standard::Cxx26,
     last_old_clang: 0,
 };
@@ -48,7 +48,7 @@ const GCC: Rule = Rule {
 /// Neither compiler, as it is now.
 const NEITHER: Rule = GCC.until(0).since(1);
 
-/// Clang 22, in every edition of C++.
+/// Clang 22, in C and in every edition of C++.
 const CLANG: Rule = Rule {
     dialect: Dialect::Clang,
     ..GCC

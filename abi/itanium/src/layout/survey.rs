@@ -20,7 +20,8 @@ pub(super) fn survey(
         has_stated_align: definition.align().is_some(),
         is_packed: packing::is_packed(model, layouts, definition),
         is_dynamic,
-        is_empty: !is_dynamic,
+        // C has no empty classes: a struct without members simply has no size.
+        is_empty: !is_dynamic && !model.target().is_c(),
         ..ClassLayout::default()
     };
     let (mut entered, mut constructed) = (FxHashSet::default(), FxHashSet::default());

@@ -144,7 +144,9 @@ impl<'m> Mangler<'m> {
             }
             Ok(())
         })?;
-        if function.is_variadic() {
+        if function.is_unprototyped() && function.is_variadic() {
+            // C's `T()` says nothing of its parameters, and neither does its name.
+        } else if function.is_variadic() {
             self.out.push('z');
         } else if function.parameters().is_empty() {
             self.out.push('v');

@@ -1,4 +1,4 @@
-use cxxlift_abi::{Align, Class, ClassKey, Passing, Type, TypeId};
+use cxxlift_abi::{Align, Class, ClassKey, Passing, Standard, Target, Type, TypeId};
 use cxxlift_itanium::{Home, Transfer};
 
 use crate::{Program, bits, field, fields, fresh};
@@ -131,4 +131,21 @@ fn a_large_empty_class_takes_nothing() {
     let empty = p.ty(fields(&[]).with_align(Align::new(32)));
     let expected = ["nothing", "nothing", "I64 r0.0"];
     assert_eq!(call(p, empty, &[empty, TypeId::LONG]), expected);
+}
+
+#[test]
+fn gcc_11_counts_a_bit_field_without_bits_in_c() {
+    for (standard, version, expected) in [
+        (Standard::C, 16_u32, "F32 r0.0, F32 r0.4"),
+        (Standard::C, 17, "F32 x0.0, F32 x0.4"),
+        (Standard::Cxx17, 16, "F32 x0.0, F32 x0.4"),
+    ] {
+        let target = Target::default().with_standard(standard);
+        let p = &mut Program::new(target.with_abi_version(version));
+        let members = fields(&[TypeId::FLOAT])
+            .with_field(bits("", TypeId::INT, 0))
+            .with_field(field(TypeId::FLOAT));
+        let class = p.class("S", members);
+        assert_eq!(argument(p, class.ty()), expected);
+    }
 }

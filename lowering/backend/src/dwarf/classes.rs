@@ -63,11 +63,10 @@ impl Describer<'_> {
             Passing::Indirect => gimli::DW_CC_pass_by_reference,
             _ => gimli::DW_CC_pass_by_value,
         };
-        self.set(
-            entry,
-            gimli::DW_AT_calling_convention,
-            AttributeValue::CallingConvention(convention),
-        );
+        if !self.is_c() {
+            let convention = AttributeValue::CallingConvention(convention);
+            self.set(entry, gimli::DW_AT_calling_convention, convention);
+        }
         if let Some(align) = definition.align() {
             self.set_number(entry, gimli::DW_AT_alignment, align.get());
         }

@@ -169,11 +169,18 @@ impl Describer<'_> {
         self.subject.options.debug_info == DebugInfo::Full
     }
 
+    fn is_c(&self) -> bool {
+        self.model.target().is_c()
+    }
+
     fn unit(&mut self) {
         let root = self.root();
         let producer = self.string(concat!("cxxlift ", env!("CARGO_PKG_VERSION")));
         self.set(root, gimli::DW_AT_producer, producer);
-        let language = AttributeValue::Language(gimli::DW_LANG_C_plus_plus_14);
+        let language = AttributeValue::Language(match self.is_c() {
+            true => gimli::DW_LANG_C11,
+            false => gimli::DW_LANG_C_plus_plus_14,
+        });
         self.set(root, gimli::DW_AT_language, language);
         self.start_lines();
         if self.subject.functions.is_empty() {

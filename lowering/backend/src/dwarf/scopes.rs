@@ -11,6 +11,11 @@ impl Describer<'_> {
         let model = self.model;
         match name.scope() {
             Scope::Namespace(id) => self.namespace(id),
+            // In C a struct is no scope, and there are no namespaces to stand for a function.
+            Scope::Class(id) if self.is_c() => self.parent(model[id].name()),
+            Scope::Function(id) if self.is_c() => {
+                (self.local_scopes.get(&id).copied()).unwrap_or(self.root())
+            }
             Scope::Class(id) => self.ty(id.ty().into()).unwrap_or(self.root()),
             Scope::Function(id) => self.local_scope(id),
             Scope::DefaultArgument(function, _) => self.parent(model[function].name()),

@@ -74,7 +74,9 @@ impl Describer<'_> {
         let parent = self.parent(name);
         let entry = self.add(parent, tag);
         self.types.insert(ty, Some(entry));
-        self.set_name(entry, name);
+        if !matches!(ty, Written::Plain(id) if self.model.is_untagged(id)) {
+            self.set_name(entry, name);
+        }
         fill(self, entry);
         Some(entry)
     }
@@ -110,6 +112,7 @@ impl Describer<'_> {
             Type::BitInt { is_signed, width } => return Some(self.bit_int(id, is_signed, width)),
             Type::Float(_) => return Some(self.base(id, gimli::DW_ATE_float)),
             Type::Complex(part) => return Some(self.complex(id, part)),
+            Type::NullPtr if self.is_c() => return Some(self.unspecified("nullptr_t")),
             Type::NullPtr => return Some(self.unspecified("decltype(nullptr)")),
             Type::Vector(lane, lanes) => {
                 let entry = self.array(lane.into(), Some(lanes.into()));
@@ -154,7 +157,11 @@ impl Describer<'_> {
 
     fn base(&mut self, ty: TypeId, encoding: DwAte) -> Entry {
         let entry = self.add(self.root(), gimli::DW_TAG_base_type);
-        self.set_text(entry, gimli::DW_AT_name, &self.model.describe_type(ty));
+        let name = match ty {
+            TypeId::BOOL if self.is_c() => "_Bool".to_owned(),
+            _ => self.model.describe_type(ty),
+        };
+        self.set_text(entry, gimli::DW_AT_name, &name);
         self.set(
             entry,
             gimli::DW_AT_encoding,
@@ -253,6 +260,9 @@ impl Describer<'_> {
         if this.is_some() {
             self.set_flag(entries[0], gimli::DW_AT_artificial);
             self.refer(parent, gimli::DW_AT_object_pointer, entries[0]);
+        }
+        if self.is_c() && !function.is_unprototyped() {
+            self.set_flag(parent, gimli::DW_AT_prototyped);
         }
         if function.is_variadic() {
             self.add(parent, gimli::DW_TAG_unspecified_parameters);

@@ -10,7 +10,6 @@ use gimli::{DW_EH_PE_indirect, DW_EH_PE_pcrel, DW_EH_PE_sdata4, DwEhPe, Encoding
 use object::elf;
 
 use super::Writer;
-use super::symbols::PERSONALITY;
 use super::tables::{Position, Relocation, SymbolIndex};
 use crate::code::Unwind;
 use crate::dwarf::Output;
@@ -63,7 +62,7 @@ impl Writer<'_> {
         }
         entry.lsda = lsda.map(|lsda| self.address(lsda));
         let (common, personality) = if lsda.is_some() {
-            let routine = self.refer_by_name(PERSONALITY);
+            let routine = self.refer_by_name(self.personality);
             let cell = self.cell(routine)?;
             (&mut self.frames.with_personality, Some(cell))
         } else {

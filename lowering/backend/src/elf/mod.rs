@@ -22,7 +22,7 @@ use eh_frame::Frames;
 use object::elf;
 use placement::Contents;
 use rustc_hash::FxHashMap;
-use tables::{GroupIndex, Object, Position, Relocation, SectionIndex, SymbolIndex};
+use tables::{GroupIndex, Object, Position, Relocation, SectionIndex, SymbolIndex, Unplaced};
 
 use crate::Options;
 use crate::code::{Code, Fixup, Target};
@@ -53,6 +53,7 @@ pub fn write(
         program,
         options,
         names: &names,
+        personality: symbols::personality(model),
         object: Object::default(),
         symbols: vec![None; program.symbols.len()],
         owners: FxHashMap::default(),
@@ -103,6 +104,7 @@ struct Writer<'a> {
     /// The name of each of the program's symbols. A name is empty if the object does not mention the
     /// symbol.
     names: &'a [String],
+    personality: &'static str,
     object: Object<'a>,
     /// The ELF symbol for each of the program's symbols, once that is defined or referred to.
     symbols: Vec<Option<SymbolIndex>>,
@@ -196,7 +198,20 @@ impl Writer<'_> {
         group: Option<GroupIndex>,
     ) -> Result<()> {
         let symbol = &self.program.symbols[id];
-        let section = self.section_for(id, Contents::of(symbol, data), group)?;
+        let contents = Contents::of(symbol, data);
+        if symbol.is_common
+            && contents == Contents::Zeros
+            && symbol.section.is_none()
+            && self.object.symbols[index.0].binding == elf::STB_GLOBAL
+        {
+            self.object.symbols[index.0].unplaced = Some(Unplaced {
+                section: elf::SHN_COMMON,
+                value: symbol.align.get(),
+                size: data.size,
+            });
+            return Ok(());
+        }
+        let section = self.section_for(id, contents, group)?;
         let position =
             (self.object).append_padded(section, &data.bytes, data.size, symbol.align)?;
         self.object.define(index, position, data.size);

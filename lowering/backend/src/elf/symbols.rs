@@ -18,7 +18,13 @@ use crate::Options;
 use crate::code::Target;
 use crate::codegen::{Compiled, blame, name_of};
 
-pub(super) const PERSONALITY: &str = "__gxx_personality_v0";
+/// The routine that reads an object's exception tables. C's is in libgcc, and runs only cleanups.
+pub(super) fn personality(model: &Model) -> &'static str {
+    match model.target().is_c() {
+        true => "__gcc_personality_v0",
+        false => "__gxx_personality_v0",
+    }
+}
 
 /// How many names one job mangles.
 const NAMES_PER_JOB: usize = 32;

@@ -43,7 +43,7 @@ impl Names {
 }
 
 /// The flags of a symbol, each with the word that stands for it in text.
-pub(super) fn marks(symbol: &mut Symbol) -> [(&'static str, &mut bool); 14] {
+pub(super) fn marks(symbol: &mut Symbol) -> [(&'static str, &mut bool); 15] {
     let traits = &mut symbol.traits;
     [
         ("never_throws", &mut traits.never_throws),
@@ -60,5 +60,6 @@ pub(super) fn marks(symbol: &mut Symbol) -> [(&'static str, &mut bool); 14] {
         ("system", &mut traits.is_from_system_header),
         ("used", &mut symbol.is_used),
         ("retained", &mut symbol.is_retained),
+        ("common", &mut symbol.is_common),
     ]
 }

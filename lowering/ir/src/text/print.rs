@@ -109,6 +109,7 @@ fn title(keyword: &str, program: &Program, name: Namer, id: SymbolId, usual: Sym
         traits: symbol.traits,
         is_used: symbol.is_used,
         is_retained: symbol.is_retained,
+        is_common: symbol.is_common,
         ..Symbol::new(SymbolName::Anonymous, symbol.kind)
     };
     let marks = marks(&mut properties).into_iter().filter(|mark| *mark.1);

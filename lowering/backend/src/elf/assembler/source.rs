@@ -19,7 +19,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::code::Target;
 use crate::codegen::Compiled;
 use crate::elf::Writer;
-use crate::elf::symbols::PERSONALITY;
 use crate::elf::tables::{Symbol, SymbolIndex};
 
 /// The start of the name of a stand-in's section. The stand-in's index in [`Source::defined`] follows.
@@ -223,7 +222,7 @@ impl<'a> Writer<'a> {
             imports.extend(
                 code.handlers
                     .as_ref()
-                    .map(|_| (PERSONALITY, Linkage::External)),
+                    .map(|_| (self.personality, Linkage::External)),
             );
             for relocation in &code.relocations {
                 if let Target::Runtime(name) = relocation.target {
