@@ -1,4 +1,4 @@
-//! Translates C++ source into a [`Module`], with Clang's parser and Sema in this process.
+//! Translates C++ or C source into a [`Module`], with Clang's parser and Sema in this process.
 //!
 //! The crate makes no ABI decision: it gives Sema our layouts, and reads Clang's only to compare them. Building it
 //! needs Clang 22's libraries, and running it needs that Clang's own headers.
@@ -55,7 +55,8 @@ pub struct Invocation {
 }
 
 impl Invocation {
-    /// An invocation with arguments as `clang++` takes them, which name exactly one input.
+    /// An invocation with arguments as `clang++` takes them, which name exactly one input. It is
+    /// C if `-x c` comes before it.
     pub fn new(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
         bridge::judge_pragmas(verdicts::pragmas::refusal);
         bridge::judge_feature_tests(verdicts::features::is_refused);

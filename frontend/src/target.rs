@@ -116,7 +116,8 @@ fn setup(target: Target) -> Setup {
 
 fn standard(year: u32) -> Standard {
     match year {
-        ..2011 => Standard::Cxx98,
+        0 => Standard::C,
+        1..2011 => Standard::Cxx98,
         2011..2014 => Standard::Cxx11,
         2014..2017 => Standard::Cxx14,
         2017..2020 => Standard::Cxx17,

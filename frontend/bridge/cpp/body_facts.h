@@ -126,8 +126,11 @@ inline RawLocal local_facts(const clang::Decl &decl) {
   if (auto *variable = llvm::dyn_cast<clang::VarDecl>(&decl))
     facts.is_named_result =
         variable->isNRVOVariable() && variable->getASTContext().getLangOpts().ElideConstructors;
-  if (auto *cleanup = decl.getAttr<clang::CleanupAttr>())
+  if (auto *cleanup = decl.getAttr<clang::CleanupAttr>()) {
     facts.cleanup = cleanup->getFunctionDecl();
+    // C returns a copy, which the function must not change.
+    facts.is_named_result &= decl.getASTContext().getLangOpts().CPlusPlus;
+  }
   if (auto *decomposition = llvm::dyn_cast<clang::DecompositionDecl>(&decl))
     for (const clang::BindingDecl *binding : decomposition->flat_bindings())
       if (const clang::Decl *holder = binding->getHoldingVar())
@@ -224,6 +227,15 @@ inline Orderings orderings(const Unit &unit, size_t category) {
 
 inline size_t without_atomic(size_t type) { return word(qual_type(type).getAtomicUnqualifiedType()); }
 
+inline size_t transparent_member(size_t type) {
+  const clang::RecordDecl *record = qual_type(type)->getAsRecordDecl();
+  record = record ? record->getDefinition() : nullptr;
+  if (!record || !record->hasAttr<clang::TransparentUnionAttr>() || record->field_empty())
+    return 0;
+  clang::QualType first = record->field_begin()->getType();
+  return first->isArrayType() ? 0 : word(first.getUnqualifiedType());
+}
+
 inline const clang::Decl *member_pointer_class(size_t type) {
   auto *pointer = qual_type(type)->getAs<clang::MemberPointerType>();
   return pointer ? pointer->getMostRecentCXXRecordDecl() : nullptr;
@@ -251,6 +263,8 @@ inline rust::Vec<RawTypeOperand> type_operands(const Unit &unit, size_t written)
       type = array->getElementType();
     else if (auto *function = llvm::dyn_cast<clang::FunctionType>(outer))
       type = function->getReturnType();
+    else if (auto *atomic = llvm::dyn_cast<clang::AtomicType>(outer))
+      type = atomic->getValueType();
     else if (llvm::isa<clang::DecltypeType>(outer))
       type = type.getCanonicalType();
     else if (auto next = type.getSingleStepDesugaredType(unit.context); next.getTypePtr() != outer)

@@ -65,7 +65,7 @@ inline RawShape member_shape(const Unit &unit, size_t member) {
   shape.is_reference = type->isReferenceType();
   shape.is_atomic = type->isAtomicType();
   type = type.getAtomicUnqualifiedType();
-  shape.record = type->getAsCXXRecordDecl();
+  shape.record = type->getAsRecordDecl();
   if (const clang::EnumDecl *enumeration = type->getAsEnumDecl())
     type = enumeration->getIntegerType().getCanonicalType();
   clang::TypeInfoChars info = unit.context.getTypeInfoInChars(type);
@@ -95,23 +95,15 @@ inline void list_virtual_functions(const clang::CXXRecordDecl &record, RawClass 
     facts.virtual_functions.push_back(address_of(method));
 }
 
-// Rust passes only the definition of a class here and to `class_layout`.
-inline RawClass class_facts(const Unit &unit, const clang::Decl &decl) {
-  auto &record = llvm::cast<clang::CXXRecordDecl>(decl);
-  RawClass facts{};
-  facts.is_union = record.isUnion();
+// Adds what a class of C++ has, and a struct of C lacks.
+inline void add_cxx_facts(const clang::CXXRecordDecl &record, RawClass &facts) {
   facts.is_empty = record.isEmpty();
   facts.is_final = record.isEffectivelyFinal();
   facts.is_dynamic = record.isDynamicClass();
   facts.is_closure = record.isLambda();
   facts.special_members = special_members(record);
-  facts.is_packed = record.hasAttr<clang::PackedAttr>();
   facts.is_passed_in_registers = record.canPassInRegisters();
   facts.is_destroyed_by_callee = record.isParamDestroyedInCallee();
-  facts.align = record.getMaxAlignment() / 8;
-  facts.last_align = last_align(unit.context, record);
-  auto *pack = record.getAttr<clang::MaxFieldAlignmentAttr>();
-  facts.max_field_align = pack ? pack->getAlignment() / 8 : unit.context.getLangOpts().PackStruct;
 
   auto *destructor = record.hasTrivialDestructor() ? nullptr : record.getDestructor();
   if (destructor && !destructor->isDeleted()) {
@@ -122,26 +114,44 @@ inline RawClass class_facts(const Unit &unit, const clang::Decl &decl) {
     facts.bases.push_back({base.getType()->getAsCXXRecordDecl(), base.isVirtual(),
                            base.getAccessSpecifier() == clang::AS_protected,
                            base.getAccessSpecifier() == clang::AS_private});
-  for (const clang::FieldDecl *field : record.fields())
-    facts.fields.push_back(address_of(field));
   if (record.isPolymorphic())
     list_virtual_functions(record, facts);
+}
+
+// Rust passes only the definition of a class here and to `class_layout`.
+inline RawClass class_facts(const Unit &unit, const clang::Decl &decl) {
+  auto &record = llvm::cast<clang::RecordDecl>(decl);
+  RawClass facts{};
+  facts.is_union = record.isUnion();
+  facts.is_packed = record.hasAttr<clang::PackedAttr>();
+  facts.is_passed_in_registers = true;
+  facts.align = record.getMaxAlignment() / 8;
+  facts.last_align = last_align(unit.context, record);
+  auto *pack = record.getAttr<clang::MaxFieldAlignmentAttr>();
+  facts.max_field_align = pack ? pack->getAlignment() / 8 : unit.context.getLangOpts().PackStruct;
+  for (const clang::FieldDecl *field : record.fields())
+    facts.fields.push_back(address_of(field));
+  if (auto *cxx = llvm::dyn_cast<clang::CXXRecordDecl>(&record))
+    add_cxx_facts(*cxx, facts);
   return facts;
 }
 
 inline RawLayout class_layout(const Unit &unit, const clang::Decl &decl) {
-  auto &record = llvm::cast<clang::CXXRecordDecl>(decl);
-  const clang::ASTRecordLayout &layout = unit.context.getASTRecordLayout(&record);
+  const auto &layout = unit.context.getASTRecordLayout(llvm::cast<clang::RecordDecl>(&decl));
   RawLayout raw{};
-  raw.size = layout.getSize().getQuantity();
-  raw.align = layout.getAlignment().getQuantity();
+  raw.size = raw.dsize = raw.nvsize = layout.getSize().getQuantity();
+  raw.align = raw.nvalign = layout.getAlignment().getQuantity();
+  for (unsigned field = 0; field < layout.getFieldCount(); ++field)
+    raw.field_bits.push_back(layout.getFieldOffset(field));
+  if (!llvm::isa<clang::CXXRecordDecl>(decl))
+    return raw;
+
+  auto &record = llvm::cast<clang::CXXRecordDecl>(decl);
   raw.dsize = layout.getDataSize().getQuantity();
   raw.nvsize = layout.getNonVirtualSize().getQuantity();
   raw.nvalign = layout.getNonVirtualAlignment().getQuantity();
   raw.primary_base = layout.getPrimaryBase();
   raw.is_primary_virtual = layout.isPrimaryBaseVirtual();
-  for (unsigned field = 0; field < layout.getFieldCount(); ++field)
-    raw.field_bits.push_back(layout.getFieldOffset(field));
   for (const clang::CXXBaseSpecifier &base : record.bases()) {
     if (base.isVirtual())
       continue;

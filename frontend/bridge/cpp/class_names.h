@@ -13,9 +13,9 @@ namespace cxxlift {
 
 // The complete class that a declaration defines or is an alias of, unless it is only a pattern.
 inline const clang::Decl *named_class(const clang::Decl &decl) {
-  auto *record = llvm::dyn_cast<clang::CXXRecordDecl>(&decl);
+  auto *record = llvm::dyn_cast<clang::RecordDecl>(&decl);
   if (auto *alias = llvm::dyn_cast<clang::TypedefNameDecl>(&decl)) {
-    record = alias->getUnderlyingType()->getAsCXXRecordDecl();
+    record = alias->getUnderlyingType()->getAsRecordDecl();
     record = record ? record->getDefinition() : nullptr;
   }
   bool is_class = record && record->isCompleteDefinition() && !record->isDependentContext() &&

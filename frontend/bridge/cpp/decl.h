@@ -44,7 +44,7 @@ inline RawDeclKind decl_kind(const clang::Decl &decl) {
     return RawDeclKind::Function;
   if (isa<clang::FieldDecl>(decl))
     return RawDeclKind::Field;
-  if (isa<clang::CXXRecordDecl>(decl))
+  if (isa<clang::RecordDecl>(decl))
     return RawDeclKind::Class;
   if (isa<clang::BindingDecl>(decl))
     return RawDeclKind::Binding;
@@ -73,7 +73,13 @@ inline const clang::Decl &canonical_decl(const clang::Decl &decl) {
   return *decl.getCanonicalDecl();
 }
 
-inline const clang::Decl &latest_decl(const clang::Decl &decl) { return *decl.getMostRecentDecl(); }
+// A later declaration does not inherit an attribute that defines a function, such as `alias`.
+inline const clang::Decl &fullest_declaration(const clang::Decl &decl) {
+  for (const clang::Decl *each : decl.getMostRecentDecl()->redecls())
+    if (llvm::isa<clang::FunctionDecl>(each) && each->hasDefiningAttr())
+      return *each;
+  return *decl.getMostRecentDecl();
+}
 
 inline rust::Str decl_identifier(const clang::Decl &decl) {
   auto *named = llvm::dyn_cast<clang::NamedDecl>(&decl);

@@ -42,11 +42,14 @@ inline void for_each_leaf(const clang::Decl &decl, DeclVisitor visit) {
 
 inline void for_each_definition(const clang::Decl &leaf, DeclVisitor visit) {
   if (auto *function = llvm::dyn_cast<clang::FunctionDecl>(&leaf)) {
-    if (function->doesThisDeclarationHaveABody() ? !function->isImmediateFunction()
-                                                 : function->hasDefiningAttr())
+    if (function->doesThisDeclarationHaveABody()
+            ? !function->isImmediateFunction() && function_definition(*function) == function
+            : function->hasDefiningAttr())
       visit(leaf);
   } else if (auto *variable = llvm::dyn_cast<clang::VarDecl>(&leaf)) {
-    if (variable->isThisDeclarationADefinition() == clang::VarDecl::Definition)
+    auto kind = variable->isThisDeclarationADefinition();
+    if (kind == clang::VarDecl::Definition ||
+        (kind == clang::VarDecl::TentativeDefinition && variable_definition(*variable) == variable))
       visit(leaf);
     if (auto *decomposition = llvm::dyn_cast<clang::DecompositionDecl>(variable))
       for (const clang::BindingDecl *binding : decomposition->flat_bindings())

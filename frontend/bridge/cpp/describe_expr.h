@@ -116,9 +116,11 @@ inline void describe_expr(const Unit &unit, const clang::Stmt &node, ExprReader 
       reader.bare(BareExpr::WideNumber);
   };
   auto init_list = [&](const auto &list, llvm::ArrayRef<clang::Expr *> items) {
+    auto *braced = llvm::dyn_cast<clang::InitListExpr>(&expr);
     reader.init_list({.items = pointers(items.data(), items.size()),
                       .filler = list.getArrayFiller(),
-                      .union_member = list.getInitializedFieldInUnion()});
+                      .union_member = list.getInitializedFieldInUnion(),
+                      .repeats_effects = braced && braced->hadArrayRangeDesignator()});
   };
 
   if (auto *cast = llvm::dyn_cast<clang::CastExpr>(&expr))

@@ -1,18 +1,20 @@
 // Facts about functions and variables, and about the symbols of any entity. Included by decl.h.
 #pragma once
 
+#include "c_definitions.h"
 #include "class.h"
 
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/ExprCXX.h"
+#include "clang/Frontend/CompilerInstance.h"
 
 namespace cxxlift {
 
 inline const clang::Decl *decl_definition(const clang::Decl &decl) {
   if (auto *function = llvm::dyn_cast<clang::FunctionDecl>(&decl))
-    return function->hasBody(function) ? function : nullptr;
+    return function_definition(*function);
   if (auto *variable = llvm::dyn_cast<clang::VarDecl>(&decl))
-    return variable->getDefinition();
+    return variable_definition(*variable);
   auto *tag = llvm::dyn_cast<clang::TagDecl>(&decl);
   return tag ? tag->getDefinition() : nullptr;
 }
@@ -137,6 +139,7 @@ inline RawFunction function_facts(const Unit &unit, const clang::Decl &decl) {
   facts.is_trivial = function->isTrivial();
   facts.is_defaulted = function->isDefaulted();
   facts.is_main = function->isMain();
+  facts.is_unprototyped = !function->hasPrototype();
   facts.is_inline = function->isInlined();
   facts.is_always_inline = function->hasAttr<clang::AlwaysInlineAttr>();
   facts.is_never_inline =
@@ -183,6 +186,8 @@ inline RawVariable variable_facts(const Unit &unit, const clang::Decl &decl) {
   facts.is_automatic = variable->hasLocalStorage();
   facts.is_thread_local = variable->getTLSKind() != clang::VarDecl::TLS_None;
   facts.is_local = variable->isStaticLocal();
+  facts.is_common = !facts.is_automatic && !unit.context.getLangOpts().CPlusPlus &&
+                    is_common(*variable, !unit.compiler.getCodeGenOpts().NoCommon);
   facts.needs_destruction = is_complete && needs_destruction(unit, *variable);
   facts.is_known_constant = variable->getTLSKind() == clang::VarDecl::TLS_Static ||
                             (is_complete && variable->hasAttr<clang::ConstInitAttr>());

@@ -44,7 +44,7 @@ inline SpecialMembers special_members(const clang::CXXRecordDecl &record) {
 }
 
 // Clang lists the attributes of earlier declarations after those of the definition.
-inline uint64_t last_align(clang::ASTContext &context, const clang::CXXRecordDecl &record) {
+inline uint64_t last_align(clang::ASTContext &context, const clang::RecordDecl &record) {
   uint64_t last = 0;
   for (const clang::AlignedAttr *attribute : record.specific_attrs<clang::AlignedAttr>())
     if (!attribute->isAlignmentErrorDependent() && !(attribute->isInherited() && last != 0))

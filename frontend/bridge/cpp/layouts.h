@@ -45,12 +45,14 @@ Revision::~Revision() { revision = nullptr; }
 
 // Clang has given the class the `#pragma pack` of its opening brace. An instance has its template's.
 void note_closing_brace(clang::TagDecl &tag) {
-  auto *record = llvm::dyn_cast<clang::CXXRecordDecl>(&tag);
+  auto *record = llvm::dyn_cast<clang::RecordDecl>(&tag);
   if (!revision || !record || !revision->compiler.hasSema())
     return;
   clang::Sema &sema = revision->compiler.getSema();
   bool is_packed = record->hasAttr<clang::MaxFieldAlignmentAttr>();
-  if ((is_packed || sema.AlignPackStack.hasValue()) && !record->getTemplateInstantiationPattern() &&
+  auto *cxx = llvm::dyn_cast<clang::CXXRecordDecl>(record);
+  bool is_instance = cxx && cxx->getTemplateInstantiationPattern();
+  if ((is_packed || sema.AlignPackStack.hasValue()) && !is_instance &&
       !revision->settled.contains(record) && packs_at_closing_brace()) {
     record->dropAttr<clang::MaxFieldAlignmentAttr>();
     if (const auto &pack = sema.AlignPackStack.CurrentValue; pack.IsPackSet())
@@ -71,10 +73,14 @@ inline bool raises_doubt(const clang::ASTContext &context, const clang::FieldDec
 
 // The same for a class, apart from its members. A class that is a POD to one compiler only has a
 // declared constructor if Clang takes it for one, and a constrained special member if not.
-inline bool raises_doubt(const clang::ASTContext &context, const clang::CXXRecordDecl &record) {
-  if (record.getNumVBases() != 0 || record.isLambda() || record.hasAttr<clang::PackedAttr>() ||
-      record.hasAttr<clang::MaxFieldAlignmentAttr>() || record.hasAttr<clang::AlignedAttr>() ||
-      context.getLangOpts().PackStruct != 0)
+inline bool raises_doubt(const clang::ASTContext &context, const clang::RecordDecl &any) {
+  if (any.hasAttr<clang::PackedAttr>() || any.hasAttr<clang::MaxFieldAlignmentAttr>() ||
+      any.hasAttr<clang::AlignedAttr>() || context.getLangOpts().PackStruct != 0)
+    return true;
+  if (!llvm::isa<clang::CXXRecordDecl>(any))
+    return false;
+  auto &record = llvm::cast<clang::CXXRecordDecl>(any);
+  if (record.getNumVBases() != 0 || record.isLambda())
     return true;
   if (record.isPOD())
     return record.hasUserDeclaredConstructor();
@@ -83,7 +89,7 @@ inline bool raises_doubt(const clang::ASTContext &context, const clang::CXXRecor
          (record.hasUserDeclaredCopyAssignment() || record.hasUserDeclaredDestructor());
 }
 
-inline void overwrite(const clang::CXXRecordDecl &record, clang::ASTRecordLayout &layout,
+inline void overwrite(const clang::RecordDecl &any, clang::ASTRecordLayout &layout,
                       const RawRevision &ours) {
   auto units = [](uint64_t bytes) { return clang::CharUnits::fromQuantity(bytes); };
   layout.*member(hidden::Size{}) = units(ours.size);
@@ -92,7 +98,10 @@ inline void overwrite(const clang::CXXRecordDecl &record, clang::ASTRecordLayout
   layout.*member(hidden::PreferredAlignment{}) = units(ours.align);
   for (auto [offset, bits] : llvm::zip(layout.*member(hidden::FieldOffsets{}), ours.field_bits))
     offset = bits;
+  if (!llvm::isa<clang::CXXRecordDecl>(any))
+    return;
 
+  auto &record = llvm::cast<clang::CXXRecordDecl>(any);
   auto &rest = *(layout.*member(hidden::CXXInfo{}));
   rest.NonVirtualSize = units(ours.nvsize);
   rest.NonVirtualAlignment = rest.PreferredNVAlignment = units(ours.nvalign);
@@ -107,19 +116,20 @@ inline void overwrite(const clang::CXXRecordDecl &record, clang::ASTRecordLayout
 }
 
 // Clang's builder reads the layouts of bases and members without coming here, so they go first.
-inline Revision::Entry settle(clang::ASTContext &context, const clang::CXXRecordDecl &record) {
+inline Revision::Entry settle(clang::ASTContext &context, const clang::RecordDecl &record) {
   if (auto found = revision->settled.find(&record); found != revision->settled.end())
     return found->second;
   bool is_valid = !record.isInvalidDecl(), is_in_doubt = false;
   auto settle_part = [&](clang::QualType type) {
-    const clang::CXXRecordDecl *part = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+    const clang::RecordDecl *part = type->getBaseElementTypeUnsafe()->getAsRecordDecl();
     if (!part)
       return;
     is_valid = is_valid && part->isCompleteDefinition() && !part->isInvalidDecl();
     is_in_doubt |= is_valid && settle(context, *part).is_in_doubt;
   };
-  for (const clang::CXXBaseSpecifier &base : record.bases())
-    settle_part(base.getType());
+  if (auto *cxx = llvm::dyn_cast<clang::CXXRecordDecl>(&record))
+    for (const clang::CXXBaseSpecifier &base : cxx->bases())
+      settle_part(base.getType());
   for (const clang::FieldDecl *field : record.fields()) {
     is_valid &= !field->isInvalidDecl();
     settle_part(field->getType());
@@ -145,8 +155,7 @@ inline Revision::Entry settle(clang::ASTContext &context, const clang::CXXRecord
 } // namespace cxxlift
 
 const clang::ASTRecordLayout &clang::ASTContext::getASTRecordLayout(const RecordDecl *decl) const {
-  auto *record = llvm::dyn_cast<CXXRecordDecl>(decl);
-  record = cxxlift::revision && record ? record->getDefinition() : nullptr;
+  const RecordDecl *record = cxxlift::revision ? decl->getDefinition() : nullptr;
   return record ? *cxxlift::settle(const_cast<ASTContext &>(*this), *record).layout
                 : *cxxlift_clang_layout(this, decl);
 }

@@ -39,7 +39,7 @@ inline bool has_c_linkage(const clang::Decl &decl) {
 inline bool has_c_name(const Mangler &mangler, const clang::Decl &decl) {
   if (auto *function = llvm::dyn_cast<clang::FunctionDecl>(&decl))
     return !mangler.itanium->shouldMangleCXXName(function);
-  return has_c_linkage(decl);
+  return has_c_linkage(decl) || !mangler.context.getLangOpts().CPlusPlus;
 }
 
 inline rust::String mangle_decl(const Mangler &mangler, const clang::Decl &decl,
@@ -321,7 +321,7 @@ class NameWriter {
     Mangler::Namesakes &namesakes = mangler.namesakes[{function, decl.getIdentifier()}];
     unsigned occurrence = mangler.occurrences[&decl] = namesakes.size();
     namesakes.push_back(&decl);
-    if (occurrence > 0)
+    if (occurrence > 0 && context.getLangOpts().CPlusPlus)
       for (const clang::NamedDecl *shown : llvm::ArrayRef(namesakes).take_back(2)) {
         if (auto *tag = llvm::dyn_cast<clang::TagDecl>(shown))
           mangle_type(mangler, word(context.getCanonicalTagType(tag)));

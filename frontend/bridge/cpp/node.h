@@ -143,6 +143,24 @@ inline bool evaluate_number(const Unit &unit, const clang::Stmt &expr, uint64_t 
   return fold_number(unit.context, as_expr(expr), low, high);
 }
 
+// C does not convert a condition to `bool`, so it may be a floating-point number or a pointer.
+inline bool evaluate_truth(const Unit &unit, const clang::Stmt &expr, bool &holds) {
+  clang::Expr::EvalResult result;
+  if (!as_expr(expr).EvaluateAsRValue(result, unit.context) || result.HasSideEffects ||
+      result.HasUndefinedBehavior)
+    return false;
+  const clang::APValue &value = result.Val;
+  if (value.isInt())
+    holds = !value.getInt().isZero();
+  else if (value.isFloat())
+    holds = !value.getFloat().isZero();
+  else if (value.isLValue() && !value.getLValueBase())
+    holds = !value.getLValueOffset().isZero();
+  else
+    return false;
+  return true;
+}
+
 inline const clang::APValue *evaluate_location(const Unit &unit, const clang::Stmt &node,
                                                const clang::Stmt &context) {
   auto *query = llvm::dyn_cast<clang::SourceLocExpr>(&node);

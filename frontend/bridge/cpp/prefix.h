@@ -21,9 +21,10 @@ inline rust::Slice<const uint8_t> job_source(const Job &job) {
   const clang::FrontendInputFile &input = it.getFrontendOpts().Inputs[0];
   const clang::DiagnosticOptions &diagnostics = it.getDiagnosticOpts();
   const clang::DependencyOutputOptions &dependencies = it.getDependencyOutputOpts();
+  // The account in precompiled/state.h is of C++.
   bool is_plain =
-      input.isFile() && input.getFile() != "-" && !input.getKind().isPreprocessed() &&
-      it.getPreprocessorOpts().ImplicitPCHInclude.empty() &&
+      it.getLangOpts().CPlusPlus && input.isFile() && input.getFile() != "-" &&
+      !input.getKind().isPreprocessed() && it.getPreprocessorOpts().ImplicitPCHInclude.empty() &&
       !it.getLangOpts().MSVCCompat && it.getFrontendOpts().ModuleMapFiles.empty() &&
       it.getHeaderSearchOpts().PrebuiltModuleFiles.empty() &&
       it.getHeaderSearchOpts().PrebuiltModulePaths.empty() &&

@@ -18,7 +18,8 @@ inline uint32_t year_of(const clang::LangOptions &language) {
          : language.CPlusPlus17 ? 2017
          : language.CPlusPlus14 ? 2014
          : language.CPlusPlus11 ? 2011
-                                : 1998;
+         : language.CPlusPlus   ? 1998
+                                : 0;
 }
 
 // The last release of Clang whose ABI `-fclang-abi-compat` asks for, or 0 for the current one.

@@ -40,6 +40,12 @@ inline RawTypeKind describe_function(const clang::FunctionProtoType &function, R
   return RawTypeKind::Function;
 }
 
+inline RawTypeKind describe_function(const clang::FunctionNoProtoType &function, RawType &raw) {
+  raw.inner = word(function.getReturnType());
+  raw.is_unprototyped = true;
+  return function.getCallConv() == clang::CC_C ? RawTypeKind::Function : RawTypeKind::Other;
+}
+
 inline RawTypeKind describe_structure(const Unit &unit, clang::QualType qualified, RawType &raw) {
   auto around = [&](RawTypeKind kind, clang::QualType inner) {
     raw.inner = word(inner);
@@ -82,6 +88,8 @@ inline RawTypeKind describe_structure(const Unit &unit, clang::QualType qualifie
     return around(RawTypeKind::Atomic, llvm::cast<clang::AtomicType>(type).getValueType());
   case clang::Type::FunctionProto:
     return describe_function(llvm::cast<clang::FunctionProtoType>(type), raw);
+  case clang::Type::FunctionNoProto:
+    return describe_function(llvm::cast<clang::FunctionNoProtoType>(type), raw);
   case clang::Type::MemberPointer:
     raw.owner = type_of(llvm::cast<clang::MemberPointerType>(type).getQualifier());
     return around(RawTypeKind::MemberPointer, type.getPointeeType());
@@ -153,7 +161,7 @@ inline size_t element_type(const Unit &unit, size_t type) {
 }
 
 inline const clang::Decl *class_of_type(size_t type) {
-  return qual_type(type)->getAsCXXRecordDecl();
+  return qual_type(type)->getAsRecordDecl();
 }
 
 inline bool is_vector_of_bool(size_t type) { return qual_type(type)->isExtVectorBoolType(); }

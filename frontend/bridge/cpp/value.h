@@ -1,6 +1,8 @@
 // Constant values, and the objects that hold them. Included by decl.h.
 #pragma once
 
+#include "c_definitions.h"
+#include "c_initialisers.h"
 #include "words.h"
 
 #include "clang/AST/DeclTemplate.h"
@@ -168,7 +170,12 @@ inline const clang::APValue *static_value(const Unit &unit, const clang::Decl &d
   const clang::VarDecl *initialised = nullptr;
   const clang::Expr *initialiser = variable->getAnyInitializer(initialised);
   if (!initialiser)
-    return variable->getDefinition() ? &zero : nullptr;
+    return variable_definition(*variable) ? &zero : nullptr;
+  if (!unit.context.getLangOpts().CPlusPlus) {
+    bool is_flexible = initialised->hasFlexibleArrayInit(unit.context);
+    const clang::APValue *whole = is_flexible ? nullptr : initialised->evaluateValue();
+    return whole ? whole : value_by_parts(unit, *initialiser);
+  }
   auto *call = llvm::dyn_cast<clang::CXXConstructExpr>(initialiser);
   if (call && call->getConstructor()->isTrivial() && call->getConstructor()->isDefaultConstructor())
     return &zero;
@@ -194,7 +201,9 @@ inline RawObject static_object(const Unit &unit, const clang::Stmt &expr) {
     if (!literal->hasStaticStorage())
       return object;
     object.ty = word(literal->getType());
-    object.value = &literal->getStaticValue();
+    object.value = unit.context.getLangOpts().CPlusPlus
+                       ? &literal->getStaticValue()
+                       : value_by_parts(unit, *literal->getInitializer());
   }
   return object;
 }

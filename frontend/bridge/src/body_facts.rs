@@ -102,6 +102,7 @@ mod ffi {
         fn enumerator_value(enumerator: &Decl, low: &mut u64, high: &mut u64);
         fn addressed_labels(decl: &Decl) -> &[usize];
         fn without_atomic(ty: usize) -> usize;
+        fn transparent_member(ty: usize) -> usize;
         fn member_pointer_class(ty: usize) -> *const Decl;
         fn final_overrider(method: &Decl, object: &Stmt) -> *const Decl;
         fn object_for<'a>(method: &Decl, object: &'a Stmt) -> &'a Stmt;
@@ -287,6 +288,11 @@ impl<'a> QualType<'a> {
     /// The type without `_Atomic` or qualifiers.
     pub fn value_type(self) -> Self {
         Self::from_word(ffi::without_atomic(self.word())).unwrap_or(self)
+    }
+
+    /// The type of a transparent union's first member, as which the union is passed.
+    pub fn transparent_member(self) -> Option<Self> {
+        Self::from_word(ffi::transparent_member(self.word()))
     }
 
     /// The class of a pointer-to-member type.

@@ -166,6 +166,7 @@ pub(crate) mod ffi {
         items: &'a [usize],
         filler: *const Stmt,
         union_member: *const Decl,
+        repeats_effects: bool,
     }
 
     struct RawNew<'a> {
@@ -308,6 +309,7 @@ pub(crate) mod ffi {
         fn embedded(expr: &Stmt) -> &[u8];
         fn variably_modified_operand(expr: &Stmt) -> usize;
         fn evaluate(unit: &Unit, expr: &Stmt) -> *const APValue;
+        fn evaluate_truth(unit: &Unit, expr: &Stmt, holds: &mut bool) -> bool;
         fn evaluate_number(unit: &Unit, expr: &Stmt, low: &mut u64, high: &mut u64) -> bool;
         fn evaluate_location(unit: &Unit, expr: &Stmt, context: &Stmt) -> *const APValue;
         fn stored_constant(unit: &Unit, expr: &Stmt) -> *const APValue;

@@ -164,6 +164,8 @@ pub enum CastKind {
     Null,
     /// Discards the operand.
     ToVoid,
+    /// Makes a union from the value of a member, in GNU C.
+    ToUnion,
     /// Views a glvalue as another type.
     ReinterpretPlace,
     /// Keeps the bits of a pointer, member pointer or vector, and changes its type.
@@ -218,6 +220,7 @@ impl CastKind {
             | "IntegralComplexToFloatingComplex" => Self::Scalar,
             "NullToPointer" | "NullToMemberPointer" => Self::Null,
             "ToVoid" => Self::ToVoid,
+            "ToUnion" => Self::ToUnion,
             "LValueBitCast" => Self::ReinterpretPlace,
             "BitCast" | "ReinterpretMemberPointer" => Self::ReinterpretValue,
             "LValueToRValueBitCast" => Self::BitCast,

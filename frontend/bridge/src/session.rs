@@ -24,7 +24,7 @@ pub(crate) mod ffi {
     /// What the arguments and the system say about the ABI, before anything is parsed.
     #[derive(Clone, Debug)]
     struct Circumstances {
-        /// The year of the edition of C++, such as 1998 or 2017.
+        /// The year of the edition of C++, such as 1998 or 2017. It is 0 for C.
         standard: u32,
         /// `-fexperimental-relative-c++-abi-vtables`.
         relative_vtables: bool,

@@ -22,20 +22,32 @@ pub(super) fn element_count(items: &[Expr<'_>]) -> u64 {
 }
 
 impl<'a> Translator<'_, 'a> {
-    pub(super) fn init_list(&mut self, object: Place, list: &InitList<'a>) -> Result<()> {
+    /// If the object `is_cleared` already, the parts that are to be zero are passed over.
+    pub(super) fn init_list(
+        &mut self,
+        object: Place,
+        list: &InitList<'a>,
+        is_cleared: bool,
+    ) -> Result<()> {
         match (self.shape(object.ty()), list.items) {
             (&Type::Class(class), _) if self.builder.model()[class].key() == ClassKey::Union => {
-                self.initialise_union(object, list)
+                self.initialise_union(object, list, is_cleared)
             }
             (Type::Class(_), items) => {
-                self.initialise_parts(object, items.iter().copied().map(Some))
+                let is_left = |item: &Expr<'a>| !(is_cleared && self.is_zero(*item));
+                let items: SmallVec<[_; 8]> = items
+                    .iter()
+                    .map(|&item| Some(item).filter(is_left))
+                    .collect();
+                self.initialise_parts(object, items.into_iter())
             }
             // A flexible array member has no elements.
             (Type::Array(_, None), []) => Ok(()),
             (&Type::Array(_, length), _) => {
                 let mut array = self.builder.begin_array(object)?;
-                self.initialise_listed(&mut array, list.items)?;
+                self.initialise_listed(&mut array, list.items, is_cleared)?;
                 match list.filler.zip(length) {
+                    Some((filler, _)) if is_cleared && self.is_zero(filler) => {}
                     Some((filler, length))
                         if matches!(filler.kind(self.unit), ExprKind::InitList(_))
                             && filler.has_extended_temporary() =>
@@ -75,10 +87,18 @@ impl<'a> Translator<'_, 'a> {
         self.builder.store(object, value)
     }
 
-    fn initialise_union(&mut self, object: Place, list: &InitList<'a>) -> Result<()> {
+    fn initialise_union(
+        &mut self,
+        object: Place,
+        list: &InitList<'a>,
+        is_cleared: bool,
+    ) -> Result<()> {
         let item = list.items.first().copied();
         // Empty braces clear the whole union, and not only its first member.
-        if item.is_none_or(|item| matches!(item.kind(self.unit), ExprKind::Zero)) {
+        if item.is_none_or(|item| self.is_zero(item)) {
+            if is_cleared {
+                return Ok(());
+            }
             self.builder.zero_initialise(object)?;
         }
         let Some(member) = list.union_member else {
@@ -87,7 +107,7 @@ impl<'a> Translator<'_, 'a> {
         let member = self.field(object, member)?;
         self.unfinished.push(object);
         match item {
-            Some(item) => self.initialise(member, item)?,
+            Some(item) => self.initialise_item(member, item)?,
             None => self.builder.zero_initialise(member)?,
         }
         self.unfinished.pop();
@@ -134,7 +154,7 @@ impl<'a> Translator<'_, 'a> {
             if is_flexible && matches!(item.kind(self.unit), ExprKind::Zero) {
                 continue;
             }
-            self.initialise(part, item)?;
+            self.initialise_item(part, item)?;
             // A jump out of a statement expression abandons the object as an exception does.
             if index + 1 < parts.len() {
                 cleanups.extend(self.builder.destroy_later(
@@ -172,12 +192,15 @@ impl<'a> Translator<'_, 'a> {
         &mut self,
         array: &mut ArrayInitialiser,
         items: &[Expr<'a>],
+        is_cleared: bool,
     ) -> Result<()> {
         for &item in items {
             let bytes = item.embedded();
             if bytes.is_empty() {
                 let element = self.builder.next_element(array)?;
-                self.initialise(element, item)?;
+                if !(is_cleared && self.is_zero(item)) {
+                    self.initialise_item(element, item)?;
+                }
             }
             for &byte in bytes {
                 let (element, ty) = (self.builder.next_element(array)?, self.ty(item.ty())?);
@@ -249,7 +272,7 @@ impl<'a> Translator<'_, 'a> {
                 })?;
             }
             ExprKind::InitList(list) => {
-                self.initialise_listed(&mut array, list.items)?;
+                self.initialise_listed(&mut array, list.items, false)?;
                 self.fill(&mut array, list.filler)?;
                 if list.filler.is_none() {
                     self.builder.zero_remaining_elements(&mut array)?;

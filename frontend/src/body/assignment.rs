@@ -8,7 +8,7 @@
 
 use cxxlift_abi::{Result, Type, TypeId};
 use cxxlift_clang_bridge::{Arithmetic, BinaryOperator, Expr, ExprKind, QualType, UnaryOperator};
-use cxxlift_lowering::{BinaryOp, Place, Value};
+use cxxlift_lowering::{BinaryOp, Comparison, Place, Value};
 
 use super::Translator;
 use super::expression::{Goal, Outcome};
@@ -22,6 +22,13 @@ pub(super) enum Change<'a> {
     Compute(Arithmetic, Operand<'a>, TypeId, QualType<'a>),
     /// Adds 1 or -1 to an object of this type.
     Step(i128, QualType<'a>),
+}
+
+/// What an object held, if the change has read that, and what it was given.
+#[derive(Clone, Copy)]
+struct Changed {
+    old: Option<Value>,
+    new: Value,
 }
 
 impl<'a> Change<'a> {
@@ -47,13 +54,22 @@ impl<'a> Translator<'_, 'a> {
         Ok(Change::Compute(operator, operand, ty, computation))
     }
 
-    /// Changes an object, which is then the outcome.
+    /// Changes an object, which in C++ is then the outcome. In C the outcome is the value stored.
     pub(super) fn assign(
         &mut self,
         target: Expr<'a>,
         change: Change<'a>,
         goal: Goal,
     ) -> Result<Outcome> {
+        if self.is_c {
+            let object = self.place(target)?;
+            let stored = self.change(object, change)?.new;
+            // A bit-field holds less than it was given.
+            return match (object.is_bit_field(), goal) {
+                (false, _) | (_, Goal::Effects) => Ok(stored.into()),
+                (true, _) => self.builder.load(object).map(Into::into),
+            };
+        }
         if matches!(goal, Goal::Place) || !self.may_be_either_bit_field(target) {
             let object = self.place(target)?;
             return self.change(object, change).map(|_| object.into());
@@ -70,11 +86,13 @@ impl<'a> Translator<'_, 'a> {
     /// Changes an object, and gives its old value.
     pub(super) fn postfix(&mut self, target: Expr<'a>, change: Change<'a>) -> Result<Outcome> {
         if self.may_be_either_bit_field(target) {
-            return self.value_from_each(target, &|this, object| this.change(object, change));
+            return self
+                .value_from_each(target, &|this, object| Ok(this.change(object, change)?.old));
         }
         let object = self.place(target)?;
         Ok(self
             .change(object, change)?
+            .old
             .map_or(Outcome::Done, Into::into))
     }
 
@@ -148,48 +166,70 @@ impl<'a> Translator<'_, 'a> {
         })
     }
 
-    /// Gives the old value, if the change reads it.
-    fn change(&mut self, object: Place, change: Change<'a>) -> Result<Option<Value>> {
-        let old = match change {
-            Change::Store(value) => return self.builder.store(object, value).map(|()| None),
+    fn change(&mut self, object: Place, change: Change<'a>) -> Result<Changed> {
+        match change {
+            Change::Store(value) => {
+                let new = self.as_compatible(value, object.ty())?;
+                self.builder.store(object, new)?;
+                Ok(Changed { old: None, new })
+            }
             Change::Compute(operator, operand, computation, ty) => {
                 self.update(object, |this, old| {
                     let value = this.builder.convert(old, computation)?;
+                    let ty = if this.is_atomic(computation) {
+                        ty.value_type()
+                    } else {
+                        ty
+                    };
                     this.arithmetic(operator, Operand { value, ty }, operand)
                 })
             }
             Change::Step(amount, ty) => self.update(object, |this, old| {
+                let is_down = amount < 0;
                 let amount = this.builder.integer(TypeId::LONG, amount)?;
                 match ty.value_type().pointee() {
                     Some(element) => this.offset_pointer(old, amount, element),
-                    None if old.ty() == TypeId::BOOL => Ok(this.builder.boolean(true)),
+                    None if this.is_boolean(old.ty()) && !is_down => Ok(this.builder.boolean(true)),
+                    None if this.is_boolean(old.ty()) => {
+                        let zero = this.builder.integer(old.ty(), 0)?;
+                        this.builder.compare(Comparison::Eq, old, zero)
+                    }
                     None => {
                         let amount = this.builder.convert(amount, old.ty())?;
                         this.builder.binary(BinaryOp::Add, old, amount)
                     }
                 }
             }),
-        };
-        old.map(Some)
+        }
     }
 
-    /// Replaces an object's value by one computed from it, in one step if it is `_Atomic`. Gives
-    /// the old value.
+    fn is_boolean(&self, ty: TypeId) -> bool {
+        match *self.shape(ty) {
+            Type::Enum(id) => self.builder.model()[id].underlying() == TypeId::BOOL,
+            _ => ty == TypeId::BOOL,
+        }
+    }
+
+    /// Replaces an object's value by one computed from it, in one step if it is `_Atomic`.
     fn update(
         &mut self,
         target: Place,
         compute: impl FnOnce(&mut Self, Value) -> Result<Value>,
-    ) -> Result<Value> {
-        let is_atomic = matches!(self.shape(target.ty()), Type::Atomic(_));
+    ) -> Result<Changed> {
+        let is_atomic = self.is_atomic(target.ty());
         let retry = is_atomic.then(|| self.begin_block()).transpose()?;
         let old = self.builder.load(target)?;
         let new = compute(self, old)?;
         let new = self.builder.convert(new, old.ty())?;
+        let changed = Changed {
+            old: Some(old),
+            new,
+        };
         let Some(retry) = retry else {
-            return self.builder.store(target, new).map(|()| old);
+            return self.builder.store(target, new).map(|()| changed);
         };
         let (_, stored) = self.builder.atomic_compare_exchange(target, old, new)?;
         self.proceed_if(stored, retry)?;
-        Ok(old)
+        Ok(changed)
     }
 }

@@ -225,6 +225,12 @@ impl<'a> Translator<'_, 'a> {
         {
             return self.place(source);
         }
+        if self.is_c
+            && position == Position::Last
+            && let Some(source) = self.copied_object(expr)
+        {
+            return self.place(source);
+        }
         let (object, cleanup) = self.temporary(expr, self.builder.scope())?;
         if passing == Passing::CalleeDestroys {
             arguments.handed_over.extend(cleanup);
@@ -241,13 +247,16 @@ impl<'a> Translator<'_, 'a> {
     fn perform(
         &mut self,
         expr: Expr<'a>,
-        callee: Callee,
-        arguments: Arguments,
+        mut callee: Callee,
+        mut arguments: Arguments,
         goal: Goal,
     ) -> Result<Outcome> {
         self.locate(|| expr.location());
         if let Callee::Direct(function) | Callee::Opaque(function) = callee {
             self.locate_call(function, || expr.location());
+        }
+        if self.is_c {
+            callee = self.callee_for(expr, callee, &mut arguments.list)?;
         }
         self.hand_over(&arguments)?;
         // What is recorded after a tail call cannot be reached, and only gives the expression its outcome.

@@ -21,9 +21,15 @@ impl<'a> Translator<'_, 'a> {
     ) -> Result<Outcome> {
         match kind {
             CastKind::NoOp => self.requalify(expr, operand, goal),
+            CastKind::Load if self.is_c && operand.ty().as_class().is_some() => {
+                self.load_record(expr, operand, goal)
+            }
             CastKind::Load => self.value(operand).map(Into::into),
             CastKind::Decay => self.address(expr, operand).map(Into::into),
             CastKind::ToVoid => self.discard(operand).map(|()| Outcome::Done),
+            CastKind::ToUnion => {
+                self.in_object(expr, goal, |this, union| this.cast_to_union(union, operand))
+            }
             CastKind::Scalar => {
                 let (value, ty) = (self.value(operand)?, self.ty(expr.ty())?);
                 self.builder.convert(value, ty).map(Into::into)
@@ -69,6 +75,15 @@ impl<'a> Translator<'_, 'a> {
     }
 
     fn requalify(&mut self, expr: Expr<'a>, operand: Expr<'a>, goal: Goal) -> Result<Outcome> {
+        // Giving an `_Atomic` object its first value is no atomic operation. Its padding is compared.
+        if let Goal::Initialise(object) = goal
+            && self.is_atomic(object.ty())
+        {
+            self.builder.zero_initialise(object)?;
+            let plain = self.without_atomic(object.ty());
+            let plain = self.builder.retype(object, plain)?;
+            return self.evaluate(operand, Goal::Initialise(plain));
+        }
         let is_volatile = expr.is_glvalue() && expr.ty().is_volatile();
         let outcome = self.evaluate(operand, if is_volatile { Goal::Place } else { goal })?;
         self.with_type_of(expr, outcome)
@@ -80,7 +95,13 @@ impl<'a> Translator<'_, 'a> {
             Outcome::Done => outcome,
             Outcome::Value(value) => {
                 let ty = self.ty(expr.ty())?;
+                let value = self.as_compatible(value, ty)?;
                 self.builder.convert(value, ty)?.into()
+            }
+            // A temporary that holds a value is not as large as an `_Atomic` object may be.
+            Outcome::Place(place) if self.is_c && !expr.is_glvalue() => {
+                let ty = self.complete_type(expr.ty().value_type())?;
+                self.builder.retype(place, ty)?.into()
             }
             Outcome::Place(place) => {
                 let ty = self.ty(expr.ty())?;

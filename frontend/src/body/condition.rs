@@ -14,9 +14,9 @@ use cxxlift_lowering::{Block, Value};
 use super::Translator;
 
 impl<'a> Translator<'_, 'a> {
-    /// The value of an integer or a `bool` as a condition, if it is constant.
+    /// The value of a scalar as a condition, if it is constant.
     pub(super) fn fold(&self, condition: Expr<'a>) -> Option<bool> {
-        condition.evaluate_number(self.unit).map(|bits| bits != 0)
+        condition.evaluate_truth(self.unit)
     }
 
     /// The same for a part of an expression.
@@ -99,10 +99,18 @@ impl<'a> Translator<'_, 'a> {
                 }
                 Ok(())
             }
-            _ => match fold(self, condition) {
+            kind => match fold(self, condition) {
                 Some(holds) => self.builder.jump(targets[usize::from(!holds)]),
                 None => {
-                    let value = self.value(condition)?;
+                    let value = match kind {
+                        // C would widen the `bool` to an `int`, only for that to be tested.
+                        ExprKind::Binary(BinaryOperator::Compare(relation), left, right)
+                            if self.is_c =>
+                        {
+                            self.relation(condition, relation, left, right)?
+                        }
+                        _ => self.value(condition)?,
+                    };
                     self.branch_on_value(value, then, otherwise)
                 }
             },

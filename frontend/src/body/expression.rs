@@ -102,7 +102,12 @@ impl<'a> Translator<'_, 'a> {
                 temporary.into()
             }
             (Outcome::Value(value), Goal::Initialise(object)) => {
+                let value = self.as_compatible(value, object.ty())?;
                 self.builder.store(object, value)?;
+                Outcome::Done
+            }
+            (Outcome::Place(place), Goal::Initialise(object)) if self.is_c => {
+                self.copy_record(object, place)?;
                 Outcome::Done
             }
             (Outcome::Place(place), Goal::Initialise(object)) => {
@@ -195,7 +200,10 @@ impl<'a> Translator<'_, 'a> {
                 Ok(Outcome::Done)
             }
             ExprKind::InitList(ref list) => {
-                self.in_object(expr, goal, |this, object| this.init_list(object, list))
+                self.in_object(expr, goal, |this, object| match this.is_c {
+                    true => this.c_init_list(object, list),
+                    false => this.init_list(object, list, false),
+                })
             }
             ExprKind::Lambda(captures) => self.in_object(expr, goal, |this, closure| {
                 this.lambda(expr, closure, captures)
@@ -208,7 +216,11 @@ impl<'a> Translator<'_, 'a> {
             }),
             ExprKind::Update(first, second) => self.in_object(expr, goal, |this, object| {
                 this.initialise(object, first)?;
-                this.initialise(object, second)
+                this.with(
+                    |context| &mut context.is_overriding,
+                    true,
+                    |this| this.initialise(object, second),
+                )
             }),
             ExprKind::Uninitialised => Ok(Outcome::Done),
             ExprKind::ArrayIndex => {
@@ -222,7 +234,10 @@ impl<'a> Translator<'_, 'a> {
             ExprKind::Full(inner) | ExprKind::BindTemporary(inner) => self.evaluate(inner, goal),
             ExprKind::CompoundLiteral(inner) => {
                 self.record_written_lengths(expr)?;
-                self.evaluate(inner, goal)
+                match self.is_c && expr.is_glvalue() {
+                    true => self.compound_literal(expr, inner).map(Into::into),
+                    false => self.evaluate(inner, goal),
+                }
             }
             ExprKind::Materialise(inner, storage) => {
                 self.materialise(expr, inner, storage).map(Into::into)

@@ -57,7 +57,11 @@ impl<'a> Translator<'_, 'a> {
         } else if self.builder.is_reachable()
             && self.builder.model().unqualified(self.result_type) != TypeId::VOID
         {
-            self.builder.trap();
+            // In C it is only using the missing result that is undefined.
+            match self.is_c {
+                true => self.builder.ret_in_place()?,
+                false => self.builder.trap(),
+            }
         }
         Ok(())
     }
@@ -106,8 +110,11 @@ impl<'a> Translator<'_, 'a> {
                     self.builder.align_parameter(index, align)?;
                 }
                 // The function's type has dropped a `volatile`.
-                let (object, declared) = (self.builder.parameter(index)?, self.ty(ty)?);
-                let object = self.builder.retype(object, declared)?;
+                let (passed, declared) = (self.builder.parameter(index)?, self.complete_type(ty)?);
+                let object = self.builder.retype(passed, declared)?;
+                if self.is_c {
+                    self.undo_promotion(passed, object)?;
+                }
                 self.locals.insert(parameter, object);
             }
             self.name_parameter(index)?;
@@ -254,6 +261,7 @@ impl<'a> Translator<'_, 'a> {
                 this.builder.ret_in_place()
             } else {
                 let value = this.value(value)?;
+                let value = this.as_compatible(value, this.result_type)?;
                 this.builder.ret(value)
             }
         })

@@ -1,6 +1,6 @@
 //! Translates function bodies and dynamic initialisers into calls of the builder.
 //!
-//! The translator knows C++ and nothing of the ABI: what is evaluated in which order, and when an
+//! The translator knows C++ and C, and nothing of the ABI: what is evaluated in which order, and when an
 //! object's life ends. Each file handles one construct. `expression` is the place to start.
 //!
 //! It recurses on the nesting of the source, as Clang has just done on the same stack.
@@ -10,6 +10,7 @@ mod assembly;
 mod assignment;
 mod bool_vector;
 mod builtin;
+mod c;
 mod call;
 mod cast;
 mod condition;
@@ -97,6 +98,7 @@ struct Translator<'t, 'a> {
     definition: Decl<'a>,
     /// Whether the builder is told of each location. If not, one is looked up only for an error.
     tracks_locations: bool,
+    is_c: bool,
     result_type: TypeId,
     /// What each parameter and local variable names. A reference names its referent.
     locals: FxHashMap<Decl<'a>, Place>,
@@ -142,6 +144,10 @@ struct Context<'a> {
     materialised: Option<(Expr<'a>, Place)>,
     /// The call that `musttail` applies to.
     tail_call: Option<Expr<'a>>,
+    /// Whether a list overwrites parts of what an earlier initialiser has made.
+    is_overriding: bool,
+    /// Within a list whose ranges repeat operands, the first object that each operand initialised.
+    repeated: Option<FxHashMap<Expr<'a>, Place>>,
 }
 
 impl<'t, 'a> Translator<'t, 'a> {
@@ -156,6 +162,7 @@ impl<'t, 'a> Translator<'t, 'a> {
         Self {
             unit: importer.unit(),
             jumps: control::Jumps::new(builder.scope()),
+            is_c: builder.model().target().is_c(),
             importer,
             builder,
             definition,

@@ -44,8 +44,8 @@ impl<'a> Translator<'_, 'a> {
             UnaryOperator::Not => {
                 let value = self.value(operand)?;
                 let zero = self.builder.constant(value.ty(), &Constant::Zero)?;
-                self.compare(expr, Comparison::Eq, value, zero)
-                    .map(Into::into)
+                let holds = self.compare(expr, Comparison::Eq, value, zero)?;
+                self.truth_value(expr, holds)
             }
             UnaryOperator::Plus => self.value(operand).map(Into::into),
             UnaryOperator::Dereference => self.pointee(operand).map(Into::into),
@@ -101,9 +101,8 @@ impl<'a> Translator<'_, 'a> {
                 self.arithmetic(operator, left, right).map(Into::into)
             }
             BinaryOperator::Compare(relation) => {
-                let (left, right) = (self.value(left)?, self.value(right)?);
-                self.compare(expr, comparison(relation), left, right)
-                    .map(Into::into)
+                let holds = self.relation(expr, relation, left, right)?;
+                self.truth_value(expr, holds)
             }
             BinaryOperator::ThreeWay => self.in_object(expr, goal, |this, result| {
                 this.three_way(expr, result, left, right)
@@ -115,7 +114,11 @@ impl<'a> Translator<'_, 'a> {
                 .combine_lanes(expr, BinaryOp::Or, [left, right])
                 .map(Into::into),
             BinaryOperator::LogicalAnd | BinaryOperator::LogicalOr => {
-                self.logical(expr).map(Into::into)
+                let holds = self.logical(expr)?;
+                self.truth_value(expr, holds)
+            }
+            BinaryOperator::Assign if self.is_c && expr.ty().as_class().is_some() => {
+                self.assign_record(left, right, goal)
             }
             BinaryOperator::Assign => {
                 let value = self.value(right)?;
@@ -139,7 +142,10 @@ impl<'a> Translator<'_, 'a> {
         b: Operand<'a>,
     ) -> Result<Value> {
         match (a.ty.pointee(), b.ty.pointee()) {
-            (Some(element), Some(_)) => self.pointer_difference(a.value, b.value, element),
+            (Some(element), Some(_)) => {
+                let start = self.as_compatible(b.value, a.value.ty())?;
+                self.pointer_difference(a.value, start, element)
+            }
             (Some(element), None) if operator == Arithmetic::Subtract => {
                 let count = self.builder.convert(b.value, TypeId::LONG)?;
                 let count = self.builder.unary(UnaryOp::Negate, count)?;
@@ -192,6 +198,27 @@ impl<'a> Translator<'_, 'a> {
             return Ok((a, self.builder.bit_cast(b, a.ty())?));
         }
         Ok((a, self.builder.convert(b, a.ty())?))
+    }
+
+    /// A comparison, as a `bool` or a mask.
+    pub(super) fn relation(
+        &mut self,
+        expr: Expr<'a>,
+        relation: Relation,
+        left: Expr<'a>,
+        right: Expr<'a>,
+    ) -> Result<Value> {
+        let (left, right) = (self.value(left)?, self.value(right)?);
+        self.compare(expr, comparison(relation), left, right)
+    }
+
+    /// The result of a comparison or a logical operator, which in C is an `int`.
+    fn truth_value(&mut self, expr: Expr<'a>, holds: Value) -> Result<Outcome> {
+        if !self.is_c {
+            return Ok(holds.into());
+        }
+        let ty = self.ty(expr.ty())?;
+        self.builder.convert(holds, ty).map(Into::into)
     }
 
     fn compare(&mut self, expr: Expr<'a>, op: Comparison, a: Value, b: Value) -> Result<Value> {

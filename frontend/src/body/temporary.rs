@@ -20,7 +20,15 @@ impl<'a> Translator<'_, 'a> {
         goal: Goal,
         build: impl FnOnce(&mut Self, Place) -> Result<()>,
     ) -> Result<Outcome> {
-        if let Goal::Initialise(object) = goal {
+        if let Goal::Initialise(mut object) = goal {
+            // The object's struct may be another definition of the expression's.
+            if self.is_c
+                && let Some(class) = self.builder.model().as_class(object.ty())
+                && let own = self.complete_type(expr.ty())?
+                && self.builder.model().as_class(own) != Some(class)
+            {
+                object = self.builder.retype(object, own)?;
+            }
             return build(self, object).map(|()| Outcome::Done);
         }
         let (scope, ty) = (self.builder.scope(), self.complete_type(expr.ty())?);

@@ -45,6 +45,9 @@ pub(crate) fn annotate<'a>(importer: &mut Importer<'a>, module: &mut Module) -> 
     for (id, decl) in annotator.importer.all_enums(annotator.module.model()) {
         annotator.enumeration(id, decl)?;
     }
+    if annotator.module.model().target().is_c() {
+        annotator.untagged_types()?;
+    }
     for id in annotator.importer.inline_namespaces() {
         annotator.module.model_mut().note_inline_namespace(id)?;
     }
@@ -59,6 +62,20 @@ impl<'a> Annotator<'_, 'a> {
             }
         }
         Ok(())
+    }
+
+    /// The model calls a type without a tag by its first `typedef`, as C++ does and C does not.
+    fn untagged_types(&mut self) -> Result<()> {
+        let model = self.module.model();
+        let classes = model.defined_classes().iter();
+        let classes = classes.filter_map(|&id| Some((id.ty(), self.importer.class_decl(id)?)));
+        let enums = self.importer.all_enums(model).into_iter();
+        let all: Vec<_> = classes
+            .chain(enums.map(|(id, decl)| (id.ty(), decl)))
+            .collect();
+        all.into_iter()
+            .filter(|(_, decl)| decl.identifier().is_empty())
+            .try_for_each(|(ty, _)| self.module.model_mut().note_untagged(ty))
     }
 
     /// Imports what a user may ask a debugger about although no code mentions it.

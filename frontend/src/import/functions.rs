@@ -167,9 +167,17 @@ impl<'a> Importer<'a> {
             _ if shape.inlines_others => Inlining::Default,
             _ => Inlining::Never,
         };
-        let ty = module
-            .model_mut()
-            .intern(ty.with_noexcept(facts.is_noexcept))?;
+        // A definition with `()` has no parameters, and one with identifiers has their promoted types.
+        let is_variadic =
+            ty.is_variadic() && !(ty.is_unprototyped() && decl.definition().is_some());
+        let ty = ty
+            .with_variadic(is_variadic)
+            .with_unprototyped(facts.is_unprototyped)
+            .with_noexcept(facts.is_noexcept);
+        let ty = module.model_mut().intern(ty)?;
+        // C lets the external definition of an inline function do something else.
+        let is_inline_only =
+            linkage == Linkage::AvailableExternally && module.model().target().is_c();
         Ok(Function::new(kind, name, ty)
             .with_symbol(symbol)
             .with_section(symbols::text(linker.section)?.or(symbols::text(requests.text_section)?))
@@ -181,7 +189,7 @@ impl<'a> Importer<'a> {
             .with_realigns_stack(requests.realigns_stack)
             .with_keeps_frame(requests.keeps_frame)
             .with_keeps_callers_frame(requests.keeps_callers_frame)
-            .with_may_differ_elsewhere(requests.is_gnu_inline)
+            .with_may_differ_elsewhere(requests.is_gnu_inline || is_inline_only)
             .with_complaint(
                 requests
                     .complains

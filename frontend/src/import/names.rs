@@ -91,6 +91,13 @@ impl<'a> Importer<'a> {
             Enclosing::Global => Scope::Global,
             Enclosing::Declared(parent) => match parent.kind() {
                 DeclKind::Class => Scope::Class(self.declare_class(module, parent)?),
+                // A parameter list of C may declare a type, which the function's own type then needs.
+                DeclKind::Function
+                    if module.model().target().is_c()
+                        && self.declaring.contains_key(&parent.canonical()) =>
+                {
+                    Scope::Global
+                }
                 DeclKind::Function => Scope::Function(self.function_in_name(module, parent)?),
                 _ => Scope::Namespace(self.namespace(module, parent)?),
             },

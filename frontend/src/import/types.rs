@@ -155,7 +155,12 @@ impl<'a> Importer<'a> {
         part: Import<'_, 'a>,
     ) -> Result<FunctionType> {
         // A type as it is written keeps a parameter's own `const`.
+        let is_c = module.model().target().is_c();
         let parameters = prototype.parameters.iter().map(|&ty| {
+            let ty = is_c
+                .then(|| ty.transparent_member())
+                .flatten()
+                .unwrap_or(ty);
             let ty = part(self, module, ty)?;
             Ok(module.model().unqualified(ty))
         });
@@ -166,7 +171,9 @@ impl<'a> Importer<'a> {
         };
         Ok(
             FunctionType::new(result, parameters.collect::<Result<Vec<_>>>()?)
-                .with_variadic(prototype.is_variadic)
+                // Without a prototype, a call passes whatever it is given, and the callee may have `...`.
+                .with_variadic(prototype.is_variadic || prototype.is_unprototyped)
+                .with_unprototyped(prototype.is_unprototyped)
                 .with_noexcept(prototype.is_noexcept)
                 .with_qualifiers(qualifiers(prototype.qualifiers))
                 .with_ref_qualifier(ref_qualifier)
@@ -216,7 +223,7 @@ pub(crate) fn qualifiers(given: TypeQualifiers) -> Qualifiers {
 fn fundamental(spelling: &str) -> Option<TypeId> {
     Some(match spelling {
         "void" => TypeId::VOID,
-        "bool" => TypeId::BOOL,
+        "bool" | "_Bool" => TypeId::BOOL,
         "char" => TypeId::CHAR,
         "signed char" => TypeId::SIGNED_CHAR,
         "unsigned char" => TypeId::UNSIGNED_CHAR,

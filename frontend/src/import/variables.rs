@@ -1,8 +1,8 @@
 //! Variables with static or thread storage duration, and the unnamed objects that live as long.
 
 use cxxlift_abi::{
-    Constant, DataKind, Error, Linkage, Result, Storage, Symbol, ThreadModel, Type, Unqualified,
-    Variable, VariableId,
+    Constant, DataKind, Error, Linkage, Name, Result, Storage, Symbol, ThreadModel, Type,
+    Unqualified, Variable, VariableId,
 };
 use cxxlift_clang_bridge::{
     self as bridge, Decl, DeclKind, Duration, Expr, ExprKind, Requests, TlsModel,
@@ -33,9 +33,16 @@ impl<'a> Importer<'a> {
         let Some(object) = expr.static_object(self.unit) else {
             return Err(self.error(expr.location(), "this expression has no constant address"));
         };
-        let ty = self.complete_type(module, object.ty)?;
-        let mut variable =
-            Variable::anonymous(ty).with_align(align(object.ty.required_align(self.unit)));
+        let (ty, is_c) = (
+            self.complete_type(module, object.ty)?,
+            module.model().target().is_c(),
+        );
+        if is_c && object.value.is_none() {
+            return Err(self.error(expr.location(), "this compound literal is not supported"));
+        }
+        let mut variable = Variable::anonymous(ty)
+            .with_align(align(object.ty.required_align(self.unit)))
+            .with_read_only(is_c && object.ty.is_const());
         if let Some((owner, position)) = object.extended_by {
             let owner = self.declare_variable(module, owner)?;
             let extender = &module.model()[owner];
@@ -149,7 +156,18 @@ impl<'a> Importer<'a> {
             Duration::Thread => Storage::DynamicThread,
         };
         let name = self.name(module, decl)?;
-        let symbol = self.plain_symbol(decl, &linker)?.unwrap_or_default();
+        let is_c = module.model().target().is_c();
+        let symbol = match self.plain_symbol(decl, &linker)? {
+            Some(_) if is_c && facts.is_local && linker.label.is_empty() => {
+                self.local_symbol(decl, &name)
+            }
+            symbol => symbol.unwrap_or_default(),
+        };
+        if is_c && facts.initialiser.is_some() && !self.is_constant_initialised(decl) {
+            return Err(Error::new(
+                "this initialiser of a static object is not supported",
+            ));
+        }
         let variable = Variable::new(name, self.type_of(module, decl)?);
         Ok(with_requests(variable, &requests)?
             .with_symbol(symbol)
@@ -158,9 +176,23 @@ impl<'a> Importer<'a> {
             .with_visibility(symbols::visibility(&linker))
             .with_used(linker.is_used)
             .with_storage(storage)
-            .with_read_only(is_constant && facts.is_immutable)
+            .with_common(facts.is_common)
+            .with_read_only(is_constant && facts.is_immutable && !facts.is_common)
             .with_align(align(facts.align))
             .with_location(self.defined_at(module, decl)))
+    }
+
+    /// The symbol of a local static of C: `function.name`, and a number after the first of that name.
+    /// `overloadable` functions share an identifier, so their statics are mangled as they are.
+    fn local_symbol(&self, decl: Decl<'a>, name: &Name) -> Symbol {
+        let Some(function) = decl.parent().filter(|&it| self.mangler.has_c_name(it)) else {
+            return Symbol::Mangled;
+        };
+        let (function, own) = (function.identifier(), decl.identifier());
+        Symbol::Plain(match name.occurrence() {
+            0 => format!("{function}.{own}"),
+            number => format!("{function}.{own}.{number}"),
+        })
     }
 
     /// The object of a template argument is one for the whole program. That of a source location

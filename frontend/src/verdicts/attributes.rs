@@ -21,6 +21,8 @@ pub(super) static TABLE: Table = Table::new(&[
     ),
     // These shape a call or a frame.
     (Honoured, "DisableTailCalls MSABI MustTail Naked NotTailCalled"),
+    // Only C has a use for these.
+    (Honoured, "Common NoCommon TransparentUnion"),
     // Sema turns these into a type, a name, a linkage or another answer that the front end asks for.
     (
         Honoured,
@@ -64,7 +66,7 @@ pub(super) static TABLE: Table = Table::new(&[
         Harmless("it turns off something that is never done"),
         "AnyX86NoCfCheck CFICanonicalJumpTable CFISalt CFIUncheckedCallee
          DisableSanitizerInstrumentation GCCStruct LTOVisibilityPublic MayAlias
-         NoCommon NoInstrumentFunction NoProfileFunction NoRandomizeLayout NoSanitize
+         NoInstrumentFunction NoProfileFunction NoRandomizeLayout NoSanitize
          NoSpeculativeLoadHardening NoSplitStack NoStackProtector NoTrivialAutoVarInit
          Uninitialized XRayInstrument XRayLogArgs",
     ),
@@ -73,10 +75,10 @@ pub(super) static TABLE: Table = Table::new(&[
         "Artificial BTFDeclTag BTFTypeTag NoDebug PreferredType StandaloneDebug",
     ),
     (
-        Harmless("it means nothing in C++ on x86-64 Linux, with Clang either"),
+        Harmless("it means nothing on x86-64 Linux, with Clang either"),
         "AlignNatural Atomic CFGuard Convergent NoConvergent NoDuplicate EmptyBases FastCall
          LayoutVersion MSInheritance MSNoVTable MSVtorDisp OpenCLUnrollHint Pascal RandomizeLayout
-         StdCall ThisCall TransparentUnion Uuid VecReturn",
+         StdCall ThisCall Uuid VecReturn",
     ),
     (
         Harmless("it describes the declaration to Objective-C or Swift"),
@@ -115,7 +117,7 @@ pub(super) static TABLE: Table = Table::new(&[
     ),
     (
         Refused("it belongs to another language"),
-        "Blocks CUDA* CapturedRecord ClspvLibclcBuiltin Common DeviceKernel HIPManaged HLSL* OMP*
+        "Blocks CUDA* CapturedRecord ClspvLibclcBuiltin DeviceKernel HIPManaged HLSL* OMP*
          ObjC* OpenACC* OpenCL* ReqdWorkGroupSize RootSignature SYCL* SwiftObjCMembers VecTypeHint
          WorkGroupSizeHint",
     ),

@@ -87,6 +87,12 @@ struct Comparison<'a, 'm> {
 impl<'a> Comparison<'a, '_> {
     fn class(&mut self, id: ClassId, decl: Decl<'a>, their_name: &str) -> Result<()> {
         let model = self.ours.model;
+        // A struct of C has no name for the linker, and no more layout than has been compared.
+        if model.target().is_c() {
+            self.counts.layouts += 1;
+            self.counts.intended_differences += usize::from(decl.has_revised_layout());
+            return Ok(());
+        }
         let ty = id.ty();
         let their_name = format!("_ZTS{their_name}");
         self.symbol(&Entity::TypeName(ty), model[id].name(), &their_name)?;
@@ -181,7 +187,8 @@ impl<'a> Comparison<'a, '_> {
     fn variable(&mut self, id: VariableId, decl: Decl<'a>) -> Result<()> {
         let model = self.ours.model;
         let name = model[id].name();
-        if !self.count_name(model[id].symbol()) {
+        // In C only a local static can be mangled, and Clang's mangler has no name for that.
+        if model.target().is_c() || !self.count_name(model[id].symbol()) {
             return Ok(());
         }
         let theirs = self.theirs.symbol(decl, Entry::Complete);

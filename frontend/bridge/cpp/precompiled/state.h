@@ -60,7 +60,8 @@
 //   Special members, subsumption, normal forms, deduction candidates, linkage    derived
 //   Function scopes, evaluation contexts and the stack of instantiations         end with a declaration
 //   Typo correction, and whatever else follows an error                          `may_differ`
-//   Modules, tentative definitions, other languages, Microsoft's pragmas         not used, or refused
+//   Tentative definitions, in a header of C that the user precompiles            saved
+//   Modules, other languages, Microsoft's pragmas                                not used, or refused
 #pragma once
 
 #include "notes.h"

@@ -35,6 +35,8 @@ pub struct FunctionFacts<'a> {
     pub is_defaulted: bool,
     /// It is `::main`.
     pub is_main: bool,
+    /// It is a function of C whose declarations give no prototype.
+    pub is_unprototyped: bool,
     /// It is inline, explicitly or not.
     pub is_inline: bool,
     /// `always_inline`.
@@ -94,6 +96,8 @@ pub struct VariableFacts<'a> {
     pub duration: Duration,
     /// It is a static or thread-local variable of a function.
     pub is_local: bool,
+    /// It has only tentative definitions, which the linker is to merge with those of other objects.
+    pub is_common: bool,
     /// Its destructor has to run.
     pub needs_destruction: bool,
     /// Its declaration promises a constant initialiser: `constinit` or `__thread`.
@@ -127,6 +131,7 @@ impl<'a> Decl<'a> {
             is_trivial: raw.is_trivial,
             is_defaulted: raw.is_defaulted,
             is_main: raw.is_main,
+            is_unprototyped: raw.is_unprototyped,
             is_inline: raw.is_inline,
             is_always_inline: raw.is_always_inline,
             is_never_inline: raw.is_never_inline,
@@ -165,6 +170,7 @@ impl<'a> Decl<'a> {
                 _ => Duration::Static,
             },
             is_local: raw.is_local,
+            is_common: raw.is_common,
             needs_destruction: raw.needs_destruction,
             is_known_constant: raw.is_known_constant,
             is_immutable: raw.is_immutable,

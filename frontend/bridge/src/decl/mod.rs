@@ -122,10 +122,11 @@ impl<'a> Decl<'a> {
         Self(ffi::canonical_decl(self.0))
     }
 
-    /// The declaration that says most about the entity: its definition, or else the last.
+    /// The declaration that says most about the entity: its definition, the one that makes it an
+    /// alias, or else the last.
     pub fn fullest(self) -> Self {
         self.definition()
-            .unwrap_or_else(|| Self(ffi::latest_decl(self.0)))
+            .unwrap_or_else(|| Self(ffi::fullest_declaration(self.0)))
     }
 
     /// The definition of a function, variable or class, if the unit has it.

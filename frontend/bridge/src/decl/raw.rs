@@ -83,6 +83,7 @@ pub(crate) mod ffi {
         is_trivial: bool,
         is_defaulted: bool,
         is_main: bool,
+        is_unprototyped: bool,
         is_inline: bool,
         is_always_inline: bool,
         is_never_inline: bool,
@@ -108,6 +109,7 @@ pub(crate) mod ffi {
         is_automatic: bool,
         is_thread_local: bool,
         is_local: bool,
+        is_common: bool,
         needs_destruction: bool,
         is_known_constant: bool,
         is_immutable: bool,
@@ -307,7 +309,7 @@ pub(crate) mod ffi {
         fn underlying_type(decl: &Decl) -> usize;
         fn decl_parent(decl: &Decl) -> *const Decl;
         fn decl_definition(decl: &Decl) -> *const Decl;
-        fn latest_decl(decl: &Decl) -> &Decl;
+        fn fullest_declaration(decl: &Decl) -> &Decl;
         fn decl_parameters(decl: &Decl) -> &[usize];
         fn field_chain(decl: &Decl) -> &[usize];
         fn overridden_functions(decl: &Decl) -> &[usize];

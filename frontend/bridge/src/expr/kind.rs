@@ -222,6 +222,9 @@ pub struct InitList<'a> {
     pub filler: Option<Expr<'a>>,
     /// The member of a union that is initialised.
     pub union_member: Option<Decl<'a>>,
+    /// A range such as `[0 ... 3]` has put an operand with side effects in several places, here or in
+    /// a nested list.
+    pub repeats_effects: bool,
 }
 
 /// How long a temporary lives.

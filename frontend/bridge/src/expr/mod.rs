@@ -101,6 +101,12 @@ impl<'a> Expr<'a> {
         ffi::evaluate_number(unit.0, self.0, &mut low, &mut high).then(|| join(low, high))
     }
 
+    /// The same for a scalar as a condition.
+    pub fn evaluate_truth(self, unit: Unit<'a>) -> Option<bool> {
+        let mut holds = false;
+        ffi::evaluate_truth(unit.0, self.0, &mut holds).then_some(holds)
+    }
+
     /// The value of an [`ExprKind::SourceLocation`], given the outermost use of a default argument
     /// or member initialiser that it lies in.
     pub fn evaluate_location(self, unit: Unit<'a>, within: Option<Self>) -> Option<Constant<'a>> {

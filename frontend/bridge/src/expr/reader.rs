@@ -210,6 +210,7 @@ impl<'a> ExprReader<'a> {
                 items: expressions(raw.items)?,
                 filler: expr(raw.filler),
                 union_member: decl(raw.union_member),
+                repeats_effects: raw.repeats_effects,
             }))
         });
     }

@@ -43,6 +43,7 @@ pub(crate) mod ffi {
         qualifiers: TypeQualifiers,
         parameters: &'a [usize],
         is_variadic: bool,
+        is_unprototyped: bool,
         is_noexcept: bool,
         is_microsoft: bool,
         is_for_lvalues: bool,

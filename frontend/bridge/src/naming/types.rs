@@ -51,6 +51,8 @@ pub struct Prototype<'a> {
     pub parameters: Vec<QualType<'a>>,
     /// The parameters end in `...`.
     pub is_variadic: bool,
+    /// It is C's `T()`, which says nothing of the parameters.
+    pub is_unprototyped: bool,
     /// The type includes `noexcept`, as it can from C++17.
     pub is_noexcept: bool,
     /// It has the attribute `ms_abi`.
@@ -177,6 +179,7 @@ fn read<'a>(raw: &ffi::RawType<'a>) -> Option<TypeKind<'a>> {
                 result: inner?,
                 parameters: parameters.collect::<Option<_>>()?,
                 is_variadic: raw.is_variadic,
+                is_unprototyped: raw.is_unprototyped,
                 is_noexcept: raw.is_noexcept,
                 is_microsoft: raw.is_microsoft,
                 qualifiers: raw.qualifiers,

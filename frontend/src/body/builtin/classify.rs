@@ -1,4 +1,4 @@
-//! `isnan`, `signbit` and the other builtins that classify a floating-point number.
+//! `isnan`, `signbit` and the other builtins that classify a floating-point number, and `copysign`.
 //!
 //! ```text
 //! isinf(x)        bits(x) & ~sign == bits(infinity)
@@ -56,6 +56,15 @@ impl<'a> Translator<'_, 'a> {
             ("signbit" | "signbitf" | "signbitl", &[operand]) => {
                 let bits = self.bits_of(operand)?;
                 self.is_negative(bits)?
+            }
+            ("copysign" | "copysignf" | "copysignl" | "copysignf128", &[size, sign]) => {
+                let (size, sign) = (self.bits_of(size)?, self.bits_of(sign)?);
+                let mask = sign.starts[6];
+                let size = self.with_number(BinaryOp::And, size.value, (mask - 1) as i128)?;
+                let sign = self.with_number(BinaryOp::And, sign.value, mask as i128)?;
+                let bits = self.builder.binary(BinaryOp::Or, size, sign)?;
+                let ty = self.ty(builtin.result)?;
+                self.builder.bit_cast(bits, ty)?
             }
             ("isinf_sign", &[operand]) => {
                 let bits = self.bits_of(operand)?;

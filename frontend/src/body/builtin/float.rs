@@ -13,6 +13,19 @@ impl<'a> Translator<'_, 'a> {
                 let operand = self.value(operand)?;
                 self.builder.unary(UnaryOp::Abs, operand)?
             }
+            // gcc and Clang call no library for these, so a program in C may be linked without `-lm`.
+            (
+                name @ ("creal" | "crealf" | "creall" | "cimag" | "cimagf" | "cimagl"),
+                &[operand],
+            ) => {
+                let operand = self.value(operand)?;
+                self.builder
+                    .part(operand, name.starts_with("cimag").into())?
+            }
+            ("conj" | "conjf" | "conjl", &[operand]) => {
+                let operand = self.value(operand)?;
+                self.builder.unary(UnaryOp::Not, operand)?
+            }
             ("sqrt" | "sqrtf", &[operand]) => {
                 let operand = self.value(operand)?;
                 self.square_root(builtin, operand)?

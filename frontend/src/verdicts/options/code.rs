@@ -11,12 +11,12 @@ pub(super) const ROWS: &[(Verdict, &str)] = &[
     (
         Honoured,
         "Triple MainFileName FunctionSections DataSections Inlining FramePointer NoUseJumpTables
-         SimplifyLibCalls DefaultTLSModel StackRealignment DisableTailCalls",
+         SimplifyLibCalls DefaultTLSModel StackRealignment DisableTailCalls NoCommon",
     ),
     (
         Harmless("the code is always like this"),
         "DisableRedZone StackClashProtector RelaxedAliasing NullPointerIsValid
-         FiniteLoops AssumeSaneOperatorNew AssumeUniqueVTables NoCommon NoExecStack
+         FiniteLoops AssumeSaneOperatorNew AssumeUniqueVTables NoExecStack
          IndirectTlsSegRefs",
     ),
     (

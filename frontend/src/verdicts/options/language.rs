@@ -2,7 +2,7 @@
 
 use crate::verdicts::Verdict::{self, Harmless, Honoured, Refused};
 
-pub(super) const OTHER_LANGUAGE: Verdict = Refused("the only language is C++");
+pub(super) const OTHER_LANGUAGE: Verdict = Refused("the only languages are C++ and C");
 pub(super) const OTHER_TARGET: Verdict =
     Refused("the only target is x86-64 Linux with the System V ABI");
 pub(super) const ABI: Verdict = Refused("this variant of the ABI is not supported");
@@ -10,14 +10,15 @@ pub(super) const INSTRUMENTATION: Verdict =
     Refused("sanitizers, coverage and profiling are not supported");
 pub(super) const UNUSED_DEFINITIONS: Verdict = Refused("a definition that nothing uses is dropped");
 pub(super) const IDLE: Verdict = Harmless("it only shapes something that is refused or warned of");
-pub(super) const FOREIGN: Verdict = Harmless("it has no meaning for C++ on x86-64 Linux");
+pub(super) const FOREIGN: Verdict = Harmless("it has no meaning on x86-64 Linux");
 pub(super) const PERMISSION: Verdict = Harmless("it permits or tunes an optimisation");
 
 pub(super) const ROWS: &[(Verdict, &str)] = &[
     // The preprocessor, the parser and Sema do all that these ask, and the AST shows the result.
     (
         Honoured,
-        "LangStd CPlusPlus11 CPlusPlus14 CPlusPlus17 CPlusPlus20 CPlusPlus23 CPlusPlus26 GNUMode
+        "C99 C11 C17 C23 C2y DisableKNRFunctions GNUInline CPlusPlus
+         LangStd CPlusPlus11 CPlusPlus14 CPlusPlus17 CPlusPlus20 CPlusPlus23 CPlusPlus26 GNUMode
          GNUKeywords GNUCVersion GNUAsm MicrosoftExt DeclSpecKeyword Trigraphs Digraphs LineComment
          Bool WChar Char8 DollarIdents AsmPreprocessor TraditionalCPP HexFloats CXXOperatorNames
          PascalStrings ConstStrings RawStringLiterals LaxVectorConversions Coroutines
@@ -76,13 +77,20 @@ pub(super) const ROWS: &[(Verdict, &str)] = &[
         "AsmBlocks",
     ),
     (
+        Harmless("'_Defer', and a 'break' or 'continue' with a label, are refused where they stand"),
+        "NamedLoops DeferTS",
+    ),
+    (
+        Harmless("the order of the members is Sema's, and the flag that shuffles it is refused"),
+        "RandstructSeed",
+    ),
+    (
         Harmless("it asks Clang's own back end for a listing"),
         "DumpVTableLayouts",
     ),
     (
         FOREIGN,
-        "C99 C11 C17 C23 C2y DisableKNRFunctions GNUInline NamedLoops DeferTS BoundsSafety
-         RandstructSeed AppExt IEEE128 AltivecSrcCompat DllExportInlines PPCIEEELongDouble
+        "AppExt IEEE128 AltivecSrcCompat DllExportInlines PPCIEEELongDouble
          EnableAIXExtendedAltivecABI EnableAIXQuadwordAtomicsABI HexagonQdsp6Compat
          MSPointerToMemberRepresentationMethod VtorDispMode DefaultVisibilityExportMapping
          IgnoreXCOFFVisibility NoConstantCFStrings CFRuntime CFBranchLabelScheme VScaleMin VScaleMax
@@ -119,7 +127,7 @@ pub(super) const ROWS: &[(Verdict, &str)] = &[
     ),
     (
         OTHER_LANGUAGE,
-        "CPlusPlus:-x ObjC OpenCL OpenCLCPlusPlus CUDA HIP HLSL SYCLIsDevice SYCLIsHost",
+        "ObjC OpenCL OpenCLCPlusPlus CUDA HIP HLSL SYCLIsDevice SYCLIsHost",
     ),
     (
         Refused("OpenMP and OpenACC are not supported"),
@@ -132,7 +140,7 @@ pub(super) const ROWS: &[(Verdict, &str)] = &[
          FixedPoint:-ffixed-point WritableStrings:-fwritable-strings Half
          NativeHalfType:-fnative-half-type IncrementalExtensions:-fincremental-extensions
          FakeAddressSpaceMap AddressSpaceMapMangling ParseUnknownAnytype DebuggerSupport
-         DebuggerCastResultToId DebuggerObjCLiteral",
+         DebuggerCastResultToId DebuggerObjCLiteral BoundsSafety:-fexperimental-bounds-safety",
     ),
     (
         ABI,
