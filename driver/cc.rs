@@ -7,9 +7,10 @@ use std::process::Command;
 use cxxlift_clang_bridge::clang_libraries;
 
 use crate::compile;
-use crate::failure::{Context, Failure, Result};
+use crate::failure::{Context, Failure, Result, fail};
 use crate::request::{Libraries, LinkItem, Request, Runtime};
 use crate::response_file;
+use crate::source::Mode;
 use crate::{interrupt, output};
 
 /// Arguments longer than this in all go through a response file. It is Linux's least `ARG_MAX`.
@@ -47,6 +48,7 @@ pub fn link(request: &Request, scratch: &Path) -> Result {
             arguments.push(archive.into());
             &["-lm"]
         }
+        _ if request.mode == Mode::C => &[],
         Libraries::SharedCxx if request.uses_libcxx => &["-lc++", "-lm"],
         Libraries::StaticCxx if request.uses_libcxx => &["-l:libc++.a", "-lm"],
         Libraries::SharedCxx => &["-lstdc++", "-lm"],
@@ -69,7 +71,12 @@ pub fn link(request: &Request, scratch: &Path) -> Result {
 
 /// Runs one of the system's tools, which prints its own errors.
 pub fn run_tool(name: &str, arguments: Vec<OsString>) -> Result {
-    let output = interrupt::run(Command::new(name).args(arguments));
+    // A `cc` that is a link to `cxxlift-cc` would otherwise run itself without end.
+    const CALLER: &str = "CXXLIFT_RUNS_TOOL";
+    if std::env::var_os(CALLER).is_some_and(|tool| tool == name) {
+        fail!("the '{name}' on the PATH is cxxlift itself, which needs the system's");
+    }
+    let output = interrupt::run(Command::new(name).args(arguments).env(CALLER, name));
     let status = output.context(format_args!("cannot run '{name}'"))?.status;
     match status.code() {
         Some(0) => Ok(()),

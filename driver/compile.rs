@@ -1,7 +1,7 @@
 //! Takes one source file as far as the request's goal.
 
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -15,6 +15,16 @@ use crate::request::{Goal, Request};
 use crate::source::{Language, Source};
 use crate::threads::Threads;
 use crate::{assembler, output, probe};
+
+/// The mistakes in C that `-fpermissive` turns from errors into warnings, as it does in gcc.
+const OLD_C: [&str; 6] = [
+    "implicit-function-declaration",
+    "implicit-int",
+    "int-conversion",
+    "incompatible-pointer-types",
+    "incompatible-function-pointer-types",
+    "return-mismatch",
+];
 
 /// Where the object of the source at `index` waits for the link step.
 pub fn object_for_link(request: &Request, index: usize, scratch: &Path) -> PathBuf {
@@ -43,7 +53,7 @@ pub fn compile(request: &Request, index: usize, scratch: &Path) -> Result {
             diagnose(invocation(request, arguments).run_frontend_only())
         }
         (Goal::Layout, _) => report_classes(request, arguments, &destination),
-        (_, Language::Header) => {
+        (_, language) if language.is_header() => {
             arguments.extend(write_to_destination);
             diagnose(invocation(request, arguments).run_frontend_only())
         }
@@ -59,7 +69,7 @@ fn destination(request: &Request, index: usize, scratch: &Path) -> PathBuf {
     let source = &request.sources[index];
     let named = request.output.clone().filter(|_| !request.links());
     named.unwrap_or_else(|| match (request.goal, source.language) {
-        (Goal::Assembly | Goal::Object | Goal::Link, Language::Header) => {
+        (Goal::Assembly | Goal::Object | Goal::Link, language) if language.is_header() => {
             source.path.with_added_extension("gch")
         }
         (Goal::Assembly, _) => source.renamed("s"),
@@ -76,7 +86,11 @@ fn clang_arguments(request: &Request, source: &Source) -> Vec<OsString> {
     if !probe::is_trial(&request.sources) {
         arguments.push("-Wno-error=unknown-warning-option".into());
     }
-    arguments.extend(request.frontend_flags.iter().cloned());
+    if request.is_permissive && source.language.is_c() {
+        arguments.extend(OLD_C.map(|name| format!("-Wno-error={name}").into()));
+    }
+    let flags = request.frontend_flags.iter().cloned();
+    arguments.extend(flags.filter(|flag| !is_for_another_source(request, source, flag)));
 
     // Clang does not see the object's name, from which these defaults come.
     if request.dependencies.recorded && request.goal != Goal::Preprocess {
@@ -93,9 +107,12 @@ fn clang_arguments(request: &Request, source: &Source) -> Vec<OsString> {
     }
     // A header whose classes are to be shown is parsed, and not precompiled.
     let language = match (request.goal, source.language) {
-        (Goal::Layout, Language::Header) => {
+        (Goal::Layout, language) if language.is_header() => {
             arguments.push("-Wno-pragma-once-outside-header".into());
-            Language::Cxx
+            match language.is_c() {
+                true => Language::C,
+                false => Language::Cxx,
+            }
         }
         (_, language) => language,
     };
@@ -105,6 +122,17 @@ fn clang_arguments(request: &Request, source: &Source) -> Vec<OsString> {
         source.path.clone().into(),
     ]);
     arguments
+}
+
+/// Whether a flag names a standard of the other language, which another source is in. Where none is,
+/// Clang refuses the flag, and a build that probes for it hears no.
+fn is_for_another_source(request: &Request, source: &Source, flag: &OsStr) -> bool {
+    let standard = flag.to_str().and_then(|flag| flag.strip_prefix("-std="));
+    standard.is_some_and(|name| {
+        let takes_it =
+            |it: &Source| !it.language.is_assembly() && !it.language.is_alien_standard(name);
+        source.language.is_alien_standard(name) && request.sources.iter().any(takes_it)
+    })
 }
 
 /// A run of the front end, for the ABI that the request asks for.

@@ -1,4 +1,5 @@
 //! The `cxxlift` command: a stand-in for `g++` that compiles in this process and links with `cc`.
+//! After `--driver-mode=gcc`, which `cxxlift-cc` puts first, it is a stand-in for `gcc`.
 //!
 //! [`request`] reads the command line by the tables in [`flags`], [`compile`] takes one source to
 //! an object, and [`cc`] links. `docs/command.md` describes it for users.
@@ -102,7 +103,7 @@ fn check_files(request: &Request) -> Result {
     if request.sources.is_empty() && !request.links() {
         match request.linker_inputs().next() {
             Some(path) => fail!(
-                "'{}' is not a source file; use '-x c++' if it is",
+                "'{}' is not a source file; use '-x c++' or '-x c' if it is",
                 path.display()
             ),
             None => fail!("no input files"),

@@ -17,7 +17,7 @@ use crate::flags::{Flag, Meaning, Own, unkept};
 use crate::linker::Linker;
 use crate::passes::{self, Passes};
 use crate::promises::Promises;
-use crate::source::{Language, Source};
+use crate::source::{Language, Mode, Source};
 
 /// Where the command stops. Of several, the earliest wins.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -91,6 +91,7 @@ pub struct Dependencies {
 pub struct Request {
     pub query: Option<Query>,
     pub goal: Goal,
+    pub mode: Mode,
     pub sources: Vec<Source>,
     pub output: Option<PathBuf>,
     pub level: Level,
@@ -113,6 +114,8 @@ pub struct Request {
     pub assembler: Assembler,
     /// `-fno-gnu-unique`.
     pub avoids_unique_symbols: bool,
+    /// `-fpermissive`.
+    pub is_permissive: bool,
     pub promises: Promises,
     /// Each flag that changes nothing, with the reason.
     pub harmless: Vec<(String, &'static str)>,
@@ -172,6 +175,7 @@ impl Request {
     /// Whether the link step adds a C++ runtime to what the user named.
     pub fn adds_runtime(&self) -> bool {
         self.libraries <= Libraries::StaticCxx
+            && (self.mode == Mode::Cxx || self.runtime == Runtime::Shims)
     }
 
     fn links_system_runtime(&self) -> bool {
@@ -183,14 +187,14 @@ impl Request {
 
     fn add_file(&mut self, path: PathBuf) -> Result {
         let language = match self.language {
-            None => Language::of_file(&path)?,
+            None => Language::of_file(&path, self.mode)?,
             chosen => chosen,
         };
         let Some(language) = language else {
             self.link_items.push(LinkItem::File(path));
             return Ok(());
         };
-        if language != Language::Header {
+        if !language.is_header() {
             self.link_items.push(LinkItem::Compiled(self.sources.len()));
         }
         self.sources.push(Source { path, language });
@@ -242,6 +246,20 @@ impl Request {
             }
             Own::Output => self.output = Some(flag.value.into()),
             Own::Language => self.language = Language::named(&value)?,
+            Own::Mode => {
+                let mode = match value.as_str() {
+                    "gcc" => Mode::C,
+                    "g++" => Mode::Cxx,
+                    _ => fail!("'{}': the choices are gcc and g++", flag.text()),
+                };
+                if mode != self.mode && !self.sources.is_empty() {
+                    fail!("'{}' must come before the sources", flag.text());
+                }
+                self.mode = mode;
+            }
+            // One spelling lets each source find the flags that are for the other language.
+            Own::Standard => self.frontend_flags.push(format!("-std={value}").into()),
+            Own::Permissive => self.is_permissive = flag.name == "-fpermissive",
             Own::Level => self.set_level(&format!("{}{value}", &flag.name[2..]))?,
             Own::DebugInfo => self.debugging.set_level(&flag.name),
             Own::DwarfVersion => {
@@ -473,7 +491,7 @@ fn is_safe_for_clang(word: &str) -> bool {
         || flag.is_ok_and(|flag| {
             matches!(
                 flag.meaning,
-                Meaning::Frontend | Meaning::Own(Own::IncludeDirectory)
+                Meaning::Frontend | Meaning::Own(Own::IncludeDirectory | Own::Standard)
             )
         })
 }

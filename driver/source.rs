@@ -12,23 +12,39 @@ pub enum Language {
     PreprocessedCxx,
     /// A header to precompile.
     Header,
+    C,
+    PreprocessedC,
+    CHeader,
     Assembly,
     AssemblyWithMacros,
 }
 
-/// Each language's name after `-x`, and its extensions. Like g++, we read `.c` files as C++.
-const LANGUAGES: [(Language, &str, &[&str]); 5] = [
+/// Which command of GCC's this one stands in for.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Mode {
+    /// `g++`, which reads the files of C as C++ and links the C++ library.
+    #[default]
+    Cxx,
+    /// `gcc`.
+    C,
+}
+
+/// Each language's name after `-x`, and its extensions.
+const LANGUAGES: [(Language, &str, &[&str]); 8] = [
     (
         Language::Cxx,
         "c++",
-        &["cpp", "cc", "cxx", "c++", "cp", "C", "CPP", "c"],
+        &["cpp", "cc", "cxx", "c++", "cp", "C", "CPP"],
     ),
-    (Language::PreprocessedCxx, "c++-cpp-output", &["ii", "i"]),
+    (Language::PreprocessedCxx, "c++-cpp-output", &["ii"]),
     (
         Language::Header,
         "c++-header",
-        &["h", "hpp", "hh", "hxx", "h++", "hp", "H", "HPP", "tcc"],
+        &["hpp", "hh", "hxx", "h++", "hp", "H", "HPP", "tcc"],
     ),
+    (Language::C, "c", &["c"]),
+    (Language::PreprocessedC, "cpp-output", &["i"]),
+    (Language::CHeader, "c-header", &["h"]),
     (Language::Assembly, "assembler", &["s"]),
     (
         Language::AssemblyWithMacros,
@@ -53,23 +69,49 @@ impl Language {
     }
 
     /// The language that a file's extension implies; `None` for an input to the linker.
-    pub fn of_file(path: &Path) -> Result<Option<Self>> {
-        if path == "-" {
-            return Ok(Some(Self::Cxx));
-        }
-        let extension = path.extension().and_then(OsStr::to_str).unwrap_or_default();
+    pub fn of_file(path: &Path, mode: Mode) -> Result<Option<Self>> {
+        let extension = match path == "-" {
+            true => "c",
+            false => path.extension().and_then(OsStr::to_str).unwrap_or_default(),
+        };
         if MODULE_EXTENSIONS.contains(&extension) {
             fail!("{}: C++ modules are not supported", path.display());
         }
         Ok(LANGUAGES
             .iter()
             .find(|entry| entry.2.contains(&extension))
-            .map(|entry| entry.0))
+            .map(|entry| match (entry.0, mode) {
+                (Self::C, Mode::Cxx) => Self::Cxx,
+                (Self::PreprocessedC, Mode::Cxx) => Self::PreprocessedCxx,
+                (Self::CHeader, Mode::Cxx) => Self::Header,
+                (language, _) => language,
+            }))
     }
 
     /// Its name after `-x`.
     pub fn name(self) -> &'static str {
         LANGUAGES[self as usize].1
+    }
+
+    /// Whether it is precompiled, and gives no object.
+    pub fn is_header(self) -> bool {
+        matches!(self, Self::Header | Self::CHeader)
+    }
+
+    pub fn is_c(self) -> bool {
+        matches!(self, Self::C | Self::PreprocessedC | Self::CHeader)
+    }
+
+    /// Whether a standard, as `-std=` names it, is one of the other language's.
+    pub fn is_alien_standard(self, name: &str) -> bool {
+        let is_cxx = name.starts_with("c++") || name.starts_with("gnu++");
+        let digits = ["c", "gnu", "iso9899:"]
+            .iter()
+            .filter_map(|start| name.strip_prefix(start));
+        let is_c = digits
+            .into_iter()
+            .any(|rest| rest.starts_with(|it: char| it.is_ascii_digit()));
+        !self.is_assembly() && if self.is_c() { is_cxx } else { is_c }
     }
 
     /// Whether the system's assembler, and not cxxlift, makes its object.

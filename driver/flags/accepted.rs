@@ -23,7 +23,7 @@ pub const VALUES: Rows<Meaning> = &[
          --target=x86_64-linux --target=x86_64-pc-linux --target=x86_64-unknown-linux
          --target=x86_64-redhat-linux --target=x86_64-redhat-linux-gnu --target=x86_64-suse-linux
          -mabi=sysv -mcmodel=small -mfpmath=sse -masm=att -mstack-alignment=16 -fc++-abi=itanium
-         -rtlib=libgcc -rtlib=platform -unwindlib=libgcc -unwindlib=platform --driver-mode=g++
+         -rtlib=libgcc -rtlib=platform -unwindlib=libgcc -unwindlib=platform
          --rsp-quoting=posix -fcf-protection=none -ftrivial-auto-var-init=uninitialized
          -fzero-call-used-regs=skip -mfunction-return=keep -mharden-sls=none
          -fpatchable-function-entry=0 -fpatchable-function-entry=0,0 -fbasic-block-sections=none
@@ -38,7 +38,7 @@ pub const ROWS: Rows<Meaning> = &[
     // The preprocessor.
     (
         Frontend,
-        "-D -U -W -std= -isystem -iquote -idirafter -iprefix -iwithprefix -iwithprefixbefore
+        "-D -U -W -isystem -iquote -idirafter -iprefix -iwithprefix -iwithprefixbefore
          -iwithsysroot -isysroot -cxx-isystem -stdlib++-isystem --embed-dir= -include -imacros
          -include-pch -ivfsoverlay -vfsoverlay -nostdinc -nostdinc++ -nostdlibinc -nobuiltininc
          -ibuiltininc -resource-dir --system-header-prefix= --no-system-header-prefix= -undef
@@ -57,6 +57,9 @@ pub const ROWS: Rows<Meaning> = &[
     (Meaning::Own(Own::CheckSyntax), "-fsyntax-only"),
     (Meaning::Own(Own::Output), "-o"),
     (Meaning::Own(Own::Language), "-x"),
+    (Meaning::Own(Own::Mode), "--driver-mode="),
+    (Meaning::Own(Own::Standard), "-std="),
+    (Meaning::Own(Own::Permissive), "-f[no-]permissive"),
     (Meaning::Own(Own::Level), "-O -O0 -O4 -Ofast"),
     (Meaning::Own(Own::TimeReport), "-ftime-report"),
     (Meaning::Own(Own::Quiet), "-w"),
@@ -172,6 +175,8 @@ pub const ROWS: Rows<Meaning> = &[
          -m[no-]omit-leaf-frame-pointer -f[no-]jump-tables -f[no-]align-functions -f[no-]signed-char
          -f[no-]unsigned-char -f[no-]short-wchar -fclang-abi-compat= -f[no-]optimize-sibling-calls",
     ),
+    // Only C is changed by these.
+    (Frontend, "-f[no-]common -fno-knr-functions"),
     (
         Question,
         "-dumpmachine -print-search-dirs -print-file-name= -print-prog-name= -print-libgcc-file-name
@@ -220,14 +225,6 @@ pub const ROWS: Rows<Meaning> = &[
     (
         Harmless("the pragmas are skipped, and their loops run in order with the same result"),
         "-f[no-]openmp-simd",
-    ),
-    (
-        Harmless("it changes no valid program, and what Clang rejects is still an error"),
-        "-f[no-]permissive",
-    ),
-    (
-        Harmless("C++ has no tentative definitions"),
-        "-f[no-]common",
     ),
     (
         Harmless("float and double are computed in SSE registers, with no excess precision"),

@@ -153,7 +153,8 @@ pub const ROWS: Rows<Promise> = &[
         "-fblocks -fenable-matrix -fmatrix-memory-layout= -ffixed-point -fasm-blocks
          -fborland-extensions -fms-compatibility -fms-volatile -fms-define-stdc -fwritable-strings
          -fsingle-precision-constant -fincremental-extensions -fno-for-scope -ffriend-injection
-         -fno-extended-identifiers -traditional -std-default= -I- -remap -A -A- -isystem-after",
+         -fno-extended-identifiers -traditional -std-default= -I- -remap -A -A- -isystem-after
+         -fdefer-ts -fnamed-loops -fnested-functions",
     ),
     (
         Refuse("inline assembly is in AT&T syntax"),
@@ -206,7 +207,7 @@ pub const ROWS: Rows<Promise> = &[
          --extract-api-ignores= -emit-symbol-graph --emit-extension-symbol-graphs
          --symbol-graph-dir= --pretty-sgf --product-name= -verify-pch --verify-debug-info -MJ
          -gen-cdb-fragment-path -dependency-file -dependency-dot -object-file-name= --config=
-         --config-system-dir= --config-user-dir= --driver-mode= --rsp-quoting= -working-directory
+         --config-system-dir= --config-user-dir= --rsp-quoting= -working-directory
          --autocomplete= --help-hidden --target-help -print-* --print-* -ccc-* -combine
          -pass-exit-codes -fallow-unsupported -Q -Xcompiler -Xparser -fast -fastcp -fastf",
     ),
@@ -216,12 +217,12 @@ pub const ROWS: Rows<Promise> = &[
          -ftls-model -f[no-]double-square-bracket-attributes",
     ),
     (
-        Refuse("the only language is C++"),
+        Refuse("the only languages are C++ and C"),
         "-ObjC -ObjC++ -f[no-]objc-* -rewrite-objc -rewrite-legacy-objc -fgnu-runtime -fnext-runtime
          -f[no-]constant-* --constant-cfstrings -mconstant-cfstrings -mno-constant-cfstrings
          -m[no-]warn-* -fcf-runtime-abi= -f[no-]disable-block-* -f[no-]escaping-block-*
-         -static-libclosure -f[no-]apinotes* -iapinotes-modules -f[no-]swift-* -fdefer-ts
-         -fnamed-loops -fnested-functions -fno-knr-functions -fbootclasspath= -fclasspath=
+         -static-libclosure -f[no-]apinotes* -iapinotes-modules -f[no-]swift-*
+         -fbootclasspath= -fclasspath=
          -fcompile-resource= -fencoding= -fextdirs= -foutput-class-dir= -fautomatic
          -f[no-]init-global-zero -f[no-]gpu-* -f[no-]offload-* --offload* --no-offload* -Xoffload-*
          -Xcuda-* -Xarch_* -gpulibc -nogpulibc -nohipwrapperinc -fembed-offload-object=

@@ -46,7 +46,7 @@ fn promises_that_would_not_be_kept() {
         "-ftrapv",
         "-fmodules-ts",
         "-emit-llvm",
-        "-x c",
+        "-x objective-c",
         "-Xclang -fsanitize=address",
     ];
     for flag in flags {

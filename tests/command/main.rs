@@ -5,6 +5,7 @@ mod attributes;
 mod bad_input;
 mod build_systems;
 mod building;
+mod c;
 mod dialects;
 mod flags;
 mod googletest;

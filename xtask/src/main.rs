@@ -209,6 +209,8 @@ fn build_cxxlift(profile: Profile) -> Result<PathBuf> {
         "--workspace",
         "--bin",
         "cxxlift",
+        "--bin",
+        "cxxlift-cc",
         "--profile",
         name,
     ]))?;

@@ -21,6 +21,7 @@ const TEST: &[&str] = &[
     "lld-22",
     "mold",
     "make",
+    "autoconf",
     "cmake",
     "ninja-build",
     "meson",
