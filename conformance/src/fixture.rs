@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use crate::process::{self, PATIENCE};
-use crate::program::compile_command;
+use crate::program::{compile_command, is_c};
 use crate::{Build, Compiler, Dialect, Family, Fault, Level, Program, Workbench};
 
 /// What a fixture expects of cxxlift.
@@ -55,7 +55,7 @@ impl Fixture {
         let root = std::path::absolute(folder)?;
         match root.join(name) {
             path if path.is_dir() => Self::load(&root, &path),
-            path => Self::load(&root, &path.with_extension("cpp")),
+            path => Self::load(&root, &source_at(&path)),
         }
     }
 
@@ -68,7 +68,7 @@ impl Fixture {
         };
         let (sources, record) = match kind {
             _ if path.is_dir() => (
-                vec![path.join("a.cpp"), path.join("b.cpp")],
+                vec![source_at(&path.join("a")), source_at(&path.join("b"))],
                 path.join("expected.stdout"),
             ),
             Kind::Program => (vec![path.to_owned()], path.with_extension("stdout")),
@@ -124,7 +124,7 @@ impl Fixture {
         if let (2, Some(folder)) = (paths.len(), self.record.parent()) {
             let entries = folder.read_dir()?.map(|entry| Ok(entry?.path()));
             paths = entries.collect::<Result<_>>()?;
-            paths.retain(|path| path.extension().is_some_and(|it| it == "cpp" || it == "h"));
+            paths.retain(|path| is_source(path) || path.extension().is_some_and(|it| it == "h"));
             paths.sort();
         }
         let name = |path: &Path| path.file_name().unwrap_or_default().display().to_string();
@@ -247,13 +247,26 @@ impl Fixture {
     }
 }
 
+fn is_source(path: &Path) -> bool {
+    is_c(path) || path.extension().is_some_and(|it| it == "cpp")
+}
+
+/// The source with this name, which is C++ unless there is one in C.
+fn source_at(stem: &Path) -> PathBuf {
+    let c = stem.with_extension("c");
+    match c.exists() {
+        true => c,
+        false => stem.with_extension("cpp"),
+    }
+}
+
 fn collect(root: &Path, folder: &Path, found: &mut Vec<Fixture>) -> Result<()> {
     for entry in folder
         .read_dir()
         .with_context(|| format!("cannot list {}", folder.display()))?
     {
         let path = entry?.path();
-        if path.join("a.cpp").exists() || path.extension().is_some_and(|e| e == "cpp") {
+        if source_at(&path.join("a")).exists() || is_source(&path) {
             found.push(Fixture::load(root, &path)?);
         } else if path.is_dir() {
             collect(root, &path, found)?;

@@ -14,7 +14,8 @@ use crate::{Compiler, Family};
 /// The sources of a program, and the flags that it needs.
 #[derive(Clone, Debug)]
 pub struct Program {
-    /// One file, or two halves that different compilers may build. The paths are absolute.
+    /// One file, or two halves that different compilers may build. The paths are absolute. A file
+    /// whose name ends in `.c` is compiled as C.
     pub sources: Vec<PathBuf>,
     /// For each source, the flags to compile it with.
     pub flags: Vec<Vec<String>>,
@@ -136,7 +137,11 @@ impl Workbench {
 
     /// Builds and runs the program, and gives what it printed.
     pub fn run(&mut self, build: Build) -> Result<String, Fault> {
-        let mut link = build.halves[0].command();
+        // A program in C must link without the libraries of C++.
+        let mut link = match self.program.sources.iter().all(|source| is_c(source)) {
+            true => Command::new("cc"),
+            false => build.halves[0].command(),
+        };
         for index in 0..self.program.sources.len() {
             let object = self.compile(build.halves[index], build.levels[index], index)?;
             link.args(object.file_name());
@@ -169,6 +174,10 @@ impl Workbench {
     }
 }
 
+pub(crate) fn is_c(source: &Path) -> bool {
+    source.extension().is_some_and(|it| it == "c")
+}
+
 /// Runs beside the source, so that messages and `__FILE__` do not depend on where the project is.
 pub(crate) fn compile_command(
     program: &Program,
@@ -180,7 +189,10 @@ pub(crate) fn compile_command(
     let source = &program.sources[index];
     let mut command = compiler.command();
     command.current_dir(source.parent().unwrap_or(source));
-    command.arg(level.to_string()).args(["-std=c++20", "-w"]);
+    command.arg(level.to_string()).args(match is_c(source) {
+        true => &["-xc", "-std=gnu17", "-w"][..],
+        false => &["-std=c++20", "-w"],
+    });
     command.args(&program.flags[index]);
     command.arg("-c").args(source.file_name());
     command.arg("-o").arg(object);

@@ -1,6 +1,6 @@
 //! Builds a fixture in a scratch directory, and runs tools on what results.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
@@ -17,16 +17,29 @@ pub fn fixture(name: &str) -> String {
     format!("{}/fixtures/{name}", env!("CARGO_MANIFEST_DIR"))
 }
 
+/// The file in `fixtures/debugging` that holds a program, in C or else in C++.
+pub fn source(name: &str) -> String {
+    match Path::new(&fixture(&format!("debugging/{name}.c"))).exists() {
+        true => format!("{name}.c"),
+        false => format!("{name}.cpp"),
+    }
+}
+
 impl Session {
     pub fn new() -> Self {
         Self(tempfile::tempdir().unwrap())
     }
 
-    /// One in which `fixtures/debugging/NAME.cpp` has been built as `a.out`.
+    /// One in which the [`source`] of that name has been built as `a.out`.
     pub fn of(name: &str, flags: &[&str]) -> Self {
         let session = Self::new();
-        let source = fixture(&format!("debugging/{name}.cpp"));
-        session.run(CXXLIFT, &[&["-std=c++20", "-w", &source], flags].concat());
+        let source = fixture(&format!("debugging/{}", source(name)));
+        let language = if source.ends_with(".c") {
+            "-xc"
+        } else {
+            "-std=c++20"
+        };
+        session.run(CXXLIFT, &[&[language, "-w", &source], flags].concat());
         session
     }
 

@@ -1,6 +1,6 @@
 //! Replays the gdb session that is recorded beside a fixture. `docs/debugging.md` has the format.
 
-use crate::session::{LEVELS, Session, fixture};
+use crate::session::{LEVELS, Session, fixture, source};
 
 struct Exchange {
     command: String,
@@ -39,11 +39,11 @@ fn resolve(text: &str, source: &str, file: &str) -> String {
 }
 
 fn exchanges(name: &str, level: &str) -> Vec<Exchange> {
-    let read =
-        |extension| std::fs::read_to_string(fixture(&format!("debugging/{name}.{extension}")));
-    let (source, file) = (read("cpp").unwrap(), format!("{name}.cpp"));
+    let read = |file: &str| std::fs::read_to_string(fixture(&format!("debugging/{file}"))).unwrap();
+    let file = source(name);
+    let source = read(&file);
     let (mut exchanges, mut applies) = (Vec::new(), false);
-    for line in read("gdb").unwrap().lines() {
+    for line in read(&format!("{name}.gdb")).lines() {
         let line = resolve(line, &source, &file);
         if let Some(levels) = line.strip_prefix("levels ") {
             applies = levels.split(' ').any(|name| level == format!("-O{name}"));
