@@ -147,10 +147,12 @@ inline void describe_expr(const Unit &unit, const clang::Stmt &node, ExprReader 
     // `__builtin_available` cannot name Linux, so its `*` always applies.
     ALSO(ObjCAvailabilityCheckExpr) return reader.number(1, 0);
     CLASS(UnaryExprOrTypeTraitExpr) {
+      const clang::Expr *operand = it.isArgumentType() ? nullptr : it.getArgumentExpr();
+      if (it.getKind() == clang::UETT_CountOf && !it.isEvaluatable(context))
+        return reader.count_of_variable(word(it.getTypeOfArgument()), operand);
       if (it.getKind() != clang::UETT_SizeOf || !it.getTypeOfArgument()->isVariableArrayType())
         return number();
-      return reader.size_of_variable(word(it.getTypeOfArgument()),
-                                     it.isArgumentType() ? nullptr : it.getArgumentExpr());
+      return reader.size_of_variable(word(it.getTypeOfArgument()), operand);
     }
     CLASS(OffsetOfExpr) {
       if (uint64_t low, high; fold_number(context, expr, low, high))

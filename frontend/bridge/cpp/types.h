@@ -43,7 +43,9 @@ inline RawTypeKind describe_function(const clang::FunctionProtoType &function, R
 inline RawTypeKind describe_function(const clang::FunctionNoProtoType &function, RawType &raw) {
   raw.inner = word(function.getReturnType());
   raw.is_unprototyped = true;
-  return function.getCallConv() == clang::CC_C ? RawTypeKind::Function : RawTypeKind::Other;
+  raw.is_microsoft = function.getCallConv() == clang::CC_Win64;
+  return function.getCallConv() == clang::CC_C || raw.is_microsoft ? RawTypeKind::Function
+                                                                   : RawTypeKind::Other;
 }
 
 inline RawTypeKind describe_structure(const Unit &unit, clang::QualType qualified, RawType &raw) {

@@ -253,6 +253,7 @@ pub(crate) mod ffi {
         unsafe fn string<'a>(self: &mut ExprReader<'a>, bytes: &'a [u8]);
         unsafe fn embed<'a>(self: &mut ExprReader<'a>, bytes: &'a [u8]);
         unsafe fn size_of_variable(self: &mut ExprReader, ty: usize, operand: *const Stmt);
+        unsafe fn count_of_variable(self: &mut ExprReader, ty: usize, operand: *const Stmt);
         unsafe fn offset_of(self: &mut ExprReader, ty: usize);
         unsafe fn name(self: &mut ExprReader, decl: *const Decl, constant: bool);
         unsafe fn member(self: &mut ExprReader, raw: &RawMember);

@@ -147,6 +147,7 @@ impl<'a> Translator<'_, 'a> {
                 )
             }
             ExprKind::SizeOfVariable(ty, operand) => self.size_of_variable(ty, operand),
+            ExprKind::CountOfVariable(ty, operand) => self.count_of_variable(ty, operand),
             ExprKind::OffsetOf(ty) => self.offset_of(expr, ty).map(Into::into),
 
             ExprKind::Name {

@@ -86,11 +86,27 @@ impl<'a> Translator<'_, 'a> {
         ty: QualType<'a>,
         operand: Option<Expr<'a>>,
     ) -> Result<Outcome> {
-        match operand {
-            Some(operand) => self.discard(operand)?,
-            None => self.record_lengths(ty)?,
-        }
+        self.evaluate_measured(ty, operand)?;
         self.dynamic_size(ty).map(Into::into)
+    }
+
+    pub(super) fn count_of_variable(
+        &mut self,
+        ty: QualType<'a>,
+        operand: Option<Expr<'a>>,
+    ) -> Result<Outcome> {
+        self.evaluate_measured(ty, operand)?;
+        let length = ty.variable_length(self.unit);
+        self.length(length.ok_or_else(|| unsupported("this '_Countof'"))?)
+            .map(Into::into)
+    }
+
+    /// Evaluates the operand of `sizeof` or `_Countof`, which is an expression or else a type.
+    fn evaluate_measured(&mut self, ty: QualType<'a>, operand: Option<Expr<'a>>) -> Result<()> {
+        match operand {
+            Some(operand) => self.discard(operand),
+            None => self.record_lengths(ty),
+        }
     }
 
     /// `pointer + count`.

@@ -25,6 +25,8 @@ pub enum ExprKind<'a> {
     SourceLocation,
     /// `sizeof` of a variable-length array, with the operand if it is an expression.
     SizeOfVariable(QualType<'a>, Option<Expr<'a>>),
+    /// The same for C's `_Countof`, if the outermost length is variable.
+    CountOfVariable(QualType<'a>, Option<Expr<'a>>),
     /// An `offsetof` in this type that is not constant. [`Expr::offset_steps`] has its designator.
     OffsetOf(QualType<'a>),
     /// A name.

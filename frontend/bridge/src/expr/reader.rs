@@ -96,6 +96,15 @@ impl<'a> ExprReader<'a> {
         });
     }
 
+    pub fn count_of_variable(&mut self, ty: usize, operand: *const ffi::Stmt) {
+        self.set(|| {
+            Some(ExprKind::CountOfVariable(
+                QualType::from_word(ty)?,
+                expr(operand),
+            ))
+        });
+    }
+
     pub fn offset_of(&mut self, ty: usize) {
         self.set(|| QualType::from_word(ty).map(ExprKind::OffsetOf));
     }

@@ -51,7 +51,9 @@ impl<'a> Translator<'_, 'a> {
             return Ok(callee);
         }
         let given = arguments.iter().map(|&it| self.without_atomic(type_of(it)));
-        let actual = FunctionType::new(result, given).with_variadic(declared.is_variadic());
+        let actual = FunctionType::new(result, given)
+            .with_variadic(declared.is_variadic())
+            .with_convention(declared.convention());
         let actual = self.builder.model_mut().intern(actual)?;
         let pointer = match callee {
             Callee::Direct(function) | Callee::Opaque(function) => {
