@@ -130,7 +130,7 @@ fn an_immediate_may_be_an_address_or_come_from_a_caller() {
         static int table[4] = {1, 2, 3, 4};
         struct { int a, b; } record = {5, 6};
         static int seven() { return 7; }
-        template <class T> T* address(T* p) { asm("lea %a1,%0" : "=r"(p) : "i"(&table[2])); return p; }
+        template <class T> T* address(T* p) { asm("lea %a1,%0" : "=r"(p) : "i"(&table[sizeof(T) - 2])); return p; }
         [[gnu::naked]] int forward() { asm("jmp %P0" : : "s"(seven)); }
         [[gnu::always_inline]] inline int shifted(int n, int by) { asm("shl %1,%0" : "+r"(n) : "I"(by)); return n; }
         static int plus(int n, int by) { asm("add %1,%0; sub $%n1,%0" : "+r"(n) : "n"(by)); return n; }

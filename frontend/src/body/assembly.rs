@@ -2,11 +2,13 @@
 
 use std::iter::Peekable;
 
-use cxxlift_abi::Result;
-use cxxlift_clang_bridge::{AssemblyOperand, AssemblyStatement, Location, Stmt};
-use cxxlift_lowering::{Argument, Assembly};
+use cxxlift_abi::{Constant, Result, TypeId};
+use cxxlift_clang_bridge::{
+    self as clang, AssemblyOperand, AssemblyStatement, Expr, Location, Stmt,
+};
+use cxxlift_lowering::{Argument, Assembly, Value};
 
-use super::{Translator, blame};
+use super::{Translator, blame, unsupported};
 
 /// The statement, if it is assembly without a colon.
 pub(super) fn basic_assembly(stmt: Stmt<'_>) -> Option<AssemblyStatement<'_>> {
@@ -48,6 +50,7 @@ impl<'a> Translator<'_, 'a> {
         statement: AssemblyStatement<'a>,
         at: Location<'a>,
     ) -> Result<()> {
+        let is_blank = statement.text.trim().is_empty();
         let mut assembly = match statement.is_basic {
             true => Assembly::verbatim(&statement.text),
             false => Assembly::new(statement.text),
@@ -62,7 +65,7 @@ impl<'a> Translator<'_, 'a> {
             let operand: Argument = match expr.evaluate_number(self.unit) {
                 _ if expr.is_glvalue() => self.place(expr)?.into(),
                 Some(bits) => self.number(expr, bits)?.into(),
-                None => self.value(expr)?.into(),
+                None => self.assembly_input(expr, is_blank)?.into(),
             };
             assembly = assembly.with_input(constraint(&input), operand);
             assembly = assembly.named(input.name);
@@ -84,6 +87,24 @@ impl<'a> Translator<'_, 'a> {
         self.builder
             .set_location(location.filter(|_| self.tracks_locations));
         Ok(())
+    }
+
+    /// An input that is no number. A constant address is folded, since it may have to be an immediate.
+    fn assembly_input(&mut self, expr: Expr<'a>, is_unused: bool) -> Result<Value> {
+        if !is_unused
+            && let Some(constant) = expr.evaluate(self.unit)
+            && let clang::Value::Address(..) = constant.value(self.unit)
+        {
+            let address = self.importer.value(self.builder.module(), constant)?;
+            // A label is only a number to us, which no instruction could jump to.
+            if let Constant::Integer(_) = address {
+                return Err(unsupported("the address of a label as an assembly operand"));
+            }
+            let address = self.builder.constant(TypeId::VOID_POINTER, &address)?;
+            let ty = self.ty(expr.ty())?;
+            return self.builder.convert(address, ty);
+        }
+        self.value(expr)
     }
 }
 
