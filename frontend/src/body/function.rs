@@ -39,6 +39,9 @@ impl<'a> Translator<'_, 'a> {
             .inherited_constructor()
             .is_some()
         {
+            if !self.can_forward(function) {
+                return Err(unsupported("forwarding '...' or a trivial_abi parameter"));
+            }
             self.context.inherited_arguments = self.own_arguments(function)?;
         } else {
             self.bind_parameters()?;
@@ -169,8 +172,8 @@ impl<'a> Translator<'_, 'a> {
 
     /// The function's parameters, to be passed on without being copied.
     fn own_arguments(&mut self, function: FunctionId) -> Result<Vec<Argument>> {
-        if !self.can_forward(function) {
-            return Err(unsupported("forwarding '...' or a trivial_abi parameter"));
+        if self.builder.model().signature_of(function).is_variadic() {
+            return Err(unsupported("forwarding '...'"));
         }
         let types = self
             .builder
@@ -192,6 +195,11 @@ impl<'a> Translator<'_, 'a> {
     fn invoke_lambda(&mut self, function: FunctionId, operator: Decl<'a>) -> Result<()> {
         let (mut arguments, operator) =
             (self.own_arguments(function)?, self.function_id(operator)?);
+        for index in 0..arguments.len() {
+            if let Some(cleanup) = self.builder.parameter_cleanup(index)? {
+                self.builder.disarm(cleanup)?;
+            }
+        }
         if let Some(closure) = self.builder.model()[operator].kind().class() {
             let closure = self.builder.local(closure.ty())?;
             arguments.insert(0, closure.into());

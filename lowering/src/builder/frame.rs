@@ -46,6 +46,8 @@ struct Incoming {
     /// Its first position among the entry block's parameters.
     first: usize,
     place: Option<Place>,
+    /// What destroys it, if that is this function's business.
+    cleanup: Option<Cleanup>,
 }
 
 impl Frame {
@@ -83,12 +85,13 @@ impl<'m> Builder<'m> {
         let mut frame = Frame::new(plan, module.model.unqualified(ty.result()));
         let mut first = usize::from(frame.plan.has_result_address()) + hidden;
         for (argument, ty) in (hidden..).zip(types) {
-            let place = None;
+            let (place, cleanup) = (None, None);
             frame.parameters.push(Incoming {
                 ty,
                 argument,
                 first,
                 place,
+                cleanup,
             });
             first += Plan::value_count(&frame.plan.layout.arguments()[argument]);
         }
@@ -110,7 +113,8 @@ impl<'m> Builder<'m> {
                 && builder.model().passing(class) == Passing::CalleeDestroys
             {
                 let parameter = builder.parameter(index)?;
-                builder.destroy_later(builder.scope(), parameter, When::Always)?;
+                builder.frame.parameters[index].cleanup =
+                    builder.destroy_later(builder.scope(), parameter, When::Always)?;
             }
         }
         Ok(builder)
@@ -182,6 +186,7 @@ impl<'m> Builder<'m> {
             argument,
             first,
             place,
+            ..
         } = self.find_parameter(index)?;
         if let Some(place) = place {
             return Ok(place);
@@ -203,6 +208,12 @@ impl<'m> Builder<'m> {
         };
         self.frame.parameters[index].place = Some(place);
         Ok(place)
+    }
+
+    /// What destroys a parameter that is [`Passing::CalleeDestroys`]. To pass the object on to another
+    /// function without a copy, disarm it just before the call.
+    pub fn parameter_cleanup(&self, index: usize) -> Result<Option<Cleanup>> {
+        Ok(self.find_parameter(index)?.cleanup)
     }
 
     /// Aligns the object of a parameter to at least `align`, before its first use. One that is
