@@ -77,6 +77,18 @@ fn sibling_call(block: &Block, body: &Body, program: &Program) -> Option<Value> 
     // The stubs for these two kinds of call take the callee's address on the stack.
     let needs_stack = theirs.stack_align > Align::SIXTEEN
         || theirs.is_variadic && !matches!(body.op(call.callee), Op::Symbol(_, 0));
+    let is_in_frame = |(parameter, &argument): (&Parameter, &Value)| {
+        matches!(
+            (parameter, body.op(argument)),
+            (Parameter::Piece(_), Op::Slot(..))
+        )
+    };
+    let is_plain = is_plain
+        && !theirs
+            .parameters
+            .iter()
+            .zip(&call.arguments)
+            .any(is_in_frame);
     let fits = theirs.stack_size <= own.stack_size && !needs_stack;
     (is_plain && fits && gives_results(call, &returned, body, program)).then_some(inst)
 }
