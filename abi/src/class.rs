@@ -137,6 +137,7 @@ pub struct ClassDefinition {
     vtable_home: VTableHome,
     is_final: bool,
     is_packed: bool,
+    has_microsoft_bit_fields: bool,
     align: Option<Align>,
     max_field_align: Option<Align>,
 }
@@ -228,6 +229,8 @@ impl ClassDefinition {
         is_final, with_final: bool;
         /// `__attribute__((packed))`.
         is_packed, with_packed: bool;
+        /// Whether its bit-fields are laid out as on Windows: the attribute `ms_struct`.
+        has_microsoft_bit_fields, with_microsoft_bit_fields: bool;
         /// The least alignment, from `alignas`.
         align, with_align: Option<Align>;
         /// The most that a member is aligned, from `#pragma pack`.

@@ -151,7 +151,7 @@ impl Shapes {
         };
         let id = self.model.declare_class(Class::new("?").with_key(key))?;
         let target = self.model.target();
-        let mut definition = shapes::definition(target, &facts);
+        let mut definition = shapes::definition(target, decl, &facts);
         for base in &facts.bases {
             definition = definition.with_base(shapes::base(base, self.class(unit, base.class)?));
         }

@@ -12,7 +12,11 @@ use cxxlift_itanium::Rule;
 use super::align;
 
 /// A definition with no bases or members yet.
-pub(crate) fn definition(target: Target, facts: &ClassFacts<'_>) -> ClassDefinition {
+pub(crate) fn definition(
+    target: Target,
+    class: Decl<'_>,
+    facts: &ClassFacts<'_>,
+) -> ClassDefinition {
     let members = facts.special_members;
     let is_instantiated = members.has_declared_constructor && members.is_instantiated;
     let obstacles = PodObstacles::UNDISPUTED.when(members.has_user_provided || facts.is_dynamic)
@@ -29,6 +33,7 @@ pub(crate) fn definition(target: Target, facts: &ClassFacts<'_>) -> ClassDefinit
     ClassDefinition::new()
         .with_pod_obstacles(obstacles)
         .with_packed(facts.is_packed)
+        .with_microsoft_bit_fields(class.attributes().any(|it| it.name == "MSStruct"))
         .with_align(align(requested))
         .with_max_field_align(align(facts.max_field_align))
 }

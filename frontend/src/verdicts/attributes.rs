@@ -15,7 +15,7 @@ pub(super) static TABLE: Table = Table::new(&[
     (
         Honoured,
         "Alias Aligned AlwaysInline AsmLabel Cleanup CodeSeg Cold Constructor Destructor Error
-         GNUInline InitPriority MaxFieldAlignment NoBuiltin NoInline NoThrow NoUniqueAddress
+         GNUInline InitPriority MaxFieldAlignment MSStruct NoBuiltin NoInline NoThrow NoUniqueAddress
          OptimizeNone Packed PragmaClang{BSS,Data,Relro,Rodata,Text}Section Retain ReturnsTwice
          Section SelectAny StrictFP TLSModel Used Weak WeakImport WeakRef X86ForceAlignArgPointer",
     ),
@@ -113,7 +113,7 @@ pub(super) static TABLE: Table = Table::new(&[
     ),
     (
         Refused("classes are laid out only by the Itanium ABI"),
-        "AlignMac68k MSStruct",
+        "AlignMac68k",
     ),
     (
         Refused("it belongs to another language"),

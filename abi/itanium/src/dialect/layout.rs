@@ -68,6 +68,10 @@ rules! {
     WIDE_BIT_FIELD_IS_INTEGER = GCC;
     /// A bit-field's own alignment and that of an alias are applied one after the other.
     BIT_FIELD_ALIGNS_IN_STEPS = GCC;
+    /// Under `ms_struct`, `packed` applies to a bit-field, and `#pragma pack` to one of no width.
+    MS_STRUCT_OBEYS_PACKING = GCC;
+    /// Under `ms_struct`, a bit-field aligns a union, and takes only the bytes that its width needs.
+    MS_UNION_IS_ALIGNED = GCC;
 
     /// Of several alignments that a class requests the last counts, rather than the greatest.
     LAST_ALIGNMENT_WINS = GCC;

@@ -8,6 +8,7 @@ use cxxlift_abi::{
 
 use super::bit_field::BitField;
 use super::empty::{EmptySubobjects, Part, Role};
+use super::microsoft::Unit;
 use super::packing::{capped, packs};
 use super::pod::is_pod;
 use super::primary::{Component, Primaries};
@@ -33,6 +34,7 @@ pub(super) fn lay_out(abi: &mut Abi, model: &Model, class: ClassId) -> Result<Cl
         primaries,
         empties: EmptySubobjects::default(),
         spare_bits: Bits::ZERO,
+        microsoft_unit: None,
         members_end: Bytes::ZERO,
         parts_end: Bytes::ZERO,
     };
@@ -66,6 +68,8 @@ struct Allocator<'a> {
     empties: EmptySubobjects,
     /// What the last member, if it is a bit-field, has left of the byte before dsize.
     spare_bits: Bits,
+    /// Under `ms_struct`, the unit of the last member if it is a bit-field.
+    microsoft_unit: Option<Unit>,
     /// Where the members end, with the tail padding of those that overlap.
     members_end: Bytes,
     /// Where the parts end, as [`rules::OVERLAPPING_ENDS_WITH_PARTS`] has it.
@@ -200,6 +204,7 @@ impl Allocator<'_> {
                 ),
             })?,
             None => {
+                self.microsoft_unit = None;
                 let natural = if is_packed { Align::ONE } else { align };
                 let wanted = natural.max(field.align().unwrap_or_default());
                 let wanted = capped(self.definition, wanted);
@@ -213,6 +218,9 @@ impl Allocator<'_> {
 
     fn bit_field(&mut self, bit_field: &BitField) -> Result<Bits> {
         self.check_size(bit_field.width.ceil())?;
+        if self.definition.has_microsoft_bit_fields() {
+            return self.microsoft_bit_field(bit_field);
+        }
         let free = if self.is_union() {
             Bits::ZERO
         } else {
@@ -227,6 +235,28 @@ impl Allocator<'_> {
         let part_end = bit_field.part_end(self.model.target(), offset);
         self.parts_end = self.parts_end.max(part_end);
         Ok(offset)
+    }
+
+    fn microsoft_bit_field(&mut self, bit_field: &BitField) -> Result<Bits> {
+        if !bit_field.suits_microsoft() {
+            let fault = "has 'ms_struct' and a bit-field that is wider than its type or has another alignment than its size, which is not supported";
+            return Err(class_error(self.model, self.class, fault));
+        }
+        let (target, class, dsize) = (self.model.target(), self.definition, self.layout.dsize);
+        let placed = match self.is_union() {
+            true => bit_field.place_in_microsoft_union(target, class),
+            false => bit_field.place_in_microsoft_struct(target, class, dsize, self.microsoft_unit),
+        };
+        self.microsoft_unit = placed.unit;
+        self.layout.dsize = if self.is_union() {
+            dsize.max(placed.end)
+        } else {
+            placed.end
+        };
+        self.grow(placed.end, placed.align)?;
+        self.note_bit_fields(Bytes::ZERO, bit_field.value_end(placed.offset));
+        self.parts_end = self.parts_end.max(placed.end);
+        Ok(placed.offset)
     }
 
     fn member(

@@ -136,7 +136,7 @@ impl BitField<'_> {
         class: &ClassDefinition,
         free: Bits,
     ) -> (Bits, Align) {
-        if !WIDE_BIT_FIELD_IS_INTEGER.holds(target) {
+        if !WIDE_BIT_FIELD_IS_INTEGER.holds(target) || self.is_wide_bit_int {
             let align = self.largest_integer(Align::EIGHT);
             return (align_up(free, align), align);
         }

@@ -6,6 +6,7 @@
 mod allocate;
 mod bit_field;
 mod empty;
+mod microsoft;
 mod packing;
 mod pod;
 mod primary;
