@@ -16,4 +16,4 @@ macro_rules! transcripts {
     )*};
 }
 
-transcripts!(c coroutine exceptions inlined library locals moving_stack static_members stepping types);
+transcripts!(c coroutine exceptions inlined library locals moving_stack numbers static_members stepping types);

@@ -176,11 +176,14 @@ impl Describer<'_> {
             true => self.base(ty, gimli::DW_ATE_signed),
             false => self.base(ty, gimli::DW_ATE_unsigned),
         };
-        self.set(
-            entry,
-            gimli::DW_AT_bit_size,
-            AttributeValue::Udata(width.into()),
-        );
+        // gdb 13 reads a larger number only as a whole. Its padding extends it wherever we store one.
+        if width <= 64 {
+            self.set(
+                entry,
+                gimli::DW_AT_bit_size,
+                AttributeValue::Udata(width.into()),
+            );
+        }
         entry
     }
 
