@@ -5,7 +5,7 @@
 //! ```
 
 use cxxlift_abi::{Result, Variant};
-use cxxlift_backend::assembly::naked;
+use cxxlift_backend::assembly::{END_OF_NAKED, naked};
 use cxxlift_ir::{Definition, EntityRef};
 use cxxlift_itanium::Entity;
 
@@ -64,7 +64,7 @@ impl Builder<'_> {
         if let (Some(text), Purpose::Function(function)) = (self.frame.naked.take(), self.purpose) {
             let symbol =
                 self.with_module(|it| it.symbol(Entity::Function(function, Variant::Complete)))?;
-            let text = text + ".att_syntax; ud2";
+            let text = text + END_OF_NAKED;
             self.module.program.symbols[symbol].definition = Definition::Assembly(text.into());
         }
         Ok(())

@@ -19,6 +19,9 @@ pub use constraints::{Allocation, Location, allocate, is_only_immediate};
 use cxxlift_abi::Bytes;
 pub use stub::{JUMP_TO_BUFFER, ONLY_RETURN, SAVE_IN_BUFFER, may_return_twice, naked, stub};
 
+/// What follows the statements of a naked function, in case they come to their end.
+pub const END_OF_NAKED: &str = ".att_syntax; ud2";
+
 const CELL: Bytes = Bytes::new(16);
 /// The size of what comes before the cells: room for the return address, `%rsp` and the preserved
 /// registers.
