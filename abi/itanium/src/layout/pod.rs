@@ -23,5 +23,6 @@ pub(super) fn is_pod(model: &Model, class: ClassId) -> bool {
         | PodObstacles::INELIGIBLE_MEMBER.when(!INELIGIBLE_MEMBER_KEEPS_POD.holds(target))
         | PodObstacles::UNSATISFIED_ASSIGNMENT
             .when(!UNSATISFIED_ASSIGNMENT_KEEPS_POD.holds(target));
-    !model.has_pod_obstacle(class, heeded)
+    // In C not even an `_Atomic` member is an obstacle.
+    target.is_c() || !model.has_pod_obstacle(class, heeded)
 }
