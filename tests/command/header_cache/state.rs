@@ -347,3 +347,13 @@ fn diagnostics_that_rest_on_what_clang_does_not_save() {
     .with_flags("-include forced.h -Wfloat-equal")
     .says("comparing floating point", StepsAside);
 }
+
+#[test]
+fn a_closure_in_a_member_initialiser_is_named_after_the_member() {
+    let header = "template <class T> struct serial {
+          int first = [] { static int calls; return ++calls; }();
+          int second = [] { static int calls = 10; return ++calls; }();
+        };
+        inline int next() { return serial<int>().second; }";
+    Case::own(header, "int main() { return next(); }").exits_with(11, Used);
+}

@@ -10,13 +10,14 @@
 
 namespace cxxlift {
 
-// The variable or field whose initialiser holds a closure, among those declared before it.
+// The variable or field whose initialiser holds a closure: one of a class's members, or else the
+// last of the variables that were declared before it.
 inline const clang::Decl *initialised_with(const clang::CXXRecordDecl &closure,
-                                           llvm::ArrayRef<const clang::DeclaratorDecl *> earlier) {
+                                           llvm::ArrayRef<const clang::DeclaratorDecl *> owners) {
   const clang::SourceManager &sources = closure.getASTContext().getSourceManager();
   // The initialiser of a member may be read long after its declaration.
   for (const clang::DeclaratorDecl *owner :
-       closure.getDeclContext()->isRecord() ? earlier : earlier.take_back()) {
+       closure.getDeclContext()->isRecord() ? owners : owners.take_back()) {
     auto *variable = llvm::dyn_cast<clang::VarDecl>(owner);
     const clang::Expr *initialiser =
         variable ? variable->getAnyInitializer()
@@ -34,6 +35,9 @@ inline void number_declarations(const Mangler &mangler, const clang::DeclContext
   enum Kind { Closure, Signature, Static, Tag };
   llvm::DenseMap<std::tuple<unsigned, const void *, const void *>, unsigned> counts;
   llvm::SmallVector<const clang::DeclaratorDecl *, 8> variables;
+  // A class from a precompiled header lists its fields last, if they were read first.
+  if (auto *record = llvm::dyn_cast<clang::RecordDecl>(&context))
+    variables.append(record->field_begin(), record->field_end());
   for (const clang::Decl *decl : decls) {
     auto *record = llvm::dyn_cast<clang::CXXRecordDecl>(decl);
     if (record && record->isLambda()) {
@@ -55,8 +59,6 @@ inline void number_declarations(const Mangler &mangler, const clang::DeclContext
         mangler.places[decl].ordinal = counts[{Static, nullptr, variable->getIdentifier()}]++;
       else if (!context.isFunctionOrMethod())
         variables.push_back(variable);
-    } else if (auto *field = llvm::dyn_cast<clang::FieldDecl>(decl)) {
-      variables.push_back(field);
     } else if (auto *tag = llvm::dyn_cast<clang::TagDecl>(decl);
                tag && tag->isFirstDecl() && context.isFunctionOrMethod()) {
       const clang::NamedDecl *alias = tag->getTypedefNameForAnonDecl();
