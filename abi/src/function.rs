@@ -3,8 +3,8 @@
 use crate::linkage::Chosen;
 use crate::redeclaration::either;
 use crate::{
-    Align, ClassId, FunctionId, Linkage, Location, Name, Scope, Symbol, TypeId, Unqualified,
-    Visibility,
+    Align, ClassId, FunctionId, InstructionSet, Linkage, Location, Name, Scope, Symbol, TypeId,
+    Unqualified, Visibility,
 };
 
 /// Whether a function has a `this`, and what it does to it.
@@ -117,6 +117,7 @@ pub struct Function {
     complaint: Option<Complaint>,
     is_from_system_header: bool,
     inherited_constructor: Option<FunctionId>,
+    instruction_set: Option<InstructionSet>,
     align: Option<Align>,
     location: Option<Location>,
 }
@@ -151,6 +152,7 @@ impl Function {
             complaint: None,
             is_from_system_header: false,
             inherited_constructor: None,
+            instruction_set: None,
             align: None,
             location: None,
         }
@@ -296,6 +298,9 @@ impl Function {
         is_from_system_header, with_from_system_header: bool;
         /// For an inheriting constructor, the constructor that it inherits, as first declared.
         inherited_constructor, with_inherited_constructor: Option<FunctionId>;
+        /// The extensions that its code may use, in the place of the target's: the attribute `target`.
+        /// It is inlined only into a function that has them all.
+        instruction_set, with_instruction_set: Option<InstructionSet>;
         /// The least alignment of its code.
         align, with_align: Option<Align>;
         /// Where it is defined.
@@ -332,6 +337,8 @@ impl Function {
             keeps_callers_frame: self.keeps_callers_frame || later.keeps_callers_frame,
             may_differ_elsewhere: self.may_differ_elsewhere || later.may_differ_elsewhere,
             complaint: later.complaint.or(self.complaint),
+            instruction_set: either(self.instruction_set, later.instruction_set)
+                .ok_or("instruction set")?,
             align: self.align.max(later.align),
             location: later.location.or(self.location),
             ..self

@@ -33,6 +33,7 @@ mod field;
 mod function;
 mod id;
 mod implied;
+mod instruction_set;
 mod linkage;
 mod location;
 mod model;
@@ -59,6 +60,7 @@ pub use id::{
     TypeId, VariableId,
 };
 pub use implied::PodObstacles;
+pub use instruction_set::InstructionSet;
 pub use linkage::{Linkage, Symbol, Visibility};
 pub use location::Location;
 pub use model::Model;

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use target_lexicon::{Architecture, Environment, OperatingSystem, Triple};
 
-use crate::{Error, Result};
+use crate::{Error, InstructionSet, Result};
 
 /// How virtual tables refer to functions and type information.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -57,6 +57,7 @@ pub enum Standard {
 pub struct Target {
     vtable_format: VTableFormat,
     has_rtti: bool,
+    instruction_set: InstructionSet,
     dialect: Option<Dialect>,
     abi_version: u32,
     clang_version: u32,
@@ -70,6 +71,7 @@ impl Default for Target {
         Self {
             vtable_format: VTableFormat::Absolute,
             has_rtti: true,
+            instruction_set: InstructionSet::default(),
             dialect: None,
             abi_version: 17,
             clang_version: 22,
@@ -168,6 +170,8 @@ impl Target {
         standard, with_standard: Standard;
         /// The format of virtual tables. Every object of a program must use the same one.
         vtable_format, with_vtable_format: VTableFormat;
+        /// The extensions that code may use, unless its function has a set of its own.
+        instruction_set, with_instruction_set: InstructionSet;
         /// Whether virtual tables point to type information. Under `-fno-rtti` they do not.
         has_rtti, with_rtti: bool;
     }

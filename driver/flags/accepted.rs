@@ -182,10 +182,27 @@ pub const ROWS: Rows<Meaning> = &[
         "-dumpmachine -print-search-dirs -print-file-name= -print-prog-name= -print-libgcc-file-name
          -print-multiarch -print-multi-directory -print-multi-os-directory -print-multi-lib",
     ),
+    // The instruction set.
     (
-        Harmless("code for baseline x86-64 runs on every 64-bit processor"),
-        "-march= -mtune=",
+        Frontend,
+        "-march= -mno-sse4 -m[no-]adx -m[no-]aes -m[no-]amx-bf16 -m[no-]amx-complex -m[no-]amx-fp16
+         -m[no-]amx-int8 -m[no-]amx-tile -m[no-]avx -m[no-]avx10.1 -m[no-]avx2 -m[no-]avx512bf16
+         -m[no-]avx512bitalg -m[no-]avx512bw -m[no-]avx512cd -m[no-]avx512dq -m[no-]avx512f
+         -m[no-]avx512fp16 -m[no-]avx512ifma -m[no-]avx512vbmi -m[no-]avx512vbmi2 -m[no-]avx512vl
+         -m[no-]avx512vnni -m[no-]avx512vp2intersect -m[no-]avx512vpopcntdq -m[no-]avxifma
+         -m[no-]avxneconvert -m[no-]avxvnni -m[no-]avxvnniint16 -m[no-]avxvnniint8 -m[no-]bmi
+         -m[no-]bmi2 -m[no-]cldemote -m[no-]clflushopt -m[no-]clwb -m[no-]clzero -m[no-]cmpccxadd
+         -m[no-]crc32 -m[no-]cx16 -m[no-]enqcmd -m[no-]f16c -m[no-]fma -m[no-]fma4 -m[no-]fsgsbase
+         -m[no-]gfni -m[no-]hreset -m[no-]invpcid -m[no-]kl -m[no-]lwp -m[no-]lzcnt -m[no-]movbe
+         -m[no-]movdir64b -m[no-]movdiri -m[no-]mwaitx -m[no-]pclmul -m[no-]pconfig -m[no-]pku
+         -m[no-]popcnt -m[no-]prefetchi -m[no-]prfchw -m[no-]ptwrite -m[no-]raoint -m[no-]rdpid
+         -m[no-]rdpru -m[no-]rdrnd -m[no-]rdseed -m[no-]rtm -m[no-]sahf -m[no-]serialize -m[no-]sgx
+         -m[no-]sha -m[no-]sha512 -m[no-]shstk -m[no-]sm3 -m[no-]sm4 -m[no-]sse3 -m[no-]sse4.1
+         -m[no-]sse4.2 -m[no-]sse4a -m[no-]ssse3 -m[no-]tbm -m[no-]tsxldtrk -m[no-]uintr
+         -m[no-]vaes -m[no-]vpclmulqdq -m[no-]waitpkg -m[no-]wbnoinvd -m[no-]widekl -m[no-]xop
+         -m[no-]xsave -m[no-]xsavec -m[no-]xsaveopt -m[no-]xsaves",
     ),
+    (Harmless("code is tuned for no processor in particular"), "-mtune="),
     (
         Harmless("no access is assumed to be apart from another because of its type"),
         "-f[no-]strict-aliasing -f[no-]pointer-tbaa -f[no-]struct-path-tbaa",

@@ -11,8 +11,7 @@ pub const SPLIT_DWARF: Promise = Warn("debug information stays in the object");
 pub const OTHER_DWARF: Promise = Warn("debug information is written as DWARF 5");
 pub const STACK_PROTECTOR: Promise = Warn("no stack canaries are inserted");
 pub const SPECULATION: Promise = Warn("no speculation barriers are inserted");
-pub const EXTENSIONS: Promise =
-    Warn("code is generated for baseline x86-64, without this extension");
+pub const EXTENSIONS: Promise = Refuse("this extension of the instruction set is not supported");
 pub const SIDE_FILES: Promise = Warn("no such report or intermediate file is written");
 pub const SANITIZERS: Promise = Refuse("sanitizers are not supported");
 pub const INSTRUMENTATION: Promise =
@@ -36,7 +35,7 @@ pub const ROWS: Rows<Promise> = &[
     ),
     (
         Warn("no control-flow protection is inserted"),
-        "-fcf-protection= -mshstk",
+        "-fcf-protection=",
     ),
     (
         Warn("uninitialised variables are not filled"),
@@ -57,22 +56,8 @@ pub const ROWS: Rows<Promise> = &[
     ),
     (
         EXTENSIONS,
-        "-msse3 -mssse3 -msse4.1 -msse4.2 -msse4a -mavx -mavx2 -mavx10.1 -mavx10.2 -mavx512bf16
-         -mavx512bitalg -mavx512bw -mavx512cd -mavx512dq -mavx512f -mavx512fp16 -mavx512ifma
-         -mavx512vbmi -mavx512vbmi2 -mavx512vl -mavx512vnni -mavx512vp2intersect -mavx512vpopcntdq
-         -mavxifma -mavxneconvert -mavxvnni -mavxvnniint8 -mavxvnniint16 -mfma -mf16c -mbmi -mbmi2
-         -mpopcnt -mlzcnt -maes -mpclmul -msha -mcx16 -mcrc32 -mmovbe -madx -mrdrnd -mrdseed",
-    ),
-    // These serve only to unlock intrinsics, so a build that probes for one must hear no.
-    (
-        Refuse("the intrinsics of this extension are not supported"),
-        "-m3dnow -m3dnowa -mamx-avx512 -mamx-bf16 -mamx-complex -mamx-fp16 -mamx-fp8 -mamx-int8
-         -mamx-movrs -mamx-tf32 -mamx-tile -mapxf -mapx-features= -mapx-inline-asm-use-gpr32
-         -mcldemote -mclflushopt -mclwb -mclzero -mcmpccxadd -menqcmd -mfma4 -mfsgsbase -mgfni
-         -mhreset -minvpcid -mkl -mlwp -mmovdir64b -mmovdiri -mmovrs -mmpx -mmwaitx -mpconfig -mpku
-         -mprefetchi -mprfchw -mptwrite -mraoint -mrdpid -mrdpru -mrtm -msahf -mserialize -msgx
-         -msha512 -msm3 -msm4 -msse2avx -mtbm -mtsxldtrk -muintr -musermsr -mvaes -mvpclmulqdq
-         -mwaitpkg -mwbnoinvd -mwidekl -mxop -mxsave -mxsavec -mxsaveopt -mxsaves",
+        "-m3dnow -m3dnowa -mamx-avx512 -mamx-fp8 -mamx-movrs -mamx-tf32 -mapxf -mapx-features=
+         -mapx-inline-asm-use-gpr32 -mavx10.2 -mmovrs -mmpx -msse2avx -musermsr",
     ),
     (
         SIDE_FILES,

@@ -24,6 +24,7 @@ mod body;
 mod debug;
 mod header_cache;
 mod import;
+mod instruction_sets;
 mod layouts;
 mod selection;
 mod target;

@@ -103,6 +103,7 @@ fn setup(target: Target) -> Setup {
     let mut setup = Setup {
         withheld_macros: features::withheld_macros(),
         defined_macros: owned(&features::OWN_MACROS),
+        withheld_features: owned(&crate::instruction_sets::WITHHELD),
         ignored_attributes: owned(attributes::ignored_in(target)),
     };
     let version = match target.dialect() {

@@ -6,7 +6,7 @@ use cxxlift_lowering::{DebugInfo, Exceptions, Module, Moment, Needed, Options, P
 use rustc_hash::FxHashMap;
 
 use crate::import::{Importer, Namesakes, Peer};
-use crate::{body, selection, verify};
+use crate::{body, instruction_sets, selection, verify};
 
 /// How much of our ABI is compared with Clang's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,6 +89,9 @@ fn source_name(unit: Unit<'_>) -> String {
 }
 
 fn new_module(unit: Unit<'_>, options: Options) -> Result<Module> {
+    let instruction_set = instruction_sets::of_unit(unit.target_features())?;
+    let options =
+        (options.clone()).with_target(options.target().with_instruction_set(instruction_set));
     let mut options = crate::verdicts::options::check(unit)
         .and_then(|()| apply(unit.settings(), options))
         .map_err(|error| error.at(source_name(unit)))?;

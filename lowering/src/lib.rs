@@ -51,7 +51,7 @@ pub use builder::{
     Argument, ArrayAllocation, ArrayInitialiser, Assembly, AtomicOp, BinaryOp, Block, Branches,
     Builder, Callee, Cleanup, Comparison, Cookie, Coroutine, DeleteKind, ElementLoop,
     FloatEnvironment, LaneOp, Local, Ordering, Place, Scope, StaticInitialiser, SuspendPoint,
-    Suspension, Throw, Transfer, Try, UnaryOp, Value,
+    Suspension, Throw, Transfer, Try, UnaryOp, Value, is_intrinsic,
 };
 pub use cxxlift_abi as model;
 #[doc(inline)]

@@ -12,6 +12,8 @@ mod googletest;
 mod growth;
 mod header_cache;
 mod inline_assembly;
+mod instruction_sets;
+mod intrinsics;
 mod layout;
 mod libcxx;
 mod linkers;

@@ -4,6 +4,7 @@ use cxxlift_abi::Bytes;
 
 /// A value as the machine sees it. Pointers are `I64`, and `bool` is an `I8` that is 0 or 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Scalar {
     /// An 8-bit integer.
     I8,
@@ -27,10 +28,15 @@ pub enum Scalar {
     F128,
     /// A 16-byte vector.
     Vector(Lane),
+    /// A 32-byte vector, with any lanes. It needs AVX.
+    Vector256,
+    /// A 64-byte vector, with any lanes. It needs AVX-512.
+    Vector512,
 }
 
 /// The type of a vector's lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Lane {
     /// Sixteen 8-bit integers.
     I8,
@@ -61,7 +67,31 @@ impl Scalar {
             Self::I32 | Self::F32 => 4,
             Self::I64 | Self::F64 => 8,
             Self::I128 | Self::F80 | Self::F128 | Self::Vector(_) => 16,
+            Self::Vector256 => 32,
+            Self::Vector512 => 64,
         })
+    }
+
+    /// The wide vector of that size, if there is one.
+    pub fn wide(size: Bytes) -> Option<Self> {
+        [Self::Vector256, Self::Vector512]
+            .into_iter()
+            .find(|wide| wide.size() == size)
+    }
+
+    /// Whether it is a vector of more than 16 bytes.
+    pub fn is_wide(self) -> bool {
+        matches!(self, Self::Vector256 | Self::Vector512)
+    }
+
+    /// What each half of it is taken for, if it has at least 16 bytes.
+    pub fn half(self) -> Option<Self> {
+        match self.size().get() {
+            16 => Some(Self::I64),
+            32 => Some(Self::Vector(Lane::I64)),
+            64 => Some(Self::Vector256),
+            _ => None,
+        }
     }
 
     /// Whether it is one integer.
@@ -97,6 +127,7 @@ impl Lane {
 
 /// Where a scalar is when a call starts or returns. Several small ones may share a register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Home {
     /// A general register. An `I128` takes the next one too.
     Integer {
@@ -112,6 +143,10 @@ pub enum Home {
         /// The byte of the register at which the scalar starts.
         byte: u8,
     },
+    /// The whole of a 32-byte register, counted from ymm0. Its low half is that number's `Sse`.
+    Ymm(u8),
+    /// The whole of a 64-byte register, counted from zmm0.
+    Zmm(u8),
     /// A result in st(0) or st(1).
     X87(u8),
     /// The argument area on the stack, at this distance from its start.
@@ -119,6 +154,15 @@ pub enum Home {
 }
 
 impl Home {
+    /// The home of a scalar that has a vector register to itself.
+    pub(crate) fn whole(register: u8, scalar: Scalar) -> Self {
+        match scalar {
+            Scalar::Vector256 => Self::Ymm(register),
+            Scalar::Vector512 => Self::Zmm(register),
+            _ => Self::Sse { register, byte: 0 },
+        }
+    }
+
     /// The name of the register that holds an argument with this home, such as `rdi`.
     pub fn argument_register(self) -> Option<&'static str> {
         self.register(&["rdi", "rsi", "rdx", "rcx", "r8", "r9"])
@@ -130,13 +174,15 @@ impl Home {
     }
 
     fn register(self, general: &[&'static str]) -> Option<&'static str> {
-        const VECTOR: &[&str] = &[
-            "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7",
-        ];
+        macro_rules! numbered {
+            ($prefix:literal: $($number:literal)*) => { &[$(concat!($prefix, $number)),*][..] };
+        }
         let (names, register) = match self {
             Self::Integer { register, .. } => (general, register),
-            Self::Sse { register, .. } => (VECTOR, register),
-            Self::X87(register) => (&["st0", "st1"][..], register),
+            Self::Sse { register, .. } => (numbered!("xmm": 0 1 2 3 4 5 6 7), register),
+            Self::Ymm(register) => (numbered!("ymm": 0 1 2 3 4 5 6 7), register),
+            Self::Zmm(register) => (numbered!("zmm": 0 1 2 3 4 5 6 7), register),
+            Self::X87(register) => (numbered!("st": 0 1), register),
             Self::Stack(_) => return None,
         };
         names.get(usize::from(register)).copied()

@@ -4,7 +4,9 @@
 #include "clang/AST/Attr.h"
 #include "clang/AST/DeclCXX.h"
 #include "clang/AST/ExprCXX.h"
+#include "clang/AST/GlobalDecl.h"
 #include "clang/Basic/DiagnosticFrontend.h"
+#include "clang/Basic/TargetInfo.h"
 #include "clang/Frontend/CompilerInstance.h"
 
 namespace cxxlift {
@@ -243,25 +245,34 @@ inline bool calls_complainer(const clang::Decl &decl) {
   });
 }
 
-// A vector of 32 or 64 bytes, or a class or array that is no more than one.
-inline bool is_wide_vector(const clang::ASTContext &context, clang::QualType type) {
-  type = context.getBaseElementType(type);
-  if (type->isIncompleteType() || type->isReferenceType() || context.getTypeSize(type) <= 128)
-    return false;
-  auto *record = type->getAsCXXRecordDecl();
-  if (!record || context.getTypeSize(type) > 512)
-    return type->isVectorType();
-  auto holds_one = [&](const auto &part) { return is_wide_vector(context, part.getType()); };
-  return record->canPassInRegisters() &&
-         (llvm::any_of(record->bases(), holds_one) ||
-          llvm::any_of(record->fields(), [&](auto *field) { return holds_one(*field); }));
+inline rust::Vec<rust::String> enabled(const llvm::StringMap<bool> &features) {
+  rust::Vec<rust::String> names;
+  for (const auto &feature : features)
+    if (feature.getValue())
+      names.push_back(rust::String::lossy(feature.getKey().str()));
+  return names;
 }
 
-inline bool passes_wide_vector(const clang::Decl &decl) {
+inline rust::Vec<rust::String> unit_features(const Unit &unit) {
+  return enabled(unit.context.getTargetInfo().getTargetOpts().FeatureMap);
+}
+
+inline rust::Vec<rust::String> function_features(const Unit &unit, const clang::Decl &decl,
+                                                 uint32_t clone) {
   auto *function = llvm::dyn_cast<clang::FunctionDecl>(&decl);
-  auto is_wide = [&](clang::QualType type) { return is_wide_vector(decl.getASTContext(), type); };
-  return function && (is_wide(function->getReturnType()) ||
-                      llvm::any_of(function->parameters(), [&](auto *it) { return is_wide(it->getType()); }));
+  if (!function)
+    return unit_features(unit);
+  // Clang wants to be told which variant a constructor or destructor is, though all are alike.
+  clang::GlobalDecl global;
+  if (auto *constructor = llvm::dyn_cast<clang::CXXConstructorDecl>(function))
+    global = {constructor, clang::Ctor_Complete};
+  else if (auto *destructor = llvm::dyn_cast<clang::CXXDestructorDecl>(function))
+    global = {destructor, clang::Dtor_Complete};
+  else
+    global = {function, clone};
+  llvm::StringMap<bool> features;
+  unit.context.getFunctionFeatureMap(features, global);
+  return enabled(features);
 }
 
 inline uint32_t first_use(const clang::Decl &user, const clang::Decl &used) {

@@ -274,6 +274,12 @@ inline void describe_expr(const Unit &unit, const clang::Stmt &node, ExprReader 
     CLASS(AddrLabelExpr) return reader.label_address(it.getLabel());
     CLASS(VAArgExpr) return reader.wrapper(Wrapper::VaArg, it.getSubExpr());
     CLASS(ConvertVectorExpr) return reader.cast({.name = "ConvertVector", .operand = it.getSrcExpr()});
+    CLASS(ExtVectorElementExpr) {
+      llvm::SmallVector<uint32_t> lanes;
+      it.getEncodedElementAccess(lanes);
+      llvm::ArrayRef<uint32_t> kept = llvm::ArrayRef(lanes).copy(context.getAllocator());
+      return reader.swizzle(it.getBase(), {kept.data(), kept.size()});
+    }
     CLASS(ShuffleVectorExpr) {
       auto operands = const_cast<clang::ShuffleVectorExpr &>(it).getSubExprs();
       return reader.shuffle(pointers(operands, it.getNumSubExprs()));

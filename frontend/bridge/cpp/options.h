@@ -137,15 +137,8 @@ inline void compare_code_generation(const clang::CodeGenOptions &it, rust::Vec<O
   USUALLY_EMPTY(TrapFuncName);
 }
 
-// The list of features and their map say the same, so each stands for one way to differ from
-// baseline x86-64: the list by having more, and the map by having less.
+// The front end judges the features that the target has. Here it is only those that it lacks.
 inline void compare_target(const clang::TargetOptions &it, rust::Vec<OptionState> &out) {
-  auto is_baseline = [](llvm::StringRef feature) {
-    return feature.starts_with("-") ||
-           llvm::is_contained({"+64bit", "+cmov", "+cx8", "+fxsr", "+mmx", "+sse", "+sse2", "+x87"},
-                              feature);
-  };
-  out.push_back({"Features", llvm::all_of(it.Features, is_baseline)});
   out.push_back({"FeatureMap", it.FeatureMap.lookup("sse2") && it.FeatureMap.lookup("x87")});
   out.push_back({"CodeModel", it.CodeModel == "default" || it.CodeModel == "small"});
 }

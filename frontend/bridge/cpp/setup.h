@@ -64,6 +64,10 @@ inline void apply(const Setup &setup, clang::CompilerInvocation &invocation) {
   for (const rust::String &name : setup.withheld_macros)
     withheld_macros.insert(std::string(name));
 
+  if (clang::TargetOptions &target = invocation.getTargetOpts(); target.CPU != "x86-64")
+    for (const rust::String &name : setup.withheld_features)
+      target.FeaturesAsWritten.push_back("-" + std::string(name));
+
   // Clang refuses a precompiled header in which a macro of the command line had another value, so
   // this also keeps one that was made for another ABI from being used.
   clang::PreprocessorOptions &options = invocation.getPreprocessorOpts();

@@ -95,7 +95,8 @@ mod ffi {
         fn call_report(unit: &Unit, callee: &Decl, location: u32) -> CallReport;
         fn calls_complainer(decl: &Decl) -> bool;
         fn used_statics(decl: &Decl) -> Vec<usize>;
-        fn passes_wide_vector(decl: &Decl) -> bool;
+        fn unit_features(unit: &Unit) -> Vec<String>;
+        fn function_features(unit: &Unit, decl: &Decl, clone: u32) -> Vec<String>;
         fn has_static_tls(unit: &Unit) -> bool;
         fn has_assembly_name(decl: &Decl) -> bool;
         fn forbids_builtin(caller: &Decl, name: &str) -> bool;
@@ -158,6 +159,11 @@ impl Unit<'_> {
         ffi::builtin_names(self.0)
     }
 
+    /// The features of the processor that the command line allows, in no order.
+    pub fn target_features(self) -> Vec<String> {
+        ffi::unit_features(self.0)
+    }
+
     /// Whether `-ftls-model` names `initial-exec` or `local-exec`.
     pub fn has_static_tls(self) -> bool {
         ffi::has_static_tls(self.0)
@@ -191,9 +197,10 @@ impl<'a> Decl<'a> {
         Self::list(&ffi::used_statics(self.0))
     }
 
-    /// Whether this function takes or returns something that AVX would put in a wide register.
-    pub fn passes_wide_vector(self) -> bool {
-        ffi::passes_wide_vector(self.0)
+    /// The features of the processor that this function may use. `clone` is a position in its
+    /// `target_clones`, if it has that attribute.
+    pub fn target_features(self, unit: Unit<'a>, clone: u32) -> Vec<String> {
+        ffi::function_features(unit.0, self.fullest().0, clone)
     }
 
     /// Whether it is static, `used` and in `extern "C"`, so that assembly may use its identifier.

@@ -282,6 +282,7 @@ pub(crate) mod ffi {
         unsafe fn statements<'a>(self: &mut ExprReader<'a>, statements: &'a [usize]);
         unsafe fn label_address(self: &mut ExprReader, label: *const Decl);
         unsafe fn atomic<'a>(self: &mut ExprReader<'a>, raw: &RawAtomic<'a>);
+        unsafe fn swizzle<'a>(self: &mut ExprReader<'a>, vector: *const Stmt, lanes: &'a [u32]);
         unsafe fn shuffle<'a>(self: &mut ExprReader<'a>, operands: &'a [usize]);
         unsafe fn suspend(self: &mut ExprReader, raw: &RawAwait);
     }

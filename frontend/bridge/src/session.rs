@@ -52,6 +52,8 @@ pub(crate) mod ffi {
         defined_macros: Vec<String>,
         /// The attributes that Sema is to drop in silence, by their GNU spellings.
         ignored_attributes: Vec<String>,
+        /// The features that a processor named by `-march` is taken not to have.
+        withheld_features: Vec<String>,
     }
 
     /// What a feature test asks about.

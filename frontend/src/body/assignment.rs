@@ -61,6 +61,12 @@ impl<'a> Translator<'_, 'a> {
         change: Change<'a>,
         goal: Goal,
     ) -> Result<Outcome> {
+        if (self.is_c || !matches!(goal, Goal::Place))
+            && let Some((lanes, _)) =
+                self.change_lanes(target, |this, it| this.change(it, change))?
+        {
+            return Ok(lanes.into());
+        }
         if self.is_c {
             let object = self.place(target)?;
             let stored = self.change(object, change)?.new;
@@ -85,6 +91,9 @@ impl<'a> Translator<'_, 'a> {
 
     /// Changes an object, and gives its old value.
     pub(super) fn postfix(&mut self, target: Expr<'a>, change: Change<'a>) -> Result<Outcome> {
+        if let Some((_, changed)) = self.change_lanes(target, |this, it| this.change(it, change))? {
+            return Ok(changed.old.map_or(Outcome::Done, Into::into));
+        }
         if self.may_be_either_bit_field(target) {
             return self
                 .value_from_each(target, &|this, object| Ok(this.change(object, change)?.old));

@@ -31,7 +31,13 @@ impl<'a> Translator<'_, 'a> {
                 self.in_object(expr, goal, |this, union| this.cast_to_union(union, operand))
             }
             CastKind::Scalar => {
-                let (value, ty) = (self.value(operand)?, self.ty(expr.ty())?);
+                let ty = self.ty(expr.ty())?;
+                if self.lane_count(ty) > 0
+                    && let Some(value) = self.convert_first_lanes(operand, ty)?
+                {
+                    return Ok(value.into());
+                }
+                let value = self.value(operand)?;
                 self.builder.convert(value, ty).map(Into::into)
             }
             CastKind::Null => {

@@ -262,6 +262,7 @@ impl<'a> Translator<'_, 'a> {
                 .dynamic_typeid(expr, object, may_be_null)
                 .map(Into::into),
 
+            ExprKind::Swizzle { .. } => self.swizzle(expr, goal),
             ExprKind::Shuffle(operands) => self.shuffle(expr, operands).map(Into::into),
             ExprKind::Await(ref calls) => self.suspend(calls, goal),
             ExprKind::PseudoDestructor(object) => self.discard(object).map(|()| Outcome::Done),

@@ -28,6 +28,7 @@ mod name;
 mod operator;
 mod recovery;
 mod statement;
+mod swizzle;
 mod temporary;
 mod variable;
 mod variable_array;

@@ -10,6 +10,7 @@ use cxxlift_clang_bridge::{
 use cxxlift_lowering::Module;
 
 use super::{Importer, align, symbols};
+use crate::instruction_sets;
 
 /// The variants of a virtual destructor. Other functions have only the first one or two.
 pub(crate) const VARIANTS: [(Variant, Entry); 3] = [
@@ -155,6 +156,13 @@ impl<'a> Importer<'a> {
             }
             linkage => linkage,
         };
+        // A function that is only declared is taken to have the instruction set of its caller.
+        let instruction_set = match linker.target {
+            [] => (decl.definition()).map(|_| module.model().target().instruction_set()),
+            _ => Some(instruction_sets::of_function(
+                &decl.target_features(self.unit, 0),
+            )),
+        };
         let shape = self.unit.code_shape();
         let inlining = match (
             facts.is_always_inline,
@@ -196,6 +204,7 @@ impl<'a> Importer<'a> {
                     .then(|| self.complaint(decl, None))
                     .flatten(),
             )
+            .with_instruction_set(instruction_set)
             .with_inlining(inlining)
             .with_never_throws(facts.never_throws)
             .with_never_returns(facts.never_returns)

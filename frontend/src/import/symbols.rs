@@ -15,12 +15,6 @@ const FEWER_REGISTERS: [&str; 6] = [
     "soft-float",
 ];
 
-/// Whether a part of a `target` attribute may turn AVX on.
-fn has_wide_registers(feature: &str) -> bool {
-    let starts = ["arch=", "avx", "f16c", "fma", "vaes", "vpclmulqdq", "xop"];
-    starts.iter().any(|start| feature.trim().starts_with(start))
-}
-
 impl<'a> Importer<'a> {
     /// The facts about the symbol of a function or variable, unless we cannot honour them.
     pub(super) fn symbol_facts(&self, decl: Decl<'a>) -> Result<SymbolFacts<'a>> {
@@ -31,14 +25,6 @@ impl<'a> Importer<'a> {
         let refused = match restriction {
             _ if facts.is_register => "a global register variable".to_owned(),
             Some(feature) => format!("the target '{feature}'"),
-            // Only cxxlift's own calls can reach an internal function.
-            None if target.split(',').any(has_wide_registers)
-                && facts.linkage != bridge::Linkage::Internal
-                && !decl.function(self.unit).is_always_inline
-                && decl.passes_wide_vector() =>
-            {
-                "passing a vector in an AVX register".to_owned()
-            }
             None => return Ok(facts),
         };
         Err(Error::new(format!("{refused} is not supported")))

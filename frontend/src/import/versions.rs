@@ -19,6 +19,7 @@ use cxxlift_lowering::Module;
 use rustc_hash::FxHashMap;
 
 use super::Importer;
+use crate::instruction_sets;
 
 /// What has been imported of such functions.
 #[derive(Default)]
@@ -94,7 +95,7 @@ impl<'a> Importer<'a> {
         self.versions.plain.insert(decl.canonical(), plain);
         let (linkage, function) = (
             function.linkage(),
-            function.with_inlining(Inlining::Default),
+            (function.with_inlining(Inlining::Default)).with_instruction_set(None),
         );
         if decl.versioning() == Versioning::Clones {
             // The other compilers define it also in a unit that only calls it.
@@ -137,6 +138,8 @@ impl<'a> Importer<'a> {
         }
         let plain = self.without_versions(module, version.decl)?;
         let function = with_suffix(module, plain, &suffix(version, module.model().target()))?;
+        let features = version.decl.target_features(self.unit, version.index);
+        let function = function.with_instruction_set(instruction_sets::of_function(&features));
         let id = module.model_mut().add_function(function)?;
         self.functions.decls.insert(id, key.0);
         self.versions.declared.insert(key, id);

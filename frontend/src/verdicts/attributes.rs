@@ -56,12 +56,6 @@ pub(super) static TABLE: Table = Table::new(&[
         Harmless("it is a hint about speed or size"),
         "CodeAlign Flatten Hot Likely LoopHint MinSize MinVectorWidth NoMerge NoUwtable Unlikely",
     ),
-    // `import::symbols` refuses a target with fewer registers than ours, and one that
-    // would pass a vector in a wider register.
-    (
-        Harmless("code for baseline x86-64 runs on the processors that it names"),
-        "Target",
-    ),
     (
         Harmless("it turns off something that is never done"),
         "AnyX86NoCfCheck CFICanonicalJumpTable CFISalt CFIUncheckedCallee
@@ -97,7 +91,7 @@ pub(super) static TABLE: Table = Table::new(&[
          Preserve{All,Most,None} RegCall Swift{AsyncCall,AsyncContext,Call,Context}
          Swift{ErrorResult,IndirectResult} VectorCall",
     ),
-    (Honoured, "IFunc TargetClones"),
+    (Honoured, "IFunc Target TargetClones"),
     (
         Refused("versions of a function are made with `target` or `target_clones`"),
         "CPUDispatch CPUSpecific TargetVersion",

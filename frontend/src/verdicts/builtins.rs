@@ -4,6 +4,7 @@
 //! are honoured, or calls the C library's function of that name.
 
 use cxxlift_abi::{Error, Result};
+use cxxlift_lowering::is_intrinsic;
 
 use super::Verdict::{Harmless, Honoured, Refused};
 use super::table::Table;
@@ -66,7 +67,11 @@ pub(super) static TABLE: Table = Table::new(&[
          __builtin_is{finite,fpclass,inf,inf_sign,nan,normal,signaling,subnormal,zero}
          __builtin_is{greater,greaterequal,less,lessequal,lessgreater,unordered}
          __builtin_{powi,signbit}{,f,l} __builtin_{convertvector,shufflevector}
-         __builtin_elementwise_{add_sat,sub_sat,max,min,sqrt}",
+         __builtin_elementwise_{abs,add_sat,sub_sat,bitreverse,clzg,ctzg,popcount,fshl,fshr}
+         __builtin_elementwise_{max,min}{,num,imum,imumnum} __builtin_elementwise_{,a}{cos,sin,tan}
+         __builtin_elementwise_{atan2,cosh,sinh,tanh,exp,exp2,exp10,log,log2,log10,pow,sqrt,fma,fmod}
+         __builtin_elementwise_{canonicalize,copysign,ldexp,ceil,floor,nearbyint,rint,round,roundeven}
+         __builtin_elementwise_trunc __builtin_reduce_{add,mul,and,or,xor,max,min,maximum,minimum}",
     ),
     // Memory, control and the language's own support.
     (
@@ -98,24 +103,20 @@ pub(super) static TABLE: Table = Table::new(&[
          __sync_{bool_compare_and_swap,val_compare_and_swap,swap}{,_1,_2,_4,_8,_16}
          __sync_lock_{release,test_and_set}{,_1,_2,_4,_8,_16}",
     ),
-    // MMX, SSE and SSE2.
+    // The x86 intrinsics that are not in the table behind `is_intrinsic`.
     (
         Honoured,
-        "__builtin_ia32_cmp{,eq,le,lt,neq,nle,nlt,ord,unord}{pd,ps,sd,ss}
-         __builtin_ia32_{,u}comi{,sd}{eq,ge,gt,le,lt,neq} __builtin_ia32_{max,min}{pd,ps,sd,ss}
-         __builtin_ia32_cvt{,t}{pd2dq,ps2dq,sd2si,ss2si,sd2si64,ss2si64} __builtin_ia32_cvt{pd2ps,sd2ss}
-         __builtin_ia32_{packssdw,packsswb,packuswb,pavgb,pavgw,pmaddwd,pmovmskb}128
-         __builtin_ia32_{pmulhuw,pmulhw,pmuludq,psadbw}128
-         __builtin_ia32_ps{ll,rl}{w,d,q}{,i}128 __builtin_ia32_psra{w,d}{,i}128
-         __builtin_ia32_ps{ll,rl}dqi128_byteshift __builtin_ia32_{pshufd,pshufhw,pshuflw,shufpd,shufps}
-         __builtin_ia32_{rcp,rsqrt}{ps,ss} __builtin_ia32_{maskmovdqu,movmskpd,movmskps,movnti,movnti64}
-         __builtin_ia32_vec_{ext,set}_{v4hi,v8hi} __builtin_ia32_{ldmxcsr,stmxcsr,rdtsc,undef128}
-         {__builtin_ia32_,_mm_}{clflush,lfence,mfence,pause,sfence} _mm_{get,set}csr __rdtsc",
+        "__builtin_ia32_undef{128,256,512} __builtin_ia32_{lzcnt,tzcnt}_u{16,32,64}
+         __builtin_ia32_vec_ext_v{16qi,32qi,4hi,8hi,16hi,4si,8si,2di,4di,4sf}
+         __builtin_ia32_vec_set_v{16qi,32qi,4hi,8hi,16hi,4si,8si,2di,4di}
+         __builtin_ia32_{addcarryx,subborrow}_u{32,64}
+         __builtin_ia32_reduce_f{add,mul,min,max}_{pd512,ps512,ph128,ph256,ph512}
+         _mm_{clflush,lfence,mfence,pause,sfence,getcsr,setcsr} __rdtsc",
     ),
     (
         Harmless("it is a hint, and its operands are still evaluated"),
         "__builtin_{expect,expect_with_probability,unpredictable,prefetch,assume_aligned} _mm_prefetch
-         __builtin_nontemporal_{load,store}",
+         _m_prefetch{,w}         __builtin_nontemporal_{load,store}",
     ),
     (
         Harmless("it is a promise that an optimiser may use"),
@@ -126,12 +127,12 @@ pub(super) static TABLE: Table = Table::new(&[
         "__builtin___clear_cache __builtin_ia32_emms",
     ),
     (
-        Refused("of the x86 intrinsics, only those that <emmintrin.h> uses are implemented"),
-        "__builtin_ia32_* _m_prefetch*",
+        Refused("AVX10.2, MOVRS, USER_MSR, the later parts of AMX and `__tile1024i` are not implemented"),
+        "__builtin_ia32_*",
     ),
     (
-        Refused("of the operations on whole vectors, only those that SSE2 needs are implemented"),
-        "__builtin_{elementwise,masked,matrix,reduce}_*",
+        Refused("there are no matrices, and no vectors of `bool`"),
+        "__builtin_{masked,matrix}_*",
     ),
     (
         Refused("the C library has no such function"),
@@ -169,8 +170,24 @@ pub(super) static TABLE: Table = Table::new(&[
     ),
 ]);
 
+/// The name under which the builder may know a builtin as an x86 intrinsic.
+pub(crate) fn intrinsic_name(builtin: &str) -> Option<&str> {
+    match builtin {
+        "__rdtsc" => Some("rdtsc"),
+        "_mm_getcsr" => Some("stmxcsr"),
+        "_mm_setcsr" => Some("ldmxcsr"),
+        _ => (builtin.strip_prefix("__builtin_ia32_")).or(builtin.strip_prefix("_mm_")),
+    }
+}
+
 /// Fails if a call of the builtin is refused.
 pub(crate) fn check(name: &str) -> Result<()> {
+    if name
+        .strip_prefix("__builtin_ia32_")
+        .is_some_and(is_intrinsic)
+    {
+        return Ok(());
+    }
     let refusal = TABLE.refusal(name, format_args!("the builtin '{name}'"));
     refusal.map_or(Ok(()), |message| Err(Error::new(message)))
 }

@@ -23,6 +23,24 @@ pub(crate) struct Code {
     pub trace: Option<Box<Trace>>,
 }
 
+impl Code {
+    /// Adjusts all that refers to a position in the code, given the new position for each old one.
+    pub fn move_positions(&mut self, moved: impl Fn(u32) -> u32) {
+        let adjust = |position: &mut u32| *position = moved(*position);
+        self.relocations
+            .iter_mut()
+            .for_each(|it| adjust(&mut it.position));
+        self.unwind.iter_mut().for_each(|rule| adjust(&mut rule.0));
+        for site in self.handlers.iter_mut().flat_map(|it| &mut it.call_sites) {
+            let positions = [&mut site.start, &mut site.end, &mut site.landing_pad];
+            positions.into_iter().for_each(adjust);
+        }
+        if let Some(trace) = &mut self.trace {
+            trace.move_positions(adjust);
+        }
+    }
+}
+
 /// A 32-bit field that the linker fills in.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct CodeRelocation {

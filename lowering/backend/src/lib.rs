@@ -17,4 +17,4 @@ pub use codegen::{Compiled, blame, compile, fragment, print_clif};
 pub use dwarf::{DebugInfo, SourcePaths};
 pub use elf::{Form, write};
 pub use options::Options;
-pub use x86_64::assembly;
+pub use x86_64::{assembly, snippet};

@@ -3,7 +3,7 @@
 //! A body's tables may hold values, calls and slots that nothing uses, and blocks that nothing
 //! reaches. Only what is reached from the entry block has meaning, or needs to be well formed.
 
-use cxxlift_abi::{Align, Bytes};
+use cxxlift_abi::{Align, Bytes, InstructionSet};
 use smallvec::SmallVec;
 
 use super::{
@@ -24,6 +24,8 @@ pub type Values = SmallVec<[Value; 4]>;
 #[derive(Clone, Debug)]
 pub struct Body {
     pub signature: SignatureId,
+    /// The instructions that it may use.
+    pub instruction_set: InstructionSet,
     pub values: PrimaryMap<Value, Inst>,
     /// The first block is the entry, to which no edge leads. The order is a hint for layout.
     pub blocks: PrimaryMap<BlockId, Block>,
@@ -222,6 +224,7 @@ impl Body {
     pub fn new(signature: SignatureId) -> Self {
         let mut body = Self {
             signature,
+            instruction_set: InstructionSet::default(),
             values: PrimaryMap::new(),
             blocks: PrimaryMap::new(),
             calls: PrimaryMap::new(),

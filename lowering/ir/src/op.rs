@@ -3,7 +3,7 @@
 //! Integer arithmetic wraps. Shift counts are taken modulo the width, and may have any integer type
 //! up to `I64`. Arithmetic on vectors works lane by lane. A condition is an `I8` that is 0 or 1.
 
-use super::{CallId, Clause, Packed, SlotId, SymbolId, Value};
+use super::{CallId, Clause, Packed, SlotId, SnippetId, SymbolId, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -37,9 +37,9 @@ pub enum Op {
     Convert(Convert, Value),
     /// The second value if the first is not zero, else the third.
     Select(Value, Value, Value),
-    /// Any 16-byte scalar, from its low and high `I64`.
+    /// Any scalar of 16 bytes or more, from its low and high [half](super::Scalar::half).
     Join(Value, Value),
-    /// The low or high `I64` of any 16-byte scalar.
+    /// The low or high half of such a scalar.
     Half(Half, Value),
     /// A vector with this value in every lane.
     Splat(Value),
@@ -47,6 +47,8 @@ pub enum Op {
     /// The vector with the second value in the given lane.
     InsertLane(Value, Value, u8),
     Packed(Packed, Value, Value),
+    /// Machine instructions, which may give a value. Only these compute with a wide vector.
+    Snippet(SnippetId, Inputs, Purity),
 
     /// Memory accesses need no alignment, unless they are atomic.
     Load {
@@ -103,6 +105,35 @@ pub enum Op {
 
     /// An operation that only a body fresh from the builder holds, and the core form does not.
     Recorded(Recorded),
+}
+
+/// The operands of a snippet, of which there are at most four.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Inputs([Value; 4]);
+
+impl Inputs {
+    const ABSENT: Value = Value(u32::MAX);
+
+    pub fn as_slice(&self) -> &[Value] {
+        &self.0[..self.0.iter().take_while(|&&it| it != Self::ABSENT).count()]
+    }
+}
+
+impl From<&[Value]> for Inputs {
+    fn from(values: &[Value]) -> Self {
+        let mut all = [Self::ABSENT; 4];
+        all[..values.len()].copy_from_slice(values);
+        Self(all)
+    }
+}
+
+named! {
+    pub enum Purity {
+        /// The snippet's value depends on its operands alone, and it has no effect.
+        Pure,
+        /// It may read or change anything, as a call may.
+        Impure,
+    }
 }
 
 /// What the builder leaves for `elaborate` and `split`.
@@ -315,6 +346,10 @@ impl Op {
                 visit(a);
                 visit(b);
                 visit(c);
+            }
+            Op::Snippet(_, inputs, _) => {
+                let count = inputs.as_slice().len();
+                inputs.0[..count].iter_mut().for_each(visit);
             }
             Op::Const(_)
             | Op::Undefined

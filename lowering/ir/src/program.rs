@@ -11,6 +11,7 @@ ids! {
     SymbolId, "sym";
     /// The types that a dynamic exception specification allows.
     FilterId, "filter";
+    SnippetId, "snippet";
     LocationId, "loc";
     LocalId, "local";
 }
@@ -24,6 +25,8 @@ pub struct Program {
     pub symbols: PrimaryMap<SymbolId, Symbol>,
     pub signatures: PrimaryMap<SignatureId, Signature>,
     pub filters: PrimaryMap<FilterId, Vec<SymbolId>>,
+    /// The text of each snippet, in the language that the back end describes.
+    pub snippets: PrimaryMap<SnippetId, Box<str>>,
     pub locations: PrimaryMap<LocationId, Option<Location>>,
     pub locals: PrimaryMap<LocalId, Local>,
     /// What goes in `.init_array` and `.fini_array`, in order.
@@ -42,6 +45,7 @@ impl Default for Program {
             symbols: PrimaryMap::new(),
             signatures: PrimaryMap::new(),
             filters: PrimaryMap::new(),
+            snippets: PrimaryMap::new(),
             locations: PrimaryMap::from_iter([None]),
             locals: PrimaryMap::new(),
             hooks: Vec::new(),

@@ -6,7 +6,7 @@ use super::cfg::{Cfg, Dominators};
 use super::text::{describe_exit, describe_inst};
 use super::{
     Access, Binary, BlockId, Body, Call, Clause, Compare, Convert, EntityRef, Exit, Op, PrimaryMap,
-    Scalar, ScopeId, Signature, SignatureId, Throws, Unary, Value,
+    Purity, Scalar, ScopeId, Signature, SignatureId, Throws, Unary, Value,
 };
 
 type Verdict = Result<(), String>;
@@ -173,7 +173,7 @@ impl<'a> Verifier<'a> {
                 Op::Fill { to, .. } => is_address(to),
                 Op::VaStart(list) => is_address(list) && self.signature().is_variadic,
                 Op::Release(mark) => is_address(mark),
-                Op::Fence(_) | Op::Breakpoint => true,
+                Op::Fence(_) | Op::Breakpoint | Op::Snippet(_, _, Purity::Impure) => true,
                 Op::Call(call) => self.is_call_well_typed(&self.body.calls[call]),
                 _ => false,
             };
@@ -211,8 +211,9 @@ impl<'a> Verifier<'a> {
             Op::Overflows(_, a, b) => ty(a) == ty(b) && is_word(ty(a)) && result == Scalar::I8,
             Op::Convert(op, a) => can_convert(op, ty(a), result),
             Op::Select(test, a, b) => ty(test).is_integer() && ty(a) == result && ty(b) == result,
-            Op::Join(low, high) => is_address(low) && is_address(high) && is_wide(result),
-            Op::Half(_, a) => is_wide(ty(a)) && result == Scalar::I64,
+            Op::Join(low, high) => [ty(low), ty(high)].map(Some) == [result.half(); 2],
+            Op::Half(_, a) => ty(a).half() == Some(result),
+            Op::Snippet(..) => true,
             Op::Packed(op, a, b) => {
                 ty(a) == ty(b)
                     && matches!(ty(a), Scalar::Vector(of) if op.result(of) == Some(result))
@@ -319,11 +320,7 @@ impl<'a> Verifier<'a> {
 }
 
 fn is_word(ty: Scalar) -> bool {
-    ty.is_integer() && !is_wide(ty)
-}
-
-fn is_wide(ty: Scalar) -> bool {
-    ty.size().get() == 16
+    ty.is_integer() && ty != Scalar::I128
 }
 
 fn is_vector(ty: Scalar) -> bool {

@@ -6,7 +6,8 @@
 
 use cxxlift_ir::cfg::Cfg;
 use cxxlift_ir::{
-    Access, BlockId, Body, Call, Edge, EntityRef, Exit, Inst, Op, Scalar, Site, SymbolId, Value,
+    Access, BlockId, Body, Call, Edge, EntityRef, Exit, Inst, Op, Purity, Scalar, Site, SymbolId,
+    Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -248,6 +249,7 @@ pub(crate) fn is_pure(op: Op) -> bool {
             | Op::Half(..)
             | Op::Splat(_)
             | Op::Packed(..)
+            | Op::Snippet(_, _, Purity::Pure)
             | Op::ExtractLane(..)
             | Op::InsertLane(..)
             | Op::ThreadLocal(_)

@@ -47,7 +47,7 @@ pub enum UnaryOp {
     Negate,
     /// `~` on an integer, `!` on a `bool`, and the conjugate of a complex number.
     Not,
-    /// The magnitude of a floating-point number.
+    /// The magnitude of a floating-point number or a signed integer.
     Abs,
     /// The square root of a `float` or `double`, without `errno`.
     Sqrt,
@@ -200,6 +200,11 @@ impl Builder<'_> {
         let kind = self.kind(value.ty);
         let raw = match (op, kind) {
             (UnaryOp::Not, Kind::Bool) => self.cmp_with(Compare::Eq, value.raw, 0),
+            (UnaryOp::Abs, Kind::Integer(Sign::Signed)) => {
+                let is_negative = self.cmp_with(Compare::SLt, value.raw, 0);
+                let negated = self.unary(UnaryOp::Negate, value)?;
+                self.pick(is_negative, negated.raw, value.raw)
+            }
             (_, Kind::Complex(_)) => return self.complex_unary(op, value),
             (_, Kind::Vector(..)) => return self.vector_unary(op, value),
             (_, Kind::WideInteger(_)) => return self.wide_unary(op, value),

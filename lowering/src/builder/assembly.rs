@@ -164,7 +164,7 @@ impl Builder<'_> {
             Bytes::ZERO
         };
         let storage = self.slot(
-            cell_position(operands.len()) - unused,
+            cell_position(allocation.cells) - unused,
             Align::SIXTEEN,
             self.site.scope,
         );

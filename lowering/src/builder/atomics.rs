@@ -1,11 +1,13 @@
 //! Atomic operations.
 //!
 //! An object of 1, 2, 4 or 8 bytes is worked on as an integer, by one instruction where there is
-//! one and else by a compare-and-exchange loop. Any other object goes to libatomic, as with g++.
+//! one and else by a compare-and-exchange loop. So is an aligned one of 16 bytes, if the instruction
+//! set has `cx16`. Any other object goes to libatomic, as with g++.
 //! On x86-64 only a store or a fence costs more for being sequentially consistent.
 
-use cxxlift_abi::{Result, TypeId};
-use cxxlift_ir::{self as ir, Access, Compare, Fence, Op, Scalar, Update};
+use cxxlift_abi::{Align, Result, TypeId};
+use cxxlift_backend::snippet::{EXCHANGE_16_BYTES, LOAD_16_BYTES};
+use cxxlift_ir::{self as ir, Access, Compare, Fence, Lane, Op, Purity, Scalar, Update};
 
 use super::handles::Role;
 use super::kinds::{Kind, Sign};
@@ -57,6 +59,8 @@ struct Cell {
     size: ir::Value,
     /// The integer that instructions can access it as.
     unit: Option<Scalar>,
+    /// Whether it has 16 bytes, and the function has the instruction for that.
+    is_double_word: bool,
 }
 
 impl Builder<'_> {
@@ -67,6 +71,9 @@ impl Builder<'_> {
             ty: self.model().unqualified(place.ty),
             size: self.size_word(size),
             unit: Scalar::integer(size).filter(|&unit| unit != Scalar::I128),
+            is_double_word: size.get() == 16
+                && self.align_of(place.ty)? >= Align::SIXTEEN
+                && self.instruction_set().has("cx16"),
         })
     }
 
@@ -111,6 +118,18 @@ impl Builder<'_> {
             let bits = self.read(unit, cell.address, ordering.access());
             return self.unit_value(cell, bits);
         }
+        if cell.is_double_word {
+            let image = self.temporary(cell.ty)?.address;
+            if self.instruction_set().has("avx") {
+                let ty = Some(Scalar::Vector(Lane::I64));
+                let bits = self.snippet(LOAD_16_BYTES, &[cell.address], ty, Purity::Impure)?;
+                self.write(image, bits, Access::Plain);
+            } else {
+                self.fill_range(image, 0, Scalar::I128.size())?;
+                self.exchange_images(cell, image.base, image.base)?;
+            }
+            return self.image_value(cell, image.base);
+        }
         let (image, order) = (
             self.temporary(cell.ty)?.address.base,
             self.bits(Scalar::I32, SEQUENTIAL),
@@ -129,6 +148,11 @@ impl Builder<'_> {
             let bits = self.unit_bits(cell, unit, value)?;
             self.write(cell.address, bits, ordering.access());
             return Ok(());
+        }
+        if cell.is_double_word {
+            return self
+                .atomic_update(AtomicOp::Exchange, place, value)
+                .map(drop);
         }
         let (image, order) = (
             self.cell_image(cell, value)?,
@@ -188,13 +212,22 @@ impl Builder<'_> {
         Ok((old, self.value(succeeded, TypeId::BOOL)))
     }
 
-    /// Compares and exchanges through libatomic, which leaves the old bytes at `expected`.
+    /// Compares and exchanges an object that is no word, and leaves the old bytes at `expected`.
     fn exchange_images(
         &mut self,
         cell: Cell,
         expected: ir::Value,
         new: ir::Value,
     ) -> Result<ir::Value> {
+        if cell.is_double_word {
+            let operands = [cell.address, expected, new];
+            return self.snippet(
+                EXCHANGE_16_BYTES,
+                &operands,
+                Some(Scalar::I8),
+                Purity::Impure,
+            );
+        }
         let order = self.bits(Scalar::I32, SEQUENTIAL);
         let arguments = [cell.size, cell.address, expected, new, order, order];
         self.call_runtime(&runtime::ATOMIC_COMPARE_EXCHANGE, &arguments)

@@ -8,7 +8,9 @@
 
 use std::sync::Arc;
 
-use cxxlift_abi::{Align, FunctionId, FunctionKind, Passing, Result, Type, TypeId, Variant};
+use cxxlift_abi::{
+    Align, FunctionId, FunctionKind, InstructionSet, Passing, Result, Type, TypeId, Variant,
+};
 use cxxlift_ir::{self as ir, Access, Call, Op, SignatureId, Throws, Values};
 use cxxlift_itanium::{Entity, Piece, Transfer};
 use smallvec::SmallVec;
@@ -76,6 +78,8 @@ pub(super) struct Resolved {
     /// `this` and the VTT.
     pub hidden: SmallVec<[ir::Value; 2]>,
     pub ending: Ending,
+    /// The instruction set for which the arguments are passed.
+    pub instruction_set: InstructionSet,
     /// Whether the callee is not taken for a function of the C library, whatever its name.
     pub is_opaque: bool,
 }
@@ -172,7 +176,7 @@ impl Builder<'_> {
     }
 
     /// The address that an argument gives to a reference to `ty`.
-    fn referent(&mut self, argument: Argument, ty: TypeId) -> Result<ir::Value> {
+    pub(super) fn referent(&mut self, argument: Argument, ty: TypeId) -> Result<ir::Value> {
         let (address, given) = match argument {
             Argument::Value(pointer) => self.pointer_operand(pointer)?,
             Argument::Object(place) => {
@@ -201,6 +205,7 @@ impl Builder<'_> {
         resolved.ending.may_throw &= !declaration.never_throws();
         resolved.ending.may_return = !declaration.never_returns();
         resolved.is_opaque = false;
+        resolved.instruction_set = self.instruction_set_for(function)?;
         Ok(resolved)
     }
 
@@ -214,7 +219,9 @@ impl Builder<'_> {
         let vtable = self.read_word(this);
         let entry = self.displace(vtable, slot.get());
         let address = self.vtable_function(vtable, entry);
-        self.indirect(address, self.model()[function].ty(), &[this])
+        let mut resolved = self.indirect(address, self.model()[function].ty(), &[this])?;
+        resolved.instruction_set = self.instruction_set_for(function)?;
+        Ok(resolved)
     }
 
     fn indirect(&self, address: ir::Value, ty: TypeId, hidden: &[ir::Value]) -> Result<Resolved> {
@@ -231,6 +238,7 @@ impl Builder<'_> {
             ty,
             hidden,
             ending,
+            instruction_set: self.instruction_set(),
             is_opaque: true,
         })
     }
@@ -248,7 +256,10 @@ impl Builder<'_> {
             function.parameters().len(),
             self.value_type(function.result()),
         );
-        let manner = Manner::of(function);
+        let manner = Manner {
+            unnamed: arguments.len().saturating_sub(declared),
+            ..Manner::of(function, callee.instruction_set)
+        };
         if arguments.len() < declared || arguments.len() > declared && !manner.is_variadic {
             return self.fail(format!(
                 "expected {declared} arguments, found {}",
@@ -277,6 +288,9 @@ impl Builder<'_> {
         destination: Option<Place>,
     ) -> Result<Value> {
         let (plan, result, types) = self.plan_call(&callee, arguments)?;
+        if !self.has_registers_for(&plan) {
+            return self.call_through_adapter(callee, arguments, (result, &types), destination);
+        }
         let storage = self.result_storage(&plan, result, destination)?;
         let mut values = Values::new();
         if let (Some(storage), true) = (storage, plan.has_result_address()) {
@@ -328,7 +342,7 @@ impl Builder<'_> {
         if let Some(destination) = destination {
             self.require_type(ty, destination.ty)?;
         }
-        if ty == TypeId::VOID || !plan.has_result_address() && self.scalar(ty)?.is_some() {
+        if ty == TypeId::VOID || !plan.has_result_address() && self.passed_scalar(ty)?.is_some() {
             return Ok(None);
         }
         let class = self.model().as_class(ty);
@@ -360,7 +374,7 @@ impl Builder<'_> {
             values.push(self.referent(argument, to)?);
             return Ok(());
         }
-        if matches!(transfer, Transfer::Pieces(_)) && self.scalar(ty)?.is_some() {
+        if matches!(transfer, Transfer::Pieces(_)) && self.passed_scalar(ty)?.is_some() {
             let value = match argument {
                 Argument::Value(value) => value,
                 Argument::Object(place) => self.load(place)?,

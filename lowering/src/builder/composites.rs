@@ -1,12 +1,11 @@
 //! Values with parts: complex numbers and vectors.
 //!
-//! A vector of 16 bytes is one machine value. Any other composite lives in a private temporary and
+//! A vector that fills a register is one machine value. Any other composite lives in a private temporary and
 //! is worked on part by part, which scalar replacement later turns into plain arithmetic.
 
 use cxxlift_abi::{Result, TypeId};
-use cxxlift_ir::{self as ir, Binary, Op, Scalar, Unary};
+use cxxlift_ir::{self as ir, Binary, Half, Op, Scalar};
 
-use super::arithmetic::unary_instruction;
 use super::kinds::Kind;
 use super::{BinaryOp, Builder, Comparison, UnaryOp, Value, runtime};
 
@@ -30,9 +29,40 @@ impl Builder<'_> {
             let raw = self.inst(Op::ExtractLane(value.raw, index as u8), lane.scalar());
             return Ok(self.value(raw, ty));
         }
+        if let (Some(_), Some(half_type)) = (self.scalar(value.ty)?, self.half_type(value.ty)?) {
+            let half = if index < count / 2 {
+                Half::Low
+            } else {
+                Half::High
+            };
+            let half = self.half(value, half, half_type)?;
+            return self.part(half, index % (count / 2));
+        }
         let (whole, index) = (self.spill(value)?, self.word(index.into()));
         let part = self.raw_element(whole, index)?;
         self.load(part)
+    }
+
+    /// A complex number or a vector like `value`, with another part at `index`.
+    pub fn with_part(&mut self, value: Value, index: u32, part: Value) -> Result<Value> {
+        let old = self.part(value, index)?;
+        let (raw, count) = (self.typed(part, old.ty)?, self.parts_of(value.ty)?.1);
+        if let Some(vector @ Scalar::Vector(_)) = self.scalar(value.ty)? {
+            let raw = self.inst(Op::InsertLane(value.raw, raw, index as u8), vector);
+            return Ok(self.value(raw, value.ty));
+        }
+        let Some(ty) = self.half_type(value.ty)? else {
+            return self.map_parts(value, value.ty, |_, at, own| {
+                Ok(if at == index { part } else { own })
+            });
+        };
+        let mut halves = [
+            self.half(value, Half::Low, ty)?,
+            self.half(value, Half::High, ty)?,
+        ];
+        let changed = &mut halves[usize::from(index >= count / 2)];
+        *changed = self.with_part(*changed, index % (count / 2), part)?;
+        self.join(value.ty, halves)
     }
 
     /// A complex number or a vector, from all of its parts.
@@ -41,6 +71,14 @@ impl Builder<'_> {
         let (part_type, count) = self.parts_of(ty)?;
         if parts.len() != count as usize {
             return self.fail(format!("expected {count} parts, found {}", parts.len()));
+        }
+        if let Some(half_type) = self.half_type(ty)? {
+            let (low, high) = parts.split_at(parts.len() / 2);
+            let halves = [
+                self.from_parts(half_type, low)?,
+                self.from_parts(half_type, high)?,
+            ];
+            return self.join(ty, halves);
         }
         if let Some(vector) = self.scalar(ty)? {
             let mut raw = self.splat(ty, parts[0])?.raw;
@@ -61,6 +99,10 @@ impl Builder<'_> {
 
     pub(super) fn splat(&mut self, ty: TypeId, lane: Value) -> Result<Value> {
         let (lane_type, lanes) = self.parts_of(ty)?;
+        if let Some(half_type) = self.half_type(ty)? {
+            let half = self.splat(half_type, lane)?;
+            return self.join(ty, [half, half]);
+        }
         let Some(vector) = self.scalar(ty)? else {
             return self.from_parts(ty, &vec![lane; lanes as usize]);
         };
@@ -84,71 +126,11 @@ impl Builder<'_> {
         self.from_parts(ty, &parts)
     }
 
-    fn part_by_part(&mut self, op: BinaryOp, a: Value, b: Value) -> Result<Value> {
+    pub(super) fn part_by_part(&mut self, op: BinaryOp, a: Value, b: Value) -> Result<Value> {
         let is_whole = self.kind(b.ty).sign().is_some();
         self.map_parts(a, a.ty, |builder, index, x| {
             let y = if is_whole { b } else { builder.part(b, index)? };
             builder.binary(op, x, y)
-        })
-    }
-
-    pub(super) fn vector_binary(&mut self, op: BinaryOp, a: Value, b: Value) -> Result<Value> {
-        use Binary::{Add, And, FAdd, FDiv, FMul, FSub, Mul, Or, SShr, Shl, Sub, UShr, Xor};
-        let lane = self.kind(self.parts_of(a.ty)?.0);
-        let is_count = self.kind(b.ty).sign().is_some();
-        let raw = match (self.scalar(a.ty)?, op.instruction(lane)) {
-            (
-                Some(_),
-                Some(op @ (Add | Sub | Mul | And | Or | Xor | FAdd | FSub | FMul | FDiv)),
-            ) => self.bin(op, a.raw, b.raw),
-            (Some(_), Some(op @ (Shl | SShr | UShr))) if is_count => {
-                let count = self.shift_count(b)?;
-                self.bin(op, a.raw, count)
-            }
-            _ => return self.part_by_part(op, a, b),
-        };
-        Ok(self.value(raw, a.ty))
-    }
-
-    pub(super) fn vector_unary(&mut self, op: UnaryOp, value: Value) -> Result<Value> {
-        let kind = self.kind(self.parts_of(value.ty)?.0);
-        if let Some(vector @ Scalar::Vector(lane)) = self.scalar(value.ty)?
-            && let Some(unary @ (Unary::Neg | Unary::Not | Unary::FNeg | Unary::FAbs | Unary::Sqrt)) =
-                unary_instruction(op, kind, lane.scalar())
-        {
-            let raw = self.inst(Op::Unary(unary, value.raw), vector);
-            return Ok(self.value(raw, value.ty));
-        }
-        self.map_parts(value, value.ty, |builder, _, lane| builder.unary(op, lane))
-    }
-
-    /// Compares two vectors lane by lane. The result is of the integer vector type `ty`, with -1
-    /// where the relation holds and 0 elsewhere.
-    pub fn compare_lanes(
-        &mut self,
-        op: Comparison,
-        a: Value,
-        b: Value,
-        ty: TypeId,
-    ) -> Result<Value> {
-        self.own(a.builder)?;
-        self.typed(b, a.ty)?;
-        let ty = self.checked_type(ty)?;
-        let ((lane, lanes), (mask, masks)) = (self.parts_of(a.ty)?, self.parts_of(ty)?);
-        if let (Some(_), Some(vector)) = (self.scalar(a.ty)?, self.scalar(ty)?)
-            && let Some(compare) = op.instruction(self.kind(lane))
-            && lanes == masks
-            && self.kind(mask).sign().is_some()
-        {
-            let (x, y) = op.order(a.raw, b.raw);
-            let raw = self.inst(Op::Compare(compare, x, y), vector);
-            return Ok(self.value(raw, ty));
-        }
-        self.map_parts(a, ty, |builder, index, x| {
-            let y = builder.part(b, index)?;
-            let holds = builder.compare(op, x, y)?;
-            let holds = builder.convert(holds, mask)?;
-            builder.unary(UnaryOp::Negate, holds)
         })
     }
 

@@ -88,8 +88,8 @@ impl Builder<'_> {
             (Kind::Complex(_), Kind::Complex(part)) => {
                 return self.map_parts(value, to, |builder, _, x| builder.convert(x, part));
             }
-            (Kind::Vector(_, m), Kind::Vector(lane, n)) if m == n => {
-                return self.map_parts(value, to, |builder, _, x| builder.convert(x, lane));
+            (Kind::Vector(_, m), Kind::Vector(_, n)) if m == n => {
+                return self.convert_lanes(value, to);
             }
             (Kind::BrainFloat, _) if target.is_real() => {
                 let float = self.brain_to_float(value);

@@ -18,6 +18,7 @@ impl Module {
         self.model.check(function)?;
         let plan = self
             .admit_function(function)
+            .and_then(|()| self.check_assumptions(function))
             .and_then(|()| self.function_plan(function, Variant::Base))
             .map_err(|error| {
                 let declaration = &self.model[function];

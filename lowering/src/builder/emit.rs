@@ -54,8 +54,8 @@ impl Builder<'_> {
 
     /// A constant, from as many of these bits as the type holds.
     pub(super) fn bits(&mut self, ty: Scalar, bits: u128) -> Value {
-        let bits = bits & (u128::MAX >> (128 - ty.size().bits().get()));
-        if ty == Scalar::I128 && bits <= u64::MAX.into() || ty.size().get() <= 8 {
+        let bits = bits & (u128::MAX >> 128u64.saturating_sub(ty.size().bits().get()));
+        if (ty == Scalar::I128 || ty.is_wide()) && bits <= u64::MAX.into() || ty.size().get() <= 8 {
             return self.floating(Op::Const(bits as u64), ty);
         }
         let [low, high] = [bits, bits >> 64].map(|half| self.word(half as i64));

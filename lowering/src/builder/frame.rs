@@ -239,7 +239,7 @@ impl<'m> Builder<'m> {
     pub fn argument(&mut self, index: usize) -> Result<Value> {
         let parameter = self.find_parameter(index)?;
         let transfer = &self.frame.plan.layout.arguments()[parameter.argument];
-        if matches!(transfer, Transfer::Pieces(_)) && self.scalar(parameter.ty)?.is_some() {
+        if matches!(transfer, Transfer::Pieces(_)) && self.passed_scalar(parameter.ty)?.is_some() {
             let raw = self.incoming(parameter.first);
             return Ok(self.extended(raw, self.value_type(parameter.ty)));
         }
@@ -293,7 +293,10 @@ impl<'m> Builder<'m> {
             return self.ret_in_place();
         }
         let is_direct = self.scopes.entries == 0 && !self.scopes.is_in_cleanup();
-        if is_direct && !self.frame.plan.has_result_address() && self.scalar(value.ty)?.is_some() {
+        if is_direct
+            && !self.frame.plan.has_result_address()
+            && self.passed_scalar(value.ty)?.is_some()
+        {
             self.end_block(Exit::Return(Values::from_slice(&[raw])), []);
             return Ok(());
         }

@@ -109,7 +109,19 @@ impl Builder<'_> {
         Ok(self.value_type(ty))
     }
 
+    /// The machine value that holds a type in this function, unless that lives in a temporary.
     pub(super) fn scalar(&mut self, ty: TypeId) -> Result<Option<Scalar>> {
+        match (self.passed_scalar(ty)?, self.kind(ty)) {
+            (None, Kind::Vector(_, lanes)) if lanes.is_power_of_two() => {
+                let wide = Scalar::wide(self.size_of(ty)?);
+                Ok(wide.filter(|wide| wide.size() <= self.instruction_set().vector_size()))
+            }
+            (scalar, _) => Ok(scalar),
+        }
+    }
+
+    /// The same in any function, and so in a call.
+    pub(super) fn passed_scalar(&mut self, ty: TypeId) -> Result<Option<Scalar>> {
         self.query(|abi, model| abi.scalar(model, ty))
     }
 

@@ -27,6 +27,7 @@ mod frame;
 mod global_heap;
 mod handles;
 mod heap;
+mod instruction_sets;
 mod jump_buffers;
 mod kinds;
 mod lanes;
@@ -39,18 +40,21 @@ mod places;
 mod rtti;
 mod runtime;
 mod scopes;
+mod shuffles;
+mod snippets;
 mod stack;
 mod startup;
 mod statics;
 mod tail_calls;
 mod thunks;
 mod varargs;
+mod vectors;
 mod wide_integers;
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU32, Ordering as MemoryOrder};
 
-use cxxlift_abi::{Error, FunctionId, Id, Location, Model, Result, VariableId};
+use cxxlift_abi::{Error, FunctionId, Id, InstructionSet, Location, Model, Result, VariableId};
 use cxxlift_ir::{self as ir, BlockId, Site, SymbolId};
 use cxxlift_itanium::Abi;
 
@@ -67,6 +71,7 @@ pub use self::handles::{Block, Cleanup, Place, Scope, Value};
 pub use self::heap::{ArrayAllocation, Cookie, DeleteKind};
 pub use self::lanes::LaneOp;
 pub use self::scopes::Branches;
+pub use self::snippets::is_intrinsic;
 pub use self::statics::StaticInitialiser;
 use crate::Module;
 use crate::elaborate::{Recording, When};
@@ -138,6 +143,14 @@ impl<'m> Builder<'m> {
             Purpose::Helper(_) | Purpose::Fragment(_) => None,
         };
         builder.set_location(location);
+        let own = builder
+            .function()
+            .and_then(|id| builder.model()[id].instruction_set());
+        builder.recording.body.instruction_set = match purpose {
+            // Someone else's Cranelift compiles it.
+            Purpose::Fragment(_) => InstructionSet::default(),
+            _ => own.unwrap_or(builder.model().target().instruction_set()),
+        };
         builder
     }
 
@@ -174,12 +187,19 @@ impl<'m> Builder<'m> {
     pub fn locate(&self, error: Error) -> Error {
         let model = self.model();
         let error = error.at(model.position(self.location));
-        let function = match self.purpose {
-            Purpose::Function(function) => function,
-            Purpose::Actor(coroutine) => coroutine.function(),
-            Purpose::Initialiser(..) | Purpose::Helper(_) | Purpose::Fragment(_) => return error,
-        };
-        error.in_function(model.describe_name(model[function].name()))
+        match self.function() {
+            Some(function) => error.in_function(model.describe_name(model[function].name())),
+            None => error,
+        }
+    }
+
+    /// The function whose code this is, if it is any of the model's.
+    fn function(&self) -> Option<FunctionId> {
+        match self.purpose {
+            Purpose::Function(function) => Some(function),
+            Purpose::Actor(coroutine) => Some(coroutine.function()),
+            Purpose::Initialiser(..) | Purpose::Helper(_) | Purpose::Fragment(_) => None,
+        }
     }
 
     /// Ends the body, and defines the function. Control that reaches the end returns from a `void`

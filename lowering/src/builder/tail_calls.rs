@@ -43,6 +43,10 @@ impl Builder<'_> {
             ),
             (theirs.is_variadic, "the callee has variable arguments"),
             (
+                !self.has_registers_for(&plan) || own.results != theirs.results,
+                "the callee's instruction set passes vectors in other registers",
+            ),
+            (
                 theirs.stack_size > own.stack_size || theirs.stack_align > own.stack_align,
                 "the callee takes more of the stack for its arguments",
             ),

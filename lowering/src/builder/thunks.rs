@@ -76,6 +76,8 @@ impl Module {
         }
         let frame = Frame::new(plan, self.model.signature_of(thunk.function()).result());
         let mut builder = Builder::with_frame(self, Purpose::Helper(symbol), frame);
+        builder.recording.body.instruction_set =
+            builder.module.instruction_set_of(thunk.function());
         builder.forward_to(target);
         builder.adjust_this(thunk);
         builder.adjust_results(thunk)?;

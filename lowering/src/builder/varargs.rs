@@ -148,7 +148,7 @@ impl Builder<'_> {
             let (kind, register, byte) = match piece.home() {
                 Home::Integer { register, byte } => (0, register, byte),
                 Home::Sse { register, byte } => (1, register, byte),
-                Home::X87(_) | Home::Stack(_) => {
+                _ => {
                     return self.expected("a type that fits registers", ty);
                 }
             };

@@ -14,7 +14,7 @@ use std::collections::{BTreeSet, VecDeque};
 use cxxlift_abi::{
     Bytes, Error, FunctionId, Linkage, Model, Referent, Result, TypeId, VariableId, Variant,
 };
-use cxxlift_ir::{Definition, Hook, Program, SymbolId};
+use cxxlift_ir::{Definition, Hook, Program, SnippetId, SymbolId};
 use cxxlift_itanium::{Abi, Entity};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -46,6 +46,7 @@ pub struct Module {
     /// The linkage that each function and variable had when it was defined.
     settled: FxHashMap<Referent, Linkage>,
     strings: FxHashMap<(TypeId, Vec<u8>), VariableId>,
+    snippets: FxHashMap<Box<str>, SnippetId>,
     pub(crate) startup: Startup,
     pub(crate) complaints: complaints::Overrides,
     /// The statements that wait for their immediate operands, by the symbol that stands for each.
@@ -106,10 +107,17 @@ impl Module {
             initialised: BTreeSet::new(),
             settled: FxHashMap::default(),
             strings: FxHashMap::default(),
+            snippets: FxHashMap::default(),
             startup: Startup::default(),
             complaints: complaints::Overrides::default(),
             unfinished_assembly: FxHashMap::default(),
         }
+    }
+
+    /// Equal snippets have equal ids, so that the optimiser finds them equal.
+    pub(crate) fn snippet(&mut self, text: &str) -> SnippetId {
+        let entry = self.snippets.entry(text.into());
+        *entry.or_insert_with(|| self.program.snippets.push(text.into()))
     }
 
     /// The module's options.

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use cxxlift_abi::{Convention, FunctionId, FunctionType, Result, Type, TypeId, Variant};
+use cxxlift_abi::{
+    Bytes, Convention, Error, FunctionId, FunctionType, InstructionSet, Referent, Result, Type,
+    TypeId, Variant,
+};
 use cxxlift_ir::{Extension, Parameter, Piece, Scalar, Signature, SignatureId};
 use cxxlift_itanium::{CallLayout, Transfer};
 use rustc_hash::FxHashMap;
@@ -14,6 +17,8 @@ use super::Module;
 pub(crate) struct Plan {
     pub layout: CallLayout,
     pub signature: SignatureId,
+    /// The size of the largest scalar that it passes or returns.
+    pub widest: Bytes,
 }
 
 impl Plan {
@@ -32,30 +37,36 @@ impl Plan {
 }
 
 /// What bears on a call besides the types of its values.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Manner {
     pub is_variadic: bool,
+    /// How many arguments match a `...`.
+    pub unnamed: usize,
     pub convention: Convention,
+    /// The callee's, which says whether there are wide registers.
+    pub instruction_set: InstructionSet,
 }
 
 impl Manner {
-    pub fn of(ty: &FunctionType) -> Self {
+    pub fn of(ty: &FunctionType, instruction_set: InstructionSet) -> Self {
         Self {
             is_variadic: ty.is_variadic(),
+            unnamed: 0,
             convention: ty.convention(),
+            instruction_set,
         }
-    }
-
-    fn index(self) -> usize {
-        2 * usize::from(self.convention == Convention::Microsoft) + usize::from(self.is_variadic)
     }
 }
 
+/// Plans by the result's type followed by those of the arguments.
+type ByTypes = FxHashMap<Box<[TypeId]>, Arc<Plan>>;
+
 #[derive(Default)]
 pub(super) struct Plans {
-    /// For each manner, by the result's type followed by those of the arguments.
-    by_types: [FxHashMap<Box<[TypeId]>, Arc<Plan>>; 4],
+    by_types: FxHashMap<Manner, ByTypes>,
     signatures: FxHashMap<Signature, SignatureId>,
+    /// The functions that have been taken for another object's, with their caller's instruction set.
+    assumed: FxHashMap<FunctionId, InstructionSet>,
 }
 
 impl Module {
@@ -70,7 +81,46 @@ impl Module {
         let mut arguments: SmallVec<[TypeId; 8]> =
             SmallVec::from_elem(TypeId::VOID_POINTER, hidden);
         arguments.extend_from_slice(ty.parameters());
-        self.plan(ty.result(), &arguments, Manner::of(ty))
+        self.plan(
+            ty.result(),
+            &arguments,
+            Manner::of(ty, self.instruction_set_of(function)),
+        )
+    }
+
+    /// The instructions that a function's definition may use.
+    pub(crate) fn instruction_set_of(&self, function: FunctionId) -> InstructionSet {
+        let own = self.model[function].instruction_set();
+        own.unwrap_or(self.model.target().instruction_set())
+    }
+
+    /// The instruction set that a function without one is taken to have, by a caller that has this one.
+    pub(crate) fn assume_instruction_set(
+        &mut self,
+        function: FunctionId,
+        callers: InstructionSet,
+    ) -> InstructionSet {
+        if self.settled.contains_key(&Referent::Function(function)) {
+            return self.instruction_set_of(function);
+        }
+        self.plans.assumed.insert(function, callers);
+        callers
+    }
+
+    /// Fails if a function that is about to be defined has been passed its vectors in other registers.
+    pub(crate) fn check_assumptions(&mut self, function: FunctionId) -> Result<()> {
+        let Some(&assumed) = self.plans.assumed.get(&function) else {
+            return Ok(());
+        };
+        let ty = self.model.signature_of(function).clone();
+        let [called, defined] = [assumed, self.instruction_set_of(function)]
+            .map(|set| self.plan(ty.result(), ty.parameters(), Manner::of(&ty, set)));
+        match called?.signature == defined?.signature {
+            true => Ok(()),
+            false => Err(Error::new(
+                "the function has been called as if it had its caller's instruction set: state its own",
+            )),
+        }
     }
 
     pub(crate) fn fixed_plan(&mut self, result: TypeId, arguments: &[TypeId]) -> Result<Arc<Plan>> {
@@ -85,7 +135,8 @@ impl Module {
     ) -> Result<Arc<Plan>> {
         let types = std::iter::once(&result).chain(arguments);
         let types: SmallVec<[TypeId; 8]> = types.map(|&ty| self.passed_as(ty)).collect();
-        if let Some(plan) = self.plans.by_types[manner.index()].get(types.as_slice()) {
+        let alike = self.plans.by_types.get(&manner);
+        if let Some(plan) = alike.and_then(|plans| plans.get(types.as_slice())) {
             return Ok(Arc::clone(plan));
         }
         let layout = match manner.convention {
@@ -93,13 +144,28 @@ impl Module {
                 self.abi
                     .microsoft_call_layout(&self.model, types[0], &types[1..])?
             }
-            _ => self.abi.call_layout(&self.model, types[0], &types[1..])?,
+            _ => {
+                let (named, unnamed) = types[1..].split_at(arguments.len() - manner.unnamed);
+                let (unnamed, set) = (
+                    manner.is_variadic.then_some(unnamed),
+                    manner.instruction_set,
+                );
+                (self.abi).call_layout_with(&self.model, types[0], named, unnamed, set)?
+            }
         };
         let signature = self.signature(&layout, &types, manner)?;
+        let scalars = (signature.parameters.iter().map(|it| it.ty()))
+            .chain(signature.results.iter().map(|it| it.ty));
+        let widest = scalars.map(Scalar::size).max().unwrap_or_default();
         let known = self.plans.signatures.entry(signature);
         let signature = *known.or_insert_with_key(|new| self.program.signatures.push(new.clone()));
-        let plan = Arc::new(Plan { layout, signature });
-        self.plans.by_types[manner.index()].insert(types.as_slice().into(), Arc::clone(&plan));
+        let plan = Arc::new(Plan {
+            layout,
+            signature,
+            widest,
+        });
+        let alike = self.plans.by_types.entry(manner).or_default();
+        alike.insert(types.as_slice().into(), Arc::clone(&plan));
         Ok(plan)
     }
 

@@ -5,6 +5,7 @@ mod conversions;
 mod definitions;
 mod heap;
 mod implied;
+mod intrinsics;
 mod key_functions;
 mod misuse;
 mod nesting;

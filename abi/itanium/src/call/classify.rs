@@ -72,19 +72,21 @@ impl Abi {
         Ok(classification)
     }
 
-    /// A vector as a result in registers, where it would be an argument in memory.
+    /// A vector as a result in registers, where it would be an argument in memory but for AVX. The
+    /// `widest` register has this size.
     pub(super) fn vector_result(
         &mut self,
         model: &Model,
         ty: TypeId,
         lane: TypeId,
+        widest: Bytes,
     ) -> Result<Transfer> {
-        let scalars: &[Scalar] = match (
-            self.size_of(model, ty)?.get(),
-            self.size_of(model, lane)?.get(),
-        ) {
-            (8, _) => &[Scalar::F64],
-            (32, ..=8) => &[Scalar::Vector(Lane::I64); 2],
+        let size = self.size_of(model, ty)?;
+        let register = Scalar::wide(size.min(widest)).unwrap_or(Scalar::Vector(Lane::I64));
+        let count = size.get() / register.size().get();
+        let scalars: &[Scalar] = match (count, self.size_of(model, lane)?.get()) {
+            (0, _) => &[Scalar::F64],
+            (1 | 2, ..=8) => &[register; 2][..count as usize],
             _ => {
                 let ty = model.describe_type(ty);
                 return Err(Error::new(format!(
@@ -95,7 +97,7 @@ impl Abi {
         let piece = |(register, &scalar): (u8, &Scalar)| Piece {
             offset: Bytes::new(scalar.size().get() * u64::from(register)),
             scalar,
-            home: Home::Sse { register, byte: 0 },
+            home: Home::whole(register, scalar),
         };
         Ok(Transfer::Pieces((0..).zip(scalars).map(piece).collect()))
     }

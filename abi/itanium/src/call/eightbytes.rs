@@ -173,6 +173,7 @@ pub(super) fn classes_of(scalar: Scalar) -> Classes {
         Scalar::F16 | Scalar::F32 | Scalar::F64 => [Class::Sse, Class::None],
         Scalar::F128 | Scalar::Vector(_) => [Class::Sse, Class::SseUp],
         Scalar::F80 => [Class::X87, Class::X87Up],
+        Scalar::Vector256 | Scalar::Vector512 => MEMORY,
     }
 }
 

@@ -5,14 +5,17 @@ mod classify;
 mod eightbytes;
 mod leaves;
 mod microsoft;
+mod wide;
 
 use cxxlift_abi::{
-    Align, Bytes, ClassId, Convention, Error, FunctionId, FunctionKind, Model, Result, Type,
-    TypeId, Variant,
+    Align, Bytes, ClassId, Convention, Error, FunctionId, FunctionKind, InstructionSet, Model,
+    Result, Type, TypeId, Variant,
 };
 use rustc_hash::FxHashMap;
 
-use crate::dialect::calls::{NULLPTR_IS_MEMORY, VECTOR_RESULTS_IN_REGISTERS};
+use crate::dialect::calls::{
+    NULLPTR_IS_MEMORY, VARIADIC_WIDE_IN_MEMORY, VECTOR_RESULTS_IN_REGISTERS, WIDE_REGISTERS_BY_UNIT,
+};
 use crate::size::POINTER;
 use crate::{Abi, Home, Scalar};
 use classify::{Classification, Mode, Scalars};
@@ -29,6 +32,7 @@ pub(crate) struct Calls {
     eightbytes: FxHashMap<(ClassId, Bytes), Classes>,
     non_trivial: FxHashMap<ClassId, bool>,
     leaves: FxHashMap<ClassId, Vec<leaves::Leaf>>,
+    reaches: FxHashMap<ClassId, wide::Reach>,
     all_padding: FxHashMap<ClassId, bool>,
 }
 
@@ -125,7 +129,12 @@ impl Abi {
         let arguments = [&[TypeId::VOID_POINTER; 2][..hidden], ty.parameters()].concat();
         match ty.convention() {
             Convention::Microsoft => self.microsoft_call_layout(model, ty.result(), &arguments),
-            _ => self.call_layout(model, ty.result(), &arguments),
+            _ => {
+                let own = model[function].instruction_set();
+                let set = own.unwrap_or(model.target().instruction_set());
+                let unnamed = ty.is_variadic().then_some(&[][..]);
+                self.call_layout_with(model, ty.result(), &arguments, unnamed, set)
+            }
         }
     }
 
@@ -147,13 +156,37 @@ impl Abi {
     }
 
     /// Assigns registers and stack slots for a call. `this` and the VTT are given as leading
-    /// pointer arguments, and the arguments that match a `...` like any others.
+    /// pointer arguments. So may the arguments be that match a `...`, unless the target has AVX.
     pub fn call_layout(
         &mut self,
         model: &Model,
         result: TypeId,
         arguments: &[TypeId],
     ) -> Result<CallLayout> {
+        self.call_layout_with(
+            model,
+            result,
+            arguments,
+            None,
+            model.target().instruction_set(),
+        )
+    }
+
+    /// The same for a callee with some instruction set. The `unnamed` arguments match its `...`, if it
+    /// has one, and never take a `%ymm` or `%zmm` register.
+    pub fn call_layout_with(
+        &mut self,
+        model: &Model,
+        result: TypeId,
+        named: &[TypeId],
+        unnamed: Option<&[TypeId]>,
+        instruction_set: InstructionSet,
+    ) -> Result<CallLayout> {
+        let widest = match WIDE_REGISTERS_BY_UNIT.holds(model.target()) {
+            true => model.target().instruction_set().vector_size(),
+            false => instruction_set.vector_size(),
+        };
+        let widest = widest.min(instruction_set.vector_size());
         model.check(result)?;
         let mut used = Used::default();
         let result = match model[model.unqualified(result)] {
@@ -162,12 +195,27 @@ impl Abi {
                 if VECTOR_RESULTS_IN_REGISTERS.holds(model.target())
                     && matches!(self.classify(model, result)?.mode, Mode::Memory) =>
             {
-                self.vector_result(model, result, lane)?
+                self.vector_result(model, result, lane, instruction_set.vector_size())?
+            }
+            _ if let Some(wide) = self.wide_in(model, result, widest)? => {
+                Used::default().wide(wide)
             }
             _ => used.result(&self.classify(model, result)?.mode),
         };
-        let mut transfers = Vec::with_capacity(arguments.len());
-        for &argument in arguments {
+        let may_be_wide = match unnamed {
+            Some(_) if VARIADIC_WIDE_IN_MEMORY.holds(model.target()) => 0,
+            _ => named.len(),
+        };
+        let unnamed = unnamed.unwrap_or_default();
+        let mut transfers = Vec::with_capacity(named.len() + unnamed.len());
+        for (index, &argument) in named.iter().chain(unnamed).enumerate() {
+            if index < may_be_wide
+                && used.sse < SSE_REGISTERS
+                && let Some(wide) = self.wide_in(model, argument, widest)?
+            {
+                transfers.push(used.wide(wide));
+                continue;
+            }
             let classification = self.classify(model, argument)?;
             let is_uncounted = NULLPTR_IS_MEMORY.holds(model.target())
                 && matches!(
@@ -229,6 +277,16 @@ impl Used {
                 pieces(scalars, |offset| Home::Stack(start + offset))
             }
         }
+    }
+
+    fn wide(&mut self, scalar: Scalar) -> Transfer {
+        let home = Home::whole(take(&mut self.sse), scalar);
+        let offset = Bytes::ZERO;
+        Transfer::Pieces(vec![Piece {
+            offset,
+            scalar,
+            home,
+        }])
     }
 
     fn uncounted_argument(&mut self, argument: &Classification) -> Transfer {

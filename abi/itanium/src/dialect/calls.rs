@@ -38,6 +38,16 @@ rules! {
     SMALL_VECTORS_ARE_INTEGERS = CLANG;
     /// A vector that is an argument in memory is still a result in registers.
     VECTOR_RESULTS_IN_REGISTERS = CLANG;
+    /// A struct of 32 or 64 bytes is in memory unless each base and member has that size, even an empty
+    /// one.
+    WIDE_VECTORS_STAND_ALONE = CLANG;
+    /// In a union with such a vector, an array of several elements and over 16 bytes plays no part.
+    LONG_ARRAYS_ARE_UNSEEN = CLANG;
+    /// A function with a `...` takes even its named wide vectors on the stack.
+    VARIADIC_WIDE_IN_MEMORY = CLANG;
+    /// Only the instruction set of the unit decides whether there are wide registers, and not that of the
+    /// function. A result that is a vector is the exception.
+    WIDE_REGISTERS_BY_UNIT = CLANG;
     /// Under `ms_abi`, a `long double` or a `__float128` is returned in memory, and a `_Float16` or a
     /// small vector travels as an integer.
     MICROSOFT_PASSES_BY_SIZE = GCC;

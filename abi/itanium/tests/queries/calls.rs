@@ -9,6 +9,7 @@ fn home(home: Home) -> String {
         Home::Sse { register, byte } => format!("x{register}.{byte}"),
         Home::X87(register) => format!("st{register}"),
         Home::Stack(position) => format!("s{position}"),
+        wide => format!("{wide:?}"),
     }
 }
 

@@ -136,6 +136,13 @@ pub enum ExprKind<'a> {
     Atomic(Atomic<'a>),
     /// `__builtin_shufflevector`: two vectors and constant indices, or a vector and a mask.
     Shuffle(&'a [Expr<'a>]),
+    /// `v.xy` or `p->xy`.
+    Swizzle {
+        /// The vector, or the pointer to it.
+        vector: Expr<'a>,
+        /// The lanes that are named.
+        lanes: &'a [u32],
+    },
     /// `co_await` or `co_yield`.
     Await(Await<'a>),
     /// Anything else, under Clang's name for its class, operator or cast.

@@ -321,6 +321,10 @@ impl<'a> ExprReader<'a> {
         self.set(|| expressions(operands).map(ExprKind::Shuffle));
     }
 
+    pub fn swizzle(&mut self, vector: *const ffi::Stmt, lanes: &'a [u32]) {
+        self.set(|| expr(vector).map(|vector| ExprKind::Swizzle { vector, lanes }));
+    }
+
     pub fn suspend(&mut self, raw: &RawAwait) {
         self.set(|| {
             Some(ExprKind::Await(Await {

@@ -126,14 +126,25 @@ impl<'a> Translator<'_, 'a> {
                     BinaryOp::Sub
                 };
                 let [a, b, carry, carry_out] = self.values([a, b, carry, carry_out])?;
-                let (partial, first) = self.builder.checked(op, a, b, a.ty())?;
-                let (result, second) = self.builder.checked(op, partial, carry, a.ty())?;
-                let carry = self.builder.binary(BinaryOp::Or, first, second)?;
+                let (result, carry) = self.with_carry(op, a, b, carry)?;
                 let carry = self.builder.convert(carry, a.ty())?;
                 self.store_at(carry_out, carry).map(|()| result)?
             }
             _ => return Ok(None),
         }))
+    }
+
+    /// `a op b op carry`, and a `bool` that says whether that has carried or borrowed.
+    pub(super) fn with_carry(
+        &mut self,
+        op: BinaryOp,
+        a: Value,
+        b: Value,
+        carry: Value,
+    ) -> Result<(Value, Value)> {
+        let (partial, first) = self.builder.checked(op, a, b, a.ty())?;
+        let (result, second) = self.builder.checked(op, partial, carry, a.ty())?;
+        Ok((result, self.builder.binary(BinaryOp::Or, first, second)?))
     }
 
     fn align(&mut self, name: &str, operand: Value, align: Value) -> Result<Value> {
@@ -173,7 +184,7 @@ impl<'a> Translator<'_, 'a> {
     }
 
     /// Swaps the nibbles of each byte, then their pairs of bits, then the bits of each pair.
-    fn reverse_each_byte(&mut self, mut value: Value) -> Result<Value> {
+    pub(super) fn reverse_each_byte(&mut self, mut value: Value) -> Result<Value> {
         for (distance, byte) in [(4, 0x0f), (2, 0x33), (1, 0x55)] {
             let mask = i128::from_ne_bytes([byte; 16]);
             let high = self.with_number(BinaryOp::Shr, value, distance)?;

@@ -6,6 +6,21 @@ use cxxlift_lowering::{BinaryOp, Comparison, FloatEnvironment, UnaryOp, Value};
 use super::Builtin;
 use crate::body::Translator;
 
+/// The intrinsic of SSE4.1 that does the work of a function which rounds, and its immediate.
+fn rounding(name: &str) -> Option<(&'static str, i128)> {
+    let (stem, intrinsic) = name
+        .strip_suffix('f')
+        .map_or((name, "roundpd"), |it| (it, "roundps"));
+    let mode = match stem {
+        "roundeven" => 8,
+        "floor" => 9,
+        "ceil" => 10,
+        "trunc" => 11,
+        _ => return None,
+    };
+    Some((intrinsic, mode))
+}
+
 impl<'a> Translator<'_, 'a> {
     pub(super) fn float_builtin(&mut self, builtin: Builtin<'a>) -> Result<Option<Value>> {
         Ok(Some(match (builtin.name, builtin.arguments) {
@@ -29,6 +44,25 @@ impl<'a> Translator<'_, 'a> {
             ("sqrt" | "sqrtf", &[operand]) => {
                 let operand = self.value(operand)?;
                 self.square_root(builtin, operand)?
+            }
+            ("fma" | "fmaf", &[a, b, c]) if self.builder.instruction_set().has("fma") => {
+                let [a, b, c] = self.values([a, b, c])?;
+                return self.builder.fused_multiply_add(a, b, c);
+            }
+            (name, &[operand])
+                if let Some((intrinsic, mode)) = rounding(name)
+                    && self.builder.instruction_set().has("sse4.1") =>
+            {
+                let operand = self.value(operand)?;
+                let lanes = 16 / self.size_of(operand.ty())?.get() as u32;
+                let ty = self
+                    .builder
+                    .model_mut()
+                    .intern(Type::Vector(operand.ty(), lanes))?;
+                let vector = self.builder.convert(operand, ty)?;
+                let mode = self.builder.integer(TypeId::INT, mode)?;
+                let rounded = self.builder.intrinsic(intrinsic, &[vector, mode], ty)?;
+                self.builder.part(rounded, 0)?
             }
             ("powi" | "powif" | "powil", &[base, exponent]) => {
                 let arguments @ [base, _] = self.values([base, exponent])?;

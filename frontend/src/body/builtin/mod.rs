@@ -6,12 +6,13 @@
 mod atomic;
 mod bits;
 mod classify;
+mod elementwise;
 mod float;
 mod fortify;
 mod frame;
 mod inline_memory;
 mod processor;
-mod sse;
+mod x86;
 
 use cxxlift_abi::{Align, Constant, Function, FunctionType, Result, Type, TypeId};
 use cxxlift_clang_bridge::{Call, CalleeFacts, Decl, Expr, QualType};
@@ -79,7 +80,8 @@ impl<'a> Translator<'_, 'a> {
             Self::float_builtin,
             Self::classifying_builtin,
             Self::sync_builtin,
-            Self::sse_builtin,
+            Self::elementwise_builtin,
+            Self::x86_builtin,
             Self::processor_builtin,
         ] {
             if let Some(value) = family(self, builtin)? {
@@ -124,7 +126,6 @@ impl<'a> Translator<'_, 'a> {
                 | "unpredictable"
                 | "assume_aligned"
                 | "launder"
-                | "prefetch"
                 | "extract_return_addr"
                 | "frob_return_addr"
                 | "va_end",

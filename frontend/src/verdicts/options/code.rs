@@ -51,7 +51,7 @@ pub(super) const ROWS: &[(Verdict, &str)] = &[
     ),
     (
         Harmless("its features are judged one by one"),
-        "CPU FeaturesAsWritten FPMath",
+        "CPU Features FeaturesAsWritten FPMath",
     ),
     (
         Harmless("it bears only on the workings of Clang's own back end"),

@@ -29,10 +29,6 @@ const UNKEPT: &[(&str, &str)] = &[
          IndirectBranchCSPrefix:-mindirect-branch-cs-prefix",
     ),
     (
-        "code is generated for baseline x86-64, whatever the macros say",
-        "Features:-march=",
-    ),
-    (
         "debug information is 32-bit DWARF 5, and stays in the object",
         "SplitDwarfFile:-gsplit-dwarf Dwarf64:-gdwarf64 EmitCodeView:-gcodeview
          EmbedSource:-gembed-source",

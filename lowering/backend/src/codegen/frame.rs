@@ -6,6 +6,7 @@
 //!          slots, packed by the scope tree
 //!          demoted values, and the arguments of wide joins
 //!          the register save area, for va_start
+//!          cells, for snippets and for the spills of wide vectors
 //! %rsp     outgoing stack arguments
 //! ```
 //!
@@ -13,7 +14,7 @@
 //! argument is an ordinary store.
 //!
 //! Cranelift reaches its part from `%rsp`, so `%rsp` can move only if that part moves along. A function
-//! that allocates on the stack therefore keeps only the outgoing arguments in Cranelift's frame, and
+//! that allocates on the stack therefore keeps only the outgoing arguments and the cells in Cranelift's frame, and
 //! anchors the rest of our part to `%rbp`:
 //!
 //! ```text
@@ -23,6 +24,8 @@
 //!          saved registers and spills      Cranelift's, moved by each allocation
 //! %rsp     outgoing stack arguments
 //! ```
+
+use std::ops::Range;
 
 use cxxlift_abi::{Align, Bytes, Convention, Error, Result};
 use cxxlift_ir::{Body, EntityRef, Slot, SlotId, Value};
@@ -57,6 +60,8 @@ pub(super) struct Frame {
     pub size: Bytes,
     pub anchored: Option<Anchored>,
     pub save_area: i32,
+    /// The positions that [`rewrite`](crate::x86_64::rewrite) may use. Its size is set beforehand.
+    pub cells: Range<i32>,
     /// The most that Cranelift's prologue saves below `%rbp`.
     pub saved_registers: Bytes,
     slots: Vec<i32>,
@@ -76,6 +81,14 @@ impl Frame {
         };
         let mut end = Bytes::ZERO;
         place(&mut end, survey.outgoing, Align::ONE)?;
+        if !self.cells.is_empty() {
+            let start = place(
+                &mut end,
+                Bytes::new(self.cells.len() as u64),
+                Align::SIXTEEN,
+            )?;
+            self.cells = start..end.get() as i32;
+        }
         // The first cell of an anchored part holds the size of the part that moves.
         let start = (survey.stack != Stack::Fixed)
             .then(|| {

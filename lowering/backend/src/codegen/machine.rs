@@ -8,8 +8,7 @@ use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::entity::EntityRef;
 use cranelift_codegen::ir::{ExternalName, GlobalValueData, LibCall, Opcode, UserFuncName};
 use cranelift_codegen::isa::unwind::UnwindInst;
-use cranelift_codegen::isa::{self, OwnedTargetIsa, TargetIsa};
-use cranelift_codegen::settings::{self, Configurable};
+use cranelift_codegen::isa::{OwnedTargetIsa, TargetIsa};
 use cranelift_codegen::{
     CompiledCode, Context, FinalizedMachExceptionHandler, FinalizedMachReloc, FinalizedRelocTarget,
 };
@@ -18,40 +17,22 @@ use cxxlift_abi::{Align, Bytes, Error, Result};
 use cxxlift_ir::{Body, Level, Program, SymbolId};
 
 use super::frame::Frame;
+use super::isa::Isas;
 use super::survey::{Stack, Survey};
-use super::trace::{Trace, Traced};
+use super::trace::{Trace, Traced, bottom};
 use super::translate::{Import, Source, Translation, translate};
 use super::{Handlers, tail_calls};
 use crate::Options;
 use crate::code::{CallSite, Code, CodeRelocation, Fixup, Target};
+use crate::x86_64::rewrite::{Outcome, Plan, rewrite};
+use crate::x86_64::snippet::Width;
 use crate::x86_64::{check_frame, frame_rules, leaf, patches, tail_jumps};
 
-/// Cranelift's back end for baseline x86-64. Its optimiser stays off: after ours it gains nothing, and
-/// it moves computations in ways that cost registers.
-pub(super) fn machine() -> Result<OwnedTargetIsa> {
-    let verify = if cfg!(debug_assertions) {
-        "true"
-    } else {
-        "false"
-    };
-    let mut flags = settings::builder();
-    for (name, value) in [
-        ("opt_level", "none"),
-        ("enable_verifier", verify),
-        ("tls_model", "elf_gd"),
-        ("preserve_frame_pointers", "true"),
-        ("enable_probestack", "true"),
-        ("probestack_strategy", "inline"),
-    ] {
-        flags.set(name, value).map_err(internal)?;
-    }
-    let builder = isa::lookup_by_name("x86_64-unknown-linux-gnu").map_err(internal)?;
-    builder
-        .finish(settings::Flags::new(flags))
-        .map_err(internal)
-}
+/// How many cells a function is first compiled with, without and with wide vectors. Few need more.
+const NARROW_CELLS: u32 = 4;
+const WIDE_CELLS: u32 = 16;
 
-fn internal(cause: impl std::fmt::Debug) -> Error {
+pub(super) fn internal(cause: impl std::fmt::Debug) -> Error {
     Error::new(format!("internal error in code generation: {cause:?}"))
 }
 
@@ -59,7 +40,7 @@ fn internal(cause: impl std::fmt::Debug) -> Error {
 pub(super) struct Compiler<'a> {
     program: &'a Program,
     options: &'a Options,
-    machine: &'a dyn TargetIsa,
+    isas: Isas,
     survey: Survey,
     frame: Frame,
     translation: Translation,
@@ -68,11 +49,11 @@ pub(super) struct Compiler<'a> {
 }
 
 impl<'a> Compiler<'a> {
-    pub fn new(program: &'a Program, options: &'a Options, machine: &'a dyn TargetIsa) -> Self {
+    pub fn new(program: &'a Program, options: &'a Options) -> Self {
         Self {
             program,
             options,
-            machine,
+            isas: Isas::default(),
             survey: Survey::default(),
             frame: Frame::default(),
             translation: Translation::default(),
@@ -82,10 +63,54 @@ impl<'a> Compiler<'a> {
     }
 
     pub fn compile(&mut self, id: SymbolId, body: &Body) -> Result<Code> {
-        self.translate(id, body)?;
+        let mut room = None;
+        loop {
+            let mut code = self.run_cranelift(id, body, room)?;
+            if !self.survey.is_rewritten {
+                return Ok(code);
+            }
+            match self.rewrite(body, &mut code)? {
+                None => return Ok(code),
+                // Cranelift gives out the same registers again, so the second time is the last.
+                needed if needed > room => room = needed,
+                _ => return Err(internal("a larger frame has not made room for the spills")),
+            }
+        }
+    }
+
+    /// Rewrites the code that has just been compiled, or else gives the room that its cells need.
+    fn rewrite(&self, body: &Body, code: &mut Code) -> Result<Option<u32>> {
+        let compiled = (self.context.compiled_code()).expect("it has just been compiled");
+        let layout = compiled.buffer.frame_layout();
+        if layout.is_none_or(|it| it.stackslots.values().any(|slot| slot.offset != 0)) {
+            return Err(internal("our part of the frame is not at its bottom"));
+        }
+        let results = &self.program.signatures[body.signature].results;
+        let plan = Plan {
+            sites: &self.translation.sites,
+            instruction_set: body.instruction_set,
+            width: self.survey.widest.map_or(Width::Xmm, Width::of),
+            has_wide_result: results.iter().any(|piece| piece.ty.is_wide()),
+            blocks: &compiled.bb_starts,
+            cells: self.frame.cells.clone(),
+            spills: self.frame.size.get() as i32,
+        };
+        match rewrite(code, &plan)? {
+            Outcome::NeedsRoom(bytes) => return Ok(Some(bytes)),
+            Outcome::Done(moved) => {
+                if let Some(trace) = &mut code.trace {
+                    trace.move_spills(&moved, bottom(compiled));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    fn run_cranelift(&mut self, id: SymbolId, body: &Body, room: Option<u32>) -> Result<Code> {
+        let machine = self.translate(id, body, room)?;
         let outcome = self
             .context
-            .compile(self.machine, &mut ControlPlane::default());
+            .compile(&*machine, &mut ControlPlane::default());
         outcome.map_err(|error| internal(error.inner))?;
         let compiled = self
             .context
@@ -129,7 +154,8 @@ impl<'a> Compiler<'a> {
             unwind: frame_rules(&bytes, &buffer.unwind_info, &jumps),
             handlers,
             bytes,
-            trace: (self.options.keeps_locations()).then(|| Box::new(self.trace(body, compiled))),
+            trace: (self.options.keeps_locations())
+                .then(|| Box::new(self.trace(body, compiled, &*machine))),
         };
         if self.options.level == Level::O1
             && !self.options.leaf_frames
@@ -140,14 +166,14 @@ impl<'a> Compiler<'a> {
         Ok(code)
     }
 
-    fn trace(&self, body: &Body, compiled: &CompiledCode) -> Trace {
+    fn trace(&self, body: &Body, compiled: &CompiledCode, machine: &dyn TargetIsa) -> Trace {
         let traced = Traced {
             body,
             survey: &self.survey,
             frame: &self.frame,
             marks: &self.translation.marks,
             compiled,
-            machine: self.machine,
+            machine,
         };
         traced.trace()
     }
@@ -158,7 +184,7 @@ impl<'a> Compiler<'a> {
         body: &Body,
         describe: impl Fn(Target) -> Result<String>,
     ) -> Result<String> {
-        self.translate(id, body)?;
+        self.translate(id, body, None)?;
         let function = &mut self.context.func;
         function.name = UserFuncName::testcase(describe(Target::Symbol(id))?);
         let stencil = &mut function.stencil;
@@ -187,9 +213,23 @@ impl<'a> Compiler<'a> {
         Ok(function.display().to_string())
     }
 
-    fn translate(&mut self, id: SymbolId, body: &Body) -> Result<()> {
+    /// Gives the back end that is to compile the result. `room` is for the cells of the frame.
+    fn translate(
+        &mut self,
+        id: SymbolId,
+        body: &Body,
+        room: Option<u32>,
+    ) -> Result<OwnedTargetIsa> {
         let traits = self.program.symbols[id].traits;
         self.survey.compute(body, traits, self.program);
+        let machine = self
+            .isas
+            .get(body.instruction_set, self.survey.is_rewritten)?;
+        let guess = match self.survey.widest {
+            Some(wide) => WIDE_CELLS * wide.size().get() as u32,
+            None => u32::from(self.survey.is_rewritten) * NARROW_CELLS * 16,
+        };
+        self.frame.cells = 0..room.unwrap_or(guess) as i32;
         self.survey.tail_calls =
             tail_calls::choose(body, traits, &self.survey, self.program, self.options)?;
         let convention = self.program.signatures[body.signature].convention;
@@ -205,8 +245,8 @@ impl<'a> Compiler<'a> {
         let mut builder = FunctionBuilder::new(&mut self.context.func, &mut self.builder);
         translate(source, &mut builder, &mut self.translation);
         builder.seal_all_blocks();
-        builder.finalize(self.machine.frontend_config());
-        Ok(())
+        builder.finalize(machine.frontend_config());
+        self.translation.failure.take().map_or(Ok(machine), Err)
     }
 }
 

@@ -7,6 +7,7 @@
 pub mod fragment;
 mod frame;
 mod handlers;
+mod isa;
 mod machine;
 mod names;
 mod survey;
@@ -21,7 +22,7 @@ use std::collections::BTreeSet;
 use cxxlift_abi::{Model, Result};
 use cxxlift_ir::{Body, Definition, EntityRef, Program, SymbolId, Workers};
 pub(crate) use handlers::Handlers;
-use machine::{Compiler, machine};
+use machine::Compiler;
 pub use names::blame;
 pub(crate) use names::name_of;
 pub(crate) use trace::{Trace, ValueHome};
@@ -52,9 +53,8 @@ pub fn compile(
     options: &Options,
     workers: Workers,
 ) -> Result<Compiled> {
-    let machine = machine()?;
     let bodies: Vec<_> = bodies(program).collect();
-    let new_compiler = || Compiler::new(program, options, &*machine);
+    let new_compiler = || Compiler::new(program, options);
     let results = workers.map(bodies, new_compiler, |compiler, (id, body)| {
         (id, compiler.compile(id, body).map(Box::new))
     });
@@ -89,8 +89,7 @@ pub fn compile(
 
 /// The Cranelift IR of every function, as it is handed to Cranelift.
 pub fn print_clif(program: &Program, model: &Model, options: &Options) -> Result<String> {
-    let machine = machine()?;
-    let mut compiler = Compiler::new(program, options, &*machine);
+    let mut compiler = Compiler::new(program, options);
     let print = |(id, body)| {
         let text = compiler.print(id, body, |target| names::describe(target, program, model));
         text.map_err(|error| blame(error, &program.symbols[id], model))

@@ -53,6 +53,10 @@ pub(super) struct Survey {
     pub returns: Returns,
     pub stack: Stack,
     pub starts_va_list: bool,
+    /// The largest wide vector, if the body has one.
+    pub widest: Option<Scalar>,
+    /// Whether it has a snippet or a wide vector, so that its code must be rewritten.
+    pub is_rewritten: bool,
     /// The calls that are to be jumps. [`Self::compute`] lists those that must be.
     pub tail_calls: Vec<Value>,
     /// Whether the body gives out the address of its frame, or saves registers there for others to find.
@@ -75,6 +79,12 @@ impl Survey {
         self.tail_calls.clear();
         self.needs_frame = false;
         self.instructions = 0;
+        self.widest = None;
+        if body.instruction_set.vector_size().get() > 16 {
+            let types = body.values.values().filter_map(|inst| inst.ty);
+            self.widest = types.filter(|ty| ty.is_wide()).max_by_key(|ty| ty.size());
+        }
+        self.is_rewritten = self.widest.is_some();
 
         for rank in (0..self.cfg.order().len()).rev() {
             let block = self.cfg.order()[rank];
@@ -125,6 +135,7 @@ impl Survey {
                     self.outgoing = self.outgoing.max(Scalar::F80.size());
                 }
                 Op::Allocate(_) | Op::Release(_) | Op::StackMark => self.stack = Stack::Moving,
+                Op::Snippet(..) => self.is_rewritten = true,
                 Op::VaStart(_) => self.starts_va_list = true,
                 Op::FrameAddress => self.needs_frame = true,
                 _ => {}

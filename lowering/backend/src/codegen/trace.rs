@@ -71,6 +71,12 @@ pub(super) struct Traced<'a> {
     pub machine: &'a dyn TargetIsa,
 }
 
+/// Where the prologue leaves `%rsp`, from the canonical frame address.
+pub(super) fn bottom(compiled: &CompiledCode) -> i64 {
+    let layout = compiled.buffer.frame_layout();
+    -LINKAGE_SIZE - layout.map_or(0, |layout| i64::from(layout.frame_to_fp_offset))
+}
+
 impl Traced<'_> {
     pub fn trace(&self) -> Trace {
         let buffer = &self.compiled.buffer;
@@ -100,16 +106,10 @@ impl Traced<'_> {
         trace
     }
 
-    /// Where the prologue leaves `%rsp`, from the canonical frame address.
-    fn bottom(&self) -> i64 {
-        let layout = self.compiled.buffer.frame_layout();
-        -LINKAGE_SIZE - layout.map_or(0, |layout| i64::from(layout.frame_to_fp_offset))
-    }
-
     fn slots(&self) -> FxHashMap<SlotId, i64> {
         let bottom = match self.frame.anchored {
             Some(anchored) => -LINKAGE_SIZE - i64::from(anchored.depth + anchored.start),
-            None => self.bottom(),
+            None => bottom(self.compiled),
         };
         let home = |&id: &SlotId| {
             let slack = slack(&self.body.slots[id]).offset().get();
@@ -134,7 +134,7 @@ impl Traced<'_> {
                     self.machine.map_regalloc_reg_to_dwarf(register).ok()?,
                 )),
                 LabelValueLoc::CFAOffset(offset) if self.survey.stack != Stack::Fixed => {
-                    ValueHome::Stack(offset - self.bottom())
+                    ValueHome::Stack(offset - bottom(self.compiled))
                 }
                 LabelValueLoc::CFAOffset(offset) => ValueHome::Frame(offset),
             };
@@ -159,6 +159,36 @@ impl Traced<'_> {
 }
 
 impl Trace {
+    /// Adjusts every offset in the code. The code of a site or a range may vanish.
+    pub fn move_positions(&mut self, adjust: impl Fn(&mut u32)) {
+        self.calls.iter_mut().for_each(&adjust);
+        self.sites.iter_mut().for_each(|site| adjust(&mut site.0));
+        self.sites.reverse();
+        self.sites.dedup_by_key(|site| site.0);
+        self.sites.reverse();
+        for homes in self.values.values_mut() {
+            homes.retain_mut(|(range, _)| {
+                adjust(&mut range.start);
+                adjust(&mut range.end);
+                range.start < range.end
+            });
+        }
+    }
+
+    /// Follows the values whose spill slots have moved. `moved` counts from `%rsp`, which is at `bottom`.
+    pub(super) fn move_spills(&mut self, moved: &FxHashMap<i32, i32>, bottom: i64) {
+        for (_, home) in self.values.values_mut().flatten() {
+            let (offset, base) = match home {
+                ValueHome::Register(_) => continue,
+                ValueHome::Frame(offset) => (offset, bottom),
+                ValueHome::Stack(offset) => (offset, 0),
+            };
+            if let Some(&cell) = moved.get(&((*offset - base) as i32)) {
+                *offset = base + i64::from(cell);
+            }
+        }
+    }
+
     /// Adjusts the offsets after the code has lost its first `removed` bytes and been cut to `length`.
     pub fn shorten(&mut self, removed: u32, length: u32) {
         let moved = |offset: &mut u32| *offset = offset.saturating_sub(removed).min(length);

@@ -4,6 +4,8 @@
 //! |---|---|
 //! | `stubs`, `x87` | Small functions for what Cranelift cannot express, and thunks |
 //! | `assembly` | The function around a statement of inline assembly, as text |
+//! | `snippet` | Instructions that Cranelift lacks, such as those of the intrinsics |
+//! | `rewrite` | A function's code again, with its snippets in place and its vectors made wide |
 //! | `patches` | Instructions that overwrite Cranelift's, where a relocation needs a different one |
 //! | `disassembly` | Instructions as text, for the comments of a listing |
 //! | `frame`, `leaf` | Unwind rules for Cranelift's frames, and leaf functions without a frame |
@@ -16,6 +18,8 @@ mod disassembly;
 mod frame;
 pub(crate) mod leaf;
 pub(crate) mod patches;
+pub(crate) mod rewrite;
+pub mod snippet;
 pub(crate) mod stubs;
 #[cfg(test)]
 mod tests;

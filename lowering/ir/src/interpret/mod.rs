@@ -187,10 +187,16 @@ impl<'a, Outside: Host> Interpreter<'a, Outside> {
         let size = |value| body.ty(value).size().get() as usize;
         let is_integer = |value| body.ty(value).is_integer();
         let result = match body.op(value) {
+            _ if body.values[value].ty.is_some_and(Scalar::is_wide) => {
+                return Err(Stop::Unsupported);
+            }
             Op::Binary(_, a, _) | Op::Compare(_, a, _) if !is_integer(a) => {
                 return Err(Stop::Unsupported);
             }
             Op::Convert(_, a) if matches!(body.ty(a), Scalar::Vector(_)) => {
+                return Err(Stop::Unsupported);
+            }
+            Op::Half(_, a) | Op::Store { value: a, .. } if body.ty(a).is_wide() => {
                 return Err(Stop::Unsupported);
             }
             Op::Binary(op, a, b) => binary(op, frame.get(a), frame.get(b), body.ty(a)),

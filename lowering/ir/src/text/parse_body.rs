@@ -1,14 +1,14 @@
 //! Reads the slots and blocks of a function. Values and blocks keep the numbers that they have in text.
 
-use cxxlift_abi::TypeId;
+use cxxlift_abi::{InstructionSet, TypeId};
 
 use super::parse::Parser;
 use super::scanner::{Parsed, Scanner};
 use super::signatures;
 use crate::{
     Access, Binary, BlockId, Body, Call, Case, Catches, Clause, Compare, Convert, Edge, EntityRef,
-    Exit, Fence, Half, Inst, Local, LocalRole, Op, Overflow, Packed, Scalar, Scope, ScopeId,
-    Signature, SignatureId, Site, Slot, SlotId, Throws, Unary, Update, Value,
+    Exit, Fence, Half, Inst, Local, LocalRole, Op, Overflow, Packed, Purity, Scalar, Scope,
+    ScopeId, Signature, SignatureId, Site, Slot, SlotId, Throws, Unary, Update, Value,
 };
 
 /// Reads a function's body from `lines`. `head` is the function's first line, read as far as its
@@ -18,6 +18,13 @@ pub(super) fn parse_body(
     head: &mut Scanner,
     lines: &[Scanner],
 ) -> Parsed<Body> {
+    let mut instruction_set = InstructionSet::default();
+    if head.eat("using(") {
+        for extension in head.list(")", Scanner::string)? {
+            instruction_set = (instruction_set.with(&extension))
+                .or_else(|_| head.error("there is no such extension"))?;
+        }
+    }
     let written = signatures::parse(head)?;
     let results = match head.eat("->") {
         true => head.list("", Scanner::scalar)?,
@@ -25,7 +32,10 @@ pub(super) fn parse_body(
     };
     let mut reader = Reader {
         parser,
-        body: Body::new(SignatureId(0)),
+        body: Body {
+            instruction_set,
+            ..Body::new(SignatureId(0))
+        },
         is_labelled: vec![false],
         current: None,
     };
@@ -326,6 +336,18 @@ impl Reader<'_> {
             }
             "Select" => self.operands(line).map(|[a, b, c]| Op::Select(a, b, c))?,
             "Join" => self.operands(line).map(|[a, b]| Op::Join(a, b))?,
+            "Snippet" => {
+                let purity = line.known("Pure or Impure", Purity::named)?;
+                let (text, all) = (line.string()?, &mut self.parser.program.snippets);
+                let known = all.iter().find(|(_, it)| ***it == text).map(|(id, _)| id);
+                let text = known.unwrap_or_else(|| all.push(text.into()));
+                line.expect("(")?;
+                let inputs = line.list(")", |line| self.operand(line))?;
+                if inputs.len() > 4 {
+                    return line.error("a snippet has at most four inputs");
+                }
+                Op::Snippet(text, inputs[..].into(), purity)
+            }
             "Splat" => Op::Splat(self.operand(line)?),
             "ExtractLane" => Op::ExtractLane(self.operand(line)?, lane(line)?),
             "InsertLane" => {

@@ -42,6 +42,10 @@ pub fn print_function(program: &Program, names: &Names, id: SymbolId, body: &Bod
 fn function(program: &Program, name: Namer, id: SymbolId, body: &Body) -> String {
     let signature = &program.signatures[body.signature];
     let mut head = title("function", program, name, id, SymbolKind::Function);
+    let extensions: Vec<String> = body.instruction_set.extensions().map(quoted).collect();
+    if !extensions.is_empty() {
+        head += &format!(" using({})", extensions.join(", "));
+    }
     match signatures::print(signature).as_str() {
         "" if signature.results.is_empty() => {}
         "" => {

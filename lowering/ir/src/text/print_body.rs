@@ -140,6 +140,11 @@ impl Printer<'_> {
             Op::Select(..) => format!("Select {operands}"),
             Op::Join(..) => format!("Join {operands}"),
             Op::Packed(op, ..) => format!("{op:?} {operands}"),
+            Op::Snippet(id, _, purity) => {
+                let text = self.program.map(|program| quoted(&*program.snippets[id]));
+                let text = text.unwrap_or_else(|| id.to_string());
+                format!("Snippet {purity:?} {text}({operands})")
+            }
             Op::Splat(_) => format!("Splat {operands}"),
             Op::ExtractLane(_, lane) => format!("ExtractLane {operands}, lane {lane}"),
             Op::InsertLane(.., lane) => format!("InsertLane {operands}, lane {lane}"),

@@ -163,7 +163,10 @@ impl<'a> Scanner<'a> {
             let lane = self.choice("a lane", &LANES)?;
             return self.expect(")").map(|()| Scalar::Vector(lane));
         }
-        self.choice("a type", &SCALARS)
+        match self.one_of(&[Scalar::Vector256, Scalar::Vector512]) {
+            Some(wide) => Ok(wide),
+            None => self.choice("a type", &SCALARS),
+        }
     }
 
     /// Takes the next word, which must be one of the choices. The error calls them `what`.

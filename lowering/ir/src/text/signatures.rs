@@ -105,6 +105,7 @@ fn print_piece(piece: Piece, integers: &[&str]) -> String {
         Home::Sse { register, byte } => displaced(format!("xmm{register}"), byte),
         Home::X87(register) => format!("st{register}"),
         Home::Stack(position) => format!("stack+{position}"),
+        wide => wide.argument_register().unwrap_or_default().to_owned(),
     };
     match piece.extension {
         Extension::None => format!("{:?} {home}", piece.ty),
@@ -170,6 +171,10 @@ fn parse_piece(line: &mut Scanner, integers: &[&str]) -> Parsed<Piece> {
         Home::Stack(line.size()?)
     } else if let Some(register) = line.try_word(|word| numbered(word, "st")) {
         Home::X87(register)
+    } else if let Some(register) = line.try_word(|word| numbered(word, "ymm")) {
+        Home::Ymm(register)
+    } else if let Some(register) = line.try_word(|word| numbered(word, "zmm")) {
+        Home::Zmm(register)
     } else if let Some(register) = line.try_word(|word| numbered(word, "xmm")) {
         Home::Sse {
             register,

@@ -4,7 +4,9 @@
 //! Types play no part in this, so code that breaks the aliasing rules still works.
 
 use cxxlift_ir::cfg::Cfg;
-use cxxlift_ir::{Access, Binary, BlockId, Definition, EntityRef, Op, SlotId, SymbolId, Value};
+use cxxlift_ir::{
+    Access, Binary, BlockId, Definition, EntityRef, Op, Purity, SlotId, SymbolId, Value,
+};
 use smallvec::SmallVec;
 
 use crate::analysis::loops::Loops;
@@ -126,6 +128,7 @@ impl Editor<'_> {
             | Op::Allocate(_)
             | Op::Release(_)
             | Op::Breakpoint
+            | Op::Snippet(_, _, Purity::Impure)
             | Op::VaStart(_) => Effect::Anything,
             _ => Effect::None,
         }

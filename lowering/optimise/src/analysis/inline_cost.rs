@@ -183,6 +183,9 @@ fn inlinable<'a>(editor: &Editor<'a>, call: &Call) -> Option<(SymbolId, &'a Summ
     let info = editor.info;
     let callee = info.callee(editor.body, call)?;
     let (summary, body) = (info.summary(callee)?, info.body(callee)?);
+    if !editor.body.instruction_set.includes(body.instruction_set) {
+        return None;
+    }
     let symbol = info.symbol(callee);
     let is_binding = match symbol.traits.inlining {
         Inlining::Always => symbol.linkage != Linkage::Weak,

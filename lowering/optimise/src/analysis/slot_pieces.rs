@@ -2,18 +2,21 @@
 //!
 //! A slot qualifies if its address is only used for plain accesses within its bounds. The slot is cut
 //! at both ends of every access, so an access covers whole pieces. Both sides of a copy are cut alike,
-//! so that the copy moves each piece to a piece.
+//! so that the copy moves each piece to a piece. An access to a lane of what is elsewhere accessed as a
+//! vector counts as one to the whole vector, which so stays in its register.
 
 use std::ops::Range;
 
 use cxxlift_abi::Bytes;
 use cxxlift_ir::cfg::Cfg;
-use cxxlift_ir::{Access, EntityRef, Lane, Op, Scalar, Slot, SlotId, Value};
+use cxxlift_ir::{Access, EntityRef, LANES, Lane, Op, Scalar, Slot, SlotId, Value};
 
 use crate::editor::Editor;
 
 /// The largest slot that is promoted.
 const SLOT_SIZE: u64 = 512;
+/// The same for a slot that is aligned for wide vectors, in units of its alignment.
+const WIDE_VECTORS: u64 = 32;
 /// The most pieces that a copy or a fill is split into.
 const COPIED_PIECES: usize = 32;
 /// A stretch of at least this many bytes that is only ever copied moves in vector registers.
@@ -45,6 +48,8 @@ struct Byte {
     is_cut: bool,
     /// The type of the smallest load or store that starts here.
     ty: Option<Scalar>,
+    /// The largest vector that is loaded or stored here.
+    vector: Option<Scalar>,
     /// The index of the piece that starts here. At the end of a slot, it is one past the slot's last
     /// piece.
     piece: u32,
@@ -67,7 +72,10 @@ pub(crate) struct SlotPieces {
     copies: Vec<(Span, Span)>,
     /// Every span that is copied or filled.
     moved: Vec<Span>,
-    /// The loads and stores of 16 bytes.
+    /// The loads and stores, which make their cuts once all the vectors are known.
+    scalars: Vec<(Span, Scalar)>,
+    has_vectors: bool,
+    /// The loads and stores of 16 bytes or more.
     wide: Vec<Span>,
     pieces: Vec<Piece>,
 }
@@ -80,7 +88,8 @@ impl SlotPieces {
         cfg: &Cfg,
         is_eligible: impl Fn(SlotId, &Slot) -> bool,
     ) -> bool {
-        let state = |(id, slot): (SlotId, &Slot)| match slot.size.get() <= SLOT_SIZE
+        let limit = |slot: &Slot| SLOT_SIZE.max(WIDE_VECTORS * slot.align.get().min(64));
+        let state = |(id, slot): (SlotId, &Slot)| match slot.size.get() <= limit(slot)
             && is_eligible(id, slot)
         {
             true => State::Unseen,
@@ -93,6 +102,8 @@ impl SlotPieces {
         self.copies.clear();
         self.moved.clear();
         self.wide.clear();
+        self.scalars.clear();
+        self.has_vectors = false;
         for &block in cfg.order() {
             for &value in &editor.body.blocks[block].insts {
                 self.scan(editor, value);
@@ -106,6 +117,9 @@ impl SlotPieces {
             .retain(|(to, from)| is_candidate(to.slot) && is_candidate(from.slot));
         if self.candidates.is_empty() {
             return false;
+        }
+        for index in 0..self.scalars.len() {
+            self.cut_around(self.scalars[index]);
         }
         self.settle(editor);
         self.number(editor);
@@ -130,12 +144,14 @@ impl SlotPieces {
             }
             Op::Copy { to, from, size } => {
                 let [to, from] = [to, from].map(|address| self.access(editor, address, 0, size));
-                self.moved.extend(to.into_iter().chain(from));
+                to.into_iter()
+                    .chain(from)
+                    .for_each(|span| self.add_moved(span));
                 self.copies.extend(to.zip(from));
             }
             Op::Fill { to, size, .. } => {
                 let span = self.access(editor, to, 0, size);
-                self.moved.extend(span);
+                span.into_iter().for_each(|span| self.add_moved(span));
             }
             _ => editor
                 .body
@@ -177,22 +193,76 @@ impl SlotPieces {
             }
         };
         let start = first + start;
-        self.bytes[start].is_cut = true;
-        self.bytes[start + size].is_cut = true;
         Some(Span { slot, start, size })
+    }
+
+    fn cut(&mut self, span: Span) {
+        self.bytes[span.start].is_cut = true;
+        self.bytes[span.start + span.size].is_cut = true;
+    }
+
+    fn add_moved(&mut self, span: Span) {
+        self.cut(span);
+        self.moved.push(span);
     }
 
     fn scalar(&mut self, editor: &Editor, address: Value, offset: i32, ty: Scalar) {
         let Some(span) = self.access(editor, address, offset, ty.size().get() as u32) else {
             return;
         };
+        self.scalars.push((span, ty));
+        let vector = &mut self.bytes[span.start].vector;
+        if ty.is_wide() || matches!(ty, Scalar::Vector(_)) {
+            *vector = Some(
+                vector
+                    .filter(|known| known.size() >= ty.size())
+                    .unwrap_or(ty),
+            );
+            self.has_vectors = true;
+        }
+    }
+
+    /// The vector that an access is to a part of, and how far into it that part starts.
+    fn vector_around(&self, slot: SlotId, start: usize, ty: Scalar) -> Option<(Scalar, i32)> {
+        let (State::Candidate(first), true) = (self.states[slot.index()], self.has_vectors) else {
+            return None;
+        };
+        let (offset, size) = (start - first, ty.size().get() as usize);
+        let is_part = LANES.iter().any(|lane| lane.scalar() == ty)
+            || matches!(ty, Scalar::Vector(_) | Scalar::Vector256);
+        let mut sizes = [64, 32, 16].into_iter().filter(|&whole| whole > size);
+        let around = sizes.find_map(|whole| {
+            let vector = self.bytes[start - offset % whole].vector?;
+            (vector.size().get() as usize == whole).then_some((vector, (offset % whole) as i32))
+        });
+        around.filter(|_| is_part && offset % size == 0)
+    }
+
+    /// The same for a load or store of this type.
+    pub fn vector_at(
+        &self,
+        editor: &Editor,
+        address: Value,
+        offset: i32,
+        ty: Scalar,
+    ) -> Option<(Scalar, i32)> {
+        let (slot, start) = self.position(editor, address, offset)?;
+        self.vector_around(slot, start, ty)
+    }
+
+    fn cut_around(&mut self, (span, ty): (Span, Scalar)) {
+        if self.vector_around(span.slot, span.start, ty).is_some() {
+            return;
+        }
+        self.cut(span);
         let known = &mut self.bytes[span.start].ty;
         *known = match *known {
             Some(other) if other.size() < ty.size() => Some(other),
+            Some(vector @ Scalar::Vector(_)) if matches!(ty, Scalar::Vector(_)) => Some(vector),
             Some(other) if other.size() == ty.size() && other != ty => Scalar::integer(ty.size()),
             _ => Some(ty),
         };
-        if span.size == 16 {
+        if span.size >= 16 {
             self.wide.push(span);
         }
     }
@@ -216,8 +286,7 @@ impl SlotPieces {
         }
         for index in 0..self.wide.len() {
             let span = self.wide[index];
-            if stretch(&self.bytes[span.start..]) != span.size && !self.bytes[span.start + 8].is_cut
-            {
+            if !is_halved(&self.bytes[span.start..], span.size) {
                 self.keep_in_memory(span.slot);
             }
         }
@@ -260,9 +329,8 @@ impl SlotPieces {
     /// Cuts each stretch between two cuts into aligned pieces of scalar size, unless it is a scalar
     /// already.
     fn fit_scalars(&mut self, editor: &Editor) {
-        // A wide value is taken apart as two halves.
         for span in &self.wide {
-            self.bytes[span.start + 8].is_cut |= stretch(&self.bytes[span.start..]) != span.size;
+            halve(&mut self.bytes[span.start..], span.size);
         }
         for index in 0..self.candidates.len() {
             let range = self.range(editor, self.candidates[index]);
@@ -339,14 +407,19 @@ impl SlotPieces {
         offset: i32,
         size: u32,
     ) -> Option<Range<usize>> {
+        let (_, start) = self.position(editor, address, offset)?;
+        Some(self.bytes[start].piece as usize..self.bytes[start + size as usize].piece as usize)
+    }
+
+    /// The promoted slot that an address is in, and its index in `bytes`.
+    fn position(&self, editor: &Editor, address: Value, offset: i32) -> Option<(SlotId, usize)> {
         let Op::Slot(slot, start) = editor.op(address) else {
             return None;
         };
         let State::Candidate(first) = self.states[slot.index()] else {
             return None;
         };
-        let start = first + start.wrapping_add(offset) as usize;
-        Some(self.bytes[start].piece as usize..self.bytes[start + size as usize].piece as usize)
+        Some((slot, first + start.wrapping_add(offset) as usize))
     }
 }
 
@@ -356,4 +429,28 @@ fn stretch(bytes: &[Byte]) -> usize {
         .iter()
         .position(|byte| byte.is_cut)
         .map_or(0, |index| index + 1)
+}
+
+/// Cuts a value of 16 bytes or more in the middle, unless it is one piece, and likewise each half. That
+/// is how such a value is taken apart.
+fn halve(bytes: &mut [Byte], size: usize) {
+    if size < 16 || stretch(bytes) == size {
+        return;
+    }
+    let half = Scalar::wide(Bytes::new(size as u64)).and_then(Scalar::half);
+    bytes[size / 2].is_cut = true;
+    for start in [0, size / 2] {
+        let is_too_large = |ty: Scalar| ty.size().get() as usize > size / 2;
+        if half.is_some() && bytes[start].ty.is_none_or(is_too_large) {
+            bytes[start].ty = half;
+        }
+        halve(&mut bytes[start..], size / 2);
+    }
+}
+
+fn is_halved(bytes: &[Byte], size: usize) -> bool {
+    let half = size / 2;
+    size < 16
+        || stretch(bytes) == size
+        || bytes[half].is_cut && is_halved(bytes, half) && is_halved(&bytes[half..], half)
 }

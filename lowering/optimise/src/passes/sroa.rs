@@ -31,6 +31,7 @@ use crate::editor::{Cursor, Editor};
 use crate::reset;
 use crate::transform::debug_bindings::Assignments;
 use crate::transform::fold::evaluate::mask;
+use crate::transform::lanes::{self, reinterpret};
 
 /// Indices of [`SlotPieces::pieces`].
 type Pieces = Range<usize>;
@@ -88,6 +89,10 @@ impl Sroa {
     /// The pieces that an instruction reads, and those that it then sets.
     fn accessed(&self, editor: &Editor, value: Value) -> (Option<Pieces>, Option<Pieces>) {
         let covered = |address, offset, size| self.slots.covered(editor, address, offset, size);
+        if let Some((pieces, ..)) = self.lane_access(editor, value) {
+            let is_store = matches!(editor.op(value), Op::Store { .. });
+            return (Some(pieces.clone()), is_store.then_some(pieces));
+        }
         match editor.op(value) {
             Op::Load {
                 address, offset, ..
@@ -102,6 +107,28 @@ impl Sroa {
             Op::Fill { to, size, .. } => (None, covered(to, 0, size)),
             _ => (None, None),
         }
+    }
+
+    /// For a load or store of a part of a vector: the vector's pieces, its type, and where the part starts.
+    fn lane_access(&self, editor: &Editor, inst: Value) -> Option<(Pieces, Scalar, i32)> {
+        let (address, offset, part) = match editor.op(inst) {
+            Op::Load {
+                address, offset, ..
+            } => (address, offset, inst),
+            Op::Store {
+                address,
+                offset,
+                value,
+                ..
+            } => (address, offset, value),
+            _ => return None,
+        };
+        let (vector, within) = self
+            .slots
+            .vector_at(editor, address, offset, editor.ty(part))?;
+        let pieces =
+            (self.slots).covered(editor, address, offset - within, vector.size().get() as u32)?;
+        Some((pieces, vector, within))
     }
 
     fn place_parameters(&mut self, editor: &Editor, cfg: &Cfg, dominators: &Dominators) {
@@ -178,6 +205,15 @@ impl Sroa {
     }
 
     fn rewrite(&mut self, editor: &mut Editor, at: Cursor, value: Value) {
+        if let Some((pieces, ty, within)) = self.lane_access(editor, value) {
+            let vector = self.gather(editor, at, pieces.clone(), ty);
+            if let Op::Store { value: part, .. } = editor.op(value) {
+                let changed = lanes::insert(editor, at, vector, within, part);
+                return self.scatter(editor, at, pieces, changed);
+            }
+            let part = lanes::extract(editor, at, vector, within, editor.ty(value));
+            return editor.replace(value, part);
+        }
         match (editor.op(value), self.accessed(editor, value)) {
             (Op::Load { .. }, (Some(pieces), _)) => {
                 let loaded = self.gather(editor, at, pieces, editor.ty(value));
@@ -231,11 +267,11 @@ impl Sroa {
         self.undo.push((piece, self.current[piece].replace(value)));
     }
 
-    /// The pieces in each half of a wide value.
-    fn halves(&self, pieces: Pieces) -> [Pieces; 2] {
+    /// The pieces in each half of a value.
+    fn halves(&self, pieces: Pieces, half: Scalar) -> [Pieces; 2] {
         let low = pieces
             .clone()
-            .take_while(|&piece| self.distance(pieces.start, piece) < 8);
+            .take_while(|&piece| self.distance(pieces.start, piece) < half.size().get() as i32);
         let middle = pieces.start + low.count();
         [pieces.start..middle, middle..pieces.end]
     }
@@ -246,9 +282,9 @@ impl Sroa {
             let value = self.get(editor, pieces.start);
             return reinterpret(editor, at, value, ty);
         }
-        if ty.size().get() == 16 {
-            let halves = self.halves(pieces);
-            let [low, high] = halves.map(|half| self.gather(editor, at, half, Scalar::I64));
+        if let Some(half) = ty.half() {
+            let halves = self.halves(pieces, half);
+            let [low, high] = halves.map(|pieces| self.gather(editor, at, pieces, half));
             return editor.emit(at, Op::Join(low, high), ty);
         }
         let word = integer(ty.size());
@@ -274,9 +310,13 @@ impl Sroa {
         if pieces.len() == 1 {
             let value = reinterpret(editor, at, value, self.ty(pieces.start));
             self.set(pieces.start, value);
-        } else if size.get() == 16 {
-            for (pieces, half) in self.halves(pieces).into_iter().zip([Half::Low, Half::High]) {
-                let half = editor.emit(at, Op::Half(half, value), Scalar::I64);
+        } else if let Some(ty) = editor.ty(value).half() {
+            for (pieces, half) in self
+                .halves(pieces, ty)
+                .into_iter()
+                .zip([Half::Low, Half::High])
+            {
+                let half = editor.emit(at, Op::Half(half, value), ty);
                 self.scatter(editor, at, pieces, half);
             }
         } else {
@@ -297,19 +337,12 @@ fn integer(size: Bytes) -> Scalar {
     Scalar::integer(size).expect("every scalar is the size of an integer")
 }
 
-fn reinterpret(editor: &mut Editor, at: Cursor, value: Value, ty: Scalar) -> Value {
-    match editor.ty(value) == ty {
-        true => value,
-        false => editor.emit(at, Op::Convert(Convert::Bits, value), ty),
-    }
-}
-
 /// The value whose every byte is this one.
 fn filled(editor: &mut Editor, at: Cursor, byte: u8, ty: Scalar) -> Value {
     let bits = u64::from_le_bytes([byte; 8]);
-    if ty.size().get() <= 8 || byte == 0 {
+    let Some(half) = ty.half().filter(|_| byte != 0) else {
         return editor.constant(bits & mask(ty), ty);
-    }
-    let half = editor.constant(bits, Scalar::I64);
+    };
+    let half = filled(editor, at, byte, half);
     editor.emit(at, Op::Join(half, half), ty)
 }

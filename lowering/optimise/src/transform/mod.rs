@@ -4,5 +4,6 @@ pub(crate) mod cloner;
 pub(crate) mod compact;
 pub(crate) mod debug_bindings;
 pub(crate) mod fold;
+pub(crate) mod lanes;
 pub(crate) mod prune;
 pub(crate) mod tail_duplication;

@@ -60,7 +60,8 @@ impl Translator<'_, '_> {
     /// [`numeric_callee`] accepts is called through a stub that preserves the registers.
     pub(super) fn cold_call(&mut self, call: &Call) {
         let callee = numeric_callee(call, self.body, self.program);
-        let Some(callee) = callee.filter(|_| self.host.is_none()) else {
+        let Some(callee) = callee.filter(|_| self.host.is_none() && self.survey.widest.is_none())
+        else {
             return self.plain_call(call);
         };
         let (shape, arguments) = self.place_arguments(call);
@@ -145,6 +146,7 @@ impl Translator<'_, '_> {
             Some(target) => Callee::Direct(self.function(target, signature)),
             None => Callee::Indirect(self.value(call.callee)),
         };
+        self.mark_wide_arguments(source);
         Prepared {
             shape,
             signature,

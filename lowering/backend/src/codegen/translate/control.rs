@@ -32,9 +32,9 @@ impl Translator<'_, '_> {
             if let Start::Block(block) = self.state.blocks[id.index()] {
                 self.builder.switch_to_block(block);
                 for (index, &parameter) in self.body.blocks[id].parameters.iter().enumerate() {
-                    let ty = clif_type(self.body.ty(parameter));
+                    let ty = self.body.ty(parameter);
                     let received = match self.frame.mailbox(parameter) {
-                        Some(position) => self.load(ty, Place::Frame(position)),
+                        Some(position) => self.load_scalar(ty, Place::Frame(position)),
                         None => self.builder.block_params(block)[index],
                     };
                     self.define(parameter, received);
@@ -83,7 +83,7 @@ impl Translator<'_, '_> {
                 (_, None) => arguments.push(self.value(value).into()),
                 (_, Some(position)) => {
                     let value = self.value(value);
-                    self.store(Place::Frame(position), value);
+                    self.store_scalar(self.body.ty(parameter), Place::Frame(position), value);
                 }
             }
         }

@@ -4,7 +4,7 @@
 //! are plain ones between two `sequence_point`s, which make no code but stop Cranelift's optimiser.
 
 use cranelift_codegen::ir::{self as clif, AtomicRmwOp, InstBuilder, MemFlagsData, Type, types};
-use cxxlift_ir::{Access, Fence, Update};
+use cxxlift_ir::{Access, Fence, Scalar, Update};
 
 use super::Translator;
 use super::address::Place;
@@ -39,22 +39,28 @@ impl Translator<'_, '_> {
         self.ins().store(FLAGS, value, base, offset);
     }
 
-    pub(super) fn load_as(&mut self, access: Access, ty: Type, place: Place) -> clif::Value {
+    pub(super) fn load_as(&mut self, access: Access, ty: Scalar, place: Place) -> clif::Value {
         if matches!(access, Access::Plain | Access::Invariant) {
-            return self.load(ty, place);
+            return self.load_scalar(ty, place);
         }
         self.fence(Fence::Compiler);
-        let value = self.load(ty, place);
+        let value = self.load_scalar(ty, place);
         self.fence(Fence::Compiler);
         value
     }
 
-    pub(super) fn store_as(&mut self, access: Access, place: Place, value: clif::Value) {
+    pub(super) fn store_as(
+        &mut self,
+        access: Access,
+        ty: Scalar,
+        place: Place,
+        value: clif::Value,
+    ) {
         match access {
-            Access::Plain | Access::Invariant => self.store(place, value),
+            Access::Plain | Access::Invariant => self.store_scalar(ty, place, value),
             Access::Volatile | Access::Atomic => {
                 self.fence(Fence::Compiler);
-                self.store(place, value);
+                self.store_scalar(ty, place, value);
                 self.fence(Fence::Compiler);
             }
             // `xchg` is faster than a store and `mfence`.

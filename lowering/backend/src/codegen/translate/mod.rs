@@ -4,7 +4,7 @@
 //! [`Translation::imports`], for the caller to resolve.
 //!
 //! Cranelift has no arithmetic on three of our scalars, so they travel as plain bits: `F16` as an
-//! `i16`, and `F80` and `F128` as an `i64x2`.
+//! `i16`, and `F80` and `F128` as an `i64x2`. So does a wide vector, for which `snippet` does all the work.
 
 mod address;
 mod arithmetic;
@@ -18,6 +18,7 @@ mod memory;
 mod microsoft;
 mod packed;
 mod registers;
+mod snippet;
 mod stack;
 mod switch;
 mod tail_call;
@@ -27,7 +28,7 @@ use address::Place;
 use cranelift_codegen::entity::packed_option::PackedOption;
 use cranelift_codegen::ir::{self as clif, InstBuilder, SourceLoc, Type, types};
 use cranelift_frontend::{FuncInstBuilder, FunctionBuilder};
-use cxxlift_abi::Bytes;
+use cxxlift_abi::{Bytes, Error};
 use cxxlift_ir::{Body, EntityRef, Lane, Op, Origin, Program, Scalar, Site, SymbolId, Value};
 use guest::Host;
 pub use guest::HostName;
@@ -41,6 +42,7 @@ use super::survey::{Returns, Survey};
 use super::trace::Mark;
 use crate::Options;
 use crate::code::{Fixup, Target};
+use crate::x86_64::rewrite;
 
 /// The body to translate, with all that is known about it beforehand.
 #[derive(Clone, Copy)]
@@ -69,6 +71,10 @@ pub(super) struct Translation {
     pub handlers: Option<Box<Handlers>>,
     /// What each source location in the Cranelift IR stands for, indexed by `SourceLoc`.
     pub marks: Vec<Mark>,
+    /// What each marker in the Cranelift IR belongs to.
+    pub sites: Vec<rewrite::Site>,
+    /// Why the translation is of no use, if it is not.
+    pub failure: Option<Error>,
     values: Vec<PackedOption<clif::Value>>,
     blocks: Vec<control::Start>,
     signatures: FxHashMap<Shape, clif::SigRef>,
@@ -111,9 +117,9 @@ pub fn clif_type(scalar: Scalar) -> Type {
         Scalar::Vector(Lane::I8) => types::I8X16,
         Scalar::Vector(Lane::I16) => types::I16X8,
         Scalar::Vector(Lane::I32) => types::I32X4,
-        Scalar::Vector(Lane::I64) | Scalar::F80 | Scalar::F128 => types::I64X2,
         Scalar::Vector(Lane::F32) => types::F32X4,
         Scalar::Vector(Lane::F64) => types::F64X2,
+        _ => types::I64X2,
     }
 }
 
@@ -126,6 +132,7 @@ impl<'a, 'f> Translator<'a, 'f> {
         let body = source.body;
         state.imports.clear();
         state.marks.clear();
+        state.sites.clear();
         state.handlers = None;
         state.values.clear();
         state.values.resize(body.values.len(), None.into());
@@ -194,7 +201,7 @@ impl<'a, 'f> Translator<'a, 'f> {
     fn define(&mut self, value: Value, translated: clif::Value) {
         self.state.values[value.index()] = translated.into();
         if let Some(position) = self.frame.demoted(value) {
-            self.store(Place::Frame(position), translated);
+            self.store_scalar(self.body.ty(value), Place::Frame(position), translated);
         }
     }
 
@@ -205,11 +212,14 @@ impl<'a, 'f> Translator<'a, 'f> {
         if let Some(translated) = self.state.values[value.index()].expand() {
             let reloads = self.survey.returns == Returns::Twice || !self.is_hot;
             return match self.frame.demoted(value) {
-                Some(position) if reloads => self.load(ty(), Place::Frame(position)),
+                Some(position) if reloads => {
+                    self.load_scalar(self.body.ty(value), Place::Frame(position))
+                }
                 _ => translated,
             };
         }
         match self.body.op(value) {
+            Op::Const(_) if let Some(vector) = self.constant_vector(value) => vector,
             Op::Const(bits) => self.constant(ty(), bits),
             Op::Undefined => self.constant(ty(), 0),
             Op::Slot(..) | Op::Symbol(..) => {
@@ -270,6 +280,18 @@ impl<'a, 'f> Translator<'a, 'f> {
                 let [condition, x, y] = [condition, a, b].map(|operand| self.value(operand));
                 self.ins().select(condition, x, y)
             }
+            Op::Join(..) if let Some(vector) = self.constant_vector(inst) => vector,
+            Op::Join(low, high) if body.ty(inst).is_wide() => {
+                self.wide_join(body.ty(inst), low, high)
+            }
+            Op::Half(half, a) if body.ty(a).is_wide() => self.wide_half(half, a, body.ty(inst)),
+            Op::Snippet(text, inputs, _) => {
+                let text = &self.program.snippets[text];
+                match self.snippet(text, inputs.as_slice(), body.values[inst].ty) {
+                    Some(result) => result,
+                    None => return,
+                }
+            }
             Op::Join(low, high) => {
                 let (low, high) = (self.value(low), self.value(high));
                 self.join(clif_type(body.ty(inst)), low, high)
@@ -300,7 +322,7 @@ impl<'a, 'f> Translator<'a, 'f> {
                 access,
             } => {
                 let place = self.place(address, offset);
-                self.load_as(access, clif_type(body.ty(inst)), place)
+                self.load_as(access, body.ty(inst), place)
             }
             Op::Store {
                 address,
@@ -308,8 +330,8 @@ impl<'a, 'f> Translator<'a, 'f> {
                 value,
                 access,
             } => {
-                let (place, value) = (self.place(address, offset), self.value(value));
-                return self.store_as(access, place, value);
+                let (place, stored) = (self.place(address, offset), self.value(value));
+                return self.store_as(access, body.ty(value), place, stored);
             }
             Op::Copy { to, from, size } => {
                 let (to, from) = (self.place(to, 0), self.place(from, 0));

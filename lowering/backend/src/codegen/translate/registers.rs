@@ -76,7 +76,10 @@ fn locate(home: Home) -> Option<(usize, u8)> {
     match home {
         Home::Integer { register, byte } => Some((register.into(), byte)),
         Home::Sse { register, byte } => Some((INTEGER_REGISTERS + usize::from(register), byte)),
-        Home::X87(_) | Home::Stack(_) => None,
+        Home::Ymm(register) | Home::Zmm(register) => {
+            Some((INTEGER_REGISTERS + usize::from(register), 0))
+        }
+        _ => None,
     }
 }
 

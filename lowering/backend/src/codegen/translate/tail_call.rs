@@ -75,6 +75,7 @@ impl Translator<'_, '_> {
         signature.params = shape.parameters.types().map(AbiParam::new).collect();
         signature.returns = self.builder.func.signature.returns.clone();
         let signature = self.builder.import_signature(signature);
+        self.mark_wide_arguments(source);
         match self.named_target(call.callee, source) {
             Some(target) => {
                 let callee = self.function(target, signature);

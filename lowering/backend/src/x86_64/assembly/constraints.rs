@@ -9,6 +9,9 @@ use cxxlift_abi::{Error, Result};
 use super::registers::Register;
 use super::{Operand, reference};
 
+/// In a statement with a wide vector, each vector register has this many cells, after all the others.
+const WIDE_CELLS: usize = 4;
+
 const MEMORY: [char; 5] = ['m', 'o', 'V', 'g', 'X'];
 const IMMEDIATE: [char; 14] = [
     'i', 'n', 's', 'e', 'Z', 'I', 'J', 'K', 'L', 'M', 'N', 'O', 'g', 'X',
@@ -30,6 +33,8 @@ pub enum Location {
 pub struct Allocation {
     /// For each operand, its place and its cell. Operands that share a register share a cell.
     pub places: Vec<(Location, usize)>,
+    /// How many cells there are.
+    pub cells: usize,
     pub(super) clobbered: Vec<Register>,
 }
 
@@ -71,7 +76,10 @@ fn registers_for(letter: char, size: u64) -> Vec<Register> {
             .filter(|it| it.high_byte().is_some())
             .collect(),
         'r' | 'q' | 'R' | 'l' | 'g' | 'X' | 'p' if size <= 8 => Register::general().collect(),
-        'x' | 'v' if size <= 16 => Register::vectors().collect(),
+        'x' | 'v' if size <= 64 => Register::vectors().collect(),
+        'k' if size <= 8 => Register::masks().collect(),
+        // This is the second letter of `Yz`.
+        'z' if size <= 64 => vec![Register::Vector(0)],
         't' => vec![Register::X87(0)],
         'u' => vec![Register::X87(1)],
         'f' => Register::x87().collect(),
@@ -199,13 +207,27 @@ pub fn allocate(template: &str, operands: &[Operand], clobbers: &[String]) -> Re
             _ => Location::Register(register),
         };
     }
+    let has_wide = (locations.iter().zip(operands)).any(|(location, operand)| {
+        matches!(location, Location::Register(Register::Vector(_))) && operand.size.get() > 16
+    });
     let place = |(index, &location): (usize, &Location)| {
         let register = location.register();
         let first = locations
             .iter()
             .position(|other| register.is_some() && other.register() == register);
-        (location, first.unwrap_or(index))
+        let first = first.unwrap_or(index);
+        match register {
+            Some(Register::Vector(_)) if has_wide => {
+                (location, operands.len() + WIDE_CELLS * first)
+            }
+            _ => (location, first),
+        }
     };
     let places = locations.iter().enumerate().map(place).collect();
-    Ok(Allocation { places, clobbered })
+    let cells = operands.len() * (1 + WIDE_CELLS * usize::from(has_wide));
+    Ok(Allocation {
+        places,
+        cells,
+        clobbered,
+    })
 }

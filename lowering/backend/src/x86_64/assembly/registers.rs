@@ -1,5 +1,7 @@
 //! The registers that an operand of inline assembly can be in, and their names.
 
+use crate::x86_64::snippet::lanes::view;
+
 /// Each general register at 8, 4, 2 and 1 bytes, in the order that they are handed out. `%rbp` is
 /// missing, because the stub keeps the address of the cells there.
 const GENERAL: [[&str; 4]; 14] = [
@@ -24,6 +26,8 @@ const FIRST_PRESERVED: usize = 9;
 pub enum Register {
     General(usize),
     Vector(usize),
+    /// A mask register of AVX-512.
+    Mask(usize),
     /// Counted from the top of the x87 stack.
     X87(usize),
 }
@@ -37,6 +41,11 @@ impl Register {
         (0..16).map(Self::Vector)
     }
 
+    /// The mask registers that can mask an instruction, which are all but the first.
+    pub(super) fn masks() -> impl Iterator<Item = Self> {
+        (1..8).map(Self::Mask)
+    }
+
     pub(super) fn x87() -> impl Iterator<Item = Self> {
         (0..8).map(Self::X87)
     }
@@ -48,9 +57,15 @@ impl Register {
 
     /// The register that has this name at any size.
     pub(super) fn named(name: &str) -> Option<Self> {
-        let name = name.trim_start_matches('%').replace("ymm", "xmm");
+        let name = name
+            .trim_start_matches('%')
+            .replace("ymm", "xmm")
+            .replace("zmm", "xmm");
         let name = if name == "st" { "st(0)" } else { &name };
-        let mut all = Self::general().chain(Self::vectors()).chain(Self::x87());
+        let mut all = Self::general()
+            .chain(Self::vectors())
+            .chain(Self::x87())
+            .chain(Self::masks());
         all.find(|register| {
             let mut names = [8, 4, 2, 1].into_iter().map(|size| register.name(size));
             names.any(|own| own == name) || register.high_byte().is_some_and(|own| own == name)
@@ -64,7 +79,8 @@ impl Register {
                 let column = 3 - size.next_power_of_two().min(8).trailing_zeros();
                 GENERAL[index][column as usize].to_owned()
             }
-            Self::Vector(index) => format!("xmm{index}"),
+            Self::Vector(index) => format!("{}mm{index}", view(size)),
+            Self::Mask(index) => format!("k{index}"),
             Self::X87(index) => format!("st({index})"),
         }
     }

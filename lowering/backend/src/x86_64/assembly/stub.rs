@@ -114,7 +114,9 @@ pub fn stub(
     serial: usize,
     origin: &str,
 ) -> Result<String> {
-    let Allocation { places, clobbered } = allocation;
+    let Allocation {
+        places, clobbered, ..
+    } = allocation;
     let is_used = |register: &Register| {
         clobbered.contains(register)
             || places
@@ -166,12 +168,13 @@ pub fn stub(
             }
             _ => {
                 lines.extend(operand.is_read().then(|| load(register, size, &cell)));
-                let mnemonic = if matches!(register, Register::Vector(_)) {
-                    "movups"
-                } else {
-                    "mov"
+                let (mnemonic, size) = match register {
+                    Register::Vector(_) if size > 16 => ("vmovups", size),
+                    Register::Vector(_) => ("movups", size),
+                    Register::Mask(_) => (mask_move(size), size),
+                    _ => ("mov", 8),
                 };
-                let store = || format!("{mnemonic} %{},{cell}", register.name(8));
+                let store = || format!("{mnemonic} %{},{cell}", register.name(size));
                 stores.extend(operand.is_output.then(store));
             }
         }
@@ -189,6 +192,11 @@ pub fn stub(
     lines.push(".att_syntax".to_owned());
     lines.extend(landings(operands, serial, &base));
     lines.extend(flags.into_iter().chain(stores));
+    // The caller may not know that the upper halves are in use, which would slow its code down.
+    let is_wide = |(operand, place): (&Operand, &(Location, usize))| {
+        operand.size.get() > 16 && matches!(place.0, Location::Register(_))
+    };
+    lines.extend((operands.iter().zip(places).any(is_wide)).then(|| "vzeroupper".to_owned()));
     lines.extend(popped.into_iter().map(|(_, line)| line));
     lines.extend(std::iter::repeat_n("fstp %st(0)".to_owned(), left));
     for (name, position) in &saved {
@@ -234,10 +242,21 @@ fn load(register: Register, size: u64, cell: &str) -> String {
     let (mnemonic, size) = match (register, size) {
         (Register::Vector(_), ..=4) => ("movd", size),
         (Register::Vector(_), ..=8) => ("movq", size),
-        (Register::Vector(_), _) => ("movups", size),
+        (Register::Vector(_), ..=16) => ("movups", size),
+        (Register::Vector(_), _) => ("vmovups", size),
+        (Register::Mask(_), _) => (mask_move(size), size),
         (_, 1) => ("movzbl", 4),
         (_, 2) => ("movzwl", 4),
         _ => ("mov", size),
     };
     format!("{mnemonic} {cell},%{}", register.name(size))
+}
+
+/// A mask of one byte moves as one of two, which every processor with masks can do.
+fn mask_move(size: u64) -> &'static str {
+    match size {
+        ..=2 => "kmovw",
+        3..=4 => "kmovd",
+        _ => "kmovq",
+    }
 }

@@ -3,6 +3,7 @@
 
 use cxxlift_abi::{Error, Result};
 
+use super::registers::Register;
 use super::{Location, Operand, reference};
 
 /// Copies a template, and replaces each mention of an operand with what `fill` gives for the operand's
@@ -111,6 +112,12 @@ fn spell(location: Location, own_size: u64, modifier: Option<char>) -> Option<St
     let modifier = modifier.filter(|_| resized.is_none());
     Some(match (location, modifier) {
         (_, Some('z')) => SIZES.iter().find(|(.., it)| *it == size)?.1.to_string(),
+        (Location::Register(Register::Vector(index)), Some(letter @ ('x' | 't' | 'g'))) => {
+            format!(
+                "%{}",
+                Register::Vector(index).name(16 << "xtg".find(letter)?)
+            )
+        }
         (Location::Register(register), None | Some('x' | 'P')) => {
             format!("%{}", register.name(size))
         }

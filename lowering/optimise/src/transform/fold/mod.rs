@@ -4,6 +4,7 @@
 //! conditions, and conversions that undo one another. No rule adds an instruction.
 
 pub(crate) mod evaluate;
+mod lanes;
 mod library_calls;
 mod long_double;
 mod mathematics;
@@ -104,6 +105,7 @@ impl Editor<'_> {
                 (_, Op::Convert(Convert::Bits, b)) => Some(Folded::Op(Op::Half(half, b))),
                 _ => None,
             },
+            Op::Splat(_) | Op::ExtractLane(..) | Op::InsertLane(..) => self.fold_lanes(op),
             Op::Load {
                 address,
                 offset,
