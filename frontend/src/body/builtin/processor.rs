@@ -1,7 +1,7 @@
 //! Builtins that ask about the processor, or give it hints.
 
 use cxxlift_abi::{Result, TypeId};
-use cxxlift_clang_bridge::{CastKind, Expr, ExprKind};
+use cxxlift_clang_bridge::{Expr, ExprKind};
 use cxxlift_lowering::{BinaryOp, Ordering, Value};
 
 use super::Builtin;
@@ -46,7 +46,8 @@ impl<'a> Translator<'_, 'a> {
 
     fn supports(&mut self, feature: Expr<'a>) -> Result<Value> {
         let name = match feature.kind(self.unit) {
-            ExprKind::Cast(CastKind::Decay, literal, _) => return self.supports(literal),
+            // In C the literal decays and then gains a `const`.
+            ExprKind::Cast(_, literal, _) => return self.supports(literal),
             ExprKind::String(name) => String::from_utf8_lossy(name),
             _ => return Err(unsupported("a feature that is not named by a literal")),
         };
