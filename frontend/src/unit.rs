@@ -297,8 +297,10 @@ impl<'a> Translation<'a> {
         } = self;
         let unit = importer.unit();
         let symbols = self.symbols.get_or_insert_with(|| {
+            // A weak reference has the symbol of its target, and does not define it.
             let definitions = unit.all_definitions().into_iter();
             definitions
+                .filter(|decl| !decl.symbol(unit).is_weak_reference)
                 .filter_map(|decl| Some((importer.symbol(module, decl).ok()?, decl)))
                 .collect()
         });
