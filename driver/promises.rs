@@ -186,8 +186,7 @@ mod tests {
             ("-mlong-double-64", "-mlong-double-80"),
             ("-mms-bitfields", "-mno-ms-bitfields"),
             ("-march=i686", "-march=x86-64"),
-            ("-mavx2", "-mno-avx2"),
-            ("-mrtm", "-mno-rtm"),
+            ("-mmovrs", "-mno-movrs"),
             ("-target aarch64-linux-gnu", "--target=x86_64-linux-gnu"),
             ("-fpack-struct=2", "-fno-pack-struct"),
             ("-fno-use-cxa-atexit", "-fuse-cxa-atexit"),
@@ -233,7 +232,7 @@ mod tests {
             "-fsanitize=address -fno-sanitize-recover=all",
             "-m32 -mcmodel=small",
             "-mcmodel=large -m64",
-            "-mavx2 -mfma -mno-fma",
+            "-mmovrs -musermsr -mno-usermsr",
             "-fopenacc -fno-openmp",
             "--coverage -fno-profile-generate",
         ] {

@@ -185,7 +185,7 @@ pub const ROWS: Rows<Meaning> = &[
     // The instruction set.
     (
         Frontend,
-        "-march= -mno-sse4 -m[no-]adx -m[no-]aes -m[no-]amx-bf16 -m[no-]amx-complex -m[no-]amx-fp16
+        "-march= -m[no-]adx -m[no-]aes -m[no-]amx-bf16 -m[no-]amx-complex -m[no-]amx-fp16
          -m[no-]amx-int8 -m[no-]amx-tile -m[no-]avx -m[no-]avx10.1 -m[no-]avx2 -m[no-]avx512bf16
          -m[no-]avx512bitalg -m[no-]avx512bw -m[no-]avx512cd -m[no-]avx512dq -m[no-]avx512f
          -m[no-]avx512fp16 -m[no-]avx512ifma -m[no-]avx512vbmi -m[no-]avx512vbmi2 -m[no-]avx512vl

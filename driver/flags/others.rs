@@ -47,7 +47,7 @@ pub const ROWS: Rows<Meaning> = &[
         ALWAYS,
         "-fconcepts -fweak -fno-modules-ts -fno-openacc
          -fno-instrument-functions -fno-stack-usage -fno-trapv -fno-hardened -mindirect-branch=keep
-         -mno-indirect-branch-register -mno-avx* -mno-sse4* -mno-align-double -fno-unsigned-bitfields",
+         -mno-indirect-branch-register -mno-avx* -mno-align-double -fno-unsigned-bitfields",
     ),
     (
         Harmless("a literal's suffix is the library's where that declares one, and else GNU's"),

@@ -95,7 +95,8 @@ fn macros_promise_only_what_is_compiled() {
     let macros = |flags| Project::hello().run(&format!("cxxlift {flags} -E -dM hello.cpp"));
     assert!(!macros("-O0").contains("__OPTIMIZE__"));
     assert!(macros("-O3").contains("__OPTIMIZE__"));
-    assert!(!macros("-march=haswell").contains("__AVX2__"));
+    assert!(!macros("-march=x86-64").contains("__AVX2__"));
+    assert!(macros("-march=haswell").contains("__AVX2__"));
 }
 
 #[test]

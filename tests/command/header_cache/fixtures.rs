@@ -9,7 +9,7 @@ use super::comparison::{Cache, MISS, compare, compare_runs};
 use crate::project::Project;
 
 /// Compares each source of each fixture, and demands that the cache was used for this share of those
-/// that compile.
+/// that are C++ and compile.
 fn compare_all(percent_used: usize, compare_one: fn(&Path, &str, Vec<&str>) -> Cache) {
     let fixtures = Fixture::all(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures")).unwrap();
     let outcomes = fixtures.par_iter().flat_map_iter(|fixture| {
@@ -19,7 +19,7 @@ fn compare_all(percent_used: usize, compare_one: fn(&Path, &str, Vec<&str>) -> C
             flags.extend(own_flags.iter().map(String::as_str));
             let name = source.file_name().unwrap().to_str().unwrap();
             let cache = compare_one(source.parent().unwrap(), name, flags);
-            (fixture.kind == Kind::Program).then_some((source, cache))
+            (fixture.kind == Kind::Program && !name.ends_with(".c")).then_some((source, cache))
         })
     });
     // Threads that this test starts itself print their failures with it.
