@@ -89,16 +89,17 @@ impl Frame {
             )?;
             self.cells = start..end.get() as i32;
         }
-        // The first cell of an anchored part holds the size of the part that moves.
+        // The first cell of an anchored part holds the size of the part that moves, and the second
+        // what `%rsp` was before a lending call.
         let start = (survey.stack != Stack::Fixed)
             .then(|| {
-                // The part that moves must not be empty. After a second return it also needs room to
-                // take the saved registers again.
+                // The part that moves must not be empty. After a second return or a lending call it also
+                // needs room to take the saved registers again.
                 end = end.max(match survey.returns {
-                    Returns::Once => Bytes::new(16),
-                    Returns::Twice => self.saved_registers,
+                    Returns::Once if !survey.lends_stack => Bytes::new(16),
+                    _ => self.saved_registers,
                 });
-                place(&mut end, Bytes::new(8), Align::SIXTEEN)
+                place(&mut end, Bytes::new(16), Align::SIXTEEN)
             })
             .transpose()?;
         if survey.starts_va_list {

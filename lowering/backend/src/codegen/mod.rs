@@ -8,6 +8,7 @@ pub mod fragment;
 mod frame;
 mod handlers;
 mod isa;
+mod lending;
 mod machine;
 mod names;
 mod survey;

@@ -8,6 +8,8 @@ use cxxlift_ir::{
     Signature, SlotId, SymbolId, Throws, Traits, Value,
 };
 
+use super::lending::{may_lend, outliving_values};
+
 /// Cranelift's register allocator takes quadratic time in the number of values that stay live into
 /// cleanups. Beyond this many, they are handed over in memory.
 const VALUES_INTO_COLD_CODE: usize = 256;
@@ -52,6 +54,8 @@ pub(super) struct Survey {
     pub outgoing: Bytes,
     pub returns: Returns,
     pub stack: Stack,
+    /// Whether it allocates on the stack, and has a [`lending`](super::lending) call.
+    pub lends_stack: bool,
     pub starts_va_list: bool,
     /// The largest wide vector, if the body has one.
     pub widest: Option<Scalar>,
@@ -90,6 +94,7 @@ impl Survey {
             let block = self.cfg.order()[rank];
             self.scan(block, body, program);
         }
+        self.lends_stack = self.stack == Stack::Moving && self.has_lending_call(body, program);
         if traits.realigns_stack {
             self.stack = Stack::Realigned;
         }
@@ -102,6 +107,25 @@ impl Survey {
         if self.returns == Returns::Twice || self.instructions > VALUES_INTO_COLD_CODE {
             self.choose_demoted(body, program);
         }
+        if self.lends_stack {
+            (self.demoted).extend(outliving_values(body, &self.cfg, program));
+            self.demoted.sort_unstable();
+            self.demoted.dedup();
+        }
+    }
+
+    fn has_lending_call(&self, body: &Body, program: &Program) -> bool {
+        let blocks = self.cfg.order().iter().map(|&id| &body.blocks[id]);
+        let mut insts = blocks.flat_map(|block| &block.insts);
+        insts.any(|&inst| match body.op(inst) {
+            Op::Call(call) => may_lend(&body.calls[call], body, program),
+            _ => false,
+        })
+    }
+
+    /// Whether a call's callee may overwrite Cranelift's part of the frame, and raise `%rsp`.
+    pub fn lends_stack_to(&self, call: &Call, body: &Body, program: &Program) -> bool {
+        self.lends_stack && may_lend(call, body, program)
     }
 
     /// Gathers the facts about one block.

@@ -137,6 +137,9 @@ impl Translator<'_, '_> {
 
     fn prepare(&mut self, call: &Call) -> Prepared {
         let source = &self.program.signatures[call.signature];
+        if self.survey.lends_stack_to(call, self.body, self.program) {
+            self.lend_stack();
+        }
         let (shape, arguments) = self.place_arguments(call);
         let signature = match callee_traits(call, self.body, self.program).preserves_nothing {
             true => self.clobbering_signature(&shape),
@@ -211,6 +214,8 @@ impl Translator<'_, '_> {
         }
         if self.survey.stack != Stack::Fixed && returns_twice(call, self.body, self.program) {
             self.renew_saved_registers();
+        } else if self.survey.lends_stack_to(call, self.body, self.program) {
+            self.reclaim_stack();
         }
     }
 

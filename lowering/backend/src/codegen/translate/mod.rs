@@ -210,7 +210,8 @@ impl<'a, 'f> Translator<'a, 'f> {
     fn value(&mut self, value: Value) -> clif::Value {
         let ty = || clif_type(self.body.ty(value));
         if let Some(translated) = self.state.values[value.index()].expand() {
-            let reloads = self.survey.returns == Returns::Twice || !self.is_hot;
+            let reloads =
+                self.survey.returns == Returns::Twice || self.survey.lends_stack || !self.is_hot;
             return match self.frame.demoted(value) {
                 Some(position) if reloads => {
                     self.load_scalar(self.body.ty(value), Place::Frame(position))

@@ -173,7 +173,9 @@ impl Translator<'_, '_> {
     }
 
     pub(super) fn wide_join(&mut self, ty: Scalar, low: Value, high: Value) -> clif::Value {
+        // The survey demotes only operands, so the lane itself may be out of reach.
         if low == high
+            && self.survey.demoted.is_empty()
             && let Some(lane) = self.repeated_lane(low)
             && let Some(text) = lanes::broadcast(self.body.ty(lane))
             && self.body.instruction_set.has("avx2")

@@ -69,6 +69,34 @@ impl Translator<'_, '_> {
         self.call_procedure(Target::Stub(Stub::ShrinkStack), &[distance, size]);
     }
 
+    /// The cell that holds `%rsp` during a [`lending`](crate::codegen::lending) call.
+    fn lent_cell(&self) -> Place {
+        self.size_cell().plus(8)
+    }
+
+    pub(super) fn lend_stack(&mut self) {
+        let bottom = self.ins().get_stack_pointer(types::I64);
+        self.store(self.lent_cell(), bottom);
+    }
+
+    /// Rebuilds Cranelift's part of the frame if a lending call has raised `%rsp`. No spill is live.
+    pub(super) fn reclaim_stack(&mut self) {
+        let (repair, next) = (self.add_block(), self.add_block());
+        self.builder.set_cold_block(repair);
+        let before = self.load(types::I64, self.lent_cell());
+        let now = self.ins().get_stack_pointer(types::I64);
+        let has_risen = self.ins().icmp(IntCC::UnsignedGreaterThan, now, before);
+        self.ins().brif(has_risen, repair, &[], next, &[]);
+
+        self.builder.switch_to_block(repair);
+        let distance = self.ins().isub(now, before);
+        let least = self.ins().iconst(types::I64, 16);
+        self.call_procedure(Target::Stub(Stub::GrowStack), &[distance, least]);
+        self.renew_saved_registers();
+        self.ins().jump(next, &[]);
+        self.builder.switch_to_block(next);
+    }
+
     /// Copies the saved registers into Cranelift's part of the frame again, after a call that returns
     /// twice. A second return puts `%rsp` back to where a later allocation may have overwritten that
     /// part. No spill is live there, but the epilogue needs the saved registers.
