@@ -182,7 +182,9 @@ impl Builder<'_> {
                     self.operand_cell(cells, cell, TypeId::LONG)?,
                 );
                 self.write(cell.address, address.raw, Access::Volatile);
-            } else if operand.is_read() && matches!(location, Location::Register(_)) {
+            } else if operand.is_read()
+                && matches!(location, Location::Register(_) | Location::Cell)
+            {
                 let mut value = match entry.argument {
                     Argument::Object(place) => self.load(place)?,
                     Argument::Value(value) => value,

@@ -2,12 +2,12 @@
 //!
 //! A register is preferred to an immediate, and an immediate to memory. The alternatives of a
 //! constraint are not told apart: a letter in any of them counts. Operands get registers of their own
-//! for as long as there are enough.
+//! for as long as there are enough. If there are not, every operand that may be in memory is put there.
 
 use cxxlift_abi::{Error, Result};
 
 use super::registers::Register;
-use super::{Operand, reference};
+use super::{CELL, Operand, reference};
 
 /// In a statement with a wide vector, each vector register has this many cells, after all the others.
 const WIDE_CELLS: usize = 4;
@@ -22,6 +22,8 @@ pub enum Location {
     Register(Register),
     /// The operand is in memory. A register holds its address, unless the template never names it.
     Memory(Option<Register>),
+    /// The operand could be in a register or in memory, and the template is given its cell.
+    Cell,
     Immediate(i64),
     /// An output that is a condition of the flags.
     Flag,
@@ -157,56 +159,23 @@ pub fn allocate(template: &str, operands: &[Operand], clobbers: &[String]) -> Re
         clobbered.extend(Register::named(name));
     }
     let demands = operands.iter().map(|operand| demand(operand, operands));
-    let demands: Vec<Demand> = demands.collect::<Result<_>>()?;
-    let fixed = |demand: &Demand| match *demand {
-        Demand::Fixed(location) => location,
-        _ => Location::Memory(None),
-    };
-    let mut locations: Vec<Location> = demands.iter().map(fixed).collect();
+    let mut demands: Vec<Demand> = demands.collect::<Result<_>>()?;
     let named = super::template::named_operands(template, operands)?;
-    let is_tied = |output| {
-        demands
-            .iter()
-            .any(|it| matches!(*it, Demand::SameAs(to) if to == output))
-    };
-
-    for (index, demand) in demands.iter().enumerate() {
-        let candidates = match demand {
-            Demand::AnyOf(registers) => registers.clone(),
-            Demand::Memory if named.contains(&index) => Register::general().collect(),
-            Demand::SameAs(output) => {
-                locations[index] = locations[*output];
-                continue;
+    let mut locations = locate(operands, &demands, &named, &clobbered);
+    if locations.is_none() {
+        for (index, operand) in operands.iter().enumerate() {
+            if matches!(demands[index], Demand::AnyOf(_))
+                && operand.constraint.contains(MEMORY)
+                && operand.size <= CELL
+                && !is_tied(&demands, index)
+            {
+                demands[index] = Demand::Fixed(Location::Cell);
             }
-            _ => continue,
-        };
-        // An input may share an output's register, unless the output is written early or is read too.
-        let can_share = |other: usize| {
-            let output = &operands[other];
-            let is_taken = output.is_read() || output.constraint.contains('&') || is_tied(other);
-            !operands[index].is_output
-                && !is_taken
-                && matches!(locations[other], Location::Register(_))
-        };
-        let find = |may_share: bool| {
-            candidates.iter().copied().find(|&register| {
-                let mut users =
-                    (0..operands.len()).filter(|&it| locations[it].register() == Some(register));
-                // The x87 stack must have no gaps, so its registers are shared whenever they can be.
-                // Its inputs are gone before its outputs come.
-                let is_x87 = matches!(register, Register::X87(_));
-                (is_x87 || !clobbered.contains(&register))
-                    && users.all(|other| (may_share || is_x87) && can_share(other))
-            })
-        };
-        let register = find(false).or_else(|| find(true));
-        let register = register
-            .ok_or_else(|| Error::new("the assembly needs more registers than there are"))?;
-        locations[index] = match demand {
-            Demand::Memory => Location::Memory(Some(register)),
-            _ => Location::Register(register),
-        };
+        }
+        locations = locate(operands, &demands, &named, &clobbered);
     }
+    let locations =
+        locations.ok_or_else(|| Error::new("the assembly needs more registers than there are"))?;
     let has_wide = (locations.iter().zip(operands)).any(|(location, operand)| {
         matches!(location, Location::Register(Register::Vector(_))) && operand.size.get() > 16
     });
@@ -230,4 +199,61 @@ pub fn allocate(template: &str, operands: &[Operand], clobbers: &[String]) -> Re
         cells,
         clobbered,
     })
+}
+
+/// Whether an input must be in the same place as this output.
+fn is_tied(demands: &[Demand], output: usize) -> bool {
+    (demands.iter()).any(|it| matches!(*it, Demand::SameAs(to) if to == output))
+}
+
+/// A place for each operand, if there are enough registers.
+fn locate(
+    operands: &[Operand],
+    demands: &[Demand],
+    named: &[usize],
+    clobbered: &[Register],
+) -> Option<Vec<Location>> {
+    let fixed = |demand: &Demand| match *demand {
+        Demand::Fixed(location) => location,
+        _ => Location::Memory(None),
+    };
+    let mut locations: Vec<Location> = demands.iter().map(fixed).collect();
+
+    for (index, demand) in demands.iter().enumerate() {
+        let candidates = match demand {
+            Demand::AnyOf(registers) => registers.clone(),
+            Demand::Memory if named.contains(&index) => Register::general().collect(),
+            Demand::SameAs(output) => {
+                locations[index] = locations[*output];
+                continue;
+            }
+            _ => continue,
+        };
+        // An input may share an output's register, unless the output is written early or is read too.
+        let can_share = |other: usize| {
+            let output = &operands[other];
+            let is_taken =
+                output.is_read() || output.constraint.contains('&') || is_tied(demands, other);
+            !operands[index].is_output
+                && !is_taken
+                && matches!(locations[other], Location::Register(_))
+        };
+        let find = |may_share: bool| {
+            candidates.iter().copied().find(|&register| {
+                let mut users =
+                    (0..operands.len()).filter(|&it| locations[it].register() == Some(register));
+                // The x87 stack must have no gaps, so its registers are shared whenever they can be.
+                // Its inputs are gone before its outputs come.
+                let is_x87 = matches!(register, Register::X87(_));
+                (is_x87 || !clobbered.contains(&register))
+                    && users.all(|other| (may_share || is_x87) && can_share(other))
+            })
+        };
+        let register = find(false).or_else(|| find(true))?;
+        locations[index] = match demand {
+            Demand::Memory => Location::Memory(Some(register)),
+            _ => Location::Register(register),
+        };
+    }
+    Some(locations)
 }

@@ -159,7 +159,9 @@ pub fn stub(
                 flags.push(format!("movq $0,{cell}; set{condition} {cell}"));
                 continue;
             }
-            Location::Memory(None) | Location::Immediate(_) | Location::Label => continue,
+            Location::Memory(None) | Location::Cell | Location::Immediate(_) | Location::Label => {
+                continue;
+            }
         };
         match register {
             Register::X87(depth) => {
@@ -188,7 +190,7 @@ pub fn stub(
     let left = pushed.iter().filter(is_left).count();
     lines.extend(pushed.into_iter().rev().map(|(_, line)| line));
     lines.push(origin.to_owned());
-    lines.push(template::expand(template, operands, places, serial)?);
+    lines.push(template::expand(template, operands, places, serial, &base)?);
     lines.push(".att_syntax".to_owned());
     lines.extend(landings(operands, serial, &base));
     lines.extend(flags.into_iter().chain(stores));
@@ -233,7 +235,7 @@ pub fn naked(template: &str, operands: &[Operand], serial: usize) -> Result<Stri
         )),
     };
     let places: Vec<_> = operands.iter().map(place).collect::<Result<_>>()?;
-    template::expand(template, operands, &places, serial)
+    template::expand(template, operands, &places, serial, "rbp")
 }
 
 /// The instruction that loads a register from a cell. It reads no more than was stored there, so that

@@ -4,7 +4,7 @@
 use cxxlift_abi::{Error, Result};
 
 use super::registers::Register;
-use super::{Location, Operand, reference};
+use super::{Location, Operand, cell_position, reference};
 
 /// Copies a template, and replaces each mention of an operand with what `fill` gives for the operand's
 /// index and modifier.
@@ -72,14 +72,25 @@ pub(super) fn named_operands(template: &str, operands: &[Operand]) -> Result<Vec
     Ok(named)
 }
 
+/// The template with its operands filled in. `base` is the register that points to the storage.
 pub(super) fn expand(
     template: &str,
     operands: &[Operand],
     places: &[(Location, usize)],
     serial: usize,
+    base: &str,
 ) -> Result<String> {
     substitute(template, operands, serial, |index, modifier| {
         match (places[index].0, operands[index].symbol) {
+            (Location::Cell, _) if modifier != Some('z') => {
+                let skipped = match modifier {
+                    None | Some('b' | 'w' | 'k' | 'q' | 'x' | 'P') => 0,
+                    Some('H') => 8,
+                    _ => return None,
+                };
+                let position = cell_position(places[index].1).get() + skipped;
+                Some(format!("{position}(%{base})"))
+            }
             (Location::Label, _) => spell_address(&label(serial, index), modifier),
             (Location::Immediate(0), Some(symbol)) => spell_address(symbol, modifier),
             (Location::Immediate(offset), Some(symbol)) => {
