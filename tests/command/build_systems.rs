@@ -73,6 +73,26 @@ fn cmake_with_a_precompiled_header() {
 }
 
 #[test]
+fn cmake_with_c_and_interprocedural_optimisation() {
+    let build = "cmake_minimum_required(VERSION 3.20)
+        project(answer C CXX)
+        set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
+        add_library(answer STATIC answer.c)
+        add_executable(main main.cpp)
+        target_link_libraries(main answer)";
+    let project = Project::new(&[
+        ("CMakeLists.txt", build),
+        ("answer.c", "int answer(void) { return 42; }\n"),
+        (
+            "main.cpp",
+            "extern \"C\" int answer();\nint main() { return answer() != 42; }\n",
+        ),
+    ]);
+    project
+        .run("CC=cxxlift-cc CXX=cxxlift cmake -B build -G Ninja; cmake --build build; build/main");
+}
+
+#[test]
 fn meson() {
     let project = project(
         "meson.build",

@@ -211,6 +211,10 @@ fn build_cxxlift(profile: Profile) -> Result<PathBuf> {
         "cxxlift",
         "--bin",
         "cxxlift-cc",
+        "--bin",
+        "cxxlift-llvm-ar",
+        "--bin",
+        "cxxlift-llvm-ranlib",
         "--profile",
         name,
     ]))?;
