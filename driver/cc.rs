@@ -27,11 +27,20 @@ pub fn write_runtime(request: &Request, path: &Path) -> Result {
 /// Links the user's files and flags, in their order, with the objects compiled into `scratch`.
 pub fn link(request: &Request, scratch: &Path) -> Result {
     let mut arguments = request.linker.flags(scratch)?;
+    // Some systems' `cc` drops a shared library that nothing before it uses, and Clang never does. The
+    // libraries that we add may go, unless the user has a say in that.
+    let is_users_choice = request.link_items.iter().any(
+        |item| matches!(item, LinkItem::Flag(flag) if flag.to_string_lossy().contains("as-needed")),
+    );
+    arguments.push("-Wl,--no-as-needed".into());
     arguments.extend(request.link_items.iter().map(|item| match item {
         LinkItem::Compiled(index) => compile::object_for_link(request, *index, scratch).into(),
         LinkItem::File(path) => path.into(),
         LinkItem::Flag(flag) => flag.clone(),
     }));
+    if !is_users_choice {
+        arguments.push("-Wl,--as-needed".into());
+    }
     if request.uses_libcxx {
         // Some systems keep libc++ only beside Clang, where `cc` does not look. Passed in this
         // way, that directory is searched after the system's, as it is by Clang.

@@ -110,3 +110,28 @@ fn a_constrained_template_links_with_clang_on_either_side() {
         project.run(&format!("{user} -std=c++20 main.cpp ./liba.so && ./a.out"));
     }
 }
+
+#[test]
+fn a_library_that_is_named_is_linked_wherever_it_stands() {
+    let project = Project::new(&[
+        ("base.c", "int base(void) { return 0; }\n"),
+        (
+            "middle.c",
+            "int base(void);\nint middle(void) { return base(); }\n",
+        ),
+        (
+            "main.cpp",
+            "extern \"C\" int middle();\nint main() { return middle(); }\n",
+        ),
+    ]);
+    let needed = project.run(
+        "cxxlift-cc -shared -fPIC base.c -o libbase.so; cxxlift-cc -c middle.c; ar rc middle.a middle.o
+         cxxlift main.cpp -L. -lbase middle.a; LD_LIBRARY_PATH=. ./a.out
+         readelf -d a.out | sed -n 's/.*NEEDED.*\\[\\(.*\\)]/\\1/p'",
+    );
+    assert_eq!(needed, "libbase.so\nlibc.so.6\n");
+    project.refuses(
+        "cxxlift main.cpp -Wl,--as-needed -L. -lbase middle.a",
+        "base",
+    );
+}
