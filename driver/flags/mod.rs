@@ -5,6 +5,7 @@
 //! cxxlift knows. A flag that is in none of them is an error, so none is dropped without a decision.
 
 mod accepted;
+mod llvm;
 mod others;
 #[cfg(test)]
 mod tests;
@@ -155,15 +156,16 @@ impl Flag {
             Some(clang) => verdict(clang.name, clang.group, &value.to_string_lossy()),
             None => other.map(|other| other.meaning),
         };
-        match meaning {
-            Some(meaning) => Ok(Self {
-                meaning,
-                name,
-                value,
-                words,
-            }),
-            None => fail!("unknown flag '{}'", words[0].display()),
-        }
+        let Some(meaning) = meaning else {
+            fail!("unknown flag '{}'", words[0].display());
+        };
+        let flag = Self {
+            meaning,
+            name,
+            value,
+            words,
+        };
+        llvm::judge(flag, rest)
     }
 
     /// The flag as the user wrote it.

@@ -164,6 +164,26 @@ fn loops_with_simd_pragmas_give_their_results() {
 }
 
 #[test]
+fn options_of_llvm_are_accepted_only_if_they_tune() {
+    let project = Project::new(&[("a.cpp", "int main() {}\n")]);
+    for flags in [
+        "-mllvm -inline-threshold=500",
+        "-mllvm=--unroll-count=4",
+        "-Xclang -mllvm -Xclang -inline-threshold=500",
+    ] {
+        project.run(&format!("cxxlift -Werror {flags} a.cpp; ./a.out"));
+    }
+    for flags in [
+        "-mllvm -x86-asm-syntax=intel",
+        "-Xclang -mllvm -Xclang -x86-asm-syntax=intel",
+        "-mllvm -x86-asm-syntax=intel -mllvm -inline-threshold=500",
+    ] {
+        project.refuses(&format!("cxxlift {flags} a.cpp"), "-x86-asm-syntax=intel'");
+    }
+    project.refuses("cxxlift a.cpp -Xclang -mllvm", "needs '-Xclang'");
+}
+
+#[test]
 fn variants_of_the_language_reach_the_code() {
     for (flags, text, expected) in [
         (
