@@ -184,7 +184,6 @@ mod tests {
             ("-mno-sse2", "-msse2"),
             ("-msoft-float", "-mno-soft-float"),
             ("-mlong-double-64", "-mlong-double-80"),
-            ("-mms-bitfields", "-mno-ms-bitfields"),
             ("-march=i686", "-march=x86-64"),
             ("-mmovrs", "-mno-movrs"),
             ("-target aarch64-linux-gnu", "--target=x86_64-linux-gnu"),

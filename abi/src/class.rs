@@ -377,6 +377,7 @@ impl From<FunctionId> for VirtualFunction {
 pub struct Enum {
     name: Name,
     underlying: TypeId,
+    stated_align: Option<Align>,
     linkage: Linkage,
     visibility: Visibility,
 }
@@ -387,6 +388,7 @@ impl Enum {
         Self {
             name: name.into(),
             underlying,
+            stated_align: None,
             linkage: Linkage::Vague,
             visibility: Visibility::Default,
         }
@@ -403,6 +405,9 @@ impl Enum {
     }
 
     properties! {
+        /// The attribute `aligned` on the enumeration, by which Clang's dialect judges whether a member
+        /// is aligned enough for a register. It moves no member: that takes [`Field::with_type_align`].
+        stated_align, with_stated_align: Option<Align>;
         /// [`Linkage::Internal`] if no other translation unit can name the enumeration.
         linkage, with_linkage: Linkage;
         /// The visibility of its type information.

@@ -173,7 +173,8 @@ pub const ROWS: Rows<Meaning> = &[
          -ffp-model= -fexcess-precision= -ftls-model= -m[no-]stackrealign -fno-inline
          -f[no-]inline-functions -finline-hint-functions -f[no-]omit-frame-pointer
          -m[no-]omit-leaf-frame-pointer -f[no-]jump-tables -f[no-]align-functions -f[no-]signed-char
-         -f[no-]unsigned-char -f[no-]short-wchar -fclang-abi-compat= -f[no-]optimize-sibling-calls",
+         -f[no-]unsigned-char -f[no-]short-wchar -fclang-abi-compat= -f[no-]optimize-sibling-calls
+         -m[no-]ms-bitfields",
     ),
     // Only C is changed by these.
     (Frontend, "-f[no-]common -fno-knr-functions"),

@@ -86,7 +86,7 @@ pub const ROWS: Rows<Promise> = &[
     ),
     (
         ABI,
-        "-fc++-abi= -fpack-struct -fpack-struct= -mms-bitfields
+        "-fc++-abi= -fpack-struct -fpack-struct=
          -funsigned-bitfields -fpcc-struct-return -fno-use-cxa-atexit -fno-use-init-array
          -fregister-global-dtors-with-atexit -fsjlj-exceptions -fseh-exceptions -fwasm-exceptions
          -fsplit-stack -femulated-tls -fno-rtti-data -fmax-type-align= -fextend-arguments=

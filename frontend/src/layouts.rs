@@ -151,7 +151,7 @@ impl Shapes {
         };
         let id = self.model.declare_class(Class::new("?").with_key(key))?;
         let target = self.model.target();
-        let mut definition = shapes::definition(target, decl, &facts);
+        let mut definition = shapes::definition(target, &facts);
         for base in &facts.bases {
             definition = definition.with_base(shapes::base(base, self.class(unit, base.class)?));
         }
@@ -183,6 +183,7 @@ impl Shapes {
             None => self.scalar(shape, is_integer)?,
         };
         if shape.is_atomic {
+            shapes::check_atomic(self.model.target(), shape.size)?;
             ty = self.model.intern(Type::Atomic(ty))?;
         }
         ty = (self.model).intern(Type::Qualified(qualifiers(shape.qualifiers), ty))?;

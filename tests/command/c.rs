@@ -63,6 +63,21 @@ fn a_standard_is_for_the_sources_of_its_language() {
 }
 
 #[test]
+fn an_atomic_of_an_odd_size_is_padded_in_clangs_dialect() {
+    let source = "#include <stdatomic.h>
+        struct three { char a, b, c; };
+        struct { char tag; _Atomic struct three value; } it = {.tag = 1};
+        int main(void) {
+          struct three next = it.value = (struct three){2, 3, 4};
+          int swapped = atomic_compare_exchange_strong(&it.value, &next, ((struct three){5, 6, 7}));
+          struct three seen = atomic_exchange(&it.value, next);
+          __builtin_printf(\"%zu %d %d\", sizeof it, swapped, seen.c);
+        }";
+    let project = Project::new(&[("a.c", source)]);
+    assert_eq!(project.run("cxxlift-cc --abi=clang a.c; ./a.out"), "8 1 7");
+}
+
+#[test]
 fn permissive_lets_old_c_through() {
     let source = "main() { long n = \"\"; int *p = &n; return later(); }\nlater() { return 0; }\n";
     let project = Project::new(&[("old.c", source)]);

@@ -38,9 +38,14 @@ inline RawField field_facts(const Unit &unit, const clang::Decl &decl) {
   if (type.AlignRequirement == clang::AlignRequirementKind::RequiredByTypedef ||
       type.AlignRequirement == clang::AlignRequirementKind::RequiredByEnum)
     facts.type_align = type.Align / 8;
-  if (type.AlignRequirement == clang::AlignRequirementKind::RequiredByEnum)
+  if (facts.type_align != 0) {
+    clang::QualType element = unit.context.getBaseElementType(field->getType());
+    bool is_lowered = type.Align < unit.context.getTypeSize(element);
     facts.is_lowered_enum =
-        type.Align < unit.context.getTypeSize(unit.context.getBaseElementType(field->getType()));
+        is_lowered && type.AlignRequirement == clang::AlignRequirementKind::RequiredByEnum;
+    facts.is_lowered_in_ms_struct = is_lowered && element->isBuiltinType() && !field->isBitField() &&
+                                    field->getParent()->isMsStruct(unit.context);
+  }
   facts.is_packed = field->hasAttr<clang::PackedAttr>();
   facts.was_dependent = facts.is_packed && has_unknown_type_in_pattern(*field);
   facts.has_initialiser = field->hasInClassInitializer();
@@ -124,6 +129,7 @@ inline RawClass class_facts(const Unit &unit, const clang::Decl &decl) {
   RawClass facts{};
   facts.is_union = record.isUnion();
   facts.is_packed = record.hasAttr<clang::PackedAttr>();
+  facts.is_ms_struct = record.isMsStruct(unit.context);
   facts.is_passed_in_registers = true;
   facts.align = record.getMaxAlignment() / 8;
   facts.last_align = last_align(unit.context, record);

@@ -67,7 +67,7 @@ inline bool raises_doubt(const clang::ASTContext &context, const clang::FieldDec
   clang::TypeInfo type = context.getTypeInfo(field.getType());
   return field.isBitField() || field.hasInClassInitializer() ||
          field.hasAttr<clang::NoUniqueAddressAttr>() || field.hasAttr<clang::PackedAttr>() ||
-         type.Width == 0 || type.isAlignRequired() ||
+         type.Width == 0 || type.isAlignRequired() || element->isAtomicType() ||
          (element->isRecordType() && element.hasQualifiers());
 }
 

@@ -76,7 +76,7 @@ impl<'a> Importer<'a> {
         facts: &ClassFacts<'a>,
     ) -> Result<()> {
         let target = module.model().target();
-        let mut definition = conclusions(target, decl, facts, decl.vtable_owner(self.unit))
+        let mut definition = conclusions(target, facts, decl.vtable_owner(self.unit))
             .with_declared_copying(declared_copying(decl));
         for base in &facts.bases {
             let class = self.defined_class(module, base.class)?;
@@ -222,12 +222,7 @@ impl<'a> Importer<'a> {
 }
 
 /// A definition with no members yet, and with what Sema has concluded about the whole class.
-fn conclusions(
-    target: Target,
-    class: Decl<'_>,
-    facts: &ClassFacts<'_>,
-    owner: VTableOwner,
-) -> ClassDefinition {
+fn conclusions(target: Target, facts: &ClassFacts<'_>, owner: VTableOwner) -> ClassDefinition {
     let passing = match (facts.is_passed_in_registers, facts.is_destroyed_by_callee) {
         (false, _) => Passing::Indirect,
         (true, true) => Passing::CalleeDestroys,
@@ -238,7 +233,7 @@ fn conclusions(
         VTableOwner::ThisUnit => VTableHome::Here,
         VTableOwner::AnotherUnit => VTableHome::Elsewhere,
     };
-    shapes::definition(target, class, facts)
+    shapes::definition(target, facts)
         .with_passing(passing)
         .with_vtable_home(home)
         .with_final(facts.is_final)

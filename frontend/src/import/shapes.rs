@@ -1,8 +1,8 @@
 //! What bears on the layout of a class, in the model's terms.
 
 use cxxlift_abi::{
-    Access, Base, Bits, ClassDefinition, ClassId, Field, Inheritance, PodObstacles, Result, Target,
-    TypeId,
+    Access, Base, Bits, ClassDefinition, ClassId, Error, Field, Inheritance, PodObstacles, Result,
+    Target, TypeId,
 };
 use cxxlift_clang_bridge::{
     BaseFacts, Capture, ClassFacts, Decl, FieldFacts, MemberAccess, QualType, Unit,
@@ -12,11 +12,7 @@ use cxxlift_itanium::Rule;
 use super::align;
 
 /// A definition with no bases or members yet.
-pub(crate) fn definition(
-    target: Target,
-    class: Decl<'_>,
-    facts: &ClassFacts<'_>,
-) -> ClassDefinition {
+pub(crate) fn definition(target: Target, facts: &ClassFacts<'_>) -> ClassDefinition {
     let members = facts.special_members;
     let is_instantiated = members.has_declared_constructor && members.is_instantiated;
     let obstacles = PodObstacles::UNDISPUTED.when(members.has_user_provided || facts.is_dynamic)
@@ -33,7 +29,7 @@ pub(crate) fn definition(
     ClassDefinition::new()
         .with_pod_obstacles(obstacles)
         .with_packed(facts.is_packed)
-        .with_microsoft_bit_fields(class.attributes().any(|it| it.name == "MSStruct"))
+        .with_microsoft_bit_fields(facts.is_ms_struct)
         .with_align(align(requested))
         .with_max_field_align(align(facts.max_field_align))
 }
@@ -47,7 +43,8 @@ pub(crate) fn base(facts: &BaseFacts<'_>, class: ClassId) -> Base {
 }
 
 pub(crate) fn field(target: Target, name: &str, ty: TypeId, facts: &FieldFacts) -> Field {
-    let stays_aligned = facts.is_lowered_enum && Rule::ENUM_ALIGNMENT_ONLY_RISES.holds(target);
+    let stays_aligned = facts.is_lowered_enum && Rule::ENUM_ALIGNMENT_ONLY_RISES.holds(target)
+        || facts.is_lowered_in_ms_struct && Rule::MS_STRUCT_ALIGNS_NUMBERS.holds(target);
     let stays_unpacked = facts.was_dependent && Rule::DEPENDENT_MEMBER_IS_UNPACKED.holds(target);
     Field::new(name, ty)
         .with_width(facts.width.map(Bits::new))
@@ -57,6 +54,18 @@ pub(crate) fn field(target: Target, name: &str, ty: TypeId, facts: &FieldFacts) 
         .with_no_unique_address(facts.no_unique_address)
         .with_initialiser(facts.has_initialiser)
         .with_access(access(facts.access))
+}
+
+/// Refuses an `_Atomic` of so many bytes if the parser pads it and the target's compiler does not.
+/// Sema takes only the layouts of classes from us, so it would fold `sizeof` with the padded size.
+pub(crate) fn check_atomic(target: Target, size: u64) -> Result<()> {
+    match size < 16 && !size.is_power_of_two() && Rule::ATOMICS_ARE_UNPADDED.holds(target) {
+        true => Err(Error::new(format!(
+            "an '_Atomic' of {size} bytes is not supported in gcc's ABI: pad its type to {} bytes, or pass '--abi=clang'",
+            size.next_power_of_two()
+        ))),
+        false => Ok(()),
+    }
 }
 
 /// Adds a class's fields. A closure gets them in the order of its [`captures`], with room for those

@@ -7,7 +7,7 @@ use cxxlift_clang_bridge::{Decl, Prototype, QualType, TypeKind, TypeQualifiers};
 use cxxlift_lowering::Module;
 use smallvec::SmallVec;
 
-use super::{Importer, symbols};
+use super::{Importer, align, shapes, symbols};
 
 /// A way to import a type: for the program to use, or for a name to show.
 type Import<'f, 'a> = &'f dyn Fn(&mut Importer<'a>, &mut Module, QualType<'a>) -> Result<TypeId>;
@@ -104,6 +104,10 @@ impl<'a> Importer<'a> {
             }
             TypeKind::Class(decl) => Ok(self.declare_class(module, decl)?.ty()),
             TypeKind::Enum(decl) => self.enumeration(module, decl, ty),
+            kind @ TypeKind::Atomic(value) => {
+                shapes::check_atomic(module.model().target(), value.shape(unit).size)?;
+                self.compound_type(module, kind, &Self::ty)
+            }
             TypeKind::Other => Err(unsupported()),
             compound => self.compound_type(module, compound, &Self::ty),
         }
@@ -201,6 +205,7 @@ impl<'a> Importer<'a> {
         };
         let symbol = decl.symbol(self.unit);
         let declaration = Enum::new(name, underlying)
+            .with_stated_align(align(ty.required_align(self.unit)))
             .with_linkage(symbols::linkage(&symbol))
             .with_visibility(symbols::visibility(&symbol));
         Ok(module.model_mut().add_enum(declaration)?.ty())

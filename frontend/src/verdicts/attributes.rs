@@ -14,7 +14,7 @@ pub(super) static TABLE: Table = Table::new(&[
     // The front end reads these. On a statement, `always_inline` and `noinline` are only hints.
     (
         Honoured,
-        "Alias Aligned AlwaysInline AsmLabel Cleanup CodeSeg Cold Constructor Destructor Error
+        "Alias Aligned AlwaysInline AsmLabel Cleanup CodeSeg Cold Constructor Destructor Error GCCStruct
          GNUInline InitPriority MaxFieldAlignment MSStruct NoBuiltin NoInline NoThrow NoUniqueAddress
          OptimizeNone Packed PragmaClang{BSS,Data,Relro,Rodata,Text}Section Retain ReturnsTwice
          Section SelectAny StrictFP TLSModel Used Weak WeakImport WeakRef X86ForceAlignArgPointer",
@@ -59,7 +59,7 @@ pub(super) static TABLE: Table = Table::new(&[
     (
         Harmless("it turns off something that is never done"),
         "AnyX86NoCfCheck CFICanonicalJumpTable CFISalt CFIUncheckedCallee
-         DisableSanitizerInstrumentation GCCStruct LTOVisibilityPublic MayAlias
+         DisableSanitizerInstrumentation LTOVisibilityPublic MayAlias
          NoInstrumentFunction NoProfileFunction NoRandomizeLayout NoSanitize
          NoSpeculativeLoadHardening NoSplitStack NoStackProtector NoTrivialAutoVarInit
          Uninitialized XRayInstrument XRayLogArgs",

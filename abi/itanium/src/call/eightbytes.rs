@@ -4,7 +4,8 @@
 //! the result is merged into what holds it.
 
 use cxxlift_abi::{
-    Bits, Bytes, ClassDefinition, ClassId, ClassKey, Field, Float, Model, Result, Type, TypeId,
+    Align, Bits, Bytes, ClassDefinition, ClassId, ClassKey, Field, Float, Model, Result, Type,
+    TypeId,
 };
 
 use super::leaves::stand_in;
@@ -14,7 +15,7 @@ use crate::dialect::calls::{
     ONLY_SCALARS_ARE_MISALIGNED, SMALL_VECTORS_ARE_INTEGERS, UNNAMED_BIT_FIELDS_ARE_INTEGERS,
     ZERO_WIDTH_IN_C_IS_INTEGER, ZERO_WIDTH_IN_UNION_IS_INTEGER,
 };
-use crate::size::scalar;
+use crate::size::{flatten, scalar};
 use crate::{Abi, Scalar, deeper};
 
 pub(super) const EIGHTBYTE: u64 = 8;
@@ -153,7 +154,7 @@ impl Abi {
                 }
                 Some(_) => struct_bit_field(model, definition, field, within, at),
                 None if !ONLY_SCALARS_ARE_MISALIGNED.holds(model.target())
-                    && at.align_to(self.align_of(model, field.ty())?) != at =>
+                    && at.align_to(self.expected_align(model, field.ty())?) != at =>
                 {
                     MEMORY
                 }
@@ -163,6 +164,16 @@ impl Abi {
         }
         self.calls.eightbytes.insert((class, offset), classes);
         Ok(clean_up(classes, span(offset, size)))
+    }
+
+    /// The alignment that Clang asks of a member. An attribute counts on an enumeration, but not on
+    /// an alias.
+    fn expected_align(&mut self, model: &Model, ty: TypeId) -> Result<Align> {
+        let stated = match model[flatten(model, ty).0] {
+            Type::Enum(id) => model[id].stated_align(),
+            _ => None,
+        };
+        stated.map_or_else(|| self.align_of(model, ty), Ok)
     }
 }
 
@@ -186,6 +197,9 @@ fn span(offset: Bytes, size: Bytes) -> u64 {
 fn scalar_at(model: &Model, scalar: Scalar, offset: Bytes) -> Classes {
     match is_misaligned(model, offset, scalar.size()) {
         true => MEMORY,
+        // Only an enumeration whose alignment is lowered can straddle. Clang forgets its upper part,
+        // unless another member happens to bring that eightbyte along.
+        false if classes_of(scalar)[0] == Class::Integer => integers(offset, scalar.size()),
         false => classes_of(scalar),
     }
 }

@@ -1,8 +1,8 @@
 //! Where g++ and Clang lay a class out differently (sections 2.2 and 2.4).
 
-use cxxlift_abi::Standard::{Cxx14, Cxx20, Cxx26};
+use cxxlift_abi::Standard::{C, Cxx14, Cxx20, Cxx26};
 
-use super::GCC;
+use super::{CLANG, GCC};
 
 rules! {
     /// A default member initialiser leaves a class a POD.
@@ -77,6 +77,11 @@ rules! {
     LAST_ALIGNMENT_WINS = GCC;
     /// `aligned` on an enumeration does not lower the alignment of a member.
     ENUM_ALIGNMENT_ONLY_RISES = GCC;
+    /// Under `ms_struct`, an alias does not lower the alignment of a member of a fundamental type.
+    MS_STRUCT_ALIGNS_NUMBERS = CLANG;
+    /// In C, an `_Atomic` whose size is no power of two is not padded. The rule is not implemented:
+    /// the front end refuses such a type wherever it holds.
+    ATOMICS_ARE_UNPADDED = GCC.in_standards(C, C);
     /// `packed` on a member is ignored if its alignment depends on a template parameter.
     DEPENDENT_MEMBER_IS_UNPACKED = GCC;
     /// A class obeys the `#pragma pack` that holds at its closing brace, rather than its opening one.

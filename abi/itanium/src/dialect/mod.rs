@@ -74,6 +74,11 @@ impl Rule {
     pub const LAST_ALIGNMENT_WINS: Self = layout::LAST_ALIGNMENT_WINS;
     /// `aligned` on an enumeration does not lower the alignment of a member.
     pub const ENUM_ALIGNMENT_ONLY_RISES: Self = layout::ENUM_ALIGNMENT_ONLY_RISES;
+    /// Under `ms_struct`, an alias does not lower the alignment of a member of a fundamental type.
+    pub const MS_STRUCT_ALIGNS_NUMBERS: Self = layout::MS_STRUCT_ALIGNS_NUMBERS;
+    /// In C, an `_Atomic` whose size is no power of two is not padded. [`Abi`](crate::Abi) pads it all the
+    /// same, so a front end should refuse such a type.
+    pub const ATOMICS_ARE_UNPADDED: Self = layout::ATOMICS_ARE_UNPADDED;
     /// `packed` on a member is ignored if its alignment depends on a template parameter.
     pub const DEPENDENT_MEMBER_IS_UNPACKED: Self = layout::DEPENDENT_MEMBER_IS_UNPACKED;
     /// A class obeys the `#pragma pack` that holds at its closing brace, rather than its opening one.

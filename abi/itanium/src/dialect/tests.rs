@@ -22,6 +22,7 @@ fn every_rule_is_documented_with_a_case() {
             assert!(
                 path.is_dir()
                     || path.with_extension("cpp").is_file()
+                    || path.with_extension("c").is_file()
                     || root.join("abi/itanium/tests").join(case).is_file(),
                 "{rule}: no {case}"
             );

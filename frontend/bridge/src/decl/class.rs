@@ -35,6 +35,8 @@ pub struct ClassFacts<'a> {
     pub special_members: SpecialMembers,
     /// `packed`.
     pub is_packed: bool,
+    /// `ms_struct` applies to it, by an attribute, a pragma or `-mms-bitfields`.
+    pub is_ms_struct: bool,
     /// It is trivial for the purposes of calls.
     pub is_passed_in_registers: bool,
     /// `trivial_abi` applies to it.
@@ -83,6 +85,8 @@ pub struct FieldFacts {
     pub type_align: Option<u64>,
     /// That is an enumeration's, and less than its size.
     pub is_lowered_enum: bool,
+    /// An alias lowers the alignment of its fundamental type, and its class is an `ms_struct`.
+    pub is_lowered_in_ms_struct: bool,
     /// `packed`.
     pub is_packed: bool,
     /// It is `packed`, and in its template the alignment of its type depends on a parameter.
@@ -193,6 +197,7 @@ impl<'a> Decl<'a> {
             is_closure: raw.is_closure,
             special_members: raw.special_members,
             is_packed: raw.is_packed,
+            is_ms_struct: raw.is_ms_struct,
             is_passed_in_registers: raw.is_passed_in_registers,
             is_destroyed_by_callee: raw.is_destroyed_by_callee,
             align: given(raw.align),
@@ -242,6 +247,7 @@ impl<'a> Decl<'a> {
             align: given(raw.align),
             type_align: given(raw.type_align),
             is_lowered_enum: raw.is_lowered_enum,
+            is_lowered_in_ms_struct: raw.is_lowered_in_ms_struct,
             is_packed: raw.is_packed,
             was_dependent: raw.was_dependent,
             has_initialiser: raw.has_initialiser,

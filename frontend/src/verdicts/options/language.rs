@@ -44,7 +44,7 @@ pub(super) const ROWS: &[(Verdict, &str)] = &[
         "Exceptions CXXExceptions RTTI ThreadsafeStatics PICLevel PIE RelativeCXXABIVTables
          ElideConstructors PackStruct Freestanding NoBuiltin NoMathBuiltin NoBuiltinFuncs
          RoundingMath FPExceptionMode Float16ExcessPrecision RegisterStaticDestructors
-         FunctionAlignment CharIsSigned ClangABICompat",
+         FunctionAlignment CharIsSigned ClangABICompat LayoutCompatibility",
     ),
     (
         Harmless("pointer arithmetic always wraps"),
@@ -147,7 +147,7 @@ pub(super) const ROWS: &[(Verdict, &str)] = &[
         "WCharSize:-fwchar-type= WCharIsSigned:-fno-signed-wchar
          DoubleSize:-mdouble= LongDoubleSize:-mlong-double- AlignDouble:-malign-double
          MaxTypeAlign:-fmax-type-align= NoBitFieldTypeAlign:-fno-bitfield-type-align
-         LayoutCompatibility:-mms-bitfields DefaultCallingConv:-fdefault-calling-conv=
+         DefaultCallingConv:-fdefault-calling-conv=
          ExtendIntArgs:-fextend-arguments= CXXABI:-fc++-abi=
          OmitVTableRTTI:-fexperimental-omit-vtable-rtti RTTIData:-fno-rtti-data
          SetVisibilityForExternDecls:-fapply-global-visibility-to-externs

@@ -99,7 +99,7 @@ fn ordinary_flags_pass() {
         "-Ofast -w -funroll-loops -mlong-double-80 -mstack-alignment=16 -mno-ms-bitfields",
         "-fdwarf-exceptions -fclang-abi-compat=latest -fc++-abi=itanium -march=x86-64 -mno-avx",
         "-funsigned-char -fshort-wchar -fclang-abi-compat=17 -stdlib=libc++ -ffp-model=strict",
-        "-w -march=haswell -fstack-protector-strong -fcf-protection",
+        "-w -mms-bitfields -march=haswell -fstack-protector-strong -fcf-protection",
     ] {
         assert_eq!(outcome(flags), Ok(()), "{flags}");
     }
@@ -116,7 +116,6 @@ fn a_refusal_names_the_flag_however_it_was_passed() {
         ("-fprofile-generate", "-fprofile-generate"),
         ("-Xclang -fwchar-type=char", "-fwchar-type="),
         ("-mlong-double-64", "-mlong-double-"),
-        ("-mms-bitfields", "-mms-bitfields"),
         ("-fno-use-cxa-atexit", "-fno-use-cxa-atexit"),
         ("-fno-use-init-array", "-fno-use-init-array"),
         ("-fsjlj-exceptions", "-fsjlj-exceptions"),
