@@ -27,6 +27,17 @@ fn it_chooses_the_version_of_a_call_that_the_compiler_adds() {
 }
 
 #[test]
+fn a_blank_statement_reads_the_frame_pointer() {
+    let source = r#"int main() {
+          register void* frame asm("rbp");
+          register long other asm("r15");
+          asm("" : "=r"(frame), "=r"(other));
+          return frame != __builtin_frame_address(0);
+        }"#;
+    Project::new(&[("a.cpp", source)]).run("cxxlift a.cpp; ./a.out; cxxlift -O1 a.cpp; ./a.out");
+}
+
+#[test]
 fn it_changes_bindings_and_visibility() {
     let source = r#"
         extern "C" { int weakened() { return 1; } int concealed() { return 2; } int sized[4]; }

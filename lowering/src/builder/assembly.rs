@@ -4,7 +4,8 @@
 //! asm("op %1,%0" : "=r"(x) : "r"(y))        cells[1] = y; stub(cells); x = cells[0]
 //! ```
 //!
-//! A blank template needs no stub: its cells are volatile, which hides the values just as well.
+//! A blank template needs no stub: its cells are volatile, which hides the values just as well. The
+//! exception is one that only has outputs, some in named registers: it is a way to read those.
 //!
 //! The stub of an `asm goto` leaves in a cell which way it ended, and a switch on that follows the
 //! outputs. An immediate operand that is not yet a number is left to `module::immediates`.
@@ -107,6 +108,28 @@ impl Assembly {
         self.clobbers.push(register.into());
         self
     }
+
+    /// A statement with instructions that stands for this one, if this is blank and reads registers.
+    /// `%rbp` and `%rsp` cannot be operands, so they are copied.
+    fn spelled_out(&self) -> Option<Self> {
+        let is_result = |it: &Entry| it.is_output && !it.constraint.contains('+');
+        let reads_registers = self.template.trim().is_empty()
+            && self.operands.iter().all(is_result)
+            && self.operands.iter().any(|it| it.constraint.contains('{'));
+        let mut spelled = reads_registers.then(|| self.clone())?;
+        spelled.template = "nop".to_owned();
+        for (index, entry) in spelled.operands.iter_mut().enumerate() {
+            let name = entry.constraint.rsplit(['{', '%']).next();
+            let register = match name.and_then(|it| it.strip_suffix('}')) {
+                Some("rbp" | "ebp" | "bp") => "rbp",
+                Some("rsp" | "esp" | "sp") => "rsp",
+                _ => continue,
+            };
+            spelled.template += &format!("; mov %%{register},%q{index}");
+            entry.constraint = "=r".to_owned();
+        }
+        Some(spelled)
+    }
 }
 
 impl Module {
@@ -138,6 +161,9 @@ impl Module {
 impl Builder<'_> {
     /// Runs inline assembly. Unless its template is blank, the object needs the system's assembler.
     pub fn assembly(&mut self, assembly: &Assembly) -> Result<()> {
+        if let Some(spelled) = assembly.spelled_out() {
+            return self.assembly(&spelled);
+        }
         let (template, entries) = (&assembly.template, &assembly.operands);
         if entries.len() > OPERAND_LIMIT {
             return self.fail(format!(
