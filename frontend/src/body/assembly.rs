@@ -6,7 +6,7 @@ use cxxlift_abi::{Constant, Result, TypeId};
 use cxxlift_clang_bridge::{
     self as clang, AssemblyOperand, AssemblyStatement, Expr, Location, Stmt,
 };
-use cxxlift_lowering::{Argument, Assembly, Value};
+use cxxlift_lowering::{Argument, Assembly, Place, Value};
 
 use super::{Translator, blame, unsupported};
 
@@ -56,14 +56,14 @@ impl<'a> Translator<'_, 'a> {
             false => Assembly::new(statement.text),
         };
         for output in statement.outputs {
-            let place = self.place(output.value)?;
+            let place = self.assembly_object(output.value)?;
             assembly = assembly.with_output(constraint(&output), place);
             assembly = assembly.named(output.name);
         }
         for input in statement.inputs {
             let expr = input.value;
             let operand: Argument = match expr.evaluate_number(self.unit) {
-                _ if expr.is_glvalue() => self.place(expr)?.into(),
+                _ if expr.is_glvalue() => self.assembly_object(expr)?.into(),
                 Some(bits) => self.number(expr, bits)?.into(),
                 None => self.assembly_input(expr, is_blank)?.into(),
             };
@@ -87,6 +87,12 @@ impl<'a> Translator<'_, 'a> {
         self.builder
             .set_location(location.filter(|_| self.tracks_locations));
         Ok(())
+    }
+
+    /// An operand that is an object. Nothing else may need the size of its class.
+    fn assembly_object(&mut self, expr: Expr<'a>) -> Result<Place> {
+        self.complete_type(expr.ty())?;
+        self.place(expr)
     }
 
     /// An input that is no number. A constant address is folded, since it may have to be an immediate.
