@@ -95,7 +95,7 @@ pub enum Op {
     ReturnAddress,
     /// Takes this many bytes of the stack, a multiple of 16, until the function returns. It gives
     /// their address, which is also the new `StackMark`.
-    Allocate(Value),
+    Allocate(Allocation, Value),
     /// The address below which the next `Allocate` takes its bytes.
     StackMark,
     /// Frees the stack that has been allocated below a `StackMark`. It does nothing if there is none.
@@ -245,6 +245,16 @@ named! {
 }
 
 named! {
+    /// What the source takes stack for.
+    pub enum Allocation {
+        /// An array of variable length.
+        Array,
+        /// `alloca`, whose block assembly may take over as its own stack.
+        Alloca,
+    }
+}
+
+named! {
     pub enum Half {
         Low,
         High,
@@ -318,7 +328,7 @@ impl Op {
             | Op::Load { address: a, .. }
             | Op::Fill { to: a, .. }
             | Op::Recorded(Recorded::Suspend { next: a, .. })
-            | Op::Allocate(a)
+            | Op::Allocate(_, a)
             | Op::Release(a)
             | Op::VaStart(a) => visit(a),
             Op::Binary(_, a, b)

@@ -232,7 +232,7 @@ impl<'a> Verifier<'a> {
                 expected,
                 new,
             } => is_address(address) && is_word(result) && [ty(expected), ty(new)] == [result; 2],
-            Op::Allocate(size) => is_address(size) && result == Scalar::I64,
+            Op::Allocate(_, size) => is_address(size) && result == Scalar::I64,
             Op::ThreadLocal(_)
             | Op::ThreadPointer
             | Op::FrameAddress

@@ -11,7 +11,9 @@
 //! In those two the memory comes from the heap, and is freed on the way out.
 
 use cxxlift_abi::{Align, Bytes, Inlining, Result, TypeId};
-use cxxlift_ir::{self as ir, Access, Binary, BlockId, Compare, Op, Recorded, Scalar, ScopeId};
+use cxxlift_ir::{
+    self as ir, Access, Allocation, Binary, BlockId, Compare, Op, Recorded, Scalar, ScopeId,
+};
 
 use super::{Builder, Purpose, Scope, Value, When, runtime};
 use crate::elaborate::Entry;
@@ -35,7 +37,7 @@ impl Builder<'_> {
         if !self.owns_stack() {
             return self.alloca_on_heap(size, align);
         }
-        let (block, storage) = self.allocate_on_stack(size, align)?;
+        let (block, storage) = self.allocate_on_stack(Allocation::Alloca, size, align)?;
         let floor = self.floor();
         self.write(floor, block, Access::Plain);
         Ok(storage)
@@ -53,7 +55,7 @@ impl Builder<'_> {
             return self.end_cleanup().map(|_| storage);
         }
         let (mark, floor) = (self.inst(Op::StackMark, Scalar::I64), self.floor());
-        let (_, storage) = self.allocate_on_stack(size, align)?;
+        let (_, storage) = self.allocate_on_stack(Allocation::Array, size, align)?;
         self.begin_cleanup(scope, When::Always)?;
         let floor = self.read_word(floor);
         let is_pinned = self.cmp(Compare::ULt, floor, mark);
@@ -81,12 +83,17 @@ impl Builder<'_> {
     }
 
     /// A block of the stack, and the aligned storage within it.
-    fn allocate_on_stack(&mut self, size: Value, align: Align) -> Result<(ir::Value, Value)> {
+    fn allocate_on_stack(
+        &mut self,
+        kind: Allocation,
+        size: Value,
+        align: Align,
+    ) -> Result<(ir::Value, Value)> {
         let (size, align) = (self.index_operand(size)?, align.max(Align::SIXTEEN));
         let slack = align.bytes() - Align::SIXTEEN.bytes();
         let size = self.add_constant(size, slack.offset().get());
         let size = self.align_up(size, Align::SIXTEEN);
-        let block = self.inst(Op::Allocate(size), Scalar::I64);
+        let block = self.inst(Op::Allocate(kind, size), Scalar::I64);
         let storage = match slack {
             Bytes::ZERO => block,
             _ => self.align_up(block, align),

@@ -1,4 +1,4 @@
-//! Finds the calls that may make themselves at home in what the function has allocated on the stack.
+//! Finds the calls that may make themselves at home in what the function has taken with `alloca`.
 //!
 //! Other compilers keep nothing below an `alloca`, and hand-written assembly relies on that. libffi's
 //! takes the allocation for the arguments of a further call, which overwrites all that is below, and

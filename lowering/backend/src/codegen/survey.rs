@@ -4,8 +4,8 @@
 use cxxlift_abi::{Align, Bytes};
 use cxxlift_ir::cfg::{Cfg, Incoming};
 use cxxlift_ir::{
-    BlockId, Body, Call, Cold, Definition, EntityRef, Exit, Home, Op, Piece, Program, Scalar,
-    Signature, SlotId, SymbolId, Throws, Traits, Value,
+    Allocation, BlockId, Body, Call, Cold, Definition, EntityRef, Exit, Home, Op, Piece, Program,
+    Scalar, Signature, SlotId, SymbolId, Throws, Traits, Value,
 };
 
 use super::lending::{may_lend, outliving_values};
@@ -54,7 +54,7 @@ pub(super) struct Survey {
     pub outgoing: Bytes,
     pub returns: Returns,
     pub stack: Stack,
-    /// Whether it allocates on the stack, and has a [`lending`](super::lending) call.
+    /// Whether it uses `alloca`, and has a [`lending`](super::lending) call.
     pub lends_stack: bool,
     pub starts_va_list: bool,
     /// The largest wide vector, if the body has one.
@@ -79,6 +79,7 @@ impl Survey {
         self.outgoing = Bytes::ZERO;
         self.returns = Returns::Once;
         self.stack = Stack::Fixed;
+        self.lends_stack = false;
         self.starts_va_list = false;
         self.tail_calls.clear();
         self.needs_frame = false;
@@ -94,7 +95,7 @@ impl Survey {
             let block = self.cfg.order()[rank];
             self.scan(block, body, program);
         }
-        self.lends_stack = self.stack == Stack::Moving && self.has_lending_call(body, program);
+        self.lends_stack = self.lends_stack && self.has_lending_call(body, program);
         if traits.realigns_stack {
             self.stack = Stack::Realigned;
         }
@@ -158,7 +159,11 @@ impl Survey {
                 Op::Convert(_, from) if body.ty(from) == Scalar::F80 => {
                     self.outgoing = self.outgoing.max(Scalar::F80.size());
                 }
-                Op::Allocate(_) | Op::Release(_) | Op::StackMark => self.stack = Stack::Moving,
+                Op::Allocate(kind, _) => {
+                    self.stack = Stack::Moving;
+                    self.lends_stack |= kind == Allocation::Alloca;
+                }
+                Op::Release(_) | Op::StackMark => self.stack = Stack::Moving,
                 Op::Snippet(..) => self.is_rewritten = true,
                 Op::VaStart(_) => self.starts_va_list = true,
                 Op::FrameAddress => self.needs_frame = true,

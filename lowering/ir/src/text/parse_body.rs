@@ -6,9 +6,9 @@ use super::parse::Parser;
 use super::scanner::{Parsed, Scanner};
 use super::signatures;
 use crate::{
-    Access, Binary, BlockId, Body, Call, Case, Catches, Clause, Compare, Convert, Edge, EntityRef,
-    Exit, Fence, Half, Inst, Local, LocalRole, Op, Overflow, Packed, Purity, Scalar, Scope,
-    ScopeId, Signature, SignatureId, Site, Slot, SlotId, Throws, Unary, Update, Value,
+    Access, Allocation, Binary, BlockId, Body, Call, Case, Catches, Clause, Compare, Convert, Edge,
+    EntityRef, Exit, Fence, Half, Inst, Local, LocalRole, Op, Overflow, Packed, Purity, Scalar,
+    Scope, ScopeId, Signature, SignatureId, Site, Slot, SlotId, Throws, Unary, Update, Value,
 };
 
 /// Reads a function's body from `lines`. `head` is the function's first line, read as far as its
@@ -374,7 +374,10 @@ impl Reader<'_> {
             "Fence" => Op::Fence(bracketed(line, |line| line.known("a fence", Fence::named))?),
             "ThreadLocal" => Op::ThreadLocal(self.parser.reference(line)?),
             "VaStart" => Op::VaStart(self.operand(line)?),
-            "Allocate" => Op::Allocate(self.operand(line)?),
+            "Allocate" => Op::Allocate(
+                line.known("a kind of allocation", Allocation::named)?,
+                self.operand(line)?,
+            ),
             "Release" => Op::Release(self.operand(line)?),
             "ThreadPointer" => Op::ThreadPointer,
             "FrameAddress" => Op::FrameAddress,

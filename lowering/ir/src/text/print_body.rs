@@ -151,7 +151,7 @@ impl Printer<'_> {
             Op::Copy { size, .. } => format!("Copy {operands}, {size} bytes"),
             Op::Fill { byte, size, .. } => format!("Fill {operands}, {size} bytes of {byte}"),
             Op::CompareExchange { .. } => format!("CompareExchange {operands}"),
-            Op::Allocate(_) => format!("Allocate {operands}"),
+            Op::Allocate(kind, _) => format!("Allocate {kind:?} {operands}"),
             Op::Release(_) => format!("Release {operands}"),
             Op::VaStart(_) => format!("VaStart {operands}"),
             Op::ThreadLocal(symbol) => format!("ThreadLocal {}", (self.name)(symbol)),

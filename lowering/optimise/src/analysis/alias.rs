@@ -125,7 +125,7 @@ impl Editor<'_> {
             | Op::CompareExchange { .. }
             | Op::Fence(_)
             | Op::Call(_)
-            | Op::Allocate(_)
+            | Op::Allocate(..)
             | Op::Release(_)
             | Op::Breakpoint
             | Op::Snippet(_, _, Purity::Impure)

@@ -53,7 +53,7 @@ pub(crate) fn summarise(editor: &Editor, cfg: &Cfg, cold: &Cold) -> Summary {
             let asks_for_frame = matches!(editor.op(value), Op::FrameAddress | Op::ReturnAddress);
             // Inlining an `Allocate` would make the caller pay for a frame that moves, even on paths
             // without the call.
-            let moves_frame = matches!(editor.op(value), Op::Allocate(_));
+            let moves_frame = matches!(editor.op(value), Op::Allocate(..));
             summary.needs_frame |= (asks_for_frame || moves_frame) && !is_forced
                 || matches!(editor.op(value), Op::VaStart(_));
             if let Some(call) = editor.call(value) {

@@ -359,7 +359,7 @@ impl<'a, 'f> Translator<'a, 'f> {
             Op::ThreadLocal(variable) => self.thread_local(variable),
             Op::ThreadPointer => self.thread_pointer(),
             Op::VaStart(list) => return self.va_start(list),
-            Op::Allocate(size) => self.allocate(size),
+            Op::Allocate(_, size) => self.allocate(size),
             Op::StackMark => self.stack_mark(),
             Op::Release(mark) => return self.release(mark),
             Op::Breakpoint => {
