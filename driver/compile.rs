@@ -1,20 +1,19 @@
 //! Takes one source file as far as the request's goal.
 
-use std::env;
 use std::ffi::{OsStr, OsString};
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use cxxlift_clang::{HeaderCache, Invocation};
+use cxxlift_clang::Invocation;
 use cxxlift_itanium::ReportFormat;
 use cxxlift_lowering::{Output, Pass};
 
-use crate::failure::{Failure, Result, fail, tell};
+use crate::failure::{Failure, Result, tell};
 use crate::request::{Goal, Request};
 use crate::source::{Language, Source};
 use crate::threads::Threads;
-use crate::{assembler, output, probe};
+use crate::{assembler, cache, output, probe};
 
 /// The mistakes in C that `-fpermissive` turns from errors into warnings, as it does in gcc.
 const OLD_C: [&str; 6] = [
@@ -174,7 +173,7 @@ fn generate(
         _ => Output::Object,
     };
     let mut invocation = invocation(request, arguments);
-    if let Some(cache) = header_cache(request)? {
+    if let Some(cache) = cache::chosen(request)? {
         invocation = invocation.with_header_cache(cache);
     }
     let translated = invocation.translate(options, |mut module, timings| {
@@ -204,32 +203,6 @@ fn generate(
         ));
     }
     Ok(())
-}
-
-fn header_cache(request: &Request) -> Result<Option<HeaderCache>> {
-    const SIZE: &str = "CXXLIFT_HEADER_CACHE_MIB";
-    let directory = request
-        .header_cache
-        .clone()
-        .or_else(|| env::var_os("CXXLIFT_HEADER_CACHE"));
-    let Some(cache) = directory
-        .filter(|name| !name.is_empty())
-        .map(HeaderCache::new)
-    else {
-        return Ok(None);
-    };
-    let Some(size) = env::var_os(SIZE) else {
-        return Ok(Some(cache));
-    };
-    match size.to_string_lossy().parse::<u64>() {
-        Ok(mebibytes) => Ok(Some(
-            cache.with_size_limit(mebibytes.saturating_mul(1 << 20)),
-        )),
-        Err(_) => fail!(
-            "{SIZE} is '{}': expected a number of mebibytes",
-            size.display()
-        ),
-    }
 }
 
 /// Prints a front-end error, which carries its own source location.

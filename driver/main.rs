@@ -5,6 +5,7 @@
 //! an object, and [`cc`] links. `docs/command.md` describes it for users.
 
 mod assembler;
+mod cache;
 mod cc;
 mod children;
 mod compile;
@@ -45,7 +46,7 @@ fn run() -> Result {
     let arguments = response_file::expand(std::env::args_os().skip(1).collect())?;
     let request = Request::parse(arguments.clone())?;
     if let Some(query) = &request.query {
-        return answer(query);
+        return answer(&request, query);
     }
     interrupt::watch().context("cannot watch for signals")?;
     if let Some((index, scratch)) = &request.only_source {
@@ -143,7 +144,7 @@ fn warn(request: &Request) {
     }
 }
 
-fn answer(query: &Query) -> Result {
+fn answer(request: &Request, query: &Query) -> Result {
     let text = match query {
         Query::Help => include_str!("help.txt").to_owned(),
         Query::Passes => passes::list(),
@@ -151,6 +152,8 @@ fn answer(query: &Query) -> Result {
         Query::BareVersion => format!("{}\n", cxxlift_clang::clang_version()),
         Query::Target => format!("{TARGET}\n"),
         Query::Resources => format!("{}\n", resources().display()),
+        Query::CacheStatistics => cache::statistics(request)?,
+        Query::CacheClear => return cache::clear(request),
         Query::Toolchain(words) => return cc::run_tool("cc", words.clone()),
     };
     output::write(Path::new(output::STANDARD_OUTPUT), text.as_bytes())

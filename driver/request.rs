@@ -44,6 +44,8 @@ pub enum Query {
     Passes,
     Target,
     Resources,
+    CacheStatistics,
+    CacheClear,
     /// A flag whose answer is `cc`'s.
     Toolchain(Vec<OsString>),
 }
@@ -292,6 +294,8 @@ impl Request {
             },
             Own::VerifyAbi => self.verify_abi = true,
             Own::TimeReport => self.time_report = true,
+            Own::CacheStatistics => self.query = Some(Query::CacheStatistics),
+            Own::CacheClear => self.query = Some(Query::CacheClear),
             Own::ListPasses => self.query = Some(Query::Passes),
             Own::DisablePass => (self.passes.disabled).extend(passes::named(&flag.text(), &value)?),
             Own::DumpAfter => (self.passes.dumped).extend(passes::named(&flag.text(), &value)?),

@@ -62,6 +62,8 @@ pub enum Own {
     AbiVersion,
     VerifyAbi,
     HeaderCache,
+    CacheStatistics,
+    CacheClear,
     TimeReport,
     ListPasses,
     DisablePass,

@@ -16,6 +16,8 @@ pub const ROWS: Rows<Meaning> = &[
     (Meaning::Own(Own::Class), "--class=* --class<name>"),
     (Meaning::Own(Own::Jobs), "--jobs=* --jobs<count>"),
     (Meaning::Own(Own::HeaderCache), "--header-cache=*"),
+    (Meaning::Own(Own::CacheStatistics), "--cache-stats"),
+    (Meaning::Own(Own::CacheClear), "--cache-clear"),
     (Meaning::Own(Own::Dialect), "--abi=*"),
     (Meaning::Own(Own::AbiVersion), "-fabi-version=*"),
     (Meaning::Own(Own::VerifyAbi), "--verify-abi"),

@@ -15,7 +15,7 @@ const BRIDGES: &[&str] = &[
     "src/layouts.rs",
     "src/options.rs",
     "src/oracle.rs",
-    "src/prefix.rs",
+    "src/cache.rs",
     "src/versions.rs",
     "src/decl/raw.rs",
     "src/naming/raw.rs",
@@ -36,6 +36,9 @@ const RENAMED: [&str; 2] = [
     "_ZNK5clang10ASTContext18getASTRecordLayoutEPKNS_10RecordDeclE=cxxlift_clang_layout",
     "_ZNK5clang10ASTContext14getFieldOffsetEPKNS_9ValueDeclE=cxxlift_clang_field_offset",
 ];
+
+/// The functions of the C library that the header cache replaces.
+const ALLOCATOR: &str = "malloc free calloc realloc aligned_alloc posix_memalign";
 
 const ADVICE: &str = "cxxlift needs Clang 22's libraries. On Debian, run:
 
@@ -77,9 +80,12 @@ fn build() -> Result<(), String> {
 
     cxx_build::bridges(BRIDGES)
         .object(renamed_layout_object(&binaries, &libraries)?)
+        .files(["cpp/cache/arena.cpp", "cpp/precompiled/by_hand.cpp"])
         .std("c++17")
         .include("cpp")
         .flags(["-isystem", &headers, "-fno-exceptions"])
+        // Layouts and the header cache reach into what Clang keeps private.
+        .flag("-fno-access-control")
         .define("NDEBUG", None)
         .opt_level(1)
         .debug(false)
@@ -99,7 +105,28 @@ fn build() -> Result<(), String> {
     for library in ["z", "zstd", "stdc++"] {
         println!("cargo::rustc-link-lib={library}");
     }
+    println!(
+        "cargo::metadata=cache_link_arguments={}",
+        cache_link_arguments()
+    );
     Ok(())
+}
+
+/// What a program must be linked with to use the header cache: a fixed address, the allocator of
+/// `cpp/cache/arena.cpp`, and the wrappers of `cpp/cache/observer.h`.
+fn cache_link_arguments() -> String {
+    let mut arguments = vec!["-no-pie".to_owned()];
+    for name in ALLOCATOR.split_whitespace() {
+        arguments.push(format!(
+            "-Wl,--undefined=cxxlift_{name},--defsym={name}=cxxlift_{name},--export-dynamic-symbol={name}"
+        ));
+    }
+    let words =
+        include_str!("cpp/cache/observer.h").split(|c: char| !c.is_alphanumeric() && c != '_');
+    for symbol in words.filter(|word| word.starts_with("_ZN")) {
+        arguments.push(format!("-Wl,--wrap={symbol}"));
+    }
+    arguments.join(" ")
 }
 
 /// A copy of [`LAYOUT_OBJECT`], which the linker meets first and so takes instead.

@@ -43,8 +43,8 @@ use cxxlift_lowering::{Module, Options};
 
 pub use bridge::clang_version;
 pub use cxxlift_abi::Dialect;
-pub use header_cache::HeaderCache;
 use header_cache::Usage;
+pub use header_cache::{CacheStatistics, HeaderCache};
 
 /// One run of Clang's front end on one input.
 #[derive(Clone, Debug)]
@@ -91,7 +91,7 @@ impl Invocation {
         self
     }
 
-    /// Lets [`Self::translate`] keep the headers that the input starts with in a cache.
+    /// Lets [`Self::translate`] keep the input's headers in a cache.
     #[must_use]
     pub fn with_header_cache(mut self, cache: HeaderCache) -> Self {
         self.header_cache = Some(cache);
@@ -116,7 +116,9 @@ impl Invocation {
         let parse_phase = Mutex::new(phase_name(Usage::None));
         let parse_phase = || parse_phase.lock().unwrap_or_else(PoisonError::into_inner);
         let shortcut = |job: bridge::Job<'_>| {
-            if let Some(cache) = &self.header_cache {
+            // The comparison needs to see each class laid out.
+            let cache = self.header_cache.as_ref();
+            if let Some(cache) = cache.filter(|_| self.checking == unit::Checking::Layouts) {
                 cache.shorten(job, self.abi.target(), &|usage| {
                     *parse_phase() = phase_name(usage)
                 });

@@ -1,6 +1,8 @@
 // Which declaration defines a function or variable of C. Included by entity.h and value.h.
 #pragma once
 
+#include "cache/left_out.h"
+
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
 
@@ -24,7 +26,10 @@ inline const clang::FunctionDecl *function_definition(const clang::FunctionDecl 
     return nullptr;
   if (found->isInlined() && !found->getASTContext().getLangOpts().CPlusPlus)
     function.getMostRecentDecl()->hasBody(found);
-  return found;
+  if (!found->hasAttr<clang::GNUInlineAttr>() || !is_left_out(*found))
+    return found;
+  const clang::FunctionDecl *latest = function.getMostRecentDecl();
+  return latest != found && latest->doesThisDeclarationHaveABody() ? latest : nullptr;
 }
 
 // Whether the linker is to merge a variable with those of its name in other objects. One that asks

@@ -1,7 +1,6 @@
 // Facts that only debug information needs. The Rust half is src/debug_facts.rs.
 #pragma once
 
-#include "precompiled/order.h"
 #include "unit.h"
 #include "words.h"
 
@@ -129,7 +128,7 @@ inline void list_named_members(const Unit &unit, const clang::Decl &decl, rust::
   if (auto *pattern = llvm::dyn_cast<clang::ClassTemplateDecl>(&decl)) {
     // A specialisation that is written out is reached by itself.
     if (pattern->isCanonicalDecl())
-      for (auto *instance : specialisations_in_order(unit, *pattern))
+      for (auto *instance : pattern->specializations())
         if (instance->getSpecializationKind() == clang::TSK_ImplicitInstantiation)
           list_named_members(unit, *instance, found);
   } else if (auto *record = llvm::dyn_cast<clang::CXXRecordDecl>(&decl)) {

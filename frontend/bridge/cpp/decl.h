@@ -78,7 +78,10 @@ inline const clang::Decl &fullest_declaration(const clang::Decl &decl) {
   for (const clang::Decl *each : decl.getMostRecentDecl()->redecls())
     if (llvm::isa<clang::FunctionDecl>(each) && each->hasDefiningAttr())
       return *each;
-  return *decl.getMostRecentDecl();
+  for (const clang::Decl *each : decl.getMostRecentDecl()->redecls())
+    if (!is_left_out(*each))
+      return *each;
+  return decl;
 }
 
 inline rust::Str decl_identifier(const clang::Decl &decl) {

@@ -16,7 +16,8 @@ inline const clang::Decl *decl_definition(const clang::Decl &decl) {
   if (auto *variable = llvm::dyn_cast<clang::VarDecl>(&decl))
     return variable_definition(*variable);
   auto *tag = llvm::dyn_cast<clang::TagDecl>(&decl);
-  return tag ? tag->getDefinition() : nullptr;
+  const clang::TagDecl *definition = tag ? tag->getDefinition() : nullptr;
+  return definition && !is_left_out(*definition) ? definition : nullptr;
 }
 
 inline Linkage linkage_of(clang::GVALinkage linkage) {

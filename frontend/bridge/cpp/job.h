@@ -8,7 +8,7 @@
 namespace clang {
 class CompilerInstance;
 class CompilerInvocation;
-class FrontendAction;
+class DependencyCollector;
 } // namespace clang
 
 namespace cxxlift {
@@ -17,10 +17,16 @@ namespace cxxlift {
 // before it runs. Defined in denials.h.
 void watch_feature_tests(clang::CompilerInstance &compiler);
 
+struct Unit;
+
 struct Job {
   const clang::CompilerInvocation &invocation;
-  // The action that hands the finished unit to Rust, unless an error has been reported by then.
-  llvm::function_ref<std::unique_ptr<clang::FrontendAction>()> make_action;
+  // How many of its macros, which come first, are cxxlift's own and not from the command line.
+  size_t own_macros;
+  // Runs it in the usual way, with one more listener, and gives whether it succeeded.
+  llvm::function_ref<bool(std::shared_ptr<clang::DependencyCollector>)> run;
+  // Hands a finished unit to Rust.
+  llvm::function_ref<void(const Unit &)> consume;
   // Whether the compilation succeeded, once it has run.
   mutable std::optional<bool> outcome;
 };

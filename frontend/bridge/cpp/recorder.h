@@ -40,7 +40,7 @@ public:
 };
 
 // Makes an action write the notes of the header that it precompiles, and read those of one that it
-// includes. Defined in precompiled/by_hand.h.
+// includes. Defined in precompiled/by_hand.cpp.
 std::unique_ptr<clang::FrontendAction> with_notes(std::unique_ptr<clang::FrontendAction> action);
 
 } // namespace cxxlift

@@ -98,41 +98,43 @@ inline std::unique_ptr<clang::FrontendAction> choose_action(clang::frontend::Act
     return false;
   if (plan->getJobs().size() != 1)
     return refuse();
-  llvm::ArrayRef<const char *> job = plan->getJobs().begin()->getArguments();
-  if (job.empty() || llvm::StringRef(job[0]) != "-cc1")
+  llvm::ArrayRef<const char *> step = plan->getJobs().begin()->getArguments();
+  if (step.empty() || llvm::StringRef(step[0]) != "-cc1")
     return refuse();
 
   auto invocation = std::make_shared<clang::CompilerInvocation>();
-  if (!clang::CompilerInvocation::CreateFromArgs(*invocation, job.drop_front(), diagnostics,
+  if (!clang::CompilerInvocation::CreateFromArgs(*invocation, step.drop_front(), diagnostics,
                                                  arguments[0]))
     return false;
   Setup setup{};
   if (!prepare(preliminaries, circumstances_of(*plan, *invocation), setup))
     return false;
+  size_t users_macros = invocation->getPreprocessorOpts().Macros.size();
   apply(setup, *invocation);
   // Freeing the AST takes time, and the process is about to end.
   invocation->getFrontendOpts().DisableFree = true;
   auto kind = invocation->getFrontendOpts().ProgramAction;
-  auto make_action = [&] { return choose_action(kind, consumer); };
-  auto action = make_action();
+  auto action = choose_action(kind, consumer);
   if (!action)
     return refuse();
-  if (kind == clang::frontend::EmitObj) {
-    Job job{*invocation, make_action};
+  auto run = [&](std::shared_ptr<clang::DependencyCollector> listener) {
+    auto compiler = std::make_unique<clang::CompilerInstance>(invocation);
+    compiler->createVirtualFileSystem();
+    compiler->createDiagnostics();
+    watch_feature_tests(*compiler);
+    if (listener)
+      compiler->addDependencyCollector(std::move(listener));
+    Revision layouts(*compiler);
+    bool succeeded = compiler->ExecuteAction(*action);
+    llvm::BuryPointer(std::move(action));
+    llvm::BuryPointer(std::move(compiler));
+    return succeeded;
+  };
+  auto hand_over = [&](const Unit &unit) { consume(consumer, unit); };
+  Job job{*invocation, invocation->getPreprocessorOpts().Macros.size() - users_macros, run, hand_over};
+  if (kind == clang::frontend::EmitObj)
     offer(preliminaries, job);
-    if (job.outcome)
-      return *job.outcome;
-  }
-
-  auto compiler = std::make_unique<clang::CompilerInstance>(std::move(invocation));
-  compiler->createVirtualFileSystem();
-  compiler->createDiagnostics();
-  watch_feature_tests(*compiler);
-  Revision layouts(*compiler);
-  bool succeeded = compiler->ExecuteAction(*action);
-  llvm::BuryPointer(std::move(action));
-  llvm::BuryPointer(std::move(compiler));
-  return succeeded;
+  return job.outcome ? *job.outcome : run(nullptr);
 }
 
 // Clang recurses on the nesting of its input without a bound, so the end of the stack is the bound.

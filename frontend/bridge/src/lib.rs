@@ -17,6 +17,7 @@
 
 mod assembly;
 mod body_facts;
+mod cache;
 mod debug_facts;
 mod decl;
 mod expr;
@@ -28,7 +29,6 @@ mod node;
 mod operator;
 mod options;
 mod oracle;
-mod prefix;
 mod session;
 mod stmt;
 mod versions;
@@ -37,6 +37,7 @@ pub use assembly::{AssemblyOperand, AssemblyStatement};
 pub use body_facts::{
     CalleeFacts, Code, Initialised, LocalFacts, Orderings, OwnCopying, TypeOperand,
 };
+pub use cache::{Engine, Job, Listener, Obstacle, PAGE_SIZE, Progress};
 pub use debug_facts::{Details, Sugar};
 pub use decl::{
     AddressBase, BaseFacts, Capture, ClassFacts, DeallocatorFacts, DeclKind, Duration, FieldFacts,
@@ -58,7 +59,6 @@ pub use operator::{Arithmetic, BinaryOperator, CastKind, Relation, UnaryOperator
 pub use options::{
     CodeShape, DriverFlag, OptionState, driver_flag, driver_flags, is_x86_processor, sanitizers_in,
 };
-pub use prefix::{Job, Precompiled};
 pub use session::{
     Circumstances, Error, Position, Setup, Subject, feature_names, judge_feature_tests, parse,
     parse_with, parsed_attribute_names, run,

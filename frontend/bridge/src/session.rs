@@ -10,8 +10,8 @@ use std::path::Path;
 use std::sync::OnceLock;
 use std::{fmt, io, thread};
 
+use crate::cache::Job;
 use crate::handle::{self, Decl, Location, Unit};
-use crate::prefix::Job;
 
 pub use ffi::{Circumstances, Setup, Subject, feature_names, parsed_attribute_names};
 

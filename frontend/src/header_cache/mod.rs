@@ -1,34 +1,41 @@
-//! A cache of precompiled headers that needs no change to the source or the build.
+//! A cache of parsed headers that needs no change to the source or the build.
 //!
-//! The `#include` lines that a file starts with are its prefix. An entry is found by the prefix, the
-//! options and the compiler, and is used only if every path that Clang looked at while making it
-//! still holds what it did. Whenever the cache cannot give the same result, the file is compiled
-//! without it.
+//! Its entries are copies of Clang's memory ([`image`]). A *library* holds system headers for all the
+//! files in one language, in whatever order they include them, and grows as files ask for more
+//! ([`library`]). A *checkpoint* holds what some leading directives of a source add to that
+//! ([`checkpoint`]). [`attempt`] chooses among them. Whenever they might not give the same result, the
+//! file is compiled without them.
 
+mod attempt;
+mod checkpoint;
 mod directory;
-mod entry;
+mod image;
+mod ledger;
+mod library;
 mod prefix;
 mod probe;
+mod scan;
+mod tally;
 
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
-use std::{env, fs, io};
+use std::{env, io};
 
 use cxxlift_abi::Target;
-use cxxlift_clang_bridge::{Job, Precompiled};
-use rustc_hash::FxHashSet;
+use cxxlift_clang_bridge::{Engine, Job};
 
-use directory::Slot;
-use entry::Entry;
-use prefix::Prefix;
-use probe::Probe;
+use directory::Directory;
+pub use tally::CacheStatistics;
 
-/// A directory of precompiled headers, which any number of processes may share.
+/// A directory of parsed headers, which any number of processes may share.
+///
+/// It serves the first translation in a process, in a program that is linked as
+/// `docs/header-cache.md` says. Any other translation parses its headers as usual.
 #[derive(Clone, Debug)]
 pub struct HeaderCache {
     directory: PathBuf,
     size_limit: u64,
+    /// Nobody asked for it, so it must cost nothing, say nothing and show nothing to other users.
+    is_default: bool,
 }
 
 /// What the cache did for one compilation.
@@ -38,20 +45,33 @@ pub(crate) enum Usage {
     None,
     /// They were found.
     Hit,
-    /// They were precompiled first.
+    /// Some were parsed and stored first.
     Miss,
 }
 
 impl HeaderCache {
-    /// The size limit unless another is set: room for about 70 sets of standard headers.
+    /// The size limit unless another is set.
     pub const DEFAULT_SIZE_LIMIT: u64 = 1 << 30;
 
-    /// The cache in a directory, which is created when it is first needed.
+    /// The cache in a directory, which is created when it is first needed. It stores headers the
+    /// first time that it sees them.
     pub fn new(directory: impl Into<PathBuf>) -> Self {
         Self {
             directory: directory.into(),
             size_limit: Self::DEFAULT_SIZE_LIMIT,
+            is_default: false,
         }
+    }
+
+    /// The user's own cache, in `$XDG_CACHE_HOME/cxxlift` or else `~/.cache/cxxlift`, unless there is
+    /// no home. It stores what is asked for again, and steps aside in silence if it cannot.
+    pub fn of_user() -> Option<Self> {
+        let path = |name| Some(PathBuf::from(env::var_os(name)?)).filter(|it| it.is_absolute());
+        let home = || Some(path("HOME").filter(|it| it.is_dir())?.join(".cache"));
+        Some(Self {
+            is_default: true,
+            ..Self::new(path("XDG_CACHE_HOME").or_else(home)?.join("cxxlift"))
+        })
     }
 
     /// The most bytes to keep. The entries that have gone longest without use are removed first.
@@ -61,92 +81,34 @@ impl HeaderCache {
         self
     }
 
-    /// Runs the job after its precompiled prefix, or else leaves it to run as usual. `report` is
-    /// told what is about to happen, and again if that changes.
+    /// Where it is.
+    pub fn directory(&self) -> &Path {
+        &self.directory
+    }
+
+    /// What it holds, and what it has done since it was last cleared.
+    pub fn statistics(&self) -> io::Result<CacheStatistics> {
+        CacheStatistics::of(self)
+    }
+
+    /// Removes all that it holds. Other files in its directory stay.
+    pub fn clear(&self) -> io::Result<()> {
+        directory::clear(&self.directory)
+    }
+
+    /// Runs the job with the help of the cache, or else leaves it to run as usual. `report` is told
+    /// what is about to happen, and again if that changes.
     pub(crate) fn shorten(&self, job: Job<'_>, target: Target, report: &dyn Fn(Usage)) {
-        let outcome = self.try_to_shorten(job, target, report);
-        report(Usage::None);
-        if let Err(cause) = outcome {
+        // Clang reports a source that cannot be read, and is the only reader of a pipe.
+        let source = job.source().filter(|source| source.is_file());
+        let Some(source) = source.filter(|_| Engine::is_possible()) else {
+            return;
+        };
+        let outcome = Directory::open(self)
+            .and_then(|directory| attempt::compile(&directory, job, source, target, report));
+        if let Some(cause) = outcome.err().filter(|_| !self.is_default) {
             let directory = self.directory.display();
             eprintln!("cxxlift: warning: cannot use the header cache '{directory}': {cause}");
         }
     }
-
-    fn try_to_shorten(
-        &self,
-        job: Job<'_>,
-        target: Target,
-        report: &dyn Fn(Usage),
-    ) -> io::Result<()> {
-        // Clang reports a source that cannot be read, and is the only reader of a pipe.
-        let Some(source) = job.source().filter(|source| source.is_file()) else {
-            return Ok(());
-        };
-        let Some(prefix) = fs::read(source)
-            .ok()
-            .and_then(|text| Prefix::of(source, &text))
-        else {
-            return Ok(());
-        };
-        let compile_after = |headers: Option<Precompiled<&[u8]>>, usage| {
-            if let Some(headers) = headers {
-                report(usage);
-                job.compile_after(headers, prefix.length);
-            }
-        };
-        let key = key(job, target, &prefix)?;
-        let slot = Slot::new(&self.directory, &key);
-        let stored = slot.read().unwrap_or_default();
-        if let Some(entry) = Entry::decode(&stored)
-            && entry.key == key
-            && entry.probes.iter().all(Probe::still_holds)
-        {
-            slot.mark_used();
-            compile_after(entry.headers, Usage::Hit);
-            return Ok(());
-        }
-        drop(stored);
-
-        let file = slot.start_writing()?;
-        let (headers, probes) = precompile(job, &prefix);
-        let headers = headers.as_ref().map(|made| Precompiled {
-            image: &made.image[..],
-            dependencies: &made.dependencies[..],
-        });
-        let entry = Entry {
-            key: &key,
-            probes,
-            headers,
-        };
-        let written = slot.finish_writing(file, |out| entry.encode(out), self.size_limit);
-        compile_after(headers, Usage::Miss);
-        written
-    }
-}
-
-/// Everything but the headers themselves that decides what the prefix means.
-fn key(job: Job<'_>, target: Target, prefix: &Prefix) -> io::Result<Vec<u8>> {
-    // This link leads to the running program even after its file has been replaced.
-    let compiler = probe::identity(&fs::metadata("/proc/self/exe")?);
-    let working_directory = env::current_dir()?;
-    let target = format!("{target:?}");
-    let parts = [
-        &compiler[..],
-        target.as_bytes(),
-        working_directory.as_os_str().as_bytes(),
-        prefix.path.as_os_str().as_bytes(),
-        &prefix.text,
-        &job.options(),
-    ];
-    Ok(parts.join(&0))
-}
-
-fn precompile(job: Job<'_>, prefix: &Prefix) -> (Option<Precompiled<Vec<u8>>>, Vec<Probe>) {
-    let (mut probes, mut seen) = (Vec::new(), FxHashSet::default());
-    let headers = job.precompile(&prefix.path, &prefix.text, |path: &Path| {
-        if seen.insert(path.as_os_str().to_owned()) {
-            probes.push(Probe::take(path, SystemTime::now()));
-        }
-    });
-    (headers, probes)
 }

@@ -1,75 +1,108 @@
-//! Finds the `#include` lines that a source file starts with.
+//! Finds the directives that a source file starts with.
 //!
 //! The scan stops at anything that it is not sure of, and at any comment that Clang might warn
 //! about, because Clang never sees the bytes that the prefix replaces.
 
-use std::ffi::OsString;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::path::{Path, PathBuf};
+/// The directives that mean the same wherever they stand, apart from `#include`.
+const MOVABLE: [&[u8]; 10] = [
+    b"define",
+    b"undef",
+    b"if",
+    b"ifdef",
+    b"ifndef",
+    b"elif",
+    b"elifdef",
+    b"elifndef",
+    b"else",
+    b"endif",
+];
 
-/// The name of the file that holds a prefix, which exists only in Clang's memory.
-const FILE_NAME: &str = "<cxxlift prefix>";
+/// A place after an `#include` where the source can be divided.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Cut {
+    pub(super) directive_count: usize,
+    pub(super) text_end: usize,
+    /// How many bytes of the source come before it. They end a line.
+    pub(super) source_end: usize,
+}
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Default)]
 pub(super) struct Prefix {
-    /// The directives, one to a line and without comments, so that files can share them.
+    /// The directives, one to a line and without the comments between them, so that files can share them.
     pub(super) text: Vec<u8>,
-    /// Where to imagine that text. It is beside the source if a directive searches from there.
-    pub(super) path: PathBuf,
-    /// How many bytes of the source it replaces. They end a line.
-    pub(super) length: usize,
+    /// The line of the source that each stands on.
+    pub(super) lines: Vec<u32>,
+    pub(super) cuts: Vec<Cut>,
 }
 
 impl Prefix {
-    pub(super) fn of(source: &Path, contents: &[u8]) -> Option<Self> {
-        let mut prefix = Self {
-            text: Vec::new(),
-            path: FILE_NAME.into(),
-            length: 0,
-        };
+    pub(super) fn of(contents: &[u8]) -> Self {
+        let mut prefix = Self::default();
         let mut rest = contents.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(contents);
+        let (mut line_number, mut counted) = (1, 0);
+        let (mut conditions, mut has_new_include) = (0, false);
         while let Some(line) = skip_blanks(rest) {
             if let Some(next) = skip_line_end(line) {
                 rest = next;
-            } else if let Some((header, next)) = include(line) {
-                prefix.text.extend([b"#include ", header, b"\n"].concat());
-                if header.starts_with(b"\"") {
-                    prefix.path = beside(source);
-                }
-                prefix.length = contents.len() - next.len();
-                rest = next;
-            } else {
-                break;
+                continue;
             }
+            let Some((name, operand, next)) = directive(line) else {
+                break;
+            };
+            let start = contents.len() - line.len();
+            line_number += contents[counted..start]
+                .iter()
+                .filter(|&&byte| byte == b'\n')
+                .count();
+            counted = start;
+            prefix.lines.push(line_number as u32);
+            prefix
+                .text
+                .extend([b"#", name, b" ", operand, b"\n"].concat());
+            conditions += i32::from(name.starts_with(b"if")) - i32::from(name == b"endif");
+            has_new_include |= name == b"include";
+            if conditions == 0 && std::mem::take(&mut has_new_include) {
+                prefix.cuts.push(Cut {
+                    directive_count: prefix.lines.len(),
+                    text_end: prefix.text.len(),
+                    source_end: contents.len() - next.len(),
+                });
+            }
+            rest = next;
         }
-        (prefix.length > 0).then_some(prefix)
+        prefix
     }
 }
 
-/// The prefix's name in the source's directory. That is spelled exactly as in the source's name,
-/// which `Path` would tidy, because it becomes part of the names of the headers found there.
-fn beside(source: &Path) -> PathBuf {
-    let source = source.as_os_str().as_bytes();
-    let directory = source.iter().rposition(|&byte| byte == b'/');
-    let directory = &source[..directory.map_or(0, |slash| slash + 1)];
-    OsString::from_vec([directory, FILE_NAME.as_bytes()].concat()).into()
+/// The name and the operand of a directive that is all on one line, and what follows the line.
+fn directive(line: &[u8]) -> Option<(&[u8], &[u8], &[u8])> {
+    let end = line.iter().position(|&byte| byte == b'\n')? + 1;
+    let (whole, next) = line.split_at(end);
+    let text = skip_blanks(whole.strip_prefix(b"#")?)?;
+    let (name, operand) =
+        text.split_at(text.iter().position(|byte| !byte.is_ascii_alphanumeric())?);
+    let operand = skip_blanks(operand)?;
+    if name == b"include" {
+        let header = header_name(operand)?;
+        skip_line_end(skip_blanks(&operand[header.len()..])?)?;
+        return Some((name, header, next));
+    }
+    let hazards: [&[u8]; 4] = [b"/*", b"R\"", b"__LINE__", b"__FILE"];
+    let is_movable = MOVABLE.contains(&name)
+        && is_unremarkable(whole)
+        && hazards.iter().all(|hazard| find(operand, hazard).is_none());
+    is_movable.then_some((name, operand.trim_ascii_end(), next))
 }
 
-/// The header that a line includes, with its brackets or quotes, and what follows the line.
-fn include(line: &[u8]) -> Option<(&[u8], &[u8])> {
-    let name = skip_blanks(skip_blanks(line.strip_prefix(b"#")?)?.strip_prefix(b"include")?)?;
-    let closing = match name.first()? {
+/// The name that text starts with, with its brackets or quotes.
+fn header_name(text: &[u8]) -> Option<&[u8]> {
+    let closing = match text.first()? {
         b'<' => b'>',
         b'"' => b'"',
         _ => return None,
     };
-    let length = name[1..]
-        .iter()
-        .position(|&byte| byte == closing || byte == b'\n')?
-        + 2;
-    let (header, rest) = name.split_at(length);
-    (header.ends_with(&[closing]) && is_unremarkable(header)).then_some(())?;
-    Some((header, skip_line_end(skip_blanks(rest)?)?))
+    let name = &text[..text[1..].iter().position(|&byte| byte == closing)? + 2];
+    is_unremarkable(name).then_some(name)
 }
 
 /// Skips spaces and comments, up to the end of the line.
@@ -96,11 +129,16 @@ fn skip_line_end(text: &[u8]) -> Option<&[u8]> {
         .or_else(|| text.strip_prefix(b"\r\n"))
 }
 
-/// Whether text is UTF-8 with no zero byte, trigraph or line that a backslash continues.
+/// Whether text is UTF-8 with no zero byte, trigraph, line that a backslash continues or that a lone
+/// carriage return ends, or character that changes the direction of writing.
 fn is_unremarkable(text: &[u8]) -> bool {
     let is_continued = |line: &str| line.trim_end().ends_with('\\');
     str::from_utf8(text).is_ok_and(|text| {
-        !text.contains('\0') && !text.contains("??") && !text.split(['\n', '\r']).any(is_continued)
+        !text.contains(|c| matches!(c, '\0' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'))
+            && !text.contains("??")
+            && !text
+                .lines()
+                .any(|line| is_continued(line) || line.contains('\r'))
     })
 }
 
@@ -113,13 +151,12 @@ fn find(text: &[u8], wanted: &[u8]) -> Option<usize> {
 mod tests {
     use super::*;
 
-    /// The prefix's text, and what is left of the source.
+    /// The text up to the last cut, and what is left of the source.
     fn split(source: &str) -> Option<(String, &str)> {
-        let prefix = Prefix::of(Path::new("src/a.cpp"), source.as_bytes())?;
-        Some((
-            String::from_utf8(prefix.text).unwrap(),
-            &source[prefix.length..],
-        ))
+        let prefix = Prefix::of(source.as_bytes());
+        let cut = prefix.cuts.last()?;
+        let text = String::from_utf8(prefix.text[..cut.text_end].to_vec()).unwrap();
+        Some((text, &source[cut.source_end..]))
     }
 
     #[test]
@@ -128,12 +165,23 @@ mod tests {
             "\u{feff}/* ©\n */\n\n  # include<a//b> // why\r\n#include \"c\"\n// next\nint x;";
         let expected = "#include <a//b>\n#include \"c\"\n".to_owned();
         assert_eq!(split(source), Some((expected, "// next\nint x;")));
+        assert_eq!(Prefix::of(source.as_bytes()).lines, [4, 5]);
+    }
+
+    #[test]
+    fn it_is_cut_after_includes_and_outside_conditions() {
+        let source = "#define A(x) x\n#include <a>\n#ifdef B\n#include <b>\n#endif\n#undef A\n#if C\n#include <c>\n";
+        let counts = Prefix::of(source.as_bytes()).cuts.into_iter();
+        assert_eq!(Vec::from_iter(counts.map(|it| it.directive_count)), [2, 5]);
     }
 
     #[test]
     fn it_ends_before_anything_doubtful() {
         for rest in [
-            "#define A\n#include <b>\n",
+            "#define A \\\n#include <b>\n",
+            "#define A 1 /*\n#include <b>\n*/\n",
+            "#if __LINE__\n#include <b>\n#endif\n",
+            "#pragma pack(1)\n#include <b>\n",
             "#include HEADER\n",
             "#include_next <b>\n",
             "#include <b> junk\n",
@@ -142,18 +190,12 @@ mod tests {
             "// continued \\\n#include <b>\n",
             "/* /* nested */\n#include <b>\n",
             "/* unfinished\n#include <b>\n",
+            "/* lone \r */\n#include <b>\n",
             "// trigraph ??/\n#include <b>\n",
         ] {
             assert_eq!(split(rest), None, "{rest}");
             let source = format!("#include <a>\n{rest}");
             assert_eq!(split(&source), Some(("#include <a>\n".to_owned(), rest)));
         }
-    }
-
-    #[test]
-    fn only_quotes_tie_it_to_the_directory() {
-        let path = |text: &[u8]| Prefix::of(Path::new("src/a.cpp"), text).unwrap().path;
-        assert_eq!(path(b"#include <a>\n"), Path::new(FILE_NAME));
-        assert_eq!(path(b"#include \"a\"\n"), Path::new("src").join(FILE_NAME));
     }
 }

@@ -71,7 +71,7 @@ pub(super) fn identity(file: &Metadata) -> Vec<u8> {
         file.ctime(),
         file.ctime_nsec(),
     ];
-    let numbers = [file.ino(), file.size()]
+    let numbers = [file.dev(), file.ino(), file.size()]
         .into_iter()
         .chain(times.map(i64::cast_unsigned));
     numbers.flat_map(u64::to_le_bytes).collect()

@@ -4,7 +4,6 @@
 #pragma once
 
 #include "decl.h"
-#include "order.h"
 #include "recorder.h"
 
 #include "clang/Serialization/ASTReader.h"
@@ -21,19 +20,6 @@ enum class Note : unsigned {
   VTables,
   PushedMacros,
   PushedMacroAges,
-  // The rest are in entries of the header cache only.
-  EarlyLeaves,
-  ImplicitEarlyLeaves,
-  AssumedUndefined,
-  AssumedLookups,
-  LambdaScopes,
-  Specialisations,
-  UnusedPrivateFields,
-  WithHeldDiagnostics,
-  AnnotatedMacros,
-  FileNames,
-  LineNames,
-  TokenCount,
   Count,
 };
 
@@ -81,7 +67,6 @@ class Notes final : public llvm::RTTIExtends<Notes, clang::ModuleFileExtension> 
   std::vector<Page> pages;
   PerNote<std::string> taken;
   std::vector<std::pair<Note, const clang::Decl *>> unnumbered;
-  llvm::DenseMap<clang::GlobalDeclID, size_t> positions;
 
 public:
   static inline char ID = 0;
@@ -177,26 +162,7 @@ public:
           found.push_back(decl);
     return found;
   }
-
-  // Where a declaration stands among the noted specialisations. Any other comes after them.
-  size_t position(const clang::Decl &specialisation) {
-    if (positions.empty())
-      for (const Page &page : pages)
-        for (uint64_t number : page.numbers(Note::Specialisations))
-          positions.try_emplace(page.id(number), positions.size());
-    return positions.lookup_or(specialisation.getCanonicalDecl()->getGlobalID(), SIZE_MAX);
-  }
 };
-
-std::vector<const clang::ClassTemplateSpecializationDecl *>
-specialisations_in_order(const Unit &unit, const clang::ClassTemplateDecl &pattern) {
-  std::vector<const clang::ClassTemplateSpecializationDecl *> all;
-  for (auto *specialisation : pattern.specializations())
-    all.push_back(specialisation);
-  if (Notes *notes = Notes::of(unit.compiler))
-    llvm::stable_sort(all, [&](auto *a, auto *b) { return notes->position(*a) < notes->position(*b); });
-  return all;
-}
 
 std::vector<const clang::Decl *> precompiled_leaves(const Unit &unit, Search search) {
   Notes *notes = Notes::of(unit.compiler);

@@ -3,9 +3,8 @@
 // They get the notes about definitions and pushed macros. One that cannot stand for its text, because
 // it leaves a pragma in force for instance, or because Clang made it and it has no notes, is replaced
 // by that text.
-#pragma once
 
-#include "assumptions.h"
+#include "patterns.h"
 #include "pragmas.h"
 #include "state.h"
 
@@ -57,7 +56,7 @@ public:
   }
 };
 
-// Puts back what every precompiled header has notes of, an entry of the cache included.
+// Puts back what a precompiled header has notes of.
 class NoteReader final : public clang::SemaConsumer {
   clang::CompilerInstance &compiler;
   const Notes &notes;
@@ -127,8 +126,7 @@ public:
 
   bool BeginInvocation(clang::CompilerInstance &compiler) override {
     const std::string &included = compiler.getPreprocessorOpts().ImplicitPCHInclude;
-    // The header cache has attached its notes already.
-    if (!Notes::of(compiler) && (is_precompiling() || !included.empty())) {
+    if (is_precompiling() || !included.empty()) {
       prefer_text_if_unfaithful(compiler);
       Notes::attach(compiler.getInvocation());
     }

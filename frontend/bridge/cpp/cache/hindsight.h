@@ -1,69 +1,12 @@
-// Keeps conclusions that were reached too soon from outliving a later declaration.
-//
-// An entry of the header cache holds templates that Clang would have instantiated at the end of the
-// file. It also forgets whether constraints were satisfied, which Clang would have remembered and now
-// works out again. Either is the same as without the cache unless the file goes on to declare
-// something that the work would have found:
-//
-//     an overload            of a name that it looked up in that namespace
-//     a definition           of a class, a template or a constant that it found undefined
-//     a specialisation       that it would have chosen
-//
-// inquiry.h notes the first two while the entry is made, and contradictions.h looks for all three in
-// the rest of the file. They also see to it that no lambda is numbered in a scope whose count has been
-// lost. This file has the questions that both ask.
+// Tells whether a declaration could have changed work that was done without it.
 #pragma once
 
-#include "notes.h"
+#include "patterns.h"
 
-#include "llvm/Support/xxhash.h"
+#include "clang/Sema/Sema.h"
+#include "clang/Sema/TemplateDeduction.h"
 
 namespace cxxlift {
-
-// Stands among the lookups if the headers have a class that converts to any type at all.
-constexpr uint64_t converts_to_anything = 0;
-
-inline uint64_t lookup_key(const clang::DeclContext &innermost, clang::DeclarationName name) {
-  std::string text = name.getAsString();
-  for (const clang::DeclContext *scope = &innermost; scope; scope = scope->getParent())
-    if (auto *space = llvm::dyn_cast<clang::NamespaceDecl>(scope))
-      (text += ' ') += space->getName();
-  return llvm::xxh3_64bits(text);
-}
-
-// The declaration whose definition would define `decl`: its template's, or else itself.
-inline const clang::Decl &pattern_of(const clang::Decl &decl) {
-  const clang::Decl *pattern = nullptr;
-  if (auto *function = llvm::dyn_cast<clang::FunctionDecl>(&decl)) {
-    pattern = function->getTemplateInstantiationPattern();
-  } else if (auto *variable = llvm::dyn_cast<clang::VarDecl>(&decl)) {
-    pattern = variable->getTemplateInstantiationPattern();
-  } else if (auto *instance = llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(&decl)) {
-    const clang::ClassTemplateDecl *from = instance->getSpecializedTemplate();
-    while (!from->isMemberSpecialization() && from->getInstantiatedFromMemberTemplate())
-      from = from->getInstantiatedFromMemberTemplate();
-    pattern = instance->isExplicitSpecialization() ? nullptr : from->getTemplatedDecl();
-  } else if (auto *record = llvm::dyn_cast<clang::CXXRecordDecl>(&decl)) {
-    pattern = record->getTemplateInstantiationPattern();
-  }
-  return pattern ? *pattern : decl;
-}
-
-inline bool is_defined(const clang::Decl &decl) {
-  const clang::FunctionDecl *definition;
-  if (auto *function = llvm::dyn_cast<clang::FunctionDecl>(&decl))
-    return function->isDefined(definition, true) || function->isLateTemplateParsed();
-  return decl_definition(decl);
-}
-
-// The scope in which a class is numbered, if it is a lambda's and its symbol has such a number.
-inline const clang::Decl *numbering_scope(const clang::TagDecl &tag) {
-  auto *closure = llvm::dyn_cast<clang::CXXRecordDecl>(&tag);
-  if (!closure || !closure->isLambda() || closure->getLambdaManglingNumber() == 0)
-    return nullptr;
-  const clang::Decl *owner = closure->getLambdaContextDecl();
-  return (owner ? owner : llvm::cast<clang::Decl>(closure->getDeclContext()))->getCanonicalDecl();
-}
 
 inline bool is_in_system_header(const clang::Decl &decl) {
   return decl.getASTContext().getSourceManager().isInSystemHeader(decl.getLocation());
@@ -153,5 +96,24 @@ private:
     return function.isVariadic() || !llvm::all_of(function.parameters(), is_barred);
   }
 };
+
+// Whether a partial specialisation matches one of the instances that were made without it.
+template <class Partial>
+bool would_be_chosen(clang::Sema &sema, const Partial &partial,
+                     llvm::function_ref<bool(const clang::Decl &)> is_earlier) {
+  auto *primary = partial.getSpecializedTemplate();
+  if (!is_earlier(*primary->getCanonicalDecl()))
+    return false;
+  if (primary->getDeclContext()->isDependentContext())
+    return true;
+  // Deduction can add to the specialisations.
+  return llvm::any_of(llvm::to_vector(primary->specializations()), [&](auto *instance) {
+    clang::sema::TemplateDeductionInfo info(partial.getLocation());
+    return is_earlier(*instance->getFirstDecl()) && !instance->isExplicitSpecialization() &&
+           sema.DeduceTemplateArguments(const_cast<Partial *>(&partial),
+                                        instance->getTemplateArgs().asArray(),
+                                        info) == clang::TemplateDeductionResult::Success;
+  });
+}
 
 } // namespace cxxlift

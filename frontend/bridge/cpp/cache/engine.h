@@ -1,0 +1,223 @@
+// An instance of Clang that lives in the arena, and parses one piece of text after another.
+//
+// Between two pieces nothing of it is on the stack, so the arena can be saved there, and a later
+// process can go on from it. What it holds must therefore never point out of the arena, except into
+// the program itself, and it must have no file open.
+#pragma once
+
+#include "files.h"
+#include "inclusion.h"
+#include "job.h"
+#include "pragmas.h"
+#include "recorder.h"
+#include "recording.h"
+
+#include "clang/Basic/SourceManagerInternals.h"
+#include "clang/Frontend/TextDiagnosticPrinter.h"
+#include "clang/Parse/Parser.h"
+#include "clang/Sema/EnterExpressionEvaluationContext.h"
+
+namespace cxxlift {
+
+// Puts a new object in the place of one that others refer to. What the old one owned stays valid.
+template <class T, class... Arguments> void renew(T &object, Arguments &&...arguments) {
+  new (&object) T(std::forward<Arguments>(arguments)...);
+}
+
+// The options of the language that change only macros, or what translation does.
+inline void copy_late_options(const clang::LangOptions &from, clang::LangOptions &to) {
+  to.PICLevel = from.PICLevel;
+  to.PIE = from.PIE;
+  to.POSIXThreads = from.POSIXThreads;
+  to.InlineVisibilityHidden = from.InlineVisibilityHidden;
+  to.setStackProtector(from.getStackProtector());
+  to.setValueVisibilityMode(from.getValueVisibilityMode());
+  to.setTypeVisibilityMode(from.getTypeVisibilityMode());
+}
+
+class Engine {
+  class Relay final : public Recorder {
+  public:
+    using Recorder::Recorder;
+    Unit &get_unit() { return unit; }
+
+    clang::ASTMutationListener *GetASTMutationListener() override { return observer; }
+
+    bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
+      for (const clang::Decl *decl : group)
+        if (observer)
+          observer->handed(*decl);
+      return Recorder::HandleTopLevelDecl(group);
+    }
+  };
+
+  struct MarkHandler final : clang::PragmaHandler {
+    MarkHandler() : PragmaHandler(mark_pragma) {}
+
+    void HandlePragma(clang::Preprocessor &, clang::PragmaIntroducer, clang::Token &) override {
+      demand(observer, Obstacle::Unsuitable);
+      observer->met_mark();
+    }
+  };
+
+  clang::Parser *parser = nullptr;
+  Relay *relay = nullptr;
+  bool has_begun = false;
+  // The state of the warnings that the command line gives.
+  clang::DiagnosticsEngine::DiagState *first_warnings = nullptr;
+
+  // The states that the library's pragmas made keep what the pragmas said.
+  void set_warnings(clang::DiagnosticConsumer &client) {
+    clang::DiagnosticsEngine &diagnostics = compiler.getDiagnostics();
+    diagnostics.setClient(&client, false);
+    diagnostics.NumWarnings = 0;
+    diagnostics.LastDiagLevel = clang::DiagnosticsEngine::Ignored;
+    auto &by_place = diagnostics.DiagStatesByLoc;
+    renew(*first_warnings, *diagnostics.getDiagnosticIDs());
+    by_place.CurDiagState = first_warnings;
+    by_place.CurDiagStateLoc = {};
+    if (auto outside = by_place.Files.find({}); outside != by_place.Files.end())
+      outside->second.StateTransitions.assign(1, {first_warnings, 0});
+    clang::ProcessWarningOptions(diagnostics, compiler.getDiagnosticOpts(),
+                                 compiler.getVirtualFileSystem());
+    for (auto &state : diagnostics.DiagStates) {
+      if (&state == first_warnings)
+        continue;
+      auto old = std::move(state.DiagMap);
+      renew(state, *first_warnings);
+      for (auto [id, mapping] : old)
+        if (mapping.isPragma())
+          state.setMapping(id, mapping);
+    }
+  }
+
+public:
+  clang::CompilerInstance compiler;
+  Library library;
+
+  explicit Engine(const clang::CompilerInvocation &invocation)
+      : compiler(std::make_shared<clang::CompilerInvocation>(invocation)) {
+    compiler.getDependencyOutputOpts() = {};
+    compiler.getDiagnosticOpts() = {};
+    compiler.createVirtualFileSystem(llvm::makeIntrusiveRefCnt<ArenaFileSystem>());
+    compiler.createDiagnostics(new clang::IgnoringDiagConsumer, false);
+    first_warnings = compiler.getDiagnostics().GetCurDiagState();
+    demand(compiler.createTarget(), Obstacle::Error);
+    compiler.createFileManager();
+    compiler.createSourceManager();
+    watch_feature_tests(compiler);
+    compiler.createPreprocessor(clang::TU_Complete);
+    compiler.createASTContext();
+    clang::Preprocessor &preprocessor = compiler.getPreprocessor();
+    preprocessor.getBuiltinInfo().initializeBuiltins(preprocessor.getIdentifierTable(),
+                                                     compiler.getLangOpts());
+    compiler.setASTConsumer(std::unique_ptr<Relay>(relay = new Relay(compiler)));
+    compiler.createSema(clang::TU_Complete, nullptr);
+    parser = new clang::Parser(preprocessor, compiler.getSema(), false);
+    // The handlers are judged at the first pragma, and ours is not one to be refused.
+    watch_pragmas(preprocessor);
+    preprocessor.getPPCallbacks()->PragmaDirective({}, clang::PIK_HashPragma);
+    preprocessor.AddPragmaHandler(new MarkHandler);
+    demand(compiler.getDiagnostics().getNumWarnings() == 0, Obstacle::Unsuitable);
+  }
+
+  static Engine *&current() { return reinterpret_cast<Engine *&>(arena::root()); }
+
+  Unit &unit() { return relay->get_unit(); }
+
+  // Takes the options of another job, whose language and target are the same, and forgets all files.
+  void adopt(const clang::CompilerInvocation &job, clang::DiagnosticConsumer &client) {
+    compiler.getHeaderSearchOpts() = job.getHeaderSearchOpts();
+    renew(compiler.getPreprocessorOpts(), job.getPreprocessorOpts());
+    compiler.getDiagnosticOpts() = job.getDiagnosticOpts();
+    compiler.getCodeGenOpts() = job.getCodeGenOpts();
+    compiler.getFrontendOpts() = job.getFrontendOpts();
+    compiler.getFileSystemOpts() = job.getFileSystemOpts();
+    copy_late_options(job.getLangOpts(), compiler.getLangOpts());
+    set_warnings(client);
+
+    clang::Preprocessor &preprocessor = compiler.getPreprocessor();
+    clang::SourceManager &sources = compiler.getSourceManager();
+    renew(compiler.getFileManager(), compiler.getFileSystemOpts(), compiler.getVirtualFileSystemPtr());
+    compiler.getFileManager().Retain();
+    renew(sources.FileInfos);
+    renew(preprocessor.IncludedFiles);
+    renew(preprocessor.RecordedSkippedRanges);
+    clang::HeaderSearch &search = preprocessor.getHeaderSearchInfo();
+    renew(search, compiler.getHeaderSearchOpts(), sources, compiler.getDiagnostics(),
+          compiler.getLangOpts(), &compiler.getTarget());
+    clang::ApplyHeaderSearchOptions(search, compiler.getHeaderSearchOpts(), compiler.getLangOpts(),
+                                    compiler.getTarget().getTriple());
+    clang::InitializePreprocessor(preprocessor, compiler.getPreprocessorOpts(),
+                                  compiler.getPCHContainerReader(), compiler.getFrontendOpts(),
+                                  compiler.getCodeGenOpts());
+    (void)preprocessor.Callbacks.release();
+    for (auto &collector : compiler.DependencyCollectors)
+      collector->attachToPreprocessor(preprocessor);
+    client.BeginSourceFile(compiler.getLangOpts(), &preprocessor);
+  }
+
+  // The preprocessor owns it from now on.
+  void attach(Observer &attached) {
+    compiler.getPreprocessor().addPPCallbacks(std::unique_ptr<clang::PPCallbacks>(&attached));
+    compiler.getASTContext().setASTMutationListener(&attached);
+  }
+
+  // Text that no file includes. Clang can order it among other such text only under this name.
+  clang::FileID add_text(llvm::StringRef text, clang::OptionalFileEntryRef as = std::nullopt) {
+    clang::SourceManager &sources = compiler.getSourceManager();
+    auto buffer = llvm::MemoryBuffer::getMemBufferCopy(text, "<built-in>");
+    if (!as)
+      return sources.createFileID(std::move(buffer));
+    auto *contents = new clang::SrcMgr::ContentCache(*as);
+    contents->setBuffer(std::move(buffer));
+    return sources.createFileIDImpl(*contents, as->getName(), {}, clang::SrcMgr::C_User, 0, 0);
+  }
+
+  void parse_predefines() {
+    clang::Preprocessor &preprocessor = compiler.getPreprocessor();
+    parse(preprocessor.PredefinesFileID = add_text(preprocessor.getPredefines()));
+  }
+
+  // Parses up to the end of a file, which is not yet that of the translation unit.
+  void parse(clang::FileID file, unsigned skipped = 0) {
+    clang::Preprocessor &preprocessor = compiler.getPreprocessor();
+    preprocessor.ExitCachingLexMode();
+    preprocessor.CachedTokens.clear();
+    preprocessor.CachedLexPos = 0;
+    // The warnings of a file that nothing includes are those of the moment when it is first asked for.
+    compiler.getDiagnostics().DiagStatesByLoc.getFile(compiler.getSourceManager(), file);
+    demand(!preprocessor.EnterSourceFile(file, nullptr, {}), Obstacle::Error);
+    if (skipped != 0)
+      preprocessor.CurLexer->SetByteOffset(skipped, true);
+    if (std::exchange(has_begun, true))
+      parser->ConsumeToken();
+    else
+      parser->Initialize();
+    clang::EnterExpressionEvaluationContext evaluated(
+        compiler.getSema(), clang::Sema::ExpressionEvaluationContext::PotentiallyEvaluated);
+    while (parser->getCurToken().isNot(clang::tok::eof))
+      parse_declaration();
+  }
+
+  // Instantiates templates, and does all else that Sema leaves until the end.
+  void end_unit() {
+    clang::Sema &sema = compiler.getSema();
+    clang::EnterExpressionEvaluationContext evaluated(
+        sema, clang::Sema::ExpressionEvaluationContext::PotentiallyEvaluated);
+    parse_declaration();
+    for (clang::Decl *alias : sema.WeakTopLevelDecls())
+      relay->HandleTopLevelDecl(clang::DeclGroupRef(alias));
+  }
+
+private:
+  void parse_declaration() {
+    clang::Parser::DeclGroupPtrTy group;
+    auto modules = clang::Sema::ModuleImportState::NotACXX20Module;
+    parser->ParseTopLevelDecl(group, modules);
+    if (group)
+      relay->HandleTopLevelDecl(group.get());
+  }
+};
+
+} // namespace cxxlift

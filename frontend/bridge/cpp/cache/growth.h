@@ -1,0 +1,134 @@
+// Adds headers to the library, and leaves Clang as if it had read nothing.
+//
+// They are parsed after all those that it has, with their declarations and macros in sight, so that
+// each entity stays one.
+#pragma once
+
+#include "engine.h"
+
+namespace cxxlift {
+
+class Growth final : public clang::DiagnosticConsumer {
+  Engine &engine;
+  Library &library;
+  clang::Sema &sema;
+  clang::Preprocessor &preprocessor;
+  Recording &recording;
+  size_t old_header_count;
+  // The keywords of later standards, each of which is warned of only once.
+  std::vector<clang::IdentifierInfo *> future_keywords;
+
+  void HandleDiagnostic(clang::DiagnosticsEngine::Level level, const clang::Diagnostic &) override {
+    demand(level < clang::DiagnosticsEngine::Error, Obstacle::Unshareable);
+    if (level != clang::DiagnosticsEngine::Note)
+      recording.warned();
+  }
+
+  void swap_macros() {
+    clang::Preprocessor::MacroMap &macros = preprocessor.CurSubmoduleState->Macros;
+    for (auto &[name, state] : macros)
+      const_cast<clang::IdentifierInfo *>(name)->setHasMacroDefinition(false);
+    std::swap(macros, library.macros);
+    for (auto &[name, state] : macros)
+      const_cast<clang::IdentifierInfo *>(name)->setHasMacroDefinition(state.getLatest() &&
+                                                                       state.getLatest()->isDefined());
+  }
+
+  // From here on, what is new can be told by its address or its location.
+  void draw_line() {
+    auto &allocator = sema.Context.getAllocator();
+    allocator.CurPtr = allocator.End = nullptr;
+    sema.Context.ListNodeFreeList = nullptr;
+    library.end_of_memory = arena::seal();
+    library.end_of_locations = sema.SourceMgr.getNextLocalOffset();
+  }
+
+  void forget_directives() {
+    swap_macros();
+    preprocessor.PragmaPushMacroInfo.clear();
+    preprocessor.AnnotationInfos.clear();
+    preprocessor.TokenCount = 0;
+    for (clang::IdentifierInfo *name : future_keywords)
+      name->setIsFutureCompatKeyword(true);
+    for (auto &entry : preprocessor.getIdentifierTable()) {
+      clang::IdentifierInfo &name = *entry.second;
+      if (name.isPoisoned() && !name.getName().starts_with("__VA_"))
+        name.setIsPoisoned(false);
+      if (name.isDeprecatedMacro() || name.isRestrictExpansion() || name.isFinal()) {
+        name.setIsDeprecatedMacro(false);
+        name.setIsRestrictExpansion(false);
+        name.setIsFinal(false);
+      }
+    }
+  }
+
+  void forget_declarations() {
+    // C++ needs only the tables of namespaces, and not the chains of identifiers, to find a global.
+    for (clang::Decl *decl : llvm::to_vector(sema.TUScope->decls())) {
+      sema.IdResolver.RemoveDecl(llvm::cast<clang::NamedDecl>(decl));
+      sema.TUScope->RemoveDecl(decl);
+    }
+    library.hide_all();
+    // What Sema looks up once, in order to fail if a header is missing.
+    sema.StdInitializerList = sema.StdTypeIdentity = sema.StdCoroutineTraitsCache = nullptr;
+    sema.CXXTypeInfoDecl = sema.StdSourceLocationImplDecl = nullptr;
+    sema.FullyCheckedComparisonCategories.reset();
+    sema.Context.CompCategories.Data.clear();
+    // What it would warn of at the end, if that were not in system headers.
+    sema.UnusedFileScopedDecls = {};
+    sema.DelegatingCtorDecls = {};
+    sema.UnusedLocalTypedefNameCandidates.clear();
+    sema.UnusedPrivateFields.clear();
+    sema.UndefinedButUsed.clear();
+    sema.DeleteExprs.clear();
+    sema.RefsMinusAssignments.clear();
+  }
+
+public:
+  Growth(Engine &engine, const clang::CompilerInvocation &options)
+      : engine(engine), library(engine.library), sema(engine.compiler.getSema()),
+        preprocessor(sema.PP), recording(*new Recording(library, engine.unit())),
+        old_header_count(library.headers.size()) {
+    for (auto &entry : preprocessor.getIdentifierTable())
+      if (entry.second->isFutureCompatKeyword())
+        future_keywords.push_back(entry.second);
+    engine.adopt(options, *this);
+    engine.attach(recording);
+    observer = lookup_observer = &recording;
+    preprocessor.setTokenWatcher([this](const clang::Token &token) { recording.take(token); });
+    sema.SourceMgr.setMainFileID(engine.add_text(""));
+    if (library.end_of_memory != 0) {
+      swap_macros();
+      library.show_all();
+      return;
+    }
+    for (auto &[name, state] : preprocessor.CurSubmoduleState->Macros)
+      library.macros.try_emplace(name, state.getLatest());
+    recording.begin_header();
+    engine.parse_predefines();
+    // This keeps the library's configuration out of the pragmas and linkages of its other headers.
+    add("cstddef");
+  }
+
+  void add(llvm::StringRef name) {
+    draw_line();
+    clang::FileID file = engine.add_text(
+        ("#if __has_include(<" + name + ">)\n#include <" + name + ">\n#endif\n").str());
+    recording.begin_header();
+    engine.parse(file);
+    recording.end_header(sema.SourceMgr.getLocForStartOfFile(file));
+  }
+
+  // Gives whether there is anything new.
+  bool end() {
+    observer = lookup_observer = nullptr;
+    preprocessor.setTokenWatcher({});
+    sema.Context.setASTMutationListener(nullptr);
+    forget_directives();
+    forget_declarations();
+    draw_line();
+    return library.headers.size() != old_header_count;
+  }
+};
+
+} // namespace cxxlift

@@ -1,0 +1,279 @@
+// System headers that were parsed once, in some order, for all the files that include any of them.
+//
+// Their declarations stay in Clang's memory, but no lookup finds them and their macros are gone.
+// When a file includes such a header, the preprocessor gets an outline of it: its directives, and a
+// mark for each stretch of text between them (outline.h). So macros, conditions, search paths and
+// dependency files work as ever. At each mark that it reaches, the declarations which that stretch
+// made are put where lookups find them, provided that it would have been read alike (inclusion.h).
+//
+// recording.h adds headers. availability.h and contradictions.h see to it that a file is not affected
+// by what it left out, and that the headers would not have been affected by the file.
+#pragma once
+
+#include "attempt.h"
+
+#include "clang/AST/ASTContext.h"
+#include "clang/AST/DeclContextInternals.h"
+#include "clang/Lex/Preprocessor.h"
+#include "llvm/ADT/Hashing.h"
+#include <deque>
+
+namespace cxxlift {
+
+using ReadingId = uint32_t;
+constexpr ReadingId no_reading = ~0u;
+
+// A name in a namespace.
+using Slot = std::pair<const clang::DeclContext *, clang::DeclarationName>;
+
+// What has been opened around a place in the text, and not yet closed.
+struct Nesting {
+  enum class Kind : uint8_t { End, Namespace, Linkage, Visibility };
+  // One opening, or the end of the last. The value tells namespaces, linkages or visibilities apart.
+  struct Step {
+    Kind kind;
+    uint64_t value = 0;
+  };
+  static constexpr uint64_t c_linkage = 1, default_visibility = 1;
+
+  llvm::SmallVector<Step, 8> open;
+
+  // The innermost value of a kind.
+  std::optional<uint64_t> last(Kind kind) const {
+    for (const Step &step : llvm::reverse(open))
+      if (step.kind == kind)
+        return step.value;
+    return std::nullopt;
+  }
+
+  // Fails at an end that has no beginning.
+  bool take(Step step) {
+    if (step.kind != Kind::End)
+      open.push_back(step);
+    else if (open.empty())
+      return false;
+    else
+      open.pop_back();
+    return true;
+  }
+};
+
+// A declaration that lookups in a namespace find.
+struct Member {
+  Slot slot;
+  clang::NamedDecl *decl;
+  // The declarations of one entity in one namespace have the same number.
+  uint32_t entity;
+  // A later declaration has all that the earlier ones gave the entity.
+  uint32_t age;
+  enum class Kind : uint8_t { Ordinary, Namespace, Friend, Shadow } kind;
+};
+
+// One parse of a stretch of text.
+struct Reading {
+  // An identifier that it met, and the fingerprint of the macro of that name.
+  struct Word {
+    const clang::IdentifierInfo *name;
+    uint64_t macro;
+  };
+
+  // Whether it is the standard library's, whose headers mean the same in any order.
+  bool is_standard;
+  // It may start and end in the middle of a declaration.
+  ReadingId continues = no_reading;
+  bool is_continued = false;
+  // What it started in, and whether that had any effect.
+  uint64_t space, linkage, visibility;
+  bool heeds_linkage = false, heeds_visibility = false;
+
+  std::vector<Word> words;
+  std::vector<Nesting::Step> steps;
+  std::vector<Member> members;
+  // The definitions that an object may have to hold although nothing refers to them.
+  std::vector<const clang::Decl *> roots;
+
+  // These are kept for the readings that are not standard.
+  std::vector<const clang::Decl *> uses;
+  std::vector<Slot> lookups, needed_names;
+
+  // When the current file came to it, counted from 1. It is 0 if the file has not.
+  uint32_t turn = 0;
+};
+
+struct Header;
+
+// The text between two directives.
+struct Stretch {
+  const Header *header;
+  uint32_t begin, end;
+  // It has no braces, so it defines no class or function.
+  bool is_flat;
+  llvm::SmallVector<ReadingId, 1> readings;
+};
+
+// What changes when a file is written or replaced.
+using Stamp = std::array<int64_t, 6>;
+
+struct Header {
+  // Empty if the file was too young for its times to be trusted.
+  std::optional<Stamp> stamp;
+  clang::SrcMgr::ContentCache *contents = nullptr;
+  std::string outline;
+  uint32_t first_stretch = 0, stretch_count = 0;
+  bool is_standard = false;
+  // A file that its guard kept empty tells nothing about its text.
+  bool has_been_read = false;
+  bool is_once = false;
+  const clang::IdentifierInfo *guard = nullptr;
+};
+
+struct Library {
+  // One time that a header was entered, and the reading of each of its stretches.
+  struct Visit {
+    Header *header;
+    std::vector<ReadingId> readings;
+  };
+
+  llvm::StringMap<Header> headers;
+  std::deque<Stretch> stretches;
+  std::deque<Reading> readings;
+  llvm::DenseMap<clang::FileID, Visit> visits;
+
+  // Everything of the library's lies below these, in the arena and among source locations.
+  uintptr_t end_of_memory = 0;
+  clang::SourceLocation::UIntTy end_of_locations = 0;
+
+  // What Sema declares by itself, which every file has.
+  std::vector<Member> implicit_members;
+  llvm::SetVector<clang::DeclContext *> scopes;
+  llvm::DenseMap<std::pair<const clang::DeclContext *, const clang::Decl *>, uint32_t> entities;
+  uint32_t member_count = 0;
+  // The member that stands for each entity now.
+  std::vector<const Member *> shown;
+
+  // The macros as the last header left them, for those that are added after it.
+  clang::Preprocessor::MacroMap macros;
+  // The macros that headers other than the standard library's ask about.
+  llvm::DenseSet<const clang::IdentifierInfo *> switches;
+
+  // Who looked each name up, and who declared functions of that name outside the standard library.
+  llvm::DenseMap<Slot, llvm::SmallVector<ReadingId, 2>> seekers, declarers;
+
+  // What each instantiation uses, by canonical declarations.
+  llvm::DenseMap<const clang::Decl *, llvm::SmallVector<const clang::Decl *, 2>> uses;
+  // The instantiations that drew a warning or would give an object a definition, and their users.
+  llvm::DenseSet<const clang::Decl *> unfit;
+  // Where a function or a variable was named in an `extern template`.
+  llvm::DenseMap<const clang::Decl *, clang::SourceLocation> made_extern;
+
+  // What instantiations took for granted: the outcome of lookups, each with the end of the locations
+  // before the header that asked, and that these had no definitions, each with what waits for that.
+  llvm::DenseMap<Slot, clang::SourceLocation::UIntTy> assumed_lookups;
+  llvm::MapVector<const clang::Decl *, llvm::SmallVector<clang::ValueDecl *, 1>> assumed_undefined;
+  bool has_universal_conversion = false;
+
+  bool owns(const void *object) const {
+    return reinterpret_cast<uintptr_t>(object) - arena::base < end_of_memory;
+  }
+
+  bool covers(clang::SourceLocation at) const {
+    return at.isValid() && at.getOffset() < end_of_locations;
+  }
+
+  // The place of a stretch in its header.
+  std::optional<uint32_t> stretch_at(const Header &header, uint32_t offset) const {
+    auto first = stretches.begin() + header.first_stretch, last = first + header.stretch_count;
+    auto found = std::partition_point(first, last, [&](auto &it) { return it.end <= offset; });
+    if (found == last || found->begin > offset)
+      return std::nullopt;
+    return found - first;
+  }
+
+  ReadingId reading_at(const clang::SourceManager &sources, clang::SourceLocation at) const {
+    if (at.isInvalid())
+      return no_reading;
+    auto [file, offset] = sources.getDecomposedExpansionLoc(at);
+    auto visit = visits.find(file);
+    if (visit == visits.end())
+      return no_reading;
+    auto stretch = stretch_at(*visit->second.header, offset);
+    return stretch ? visit->second.readings[*stretch] : no_reading;
+  }
+
+  // Whether a place is in text that the current file has not included.
+  bool leaves_out(const clang::SourceManager &sources, clang::SourceLocation at) const {
+    ReadingId id = covers(at) ? reading_at(sources, at) : no_reading;
+    return id != no_reading && readings[id].turn == 0;
+  }
+
+  // Lets lookups find a member, unless they find a better declaration of its entity.
+  void show(const Member &member) {
+    using Kind = Member::Kind;
+    const Member *&current = shown[member.entity];
+    clang::StoredDeclsList &list = (*member.slot.first->getLookupPtr())[member.slot.second];
+    if (current) {
+      if (member.kind == Kind::Namespace || member.kind == Kind::Friend ||
+          (current->kind != Kind::Friend && current->age >= member.age))
+        return;
+      list.addOrReplaceDecl(member.decl);
+    } else {
+      // A friend is an ordinary name only by virtue of an earlier declaration.
+      constexpr unsigned ordinary =
+          clang::Decl::IDNS_Ordinary | clang::Decl::IDNS_Tag | clang::Decl::IDNS_Type;
+      if (member.kind == Kind::Friend && member.decl->isInIdentifierNamespace(ordinary))
+        member.decl->IdentifierNamespace &= ~ordinary;
+      list.prependDeclNoReplace(member.decl);
+    }
+    current = &member;
+  }
+
+  void hide_all() {
+    for (clang::DeclContext *scope : scopes)
+      for (auto &[name, list] : *scope->buildLookup())
+        list.Data = {};
+    shown.assign(entities.size(), nullptr);
+    for (const Member &member : implicit_members)
+      show(member);
+    for (Reading &reading : readings)
+      reading.turn = 0;
+  }
+
+  void show_all() {
+    for (Reading &reading : readings) {
+      reading.turn = 1;
+      for (const Member &member : reading.members)
+        show(member);
+    }
+  }
+};
+
+// Tells the definitions of macros apart.
+class Fingerprints {
+  llvm::DenseMap<const clang::MacroInfo *, uint64_t> known;
+
+public:
+  uint64_t of(const clang::Preprocessor &preprocessor, const clang::IdentifierInfo &name) {
+    if (!name.hasMacroDefinition())
+      return name.isPoisoned();
+    const clang::MacroInfo &macro = *preprocessor.getMacroInfo(&name);
+    uint64_t &print = known[&macro];
+    if (print == 0) {
+      llvm::hash_code code =
+          llvm::hash_combine(macro.isBuiltinMacro(), macro.isFunctionLike(), macro.isVariadic(),
+                             llvm::hash_combine_range(macro.params()));
+      for (const clang::Token &token : macro.tokens())
+        code = llvm::hash_combine(code, spelling_of(token), token.hasLeadingSpace());
+      print = code | 2;
+    }
+    return print;
+  }
+
+  static llvm::hash_code spelling_of(const clang::Token &token) {
+    if (token.isLiteral() && token.getLiteralData())
+      return llvm::hash_value(llvm::StringRef(token.getLiteralData(), token.getLength()));
+    return llvm::hash_combine(token.getKind(),
+                              token.isAnnotation() ? nullptr : token.getIdentifierInfo());
+  }
+};
+
+} // namespace cxxlift

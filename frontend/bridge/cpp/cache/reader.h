@@ -1,0 +1,226 @@
+// Notes what the preprocessor does with each stretch of the headers that join the library.
+#pragma once
+
+#include "nesting.h"
+#include "observer.h"
+#include "outline.h"
+
+#include "clang/Lex/HeaderSearch.h"
+#include "clang/Lex/MacroArgs.h"
+
+namespace cxxlift {
+
+// These act where they stand, or what they leave is seen by `has_no_pragma_in_force`.
+constexpr llvm::StringLiteral parser_pragmas[] = {
+    "align", "comment", "endregion", "float_control", "mark", "ms_struct", "nounroll",
+    "nounroll_and_jam", "omp", "options", "pack", "region", "unroll", "unroll_and_jam", "unused",
+    "warning", "GCC ivdep", "GCC nounroll", "GCC optimize", "GCC pop_options", "GCC push_options",
+    "GCC target", "GCC unroll", "GCC visibility", "STDC CX_LIMITED_RANGE", "STDC FENV_ACCESS",
+    "STDC FP_CONTRACT", "clang assume_nonnull", "clang attribute", "clang fp", "clang loop",
+    "clang optimize", "clang section"};
+
+class Reader : public Observer {
+  using Kind = Nesting::Kind;
+
+  NestingTracker tracker;
+  Fingerprints fingerprints;
+  llvm::SmallPtrSet<const clang::IdentifierInfo *, 32> words;
+  // The locations of the current reading, and whether it has yet to give a token.
+  clang::SourceLocation::UIntTy begin = 0, end = 0;
+  bool is_fresh = false;
+  // The header that is about to be entered, if its text is.
+  Header *next = nullptr;
+  // An outline repeats `#pragma GCC diagnostic`, but not a `_Pragma`, whose effect must be undone.
+  bool is_operator = false;
+  llvm::SmallVector<bool> pushes;
+
+  void continue_last_if(bool is_unfinished) {
+    if (is_unfinished && current != 0) {
+      library.readings[current].continues = current - 1;
+      library.readings[current - 1].is_continued = true;
+    }
+  }
+
+  // Makes the reading of a place the current one. Fails if the place is in a directive.
+  bool arrive_at(clang::SourceLocation at) {
+    at = sources.getExpansionLoc(at);
+    if (at.getOffset() - begin < end - begin)
+      return true;
+    auto [file, offset] = sources.getDecomposedLoc(at);
+    auto visit = library.visits.find(file);
+    if (visit == library.visits.end())
+      return false;
+    Header &header = *visit->second.header;
+    std::optional<uint32_t> index = library.stretch_at(header, offset);
+    if (!index)
+      return false;
+    // The arguments of a macro go on after a directive.
+    demand(visit->second.readings[*index] == no_reading, Obstacle::Unshareable);
+    Stretch &stretch = library.stretches[header.first_stretch + *index];
+    begin = at.getOffset() - offset + stretch.begin;
+    end = begin + stretch.end - stretch.begin;
+    current = visit->second.readings[*index] = library.readings.size();
+    stretch.readings.push_back(current);
+    header.has_been_read = true;
+
+    Reading &reading = library.readings.emplace_back();
+    reading.is_standard = header.is_standard;
+    reading.space = tracker.nesting.last(Kind::Namespace).value_or(0);
+    reading.linkage = tracker.nesting.last(Kind::Linkage).value_or(0);
+    reading.visibility = tracker.nesting.last(Kind::Visibility).value_or(0);
+    reading.turn = 1;
+    continue_last_if(tracker.is_unfinished(sema, nullptr));
+    words.clear();
+    return is_fresh = true;
+  }
+
+  void note_word(const clang::Token &token) {
+    const clang::IdentifierInfo *name =
+        token.isAnnotation() || token.is(clang::tok::eof) ? nullptr : token.getIdentifierInfo();
+    if (name && words.insert(name).second)
+      library.readings[current].words.push_back({name, fingerprints.of(sema.PP, *name)});
+  }
+
+  void note_switch(const clang::Token &name) {
+    auto visit = library.visits.find(sources.getDecomposedExpansionLoc(name.getLocation()).first);
+    if (visit != library.visits.end() && !visit->second.header->is_standard)
+      library.switches.insert(name.getIdentifierInfo());
+  }
+
+protected:
+  Library &library;
+  clang::Sema &sema;
+  clang::SourceManager &sources;
+  ReadingId current = no_reading;
+
+  Reader(Library &library, clang::Sema &sema)
+      : library(library), sema(sema), sources(sema.SourceMgr) {}
+
+  bool has_nothing_open() const {
+    return tracker.nesting.open.empty() && !tracker.is_unfinished(sema, nullptr) && pushes.empty() &&
+           sema.Diags.DiagStateOnPushStack.empty() && sema.AlignPackStack.Stack.empty() &&
+           sema.FpPragmaStack.Stack.empty();
+  }
+
+public:
+  // Hears of each token that the parser gets.
+  void take(const clang::Token &token) {
+    if (token.is(clang::tok::eof))
+      return;
+    demand(arrive_at(token.getLocation()), Obstacle::Unshareable);
+    if (std::exchange(is_fresh, false))
+      continue_last_if(tracker.is_unfinished(sema, &token));
+    note_word(token);
+    if (auto step = tracker.take(token, sema))
+      library.readings[current].steps.push_back(*step);
+  }
+
+  void InclusionDirective(clang::SourceLocation at, const clang::Token &, llvm::StringRef name, bool,
+                          clang::CharSourceRange, clang::OptionalFileEntryRef file, llvm::StringRef,
+                          llvm::StringRef, const clang::Module *, bool,
+                          clang::SrcMgr::CharacteristicKind kind) override {
+    demand(file && clang::SrcMgr::isSystem(kind), Obstacle::Unshareable);
+    auto [entry, is_new] = library.headers.try_emplace(file->getName());
+    Header &header = entry->second;
+    next = &header;
+    if (is_new) {
+      auto includer = library.visits.find(sources.getFileID(at));
+      header.stamp = stamp_of(file->getName());
+      header.is_standard =
+          (includer != library.visits.end() && includer->second.header->is_standard) ||
+          is_standard_header(name, file->getName(), kind,
+                             sema.PP.getHeaderSearchInfo().getHeaderSearchOpts().ResourceDir);
+    } else if (header.contents && !sources.FileInfos.contains(*file)) {
+      demand(is_unchanged(header, file->getName()), Obstacle::Changed);
+      bool is_spent = header.is_once || (header.guard && header.guard->hasMacroDefinition());
+      substitute_text(sources, *file, is_spent ? "" : *header.contents->getBufferDataIfLoaded());
+    }
+  }
+
+  void LexedFileChanged(clang::FileID file, LexedFileChangeReason reason,
+                        clang::SrcMgr::CharacteristicKind, clang::FileID left,
+                        clang::SourceLocation) override {
+    if (auto visit = library.visits.find(left);
+        reason == LexedFileChangeReason::ExitFile && visit != library.visits.end()) {
+      auto &known = sema.PP.getHeaderSearchInfo().getFileInfo(*sources.getFileEntryRefForID(left));
+      visit->second.header->is_once = known.isPragmaOnce;
+      visit->second.header->guard = known.getControllingMacro(nullptr);
+    }
+    Header *header = std::exchange(next, nullptr);
+    if (reason != LexedFileChangeReason::EnterFile || !header || sources.getBufferData(file).empty())
+      return;
+    if (!header->contents) {
+      header->contents = const_cast<clang::SrcMgr::ContentCache *>(
+          &sources.getSLocEntry(file).getFile().getContentCache());
+      make_outline(library, *header, sources.getBufferData(file), sema.getLangOpts());
+      header->has_been_read = header->stretch_count == 0;
+    }
+    library.visits[file] = {header, std::vector(header->stretch_count, no_reading)};
+  }
+
+  void FileSkipped(const clang::FileEntryRef &, const clang::Token &,
+                   clang::SrcMgr::CharacteristicKind) override {
+    next = nullptr;
+  }
+
+  // What is pasted or made a string never reaches the parser, but may have been expanded on the way.
+  void MacroExpands(const clang::Token &name, const clang::MacroDefinition &definition,
+                    clang::SourceRange, const clang::MacroArgs *arguments) override {
+    const clang::MacroInfo &macro = *definition.getMacroInfo();
+    demand(!macro.isBuiltinMacro() ||
+               !llvm::is_contained({"__DATE__", "__TIME__", "__TIMESTAMP__", "__BASE_FILE__",
+                                    "__COUNTER__", "__INCLUDE_LEVEL__"},
+                                   name.getIdentifierInfo()->getName()),
+           Obstacle::Unshareable);
+    if (!arrive_at(name.getLocation()))
+      return note_switch(name);
+    note_word(name);
+    for (const clang::Token &token : macro.tokens())
+      if (!token.getIdentifierInfo() || macro.getParameterNum(token.getIdentifierInfo()) < 0)
+        note_word(token);
+    for (unsigned index = 0; arguments && index < macro.getNumParams(); ++index)
+      for (auto *token = arguments->getUnexpArgument(index); token->isNot(clang::tok::eof); ++token)
+        note_word(*token);
+  }
+
+  void Defined(const clang::Token &name, const clang::MacroDefinition &, clang::SourceRange) override {
+    note_switch(name);
+  }
+  void Ifdef(clang::SourceLocation, const clang::Token &name, const clang::MacroDefinition &) override {
+    note_switch(name);
+  }
+  void Ifndef(clang::SourceLocation, const clang::Token &name, const clang::MacroDefinition &) override {
+    note_switch(name);
+  }
+
+  // Both `#pragma` and `_Pragma` have a lexer that stands just before the pragma's name.
+  void PragmaDirective(clang::SourceLocation at, clang::PragmaIntroducerKind introducer) override {
+    auto *lexer = static_cast<clang::Lexer *>(sema.PP.getCurrentLexer());
+    demand(introducer != clang::PIK___pragma && lexer, Obstacle::Unshareable);
+    llvm::StringRef text = lexer->getBuffer().substr(lexer->getCurrentBufferOffset());
+    static constexpr llvm::StringLiteral diagnostic[] = {"GCC diagnostic", "clang diagnostic"};
+    is_operator = arrive_at(at);
+    demand(!is_operator || is_pragma_among(text, parser_pragmas) || is_pragma_among(text, diagnostic),
+           Obstacle::Unshareable);
+  }
+
+  void PragmaDiagnosticPush(clang::SourceLocation, llvm::StringRef) override {
+    pushes.push_back(is_operator);
+  }
+  void PragmaDiagnosticPop(clang::SourceLocation, llvm::StringRef) override {
+    demand(!pushes.empty() && pushes.pop_back_val() == is_operator, Obstacle::Unshareable);
+  }
+  void PragmaDiagnostic(clang::SourceLocation, llvm::StringRef, clang::diag::Severity,
+                        llvm::StringRef) override {
+    demand(!is_operator || !pushes.empty(), Obstacle::Unshareable);
+  }
+
+  void EmbedDirective(clang::SourceLocation, llvm::StringRef, bool, clang::OptionalFileEntryRef,
+                      const clang::LexEmbedParametersResult &) override {
+    give_up(Obstacle::Unshareable);
+  }
+
+  void met_mark() override { give_up(Obstacle::Unshareable); }
+};
+
+} // namespace cxxlift
