@@ -1,6 +1,8 @@
 // Facts that only debug information needs. The Rust half is src/debug_facts.rs.
 #pragma once
 
+#include "cache/left_out.h"
+#include "patterns.h"
 #include "unit.h"
 #include "words.h"
 
@@ -9,6 +11,8 @@
 #include "clang/AST/DeclTemplate.h"
 #include "clang/AST/LambdaCapture.h"
 #include "clang/Basic/SourceManager.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Sema/Sema.h"
 
 namespace cxxlift {
 
@@ -99,16 +103,110 @@ inline rust::Vec<size_t> described_members(const clang::Decl &decl) {
   return members;
 }
 
+// The classes and enumerations among the template arguments of a class and of those around it.
+inline void for_each_argument(const clang::Decl &decl, bool follows_pointers,
+                              llvm::function_ref<void(const clang::TagDecl &)> visit) {
+  auto take = [&](const clang::TemplateArgument &argument) {
+    if (argument.getKind() != clang::TemplateArgument::Type)
+      return;
+    clang::QualType type = argument.getAsType();
+    while (follows_pointers && !type->getPointeeType().isNull())
+      type = type->getPointeeType();
+    if (const clang::TagDecl *tag = type->getBaseElementTypeUnsafe()->getAsTagDecl())
+      visit(*tag);
+  };
+  for (auto *scope = llvm::dyn_cast<clang::DeclContext>(&decl); scope; scope = scope->getParent())
+    if (auto *instance = llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(scope))
+      for (const clang::TemplateArgument &argument : instance->getTemplateArgs().asArray())
+        if (argument.getKind() == clang::TemplateArgument::Pack)
+          llvm::for_each(argument.pack_elements(), take);
+        else
+          take(argument);
+}
+
+inline bool involves_user(const Unit &unit, const clang::Decl &decl,
+                          llvm::SmallPtrSetImpl<const clang::Decl *> &seen) {
+  bool does = !unit.context.getSourceManager().isInSystemHeader(decl.getLocation()) && !decl.isImplicit();
+  if (!does && seen.insert(&decl).second)
+    for_each_argument(decl, true, [&](auto &tag) { does = does || involves_user(unit, tag, seen); });
+  return does;
+}
+
+inline bool is_library_instance(const Unit &unit, const clang::Decl &decl) {
+  auto *record = llvm::dyn_cast<clang::CXXRecordDecl>(&decl);
+  llvm::SmallPtrSet<const clang::Decl *, 16> seen;
+  return record && record->getTemplateSpecializationKind() != clang::TSK_ExplicitSpecialization &&
+         (llvm::isa<clang::ClassTemplateSpecializationDecl>(record) ||
+          record->getMemberSpecializationInfo()) &&
+         !involves_user(unit, decl, seen);
+}
+
+inline bool complete_in_silence(const Unit &unit, const clang::TagDecl &tag,
+                                llvm::SmallPtrSetImpl<const clang::Decl *> &seen) {
+  bool is_complete = true;
+  if (!seen.insert(&tag).second)
+    return true;
+  for_each_argument(tag, false, [&](auto &it) {
+    is_complete = is_complete && complete_in_silence(unit, it, seen);
+  });
+  return is_complete &&
+         unit.compiler.getSema().isCompleteType(tag.getLocation(), unit.context.getCanonicalTagType(&tag)) &&
+         (!tag.getDefinition() ||
+          (!tag.getDefinition()->isInvalidDecl() && !is_left_out(*tag.getDefinition())));
+}
+
+inline bool complete_in_silence(const Unit &unit, const clang::Decl &decl) {
+  clang::Sema &sema = unit.compiler.getSema();
+  // Sema forgets the global scope at the end of the file, but needs it to declare a builtin.
+  sema.TUScope = sema.getCurScope();
+  bool was_silent = sema.Diags.getSuppressAllDiagnostics();
+  sema.Diags.setSuppressAllDiagnostics(true);
+  llvm::SmallPtrSet<const clang::Decl *, 16> seen;
+  bool is_complete = complete_in_silence(unit, llvm::cast<clang::TagDecl>(decl), seen);
+  sema.Diags.setSuppressAllDiagnostics(was_silent);
+  return is_complete;
+}
+
+// For an instance of a system header's template it is the template's, and so the same whether or not
+// the header cache has instantiated it.
+inline uint32_t definition_location(const Unit &unit, const clang::Decl &decl) {
+  const clang::Decl *defined = &decl;
+  if (unit.context.getSourceManager().isInSystemHeader(decl.getLocation()))
+    defined = &pattern_of(decl);
+  defined = decl_definition(*defined);
+  return defined && !is_left_out(*defined) ? defined->getLocation().getRawEncoding() : 0;
+}
+
+// Any other initialiser of a template's member is instantiated only when it is needed.
+inline bool is_initialised_with_its_class(const clang::Decl &decl) {
+  auto *variable = llvm::dyn_cast<clang::VarDecl>(decl.getCanonicalDecl());
+  return variable && !variable->isInline() && variable->hasInit();
+}
+
 inline rust::Vec<rust::String> template_parameter_names(const clang::Decl &decl) {
   const clang::TemplateDecl *pattern = nullptr;
   if (auto *record = llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(&decl))
     pattern = record->getSpecializedTemplate();
   else if (auto *function = llvm::dyn_cast<clang::FunctionDecl>(&decl))
     pattern = function->getPrimaryTemplate();
+  // Each declaration has names of its own. The choice must not depend on their order.
+  std::pair<bool, std::vector<llvm::StringRef>> best;
+  for (const clang::Decl *each : pattern ? pattern->redecls() : clang::Decl::redecl_range({}, {})) {
+    auto &declaration = *llvm::cast<clang::TemplateDecl>(each);
+    auto *function = llvm::dyn_cast<clang::FunctionDecl>(declaration.getTemplatedDecl());
+    decltype(best) offer;
+    offer.first = function ? function->isThisDeclarationADefinition()
+                           : llvm::cast<clang::TagDecl>(declaration.getTemplatedDecl())
+                                 ->isThisDeclarationADefinition();
+    for (const clang::NamedDecl *parameter : *declaration.getTemplateParameters())
+      offer.second.push_back(parameter->getName());
+    // Whether a class has been instantiated decides whether its friends are declared.
+    if (!is_left_out(*each) && (offer.first || !each->getFriendObjectKind() || each == pattern->getCanonicalDecl()))
+      best = std::max(best, offer);
+  }
   rust::Vec<rust::String> names;
-  if (pattern)
-    for (const clang::NamedDecl *parameter : *pattern->getTemplateParameters())
-      names.push_back(rust::String(parameter->getName().str()));
+  for (llvm::StringRef name : best.second)
+    names.push_back(rust::String(name.str()));
   return names;
 }
 

@@ -90,6 +90,14 @@ inline rust::Str decl_identifier(const clang::Decl &decl) {
 }
 
 inline uint32_t decl_location(const clang::Decl &decl) {
+  // The parameters of a template's instance stand at whichever of its declarations came last. In
+  // system headers that follows from the order of the includes, which the header cache does not keep.
+  auto *function = llvm::isa<clang::ParmVarDecl>(decl)
+                       ? llvm::dyn_cast<clang::FunctionDecl>(decl.getDeclContext())
+                       : nullptr;
+  if (function && function->getPrimaryTemplate() &&
+      decl.getASTContext().getSourceManager().isInSystemHeader(function->getLocation()))
+    return function->getLocation().getRawEncoding();
   return decl.getLocation().getRawEncoding();
 }
 

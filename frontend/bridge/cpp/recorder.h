@@ -9,11 +9,32 @@
 
 #include "clang/AST/DeclCXX.h"
 #include "clang/AST/DeclGroup.h"
+#include "clang/Basic/SourceManager.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendAction.h"
 #include "clang/Sema/SemaConsumer.h"
 
 namespace cxxlift {
+
+// Sema puts the first implicit members of a template's instance at whichever declaration of the template
+// was the last when the instance was named. In system headers that would follow from the order of the
+// includes, which the header cache does not keep.
+inline void place_implicit_members(clang::TagDecl &tag) {
+  clang::SourceLocation at = tag.getLocation();
+  if (!llvm::isa<clang::ClassTemplateSpecializationDecl>(tag))
+    return;
+  for (clang::Decl *member : tag.decls()) {
+    auto *method = llvm::dyn_cast<clang::CXXMethodDecl>(member);
+    if (!method || !method->isImplicit() || !method->isDefaulted() || method->getLocation() == at ||
+        !tag.getASTContext().getSourceManager().isInSystemHeader(at))
+      continue;
+    method->setLocation(at);
+    method->setInnerLocStart(at);
+    method->setRangeEnd(at);
+    for (clang::ParmVarDecl *parameter : method->parameters())
+      parameter->setLocation(at);
+  }
+}
 
 class Recorder : public clang::SemaConsumer {
 protected:
@@ -32,7 +53,10 @@ public:
   void HandleCXXStaticMemberVarInstantiation(clang::VarDecl *variable) override {
     unit.declarations.push_back(variable);
   }
-  void HandleTagDeclDefinition(clang::TagDecl *tag) override { note_closing_brace(*tag); }
+  void HandleTagDeclDefinition(clang::TagDecl *tag) override {
+    note_closing_brace(*tag);
+    place_implicit_members(*tag);
+  }
   void HandleVTable(clang::CXXRecordDecl *record) override { unit.vtables.push_back(record); }
 
   // Clang's reader offers only some of a precompiled header's definitions, and in no useful order.

@@ -1,6 +1,6 @@
 //! Facts that only debug information needs: aliases in types, and members that take no storage.
 
-use crate::handle::{Decl, QualType, Unit};
+use crate::handle::{Decl, Location, QualType, Unit};
 use crate::{MemberAccess, TypeQualifiers};
 
 #[cxx::bridge(namespace = "cxxlift")]
@@ -52,6 +52,10 @@ mod ffi {
         fn described_members(decl: &Decl) -> Vec<usize>;
         fn template_parameter_names(decl: &Decl) -> Vec<String>;
         fn capture_names(decl: &Decl) -> Vec<String>;
+        fn is_library_instance(unit: &Unit, decl: &Decl) -> bool;
+        fn complete_in_silence(unit: &Unit, decl: &Decl) -> bool;
+        fn definition_location(unit: &Unit, decl: &Decl) -> u32;
+        fn is_initialised_with_its_class(decl: &Decl) -> bool;
         fn user_declarations(unit: &Unit) -> Vec<usize>;
     }
 }
@@ -155,6 +159,28 @@ impl<'a> Decl<'a> {
     /// What each field of a closure type captures. The list is empty for any other class.
     pub fn capture_names(self) -> Vec<String> {
         ffi::capture_names(self.0)
+    }
+
+    /// Where this is defined, or else nowhere. An instance of a system header's template counts as
+    /// defined where the template is.
+    pub fn definition_location(self, unit: Unit<'a>) -> Location<'a> {
+        Location::from_raw(ffi::definition_location(unit.0, self.0))
+    }
+
+    /// Whether this is a static data member that has its value as soon as its class is instantiated.
+    pub fn is_initialised_with_its_class(self) -> bool {
+        ffi::is_initialised_with_its_class(self.0)
+    }
+
+    /// Whether this is a class that a system header's template makes from nothing of the user's. The
+    /// header cache may have instantiated such a class, or its constants, although the unit has not.
+    pub fn is_library_instance(self, unit: Unit<'a>) -> bool {
+        ffi::is_library_instance(unit.0, self.0)
+    }
+
+    /// Instantiates such a class if it and the classes among its arguments can be, and says nothing.
+    pub fn complete_library_instance(self, unit: Unit<'a>) -> bool {
+        self.is_library_instance(unit) && ffi::complete_in_silence(unit.0, self.0)
     }
 }
 

@@ -162,10 +162,13 @@ impl<'a> Annotator<'_, 'a> {
             return Ok(());
         }
         self.define_enclosing_class(decl);
+        // Whether a library's constant happens to have been instantiated must make no difference.
+        let is_lazy = decl.parent().is_some_and(|it| it.is_library_instance(self.unit))
+            && !decl.is_initialised_with_its_class();
         let notes = VariableNotes::new()
             .with_ty(decl.ty().and_then(|ty| self.spell_object(ty)))
             .with_access(access(decl.details().access))
-            .with_value(constant(decl, self.unit));
+            .with_value(constant(decl, self.unit).filter(|_| !is_lazy));
         self.module.model_mut().note_variable(id, notes)
     }
 }

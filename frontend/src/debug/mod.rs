@@ -9,7 +9,7 @@ mod spelling;
 use cxxlift_abi::{Result, SpellingId};
 use cxxlift_clang_bridge::{Decl, DeclKind, QualType, Unit};
 use cxxlift_lowering::Module;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::import::Importer;
 
@@ -19,6 +19,8 @@ struct Annotator<'n, 'a> {
     unit: Unit<'a>,
     /// `None` for a type that the model cannot describe.
     spellings: FxHashMap<QualType<'a>, Option<SpellingId>>,
+    /// The libraries' classes that have been asked for although no code may need them.
+    library_instances: FxHashSet<Decl<'a>>,
     /// How many of the model's defined classes have notes.
     classes_done: usize,
 }
@@ -29,6 +31,7 @@ pub(crate) fn annotate<'a>(importer: &mut Importer<'a>, module: &mut Module) -> 
         importer,
         module,
         spellings: FxHashMap::default(),
+        library_instances: FxHashSet::default(),
         classes_done: 0,
     };
     annotator.locals()?;

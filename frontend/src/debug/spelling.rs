@@ -6,6 +6,10 @@ use cxxlift_clang_bridge::{Decl, DeclKind, QualType, Sugar};
 use super::Annotator;
 use crate::import::qualifiers;
 
+/// How many of the libraries' class templates are instantiated for a debugger's sake. The members of
+/// one can point to new ones without end.
+const MOST_LIBRARY_INSTANCES: usize = 5000;
+
 impl<'a> Annotator<'_, 'a> {
     /// A type whose classes need only be declared.
     pub(super) fn spell(&mut self, ty: QualType<'a>) -> Option<SpellingId> {
@@ -33,6 +37,14 @@ impl<'a> Annotator<'_, 'a> {
 
     /// A class that cannot be laid out stays declared.
     pub(super) fn define(&mut self, class: Decl<'a>) {
+        // Whether a library's class happens to have been instantiated must make no difference.
+        if class.is_library_instance(self.unit)
+            && !(self.library_instances.len() < MOST_LIBRARY_INSTANCES
+                && self.library_instances.insert(class.canonical())
+                && class.complete_library_instance(self.unit))
+        {
+            return;
+        }
         drop(self.importer.class(self.module, class));
     }
 
@@ -68,10 +80,13 @@ impl<'a> Annotator<'_, 'a> {
     }
 
     fn alias(&mut self, decl: Decl<'a>, target: QualType<'a>) -> Option<Spelling> {
-        let (name, target) = (
-            self.importer.alias_name(self.module, decl)?,
-            self.spell(target)?,
-        );
+        let name = self.importer.alias_name(self.module, decl)?;
+        // The C library declares a type in whichever of several headers comes first, and each in its
+        // own way. The header cache may have seen another.
+        if decl.parent().is_none() && self.unit.is_in_system_header(decl.location()) {
+            return Some(Spelling::Alias(Box::new(name), self.spell(target.canonical())?, None));
+        }
+        let target = self.spell(target)?;
         let location = self.importer.location(self.module, decl.location());
         Some(Spelling::Alias(Box::new(name), target, location))
     }

@@ -195,7 +195,7 @@ impl<'a> Importer<'a> {
 
     /// Where an entity is defined, if that is in this unit.
     fn defined_at(&mut self, module: &mut Module, decl: Decl<'a>) -> Option<Location> {
-        self.location(module, decl.definition()?.location())
+        self.location(module, decl.definition_location(self.unit))
     }
 }
 

@@ -59,6 +59,9 @@ class Availability {
 
   bool is_available(const clang::ValueDecl &decl) const {
     auto *function = llvm::dyn_cast<clang::FunctionDecl>(&decl);
+    // Sema declares a builtin wherever it is first used.
+    if (function && function->isImplicit() && function->getBuiltinID() != 0)
+      return true;
     const clang::Decl *declared = &decl;
     if (function && function->getPrimaryTemplate() && is_instantiation(decl)) {
       declared = function->getPrimaryTemplate();
@@ -121,11 +124,13 @@ public:
     if (!library.covers(record.getLocation()) || used.contains(record.getCanonicalDecl()) ||
         !has_only_declarations(record))
       return true;
+    dbg_decl = &record; //DBG
     demand(!is_required, Obstacle::NotIncluded);
     return false;
   }
 
   void completed(const clang::CXXRecordDecl &record) {
+    dbg_decl = &record; //DBG
     if (library.covers(record.getLocation()) && record.hasDefinition() &&
         used.insert(record.getCanonicalDecl()))
       demand(is_available(record), Obstacle::NotIncluded);
@@ -134,6 +139,7 @@ public:
   void judge() {
     for (size_t next = 0; next < used.size(); ++next) {
       const clang::Decl &decl = *used[next];
+      dbg_decl = &decl; //DBG
       auto *record = llvm::dyn_cast<clang::CXXRecordDecl>(&decl);
       demand(record ? is_available(*record) : is_available(llvm::cast<clang::ValueDecl>(decl)),
              Obstacle::NotIncluded);

@@ -169,6 +169,8 @@ public:
     auto buffer = llvm::MemoryBuffer::getMemBufferCopy(text, "<built-in>");
     if (!as)
       return sources.createFileID(std::move(buffer));
+    // The search for a quoted name takes it for granted that the includer is known.
+    compiler.getPreprocessor().getHeaderSearchInfo().getFileInfo(*as);
     auto *contents = new clang::SrcMgr::ContentCache(*as);
     contents->setBuffer(std::move(buffer));
     return sources.createFileIDImpl(*contents, as->getName(), {}, clang::SrcMgr::C_User, 0, 0);

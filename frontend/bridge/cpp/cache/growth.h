@@ -18,7 +18,8 @@ class Growth final : public clang::DiagnosticConsumer {
   // The keywords of later standards, each of which is warned of only once.
   std::vector<clang::IdentifierInfo *> future_keywords;
 
-  void HandleDiagnostic(clang::DiagnosticsEngine::Level level, const clang::Diagnostic &) override {
+  void HandleDiagnostic(clang::DiagnosticsEngine::Level level, const clang::Diagnostic &d) override {
+    if (getenv("DBG")) { llvm::SmallString<99> t; d.FormatDiagnostic(t); llvm::errs() << "GROW " << t << " "; d.getLocation().print(llvm::errs(), sema.SourceMgr); llvm::errs() << "\n"; } //DBG
     demand(level < clang::DiagnosticsEngine::Error, Obstacle::Unshareable);
     if (level != clang::DiagnosticsEngine::Note)
       recording.warned();
@@ -36,8 +37,9 @@ class Growth final : public clang::DiagnosticConsumer {
 
   // From here on, what is new can be told by its address or its location.
   void draw_line() {
-    auto &allocator = sema.Context.getAllocator();
-    allocator.CurPtr = allocator.End = nullptr;
+    for (llvm::BumpPtrAllocator *allocator :
+         {&sema.Context.getAllocator(), &preprocessor.getIdentifierTable().getAllocator()})
+      allocator->CurPtr = allocator->End = nullptr;
     sema.Context.ListNodeFreeList = nullptr;
     library.end_of_memory = arena::seal();
     library.end_of_locations = sema.SourceMgr.getNextLocalOffset();

@@ -40,6 +40,14 @@ class Inclusion final : public Observer {
   // What the marks so far have left open.
   Nesting nesting;
   ReadingId last = no_reading;
+  // The marks that the parser has yet to reach, each with what others had opened around it.
+  struct Mark {
+    ReadingId reading;
+    std::optional<uint64_t> linkage, visibility;
+  };
+  std::deque<Mark> waiting;
+  // The parser looks at the module of their tokens.
+  clang::Module no_module;
   uint32_t turn = 0;
   std::vector<ReadingId> other_readings;
 
@@ -57,17 +65,44 @@ class Inclusion final : public Observer {
            });
   }
 
-  // Where all is visible anyway, it is all the same whether a pragma says so.
-  bool has_visibility_of(const Reading &reading) const {
-    const clang::LangOptions &language = sema.getLangOpts();
-    uint64_t now = nesting.last(Kind::Visibility).value_or(0);
-    return !reading.heeds_visibility || now == reading.visibility ||
-           (std::max(now, reading.visibility) == Nesting::default_visibility &&
-            language.getValueVisibilityMode() == clang::DefaultVisibility &&
-            !language.InlineVisibilityHidden);
+  // The C library declares some things in whichever of several headers comes first.
+  std::optional<ReadingId> choose_reading(const Stretch &stretch) {
+    for (ReadingId id : stretch.readings)
+      if ((stretch.is_flat || library.readings[id].turn == 0) && fits(id))
+        return id;
+    auto twin = library.flat_readings.find(stretch.spelling);
+    if (stretch.header->is_standard && twin != library.flat_readings.end() && fits(twin->second))
+      return twin->second;
+    return std::nullopt;
   }
 
-  // The C library declares some things in whichever of several headers comes first.
+  // What a `#pragma GCC visibility` outside the outlines says. Sema tells only by marking a declaration.
+  uint64_t parsers_visibility() {
+    if (!sema.VisContext)
+      return 0;
+    auto *probe = clang::EmptyDecl::Create(sema.Context, sema.CurContext, {});
+    sema.AddPushedVisibilityAttribute(probe);
+    auto *given = probe->getAttr<clang::VisibilityAttr>();
+    return !given ? 0 : given->getVisibility() == clang::VisibilityAttr::Default ? Nesting::default_visibility : ~0ull;
+  }
+
+  // Where all is visible anyway, it is all the same whether a pragma says so.
+  void take_visibility(const Reading &reading, uint64_t now) {
+    const clang::LangOptions &language = sema.getLangOpts();
+    bool is_plain = std::max(now, reading.visibility) <= Nesting::default_visibility;
+    if (is_plain && language.getValueVisibilityMode() == clang::DefaultVisibility &&
+        language.getTypeVisibilityMode() == clang::DefaultVisibility && !language.InlineVisibilityHidden)
+      return;
+    demand(now == reading.visibility || (!reading.heeds_visibility && (is_plain || reading.exposable.empty())),
+           Obstacle::Surroundings);
+    if (now == Nesting::default_visibility)
+      for (clang::NamedDecl *decl : reading.exposable)
+        for (clang::Decl *each : decl->redecls())
+          if (!each->hasAttr<clang::VisibilityAttr>())
+            each->addAttr(clang::VisibilityAttr::CreateImplicit(sema.Context, clang::VisibilityAttr::Default));
+  }
+
+  // Gives the parser a few declarations that the library has no reading of.
   void parse(const Stretch &stretch, clang::SourceLocation mark) {
     demand(stretch.is_flat && !is_in_declaration() && !nesting.last(Kind::Namespace) &&
                nesting.last(Kind::Visibility).value_or(0) <= Nesting::default_visibility,
@@ -121,6 +156,8 @@ class Inclusion final : public Observer {
                                       cast<TypedefNameDecl>(other)->getUnderlyingType());
     if (one->getCanonicalDecl() == other->getCanonicalDecl())
       return isa<NamespaceDecl>(one) || isa<UsingShadowDecl>(newcomer) || isa<UsingShadowDecl>(member);
+    if (isa<TagDecl>(one) != isa<TagDecl>(other) && (isa<ValueDecl>(one) || isa<ValueDecl>(other)))
+      return true;
     const FunctionDecl *first = one->getAsFunction(), *second = other->getAsFunction();
     auto have_same_type = [&](auto *a, auto *b) {
       return sema.Context.hasSameUnqualifiedType(a->getType(), b->getType());
@@ -139,6 +176,7 @@ class Inclusion final : public Observer {
       for (const clang::NamedDecl *found : member.slot.first->lookup(member.slot.second)) {
         if (library.owns(found))
           continue;
+        dbg_decl = found; //DBG
         demand(can_coexist(*found, *member.decl), Obstacle::Declaration);
         if (member.kind == Member::Kind::Namespace)
           return;
@@ -156,6 +194,7 @@ class Inclusion final : public Observer {
 
   // A header was read without what the file declares above its `#include`.
   bool would_have_been_found(const Newcomer &newcomer) const {
+    dbg_decl = newcomer.decl; //DBG
     auto *directive = llvm::dyn_cast<clang::UsingDirectiveDecl>(newcomer.decl);
     if (!directive)
       return is_sought_after(newcomer.slot, newcomer.turn) && contradictions.matters(*newcomer.decl);
@@ -185,6 +224,7 @@ class Inclusion final : public Observer {
   bool is_out_of_order(ReadingId id) const {
     const Reading &seeker = library.readings[id];
     return llvm::any_of(seeker.lookups, [&](Slot slot) {
+      if (getenv("DBG")) dbg_text = slot.second.getAsString(); //DBG
       auto declarers = library.declarers.find(slot);
       return declarers != library.declarers.end() && !llvm::is_contained(declarers->second, id) &&
              llvm::any_of(declarers->second, [&](ReadingId other) {
@@ -198,7 +238,8 @@ public:
   Inclusion(Library &library, Unit &unit, bool shares_only_standard)
       : library(library), unit(unit), sema(unit.compiler.getSema()), sources(sema.SourceMgr),
         available(library, sources), contradictions(library),
-        shares_only_standard(shares_only_standard) {}
+        shares_only_standard(shares_only_standard),
+        no_module(clang::ModuleConstructorTag(), "", {}, nullptr, false, false, 0) {}
 
   const Availability &get_availability() const { return available; }
   bool has_used_other_libraries() const { return has_other_outlines; }
@@ -220,10 +261,11 @@ public:
     };
     auto is_now_defined = [](auto &entry) { return is_defined(*entry.first); };
     auto is_found = [&](auto &it) { return it.turn < turn && would_have_been_found(it); };
-    demand(llvm::none_of(newcomers, is_found) && !contradictions.exist(sema) &&
-               llvm::none_of(library.assumed_undefined, is_now_defined) &&
-               llvm::none_of(unit.vtables, is_owned_here),
-           Obstacle::Declaration);
+    demand(llvm::none_of(newcomers, is_found), Obstacle::Declaration);
+    demand(!contradictions.exist(sema), Obstacle::Declaration);
+    for (auto &e : library.assumed_undefined) if (is_now_defined(e)) dbg_decl = e.first; //DBG
+    demand(llvm::none_of(library.assumed_undefined, is_now_defined), Obstacle::Declaration);
+    demand(llvm::none_of(unit.vtables, is_owned_here), Obstacle::Declaration);
   }
 
   void InclusionDirective(clang::SourceLocation at, const clang::Token &, llvm::StringRef name, bool,
@@ -285,39 +327,38 @@ public:
            Obstacle::Unsuitable);
     sema.PP.LexUnexpandedToken(end);
     const Stretch &stretch = library.stretches[index];
-    auto found = llvm::find_if(stretch.readings, [&](ReadingId id) {
-      return (stretch.is_flat || library.readings[id].turn == 0) && fits(id);
-    });
-    if (found == stretch.readings.end())
+    if (static bool on = getenv("DBG"); on) { dbg_sm = &sources; dbg_loc = number.getLocation(); dbg_text = std::to_string(llvm::StringRef(*stretch.header->contents->getBufferDataIfLoaded()).take_front(getenv("DBG") ? stretch.begin : 0).count('\n') + 1) + " r" + std::to_string(stretch.readings.size()); //DBG
+    for (auto id : stretch.readings) for (auto &w : library.readings[id].words) if (fingerprints.of(sema.PP, *w.name) != w.macro) dbg_text += " " + w.name->getName().str(); } //DBG
+    std::optional<ReadingId> found = choose_reading(stretch);
+    if (!found)
       return parse(stretch, number.getLocation());
 
     const Reading &reading = library.readings[last = *found];
-    std::optional<uint64_t> linkage = nesting.last(Kind::Linkage);
-    demand(has_visibility_of(reading) &&
-               (!reading.heeds_linkage || !linkage || linkage == reading.linkage),
-           Obstacle::Surroundings);
+    waiting.push_back({last, nesting.last(Kind::Linkage), nesting.last(Kind::Visibility)});
     for (Nesting::Step step : reading.steps)
       demand(nesting.take(step), Obstacle::Macros);
     // Sema may not have finished the last declaration, so the rest waits for the parser.
-    sema.PP.EnterAnnotationToken(number.getLocation(), clang::tok::annot_module_begin,
-                                 reinterpret_cast<void *>(uintptr_t(last) << 1 | !linkage));
+    sema.PP.EnterAnnotationToken(number.getLocation(), clang::tok::annot_module_include, &no_module);
   }
 
-  void reached(uintptr_t value) override {
-    ReadingId id = value >> 1;
+  void reached() override {
+    demand(!waiting.empty(), Obstacle::Unsuitable);
+    auto [id, marked_linkage, marked_visibility] = waiting.front();
+    waiting.pop_front();
     Reading &reading = library.readings[id];
-    bool has_parsers_linkage = value & 1 && reading.heeds_linkage;
-    demand(sema.CurContext->getRedeclContext()->isTranslationUnit() && !sema.VisContext &&
-               has_no_pragma_in_force(sema) &&
-               (!has_parsers_linkage ||
-                sema.CurContext->isExternCContext() == (reading.linkage == Nesting::c_linkage)),
+    uint64_t linkage = marked_linkage.value_or(sema.CurContext->isExternCContext() ? Nesting::c_linkage : 0);
+    uint64_t visibility = marked_visibility ? *marked_visibility : parsers_visibility();
+    demand(sema.CurContext->getRedeclContext()->isTranslationUnit() && has_no_pragma_in_force(sema) &&
+               (!reading.heeds_linkage || linkage == reading.linkage),
            Obstacle::Surroundings);
+    take_visibility(reading, visibility);
     if (reading.turn != 0)
       return demand(reading.roots.empty(), Obstacle::Macros);
     reading.turn = ++turn;
     for (const Member &member : reading.members)
       show(member);
     llvm::append_range(unit.declarations, reading.roots);
+    for (auto [scope, name] : reading.needed_names) if (scope->lookup(name).empty()) dbg_text += name.getAsString(); //DBG
     for (auto [scope, name] : reading.needed_names)
       demand(!scope->lookup(name).empty(), Obstacle::NotIncluded);
     if (!reading.is_standard)

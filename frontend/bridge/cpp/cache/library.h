@@ -85,6 +85,10 @@ struct Reading {
   // What it started in, and whether that had any effect.
   uint64_t space, linkage, visibility;
   bool heeds_linkage = false, heeds_visibility = false;
+  bool has_visibility_pragma = false;
+  // The C++ library includes some of C's headers under `#pragma GCC visibility push(default)`, unless
+  // the file was first. These declarations are kept without its effect, and get it when they are shown.
+  std::vector<clang::NamedDecl *> exposable;
 
   std::vector<Word> words;
   std::vector<Nesting::Step> steps;
@@ -108,6 +112,8 @@ struct Stretch {
   uint32_t begin, end;
   // It has no braces, so it defines no class or function.
   bool is_flat;
+  // A fingerprint of its tokens.
+  uint64_t spelling = 0;
   llvm::SmallVector<ReadingId, 1> readings;
 };
 
@@ -138,6 +144,8 @@ struct Library {
   std::deque<Stretch> stretches;
   std::deque<Reading> readings;
   llvm::DenseMap<clang::FileID, Visit> visits;
+  // A reading of each flat stretch of the C library, by its spelling.
+  llvm::DenseMap<uint64_t, ReadingId> flat_readings;
 
   // Everything of the library's lies below these, in the arena and among source locations.
   uintptr_t end_of_memory = 0;

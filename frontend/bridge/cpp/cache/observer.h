@@ -21,8 +21,8 @@ public:
                                        clang::SourceLocation) {}
   virtual void looked_up(const clang::DeclContext &, clang::DeclarationName,
                          clang::DeclContextLookupResult) {}
-  // The parser has come to an `annot_module_begin` token with this value.
-  virtual void reached(uintptr_t) {}
+  // The parser has come to an `annot_module_include` token.
+  virtual void reached() {}
   // Sema has handed a declaration over.
   virtual void handed(const clang::Decl &) {}
   // The preprocessor is at the operand of an outline's mark.
@@ -134,9 +134,9 @@ CXXLIFT_WRAP(_ZNK5clang11DeclContext6lookupENS_15DeclarationNameE, clang::DeclCo
   return found;
 }
 
-CXXLIFT_WRAP(_ZN5clang4Sema21ActOnAnnotModuleBeginENS_14SourceLocationEPNS_6ModuleE, void,
+CXXLIFT_WRAP(_ZN5clang4Sema23ActOnAnnotModuleIncludeENS_14SourceLocationEPNS_6ModuleE, void,
              Sema *sema, SourceLocation at, clang::Module *value) {
-  observer ? observer->reached(reinterpret_cast<uintptr_t>(value)) : real(sema, at, value);
+  observer ? observer->reached() : real(sema, at, value);
 }
 
 } // namespace cxxlift

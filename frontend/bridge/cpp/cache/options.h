@@ -38,13 +38,6 @@ inline rust::Slice<const uint8_t> job_source(const Job &job) {
   return bytes(is_plain ? input.getFile() : "");
 }
 
-inline rust::Vec<uint8_t> command_line_of(const clang::CompilerInvocation &invocation) {
-  rust::Vec<uint8_t> terminated;
-  for (const std::string &option : invocation.getCC1CommandLine())
-    append_terminated(terminated, option);
-  return terminated;
-}
-
 inline rust::Vec<uint8_t> job_options(const Job &job) {
   clang::CompilerInvocation shared(job.invocation);
   shared.getFrontendOpts().Inputs.clear();
@@ -54,7 +47,10 @@ inline rust::Vec<uint8_t> job_options(const Job &job) {
   shared.getDependencyOutputOpts() = {};
   shared.getDiagnosticOpts().MessageLength = 0;
   shared.getDiagnosticOpts().ShowColors = false;
-  return command_line_of(shared);
+  rust::Vec<uint8_t> terminated;
+  for (const std::string &option : shared.getCC1CommandLine())
+    append_terminated(terminated, option);
+  return terminated;
 }
 
 inline uint32_t job_message_style(const Job &job) {
@@ -81,15 +77,16 @@ inline rust::Vec<uint8_t> job_language(const Job &job) {
       !it.getDiagnosticOpts().SystemHeaderWarningsModules.empty() ||
       !it.getPreprocessorOpts().UsePredefines)
     return {};
-  clang::CompilerInvocation bare;
-  bare.getLangOpts() = it.getLangOpts();
-  bare.getTargetOpts() = it.getTargetOpts();
-  bare.getFrontendOpts().DashX = it.getFrontendOpts().DashX;
-  bare.getHeaderSearchOpts().ResourceDir = it.getHeaderSearchOpts().ResourceDir;
-  bare.getHeaderSearchOpts().Sysroot = it.getHeaderSearchOpts().Sysroot;
-  copy_late_options(clang::LangOptions(), bare.getLangOpts());
+  rust::Vec<uint8_t> key;
+  auto add = [&](const llvm::Twine &option) { append_terminated(key, option.str()); };
+  clang::LangOptions language = it.getLangOpts();
+  copy_late_options(clang::LangOptions(), language);
+  const clang::TargetOptions &target = it.getTargetOpts();
+  it.GenerateLangArgs(language, add, llvm::Triple(target.Triple), it.getFrontendOpts().DashX);
+  for (const std::string &option : {target.Triple, target.CPU, target.TuneCPU, target.FPMath, target.ABI, target.CodeModel})
+    add(option);
+  llvm::for_each(target.FeaturesAsWritten, add);
   // Two standard libraries cannot be in one.
-  rust::Vec<uint8_t> key = command_line_of(bare);
   for (auto &directory : it.getHeaderSearchOpts().UserEntries)
     if (llvm::StringRef(directory.Path).contains("/c++/"))
       append_terminated(key, directory.Path);

@@ -46,6 +46,7 @@ inline void make_outline(Library &library, Header &header, llvm::StringRef text,
     uint32_t begin = start;
     bool is_directive = token.is(clang::tok::hash) && token.isAtStartOfLine();
     bool is_brace = token.isOneOf(clang::tok::l_brace, clang::tok::r_brace);
+    llvm::StringRef spelled = text.substr(start, token.getLength());
     start = advance();
     if (is_directive) {
       bool is_text = token.is(clang::tok::raw_identifier) && !token.isAtStartOfLine() &&
@@ -64,6 +65,7 @@ inline void make_outline(Library &library, Header &header, llvm::StringRef text,
       stretch = &library.stretches.emplace_back(Stretch{&header, begin, end, !is_directive});
     }
     stretch->end = end;
+    stretch->spelling = llvm::hash_combine(stretch->spelling, spelled) >> 1;
     stretch->is_flat &= !is_brace && !is_directive;
   }
   header.stretch_count = library.stretches.size() - header.first_stretch;

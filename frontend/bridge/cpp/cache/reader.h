@@ -44,6 +44,7 @@ class Reader : public Observer {
   // Makes the reading of a place the current one. Fails if the place is in a directive.
   bool arrive_at(clang::SourceLocation at) {
     at = sources.getExpansionLoc(at);
+    dbg_sm = &sources; dbg_loc = at; //DBG
     if (at.getOffset() - begin < end - begin)
       return true;
     auto [file, offset] = sources.getDecomposedLoc(at);
@@ -61,7 +62,6 @@ class Reader : public Observer {
     end = begin + stretch.end - stretch.begin;
     current = visit->second.readings[*index] = library.readings.size();
     stretch.readings.push_back(current);
-    header.has_been_read = true;
 
     Reading &reading = library.readings.emplace_back();
     reading.is_standard = header.is_standard;
@@ -70,6 +70,8 @@ class Reader : public Observer {
     reading.visibility = tracker.nesting.last(Kind::Visibility).value_or(0);
     reading.turn = 1;
     continue_last_if(tracker.is_unfinished(sema, nullptr));
+    if (stretch.is_flat && reading.is_standard && reading.space == 0 && reading.continues == no_reading)
+      library.flat_readings.try_emplace(stretch.spelling, current);
     words.clear();
     return is_fresh = true;
   }
@@ -111,6 +113,7 @@ public:
     if (std::exchange(is_fresh, false))
       continue_last_if(tracker.is_unfinished(sema, &token));
     note_word(token);
+    library.readings[current].has_visibility_pragma |= token.is(clang::tok::annot_pragma_vis);
     if (auto step = tracker.take(token, sema))
       library.readings[current].steps.push_back(*step);
   }
@@ -143,8 +146,11 @@ public:
     if (auto visit = library.visits.find(left);
         reason == LexedFileChangeReason::ExitFile && visit != library.visits.end()) {
       auto &known = sema.PP.getHeaderSearchInfo().getFileInfo(*sources.getFileEntryRefForID(left));
-      visit->second.header->is_once = known.isPragmaOnce;
-      visit->second.header->guard = known.getControllingMacro(nullptr);
+      Header &header = *visit->second.header;
+      header.is_once = known.isPragmaOnce;
+      header.guard = known.getControllingMacro(nullptr);
+      const clang::MacroInfo *guard = header.guard ? sema.PP.getMacroInfo(header.guard) : nullptr;
+      header.has_been_read |= !guard || sources.getFileID(guard->getDefinitionLoc()) == left;
     }
     Header *header = std::exchange(next, nullptr);
     if (reason != LexedFileChangeReason::EnterFile || !header || sources.getBufferData(file).empty())
@@ -153,7 +159,6 @@ public:
       header->contents = const_cast<clang::SrcMgr::ContentCache *>(
           &sources.getSLocEntry(file).getFile().getContentCache());
       make_outline(library, *header, sources.getBufferData(file), sema.getLangOpts());
-      header->has_been_read = header->stretch_count == 0;
     }
     library.visits[file] = {header, std::vector(header->stretch_count, no_reading)};
   }

@@ -78,16 +78,43 @@ class Recording final : public Reader {
            });
   }
 
-  void note_surroundings(ReadingId id, const clang::NamedDecl &decl) {
+  void note_linkage(ReadingId id, const clang::NamedDecl &decl) {
     Reading &reading = library.readings[id];
     bool has_symbol = llvm::isa<clang::FunctionDecl, clang::VarDecl, clang::TemplateDecl>(decl);
-    reading.heeds_visibility |= has_symbol || (llvm::isa<clang::TagDecl>(decl) && !reading.is_standard);
     const clang::DeclContext *outer = decl.getLexicalDeclContext();
     while (outer && !llvm::isa<clang::LinkageSpecDecl>(outer))
       outer = outer->getLexicalParent();
     reading.heeds_linkage |=
         has_symbol &&
         (!outer || library.reading_at(sources, llvm::cast<clang::Decl>(outer)->getLocation()) != id);
+  }
+
+  // A namespace with a visibility of its own puts an end to that of a pragma.
+  static bool is_shielded(const clang::Decl &decl) {
+    for (auto *outer = decl.getLexicalDeclContext(); outer; outer = outer->getLexicalParent())
+      if (auto *space = llvm::dyn_cast<clang::NamespaceDecl>(outer); space && space->hasAttr<clang::VisibilityAttr>())
+        return true;
+    return false;
+  }
+
+  static void note_visibility(Reading &reading) {
+    for (const Member &member : reading.members) {
+      clang::NamedDecl *decl = member.decl;
+      if (auto *alias = llvm::dyn_cast<clang::TypedefNameDecl>(decl))
+        decl = alias->getAnonDeclWithTypedefName();
+      if (!decl || !llvm::isa<clang::DeclaratorDecl, clang::TagDecl, clang::TemplateDecl>(decl) ||
+          member.kind == Member::Kind::Friend || is_shielded(*decl))
+        continue;
+      auto *given = decl->getAttr<clang::VisibilityAttr>();
+      if (!reading.is_standard || reading.has_visibility_pragma || decl->isTemplated() ||
+          reading.visibility > Nesting::default_visibility) {
+        // Nothing outside the reading counts if it starts with a pragma of its own.
+        reading.heeds_visibility |= reading.steps.empty() || reading.steps[0].kind != Nesting::Kind::Visibility;
+      } else if (!given || given->isImplicit()) {
+        decl->dropAttr<clang::VisibilityAttr>();
+        reading.exposable.push_back(decl);
+      }
+    }
   }
 
   void watch(const clang::Decl &decl) {
@@ -139,6 +166,7 @@ class Recording final : public Reader {
     library.assumed_undefined.remove_if([&](auto &entry) {
       if (!is_defined(*entry.first))
         return false;
+      dbg_decl = entry.first; //DBG
       demand(!entry.second.empty() || is_standard(*entry.first) || !library.owns(entry.first) ||
                  is_standard_text(*decl_definition(*entry.first)),
              Obstacle::Unshareable);
@@ -175,6 +203,7 @@ class Recording final : public Reader {
     for (const clang::Decl *handed : std::exchange(unit.declarations, {}))
       for_each_leaf(*handed, [&](const clang::Decl &leaf) {
         for_each_definition(leaf, [&](const clang::Decl &decl) {
+          dbg_decl = &decl; //DBG
           if (!is_required(unit, decl))
             return demand(!is_initialised_if_used(decl), Obstacle::Unshareable);
           ReadingId id = library.reading_at(sources, decl.getLocation());
@@ -204,6 +233,7 @@ class Recording final : public Reader {
         if (!is_unfit(user) && llvm::any_of(used, is_unfit))
           library.unfit.insert(user);
     for (Reading &reading : llvm::drop_begin(library.readings, first_reading)) {
+      for (auto *d : reading.uses) if (is_unfit(d)) dbg_decl = d; //DBG
       demand(llvm::none_of(reading.uses, is_unfit), Obstacle::Unshareable);
       if (reading.is_standard)
         reading.uses = {};
@@ -225,6 +255,7 @@ public:
     resume_waiting();
     instantiate(in_users_code);
     note_roots();
+    llvm::for_each(llvm::drop_begin(library.readings, first_reading), note_visibility);
     spread_unfitness();
     demand(sema.WeakTopLevelDecls().empty() && sema.Context.SectionInfos.empty() &&
                !sema.TypeTagForDatatypeMagicValues && !sema.ThreadSafetyDeclCache &&
@@ -264,7 +295,7 @@ public:
     reading.members.push_back(member);
     if (sema.inTemplateInstantiation() || decl.isImplicit() != (kind == Kind::Shadow))
       return;
-    note_surroundings(id, decl);
+    note_linkage(id, decl);
     watch(decl);
     if (reading.is_standard)
       return;
