@@ -19,6 +19,9 @@ void watch_feature_tests(clang::CompilerInstance &compiler);
 
 struct Unit;
 
+// Tells the header cache, if it is listening, what has been instantiated. Defined in cache/cache.h.
+void list_wishes(const Unit &unit);
+
 struct Job {
   const clang::CompilerInvocation &invocation;
   // How many of its macros, which come first, are cxxlift's own and not from the command line.

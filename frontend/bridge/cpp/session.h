@@ -35,8 +35,10 @@ public:
       : Recorder(compiler), consumer(consumer) {}
 
   void HandleTranslationUnit(clang::ASTContext &context) override {
-    if (!context.getDiagnostics().hasErrorOccurred())
-      consume(consumer, unit);
+    if (context.getDiagnostics().hasErrorOccurred())
+      return;
+    list_wishes(unit);
+    consume(consumer, unit);
   }
 };
 

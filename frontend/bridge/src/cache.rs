@@ -61,6 +61,7 @@ mod ffi {
         type Watcher<'a>;
         fn will_look_at(watcher: &mut Watcher, path: &[u8]);
         fn has_parsed(watcher: &mut Watcher, header: &[u8], tokens: u32);
+        fn has_instantiated(watcher: &mut Watcher, wishes: &[u32], count: usize);
     }
 
     unsafe extern "C++" {
@@ -92,6 +93,7 @@ mod ffi {
             added: &mut usize,
             has_grown: &mut bool,
         ) -> Obstacle;
+        fn grant_wishes(job: &Job, lists: &[u32], watcher: &mut Watcher) -> Obstacle;
         fn library_mentions(name: &[u8]) -> bool;
         fn begin_compilation(job: &Job, only_standard: bool, watcher: &mut Watcher) -> Obstacle;
         fn parse_directives(
@@ -117,6 +119,9 @@ pub trait Listener {
     fn will_look_at(&mut self, path: &Path);
     /// Clang has parsed the text of a system header that the user's code includes by this name.
     fn has_parsed(&mut self, header: &[u8], tokens: u32);
+    /// It has instantiated so many functions that involve only system headers. [`Engine::grant`] takes
+    /// the list.
+    fn has_instantiated(&mut self, wishes: &[u32], count: usize);
 }
 
 struct Watcher<'a>(&'a mut dyn Listener);
@@ -127,6 +132,10 @@ fn will_look_at(watcher: &mut Watcher<'_>, path: &[u8]) {
 
 fn has_parsed(watcher: &mut Watcher<'_>, header: &[u8], tokens: u32) {
     watcher.0.has_parsed(header, tokens);
+}
+
+fn has_instantiated(watcher: &mut Watcher<'_>, wishes: &[u32], count: usize) {
+    watcher.0.has_instantiated(wishes, count);
 }
 
 fn items(terminated: &[u8]) -> Vec<Vec<u8>> {
@@ -296,6 +305,23 @@ impl<'a> Engine<'a> {
         );
         outcome(obstacle).map_err(|obstacle| (obstacle, added))?;
         Ok(has_grown)
+    }
+
+    /// Has the library make the instantiations that earlier compilations listed.
+    pub fn grant(
+        &mut self,
+        lists: &[Vec<u32>],
+        listener: &mut dyn Listener,
+    ) -> Result<(), Obstacle> {
+        let counted = lists
+            .iter()
+            .map(|list| [&[list.len() as u32], &list[..]].concat());
+        let words = Vec::from_iter(counted.flatten());
+        outcome(ffi::grant_wishes(
+            self.job.0,
+            &words,
+            &mut Watcher(listener),
+        ))
     }
 
     /// Whether an identifier occurs in the library.

@@ -163,7 +163,9 @@ impl<'a> Annotator<'_, 'a> {
         }
         self.define_enclosing_class(decl);
         // Whether a library's constant happens to have been instantiated must make no difference.
-        let is_lazy = decl.parent().is_some_and(|it| it.is_library_instance(self.unit))
+        let is_lazy = decl
+            .parent()
+            .is_some_and(|it| it.is_library_instance(self.unit))
             && !decl.is_initialised_with_its_class();
         let notes = VariableNotes::new()
             .with_ty(decl.ty().and_then(|ty| self.spell_object(ty)))

@@ -84,7 +84,11 @@ impl<'a> Annotator<'_, 'a> {
         // The C library declares a type in whichever of several headers comes first, and each in its
         // own way. The header cache may have seen another.
         if decl.parent().is_none() && self.unit.is_in_system_header(decl.location()) {
-            return Some(Spelling::Alias(Box::new(name), self.spell(target.canonical())?, None));
+            return Some(Spelling::Alias(
+                Box::new(name),
+                self.spell(target.canonical())?,
+                None,
+            ));
         }
         let target = self.spell(target)?;
         let location = self.importer.location(self.module, decl.location());

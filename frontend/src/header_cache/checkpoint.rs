@@ -2,7 +2,7 @@
 //!
 //! It is found by those directives and every option, and is used only if each path that Clang looked
 //! at still holds what it did. Its fields are the identity of the library at the time, whether it is
-//! laid over that, and three for each probe.
+//! laid over that, the identity of the wishes that it holds, its tokens, and three for each probe.
 
 use std::ffi::OsStr;
 use std::io;
@@ -23,13 +23,18 @@ const LARGEST_GAP: usize = 2;
 pub(super) struct Checkpoint {
     pub(super) image: Image,
     pub(super) is_over_library: bool,
+    /// The identity of the wishes that it holds, or else the default.
+    pub(super) wishes: Key,
+    /// How many tokens it took to parse its directives.
+    pub(super) tokens: u32,
     pub(super) probes: Vec<Probe>,
 }
 
 impl Checkpoint {
     pub(super) fn open(path: &Path, library: Key) -> Option<Self> {
         let image = Image::open(path)?;
-        let ([made_with, is_over_library], probes) = image.fields.split_first_chunk()?;
+        let ([made_with, is_over_library, wishes, tokens], probes) =
+            image.fields.split_first_chunk()?;
         (*made_with == library.0.to_le_bytes()).then_some(())?;
         let probes = probes
             .as_chunks()
@@ -45,6 +50,8 @@ impl Checkpoint {
             });
         Some(Self {
             is_over_library: is_over_library[..] == [1],
+            wishes: Key(u128::from_le_bytes(*wishes.first_chunk()?)),
+            tokens: u32::from_le_bytes(*tokens.first_chunk()?),
             probes: probes.collect(),
             image,
         })
@@ -56,11 +63,13 @@ impl Checkpoint {
     }
 }
 
-/// What the engine's memory was mapped from.
+/// What the engine's memory was mapped from, and what has been added to it.
 pub(super) struct Origin<'a> {
     pub(super) library_id: Key,
     pub(super) library: Option<&'a Image>,
     pub(super) checkpoint: Option<&'a Image>,
+    pub(super) wishes: Key,
+    pub(super) tokens: u32,
 }
 
 pub(super) fn store(
@@ -82,6 +91,8 @@ pub(super) fn store(
     let mut fields = vec![
         origin.library_id.0.to_le_bytes().to_vec(),
         vec![u8::from(origin.library.is_some())],
+        origin.wishes.0.to_le_bytes().to_vec(),
+        origin.tokens.to_le_bytes().to_vec(),
     ];
     for probe in probes {
         fields.extend([

@@ -22,15 +22,17 @@ use super::ledger::{self, Key};
 pub(super) enum Kind {
     Library,
     Checkpoint,
+    Wishes,
     Unfinished,
     /// The ledger, the tally and the locks.
     Record,
 }
 
 impl Kind {
-    const ALL: [Self; 4] = [
+    const ALL: [Self; 5] = [
         Self::Library,
         Self::Checkpoint,
+        Self::Wishes,
         Self::Unfinished,
         Self::Record,
     ];
@@ -39,6 +41,7 @@ impl Kind {
         match self {
             Self::Library => ".cxxlift-library",
             Self::Checkpoint => ".cxxlift-headers",
+            Self::Wishes => ".cxxlift-wishes",
             Self::Unfinished => ".cxxlift-unfinished",
             Self::Record => ".cxxlift-record",
         }

@@ -99,7 +99,10 @@ impl Image {
         (unfinished.as_file()).write_all_at(&id.0.to_le_bytes(), position)?;
         mark_used(unfinished.as_file(), id);
         let file = unfinished.persist(path)?;
-        directory.trim()?;
+        // To go through the directory takes longer than to write a small entry.
+        if !ranges.is_empty() || id.0.is_multiple_of(16) {
+            directory.trim()?;
+        }
         Ok(Self {
             file,
             id,

@@ -3,7 +3,7 @@
 //! Its entries are copies of Clang's memory ([`image`]). A *library* holds system headers for all the
 //! files in one language, in whatever order they include them, and grows as files ask for more
 //! ([`library`]). A *checkpoint* holds what some leading directives of a source add to that
-//! ([`checkpoint`]). [`attempt`] chooses among them. Whenever they might not give the same result, the
+//! ([`checkpoint`]). [`plan`] chooses among them. Whenever they might not give the same result, the
 //! file is compiled without them.
 
 mod attempt;
@@ -12,10 +12,12 @@ mod directory;
 mod image;
 mod ledger;
 mod library;
+mod plan;
 mod prefix;
 mod probe;
 mod scan;
 mod tally;
+mod wishes;
 
 use std::path::{Path, PathBuf};
 use std::{env, io};

@@ -29,8 +29,17 @@ struct Scan {
 }
 
 pub(super) fn system_headers(job: Job<'_>, source: &Path, text: &[u8]) -> Vec<Inclusion> {
+    // A directory that is named as both is the system's.
+    let identify = |it: &Vec<u8>| {
+        fs::metadata(OsStr::from_bytes(it))
+            .ok()
+            .map(|it| (it.dev(), it.ino()))
+    };
+    let of_system: Vec<_> = job.system_directories().iter().map(identify).collect();
+    let mut directories = job.user_directories();
+    directories.retain(|it| !of_system.contains(&identify(it)));
     let mut scan = Scan {
-        directories: job.user_directories(),
+        directories,
         names: FxHashSet::default(),
         files: FxHashSet::default(),
         found: Vec::new(),

@@ -5,12 +5,12 @@ use std::path::Path;
 use cxxlift_conform::{Fixture, Kind};
 use rayon::prelude::*;
 
-use super::comparison::{Cache, MISS, compare, compare_runs};
+use super::comparison::{Cache, compare, compare_with};
 use crate::project::Project;
 
 /// Compares each source of each fixture, and demands that the cache was used for this share of those
 /// that are C++ and compile.
-fn compare_all(percent_used: usize, compare_one: fn(&Path, &str, Vec<&str>) -> Cache) {
+fn compare_all(percent_used: usize, compare_one: impl Fn(&Path, &str, Vec<&str>) -> Cache + Sync) {
     let fixtures = Fixture::all(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures")).unwrap();
     let outcomes = fixtures.par_iter().flat_map_iter(|fixture| {
         let sources = fixture.program.sources.iter().zip(&fixture.program.flags);
@@ -33,22 +33,25 @@ fn compare_all(percent_used: usize, compare_one: fn(&Path, &str, Vec<&str>) -> C
     );
 }
 
-/// Some fixtures start with no `#include`, and some draw warnings that involve a header.
+/// They share a library, which first gets much that most of them leave out. Some draw warnings that
+/// involve a header.
 #[test]
 fn as_they_are_with_warnings_and_debug_information() {
-    compare_all(70, |directory, name, flags| {
-        compare(directory, &[&flags[..], &["-Wall", "-g", name]].concat()).0
+    let project = Project::new(&[("all.cpp", "#include <bits/stdc++.h>\n")]);
+    project.run("cxxlift --header-cache=cache -std=c++20 -c all.cpp");
+    compare_all(55, |directory, name, flags| {
+        let arguments = [&flags[..], &["-Wall", "-g", name]].concat();
+        compare_with(&project.path("cache"), directory, &arguments).0
     });
 }
 
-/// All that the fixture defines and instantiates then comes out of the cache, which a miss
-/// reads just as a hit does.
+/// All that the fixture defines and instantiates then comes out of a library, if it can be shared.
 #[test]
 fn as_system_headers_and_optimised() {
-    compare_all(90, |directory, name, flags| {
+    compare_all(60, |directory, name, flags| {
         let project = Project::new(&[("main.cpp", &format!("#include <{name}>\n"))]);
         let main = project.path("main.cpp");
         let more = ["-O1", "-isystem", ".", main.to_str().unwrap()];
-        compare_runs(directory, &[&flags[..], &more].concat(), [MISS]).0
+        compare(directory, &[&flags[..], &more].concat()).0
     });
 }

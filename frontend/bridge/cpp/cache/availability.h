@@ -91,8 +91,7 @@ class Availability {
     clang::ClassTemplateDecl &primary = *instance->getSpecializedTemplate();
     const clang::CXXRecordDecl *general = primary.getTemplatedDecl()->getDefinition();
     return (own || general) && (!general || leaves_out(*general)) &&
-           llvm::all_of(primary.getPartialSpecializations(),
-                        [&](auto &partial) { return is_undeclared(partial); });
+           primary.getPartialSpecializations().empty();
   }
 
 public:

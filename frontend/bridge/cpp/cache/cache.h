@@ -61,6 +61,24 @@ inline Obstacle grow_library(const Job &job, rust::Slice<const uint8_t> kept_swi
   });
 }
 
+inline Obstacle grant_wishes(const Job &job, rust::Slice<const uint32_t> lists, Watcher &watcher) {
+  return with_engine(job, watcher, [&](Engine &engine) {
+    path_watcher = nullptr;
+    auto &growth = *new Growth(engine, options_for_growth(job, ""));
+    for (llvm::ArrayRef<uint32_t> rest(lists.data(), lists.size()); !rest.empty();
+         rest = rest.drop_front(1 + rest[0]))
+      growth.grant(rest.slice(1, rest[0]));
+    growth.end();
+  });
+}
+
+void list_wishes(const Unit &unit) {
+  if (!census_watcher)
+    return;
+  WishWriter list(unit);
+  has_instantiated(*census_watcher, {list.words.data(), list.words.size()}, list.wish_count);
+}
+
 inline bool library_mentions(rust::Slice<const uint8_t> name) {
   Engine &engine = *Engine::current();
   const clang::IdentifierTable &words = engine.compiler.getPreprocessor().getIdentifierTable();

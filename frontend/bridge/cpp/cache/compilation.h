@@ -185,6 +185,7 @@ public:
     observer = nullptr;
     compiler.getASTContext().setASTMutationListener(nullptr);
     llvm::errs() << std::exchange(held, {});
+    list_wishes(engine.unit());
     job.consume(engine.unit());
     if (auto &options = job.invocation.getDependencyOutputOpts(); !options.OutputFile.empty())
       dependencies.write(options, source(), compiler.getDiagnostics());

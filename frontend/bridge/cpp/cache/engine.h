@@ -192,10 +192,13 @@ public:
     demand(!preprocessor.EnterSourceFile(file, nullptr, {}), Obstacle::Error);
     if (skipped != 0)
       preprocessor.CurLexer->SetByteOffset(skipped, true);
-    if (std::exchange(has_begun, true))
+    if (std::exchange(has_begun, true)) {
+      // The end of the last file does not count.
+      preprocessor.TokenCount -= preprocessor.TokenCount != 0;
       parser->ConsumeToken();
-    else
+    } else {
       parser->Initialize();
+    }
     clang::EnterExpressionEvaluationContext evaluated(
         compiler.getSema(), clang::Sema::ExpressionEvaluationContext::PotentiallyEvaluated);
     while (parser->getCurToken().isNot(clang::tok::eof))

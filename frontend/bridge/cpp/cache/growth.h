@@ -5,6 +5,7 @@
 #pragma once
 
 #include "engine.h"
+#include "wishes.h"
 
 namespace cxxlift {
 
@@ -43,6 +44,23 @@ class Growth final : public clang::DiagnosticConsumer {
     sema.Context.ListNodeFreeList = nullptr;
     library.end_of_memory = arena::seal();
     library.end_of_locations = sema.SourceMgr.getNextLocalOffset();
+  }
+
+  // A table of Clang's that has to grow writes to every node in it, and so copies most of the pages.
+  void make_room() {
+    auto in = [](auto &...tables) { (tables.reserve(2 * tables.size() + 64), ...); };
+    clang::ASTContext &it = sema.Context;
+    in(it.PointerTypes, it.LValueReferenceTypes, it.RValueReferenceTypes, it.MemberPointerTypes,
+       it.ConstantArrayTypes, it.FunctionProtoTypes, it.DependentDecltypeTypes,
+       it.TemplateTypeParmTypes, it.SubstTemplateTypeParmTypes, it.SubstTemplateTypeParmPackTypes,
+       it.TemplateSpecializationTypes, it.ParenTypes, it.TagTypes, it.UsingTypes, it.TypedefTypes,
+       it.DependentNameTypes, it.PackExpansionTypes, it.UnaryTransformTypes,
+       it.QualifiedTemplateNames, it.DependentTemplateNames, it.NamespaceAndPrefixStorages,
+       it.DeclarationNames.CXXConstructorNames, it.DeclarationNames.CXXDestructorNames,
+       it.DeclarationNames.CXXConversionFunctionNames, sema.SpecialMemberCache,
+       sema.SatisfactionCache);
+    auto after = [](auto &...lists) { (lists.reserve(lists.size() + lists.size() / 4), ...); };
+    after(it.Types, sema.SourceMgr.LocalSLocEntryTable, sema.SourceMgr.LocalLocOffsetTable);
   }
 
   void forget_directives() {
@@ -121,15 +139,28 @@ public:
     recording.end_header(sema.SourceMgr.getLocForStartOfFile(file));
   }
 
-  // Gives whether there is anything new.
+  // Makes the instantiations of a list.
+  void grant(llvm::ArrayRef<uint32_t> wishes) {
+    clang::SourceLocation at = sema.SourceMgr.getLocForStartOfFile(engine.add_text(""));
+    clang::EnterExpressionEvaluationContext evaluated(
+        sema, clang::Sema::ExpressionEvaluationContext::PotentiallyEvaluated);
+    recording.begin_header();
+    WishReader(sema, at).request(wishes);
+    recording.end_header(at);
+  }
+
+  // Gives whether there are new headers.
   bool end() {
     observer = lookup_observer = nullptr;
     preprocessor.setTokenWatcher({});
     sema.Context.setASTMutationListener(nullptr);
     forget_directives();
     forget_declarations();
+    bool has_grown = library.headers.size() != old_header_count;
+    if (has_grown)
+      make_room();
     draw_line();
-    return library.headers.size() != old_header_count;
+    return has_grown;
   }
 };
 

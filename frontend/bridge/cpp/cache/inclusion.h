@@ -68,7 +68,7 @@ class Inclusion final : public Observer {
   // The C library declares some things in whichever of several headers comes first.
   std::optional<ReadingId> choose_reading(const Stretch &stretch) {
     for (ReadingId id : stretch.readings)
-      if ((stretch.is_flat || library.readings[id].turn == 0) && fits(id))
+      if ((stretch.is_flat || library.turns[id] == 0) && fits(id))
         return id;
     auto twin = library.flat_readings.find(stretch.spelling);
     if (stretch.header->is_standard && twin != library.flat_readings.end() && fits(twin->second))
@@ -187,8 +187,7 @@ class Inclusion final : public Observer {
   bool is_sought_after(Slot slot, uint32_t turn, bool standard_counts = true) const {
     auto seekers = library.seekers.find(slot);
     return seekers != library.seekers.end() && llvm::any_of(seekers->second, [&](ReadingId id) {
-             const Reading &seeker = library.readings[id];
-             return seeker.turn > turn && (standard_counts || !seeker.is_standard);
+             return library.turns[id] > turn && (standard_counts || !library.readings[id].is_standard);
            });
   }
 
@@ -228,8 +227,8 @@ class Inclusion final : public Observer {
       auto declarers = library.declarers.find(slot);
       return declarers != library.declarers.end() && !llvm::is_contained(declarers->second, id) &&
              llvm::any_of(declarers->second, [&](ReadingId other) {
-               uint32_t turn = library.readings[other].turn;
-               return turn != 0 && (turn < seeker.turn) != (other < id);
+               uint32_t turn = library.turns[other];
+               return turn != 0 && (turn < library.turns[id]) != (other < id);
              });
     });
   }
@@ -345,18 +344,19 @@ public:
     demand(!waiting.empty(), Obstacle::Unsuitable);
     auto [id, marked_linkage, marked_visibility] = waiting.front();
     waiting.pop_front();
-    Reading &reading = library.readings[id];
+    const Reading &reading = library.readings[id];
     uint64_t linkage = marked_linkage.value_or(sema.CurContext->isExternCContext() ? Nesting::c_linkage : 0);
     uint64_t visibility = marked_visibility ? *marked_visibility : parsers_visibility();
     demand(sema.CurContext->getRedeclContext()->isTranslationUnit() && has_no_pragma_in_force(sema) &&
                (!reading.heeds_linkage || linkage == reading.linkage),
            Obstacle::Surroundings);
     take_visibility(reading, visibility);
-    if (reading.turn != 0)
+    if (library.turns[id] != 0)
       return demand(reading.roots.empty(), Obstacle::Macros);
-    reading.turn = ++turn;
+    library.turns[id] = ++turn;
     for (const Member &member : reading.members)
       show(member);
+    Library::show_partials(reading);
     llvm::append_range(unit.declarations, reading.roots);
     for (auto [scope, name] : reading.needed_names) if (scope->lookup(name).empty()) dbg_text += name.getAsString(); //DBG
     for (auto [scope, name] : reading.needed_names)

@@ -14,6 +14,7 @@
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/DeclContextInternals.h"
+#include "clang/AST/DeclTemplate.h"
 #include "clang/Lex/Preprocessor.h"
 #include "llvm/ADT/Hashing.h"
 #include <deque>
@@ -93,15 +94,15 @@ struct Reading {
   std::vector<Word> words;
   std::vector<Nesting::Step> steps;
   std::vector<Member> members;
+  // Its partial specialisations, which their templates list only while it is included.
+  std::vector<clang::ClassTemplatePartialSpecializationDecl *> partial_classes;
+  std::vector<clang::VarTemplatePartialSpecializationDecl *> partial_variables;
   // The definitions that an object may have to hold although nothing refers to them.
   std::vector<const clang::Decl *> roots;
 
   // These are kept for the readings that are not standard.
   std::vector<const clang::Decl *> uses;
   std::vector<Slot> lookups, needed_names;
-
-  // When the current file came to it, counted from 1. It is 0 if the file has not.
-  uint32_t turn = 0;
 };
 
 struct Header;
@@ -156,6 +157,8 @@ struct Library {
   llvm::SetVector<clang::DeclContext *> scopes;
   llvm::DenseMap<std::pair<const clang::DeclContext *, const clang::Decl *>, uint32_t> entities;
   uint32_t member_count = 0;
+  // When the current file came to each reading, counted from 1, or else 0.
+  std::vector<uint32_t> turns;
   // The member that stands for each entity now.
   std::vector<const Member *> shown;
 
@@ -211,7 +214,7 @@ struct Library {
   // Whether a place is in text that the current file has not included.
   bool leaves_out(const clang::SourceManager &sources, clang::SourceLocation at) const {
     ReadingId id = covers(at) ? reading_at(sources, at) : no_reading;
-    return id != no_reading && readings[id].turn == 0;
+    return id != no_reading && turns[id] == 0;
   }
 
   // Lets lookups find a member, unless they find a better declaration of its entity.
@@ -235,6 +238,24 @@ struct Library {
     current = &member;
   }
 
+  template <class Partial> static auto &list_of(Partial *partial) {
+    return partial->getSpecializedTemplate()->getPartialSpecializations().Vector;
+  }
+
+  // Calls `change` with each partial specialisation of a reading that its template lists, or does not.
+  template <class Change> static void for_each_partial(const Reading &reading, bool is_listed, Change change) {
+    auto take = [&](auto *partial) {
+      if (llvm::is_contained(list_of(partial), partial) == is_listed)
+        change(list_of(partial), partial);
+    };
+    llvm::for_each(reading.partial_classes, take);
+    llvm::for_each(reading.partial_variables, take);
+  }
+
+  static void show_partials(const Reading &reading) {
+    for_each_partial(reading, false, [](auto &list, auto *partial) { list.push_back(partial); });
+  }
+
   void hide_all() {
     for (clang::DeclContext *scope : scopes)
       for (auto &[name, list] : *scope->buildLookup())
@@ -242,13 +263,14 @@ struct Library {
     shown.assign(entities.size(), nullptr);
     for (const Member &member : implicit_members)
       show(member);
-    for (Reading &reading : readings)
-      reading.turn = 0;
+    turns.assign(readings.size(), 0);
+    for (const Reading &reading : readings)
+      for_each_partial(reading, true, [](auto &list, auto *partial) { llvm::erase(list, partial); });
   }
 
   void show_all() {
-    for (Reading &reading : readings) {
-      reading.turn = 1;
+    for (const Reading &reading : readings) {
+      show_partials(reading);
       for (const Member &member : reading.members)
         show(member);
     }

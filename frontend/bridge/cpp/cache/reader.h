@@ -68,7 +68,6 @@ class Reader : public Observer {
     reading.space = tracker.nesting.last(Kind::Namespace).value_or(0);
     reading.linkage = tracker.nesting.last(Kind::Linkage).value_or(0);
     reading.visibility = tracker.nesting.last(Kind::Visibility).value_or(0);
-    reading.turn = 1;
     continue_last_if(tracker.is_unfinished(sema, nullptr));
     if (stretch.is_flat && reading.is_standard && reading.space == 0 && reading.continues == no_reading)
       library.flat_readings.try_emplace(stretch.spelling, current);

@@ -199,7 +199,27 @@ class Recording final : public Reader {
         assume_undefined(pattern_of(*decl));
   }
 
+  // A listener does not hear of one that has been declared before, and the list has the first.
+  void note_partials(clang::Decl &decl) {
+    auto reading = [&]() -> Reading & {
+      ReadingId id = library.reading_at(sources, decl.getLocation());
+      demand(id != no_reading, Obstacle::Unshareable);
+      return library.readings[id];
+    };
+    if (llvm::isa<clang::NamespaceDecl, clang::LinkageSpecDecl>(decl))
+      for (clang::Decl *member : llvm::cast<clang::DeclContext>(&decl)->decls())
+        note_partials(*member);
+    else if (auto *record = llvm::dyn_cast<clang::ClassTemplatePartialSpecializationDecl>(decl.getCanonicalDecl());
+             record && record->getDeclContext()->getRedeclContext()->isFileContext())
+      reading().partial_classes.push_back(record);
+    else if (auto *variable = llvm::dyn_cast<clang::VarTemplatePartialSpecializationDecl>(decl.getCanonicalDecl());
+             variable && variable->getDeclContext()->getRedeclContext()->isFileContext())
+      reading().partial_variables.push_back(variable);
+  }
+
   void note_roots() {
+    for (const clang::Decl *handed : unit.declarations)
+      note_partials(*const_cast<clang::Decl *>(handed));
     for (const clang::Decl *handed : std::exchange(unit.declarations, {}))
       for_each_leaf(*handed, [&](const clang::Decl &leaf) {
         for_each_definition(leaf, [&](const clang::Decl &decl) {
