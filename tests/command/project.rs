@@ -12,7 +12,12 @@ pub struct Project(TempDir);
 
 impl Project {
     pub fn new(files: &[(&str, &str)]) -> Self {
-        let project = Self(tempfile::tempdir().unwrap());
+        Self::within(std::env::temp_dir(), files)
+    }
+
+    /// In a chosen folder, for one that is never dropped and so never removed.
+    pub fn within(folder: impl AsRef<Path>, files: &[(&str, &str)]) -> Self {
+        let project = Self(tempfile::tempdir_in(folder).unwrap());
         for (name, text) in files {
             let path = project.path(name);
             std::fs::create_dir_all(path.parent().unwrap()).unwrap();

@@ -21,8 +21,6 @@ namespace cxxlift {
 // includes, which the header cache does not keep.
 inline void place_implicit_members(clang::TagDecl &tag) {
   clang::SourceLocation at = tag.getLocation();
-  if (!llvm::isa<clang::ClassTemplateSpecializationDecl>(tag))
-    return;
   for (clang::Decl *member : tag.decls()) {
     auto *method = llvm::dyn_cast<clang::CXXMethodDecl>(member);
     if (!method || !method->isImplicit() || !method->isDefaulted() || method->getLocation() == at ||
@@ -55,7 +53,10 @@ public:
   }
   void HandleTagDeclDefinition(clang::TagDecl *tag) override {
     note_closing_brace(*tag);
-    place_implicit_members(*tag);
+    if (llvm::isa<clang::ClassTemplateSpecializationDecl>(tag)) {
+      place_implicit_members(*tag);
+      unit.instances.push_back(tag);
+    }
   }
   void HandleVTable(clang::CXXRecordDecl *record) override { unit.vtables.push_back(record); }
 

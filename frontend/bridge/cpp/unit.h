@@ -19,6 +19,8 @@ struct Unit {
   clang::ASTContext &context;
   std::vector<const clang::Decl *> declarations;
   std::vector<const clang::Decl *> vtables;
+  // The classes that have been instantiated.
+  std::vector<const clang::Decl *> instances;
   mutable std::deque<clang::APValue> constants;
 
   // Makes a value live as long as the unit.

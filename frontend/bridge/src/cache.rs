@@ -76,7 +76,7 @@ mod ffi {
         fn job_forced_includes(job: &Job) -> Vec<u8>;
         fn job_message_style(job: &Job) -> u32;
         fn job_can_be_divided(job: &Job) -> bool;
-        fn compile_plainly(job: &Job, watcher: &mut Watcher);
+        fn compile_plainly(job: &Job, watcher: &mut Watcher) -> bool;
 
         fn arena_is_possible() -> bool;
         fn arena_claim() -> bool;
@@ -119,7 +119,7 @@ pub trait Listener {
     fn will_look_at(&mut self, path: &Path);
     /// Clang has parsed the text of a system header that the user's code includes by this name.
     fn has_parsed(&mut self, header: &[u8], tokens: u32);
-    /// It has instantiated so many functions that involve only system headers. [`Engine::grant`] takes
+    /// It has instantiated so many functions and classes that involve only system headers. [`Engine::grant`] takes
     /// the list.
     fn has_instantiated(&mut self, wishes: &[u32], count: usize);
 }
@@ -201,9 +201,9 @@ impl<'a> Job<'a> {
         ffi::job_can_be_divided(self.0)
     }
 
-    /// Runs the job in the usual way.
-    pub fn compile_plainly(self, listener: &mut dyn Listener) {
-        ffi::compile_plainly(self.0, &mut Watcher(listener));
+    /// Runs the job in the usual way, and gives whether Clang found no error.
+    pub fn compile_plainly(self, listener: &mut dyn Listener) -> bool {
+        ffi::compile_plainly(self.0, &mut Watcher(listener))
     }
 }
 

@@ -87,22 +87,32 @@ impl Attempt<'_> {
     fn run(&mut self, report: &dyn Fn(Usage)) {
         let (job, plan) = (self.situation.job, &self.plan);
         let has_use = plan.uses_library || plan.start.is_some() || plan.goal.is_some();
-        if let Some(mut engine) = has_use.then(|| Engine::new(job)).flatten() {
-            let finished = self.prepare(&mut engine).and_then(|()| {
-                let finished = self.compile_in(&mut engine, report);
-                finished.inspect_err(|&obstacle| self.learn(&engine, obstacle))
-            });
-            let Err(obstacle) = finished else {
-                return;
-            };
-            if let (Obstacle::Changed, Some(library)) = (obstacle, &self.situation.library) {
-                library.discard();
-            }
-            self.outcome = Some(Outcome::Obstacle(obstacle));
+        let mut engine = has_use.then(|| Engine::new(job)).flatten();
+        let mut has_begun = false;
+        let finished = engine.as_mut().map(|engine| {
+            self.prepare(engine)?;
+            has_begun = true;
+            self.compile_in(engine, report)
+        });
+        if finished == Some(Ok(())) {
+            return;
         }
         report(Usage::None);
         self.observations.parsed.clear();
-        job.compile_plainly(&mut self.observations);
+        let is_valid = job.compile_plainly(&mut self.observations);
+        let (Some(engine), Some(Err(mut obstacle))) = (engine, finished) else {
+            return;
+        };
+        // An error that only the engine meets comes from a header that it has read otherwise.
+        if obstacle == Obstacle::Error && is_valid {
+            obstacle = Obstacle::Macros;
+        }
+        self.outcome = Some(Outcome::Obstacle(obstacle));
+        match &self.situation.library {
+            Some(library) if obstacle == Obstacle::Changed => library.discard(),
+            _ if has_begun && is_valid => self.learn(&engine, obstacle),
+            _ => {}
+        }
     }
 
     /// Maps what is stored, and lets the library grow.
@@ -194,7 +204,10 @@ impl Attempt<'_> {
         let path = situation.checkpoint_path(cut, progress.has_messages || wishes.is_some());
         let probes = &self.observations.probes;
         match checkpoint::store(situation.directory, &path, engine, &origin, probes) {
-            Err(error) => self.failure = Some(error),
+            Err(error) => {
+                self.advise(NO_CHECKPOINT);
+                self.failure = Some(error);
+            }
             Ok(()) if self.outcome == Some(Outcome::Grew) || plan.has_whole_checkpoint => {}
             Ok(()) if plan.has_stale_checkpoint => self.outcome = Some(Outcome::HeaderChanged),
             Ok(()) => self.outcome = Some(Outcome::NewCheckpoint),
@@ -216,7 +229,6 @@ impl Attempt<'_> {
         let mut start = self.plan.start.iter();
         let has_wishes = self.plan.grants_wishes || start.any(|(_, it)| it.wishes.0 != 0);
         self.advise(match (obstacle, library) {
-            (Obstacle::Error | Obstacle::Changed, _) => return,
             (Obstacle::Macros, Some(library)) if library.learn_switches(engine) => return,
             (Obstacle::Unsuitable, _) => NO_LIBRARY | NO_CHECKPOINT,
             (Obstacle::Prefix, _) if self.situation.advice & NO_CHECKPOINT == 0 => NO_CHECKPOINT,

@@ -18,7 +18,7 @@ use super::ledger::Key;
 use super::probe::{Depth, Probe};
 
 /// So many unchanged pages cost less to store than another mapping does to make.
-const LARGEST_GAP: usize = 2;
+const LARGEST_GAP: usize = 6;
 
 pub(super) struct Checkpoint {
     pub(super) image: Image,

@@ -21,7 +21,7 @@ const TOKENS_TO_SHARE: u32 = 20_000;
 const TOKENS_TO_REPEAT: u32 = 500;
 
 /// How many tokens are worth parsing again, in order to make one more instantiation ahead.
-const TOKENS_FOR_A_WISH: usize = 300;
+const TOKENS_FOR_A_WISH: usize = 200;
 
 /// What earlier obstacles say to do without. Each is a bit of a number in the ledger.
 pub(super) const NO_WISHES: u32 = 1;

@@ -136,10 +136,7 @@ impl<'a> Case<'a> {
             &project.path(""),
             &[&self.flags[..], &["main.cpp"]].concat(),
         );
-        if cache != expected {
-            eprintln!("MISMATCH {} {cache:?}", std::panic::Location::caller());
-        } //DBG
-        //DBG3 assert_eq!(cache, expected, "{messages}");
+        assert_eq!(cache, expected, "{messages}");
         (project, messages)
     }
 }

@@ -174,7 +174,7 @@ fn a_class_that_is_completed() {
 
     let failing = "struct s;\ntemplate <class T> int size() { return sizeof(T); }\n\
                    inline int value() { return size<s>(); }";
-    Case::system(failing, &format!("struct s {{ char a[3]; }};{MAIN}")).exits_with(3, Used);
+    Case::system(failing, &format!("struct s {{ char a[3]; }};{MAIN}")).exits_with(3, StepsAside);
 }
 
 #[test]
@@ -203,7 +203,7 @@ fn a_template_that_is_defined() {
             &format!("{declaration}\ninline int value() {{ return {call}; }}"),
             &rest,
         )
-        .exits_with(7, Used);
+        .exits_with(7, StepsAside);
         let nested = format!(
             "{declaration}\ntemplate <class T> int ask() {{ return {usage}; }}\n\
              inline int value() {{ return ask<int>(); }}"
@@ -251,7 +251,7 @@ fn a_friend_is_not_defined_too_soon() {
                   inline int value() { return set<int>(); }";
     let rest = "template <class T> constexpr int test() { return requires(T t) { is_set(t); } ? 2 : 1; }\n\
                 constexpr int n = test<flag>();\nint main() { return n; }";
-    Case::system(header, rest).exits_with(1, Used);
+    Case::system(header, rest).exits_with(1, StepsAside);
 }
 
 #[test]
@@ -260,20 +260,20 @@ fn a_constraint_stays_as_it_was_found() {
                   struct s {};\nstatic_assert(!shown<s>);\n";
     let main = "int main() { return 1 + shown<s>; }";
     Case::own(header, main).exits_with(1, Used);
-    Case::own(header, &format!("void show(s);\n{main}")).exits_with(1, StepsAside);
-    Case::system(&format!("{header}void show(s);"), main).exits_with(1, StepsAside);
+    Case::own(header, &format!("void show(s);\n{main}")).exits_with(1, Used);
+    Case::system(&format!("{header}void show(s);"), main).exits_with(1, Used);
     Case::own(&format!("{header}struct t {{}};\nvoid show(t);"), main).exits_with(1, Used);
 
     let header =
         "template <class T> concept whole = sizeof(T) > 0;\nstruct s;\nstatic_assert(!whole<s>);\n";
     let main = "int main() { return 1 + whole<s>; }";
-    Case::own(header, &format!("struct s {{}};\n{main}")).exits_with(1, StepsAside);
-    Case::system(&format!("{header}struct s {{}};"), main).exits_with(1, StepsAside);
+    Case::own(header, &format!("struct s {{}};\n{main}")).exits_with(1, Used);
+    Case::system(&format!("{header}struct s {{}};"), main).exits_with(1, Used);
     let within = header.replace(
         "s;\nstatic_assert(!whole<s>);",
         "s { static_assert(!whole<s>); };",
     );
-    Case::own(&within, main).exits_with(1, StepsAside);
+    Case::own(&within, main).exits_with(1, Used);
 }
 
 #[test]

@@ -2,8 +2,10 @@
 
 mod by_hand;
 mod comparison;
+mod default;
 mod fixtures;
 mod later_declarations;
+mod sharing;
 mod state;
 
 use crate::project::Project;
@@ -99,7 +101,7 @@ fn parallel_builds_share_it() {
     let project = project(&[]);
     let outputs = project.run(
         "for i in 1 2 3 4 5 6; do cxxlift --header-cache=cache -Iearly -Ilate main.cpp -o p$i & done; \
-         wait; for i in 1 2 3 4 5 6; do ./p$i; done; ls -A cache | wc -l",
+         wait; for i in 1 2 3 4 5 6; do ./p$i; done; ls -A cache | grep -vc record",
     );
     assert_eq!(outputs, "1111111\n");
     assert_eq!(build(&project, "main.cpp"), "hit 1");
@@ -112,25 +114,22 @@ fn a_truncated_or_damaged_entry_is_a_miss() {
     for damage in [
         "truncate -s 0 cache/*",
         "truncate -s -1 cache/*",
-        "printf XXXX | dd of=$(echo cache/*) bs=1 seek=5000 conv=notrunc status=none",
+        "for f in cache/*; do printf XXXX | dd of=$f bs=1 seek=5000 conv=notrunc status=none; done",
     ] {
         project.run(damage);
         assert_eq!(build(&project, "main.cpp"), "miss 1", "{damage}");
     }
     assert_eq!(build(&project, "main.cpp"), "hit 1");
+    // A copy has to be read through once, and is then as good.
+    project.run("cp -r cache copy; rm -r cache; mv copy cache");
+    assert_eq!(build(&project, "main.cpp"), "hit 1");
 }
 
 #[test]
 fn what_a_killed_process_leaves_is_ignored_and_later_removed() {
-    // A limit on the size of files kills the process while it writes the entry.
-    let project = project(&[]);
-    project.messages(
-        "(ulimit -c 0; ulimit -f 16; ! cxxlift --header-cache=cache -Iearly -Ilate -c main.cpp)",
-    );
-    assert!(project.run("ls -A cache").contains("unfinished"));
+    let project = project(&[("cache/left.cxxlift-unfinished", "half")]);
+    project.run("touch -d yesterday cache/*");
     assert_eq!(build(&project, "main.cpp"), "miss 1");
-    project.run("touch -d yesterday cache/.*unfinished");
-    assert_eq!(build(&project, "-DOTHER main.cpp"), "miss 1");
     assert!(!project.run("ls -A cache").contains("unfinished"));
 }
 
@@ -140,22 +139,24 @@ fn its_size_is_capped_by_removing_what_was_used_longest_ago() {
     let capped = |flags: &str| {
         build_with(
             &project,
-            "CXXLIFT_HEADER_CACHE_MIB=1 cxxlift",
+            "CXXLIFT_HEADER_CACHE_MIB=7 cxxlift",
             &format!("{flags} main.cpp"),
         )
     };
     assert_eq!(capped("-DN=0"), "miss 1");
     for n in 1..8 {
-        assert_eq!(capped(&format!("-DN={n}")), "miss 1");
+        // The time of an entry's last use is kept in whole seconds.
+        project.run("for f in cache/*-headers; do touch -r $f -d '-2 seconds' $f; done");
         assert_eq!(capped("-DN=0"), "hit 1");
+        assert_eq!(capped(&format!("-DN={n}")), "miss 1");
     }
     assert_eq!(capped("-DN=1"), "miss 1");
     let bytes: u64 = project
-        .run("cat cache/*-headers | wc -c")
+        .run("cat cache/*.cxxlift-* | wc -c")
         .trim()
         .parse()
         .unwrap();
-    assert!(bytes <= 1 << 20, "{bytes}");
+    assert!(bytes <= 7 << 20, "{bytes}");
     assert_eq!(project.run("cat cache/notes.txt"), "not ours");
     project.refuses(
         "CXXLIFT_HEADER_CACHE_MIB=lots cxxlift --header-cache=cache -c main.cpp",

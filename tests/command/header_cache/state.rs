@@ -19,8 +19,7 @@ fn pushed_macros() {
         .with_flags("-DN=1")
         .exits_with(1, Used);
     let rest = "#pragma pop_macro(\"__LINE__\")\nint main() { return __LINE__; }";
-    Case::system("#pragma push_macro(\"__LINE__\")\n#undef __LINE__", rest)
-        .exits_with(4, StepsAside);
+    Case::system("#pragma push_macro(\"__LINE__\")\n#undef __LINE__", rest).exits_with(4, Used);
 }
 
 #[test]
@@ -39,8 +38,8 @@ fn the_preprocessor() {
     .exits_with(9, StepsAside);
     let deprecated = "#define OLD 1\n#pragma clang deprecated(OLD, \"use NEW\")";
     Case::own(deprecated, "int a;").says("", Used);
-    Case::own(deprecated, "int a = OLD;").says("use NEW", StepsAside);
-    Case::own("#define A 1\n#pragma clang final(A)", "#undef A").says("final", StepsAside);
+    Case::own(deprecated, "int a = OLD;").says("use NEW", Used);
+    Case::own("#define A 1\n#pragma clang final(A)", "#undef A").says("final", Used);
     Case::own("int a;", "int b;\n#pragma clang max_tokens_here 5")
         .with_flags("-Wmax-tokens")
         .says("tokens (6) exceeds", Used);
@@ -49,7 +48,7 @@ fn the_preprocessor() {
         .says("", StepsAside);
     Case::own("#pragma STDC FENV_ROUND FE_UPWARD", "").says("not supported", StepsAside);
     Case::own("#pragma comment(lib, \"m\")", "").says("", Used);
-    Case::own("#pragma unheard_of", "").says("", StepsAside);
+    Case::own("#pragma unheard_of", "").says("", Used);
     Case::own("int a;", "export module m;").says("error", StepsAside);
 }
 
@@ -114,9 +113,9 @@ fn definitions_and_their_order() {
     );
     let rest = "int f() { return ask<char>(); }\nint main() { return both(); }";
     Case::own(&unordered, rest).exits_with(9, Used);
-    Case::system(&unordered, rest).exits_with(9, Used);
+    Case::system(&unordered, rest).exits_with(9, StepsAside);
 
-    // `hidden` is instantiated before it is known to lead to the variable, which takes a third attempt.
+    // `hidden` is instantiated before it is known to lead to the variable.
     let siblings = format!(
         "{NEXT}template <class T> int turn = next();\ntemplate <class T> int ask() {{ return turn<T>; }}\n\
          template <class T> int hidden() {{ return ask<T>(); }}\n\
@@ -124,7 +123,7 @@ fn definitions_and_their_order() {
          template <class T> int second() {{ return hidden<T>(); }}\n\
          inline int both() {{ return 4 * first<int>() + second<int>(); }}"
     );
-    Case::system(&siblings, "int main() { return both(); }").exits_with(22, Used);
+    Case::system(&siblings, "int main() { return both(); }").exits_with(22, StepsAside);
 
     let asking = format!(
         "#pragma GCC system_header\n{NEXT}template <class T> struct s {{ static inline int turn = next(); }};\n\
@@ -170,7 +169,7 @@ fn the_numbers_of_local_and_unnamed_things() {
     let header = "template <class T = decltype([] {})> int id() { static int n; return ++n; }\n\
                   inline int first() { return id(); }";
     Case::own(header, "int main() { return first(); }").exits_with(1, Used);
-    Case::own(header, "int main() { return first() + id(); }").exits_with(2, StepsAside);
+    Case::own(header, "int main() { return first() + id(); }").exits_with(2, Used);
 }
 
 #[test]
@@ -180,7 +179,7 @@ fn a_lambda_that_is_called_through_a_derived_class() {
                   return object();\n}";
     Case::own(header, "int main() { return value(3); }")
         .with_flags("-std=c++23")
-        .exits_with(3, StepsAside);
+        .exits_with(3, Used);
 }
 
 #[test]
@@ -188,7 +187,7 @@ fn members_that_share_a_name() {
     let header = "struct s { int _ = 1, _ = 2; };\ninline int value() { auto [a, b] = s(); return 4 * a + b; }";
     Case::own(header, "int main() { return value(); }")
         .with_flags("-std=c++26")
-        .exits_with(6, StepsAside);
+        .exits_with(6, Used);
 }
 
 #[test]
@@ -282,33 +281,28 @@ fn diagnostics() {
         ("", unused, "main.cpp:3:16: warning: unused variable", Used),
         (ignored, unused, "", Used),
         ("", "int x = y;", "undeclared identifier", StepsAside),
-        ("#warning careful", "", in_header, StepsAside),
+        ("#warning careful", "", in_header, Used),
         ("syntax error", "", in_header, StepsAside),
         ("namespace open {", "}", "", StepsAside),
-        ("static void idle() {}", "", "unused function", StepsAside),
+        ("static void idle() {}", "", "unused function", Used),
         (
             "static void f();\ninline void g() { f(); }",
             "",
             "is not defined",
-            StepsAside,
+            Used,
         ),
         (template, "int x = f(1);", in_header, StepsAside),
         (
             private_field,
             "c::c() {}",
             "private field 'idle' is not used",
-            StepsAside,
+            Used,
         ),
         (private_field, "c::c() { (void)idle; }", "", Used),
     ] {
         println!("{header}\n{rest}");
         let case = || Case::own(header, rest).with_flags("-Wall");
         case().says(expected, cache);
-        let cache = if expected.is_empty() {
-            cache
-        } else {
-            StepsAside
-        };
         case()
             .with_flags("-fdiagnostics-color=always")
             .says(if expected.is_empty() { "" } else { "\x1b[" }, cache);
@@ -316,27 +310,27 @@ fn diagnostics() {
 }
 
 #[test]
-fn diagnostics_that_rest_on_what_clang_does_not_save() {
+fn diagnostics_that_rest_on_earlier_declarations() {
     let section = "[[gnu::section(\"ours\")]] int a = 1;";
     Case::own(section, "[[gnu::section(\"ours\")]] void f() {}")
         .says("section type conflict", StepsAside);
     let tagged = "void send(void *, int) __attribute__((pointer_with_type_tag(k, 1, 2)));\n\
                   static const int INT __attribute__((type_tag_for_datatype(k, int))) = 1;";
-    Case::own(tagged, "void f(float *p) { send(p, INT); }").says("type tag", StepsAside);
+    Case::own(tagged, "void f(float *p) { send(p, INT); }").says("type tag", Used);
     let held = "struct s { [[deprecated]] typedef int old; };\n\
                 template <class T> typename T::old h(T, long);\ntemplate <class T> int h(T, int);\n\
                 inline int a() { return h(s(), 0); }";
     Case::own(held, "int b() { return a(); }").says("", Used);
-    Case::own(held, "int b() { return h(s(), 0L); }").says("deprecated", StepsAside);
+    Case::own(held, "int b() { return h(s(), 0L); }").says("deprecated", Used);
     let deprecated = "template <class T> [[deprecated]] int old(T) { return 1; }\n\
                       template <class T> int inner(T t) { return old(t); }\n\
                       template <class T> int outer(T t) { return inner(t); }\n\
                       inline int value() { return outer(1); }";
-    Case::system(deprecated, "int a = value();").says("", Used);
+    Case::system(deprecated, "int a = value();").says("", StepsAside);
     Case::system(deprecated, "int a = inner(1);").says("'old<int>' is deprecated", StepsAside);
     Case::own("struct s { char a; int b; };", "s a;")
         .with_flags("-Wpadded")
-        .says("In file included from main.cpp:2", StepsAside);
+        .says("In file included from main.cpp:2", Used);
     let forced = "template <class T> constexpr int f(T t) { return t == -t; }\n";
     Case::own(
         "#pragma GCC diagnostic ignored \"-Wshadow\"\nconstexpr int n = f(1);\n\
@@ -345,7 +339,7 @@ fn diagnostics_that_rest_on_what_clang_does_not_save() {
     )
     .with_file("forced.h", forced)
     .with_flags("-include forced.h -Wfloat-equal")
-    .says("comparing floating point", StepsAside);
+    .says("comparing floating point", Used);
 }
 
 #[test]

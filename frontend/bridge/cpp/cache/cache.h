@@ -121,10 +121,11 @@ inline bool has_used_other_libraries() {
   return compilation_of(*Engine::current())->has_used_other_libraries();
 }
 
-inline void compile_plainly(const Job &job, Watcher &watcher) {
+inline bool compile_plainly(const Job &job, Watcher &watcher) {
   census_watcher = &watcher;
   job.outcome = job.run(std::make_shared<CensusInstaller>());
   census_watcher = nullptr;
+  return *job.outcome;
 }
 
 } // namespace cxxlift

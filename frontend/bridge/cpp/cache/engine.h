@@ -28,6 +28,8 @@ template <class T, class... Arguments> void renew(T &object, Arguments &&...argu
 inline void copy_late_options(const clang::LangOptions &from, clang::LangOptions &to) {
   to.PICLevel = from.PICLevel;
   to.PIE = from.PIE;
+  to.SemanticInterposition = from.SemanticInterposition;
+  to.HalfNoSemanticInterposition = from.HalfNoSemanticInterposition;
   to.POSIXThreads = from.POSIXThreads;
   to.InlineVisibilityHidden = from.InlineVisibilityHidden;
   to.setStackProtector(from.getStackProtector());

@@ -16,6 +16,7 @@ class Growth final : public clang::DiagnosticConsumer {
   clang::Preprocessor &preprocessor;
   Recording &recording;
   size_t old_header_count;
+  clang::SourceLocation place_of_wishes;
   // The keywords of later standards, each of which is warned of only once.
   std::vector<clang::IdentifierInfo *> future_keywords;
 
@@ -23,7 +24,7 @@ class Growth final : public clang::DiagnosticConsumer {
     if (getenv("DBG")) { llvm::SmallString<99> t; d.FormatDiagnostic(t); llvm::errs() << "GROW " << t << " "; d.getLocation().print(llvm::errs(), sema.SourceMgr); llvm::errs() << "\n"; } //DBG
     demand(level < clang::DiagnosticsEngine::Error, Obstacle::Unshareable);
     if (level != clang::DiagnosticsEngine::Note)
-      recording.warned();
+      recording.warned(d.getLocation() == place_of_wishes);
   }
 
   void swap_macros() {
@@ -89,6 +90,7 @@ class Growth final : public clang::DiagnosticConsumer {
       sema.TUScope->RemoveDecl(decl);
     }
     library.hide_all();
+    engine.unit().instances = {};
     // What Sema looks up once, in order to fail if a header is missing.
     sema.StdInitializerList = sema.StdTypeIdentity = sema.StdCoroutineTraitsCache = nullptr;
     sema.CXXTypeInfoDecl = sema.StdSourceLocationImplDecl = nullptr;
@@ -128,6 +130,9 @@ public:
     engine.parse_predefines();
     // This keeps the library's configuration out of the pragmas and linkages of its other headers.
     add("cstddef");
+    // And this keeps the basic algorithms out of those of <cmath>.
+    if (sema.getLangOpts().CPlusPlus17)
+      add("array");
   }
 
   void add(llvm::StringRef name) {
@@ -141,12 +146,12 @@ public:
 
   // Makes the instantiations of a list.
   void grant(llvm::ArrayRef<uint32_t> wishes) {
-    clang::SourceLocation at = sema.SourceMgr.getLocForStartOfFile(engine.add_text(""));
+    place_of_wishes = sema.SourceMgr.getLocForStartOfFile(engine.add_text(""));
     clang::EnterExpressionEvaluationContext evaluated(
         sema, clang::Sema::ExpressionEvaluationContext::PotentiallyEvaluated);
     recording.begin_header();
-    WishReader(sema, at).request(wishes);
-    recording.end_header(at);
+    WishReader(sema, place_of_wishes).request(wishes);
+    recording.end_header(place_of_wishes);
   }
 
   // Gives whether there are new headers.

@@ -56,17 +56,23 @@ private:
     return !is_earlier(definition ? *definition : *tag.getFirstDecl());
   }
 
-  static bool has_converting_constructor(const clang::TagDecl &tag) {
+  // An operand that is not of a class has better operators than one that it must be converted for.
+  static bool has_converting_constructor(const clang::TagDecl &tag, bool is_for_operand) {
+    auto takes_only_scalars = [](const clang::CXXConstructorDecl &it) {
+      return it.getNumParams() > 0 && !it.getParamDecl(0)->getType()->isDependentType() &&
+             !it.getParamDecl(0)->getType().getNonReferenceType()->isRecordType();
+    };
     auto *record = llvm::dyn_cast<clang::CXXRecordDecl>(&tag);
     if (!record)
       return false;
     return !record->hasDefinition() || record->hasInheritedConstructor() ||
-           llvm::any_of(record->getDefinition()->decls(), [](const clang::Decl *member) {
+           llvm::any_of(record->getDefinition()->decls(), [&](const clang::Decl *member) {
              auto *constructor =
                  llvm::dyn_cast_or_null<clang::CXXConstructorDecl>(member->getAsFunction());
              return constructor && !constructor->isCopyOrMoveConstructor() &&
                     !constructor->isExplicit() && constructor->getMinRequiredArguments() <= 1 &&
-                    (constructor->getNumParams() > 0 || constructor->isVariadic());
+                    (constructor->getNumParams() > 0 || constructor->isVariadic()) &&
+                    !(is_for_operand && takes_only_scalars(*constructor));
            });
   }
 
@@ -80,11 +86,12 @@ private:
       return from && is_later(*from->getTemplatedDecl());
     }
     const clang::TagDecl *tag = type->isDependentType() ? nullptr : type->getAsTagDecl();
+    bool is_operand = function.isOverloadedOperator() && !function.getDeclName().isAnyOperatorNewOrDelete();
     auto is_its_friend = [&](const clang::FunctionDecl *declaration) {
       return declaration->getLexicalDeclContext()->Equals(tag);
     };
     return tag && (is_later(*tag) || llvm::any_of(function.redecls(), is_its_friend)) &&
-           (is_standard(function) || (!has_universal_conversion && !has_converting_constructor(*tag)));
+           (is_standard(function) || (!has_universal_conversion && !has_converting_constructor(*tag, is_operand)));
   }
 
   // A braced list can initialise anything, but neither an operand nor every argument can be one.

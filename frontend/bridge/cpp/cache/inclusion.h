@@ -35,7 +35,7 @@ class Inclusion final : public Observer {
   // The outline or the text that is about to be entered is the standard library's.
   bool is_next_standard = false;
   llvm::DenseMap<const clang::FileEntry *, const Header *> substituted;
-  llvm::DenseSet<clang::FileID> outlines, standard_files;
+  llvm::DenseSet<clang::FileID> outlines, standard_files, standard_stretches;
 
   // What the marks so far have left open.
   Nesting nesting;
@@ -104,14 +104,15 @@ class Inclusion final : public Observer {
 
   // Gives the parser a few declarations that the library has no reading of.
   void parse(const Stretch &stretch, clang::SourceLocation mark) {
-    demand(stretch.is_flat && !is_in_declaration() && !nesting.last(Kind::Namespace) &&
+    demand((stretch.is_flat || (stretch.header->is_standard && stretch.readings.empty())) &&
+               !stretch.has_pragma && !is_in_declaration() && !nesting.last(Kind::Namespace) &&
                nesting.last(Kind::Visibility).value_or(0) <= Nesting::default_visibility,
            Obstacle::Macros);
     clang::SrcMgr::ContentCache &contents = *stretch.header->contents;
     clang::FileID file = sources.createFileIDImpl(contents, contents.Filename, mark,
                                                   clang::SrcMgr::C_System, 0, 0);
     if (stretch.header->is_standard)
-      standard_files.insert(file);
+      standard_stretches.insert(file);
     outlines.insert(file);
 
     std::vector<clang::Token> tokens;
@@ -167,6 +168,26 @@ class Inclusion final : public Observer {
                        second->param_end(), have_same_type);
   }
 
+  // Whether the C library has declared one of its functions again, in text that was parsed.
+  bool stands_in_for(const clang::NamedDecl &newcomer, const clang::NamedDecl &member) const {
+    auto *first = llvm::dyn_cast<clang::FunctionDecl>(&newcomer);
+    auto *second = llvm::dyn_cast<clang::FunctionDecl>(&member);
+    return first && second && first->isExternC() && second->isExternC() && !second->isUsed() &&
+           !second->isDefined() && is_usual_standard(newcomer) &&
+           !second->hasAttr<clang::AsmLabelAttr>() &&
+           sema.Context.hasSameType(first->getType(), second->getType());
+  }
+
+  // A stretch that had to be parsed may give a type another meaning than the library knows.
+  bool is_usual_standard(const clang::Decl &decl) const {
+    clang::FileID file = sources.getDecomposedExpansionLoc(decl.getLocation()).first;
+    if (!standard_stretches.contains(file))
+      return standard_files.contains(file);
+    auto *alias = llvm::dyn_cast<clang::TypedefNameDecl>(&decl);
+    const clang::TypedefNameDecl *usual = alias ? library.global_aliases.lookup(alias->getIdentifier()) : nullptr;
+    return usual ? can_coexist(*alias, *usual) : alias || llvm::isa<clang::FunctionDecl>(decl);
+  }
+
   void show(const Member &member) {
     if (member.kind == Member::Kind::Shadow &&
         llvm::all_of(member.decl->getUnderlyingDecl()->redecls(),
@@ -176,6 +197,8 @@ class Inclusion final : public Observer {
       for (const clang::NamedDecl *found : member.slot.first->lookup(member.slot.second)) {
         if (library.owns(found))
           continue;
+        if (stands_in_for(*found, *member.decl))
+          return;
         dbg_decl = found; //DBG
         demand(can_coexist(*found, *member.decl), Obstacle::Declaration);
         if (member.kind == Member::Kind::Namespace)
@@ -278,6 +301,12 @@ public:
     if (header && (!header->has_been_read || !clang::SrcMgr::isSystem(kind) ||
                    (shares_only_standard && !header->is_standard)))
       header = nullptr;
+    // The standard library's inner headers take it for granted that others have been included.
+    demand(!header || !header->is_standard || name == "bits/stdc++.h" ||
+               !(name.contains("bits/") || name.starts_with("__")) ||
+               standard_files.contains(sources.getFileID(at)) || sources.FileInfos.contains(*file) ||
+               name == "bits/c++config.h",
+           Obstacle::NotIncluded);
     is_next_standard = clang::SrcMgr::isSystem(kind) &&
                        (header ? header->is_standard
                                : standard_files.contains(sources.getFileID(at)) ||
@@ -374,7 +403,7 @@ public:
     Slot slot{scope->getPrimaryContext(), named.getDeclName()};
     if (library.owns(slot.first))
       newcomers_slots.insert(slot);
-    if (standard_files.contains(sources.getDecomposedExpansionLoc(named.getLocation()).first))
+    if (is_usual_standard(named))
       return;
     newcomers.push_back({slot, &named, turn});
     contradictions.declared(slot, named);

@@ -86,7 +86,6 @@ struct Reading {
   // What it started in, and whether that had any effect.
   uint64_t space, linkage, visibility;
   bool heeds_linkage = false, heeds_visibility = false;
-  bool has_visibility_pragma = false;
   // The C++ library includes some of C's headers under `#pragma GCC visibility push(default)`, unless
   // the file was first. These declarations are kept without its effect, and get it when they are shown.
   std::vector<clang::NamedDecl *> exposable;
@@ -112,7 +111,8 @@ struct Stretch {
   const Header *header;
   uint32_t begin, end;
   // It has no braces, so it defines no class or function.
-  bool is_flat;
+  bool is_flat = true;
+  bool has_pragma = false;
   // A fingerprint of its tokens.
   uint64_t spelling = 0;
   llvm::SmallVector<ReadingId, 1> readings;
@@ -152,6 +152,7 @@ struct Library {
   uintptr_t end_of_memory = 0;
   clang::SourceLocation::UIntTy end_of_locations = 0;
 
+  llvm::DenseMap<const clang::IdentifierInfo *, const clang::TypedefNameDecl *> global_aliases;
   // What Sema declares by itself, which every file has.
   std::vector<Member> implicit_members;
   llvm::SetVector<clang::DeclContext *> scopes;

@@ -62,11 +62,12 @@ inline void make_outline(Library &library, Header &header, llvm::StringRef text,
     }
     if (!stretch) {
       header.outline += ("#pragma " + mark_pragma + " " + llvm::Twine(library.stretches.size()) + "\n").str();
-      stretch = &library.stretches.emplace_back(Stretch{&header, begin, end, !is_directive});
+      stretch = &library.stretches.emplace_back(Stretch{&header, begin, end});
     }
     stretch->end = end;
     stretch->spelling = llvm::hash_combine(stretch->spelling, spelled) >> 1;
-    stretch->is_flat &= !is_brace && !is_directive;
+    stretch->is_flat &= !is_brace;
+    stretch->has_pragma |= is_directive;
   }
   header.stretch_count = library.stretches.size() - header.first_stretch;
 }

@@ -112,7 +112,6 @@ public:
     if (std::exchange(is_fresh, false))
       continue_last_if(tracker.is_unfinished(sema, &token));
     note_word(token);
-    library.readings[current].has_visibility_pragma |= token.is(clang::tok::annot_pragma_vis);
     if (auto step = tracker.take(token, sema))
       library.readings[current].steps.push_back(*step);
   }

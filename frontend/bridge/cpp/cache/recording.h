@@ -97,19 +97,24 @@ class Recording final : public Reader {
     return false;
   }
 
-  static void note_visibility(Reading &reading) {
+  void note_visibility(ReadingId id) {
+    Reading &reading = library.readings[id];
     for (const Member &member : reading.members) {
       clang::NamedDecl *decl = member.decl;
       if (auto *alias = llvm::dyn_cast<clang::TypedefNameDecl>(decl))
         decl = alias->getAnonDeclWithTypedefName();
-      if (!decl || !llvm::isa<clang::DeclaratorDecl, clang::TagDecl, clang::TemplateDecl>(decl) ||
+      else if (auto *pattern = llvm::dyn_cast<clang::TemplateDecl>(decl))
+        decl = pattern->getTemplatedDecl();
+      if (!llvm::isa_and_nonnull<clang::DeclaratorDecl, clang::TagDecl>(decl) ||
           member.kind == Member::Kind::Friend || is_shielded(*decl))
         continue;
       auto *given = decl->getAttr<clang::VisibilityAttr>();
-      if (!reading.is_standard || reading.has_visibility_pragma || decl->isTemplated() ||
-          reading.visibility > Nesting::default_visibility) {
-        // Nothing outside the reading counts if it starts with a pragma of its own.
-        reading.heeds_visibility |= reading.steps.empty() || reading.steps[0].kind != Nesting::Kind::Visibility;
+      if (given && library.reading_at(sources, given->getLocation()) == id)
+        continue;
+      if (!reading.is_standard || reading.visibility > Nesting::default_visibility) {
+        reading.heeds_visibility = true;
+      } else if (decl->isTemplated()) {
+        reading.heeds_visibility |= decl_definition(*decl) == decl;
       } else if (!given || given->isImplicit()) {
         decl->dropAttr<clang::VisibilityAttr>();
         reading.exposable.push_back(decl);
@@ -275,7 +280,8 @@ public:
     resume_waiting();
     instantiate(in_users_code);
     note_roots();
-    llvm::for_each(llvm::drop_begin(library.readings, first_reading), note_visibility);
+    for (ReadingId id = first_reading; id < library.readings.size(); ++id)
+      note_visibility(id);
     spread_unfitness();
     demand(sema.WeakTopLevelDecls().empty() && sema.Context.SectionInfos.empty() &&
                !sema.TypeTagForDatatypeMagicValues && !sema.ThreadSafetyDeclCache &&
@@ -286,11 +292,13 @@ public:
     current = no_reading;
   }
 
-  // A warning in an instantiation bars only that.
-  void warned() {
-    const clang::Decl *culprit = instantiation();
-    demand(culprit, Obstacle::Unshareable);
-    library.unfit.insert(culprit);
+  // A warning in an instantiation bars only that. One about the way in which a wish names a template
+  // concerns nobody.
+  void warned(bool is_in_wish) {
+    if (const clang::Decl *culprit = instantiation())
+      library.unfit.insert(culprit);
+    else
+      demand(is_in_wish, Obstacle::Unshareable);
   }
 
   void AddedVisibleDecl(const clang::DeclContext *scope, const clang::Decl *added) override {
@@ -317,6 +325,8 @@ public:
       return;
     note_linkage(id, decl);
     watch(decl);
+    if (auto *alias = llvm::dyn_cast<clang::TypedefNameDecl>(&decl); alias && primary->isTranslationUnit())
+      library.global_aliases[alias->getIdentifier()] = alias;
     if (reading.is_standard)
       return;
     contradictions->declared(member.slot, decl);

@@ -19,7 +19,7 @@ enum class WishNode : uint32_t {
   // A type, or another template argument.
   Builtin, Tag, Qualified, Pointer, LValueReference, RValueReference, Array, Signature,
   Integer, Template, Pack,
-  // A function that is to be instantiated.
+  // A function or a class that is to be instantiated.
   Wish,
 };
 
@@ -155,6 +155,10 @@ public:
       if (llvm::isa<clang::FunctionDecl>(made) && instantiation_kind(*made) != clang::TSK_ExplicitInstantiationDefinition &&
           is_instantiation(*made))
         wish_count += write(WishNode::Wish, decl(*made)) != none;
+    for (const clang::Decl *made : unit.instances)
+      if (llvm::cast<clang::ClassTemplateSpecializationDecl>(made)->getSpecializationKind() ==
+          clang::TSK_ImplicitInstantiation)
+        wish_count += write(WishNode::Wish, decl(*made)) != none;
   }
 };
 
@@ -272,6 +276,8 @@ class WishReader {
     case WishNode::Wish:
       if (auto *function = llvm::dyn_cast<clang::FunctionDecl>(first))
         sema.MarkFunctionReferenced(at, function);
+      else if (auto *record = llvm::dyn_cast<clang::TagDecl>(first))
+        sema.isCompleteType(at, context.getCanonicalTagType(record));
       return {};
     }
     return {};
