@@ -123,13 +123,11 @@ public:
     if (!library.covers(record.getLocation()) || used.contains(record.getCanonicalDecl()) ||
         !has_only_declarations(record))
       return true;
-    dbg_decl = &record; //DBG
     demand(!is_required, Obstacle::NotIncluded);
     return false;
   }
 
   void completed(const clang::CXXRecordDecl &record) {
-    dbg_decl = &record; //DBG
     if (library.covers(record.getLocation()) && record.hasDefinition() &&
         used.insert(record.getCanonicalDecl()))
       demand(is_available(record), Obstacle::NotIncluded);
@@ -138,7 +136,6 @@ public:
   void judge() {
     for (size_t next = 0; next < used.size(); ++next) {
       const clang::Decl &decl = *used[next];
-      dbg_decl = &decl; //DBG
       auto *record = llvm::dyn_cast<clang::CXXRecordDecl>(&decl);
       demand(record ? is_available(*record) : is_available(llvm::cast<clang::ValueDecl>(decl)),
              Obstacle::NotIncluded);

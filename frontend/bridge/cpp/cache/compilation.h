@@ -62,7 +62,6 @@ class Compilation final : public clang::DiagnosticConsumer {
 
   void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
                         const clang::Diagnostic &diagnostic) override {
-    if (getenv("DBG")) { llvm::SmallString<99> t; diagnostic.FormatDiagnostic(t); dbg_text = t.str().str(); dbg_loc = diagnostic.getLocation(); dbg_sm = &sources; } //DBG
     if (!is_accepted) {
       // Suggestions come from everything that has been read, and a keyword is warned of only once.
       demand(level < clang::DiagnosticsEngine::Error, Obstacle::Error);

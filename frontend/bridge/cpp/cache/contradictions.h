@@ -54,14 +54,12 @@ public:
   }
 
   bool matters(const clang::NamedDecl &decl) const {
-    dbg_decl = &decl; //DBG
     auto is_earlier = [&](const clang::Decl &other) { return library.owns(&other); };
     return Hindsight{is_earlier, library.has_universal_conversion}.matters(decl);
   }
 
   bool exist(clang::Sema &sema) {
     auto is_chosen = [&](auto *partial) {
-      dbg_decl = partial; //DBG
       // Those of a class template's member are made anew for each instance of the class.
       return !partial->getInstantiatedFromMember() && !is_standard(*partial) &&
              would_be_chosen(sema, *partial, [&](auto &decl) { return library.owns(&decl); });

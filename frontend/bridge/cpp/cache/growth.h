@@ -20,11 +20,10 @@ class Growth final : public clang::DiagnosticConsumer {
   // The keywords of later standards, each of which is warned of only once.
   std::vector<clang::IdentifierInfo *> future_keywords;
 
-  void HandleDiagnostic(clang::DiagnosticsEngine::Level level, const clang::Diagnostic &d) override {
-    if (getenv("DBG")) { llvm::SmallString<99> t; d.FormatDiagnostic(t); llvm::errs() << "GROW " << t << " "; d.getLocation().print(llvm::errs(), sema.SourceMgr); llvm::errs() << "\n"; } //DBG
+  void HandleDiagnostic(clang::DiagnosticsEngine::Level level, const clang::Diagnostic &diagnostic) override {
     demand(level < clang::DiagnosticsEngine::Error, Obstacle::Unshareable);
     if (level != clang::DiagnosticsEngine::Note)
-      recording.warned(d.getLocation() == place_of_wishes);
+      recording.warned(diagnostic.getLocation() == place_of_wishes);
   }
 
   void swap_macros() {

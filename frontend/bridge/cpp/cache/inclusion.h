@@ -199,7 +199,6 @@ class Inclusion final : public Observer {
           continue;
         if (stands_in_for(*found, *member.decl))
           return;
-        dbg_decl = found; //DBG
         demand(can_coexist(*found, *member.decl), Obstacle::Declaration);
         if (member.kind == Member::Kind::Namespace)
           return;
@@ -216,7 +215,6 @@ class Inclusion final : public Observer {
 
   // A header was read without what the file declares above its `#include`.
   bool would_have_been_found(const Newcomer &newcomer) const {
-    dbg_decl = newcomer.decl; //DBG
     auto *directive = llvm::dyn_cast<clang::UsingDirectiveDecl>(newcomer.decl);
     if (!directive)
       return is_sought_after(newcomer.slot, newcomer.turn) && contradictions.matters(*newcomer.decl);
@@ -246,7 +244,6 @@ class Inclusion final : public Observer {
   bool is_out_of_order(ReadingId id) const {
     const Reading &seeker = library.readings[id];
     return llvm::any_of(seeker.lookups, [&](Slot slot) {
-      if (getenv("DBG")) dbg_text = slot.second.getAsString(); //DBG
       auto declarers = library.declarers.find(slot);
       return declarers != library.declarers.end() && !llvm::is_contained(declarers->second, id) &&
              llvm::any_of(declarers->second, [&](ReadingId other) {
@@ -285,7 +282,6 @@ public:
     auto is_found = [&](auto &it) { return it.turn < turn && would_have_been_found(it); };
     demand(llvm::none_of(newcomers, is_found), Obstacle::Declaration);
     demand(!contradictions.exist(sema), Obstacle::Declaration);
-    for (auto &e : library.assumed_undefined) if (is_now_defined(e)) dbg_decl = e.first; //DBG
     demand(llvm::none_of(library.assumed_undefined, is_now_defined), Obstacle::Declaration);
     demand(llvm::none_of(unit.vtables, is_owned_here), Obstacle::Declaration);
   }
@@ -355,8 +351,6 @@ public:
            Obstacle::Unsuitable);
     sema.PP.LexUnexpandedToken(end);
     const Stretch &stretch = library.stretches[index];
-    if (static bool on = getenv("DBG"); on) { dbg_sm = &sources; dbg_loc = number.getLocation(); dbg_text = std::to_string(llvm::StringRef(*stretch.header->contents->getBufferDataIfLoaded()).take_front(getenv("DBG") ? stretch.begin : 0).count('\n') + 1) + " r" + std::to_string(stretch.readings.size()); //DBG
-    for (auto id : stretch.readings) for (auto &w : library.readings[id].words) if (fingerprints.of(sema.PP, *w.name) != w.macro) dbg_text += " " + w.name->getName().str(); } //DBG
     std::optional<ReadingId> found = choose_reading(stretch);
     if (!found)
       return parse(stretch, number.getLocation());
@@ -387,7 +381,6 @@ public:
       show(member);
     Library::show_partials(reading);
     llvm::append_range(unit.declarations, reading.roots);
-    for (auto [scope, name] : reading.needed_names) if (scope->lookup(name).empty()) dbg_text += name.getAsString(); //DBG
     for (auto [scope, name] : reading.needed_names)
       demand(!scope->lookup(name).empty(), Obstacle::NotIncluded);
     if (!reading.is_standard)

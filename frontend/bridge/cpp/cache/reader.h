@@ -44,7 +44,6 @@ class Reader : public Observer {
   // Makes the reading of a place the current one. Fails if the place is in a directive.
   bool arrive_at(clang::SourceLocation at) {
     at = sources.getExpansionLoc(at);
-    dbg_sm = &sources; dbg_loc = at; //DBG
     if (at.getOffset() - begin < end - begin)
       return true;
     auto [file, offset] = sources.getDecomposedLoc(at);

@@ -171,7 +171,6 @@ class Recording final : public Reader {
     library.assumed_undefined.remove_if([&](auto &entry) {
       if (!is_defined(*entry.first))
         return false;
-      dbg_decl = entry.first; //DBG
       demand(!entry.second.empty() || is_standard(*entry.first) || !library.owns(entry.first) ||
                  is_standard_text(*decl_definition(*entry.first)),
              Obstacle::Unshareable);
@@ -228,7 +227,6 @@ class Recording final : public Reader {
     for (const clang::Decl *handed : std::exchange(unit.declarations, {}))
       for_each_leaf(*handed, [&](const clang::Decl &leaf) {
         for_each_definition(leaf, [&](const clang::Decl &decl) {
-          dbg_decl = &decl; //DBG
           if (!is_required(unit, decl))
             return demand(!is_initialised_if_used(decl), Obstacle::Unshareable);
           ReadingId id = library.reading_at(sources, decl.getLocation());
@@ -258,7 +256,6 @@ class Recording final : public Reader {
         if (!is_unfit(user) && llvm::any_of(used, is_unfit))
           library.unfit.insert(user);
     for (Reading &reading : llvm::drop_begin(library.readings, first_reading)) {
-      for (auto *d : reading.uses) if (is_unfit(d)) dbg_decl = d; //DBG
       demand(llvm::none_of(reading.uses, is_unfit), Obstacle::Unshareable);
       if (reading.is_standard)
         reading.uses = {};
