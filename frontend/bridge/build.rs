@@ -84,7 +84,7 @@ fn build() -> Result<(), String> {
         .std("c++17")
         .include("cpp")
         .flags(["-isystem", &headers, "-fno-exceptions"])
-        // Layouts and the header cache reach into what Clang keeps private.
+        // Layouts, pragmas and the header cache reach into what Clang keeps private.
         .flag("-fno-access-control")
         .define("NDEBUG", None)
         .opt_level(1)

@@ -1,4 +1,4 @@
-//! The command under make, CMake, Meson, ccache and distcc.
+//! The command under make, CMake, Meson, ccache, sccache and distcc.
 
 use std::fs;
 use std::net::{TcpListener, TcpStream};
@@ -114,6 +114,23 @@ fn ccache_stores_and_finds_objects() {
         cxxlift main.o answer.o; ./a.out
         ccache --print-stats | awk '/cache_hit/ { hits += $2 } END { print \"\", hits, \"hits\" }'";
     assert_eq!(project("unused", "").run(script), "42 2 hits\n");
+}
+
+#[test]
+fn sccache_stores_and_finds_objects() {
+    let port = TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap()
+        .port();
+    let script = format!(
+        "export SCCACHE_DIR=$PWD/cache SCCACHE_SERVER_PORT={port} SCCACHE_CONF=$PWD/none
+        sccache --start-server > /dev/null 2>&1; trap 'sccache --stop-server > /dev/null' EXIT
+        for round in 1 2; do rm -f *.o; for f in main answer; do sccache cxxlift -O1 -c $f.cpp -o $f.o; done; done
+        cxxlift main.o answer.o; ./a.out
+        sccache --show-stats | awk '/^Cache hits  / {{ print \"\", $3, \"hits\" }}'"
+    );
+    assert_eq!(project("unused", "").run(&script), "42 2 hits\n");
 }
 
 /// A server that stops with the test.

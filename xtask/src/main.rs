@@ -31,10 +31,10 @@ Usage: cargo xtask CHORE
       --only TEXT        Only the cases with TEXT in their names
       --help             The other options of cxxlift-conform. Here it runs all of fixtures/, builds
                          random programs at both levels, and writes to target/conform
-  bench                  Time a release build beside Clang and g++, on fixtures/programs and on
-                         two large files
+  bench                  Time a release build beside Clang and g++, on fixtures/programs, on
+                         two large files and on the builds of two generated projects
       --cxx COMMAND      Measure this beside Clang instead; may be repeated
-      --only TEXT        Only the programs with TEXT in their names
+      --only TEXT        Only the programs with TEXT in their names, or only `builds`
       --rounds N         Take the least of N rounds (default 3)
   setup                  Only install the Debian packages that the tests need
 
@@ -159,6 +159,16 @@ fn bench(mut parser: Parser) -> Result<()> {
         }
     }
     packages::install(Purpose::Test)?;
+    if commands.is_empty() && matches!(&*filter, "" | "builds") {
+        let cxxlift = Compiler::identify(with_our_cxxlift("cxxlift -O2", Profile::Release)?)?;
+        bench::builds::run(
+            &cxxlift,
+            &Compiler::identify(bench::BASELINES[0].to_owned())?,
+        )?;
+        if !filter.is_empty() {
+            return Ok(());
+        }
+    }
     let parsed = |command| (command, Headers::Parsed);
     let mut chosen: Vec<(&str, Headers)> = bench::BASELINES.map(parsed).into();
     chosen.extend(commands.iter().map(|command| parsed(command)));

@@ -27,6 +27,7 @@ const TEST: &[&str] = &[
     "meson",
     "ccache",
     "distcc",
+    "sccache",
     "googletest",
     "valgrind",
 ];

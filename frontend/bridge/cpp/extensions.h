@@ -18,25 +18,14 @@ template <> rust::Vec<cxxlift::RawAttribute>::Vec() noexcept;
 
 namespace cxxlift {
 
-// Clang has no list of its pragmas but the private tables of their handlers. An explicit
-// instantiation is the one place where the language lets a private member be named.
+// Clang has no list of its pragmas but the private tables of their handlers.
 namespace handlers {
-
-using Table = llvm::StringMap<std::unique_ptr<clang::PragmaHandler>>;
-clang::PragmaNamespace &root_of(clang::Preprocessor &preprocessor);
-Table &table_of(clang::PragmaNamespace &scope);
-
-template <auto root, auto table> struct Access {
-  friend clang::PragmaNamespace &root_of(clang::Preprocessor &it) { return *(it.*root); }
-  friend Table &table_of(clang::PragmaNamespace &it) { return it.*table; }
-};
-template struct Access<&clang::Preprocessor::PragmaHandlers, &clang::PragmaNamespace::Handlers>;
 
 using Visitor = llvm::function_ref<void(const std::string &, std::unique_ptr<clang::PragmaHandler> &)>;
 
 // Visits each handler with its words, such as "clang section".
 inline void for_each(clang::PragmaNamespace &scope, const std::string &prefix, Visitor visit) {
-  for (auto &[word, handler] : table_of(scope)) {
+  for (auto &[word, handler] : scope.Handlers) {
     if (clang::PragmaNamespace *inner = handler->getIfNamespace())
       for_each(*inner, prefix + word.str() + " ", visit);
     else
@@ -72,7 +61,7 @@ public:
   void PragmaDirective(clang::SourceLocation, clang::PragmaIntroducerKind) override {
     if (std::exchange(has_judged, true))
       return;
-    handlers::for_each(handlers::root_of(preprocessor), "", [](auto &words, auto &handler) {
+    handlers::for_each(*preprocessor.PragmaHandlers, "", [](auto &words, auto &handler) {
       rust::String refusal = pragma_refusal(words);
       // The parser owns the handlers that it adds, although the table holds them as its own.
       if (!refusal.empty())
@@ -87,7 +76,7 @@ void watch_pragmas(clang::Preprocessor &preprocessor) {
 
 inline rust::Vec<rust::String> pragma_names(const Unit &unit) {
   rust::Vec<rust::String> names;
-  handlers::for_each(handlers::root_of(unit.compiler.getPreprocessor()), "",
+  handlers::for_each(*unit.compiler.getPreprocessor().PragmaHandlers, "",
                      [&](auto &words, auto &) { names.push_back(words); });
   return names;
 }

@@ -10,8 +10,6 @@
 
 #include "cxxlift-clang-bridge/src/layouts.rs.h"
 
-#include "reveal.h"
-
 #include "clang/AST/Attr.h"
 #include "clang/AST/DeclCXX.h"
 #include "clang/AST/RecordLayout.h"
@@ -25,15 +23,6 @@ uint64_t cxxlift_clang_field_offset(const clang::ASTContext *, const clang::Valu
 }
 
 namespace cxxlift {
-
-namespace hidden {
-CXXLIFT_REVEAL(ASTRecordLayout, Size);
-CXXLIFT_REVEAL(ASTRecordLayout, DataSize);
-CXXLIFT_REVEAL(ASTRecordLayout, Alignment);
-CXXLIFT_REVEAL(ASTRecordLayout, PreferredAlignment);
-CXXLIFT_REVEAL(ASTRecordLayout, FieldOffsets);
-CXXLIFT_REVEAL(ASTRecordLayout, CXXInfo);
-} // namespace hidden
 
 inline thread_local Revision *revision = nullptr;
 
@@ -92,17 +81,17 @@ inline bool raises_doubt(const clang::ASTContext &context, const clang::RecordDe
 inline void overwrite(const clang::RecordDecl &any, clang::ASTRecordLayout &layout,
                       const RawRevision &ours) {
   auto units = [](uint64_t bytes) { return clang::CharUnits::fromQuantity(bytes); };
-  layout.*member(hidden::Size{}) = units(ours.size);
-  layout.*member(hidden::DataSize{}) = units(ours.dsize);
-  layout.*member(hidden::Alignment{}) = units(ours.align);
-  layout.*member(hidden::PreferredAlignment{}) = units(ours.align);
-  for (auto [offset, bits] : llvm::zip(layout.*member(hidden::FieldOffsets{}), ours.field_bits))
+  layout.Size = units(ours.size);
+  layout.DataSize = units(ours.dsize);
+  layout.Alignment = units(ours.align);
+  layout.PreferredAlignment = units(ours.align);
+  for (auto [offset, bits] : llvm::zip(layout.FieldOffsets, ours.field_bits))
     offset = bits;
   if (!llvm::isa<clang::CXXRecordDecl>(any))
     return;
 
   auto &record = llvm::cast<clang::CXXRecordDecl>(any);
-  auto &rest = *(layout.*member(hidden::CXXInfo{}));
+  auto &rest = *layout.CXXInfo;
   rest.NonVirtualSize = units(ours.nvsize);
   rest.NonVirtualAlignment = rest.PreferredNVAlignment = units(ours.nvalign);
   rest.PrimaryBase = {llvm::cast_or_null<clang::CXXRecordDecl>(ours.primary_base),

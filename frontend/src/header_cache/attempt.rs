@@ -103,9 +103,9 @@ impl Attempt<'_> {
         let (Some(engine), Some(Err(mut obstacle))) = (engine, finished) else {
             return;
         };
-        // An error that only the engine meets comes from a header that it has read otherwise.
+        // An error that only the engine meets is a clash with something in the library.
         if obstacle == Obstacle::Error && is_valid {
-            obstacle = Obstacle::Macros;
+            obstacle = Obstacle::Declaration;
         }
         self.outcome = Some(Outcome::Obstacle(obstacle));
         match &self.situation.library {

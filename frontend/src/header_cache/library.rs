@@ -7,7 +7,7 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::PathBuf;
-use std::time::UNIX_EPOCH;
+use std::time::{Duration, UNIX_EPOCH};
 
 use cxxlift_clang_bridge::{Engine, Job, Listener, Obstacle};
 
@@ -29,6 +29,8 @@ const KNOWN_SWITCHES: [&str; 5] = [
 /// making a library, and adding to one. `<string>` has about 100,000 and `<stdio.h>` 3,000.
 const TOKENS_TO_CREATE: u32 = 30_000;
 pub(super) const TOKENS_TO_GROW: u32 = 5_000;
+
+const LIFE_WHEN_FULL: Duration = Duration::from_secs(7 * 24 * 3600);
 
 pub(super) struct Library<'a> {
     directory: &'a Directory<'a>,
@@ -95,7 +97,7 @@ impl<'a> Library<'a> {
         self.image.as_ref().map_or(self.key, |image| image.id)
     }
 
-    /// The library has the header, or has what it can of it. A library keeps its first field as it grows.
+    /// The library has the header, or has what it can of it. Its one field is the time of its making.
     fn tried(&self, name: &[u8]) -> Option<Key> {
         Some(
             self.search
@@ -192,18 +194,21 @@ impl<'a> Library<'a> {
     }
 
     fn store(&mut self, engine: &mut Engine<'_>) -> io::Result<()> {
-        let birth = || {
-            UNIX_EPOCH
-                .elapsed()
-                .unwrap_or_default()
-                .as_nanos()
-                .to_le_bytes()
-        };
-        let fields = match &self.image {
-            Some(old) => old.fields.clone(),
-            None => vec![birth().to_vec()],
-        };
+        let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+        let old = self
+            .image
+            .as_ref()
+            .and_then(|it| it.fields.first()?.first_chunk());
+        let birth = old.map_or(now, |&bytes| u128::from_le_bytes(bytes));
+        let fields = vec![birth.to_le_bytes().to_vec()];
         let memory = engine.seal();
+        // It must leave room for checkpoints. An old one may be full of what nobody needs any more.
+        if memory.len() as u64 > self.directory.file_limit / 4 * 3 {
+            if now.saturating_sub(birth) > LIFE_WHEN_FULL.as_nanos() {
+                self.discard();
+            }
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
         let all = Vec::from_iter(std::iter::once(0..memory.len()));
         let image = Image::write(self.directory, &self.path(), memory, all, fields)?;
         // From now on the system can tell which pages differ from the file's.

@@ -91,8 +91,7 @@ fn what_is_not_included_does_not_get_in_the_way() {
 
 #[test]
 fn the_order_of_includes_is_free() {
-    let names =
-        "ctype.h unistd.h signal.h iostream cstdint math.h map fcntl.h thread cassert sys/stat.h regex";
+    let names = "ctype.h unistd.h signal.h iostream cstdint math.h map fcntl.h thread cassert sys/stat.h regex";
     let mut names = Vec::from_iter(names.split(' '));
     let mut random = fastrand::Rng::with_seed(15);
     for flags in [
@@ -122,7 +121,10 @@ fn what_stands_above_an_include_counts() {
             "#define UNRELATED 1\nstruct s { s(int); };\nbool operator==(s, s);",
             Used,
         ),
-        ("#include <cstddef>\nextern \"C\" {\n#include <stdlib.h>\n}", Used),
+        (
+            "#include <cstddef>\nextern \"C\" {\n#include <stdlib.h>\n}",
+            Used,
+        ),
         ("namespace std { struct mine; }\nusing namespace std;", Used),
         ("#define _GLIBCXX_ASSERTIONS", StepsAside),
         ("#define private public", StepsAside),

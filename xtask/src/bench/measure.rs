@@ -16,8 +16,8 @@ pub enum Headers {
     Parsed,
     /// From a precompiled header with the source's `#include` lines, made beforehand.
     Precompiled,
-    CacheHit,
-    CacheMiss,
+    /// From the default header cache, which has seen the source twice.
+    Cached,
 }
 
 pub struct Contender {
@@ -30,8 +30,7 @@ impl Contender {
         let how = match self.headers {
             Headers::Parsed => "",
             Headers::Precompiled => ", precompiled header",
-            Headers::CacheHit => ", cache hit",
-            Headers::CacheMiss => ", cache miss",
+            Headers::Cached => ", header cache",
         };
         format!("`{}`{how}", self.compiler)
     }
@@ -58,7 +57,7 @@ impl Program {
     fn command(&self, compiler: &Compiler) -> Command {
         let mut command = compiler.command();
         command.args(["-std=c++20", "-w"]).args(&self.flags);
-        command.env_remove("CXXLIFT_HEADER_CACHE");
+        command.env("CXXLIFT_HEADER_CACHE", "");
         command
     }
 }
@@ -130,19 +129,19 @@ fn prepare_headers(
             succeed(precompile.args(["-x", "c++-header"]).arg(&header))?;
         }
         compile.arg("-include").arg(header);
-    } else if contender.headers != Headers::Parsed {
-        compile.env("CXXLIFT_HEADER_CACHE", &cache);
-        match (contender.headers, cache.exists()) {
-            (Headers::CacheHit, false) => succeed(compile)?,
-            (Headers::CacheMiss, true) => fs::remove_dir_all(cache)?,
-            _ => {}
+    } else if contender.headers == Headers::Cached {
+        compile.env_remove("CXXLIFT_HEADER_CACHE");
+        compile.env("XDG_CACHE_HOME", &cache);
+        if !cache.exists() {
+            succeed(compile)?;
+            succeed(compile)?;
         }
     }
     Ok(())
 }
 
 /// The CPU seconds and peak MiB of a command and its children.
-fn cost(command: &mut Command) -> Result<(f64, f64)> {
+pub fn cost(command: &mut Command) -> Result<(f64, f64)> {
     let done = command.spawn()?.wait4()?;
     let name = command.get_program().display();
     ensure!(done.status.success(), "{name} failed ({})", done.status);

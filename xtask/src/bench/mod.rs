@@ -3,7 +3,9 @@
 //! Times are CPU time, so threads earn nothing. The compilers take turns, so that they share any
 //! change in the machine's load, and each figure is the least of its rounds.
 
+pub mod builds;
 mod measure;
+mod projects;
 
 use anyhow::{Context, Result};
 use cxxlift_conform::{Compiler, Family};
@@ -25,8 +27,7 @@ pub const CONTENDERS: &[(&str, Headers)] = &[
     ("clang++-22 -O0", Headers::Precompiled),
     ("clang++-22 -O1", Headers::Precompiled),
     ("g++ -Og", Headers::Precompiled),
-    ("cxxlift -O1", Headers::CacheHit),
-    ("cxxlift -O1", Headers::CacheMiss),
+    ("cxxlift -O1", Headers::Cached),
 ];
 
 /// Files with much code to generate, from Debian's googletest.

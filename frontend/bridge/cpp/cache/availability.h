@@ -10,6 +10,12 @@
 
 namespace cxxlift {
 
+// An alias may name any definition by its symbol, and the library lists only those that are
+// required.
+inline bool names_its_target(const clang::Decl &decl) {
+  return decl.hasDefiningAttr() && !decl.hasAttr<clang::WeakRefAttr>();
+}
+
 class Availability {
   const Library &library;
   const clang::SourceManager &sources;
@@ -20,7 +26,8 @@ class Availability {
   bool leaves_out(clang::SourceLocation at) const { return library.leaves_out(sources, at); }
 
   bool is_undeclared(const clang::Decl &decl) const {
-    return llvm::all_of(decl.redecls(), [&](auto *each) { return leaves_out(each->getLocation()); });
+    return llvm::all_of(decl.redecls(),
+                        [&](auto *each) { return leaves_out(each->getLocation()); });
   }
 
   bool names_undefined_class(const clang::TemplateArgument &argument) const {
@@ -46,7 +53,8 @@ class Availability {
       auto *latest =
           llvm::cast<clang::ClassTemplateSpecializationDecl>(definition->getMostRecentDecl());
       if (leaves_out(latest->getExternKeywordLoc()) ||
-          (has_been_made(*instance) && names_undefined_class(instance->getTemplateArgs().asArray())))
+          (has_been_made(*instance) &&
+           names_undefined_class(instance->getTemplateArgs().asArray())))
         return false;
     }
     return !leaves_out(*definition);
@@ -74,7 +82,8 @@ class Availability {
     // Translation does without the inline copy of a function that the C library defines.
     const clang::Decl &pattern = pattern_of(decl);
     const clang::Decl *definition =
-        function ? static_cast<const clang::Decl *>(llvm::cast<clang::FunctionDecl>(pattern).getDefinition())
+        function ? static_cast<const clang::Decl *>(
+                       llvm::cast<clang::FunctionDecl>(pattern).getDefinition())
                  : llvm::cast<clang::VarDecl>(pattern).getDefinition();
     return !definition || !leaves_out(definition->getLocation()) ||
            definition->hasAttr<clang::GNUInlineAttr>();

@@ -1,8 +1,9 @@
 // Clang's part in the header cache. The Rust half is src/cache.rs.
 //
 // The cache is made of copies of Clang's own memory (arena.h, engine.h), of two kinds. The library
-// holds system headers for any file (library.h). A checkpoint is the state after the directives that
-// a file starts with (compilation.h), and is stored as the pages in which it differs from the library.
+// holds system headers for any file (library.h). A checkpoint is the state after the directives
+// that a file starts with (compilation.h), and is stored as the pages in which it differs from the
+// library.
 #pragma once
 
 #include "job.h"
@@ -93,7 +94,8 @@ inline Obstacle begin_compilation(const Job &job, bool shares_only_standard, Wat
 }
 
 inline Obstacle parse_directives(const Job &job, rust::Slice<const uint32_t> lines,
-                                 rust::Slice<const uint8_t> text, Watcher &watcher, Progress &progress) {
+                                 rust::Slice<const uint8_t> text, Watcher &watcher,
+                                 Progress &progress) {
   return with_engine(job, watcher, [&](Engine &engine) {
     Compilation &compilation = *compilation_of(engine);
     compilation.resume(job, {lines.data(), lines.size()});

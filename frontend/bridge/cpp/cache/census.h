@@ -25,9 +25,9 @@ public:
   Census(const clang::Preprocessor &preprocessor, std::function<bool(clang::FileID)> is_shared)
       : preprocessor(preprocessor), is_shared(std::move(is_shared)) {}
 
-  void InclusionDirective(clang::SourceLocation, const clang::Token &, llvm::StringRef spelled, bool,
-                          clang::CharSourceRange, clang::OptionalFileEntryRef, llvm::StringRef,
-                          llvm::StringRef, const clang::Module *, bool,
+  void InclusionDirective(clang::SourceLocation, const clang::Token &, llvm::StringRef spelled,
+                          bool, clang::CharSourceRange, clang::OptionalFileEntryRef,
+                          llvm::StringRef, llvm::StringRef, const clang::Module *, bool,
                           clang::SrcMgr::CharacteristicKind) override {
     if (header.isInvalid())
       asked = spelled;

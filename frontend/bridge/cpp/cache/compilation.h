@@ -1,5 +1,5 @@
-// Compiles a file in the engine: first its leading directives, in any number of pieces after each of
-// which the arena may be saved, and then the rest.
+// Compiles a file in the engine: first its leading directives, in any number of pieces after each
+// of which the arena may be saved, and then the rest.
 #pragma once
 
 #include "census.h"
@@ -23,9 +23,10 @@ class Compilation final : public clang::DiagnosticConsumer {
 
     void MacroExpands(const clang::Token &name, const clang::MacroDefinition &macro,
                       clang::SourceRange, const clang::MacroArgs *) override {
-      has_been_read |= macro.getMacroInfo()->isBuiltinMacro() &&
-                       llvm::is_contained({"__DATE__", "__TIME__", "__TIMESTAMP__", "__BASE_FILE__"},
-                                          name.getIdentifierInfo()->getName());
+      has_been_read |=
+          macro.getMacroInfo()->isBuiltinMacro() &&
+          llvm::is_contained({"__DATE__", "__TIME__", "__TIMESTAMP__", "__BASE_FILE__"},
+                             name.getIdentifierInfo()->getName());
     }
   };
 
@@ -65,9 +66,9 @@ class Compilation final : public clang::DiagnosticConsumer {
     if (!is_accepted) {
       // Suggestions come from everything that has been read, and a keyword is warned of only once.
       demand(level < clang::DiagnosticsEngine::Error, Obstacle::Error);
-      demand(!inclusion || !llvm::is_contained({clang::diag::warn_cxx11_keyword,
-                                                clang::diag::warn_cxx20_keyword},
-                                               diagnostic.getID()),
+      demand(!inclusion || !llvm::is_contained(
+                               {clang::diag::warn_cxx11_keyword, clang::diag::warn_cxx20_keyword},
+                               diagnostic.getID()),
              Obstacle::Warning);
       check_place(diagnostic.getLocation());
     }
@@ -115,7 +116,9 @@ public:
   }
 
   bool has_messages() const { return !held.empty(); }
-  bool has_used_other_libraries() const { return inclusion && inclusion->has_used_other_libraries(); }
+  bool has_used_other_libraries() const {
+    return inclusion && inclusion->has_used_other_libraries();
+  }
 
   // Reads the options and the predefined macros.
   void begin(const Job &job) {
@@ -123,8 +126,9 @@ public:
     clang::Preprocessor &preprocessor = compiler.getPreprocessor();
     dependencies.attachToPreprocessor(preprocessor);
     preprocessor.addPPCallbacks(std::unique_ptr<Clock>(clock));
-    preprocessor.addPPCallbacks(std::make_unique<Census>(
-        preprocessor, [this](clang::FileID file) { return inclusion && inclusion->is_outline(file); }));
+    preprocessor.addPPCallbacks(std::make_unique<Census>(preprocessor, [this](clang::FileID file) {
+      return inclusion && inclusion->is_outline(file);
+    }));
     if (inclusion)
       engine.attach(*inclusion);
     resume(job, {});

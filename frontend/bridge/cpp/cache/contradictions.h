@@ -1,7 +1,8 @@
-// Keeps conclusions that the library reached by itself from outliving a declaration that it never saw.
+// Keeps conclusions that the library reached by itself from outliving a declaration that it never
+// saw.
 //
-// Its templates were instantiated, and its constraints checked, as soon as their headers had been read.
-// That gives the usual result unless something else declares what the work would have found:
+// Its templates were instantiated, and its constraints checked, as soon as their headers had been
+// read. That gives the usual result unless something else declares what the work would have found:
 //
 //     an overload            of a name that it looked up in that namespace
 //     a definition           of a class, a template or a constant that it found undefined

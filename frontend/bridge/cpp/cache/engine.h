@@ -17,6 +17,11 @@
 #include "clang/Parse/Parser.h"
 #include "clang/Sema/EnterExpressionEvaluationContext.h"
 
+// What is kept, renewed or cleared here and in growth.h follows the data members of Clang 22's
+// CompilerInstance, Preprocessor, HeaderSearch, FileManager, SourceManager, DiagnosticsEngine and
+// Sema.
+static_assert(CLANG_VERSION_MAJOR == 22, "go through those for this version of Clang");
+
 namespace cxxlift {
 
 // Puts a new object in the place of one that others refer to. What the old one owned stays valid.
@@ -127,7 +132,8 @@ public:
 
   Unit &unit() { return relay->get_unit(); }
 
-  // Takes the options of another job, whose language and target are the same, and forgets all files.
+  // Takes the options of another job, whose language and target are the same, and forgets all
+  // files.
   void adopt(const clang::CompilerInvocation &job, clang::DiagnosticConsumer &client) {
     compiler.getHeaderSearchOpts() = job.getHeaderSearchOpts();
     renew(compiler.getPreprocessorOpts(), job.getPreprocessorOpts());
@@ -140,7 +146,8 @@ public:
 
     clang::Preprocessor &preprocessor = compiler.getPreprocessor();
     clang::SourceManager &sources = compiler.getSourceManager();
-    renew(compiler.getFileManager(), compiler.getFileSystemOpts(), compiler.getVirtualFileSystemPtr());
+    renew(compiler.getFileManager(), compiler.getFileSystemOpts(),
+          compiler.getVirtualFileSystemPtr());
     compiler.getFileManager().Retain();
     renew(sources.FileInfos);
     renew(preprocessor.IncludedFiles);
@@ -189,7 +196,8 @@ public:
     preprocessor.ExitCachingLexMode();
     preprocessor.CachedTokens.clear();
     preprocessor.CachedLexPos = 0;
-    // The warnings of a file that nothing includes are those of the moment when it is first asked for.
+    // The warnings of a file that nothing includes are those of the moment when it is first asked
+    // for.
     compiler.getDiagnostics().DiagStatesByLoc.getFile(compiler.getSourceManager(), file);
     demand(!preprocessor.EnterSourceFile(file, nullptr, {}), Obstacle::Error);
     if (skipped != 0)

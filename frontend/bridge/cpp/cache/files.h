@@ -1,7 +1,7 @@
 // The file system of a Clang that lives in the arena.
 //
-// It keeps no file open and maps none, since neither would outlive the process. It reports each path
-// before Clang looks at it, whether or not anything is there.
+// It keeps no file open and maps none, since neither would outlive the process. It reports each
+// path before Clang looks at it, whether or not anything is there.
 #pragma once
 
 #include "attempt.h"
@@ -23,8 +23,8 @@ public:
   llvm::ErrorOr<llvm::vfs::Status> status() override { return found; }
   std::error_code close() override { return {}; }
 
-  llvm::ErrorOr<std::unique_ptr<llvm::MemoryBuffer>> getBuffer(const llvm::Twine &, int64_t,
-                                                               bool, bool) override {
+  llvm::ErrorOr<std::unique_ptr<llvm::MemoryBuffer>> getBuffer(const llvm::Twine &, int64_t, bool,
+                                                               bool) override {
     return llvm::MemoryBuffer::getFile(found.getName(), false, true, /*IsVolatile=*/true);
   }
 };
@@ -42,7 +42,8 @@ public:
     return llvm::vfs::Status::copyWithNewName(found, path);
   }
 
-  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const llvm::Twine &path) override {
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>>
+  openFileForRead(const llvm::Twine &path) override {
     auto found = status(path);
     if (!found)
       return found.getError();

@@ -20,7 +20,8 @@ class Growth final : public clang::DiagnosticConsumer {
   // The keywords of later standards, each of which is warned of only once.
   std::vector<clang::IdentifierInfo *> future_keywords;
 
-  void HandleDiagnostic(clang::DiagnosticsEngine::Level level, const clang::Diagnostic &diagnostic) override {
+  void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
+                        const clang::Diagnostic &diagnostic) override {
     demand(level < clang::DiagnosticsEngine::Error, Obstacle::Unshareable);
     if (level != clang::DiagnosticsEngine::Note)
       recording.warned(diagnostic.getLocation() == place_of_wishes);
@@ -32,8 +33,8 @@ class Growth final : public clang::DiagnosticConsumer {
       const_cast<clang::IdentifierInfo *>(name)->setHasMacroDefinition(false);
     std::swap(macros, library.macros);
     for (auto &[name, state] : macros)
-      const_cast<clang::IdentifierInfo *>(name)->setHasMacroDefinition(state.getLatest() &&
-                                                                       state.getLatest()->isDefined());
+      const_cast<clang::IdentifierInfo *>(name)->setHasMacroDefinition(
+          state.getLatest() && state.getLatest()->isDefined());
   }
 
   // From here on, what is new can be told by its address or its location.
@@ -46,7 +47,8 @@ class Growth final : public clang::DiagnosticConsumer {
     library.end_of_locations = sema.SourceMgr.getNextLocalOffset();
   }
 
-  // A table of Clang's that has to grow writes to every node in it, and so copies most of the pages.
+  // A table of Clang's that has to grow writes to every node in it, and so copies most of the
+  // pages.
   void make_room() {
     auto in = [](auto &...tables) { (tables.reserve(2 * tables.size() + 64), ...); };
     clang::ASTContext &it = sema.Context;

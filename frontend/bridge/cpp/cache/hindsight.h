@@ -76,22 +76,26 @@ private:
            });
   }
 
-  // Whether no expression among the lookup's arguments can have initialised a parameter, or else only
-  // one that had already found the function as a friend.
-  bool is_out_of_reach(const clang::FunctionDecl &function, const clang::ParmVarDecl &parameter) const {
-    const clang::Type *type = parameter.getType().getNonReferenceType().getCanonicalType().getTypePtr();
+  // Whether no expression among the lookup's arguments can have initialised a parameter, or else
+  // only one that had already found the function as a friend.
+  bool is_out_of_reach(const clang::FunctionDecl &function,
+                       const clang::ParmVarDecl &parameter) const {
+    const clang::Type *type =
+        parameter.getType().getNonReferenceType().getCanonicalType().getTypePtr();
     if (auto *deduced = llvm::dyn_cast<clang::TemplateSpecializationType>(type)) {
       auto *from = llvm::dyn_cast_or_null<clang::ClassTemplateDecl>(
           deduced->getTemplateName().getAsTemplateDecl());
       return from && is_later(*from->getTemplatedDecl());
     }
     const clang::TagDecl *tag = type->isDependentType() ? nullptr : type->getAsTagDecl();
-    bool is_operand = function.isOverloadedOperator() && !function.getDeclName().isAnyOperatorNewOrDelete();
+    bool is_operand =
+        function.isOverloadedOperator() && !function.getDeclName().isAnyOperatorNewOrDelete();
     auto is_its_friend = [&](const clang::FunctionDecl *declaration) {
       return declaration->getLexicalDeclContext()->Equals(tag);
     };
     return tag && (is_later(*tag) || llvm::any_of(function.redecls(), is_its_friend)) &&
-           (is_standard(function) || (!has_universal_conversion && !has_converting_constructor(*tag, is_operand)));
+           (is_standard(function) ||
+            (!has_universal_conversion && !has_converting_constructor(*tag, is_operand)));
   }
 
   // A braced list can initialise anything, but neither an operand nor every argument can be one.

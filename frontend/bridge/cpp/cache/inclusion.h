@@ -54,7 +54,9 @@ class Inclusion final : public Observer {
   llvm::DenseSet<Slot> newcomers_slots;
   std::vector<Newcomer> newcomers;
 
-  bool is_in_declaration() const { return last != no_reading && library.readings[last].is_continued; }
+  bool is_in_declaration() const {
+    return last != no_reading && library.readings[last].is_continued;
+  }
 
   bool fits(ReadingId id) {
     const Reading &reading = library.readings[id];
@@ -76,14 +78,17 @@ class Inclusion final : public Observer {
     return std::nullopt;
   }
 
-  // What a `#pragma GCC visibility` outside the outlines says. Sema tells only by marking a declaration.
+  // What a `#pragma GCC visibility` outside the outlines says. Sema tells only by marking a
+  // declaration.
   uint64_t parsers_visibility() {
     if (!sema.VisContext)
       return 0;
     auto *probe = clang::EmptyDecl::Create(sema.Context, sema.CurContext, {});
     sema.AddPushedVisibilityAttribute(probe);
     auto *given = probe->getAttr<clang::VisibilityAttr>();
-    return !given ? 0 : given->getVisibility() == clang::VisibilityAttr::Default ? Nesting::default_visibility : ~0ull;
+    return !given                                                     ? 0
+           : given->getVisibility() == clang::VisibilityAttr::Default ? Nesting::default_visibility
+                                                                      : ~0ull;
   }
 
   // Where all is visible anyway, it is all the same whether a pragma says so.
@@ -91,15 +96,18 @@ class Inclusion final : public Observer {
     const clang::LangOptions &language = sema.getLangOpts();
     bool is_plain = std::max(now, reading.visibility) <= Nesting::default_visibility;
     if (is_plain && language.getValueVisibilityMode() == clang::DefaultVisibility &&
-        language.getTypeVisibilityMode() == clang::DefaultVisibility && !language.InlineVisibilityHidden)
+        language.getTypeVisibilityMode() == clang::DefaultVisibility &&
+        !language.InlineVisibilityHidden)
       return;
-    demand(now == reading.visibility || (!reading.heeds_visibility && (is_plain || reading.exposable.empty())),
+    demand(now == reading.visibility ||
+               (!reading.heeds_visibility && (is_plain || reading.exposable.empty())),
            Obstacle::Surroundings);
     if (now == Nesting::default_visibility)
       for (clang::NamedDecl *decl : reading.exposable)
         for (clang::Decl *each : decl->redecls())
           if (!each->hasAttr<clang::VisibilityAttr>())
-            each->addAttr(clang::VisibilityAttr::CreateImplicit(sema.Context, clang::VisibilityAttr::Default));
+            each->addAttr(clang::VisibilityAttr::CreateImplicit(sema.Context,
+                                                                clang::VisibilityAttr::Default));
   }
 
   // Gives the parser a few declarations that the library has no reading of.
@@ -109,8 +117,8 @@ class Inclusion final : public Observer {
                nesting.last(Kind::Visibility).value_or(0) <= Nesting::default_visibility,
            Obstacle::Macros);
     clang::SrcMgr::ContentCache &contents = *stretch.header->contents;
-    clang::FileID file = sources.createFileIDImpl(contents, contents.Filename, mark,
-                                                  clang::SrcMgr::C_System, 0, 0);
+    clang::FileID file =
+        sources.createFileIDImpl(contents, contents.Filename, mark, clang::SrcMgr::C_System, 0, 0);
     if (stretch.header->is_standard)
       standard_stretches.insert(file);
     outlines.insert(file);
@@ -150,13 +158,15 @@ class Inclusion final : public Observer {
   bool can_coexist(const clang::NamedDecl &newcomer, const clang::NamedDecl &member) const {
     using namespace clang;
     const NamedDecl *one = newcomer.getUnderlyingDecl(), *other = member.getUnderlyingDecl();
-    if (isa<BaseUsingDecl, UsingDirectiveDecl>(one) || isa<BaseUsingDecl, UsingDirectiveDecl>(other))
+    if (isa<BaseUsingDecl, UsingDirectiveDecl>(one) ||
+        isa<BaseUsingDecl, UsingDirectiveDecl>(other))
       return true;
     if (isa<TypedefNameDecl>(one) && isa<TypedefNameDecl>(other))
       return sema.Context.hasSameType(cast<TypedefNameDecl>(one)->getUnderlyingType(),
                                       cast<TypedefNameDecl>(other)->getUnderlyingType());
     if (one->getCanonicalDecl() == other->getCanonicalDecl())
-      return isa<NamespaceDecl>(one) || isa<UsingShadowDecl>(newcomer) || isa<UsingShadowDecl>(member);
+      return isa<NamespaceDecl>(one) || isa<UsingShadowDecl>(newcomer) ||
+             isa<UsingShadowDecl>(member);
     if (isa<TagDecl>(one) != isa<TagDecl>(other) && (isa<ValueDecl>(one) || isa<ValueDecl>(other)))
       return true;
     const FunctionDecl *first = one->getAsFunction(), *second = other->getAsFunction();
@@ -184,7 +194,8 @@ class Inclusion final : public Observer {
     if (!standard_stretches.contains(file))
       return standard_files.contains(file);
     auto *alias = llvm::dyn_cast<clang::TypedefNameDecl>(&decl);
-    const clang::TypedefNameDecl *usual = alias ? library.global_aliases.lookup(alias->getIdentifier()) : nullptr;
+    const clang::TypedefNameDecl *usual =
+        alias ? library.global_aliases.lookup(alias->getIdentifier()) : nullptr;
     return usual ? can_coexist(*alias, *usual) : alias || llvm::isa<clang::FunctionDecl>(decl);
   }
 
@@ -209,7 +220,8 @@ class Inclusion final : public Observer {
   bool is_sought_after(Slot slot, uint32_t turn, bool standard_counts = true) const {
     auto seekers = library.seekers.find(slot);
     return seekers != library.seekers.end() && llvm::any_of(seekers->second, [&](ReadingId id) {
-             return library.turns[id] > turn && (standard_counts || !library.readings[id].is_standard);
+             return library.turns[id] > turn &&
+                    (standard_counts || !library.readings[id].is_standard);
            });
   }
 
@@ -217,7 +229,8 @@ class Inclusion final : public Observer {
   bool would_have_been_found(const Newcomer &newcomer) const {
     auto *directive = llvm::dyn_cast<clang::UsingDirectiveDecl>(newcomer.decl);
     if (!directive)
-      return is_sought_after(newcomer.slot, newcomer.turn) && contradictions.matters(*newcomer.decl);
+      return is_sought_after(newcomer.slot, newcomer.turn) &&
+             contradictions.matters(*newcomer.decl);
     const clang::DeclContext *used = directive->getNominatedNamespace()->getPrimaryContext();
     const clang::DeclContext *seen_in = directive->getCommonAncestor()->getPrimaryContext();
     if (!library.owns(newcomer.slot.first))
@@ -227,7 +240,8 @@ class Inclusion final : public Observer {
       return used->getLookupPtr() && llvm::any_of(*used->getLookupPtr(), [&](auto &entry) {
                auto is_foreign_object = [&](const clang::NamedDecl *found) {
                  const clang::NamedDecl *target = found->getUnderlyingDecl();
-                 return !target->getAsFunction() && !llvm::isa<clang::BaseUsingDecl, clang::TypedefNameDecl>(target) &&
+                 return !target->getAsFunction() &&
+                        !llvm::isa<clang::BaseUsingDecl, clang::TypedefNameDecl>(target) &&
                         !target->getDeclContext()->getRedeclContext()->Equals(seen_in);
                };
                return is_sought_after({seen_in, entry.first}, newcomer.turn, false) &&
@@ -286,9 +300,9 @@ public:
     demand(llvm::none_of(unit.vtables, is_owned_here), Obstacle::Declaration);
   }
 
-  void InclusionDirective(clang::SourceLocation at, const clang::Token &, llvm::StringRef name, bool,
-                          clang::CharSourceRange, clang::OptionalFileEntryRef file, llvm::StringRef,
-                          llvm::StringRef, const clang::Module *, bool,
+  void InclusionDirective(clang::SourceLocation at, const clang::Token &, llvm::StringRef name,
+                          bool, clang::CharSourceRange, clang::OptionalFileEntryRef file,
+                          llvm::StringRef, llvm::StringRef, const clang::Module *, bool,
                           clang::SrcMgr::CharacteristicKind kind) override {
     if (!file)
       return;
@@ -300,14 +314,15 @@ public:
     // The standard library's inner headers take it for granted that others have been included.
     demand(!header || !header->is_standard || name == "bits/stdc++.h" ||
                !(name.contains("bits/") || name.starts_with("__")) ||
-               standard_files.contains(sources.getFileID(at)) || sources.FileInfos.contains(*file) ||
-               name == "bits/c++config.h",
+               standard_files.contains(sources.getFileID(at)) ||
+               sources.FileInfos.contains(*file) || name == "bits/c++config.h",
            Obstacle::NotIncluded);
-    is_next_standard = clang::SrcMgr::isSystem(kind) &&
-                       (header ? header->is_standard
-                               : standard_files.contains(sources.getFileID(at)) ||
-                                     is_standard_header(name, file->getName(), kind,
-                                                        unit.compiler.getHeaderSearchOpts().ResourceDir));
+    is_next_standard =
+        clang::SrcMgr::isSystem(kind) &&
+        (header ? header->is_standard
+                : standard_files.contains(sources.getFileID(at)) ||
+                      is_standard_header(name, file->getName(), kind,
+                                         unit.compiler.getHeaderSearchOpts().ResourceDir));
     // A file keeps the text and the name that it first had.
     if (!header || sources.FileInfos.contains(*file))
       return;
@@ -345,10 +360,11 @@ public:
     clang::Token number, end;
     sema.PP.LexUnexpandedToken(number);
     size_t index;
-    demand(outlines.contains(sema.PP.getCurrentFileLexer()->getFileID()) &&
-               number.is(clang::tok::numeric_constant) &&
-               !llvm::StringRef(number.getLiteralData(), number.getLength()).getAsInteger(10, index),
-           Obstacle::Unsuitable);
+    demand(
+        outlines.contains(sema.PP.getCurrentFileLexer()->getFileID()) &&
+            number.is(clang::tok::numeric_constant) &&
+            !llvm::StringRef(number.getLiteralData(), number.getLength()).getAsInteger(10, index),
+        Obstacle::Unsuitable);
     sema.PP.LexUnexpandedToken(end);
     const Stretch &stretch = library.stretches[index];
     std::optional<ReadingId> found = choose_reading(stretch);
@@ -360,7 +376,8 @@ public:
     for (Nesting::Step step : reading.steps)
       demand(nesting.take(step), Obstacle::Macros);
     // Sema may not have finished the last declaration, so the rest waits for the parser.
-    sema.PP.EnterAnnotationToken(number.getLocation(), clang::tok::annot_module_include, &no_module);
+    sema.PP.EnterAnnotationToken(number.getLocation(), clang::tok::annot_module_include,
+                                 &no_module);
   }
 
   void reached() override {
@@ -368,9 +385,11 @@ public:
     auto [id, marked_linkage, marked_visibility] = waiting.front();
     waiting.pop_front();
     const Reading &reading = library.readings[id];
-    uint64_t linkage = marked_linkage.value_or(sema.CurContext->isExternCContext() ? Nesting::c_linkage : 0);
+    uint64_t linkage =
+        marked_linkage.value_or(sema.CurContext->isExternCContext() ? Nesting::c_linkage : 0);
     uint64_t visibility = marked_visibility ? *marked_visibility : parsers_visibility();
-    demand(sema.CurContext->getRedeclContext()->isTranslationUnit() && has_no_pragma_in_force(sema) &&
+    demand(sema.CurContext->getRedeclContext()->isTranslationUnit() &&
+               has_no_pragma_in_force(sema) &&
                (!reading.heeds_linkage || linkage == reading.linkage),
            Obstacle::Surroundings);
     take_visibility(reading, visibility);
@@ -391,7 +410,8 @@ public:
     auto &named = *llvm::cast<clang::NamedDecl>(decl);
     if ((!scope->isFileContext() && !llvm::isa<clang::ExternCContextDecl>(scope)) ||
         sema.inTemplateInstantiation() ||
-        (named.isImplicit() && !llvm::isa<clang::UsingShadowDecl, clang::UsingDirectiveDecl>(named)))
+        (named.isImplicit() &&
+         !llvm::isa<clang::UsingShadowDecl, clang::UsingDirectiveDecl>(named)))
       return;
     Slot slot{scope->getPrimaryContext(), named.getDeclName()};
     if (library.owns(slot.first))
@@ -402,8 +422,9 @@ public:
     contradictions.declared(slot, named);
   }
 
-  void AddedCXXTemplateSpecialization(const clang::ClassTemplateDecl *,
-                                      const clang::ClassTemplateSpecializationDecl *added) override {
+  void
+  AddedCXXTemplateSpecialization(const clang::ClassTemplateDecl *,
+                                 const clang::ClassTemplateSpecializationDecl *added) override {
     contradictions.specialised(*added);
   }
 
@@ -412,7 +433,10 @@ public:
     contradictions.specialised(*added);
   }
 
-  void handed(const clang::Decl &decl) override { contradictions.parsed(decl); }
+  void handed(const clang::Decl &decl) override {
+    contradictions.parsed(decl);
+    for_each_leaf(decl, [](auto &leaf) { demand(!names_its_target(leaf), Obstacle::Declaration); });
+  }
 
   void used(const clang::NamedDecl &decl) override {
     if (Availability::can_lead_on(decl))

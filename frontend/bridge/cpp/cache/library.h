@@ -6,8 +6,8 @@
 // dependency files work as ever. At each mark that it reaches, the declarations which that stretch
 // made are put where lookups find them, provided that it would have been read alike (inclusion.h).
 //
-// recording.h adds headers. availability.h and contradictions.h see to it that a file is not affected
-// by what it left out, and that the headers would not have been affected by the file.
+// recording.h adds headers. availability.h and contradictions.h see to it that a file is not
+// affected by what it left out, and that the headers would not have been affected by the file.
 #pragma once
 
 #include "attempt.h"
@@ -30,7 +30,8 @@ using Slot = std::pair<const clang::DeclContext *, clang::DeclarationName>;
 // What has been opened around a place in the text, and not yet closed.
 struct Nesting {
   enum class Kind : uint8_t { End, Namespace, Linkage, Visibility };
-  // One opening, or the end of the last. The value tells namespaces, linkages or visibilities apart.
+  // One opening, or the end of the last. The value tells namespaces, linkages or visibilities
+  // apart.
   struct Step {
     Kind kind;
     uint64_t value = 0;
@@ -86,8 +87,9 @@ struct Reading {
   // What it started in, and whether that had any effect.
   uint64_t space, linkage, visibility;
   bool heeds_linkage = false, heeds_visibility = false;
-  // The C++ library includes some of C's headers under `#pragma GCC visibility push(default)`, unless
-  // the file was first. These declarations are kept without its effect, and get it when they are shown.
+  // The C++ library includes some of C's headers under `#pragma GCC visibility push(default)`,
+  // unless the file was first. These declarations are kept without its effect, and get it when they
+  // are shown.
   std::vector<clang::NamedDecl *> exposable;
 
   std::vector<Word> words;
@@ -178,8 +180,9 @@ struct Library {
   // Where a function or a variable was named in an `extern template`.
   llvm::DenseMap<const clang::Decl *, clang::SourceLocation> made_extern;
 
-  // What instantiations took for granted: the outcome of lookups, each with the end of the locations
-  // before the header that asked, and that these had no definitions, each with what waits for that.
+  // What instantiations took for granted: the outcome of lookups, each with the end of the
+  // locations before the header that asked, and that these had no definitions, each with what waits
+  // for that.
   llvm::DenseMap<Slot, clang::SourceLocation::UIntTy> assumed_lookups;
   llvm::MapVector<const clang::Decl *, llvm::SmallVector<clang::ValueDecl *, 1>> assumed_undefined;
   bool has_universal_conversion = false;
@@ -243,8 +246,10 @@ struct Library {
     return partial->getSpecializedTemplate()->getPartialSpecializations().Vector;
   }
 
-  // Calls `change` with each partial specialisation of a reading that its template lists, or does not.
-  template <class Change> static void for_each_partial(const Reading &reading, bool is_listed, Change change) {
+  // Calls `change` with each partial specialisation of a reading that its template lists, or does
+  // not.
+  template <class Change>
+  static void for_each_partial(const Reading &reading, bool is_listed, Change change) {
     auto take = [&](auto *partial) {
       if (llvm::is_contained(list_of(partial), partial) == is_listed)
         change(list_of(partial), partial);
@@ -266,7 +271,8 @@ struct Library {
       show(member);
     turns.assign(readings.size(), 0);
     for (const Reading &reading : readings)
-      for_each_partial(reading, true, [](auto &list, auto *partial) { llvm::erase(list, partial); });
+      for_each_partial(reading, true,
+                       [](auto &list, auto *partial) { llvm::erase(list, partial); });
   }
 
   void show_all() {

@@ -1,5 +1,5 @@
-// Follows the tokens that the parser gets, to tell where a declaration at namespace scope is over and
-// what is open around it.
+// Follows the tokens that the parser gets, to tell where a declaration at namespace scope is over
+// and what is open around it.
 #pragma once
 
 #include "library.h"

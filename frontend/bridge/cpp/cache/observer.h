@@ -1,7 +1,7 @@
 // Tells of things that Sema does and has no listener for.
 //
-// build.rs has the linker send the calls of these functions of Clang's here. That holds only for calls
-// from one of its object files to another, so each is one that Sema reaches in that way.
+// build.rs has the linker send the calls of these functions of Clang's here. That holds only for
+// calls from one of its object files to another, so each is one that Sema reaches in that way.
 #pragma once
 
 #include "clang/AST/ASTMutationListener.h"
@@ -35,10 +35,9 @@ inline thread_local Observer *lookup_observer;
 
 // Gives whether the type is incomplete, as the functions of Sema's do.
 template <class Real> bool observe_completion(clang::QualType type, bool is_required, Real real) {
-  const clang::CXXRecordDecl *record =
-      observer && !type.isNull() && !type->isDependentType()
-          ? type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl()
-          : nullptr;
+  const clang::CXXRecordDecl *record = observer && !type.isNull() && !type->isDependentType()
+                                           ? type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl()
+                                           : nullptr;
   if (!record)
     return real();
   if (!observer->may_complete(*record, is_required))

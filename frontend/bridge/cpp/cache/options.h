@@ -67,7 +67,8 @@ inline bool turns_on(const Job &job, llvm::ArrayRef<llvm::StringRef> groups) {
 
 // Sema warns of unused macros wherever the text that it was given ends.
 inline bool job_can_be_divided(const Job &job) {
-  return !turns_on(job, {"unused-macros", "everything"}) || job.invocation.getDiagnosticOpts().IgnoreWarnings;
+  return !turns_on(job, {"unused-macros", "everything"}) ||
+         job.invocation.getDiagnosticOpts().IgnoreWarnings;
 }
 
 // Empty if the job cannot use a library.
@@ -83,14 +84,16 @@ inline rust::Vec<uint8_t> job_language(const Job &job) {
   copy_late_options(clang::LangOptions(), language);
   const clang::TargetOptions &target = it.getTargetOpts();
   it.GenerateLangArgs(language, add, llvm::Triple(target.Triple), it.getFrontendOpts().DashX);
-  for (const std::string &option : {target.Triple, target.CPU, target.TuneCPU, target.FPMath, target.ABI, target.CodeModel})
+  for (const std::string &option :
+       {target.Triple, target.CPU, target.TuneCPU, target.FPMath, target.ABI, target.CodeModel})
     add(option);
   llvm::for_each(target.FeaturesAsWritten, add);
   // Two standard libraries cannot be in one.
   for (auto &directory : it.getHeaderSearchOpts().UserEntries)
     if (llvm::StringRef(directory.Path).contains("/c++/"))
       append_terminated(key, directory.Path);
-  for (auto &[definition, _] : llvm::ArrayRef(it.getPreprocessorOpts().Macros).take_front(job.own_macros))
+  for (auto &[definition, _] :
+       llvm::ArrayRef(it.getPreprocessorOpts().Macros).take_front(job.own_macros))
     append_terminated(key, definition);
   return key;
 }
@@ -107,7 +110,8 @@ inline rust::Vec<uint8_t> job_switches(const Job &job) {
   if (code.OptimizationLevel == 0 || code.OptimizeSize != 0 ||
       code.getInlining() == clang::CodeGenOptions::OnlyAlwaysInlining)
     append_terminated(list, (level_switch + "=" + llvm::Twine(code.OptimizationLevel != 0) +
-                             llvm::Twine(code.OptimizeSize != 0)).str());
+                             llvm::Twine(code.OptimizeSize != 0))
+                                .str());
   return list;
 }
 

@@ -1,4 +1,5 @@
-// Divides a header into directives, which are run for each file, and stretches of text, which are not.
+// Divides a header into directives, which are run for each file, and stretches of text, which are
+// not.
 #pragma once
 
 #include "library.h"
@@ -24,10 +25,21 @@ inline bool is_pragma_among(llvm::StringRef text, llvm::ArrayRef<llvm::StringLit
 }
 
 // These are over before the parser hears of them, so they stay in an outline.
-constexpr llvm::StringLiteral preprocessor_pragmas[] = {
-    "once", "message", "pop_macro", "push_macro", "GCC diagnostic", "GCC error", "GCC poison",
-    "GCC system_header", "GCC warning", "clang deprecated", "clang diagnostic", "clang final",
-    "clang poison", "clang restrict_expansion", "clang system_header"};
+constexpr llvm::StringLiteral preprocessor_pragmas[] = {"once",
+                                                        "message",
+                                                        "pop_macro",
+                                                        "push_macro",
+                                                        "GCC diagnostic",
+                                                        "GCC error",
+                                                        "GCC poison",
+                                                        "GCC system_header",
+                                                        "GCC warning",
+                                                        "clang deprecated",
+                                                        "clang diagnostic",
+                                                        "clang final",
+                                                        "clang poison",
+                                                        "clang restrict_expansion",
+                                                        "clang system_header"};
 
 inline void make_outline(Library &library, Header &header, llvm::StringRef text,
                          const clang::LangOptions &language) {
@@ -61,7 +73,8 @@ inline void make_outline(Library &library, Header &header, llvm::StringRef text,
       }
     }
     if (!stretch) {
-      header.outline += ("#pragma " + mark_pragma + " " + llvm::Twine(library.stretches.size()) + "\n").str();
+      header.outline +=
+          ("#pragma " + mark_pragma + " " + llvm::Twine(library.stretches.size()) + "\n").str();
       stretch = &library.stretches.emplace_back(Stretch{&header, begin, end});
     }
     stretch->end = end;
@@ -79,7 +92,7 @@ inline std::optional<Stamp> stamp_of(llvm::StringRef path) {
   if (stat(llvm::SmallString<256>(path).c_str(), &file) != 0 ||
       file.st_ctim.tv_sec + coarsest_tick + 1 >= time(nullptr))
     return std::nullopt;
-  return Stamp{int64_t(file.st_ino),  file.st_size,        file.st_mtim.tv_sec,
+  return Stamp{int64_t(file.st_ino), file.st_size,        file.st_mtim.tv_sec,
                file.st_mtim.tv_nsec, file.st_ctim.tv_sec, file.st_ctim.tv_nsec};
 }
 
@@ -103,17 +116,18 @@ inline void substitute_text(clang::SourceManager &sources, clang::FileEntryRef f
 inline bool is_standard_header(llvm::StringRef name, llvm::StringRef path,
                                clang::SrcMgr::CharacteristicKind kind, llvm::StringRef resources) {
   static constexpr llvm::StringLiteral c_library[] = {
-      "aio",     "alloca",   "arpa",    "assert",    "byteswap", "ctype",    "dirent",  "dlfcn",
-      "elf",     "endian",   "errno",   "execinfo",  "fcntl",    "features", "fenv",    "fnmatch",
-      "getopt",  "glob",     "grp",     "iconv",     "ifaddrs",  "inttypes", "langinfo", "libgen",
-      "libintl", "limits",   "link",    "linux",     "locale",   "malloc",   "math",    "memory",
-      "net",     "netdb",    "netinet", "poll",      "pthread",  "pwd",      "regex",   "sched",
-      "semaphore", "setjmp", "signal",  "spawn",     "stdint",   "stdio",    "stdlib",  "string",
-      "strings", "sys",      "syslog",  "termios",   "time",     "uchar",    "ucontext", "unistd",
-      "utime",   "wchar",    "wctype"};
+      "aio",       "alloca", "arpa",    "assert",   "byteswap", "ctype",    "dirent",   "dlfcn",
+      "elf",       "endian", "errno",   "execinfo", "fcntl",    "features", "fenv",     "fnmatch",
+      "getopt",    "glob",   "grp",     "iconv",    "ifaddrs",  "inttypes", "langinfo", "libgen",
+      "libintl",   "limits", "link",    "linux",    "locale",   "malloc",   "math",     "memory",
+      "net",       "netdb",  "netinet", "poll",     "pthread",  "pwd",      "regex",    "sched",
+      "semaphore", "setjmp", "signal",  "spawn",    "stdint",   "stdio",    "stdlib",   "string",
+      "strings",   "sys",    "syslog",  "termios",  "time",     "uchar",    "ucontext", "unistd",
+      "utime",     "wchar",  "wctype"};
   return path.contains("/include/c++/") || path.starts_with(resources) ||
          (kind == clang::SrcMgr::C_ExternCSystem &&
-          llvm::is_contained(c_library, name.take_until([](char c) { return c == '.' || c == '/'; })));
+          llvm::is_contained(c_library,
+                             name.take_until([](char c) { return c == '.' || c == '/'; })));
 }
 
 } // namespace cxxlift

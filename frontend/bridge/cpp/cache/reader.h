@@ -11,13 +11,39 @@
 namespace cxxlift {
 
 // These act where they stand, or what they leave is seen by `has_no_pragma_in_force`.
-constexpr llvm::StringLiteral parser_pragmas[] = {
-    "align", "comment", "endregion", "float_control", "mark", "ms_struct", "nounroll",
-    "nounroll_and_jam", "omp", "options", "pack", "region", "unroll", "unroll_and_jam", "unused",
-    "warning", "GCC ivdep", "GCC nounroll", "GCC optimize", "GCC pop_options", "GCC push_options",
-    "GCC target", "GCC unroll", "GCC visibility", "STDC CX_LIMITED_RANGE", "STDC FENV_ACCESS",
-    "STDC FP_CONTRACT", "clang assume_nonnull", "clang attribute", "clang fp", "clang loop",
-    "clang optimize", "clang section"};
+constexpr llvm::StringLiteral parser_pragmas[] = {"align",
+                                                  "comment",
+                                                  "endregion",
+                                                  "float_control",
+                                                  "mark",
+                                                  "ms_struct",
+                                                  "nounroll",
+                                                  "nounroll_and_jam",
+                                                  "omp",
+                                                  "options",
+                                                  "pack",
+                                                  "region",
+                                                  "unroll",
+                                                  "unroll_and_jam",
+                                                  "unused",
+                                                  "warning",
+                                                  "GCC ivdep",
+                                                  "GCC nounroll",
+                                                  "GCC optimize",
+                                                  "GCC pop_options",
+                                                  "GCC push_options",
+                                                  "GCC target",
+                                                  "GCC unroll",
+                                                  "GCC visibility",
+                                                  "STDC CX_LIMITED_RANGE",
+                                                  "STDC FENV_ACCESS",
+                                                  "STDC FP_CONTRACT",
+                                                  "clang assume_nonnull",
+                                                  "clang attribute",
+                                                  "clang fp",
+                                                  "clang loop",
+                                                  "clang optimize",
+                                                  "clang section"};
 
 class Reader : public Observer {
   using Kind = Nesting::Kind;
@@ -68,7 +94,8 @@ class Reader : public Observer {
     reading.linkage = tracker.nesting.last(Kind::Linkage).value_or(0);
     reading.visibility = tracker.nesting.last(Kind::Visibility).value_or(0);
     continue_last_if(tracker.is_unfinished(sema, nullptr));
-    if (stretch.is_flat && reading.is_standard && reading.space == 0 && reading.continues == no_reading)
+    if (stretch.is_flat && reading.is_standard && reading.space == 0 &&
+        reading.continues == no_reading)
       library.flat_readings.try_emplace(stretch.spelling, current);
     words.clear();
     return is_fresh = true;
@@ -97,9 +124,9 @@ protected:
       : library(library), sema(sema), sources(sema.SourceMgr) {}
 
   bool has_nothing_open() const {
-    return tracker.nesting.open.empty() && !tracker.is_unfinished(sema, nullptr) && pushes.empty() &&
-           sema.Diags.DiagStateOnPushStack.empty() && sema.AlignPackStack.Stack.empty() &&
-           sema.FpPragmaStack.Stack.empty();
+    return tracker.nesting.open.empty() && !tracker.is_unfinished(sema, nullptr) &&
+           pushes.empty() && sema.Diags.DiagStateOnPushStack.empty() &&
+           sema.AlignPackStack.Stack.empty() && sema.FpPragmaStack.Stack.empty();
   }
 
 public:
@@ -115,9 +142,9 @@ public:
       library.readings[current].steps.push_back(*step);
   }
 
-  void InclusionDirective(clang::SourceLocation at, const clang::Token &, llvm::StringRef name, bool,
-                          clang::CharSourceRange, clang::OptionalFileEntryRef file, llvm::StringRef,
-                          llvm::StringRef, const clang::Module *, bool,
+  void InclusionDirective(clang::SourceLocation at, const clang::Token &, llvm::StringRef name,
+                          bool, clang::CharSourceRange, clang::OptionalFileEntryRef file,
+                          llvm::StringRef, llvm::StringRef, const clang::Module *, bool,
                           clang::SrcMgr::CharacteristicKind kind) override {
     demand(file && clang::SrcMgr::isSystem(kind), Obstacle::Unshareable);
     auto [entry, is_new] = library.headers.try_emplace(file->getName());
@@ -150,7 +177,8 @@ public:
       header.has_been_read |= !guard || sources.getFileID(guard->getDefinitionLoc()) == left;
     }
     Header *header = std::exchange(next, nullptr);
-    if (reason != LexedFileChangeReason::EnterFile || !header || sources.getBufferData(file).empty())
+    if (reason != LexedFileChangeReason::EnterFile || !header ||
+        sources.getBufferData(file).empty())
       return;
     if (!header->contents) {
       header->contents = const_cast<clang::SrcMgr::ContentCache *>(
@@ -165,7 +193,8 @@ public:
     next = nullptr;
   }
 
-  // What is pasted or made a string never reaches the parser, but may have been expanded on the way.
+  // What is pasted or made a string never reaches the parser, but may have been expanded on the
+  // way.
   void MacroExpands(const clang::Token &name, const clang::MacroDefinition &definition,
                     clang::SourceRange, const clang::MacroArgs *arguments) override {
     const clang::MacroInfo &macro = *definition.getMacroInfo();
@@ -185,13 +214,16 @@ public:
         note_word(*token);
   }
 
-  void Defined(const clang::Token &name, const clang::MacroDefinition &, clang::SourceRange) override {
+  void Defined(const clang::Token &name, const clang::MacroDefinition &,
+               clang::SourceRange) override {
     note_switch(name);
   }
-  void Ifdef(clang::SourceLocation, const clang::Token &name, const clang::MacroDefinition &) override {
+  void Ifdef(clang::SourceLocation, const clang::Token &name,
+             const clang::MacroDefinition &) override {
     note_switch(name);
   }
-  void Ifndef(clang::SourceLocation, const clang::Token &name, const clang::MacroDefinition &) override {
+  void Ifndef(clang::SourceLocation, const clang::Token &name,
+              const clang::MacroDefinition &) override {
     note_switch(name);
   }
 
@@ -202,7 +234,8 @@ public:
     llvm::StringRef text = lexer->getBuffer().substr(lexer->getCurrentBufferOffset());
     static constexpr llvm::StringLiteral diagnostic[] = {"GCC diagnostic", "clang diagnostic"};
     is_operator = arrive_at(at);
-    demand(!is_operator || is_pragma_among(text, parser_pragmas) || is_pragma_among(text, diagnostic),
+    demand(!is_operator || is_pragma_among(text, parser_pragmas) ||
+               is_pragma_among(text, diagnostic),
            Obstacle::Unshareable);
   }
 

@@ -70,7 +70,8 @@ class Recording final : public Reader {
   static bool is_found_by_its_operands(const clang::FunctionDecl &function) {
     const clang::DeclContext *home = function.getDeclContext()->getEnclosingNamespaceContext();
     return function.isOverloadedOperator() && llvm::any_of(function.parameters(), [&](auto *it) {
-             const clang::Type *type = it->getType().getNonReferenceType().getCanonicalType().getTypePtr();
+             const clang::Type *type =
+                 it->getType().getNonReferenceType().getCanonicalType().getTypePtr();
              const clang::Decl *named = type->getAsTagDecl();
              if (auto *deduced = llvm::dyn_cast<clang::TemplateSpecializationType>(type))
                named = deduced->getTemplateName().getAsTemplateDecl();
@@ -85,14 +86,15 @@ class Recording final : public Reader {
     while (outer && !llvm::isa<clang::LinkageSpecDecl>(outer))
       outer = outer->getLexicalParent();
     reading.heeds_linkage |=
-        has_symbol &&
-        (!outer || library.reading_at(sources, llvm::cast<clang::Decl>(outer)->getLocation()) != id);
+        has_symbol && (!outer || library.reading_at(
+                                     sources, llvm::cast<clang::Decl>(outer)->getLocation()) != id);
   }
 
   // A namespace with a visibility of its own puts an end to that of a pragma.
   static bool is_shielded(const clang::Decl &decl) {
     for (auto *outer = decl.getLexicalDeclContext(); outer; outer = outer->getLexicalParent())
-      if (auto *space = llvm::dyn_cast<clang::NamespaceDecl>(outer); space && space->hasAttr<clang::VisibilityAttr>())
+      if (auto *space = llvm::dyn_cast<clang::NamespaceDecl>(outer);
+          space && space->hasAttr<clang::VisibilityAttr>())
         return true;
     return false;
   }
@@ -153,9 +155,8 @@ class Recording final : public Reader {
     const clang::FunctionDecl *function = named ? named->getAsFunction() : nullptr;
     return function && function->isThisDeclarationInstantiatedFromAFriendDefinition() &&
            !is_standard(*function) &&
-           (function->getPreviousDecl() ||
-            (function->getIdentifier() && !function->isTemplated() &&
-             function->getReturnType()->isUndeducedType()));
+           (function->getPreviousDecl() || (function->getIdentifier() && !function->isTemplated() &&
+                                            function->getReturnType()->isUndeducedType()));
   }
 
   void assume_undefined(const clang::Decl &decl, clang::ValueDecl *waiting = nullptr) {
@@ -185,8 +186,8 @@ class Recording final : public Reader {
     return id != no_reading && library.readings[id].is_standard;
   }
 
-  // A system header draws some warnings only if the user asked for the instantiation, and a file may
-  // be the first to ask for any of these.
+  // A system header draws some warnings only if the user asked for the instantiation, and a file
+  // may be the first to ask for any of these.
   void instantiate(clang::SourceLocation in_users_code) {
     is_instantiating = true;
     while (sema.DefineUsedVTables() || !sema.PendingInstantiations.empty()) {
@@ -213,10 +214,12 @@ class Recording final : public Reader {
     if (llvm::isa<clang::NamespaceDecl, clang::LinkageSpecDecl>(decl))
       for (clang::Decl *member : llvm::cast<clang::DeclContext>(&decl)->decls())
         note_partials(*member);
-    else if (auto *record = llvm::dyn_cast<clang::ClassTemplatePartialSpecializationDecl>(decl.getCanonicalDecl());
+    else if (auto *record = llvm::dyn_cast<clang::ClassTemplatePartialSpecializationDecl>(
+                 decl.getCanonicalDecl());
              record && record->getDeclContext()->getRedeclContext()->isFileContext())
       reading().partial_classes.push_back(record);
-    else if (auto *variable = llvm::dyn_cast<clang::VarTemplatePartialSpecializationDecl>(decl.getCanonicalDecl());
+    else if (auto *variable = llvm::dyn_cast<clang::VarTemplatePartialSpecializationDecl>(
+                 decl.getCanonicalDecl());
              variable && variable->getDeclContext()->getRedeclContext()->isFileContext())
       reading().partial_variables.push_back(variable);
   }
@@ -227,8 +230,9 @@ class Recording final : public Reader {
     for (const clang::Decl *handed : std::exchange(unit.declarations, {}))
       for_each_leaf(*handed, [&](const clang::Decl &leaf) {
         for_each_definition(leaf, [&](const clang::Decl &decl) {
+          demand(!is_initialised_if_used(decl) && !names_its_target(decl), Obstacle::Unshareable);
           if (!is_required(unit, decl))
-            return demand(!is_initialised_if_used(decl), Obstacle::Unshareable);
+            return;
           ReadingId id = library.reading_at(sources, decl.getLocation());
           if (instantiation_kind(decl) == clang::TSK_ImplicitInstantiation)
             library.unfit.insert(decl.getCanonicalDecl());
@@ -246,6 +250,7 @@ class Recording final : public Reader {
   bool is_initialised_if_used(const clang::Decl &decl) const {
     auto *variable = llvm::dyn_cast<clang::VarDecl>(&decl);
     return variable && !is_instantiation(decl) && !variable->isConstexpr() &&
+           !sema.Context.DeclMustBeEmitted(variable) && !needs_destruction(unit, *variable) &&
            !static_value(unit, *variable);
   }
 
@@ -289,8 +294,8 @@ public:
     current = no_reading;
   }
 
-  // A warning in an instantiation bars only that. One about the way in which a wish names a template
-  // concerns nobody.
+  // A warning in an instantiation bars only that. One about the way in which a wish names a
+  // template concerns nobody.
   void warned(bool is_in_wish) {
     if (const clang::Decl *culprit = instantiation())
       library.unfit.insert(culprit);
@@ -309,12 +314,15 @@ public:
                 : llvm::isa<clang::UsingShadowDecl>(decl)                ? Kind::Shadow
                 : decl.getFriendObjectKind() || decl.isLocalExternDecl() ? Kind::Friend
                                                                          : Kind::Ordinary;
-    auto entity = library.entities.try_emplace({primary, decl.getCanonicalDecl()}, library.entities.size());
-    Member member{{primary, decl.getDeclName()}, &decl, entity.first->second, library.member_count++, kind};
+    auto entity =
+        library.entities.try_emplace({primary, decl.getCanonicalDecl()}, library.entities.size());
+    Member member{
+        {primary, decl.getDeclName()}, &decl, entity.first->second, library.member_count++, kind};
     ReadingId id = library.reading_at(sources, decl.getLocation());
     // A class template's deduction guides and an anonymous union's members are implicit too.
-    if (id == no_reading || (decl.isImplicit() && !llvm::isa<clang::UsingShadowDecl, clang::IndirectFieldDecl>(decl) &&
-                             kind != Kind::Friend && !decl.isTemplated()))
+    if (id == no_reading ||
+        (decl.isImplicit() && !llvm::isa<clang::UsingShadowDecl, clang::IndirectFieldDecl>(decl) &&
+         kind != Kind::Friend && !decl.isTemplated()))
       return library.implicit_members.push_back(member);
     Reading &reading = library.readings[id];
     reading.members.push_back(member);
@@ -322,13 +330,15 @@ public:
       return;
     note_linkage(id, decl);
     watch(decl);
-    if (auto *alias = llvm::dyn_cast<clang::TypedefNameDecl>(&decl); alias && primary->isTranslationUnit())
+    if (auto *alias = llvm::dyn_cast<clang::TypedefNameDecl>(&decl);
+        alias && primary->isTranslationUnit())
       library.global_aliases[alias->getIdentifier()] = alias;
     if (reading.is_standard)
       return;
     contradictions->declared(member.slot, decl);
     const clang::FunctionDecl *function = decl.getUnderlyingDecl()->getAsFunction();
-    if (function && kind != Kind::Friend && decl.isFirstDecl() && !is_found_by_its_operands(*function))
+    if (function && kind != Kind::Friend && decl.isFirstDecl() &&
+        !is_found_by_its_operands(*function))
       if (auto &declarers = library.declarers[member.slot]; !llvm::is_contained(declarers, id))
         declarers.push_back(id);
   }
@@ -370,7 +380,8 @@ public:
     if (record.hasDefinition() || sema.CodeSynthesisContexts.empty())
       return;
     assume_undefined(pattern_of(record));
-    // A class remembers the partial specialisation that was chosen for it, even if that is undefined.
+    // A class remembers the partial specialisation that was chosen for it, even if that is
+    // undefined.
     if (auto *instance = llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(&record))
       if (auto *partial = llvm::dyn_cast<clang::ClassTemplatePartialSpecializationDecl *>(
               instance->getSpecializedTemplateOrPartial()))
@@ -380,9 +391,11 @@ public:
   }
 
   void CompletedTagDefinition(const clang::TagDecl *tag) override {
-    // The next lambda in that namespace or template would have another number, and so other symbols.
+    // The next lambda in that namespace or template would have another number, and so other
+    // symbols.
     if (const clang::Decl *scope = numbering_scope(*tag); scope && !tag->isDependentContext())
-      demand(!scope->isTemplated() && !llvm::isa<clang::NamespaceDecl, clang::TranslationUnitDecl>(scope),
+      demand(!scope->isTemplated() &&
+                 !llvm::isa<clang::NamespaceDecl, clang::TranslationUnitDecl>(scope),
              Obstacle::Unshareable);
     for (const clang::Decl *member : tag->decls()) {
       watch(*member);
@@ -394,8 +407,9 @@ public:
     }
   }
 
-  void AddedCXXTemplateSpecialization(const clang::ClassTemplateDecl *,
-                                      const clang::ClassTemplateSpecializationDecl *added) override {
+  void
+  AddedCXXTemplateSpecialization(const clang::ClassTemplateDecl *,
+                                 const clang::ClassTemplateSpecializationDecl *added) override {
     contradictions->specialised(*added);
   }
 
@@ -404,7 +418,9 @@ public:
     contradictions->specialised(*added);
   }
 
-  void InstantiationRequested(const clang::ValueDecl *decl) override { DeclarationMarkedUsed(decl); }
+  void InstantiationRequested(const clang::ValueDecl *decl) override {
+    DeclarationMarkedUsed(decl);
+  }
 
   void DeclarationMarkedUsed(const clang::Decl *decl) override {
     if (!llvm::isa<clang::FunctionDecl, clang::VarDecl>(decl))

@@ -1,8 +1,8 @@
 // Instantiations that involve nothing but system headers, such as `std::vector<int>::reserve`.
 //
-// A compilation lists those that it had to make, so that the library can make them ahead of the next.
-// The list is of nodes, each some numbers that refer to earlier nodes. A wish that means something else
-// by then costs time, but changes no result.
+// A compilation lists those that it had to make, so that the library can make them ahead of the
+// next. The list is of nodes, each some numbers that refer to earlier nodes. A wish that means
+// something else by then costs time, but changes no result.
 #pragma once
 
 #include "patterns.h"
@@ -14,11 +14,24 @@
 namespace cxxlift {
 
 enum class WishNode : uint32_t {
-  // A declaration: by its parent and name, by its class and place in that, or by template arguments.
-  Global, Named, Member, Instance,
+  // A declaration: by its parent and name, by its class and place in that, or by template
+  // arguments.
+  Global,
+  Named,
+  Member,
+  Instance,
   // A type, or another template argument.
-  Builtin, Tag, Qualified, Pointer, LValueReference, RValueReference, Array, Signature,
-  Integer, Template, Pack,
+  Builtin,
+  Tag,
+  Qualified,
+  Pointer,
+  LValueReference,
+  RValueReference,
+  Array,
+  Signature,
+  Integer,
+  Template,
+  Pack,
   // A function or a class that is to be instantiated.
   Wish,
 };
@@ -32,7 +45,8 @@ inline uint32_t offset_of_definition(const clang::NamedDecl &decl) {
 }
 
 inline auto written_members(const clang::DeclContext &record) {
-  return llvm::make_filter_range(record.decls(), [](auto *member) { return !member->isImplicit(); });
+  return llvm::make_filter_range(record.decls(),
+                                 [](auto *member) { return !member->isImplicit(); });
 }
 
 class WishWriter {
@@ -87,7 +101,8 @@ class WishWriter {
     return once(it.getAsOpaquePtr(), [&] {
       using namespace clang;
       if (it.hasLocalQualifiers())
-        return write(WishNode::Qualified, type(it.getLocalUnqualifiedType()), it.getLocalCVRQualifiers());
+        return write(WishNode::Qualified, type(it.getLocalUnqualifiedType()),
+                     it.getLocalCVRQualifiers());
       if (auto *builtin = dyn_cast<BuiltinType>(it))
         return write(WishNode::Builtin, {}, builtin->getKind());
       if (const TagDecl *tag = it->getAsTagDecl())
@@ -98,7 +113,8 @@ class WishWriter {
                                                     : WishNode::RValueReference,
                      type(it->getPointeeType()));
       if (auto *array = dyn_cast<ConstantArrayType>(it); array && array->getZExtSize() < none)
-        return write(WishNode::Array, type(array->getElementType()), uint32_t(array->getZExtSize()));
+        return write(WishNode::Array, type(array->getElementType()),
+                     uint32_t(array->getZExtSize()));
       auto *function = dyn_cast<FunctionProtoType>(it);
       if (!function || function->isVariadic() || function->hasExceptionSpec() ||
           !function->getMethodQuals().empty() || function->getRefQualifier() != RQ_None)
@@ -137,7 +153,8 @@ class WishWriter {
                            {uint32_t(std::distance(members.begin(), found)), it->getKind()});
       }
       auto &named = *cast<NamedDecl>(it);
-      Operands numbers{offset_of_definition(named), uint32_t(named.getDeclName().getCXXOverloadedOperator())};
+      Operands numbers{offset_of_definition(named),
+                       uint32_t(named.getDeclName().getCXXOverloadedOperator())};
       if (named.getIdentifier())
         llvm::append_range(numbers, named.getName());
       else if (numbers[1] == OO_None)
@@ -152,7 +169,8 @@ public:
 
   explicit WishWriter(const Unit &unit) : sources(unit.context.getSourceManager()) {
     for (const clang::Decl *made : unit.declarations)
-      if (llvm::isa<clang::FunctionDecl>(made) && instantiation_kind(*made) != clang::TSK_ExplicitInstantiationDefinition &&
+      if (llvm::isa<clang::FunctionDecl>(made) &&
+          instantiation_kind(*made) != clang::TSK_ExplicitInstantiationDefinition &&
           is_instantiation(*made))
         wish_count += write(WishNode::Wish, decl(*made)) != none;
     for (const clang::Decl *made : unit.instances)
@@ -224,11 +242,13 @@ class WishReader {
       return {};
     clang::TemplateArgumentListInfo written(at, at);
     for (const clang::TemplateArgument &argument : arguments)
-      for (auto &each : argument.getKind() == clang::TemplateArgument::Pack ? argument.pack_elements()
-                                                                            : llvm::ArrayRef(argument))
+      for (auto &each : argument.getKind() == clang::TemplateArgument::Pack
+                            ? argument.pack_elements()
+                            : llvm::ArrayRef(argument))
         written.addArgument(sema.getTrivialTemplateArgumentLoc(each, {}, at));
-    clang::QualType type = sema.CheckTemplateIdType(clang::ElaboratedTypeKeyword::None,
-                                                    clang::TemplateName(record), at, written, nullptr, false);
+    clang::QualType type =
+        sema.CheckTemplateIdType(clang::ElaboratedTypeKeyword::None, clang::TemplateName(record),
+                                 at, written, nullptr, false);
     return type.isNull() ? nullptr : type->getAsTagDecl();
   }
 
@@ -263,13 +283,15 @@ class WishReader {
                                           clang::ArraySizeModifier::Normal, 0);
     case WishNode::Signature:
       return context.getFunctionType(
-          inner(), llvm::map_to_vector(parts.drop_front(), [](auto &it) { return it.getAsType(); }), {});
+          inner(), llvm::map_to_vector(parts.drop_front(), [](auto &it) { return it.getAsType(); }),
+          {});
     case WishNode::Integer:
       return clang::TemplateArgument(
           context, context.MakeIntValue(uint64_t(numbers[1]) << 32 | numbers[0], inner()), inner());
     case WishNode::Template:
       return llvm::isa<clang::TemplateDecl>(first)
-                 ? context.getCanonicalTemplateArgument(clang::TemplateName(llvm::cast<clang::TemplateDecl>(first)))
+                 ? context.getCanonicalTemplateArgument(
+                       clang::TemplateName(llvm::cast<clang::TemplateDecl>(first)))
                  : clang::TemplateArgument();
     case WishNode::Pack:
       return clang::TemplateArgument::CreatePackCopy(context, parts);
@@ -284,7 +306,8 @@ class WishReader {
   }
 
 public:
-  WishReader(clang::Sema &sema, clang::SourceLocation at) : sema(sema), context(sema.Context), at(at) {}
+  WishReader(clang::Sema &sema, clang::SourceLocation at)
+      : sema(sema), context(sema.Context), at(at) {}
 
   // Asks Sema for the instantiations of a list that `WishWriter` made.
   void request(llvm::ArrayRef<uint32_t> words) {

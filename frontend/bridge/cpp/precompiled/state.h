@@ -5,7 +5,6 @@
 #pragma once
 
 #include "notes.h"
-#include "reveal.h"
 
 #include "clang/Lex/Preprocessor.h"
 #include "clang/Sema/Sema.h"
@@ -14,19 +13,13 @@ static_assert(CLANG_VERSION_MAJOR == 22, "check `is_at_rest` against this versio
 
 namespace cxxlift {
 
-namespace hidden {
-CXXLIFT_REVEAL(Preprocessor, PragmaPushMacroInfo);
-CXXLIFT_REVEAL(DiagnosticsEngine, DiagStateOnPushStack);
-CXXLIFT_REVEAL(Sema, TypeTagForDatatypeMagicValues);
-} // namespace hidden
-
 inline bool is_at_rest(clang::Sema &sema) {
   const clang::Preprocessor &preprocessor = sema.PP;
   auto is_unused = [](auto &stack) { return stack.Stack.empty() && !stack.hasValue(); };
   auto has_entries = [](auto &pair) { return !pair.second.empty(); };
   return preprocessor.getPragmaAssumeNonNullLoc().isInvalid() &&
          preprocessor.getLastFPEvalPragmaLocation().isInvalid() &&
-         (sema.Diags.*member(hidden::DiagStateOnPushStack())).empty() &&
+         sema.Diags.DiagStateOnPushStack.empty() &&
          is_unused(sema.AlignPackStack) && !sema.MSStructPragmaOn && !sema.VisContext &&
          sema.PragmaAttributeStack.empty() && sema.OptimizeOffPragmaLocation.isInvalid() &&
          !sema.PragmaClangBSSSection.Valid && !sema.PragmaClangDataSection.Valid &&
@@ -35,7 +28,7 @@ inline bool is_at_rest(clang::Sema &sema) {
          llvm::none_of(sema.WeakUndeclaredIdentifiers, has_entries) &&
          sema.WeakTopLevelDecls().empty() && sema.ExtnameUndeclaredIdentifiers.empty() &&
          sema.Context.SectionInfos.empty() && sema.Context.LambdaCastPaths.empty() &&
-         !(sema.*member(hidden::TypeTagForDatatypeMagicValues())) && !sema.ThreadSafetyDeclCache &&
+         !sema.TypeTagForDatatypeMagicValues && !sema.ThreadSafetyDeclCache &&
          sema.ExcessPrecisionNotSatisfied.empty() &&
          sema.DelayedOverridingExceptionSpecChecks.empty() &&
          sema.DelayedEquivalentExceptionSpecChecks.empty();
@@ -77,7 +70,7 @@ inline std::vector<clang::MacroInfo *> history_of(clang::Preprocessor &preproces
 // Notes each definition on a stack by its place in the macro's history. Clang saves that history only
 // as far back as the last builtin definition, so this fails if there is one.
 inline bool note_pushed_macros(clang::Preprocessor &preprocessor, Notes &notes) {
-  for (auto &[name, stack] : preprocessor.*member(hidden::PragmaPushMacroInfo())) {
+  for (auto &[name, stack] : preprocessor.PragmaPushMacroInfo) {
     auto history = history_of(preprocessor, *name);
     if (llvm::any_of(history, [](auto *macro) { return macro && macro->isBuiltinMacro(); }))
       return false;
@@ -97,7 +90,7 @@ inline void restore_pushed_macros(clang::Preprocessor &preprocessor, const Notes
     clang::MacroInfo *pushed = history_of(preprocessor, *name).at(age);
     if (pushed)
       pushed->setIsAllowRedefinitionsWithoutWarning(true);
-    (preprocessor.*member(hidden::PragmaPushMacroInfo()))[name].push_back(pushed);
+    preprocessor.PragmaPushMacroInfo[name].push_back(pushed);
   }
 }
 
