@@ -85,6 +85,10 @@ inline bool is_described_member(const clang::Decl &member) {
   if (auto *method = llvm::dyn_cast<clang::CXXMethodDecl>(&member))
     return !method->isDeleted() && !method->isImmediateFunction() &&
            !method->isIneligibleOrNotSelected() && !method->getReturnType()->isUndeducedType();
+  // Which of these a library's class has depends on what the header cache has instantiated.
+  if (llvm::isa<clang::VarTemplateSpecializationDecl>(member) &&
+      member.getASTContext().getSourceManager().isInSystemHeader(member.getLocation()))
+    return false;
   if (auto *variable = llvm::dyn_cast<clang::VarDecl>(&member))
     return !variable->isTemplated() && !variable->getType()->isUndeducedType();
   return llvm::isa<clang::TypedefNameDecl, clang::EnumDecl, clang::EnumConstantDecl>(member);

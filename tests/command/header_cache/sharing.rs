@@ -128,7 +128,7 @@ fn what_stands_above_an_include_counts() {
         ("namespace std { struct mine; }\nusing namespace std;", Used),
         ("#define _GLIBCXX_ASSERTIONS", StepsAside),
         ("#define private public", StepsAside),
-        ("#define rand other", StepsAside),
+        ("#define div_t other", StepsAside),
         ("#pragma pack(2)", StepsAside),
         ("#pragma GCC visibility push(hidden)", StepsAside),
         ("extern \"C\" int rand() noexcept;", StepsAside),

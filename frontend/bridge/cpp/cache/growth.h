@@ -87,7 +87,10 @@ class Growth final : public clang::DiagnosticConsumer {
   void forget_declarations() {
     // C++ needs only the tables of namespaces, and not the chains of identifiers, to find a global.
     for (clang::Decl *decl : llvm::to_vector(sema.TUScope->decls())) {
-      sema.IdResolver.RemoveDecl(llvm::cast<clang::NamedDecl>(decl));
+      auto *named = llvm::cast<clang::NamedDecl>(decl);
+      if (named->getDeclName() &&
+          llvm::is_contained(sema.IdResolver.decls(named->getDeclName()), named))
+        sema.IdResolver.RemoveDecl(named);
       sema.TUScope->RemoveDecl(decl);
     }
     library.hide_all();
