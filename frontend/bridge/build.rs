@@ -28,13 +28,33 @@ const CLANG_LIBRARIES: &str = "Frontend Driver Options Parse Serialization Sema 
 const LLVM_COMPONENTS: &str = "frontendopenmp frontendhlsl frontenddriver option profiledata \
     windowsdriver mcparser targetparser support";
 
-/// The object in Clang's AST library that lays out classes.
-const LAYOUT_OBJECT: &str = "RecordLayoutBuilder.cpp.o";
+/// An object of Clang's or LLVM's that is linked in a changed copy.
+struct Change {
+    archive: &'static str,
+    object: &'static str,
+    objcopy_arguments: &'static [&'static str],
+}
 
-/// Its functions that `cpp/layouts.h` replaces, and the names by which that calls them.
-const RENAMED: [&str; 2] = [
-    "_ZNK5clang10ASTContext18getASTRecordLayoutEPKNS_10RecordDeclE=cxxlift_clang_layout",
-    "_ZNK5clang10ASTContext14getFieldOffsetEPKNS_9ValueDeclE=cxxlift_clang_field_offset",
+const CHANGES: [Change; 2] = [
+    // `cpp/layouts.h` replaces these functions, and calls them by their new names.
+    Change {
+        archive: "libclangAST.a",
+        object: "RecordLayoutBuilder.cpp.o",
+        objcopy_arguments: &[
+            "--redefine-sym=_ZNK5clang10ASTContext18getASTRecordLayoutEPKNS_10RecordDeclE=cxxlift_clang_layout",
+            "--redefine-sym=_ZNK5clang10ASTContext14getFieldOffsetEPKNS_9ValueDeclE=cxxlift_clang_field_offset",
+        ],
+    },
+    // `cpp/tables.cpp` replaces these classes. To use a function that it lacks is a link error.
+    Change {
+        archive: "libLLVMSupport.a",
+        object: "FoldingSet.cpp.o",
+        objcopy_arguments: &[
+            "--wildcard",
+            "--localize-symbol=_ZN4llvm14FoldingSetBase*",
+            "--localize-symbol=_ZN4llvm*FoldingSet*IteratorImpl*",
+        ],
+    },
 ];
 
 /// The functions of the C library that the header cache replaces.
@@ -78,16 +98,23 @@ fn build() -> Result<(), String> {
     let binaries = llvm_config("--bindir")?;
     println!("cargo::rustc-env=CXXLIFT_CLANG_PATH={binaries}/clang++");
 
+    let copies = CHANGES.iter().map(|it| it.make(&binaries, &libraries));
+    let is_release = std::env::var("PROFILE").is_ok_and(|profile| profile == "release");
     cxx_build::bridges(BRIDGES)
-        .object(renamed_layout_object(&binaries, &libraries)?)
-        .files(["cpp/cache/arena.cpp", "cpp/precompiled/by_hand.cpp"])
+        .objects(copies.collect::<Result<Vec<_>, _>>()?)
+        .files([
+            "cpp/cache/arena.cpp",
+            "cpp/precompiled/by_hand.cpp",
+            "cpp/tables.cpp",
+        ])
         .std("c++17")
         .include("cpp")
         .flags(["-isystem", &headers, "-fno-exceptions"])
         // Layouts, pragmas and the header cache reach into what Clang keeps private.
         .flag("-fno-access-control")
         .define("NDEBUG", None)
-        .opt_level(1)
+        // The linker takes our copies of Clang's inline functions, so their speed is Clang's too.
+        .opt_level(if is_release { 2 } else { 1 })
         .debug(false)
         .warnings(false)
         .try_compile("cxxlift-clang-accessors")
@@ -129,18 +156,18 @@ fn cache_link_arguments() -> String {
     arguments.join(" ")
 }
 
-/// A copy of [`LAYOUT_OBJECT`], which the linker meets first and so takes instead.
-fn renamed_layout_object(binaries: &str, libraries: &str) -> Result<PathBuf, String> {
-    let folder = std::env::var("OUT_DIR").map_err(|error| error.to_string())?;
-    let archive = format!("{libraries}/libclangAST.a");
-    let extraction = ["x", "--output", &folder, &archive, LAYOUT_OBJECT];
-    run(&format!("{binaries}/llvm-ar"), &extraction)?;
-    let object = format!("{folder}/{LAYOUT_OBJECT}");
-    for change in RENAMED {
-        let renaming = ["--redefine-sym", change, &object];
-        run(&format!("{binaries}/llvm-objcopy"), &renaming)?;
+impl Change {
+    /// The copy, which the linker meets first and so takes instead.
+    fn make(&self, binaries: &str, libraries: &str) -> Result<PathBuf, String> {
+        let folder = std::env::var("OUT_DIR").map_err(|error| error.to_string())?;
+        let archive = format!("{libraries}/{}", self.archive);
+        let extraction = ["x", "--output", &folder, &archive, self.object];
+        run(&format!("{binaries}/llvm-ar"), &extraction)?;
+        let object = format!("{folder}/{}", self.object);
+        let arguments = [self.objcopy_arguments, &[&object]].concat();
+        run(&format!("{binaries}/llvm-objcopy"), &arguments)?;
+        Ok(object.into())
     }
-    Ok(object.into())
 }
 
 fn llvm_config(arguments: &str) -> Result<String, String> {

@@ -120,6 +120,7 @@ inline std::unique_ptr<clang::FrontendAction> choose_action(clang::frontend::Act
   if (!action)
     return refuse();
   auto run = [&](std::shared_ptr<clang::DependencyCollector> listener) {
+    prefer_huge_pages();
     auto compiler = std::make_unique<clang::CompilerInstance>(invocation);
     compiler->createVirtualFileSystem();
     compiler->createDiagnostics();

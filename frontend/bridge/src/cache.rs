@@ -46,6 +46,8 @@ mod ffi {
         Instantiation,
         /// A header cannot join the library.
         Unshareable,
+        /// The engine used a bad address.
+        Fault,
     }
 
     /// What became of some leading directives.

@@ -230,7 +230,7 @@ impl Attempt<'_> {
         let has_wishes = self.plan.grants_wishes || start.any(|(_, it)| it.wishes.0 != 0);
         self.advise(match (obstacle, library) {
             (Obstacle::Macros, Some(library)) if library.learn_switches(engine) => return,
-            (Obstacle::Unsuitable, _) => NO_LIBRARY | NO_CHECKPOINT,
+            (Obstacle::Unsuitable | Obstacle::Fault, _) => NO_LIBRARY | NO_CHECKPOINT,
             (Obstacle::Prefix, _) if self.situation.advice & NO_CHECKPOINT == 0 => NO_CHECKPOINT,
             (Obstacle::Declaration | Obstacle::Instantiation | Obstacle::NotIncluded, _)
                 if has_wishes =>

@@ -28,7 +28,7 @@ pub(super) enum Outcome {
     Obstacle(Obstacle),
 }
 
-const MISSES: [(Outcome, &str); 17] = [
+const MISSES: [(Outcome, &str); 18] = [
     (
         Outcome::NothingStored,
         "nothing was stored for its headers yet",
@@ -87,6 +87,10 @@ const MISSES: [(Outcome, &str); 17] = [
     (
         Outcome::Obstacle(Obstacle::Unshareable),
         "one of its system headers cannot be shared",
+    ),
+    (
+        Outcome::Obstacle(Obstacle::Fault),
+        "the cache failed on it, which is a fault in cxxlift or the disk",
     ),
 ];
 

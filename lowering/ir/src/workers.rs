@@ -6,9 +6,14 @@
 use std::num::NonZeroUsize;
 use std::sync::Mutex;
 use std::thread;
+use std::time::{Duration, Instant};
 
 /// A thread is started only for this many jobs. With fewer, starting it costs more than it saves.
 const JOBS_PER_THREAD: usize = 16;
+
+/// And only for jobs that seem to take this long, to judge by the first ones. A debug build does not
+/// wait, so that the tests use threads.
+const TIME_PER_THREAD: Duration = Duration::from_millis(if cfg!(debug_assertions) { 0 } else { 4 });
 
 #[derive(Clone, Copy, Debug)]
 pub struct Workers {
@@ -33,26 +38,29 @@ impl Workers {
         new_state: impl Fn() -> State + Sync,
         work: impl Fn(&mut State, Job) -> Output + Sync,
     ) -> Vec<Output> {
-        let threads = self.threads.min(jobs.len() / JOBS_PER_THREAD);
+        let count = jobs.len();
         let queue = Mutex::new(jobs.into_iter().enumerate());
-        let drain = || {
-            let mut state = new_state();
-            let next = || queue.lock().ok()?.next();
-            let done = std::iter::from_fn(next).map(|(index, job)| (index, work(&mut state, job)));
+        let work_while = |state: &mut State, goes_on: &dyn Fn() -> bool| {
+            let next = || goes_on().then(|| queue.lock().ok()?.next())?;
+            let done = std::iter::from_fn(next).map(|(index, job)| (index, work(state, job)));
             done.collect::<Vec<(usize, Output)>>()
         };
-        let mut done = thread::scope(|scope| {
+        let (mut state, start) = (new_state(), Instant::now());
+        let mut done = work_while(&mut state, &|| start.elapsed() < TIME_PER_THREAD);
+        let share = done.len().max(JOBS_PER_THREAD);
+        let threads = self.threads.min((count - done.len()) / share);
+        thread::scope(|scope| {
+            let help = || work_while(&mut new_state(), &|| true);
             // A thread that cannot be started only leaves more for the others.
-            let spawn = |_| thread::Builder::new().spawn_scoped(scope, drain).ok();
+            let spawn = |_| thread::Builder::new().spawn_scoped(scope, help).ok();
             let others: Vec<_> = (1..threads).filter_map(spawn).collect();
-            let mut done = drain();
+            done.extend(work_while(&mut state, &|| true));
             for other in others {
                 match other.join() {
                     Ok(more) => done.extend(more),
                     Err(panic) => std::panic::resume_unwind(panic),
                 }
             }
-            done
         });
         done.sort_by_key(|&(index, _)| index);
         done.into_iter().map(|(_, output)| output).collect()

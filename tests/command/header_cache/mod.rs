@@ -126,6 +126,23 @@ fn a_truncated_or_damaged_entry_is_a_miss() {
 }
 
 #[test]
+fn damage_that_goes_unnoticed_until_it_faults_costs_only_time() {
+    let project = project(&[]);
+    assert_eq!(build(&project, "main.cpp"), "miss 1");
+    // An entry's first word leads to all the others.
+    project.run(
+        "for f in cache/*-headers; do touch -r $f times; \
+         printf XXXXXXXX | dd of=$f conv=notrunc status=none; touch -r times $f; done",
+    );
+    assert_eq!(build(&project, "main.cpp"), "unused 1");
+    let statistics = project.run("cxxlift --header-cache=cache --cache-stats");
+    assert!(
+        statistics.contains("1  the cache failed on it"),
+        "{statistics}"
+    );
+}
+
+#[test]
 fn what_a_killed_process_leaves_is_ignored_and_later_removed() {
     let project = project(&[("cache/left.cxxlift-unfinished", "half")]);
     project.run("touch -d yesterday cache/*");

@@ -22,7 +22,7 @@ namespace cxxlift::arena {
 namespace {
 
 constexpr size_t capacity = size_t(64) << 30;
-constexpr size_t huge_page_size = 2 << 20;
+constexpr size_t step_of_growth = 32 << 20;
 constexpr size_t granule = 16;
 // A block is preceded by its size, which counts this word too.
 constexpr size_t header_size = sizeof(size_t);
@@ -30,6 +30,7 @@ constexpr size_t largest_exact_size = 1024;
 
 [[gnu::tls_model("initial-exec")]] thread_local bool is_inside = false;
 uintptr_t floor, top, usable_end;
+size_t mapped_size;
 // Sizes go up in granules, and then in quarters of a power of two.
 void *free_lists[largest_exact_size / granule + 1 + 4 * 64];
 
@@ -46,12 +47,13 @@ void *&free_list(size_t &size) {
   return free_lists[largest_exact_size / granule + 4 * (shift - 8) + (size >> shift) - 4];
 }
 
+// Huge pages do not pay here: a hit touches little, and a virtual machine that gives free memory
+// back to its host takes milliseconds over each.
 bool extend_to(uintptr_t end) {
-  end = round_up(end, 16 * huge_page_size);
+  end = round_up(end, step_of_growth);
   auto *start = reinterpret_cast<void *>(usable_end);
   if (end - base > capacity || mprotect(start, end - usable_end, PROT_READ | PROT_WRITE) != 0)
     return false;
-  madvise(start, end - usable_end, MADV_HUGEPAGE);
   usable_end = end;
   return true;
 }
@@ -100,6 +102,7 @@ bool claim() {
 }
 
 bool map(int file, uint64_t file_offset, size_t offset, size_t length) {
+  mapped_size = std::max(mapped_size, offset + length);
   return offset <= capacity && length <= capacity - offset &&
          mmap(reinterpret_cast<void *>(base + offset), length, PROT_READ | PROT_WRITE,
               MAP_PRIVATE | MAP_FIXED, file, file_offset) != MAP_FAILED;
@@ -121,6 +124,10 @@ size_t seal() {
     }
   continue_from(round_up(top - base, page_size));
   return top - base;
+}
+
+bool is_from_file(const void *block) {
+  return contains(block) && reinterpret_cast<uintptr_t>(block) - base < mapped_size;
 }
 
 Scope::Scope(bool wanted) : was_inside(std::exchange(is_inside, wanted)) {}

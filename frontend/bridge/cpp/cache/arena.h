@@ -29,6 +29,9 @@ void continue_from(size_t size);
 // Ends the current page and continues from there. Gives the size of all that is below it.
 size_t seal();
 
+// Whether a block was mapped from a file, so that to write to it would copy a page.
+bool is_from_file(const void *block);
+
 // The arena's first word, which leads to everything else.
 inline void *&root() { return *reinterpret_cast<void **>(base); }
 

@@ -185,6 +185,7 @@ public:
   // Hands the unit over, and says and writes what Clang would.
   void accept(const Job &job) {
     is_accepted = true;
+    way_out = nullptr;
     observer = nullptr;
     compiler.getASTContext().setASTMutationListener(nullptr);
     llvm::errs() << std::exchange(held, {});

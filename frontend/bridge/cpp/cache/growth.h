@@ -47,22 +47,11 @@ class Growth final : public clang::DiagnosticConsumer {
     library.end_of_locations = sema.SourceMgr.getNextLocalOffset();
   }
 
-  // A table of Clang's that has to grow writes to every node in it, and so copies most of the
-  // pages.
+  // Spares the next compilations a copy of Clang's longest lists.
   void make_room() {
-    auto in = [](auto &...tables) { (tables.reserve(2 * tables.size() + 64), ...); };
-    clang::ASTContext &it = sema.Context;
-    in(it.PointerTypes, it.LValueReferenceTypes, it.RValueReferenceTypes, it.MemberPointerTypes,
-       it.ConstantArrayTypes, it.FunctionProtoTypes, it.DependentDecltypeTypes,
-       it.TemplateTypeParmTypes, it.SubstTemplateTypeParmTypes, it.SubstTemplateTypeParmPackTypes,
-       it.TemplateSpecializationTypes, it.ParenTypes, it.TagTypes, it.UsingTypes, it.TypedefTypes,
-       it.DependentNameTypes, it.PackExpansionTypes, it.UnaryTransformTypes,
-       it.QualifiedTemplateNames, it.DependentTemplateNames, it.NamespaceAndPrefixStorages,
-       it.DeclarationNames.CXXConstructorNames, it.DeclarationNames.CXXDestructorNames,
-       it.DeclarationNames.CXXConversionFunctionNames, sema.SpecialMemberCache,
-       sema.SatisfactionCache);
     auto after = [](auto &...lists) { (lists.reserve(lists.size() + lists.size() / 4), ...); };
-    after(it.Types, sema.SourceMgr.LocalSLocEntryTable, sema.SourceMgr.LocalLocOffsetTable);
+    after(sema.Context.Types, sema.SourceMgr.LocalSLocEntryTable,
+          sema.SourceMgr.LocalLocOffsetTable);
   }
 
   void forget_directives() {
