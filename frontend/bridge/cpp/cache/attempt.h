@@ -26,17 +26,20 @@ inline void demand(bool holds, Obstacle otherwise) {
 
 // The cache must not stop a file that compiles without it, so a bad address is an obstacle too.
 inline void give_up_on_faults() {
-  static struct sigaction previous;
+  static struct sigaction previous[NSIG];
   struct sigaction action = {};
   action.sa_flags = SA_ONSTACK | SA_NODEFER;
   action.sa_handler = [](int signal) {
     if (way_out)
       give_up(Obstacle::Fault);
     // The instruction faults again on return, this time into the previous handler.
-    sigaction(signal, &previous, nullptr);
+    sigaction(signal, &previous[signal], nullptr);
   };
   static std::once_flag installed;
-  std::call_once(installed, [&] { sigaction(SIGSEGV, &action, &previous); });
+  std::call_once(installed, [&] {
+    for (int signal : {SIGSEGV, SIGBUS})
+      sigaction(signal, &action, &previous[signal]);
+  });
 }
 
 // Does the work inside the arena.
