@@ -26,9 +26,9 @@ const KNOWN_SWITCHES: [&str; 5] = [
 ];
 
 /// How many tokens earlier compilations must have spent on the headers of a file, for it to be worth
-/// making a library, and adding to one. `<string>` has about 100,000 and `<stdio.h>` 3,000.
-const TOKENS_TO_CREATE: u32 = 30_000;
-pub(super) const TOKENS_TO_GROW: u32 = 5_000;
+/// writing a library anew, which also ends the checkpoints. `<string>` has about 100,000 and
+/// `<stdio.h>` 3,000.
+pub(super) const TOKENS_TO_GROW: u32 = 40_000;
 
 const LIFE_WHEN_FULL: Duration = Duration::from_secs(7 * 24 * 3600);
 
@@ -142,10 +142,8 @@ impl<'a> Library<'a> {
             tokens = spent.saturating_add(tokens);
             has_sure_one |= is_sure;
         }
-        let is_worth = match self.image.is_some() || !self.directory.is_default {
-            true => has_sure_one || tokens >= TOKENS_TO_GROW,
-            false => tokens >= TOKENS_TO_CREATE,
-        };
+        let is_in_use = self.image.is_some() || !self.directory.is_default;
+        let is_worth = (is_in_use && has_sure_one) || tokens >= TOKENS_TO_GROW;
         (is_worth && !self.ledger.has(self.full())).then_some(names)
     }
 

@@ -133,9 +133,14 @@ impl<'a> Situation<'a> {
     pub(super) fn plan(&mut self) -> Plan {
         let mut plan = Plan::default();
         self.find_checkpoint(&mut plan);
+        // Few of the sources that include an edited header are compiled again before its next edit.
+        let is_bystander = self.directory.is_default
+            && self.ledger.mark(self.options.and(self.text))
+            && plan.has_stale_checkpoint;
         let cut_count = self.prefix.cuts.len();
         plan.has_whole_checkpoint = plan.start.as_ref().is_some_and(|it| it.0 + 1 == cut_count);
         plan.grants_wishes = self.can_grant_wishes()
+            && !is_bystander
             && self.wishes.id().is_some_and(|id| {
                 plan.start.as_ref().is_none_or(|(_, it)| {
                     it.wishes != id
@@ -150,7 +155,7 @@ impl<'a> Situation<'a> {
         }
         plan.goal = match plan.grants_wishes {
             true => Some((cut_count - 1, 0)),
-            false => self.goal(&plan),
+            false => self.goal(&plan, is_bystander),
         };
         plan
     }
@@ -184,7 +189,7 @@ impl<'a> Situation<'a> {
     }
 
     /// The last cut after the start that has been seen before.
-    fn goal(&self, plan: &Plan) -> Option<(usize, u32)> {
+    fn goal(&self, plan: &Plan, is_bystander: bool) -> Option<(usize, u32)> {
         let first = plan.start.as_ref().map_or(0, |(index, _)| index + 1);
         let (last, &last_cut) = self
             .prefix
@@ -201,7 +206,7 @@ impl<'a> Situation<'a> {
         let is_repeated = self
             .ledger
             .mark(self.cut_key(last_cut).and(self.source_name()));
-        match is_repeated && plan.uses_library {
+        match is_repeated && plan.uses_library && !is_bystander {
             true => Some((last, TOKENS_TO_REPEAT)),
             false => Some((seen?, TOKENS_TO_SHARE)),
         }

@@ -109,6 +109,15 @@ fn statistics_say_why_files_missed_and_clearing_empties_it() {
 }
 
 #[test]
+fn after_an_edit_to_a_header_only_edited_sources_get_checkpoints_again() {
+    let source = format!("#include \"a.h\"\n{VECTOR}");
+    let script = "phase a.cpp; phase a.cpp; phase a.cpp; echo 'int more;' >> a.h; phase a.cpp
+        nm a.o | grep -c more; echo 'int edit;' >> a.cpp; phase a.cpp; phase a.cpp";
+    let printed = at_home(&Project::new(&[("a.cpp", &source), ("a.h", "")]), script);
+    assert_eq!(printed, "plain\nmiss\nhit\nhit\n1\nmiss\nhit\n");
+}
+
+#[test]
 fn an_edited_source_has_its_instantiations_made_ahead() {
     let source = "#include <map>\n#include <string>\n#include <algorithm>\n#include <vector>\n\
         int main() { std::map<std::string, std::vector<long>> m; m[\"a\"].resize(9); \

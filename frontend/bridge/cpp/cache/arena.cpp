@@ -23,13 +23,14 @@ namespace {
 
 constexpr size_t capacity = size_t(64) << 30;
 constexpr size_t step_of_growth = 32 << 20;
+constexpr size_t step_of_population = 256 << 10;
 constexpr size_t granule = 16;
 // A block is preceded by its size, which counts this word too.
 constexpr size_t header_size = sizeof(size_t);
 constexpr size_t largest_exact_size = 1024;
 
 [[gnu::tls_model("initial-exec")]] thread_local bool is_inside = false;
-uintptr_t floor, top, usable_end;
+uintptr_t floor, top, populated_end, usable_end;
 size_t mapped_size;
 // Sizes go up in granules, and then in quarters of a power of two.
 void *free_lists[largest_exact_size / granule + 1 + 4 * 64];
@@ -58,6 +59,14 @@ bool extend_to(uintptr_t end) {
   return true;
 }
 
+// Has the pages before and after an address made by one call, and not by a fault each. Those of a
+// large block may never be used.
+void populate_around(uintptr_t end) {
+  uintptr_t start = std::max({populated_end, floor, end - step_of_population}) & -page_size;
+  populated_end = round_up(end, step_of_population);
+  madvise(reinterpret_cast<void *>(start), populated_end - start, MADV_POPULATE_WRITE);
+}
+
 void *allocate(size_t wanted, size_t alignment = granule) {
   size_t size = std::min(wanted, capacity) + header_size;
   void *&list = free_list(size);
@@ -70,6 +79,8 @@ void *allocate(size_t wanted, size_t alignment = granule) {
     return nullptr;
   }
   top = end;
+  if (end > populated_end)
+    populate_around(end);
   size_of(reinterpret_cast<void *>(start)) = size;
   return reinterpret_cast<void *>(start);
 }
