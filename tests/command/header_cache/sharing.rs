@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use super::comparison::Cache::{self, StepsAside, Used};
-use super::comparison::compare_with;
+use super::comparison::{Case, compare, compare_with};
 use crate::project::Project;
 
 /// A cache that has the whole standard library, and some of POSIX.
@@ -245,4 +245,27 @@ fn a_system_header_that_changes_or_is_shadowed_is_read_again() {
         run; cp -p system/a.h old; sed s/1/2/ old > system/a.h; touch -r old system/a.h; run; run
         mkdir own; sed s/1/3/ old > own/a.h; run";
     assert_eq!(project.run(script), "1\n2\n2\n3\n");
+}
+
+#[test]
+fn a_pragma_operator_in_a_header_pushes_and_pops() {
+    let header = r#"_Pragma("GCC diagnostic push") _Pragma("push_macro(\"N\")")
+        #pragma GCC diagnostic ignored "-Wunused-variable"
+        #undef N
+        inline int N() { int unused; return 2; }
+        _Pragma("pop_macro(\"N\")") _Pragma("GCC diagnostic pop")"#;
+    let case = |rest| Case::system(header, rest).with_flags("-DN=7 -Wall");
+    case("int main() { return N; }").exits_with(7, Used);
+    case("void f() { int mine; }").says("unused variable 'mine'", Used);
+}
+
+#[test]
+fn the_headers_of_libcxx_are_shared_too() {
+    let source = "#define min(a, b) 3\n#include <map>\nint before;\n#include <string>\n\
+                  std::map<std::string, int> m{{\"a\", min(1, 2)}};\n";
+    let project = Project::new(&[("a.cpp", source)]);
+    let arguments = ["-stdlib=libc++", "-std=c++20", "-Wall", "-g", "a.cpp"];
+    assert_eq!(compare(&project.path(""), &arguments), (Used, "".into()));
+    let script = "cxxlift --header-cache=cache -stdlib=libc++ -c a.cpp; ls cache | grep -c library";
+    assert_eq!(project.run(script), "1\n");
 }

@@ -375,6 +375,8 @@ public:
     waiting.push_back({last, nesting.last(Kind::Linkage), nesting.last(Kind::Visibility)});
     for (Nesting::Step step : reading.steps)
       demand(nesting.take(step), Obstacle::Macros);
+    for (const Saving &saving : reading.savings)
+      demand(saving.repeat(sema.PP, number.getLocation()), Obstacle::Macros);
     // Sema may not have finished the last declaration, so the rest waits for the parser.
     sema.PP.EnterAnnotationToken(number.getLocation(), clang::tok::annot_module_include,
                                  &no_module);

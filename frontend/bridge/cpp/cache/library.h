@@ -11,6 +11,7 @@
 #pragma once
 
 #include "attempt.h"
+#include "savings.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/DeclContextInternals.h"
@@ -93,6 +94,7 @@ struct Reading {
   std::vector<clang::NamedDecl *> exposable;
 
   std::vector<Word> words;
+  std::vector<Saving> savings;
   std::vector<Nesting::Step> steps;
   std::vector<Member> members;
   // Its partial specialisations, which their templates list only while it is included.

@@ -56,9 +56,10 @@ class Reader : public Observer {
   bool is_fresh = false;
   // The header that is about to be entered, if its text is.
   Header *next = nullptr;
-  // An outline repeats `#pragma GCC diagnostic`, but not a `_Pragma`, whose effect must be undone.
+  // An outline repeats `#pragma GCC diagnostic`. Of `_Pragma`s only a push or a pop is repeated, so
+  // any other must follow a push in its own file.
   bool is_operator = false;
-  llvm::SmallVector<bool> pushes;
+  llvm::SmallVector<clang::FileID> pushes;
 
   void continue_last_if(bool is_unfinished) {
     if (is_unfinished && current != 0) {
@@ -104,8 +105,12 @@ class Reader : public Observer {
   void note_word(const clang::Token &token) {
     const clang::IdentifierInfo *name =
         token.isAnnotation() || token.is(clang::tok::eof) ? nullptr : token.getIdentifierInfo();
+    Reading &reading = library.readings[current];
+    // The words are checked as the stretch starts, so none may change its meaning before its use.
+    auto restores = [&](const Saving &it) { return name && it.is_pop && it.name == name; };
+    demand(llvm::none_of(reading.savings, restores), Obstacle::Unshareable);
     if (name && words.insert(name).second)
-      library.readings[current].words.push_back({name, fingerprints.of(sema.PP, *name)});
+      reading.words.push_back({name, fingerprints.of(sema.PP, *name)});
   }
 
   void note_switch(const clang::Token &name) {
@@ -234,20 +239,29 @@ public:
     llvm::StringRef text = lexer->getBuffer().substr(lexer->getCurrentBufferOffset());
     static constexpr llvm::StringLiteral diagnostic[] = {"GCC diagnostic", "clang diagnostic"};
     is_operator = arrive_at(at);
+    if (auto saving = Saving::of(text, sema.PP); saving && is_operator)
+      return library.readings[current].savings.push_back(*saving);
     demand(!is_operator || is_pragma_among(text, parser_pragmas) ||
                is_pragma_among(text, diagnostic),
            Obstacle::Unshareable);
   }
 
-  void PragmaDiagnosticPush(clang::SourceLocation, llvm::StringRef) override {
-    pushes.push_back(is_operator);
+  void PragmaDiagnosticPush(clang::SourceLocation at, llvm::StringRef) override {
+    pushes.push_back(sources.getDecomposedExpansionLoc(at).first);
+    if (is_operator)
+      library.readings[current].savings.push_back({nullptr, false});
   }
   void PragmaDiagnosticPop(clang::SourceLocation, llvm::StringRef) override {
-    demand(!pushes.empty() && pushes.pop_back_val() == is_operator, Obstacle::Unshareable);
+    demand(!pushes.empty(), Obstacle::Unshareable);
+    pushes.pop_back();
+    if (is_operator)
+      library.readings[current].savings.push_back({nullptr, true});
   }
-  void PragmaDiagnostic(clang::SourceLocation, llvm::StringRef, clang::diag::Severity,
+  void PragmaDiagnostic(clang::SourceLocation at, llvm::StringRef, clang::diag::Severity,
                         llvm::StringRef) override {
-    demand(!is_operator || !pushes.empty(), Obstacle::Unshareable);
+    demand(!is_operator ||
+               (!pushes.empty() && pushes.back() == sources.getDecomposedExpansionLoc(at).first),
+           Obstacle::Unshareable);
   }
 
   void EmbedDirective(clang::SourceLocation, llvm::StringRef, bool, clang::OptionalFileEntryRef,
