@@ -3,6 +3,7 @@
 
 #include "words.h"
 
+#include "cache/left_out.h"
 #include "captures.h"
 #include "layout_facts.h"
 
@@ -185,7 +186,9 @@ inline RawVTableOwner vtable_owner(const Unit &unit, const clang::Decl &decl) {
   const clang::CXXMethodDecl *key = unit.context.getCurrentKeyFunction(record);
   if (!key)
     return RawVTableOwner::EachUser;
-  return key->hasBody() ? RawVTableOwner::ThisUnit : RawVTableOwner::AnotherUnit;
+  const clang::FunctionDecl *body;
+  return key->hasBody(body) && !is_left_out(*body) ? RawVTableOwner::ThisUnit
+                                                   : RawVTableOwner::AnotherUnit;
 }
 
 } // namespace cxxlift

@@ -61,9 +61,36 @@ inline void for_each_definition(const clang::Decl &leaf, DeclVisitor visit) {
   }
 }
 
+// The class whose virtual table must be defined wherever this function is, if any.
+inline const clang::CXXRecordDecl *class_with_key(const Unit &unit, const clang::Decl &decl) {
+  auto *method = llvm::dyn_cast<clang::CXXMethodDecl>(&decl);
+  if (!method || !method->isVirtual() || !method->isOutOfLine() || method->isTemplated())
+    return nullptr;
+  const clang::CXXMethodDecl *key = unit.context.getCurrentKeyFunction(method->getParent());
+  return key && clang::declaresSameEntity(key, method) ? method->getParent() : nullptr;
+}
+
+// Whether a variable is an instance of a template, and its life makes no difference to anything.
+inline bool is_idle_instance(const clang::Decl &decl) {
+  auto *variable = llvm::dyn_cast<clang::VarDecl>(&decl);
+  if (!variable || variable->getTemplateSpecializationKind() != clang::TSK_ImplicitInstantiation ||
+      !variable->getInit() || variable->hasAttrs())
+    return false;
+  auto *call = llvm::dyn_cast<clang::CXXConstructExpr>(variable->getInit()->IgnoreImplicit());
+  if (!call || call->getNumArgs() != 0 || !call->getConstructor()->hasTrivialBody())
+    return false;
+  const clang::CXXRecordDecl &record = *call->getConstructor()->getParent();
+  auto *definition =
+      llvm::cast<clang::CXXConstructorDecl>(call->getConstructor()->getDefinition());
+  return record.isEmpty() && record.field_empty() && record.getNumBases() == 0 &&
+         record.hasTrivialDestructor() && definition->getNumCtorInitializers() == 0;
+}
+
 inline bool is_required(const Unit &unit, const clang::Decl &decl) {
+  if (is_idle_instance(decl))
+    return false;
   if (!llvm::isa<clang::FunctionDecl, clang::VarDecl>(decl) || decl.hasAttr<clang::IFuncAttr>() ||
-      unit.context.DeclMustBeEmitted(&decl))
+      unit.context.DeclMustBeEmitted(&decl) || class_with_key(unit, decl))
     return true;
   auto *variable = llvm::dyn_cast<clang::VarDecl>(&decl);
   return variable && (needs_destruction(unit, *variable) ||

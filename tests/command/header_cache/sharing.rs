@@ -269,3 +269,79 @@ fn the_headers_of_libcxx_are_shared_too() {
     let script = "cxxlift --header-cache=cache -stdlib=libc++ -c a.cpp; ls cache | grep -c library";
     assert_eq!(project.run(script), "1\n");
 }
+
+#[test]
+fn a_key_function_in_a_header_counts_only_where_it_is_included() {
+    let headers = [
+        ("a.h", "#pragma once\nstruct s { virtual int f(); };\n"),
+        ("b.h", "#include <a.h>\ninline int s::f() { return 1; }\n"),
+    ];
+    let sources = [
+        ("", "#include <b.h>"),
+        ("", "#include <b.h>\ns made;"),
+        ("", "#include <a.h>\ns made;"),
+    ];
+    assert_eq!(in_turn(&headers, &sources), [Used, Used, StepsAside]);
+}
+
+#[test]
+fn a_header_does_not_need_what_only_has_the_same_name() {
+    let headers = [
+        (
+            "a.h",
+            "struct type;\n#define check(x) x\nvoid swap(int &, int &);\n",
+        ),
+        (
+            "b.h",
+            "struct s { typedef int type; };\ntemplate <int> struct check {};\nvoid swap(s &, s &);\n",
+        ),
+    ];
+    let sources = [
+        ("", "#include <a.h>\n#include <b.h>"),
+        ("", "#include <b.h>\ncheck<1> c;"),
+        ("", "#include <b.h>\n#include <a.h>"),
+    ];
+    assert_eq!(in_turn(&headers, &sources), [Used; 3]);
+}
+
+#[test]
+fn a_macro_with_parameters_counts_where_it_is_called() {
+    let headers = [("a.h", "int one(int);\ninline int f() { return one(2); }\n")];
+    let sources = [
+        ("", "#include <a.h>\nint n = f();"),
+        ("", "#define one(x) x\n#include <a.h>\nint n = f();"),
+    ];
+    assert_eq!(in_turn(&headers, &sources), [Used, StepsAside]);
+}
+
+#[test]
+fn an_operator_for_a_new_class_counts_only_if_something_converts_to_that() {
+    let header = |conversion: &str| {
+        format!(
+            "struct s {{ {conversion} }};
+             template <class T> auto has_plus(T t) -> decltype(t + 1, 1) {{ return 1; }}
+             inline int has_plus(...) {{ return 2; }}
+             template <class T> int ask() {{ return has_plus(T()); }}
+             inline int answer() {{ return ask<s>(); }}"
+        )
+    };
+    let rest = "enum e {}; int operator+(e, int) { return 0; }\nint main() { return answer(); }";
+    Case::system(&header(""), rest).exits_with(2, Used);
+    let universal = header("template <class T> operator T &() { return *(T *)this; }");
+    let rest =
+        "struct c {}; int operator+(c &, int) { return 0; }\nint main() { return answer(); }";
+    Case::system(&universal, rest).says("", StepsAside);
+}
+
+#[test]
+fn an_instance_that_is_initialised_to_no_effect_can_be_shared() {
+    let header = |body: &str| {
+        format!(
+            "inline int count;\ntemplate <int N> struct tag {{ tag() {{ {body} }} }};
+             template <int N> const tag<N> fix{{}};\ninline const void *one() {{ return &fix<1>; }}"
+        )
+    };
+    let rest = "int main() { return count + 5; }";
+    Case::system(&header(""), rest).exits_with(5, Used);
+    Case::system(&header("++count;"), rest).exits_with(6, StepsAside);
+}

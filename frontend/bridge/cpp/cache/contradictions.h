@@ -37,6 +37,9 @@ class Contradictions {
   }
 
 public:
+  // The classes that would change the verdict if they were defined.
+  mutable std::vector<const clang::Decl *> undefined;
+
   explicit Contradictions(const Library &library) : library(library) {}
 
   void parsed(const clang::Decl &decl) { has_silent_specialisation |= specialises_silently(decl); }
@@ -56,7 +59,10 @@ public:
 
   bool matters(const clang::NamedDecl &decl) const {
     auto is_earlier = [&](const clang::Decl &other) { return library.owns(&other); };
-    return Hindsight{is_earlier, library.has_universal_conversion}.matters(decl);
+    auto sought = library.sought_for_anything.find(decl.getDeclName());
+    bool has_universal_conversion =
+        sought != library.sought_for_anything.end() && sought->second < library.end_of_locations;
+    return Hindsight{is_earlier, has_universal_conversion, undefined}.matters(decl);
   }
 
   bool exist(clang::Sema &sema) {

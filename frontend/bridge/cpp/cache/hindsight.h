@@ -27,6 +27,8 @@ struct Hindsight {
   // Whether a declaration came before the lookup.
   llvm::function_ref<bool(const clang::Decl &)> is_earlier;
   bool has_universal_conversion;
+  // Gets the classes on whose lack of a definition the answer rests.
+  std::vector<const clang::Decl *> &undefined;
 
   bool matters(const clang::NamedDecl &found) const {
     if (found.getFriendObjectKind() || found.isLocalExternDecl() ||
@@ -57,7 +59,7 @@ private:
   }
 
   // An operand that is not of a class has better operators than one that it must be converted for.
-  static bool has_converting_constructor(const clang::TagDecl &tag, bool is_for_operand) {
+  bool has_converting_constructor(const clang::TagDecl &tag, bool is_for_operand) const {
     auto takes_only_scalars = [](const clang::CXXConstructorDecl &it) {
       return it.getNumParams() > 0 && !it.getParamDecl(0)->getType()->isDependentType() &&
              !it.getParamDecl(0)->getType().getNonReferenceType()->isRecordType();
@@ -65,6 +67,12 @@ private:
     auto *record = llvm::dyn_cast<clang::CXXRecordDecl>(&tag);
     if (!record)
       return false;
+    if (!record->hasDefinition() &&
+        record->getTemplateSpecializationKind() == clang::TSK_Undeclared &&
+        !llvm::isa<clang::ClassTemplateSpecializationDecl>(record)) {
+      undefined.push_back(record);
+      return false;
+    }
     return !record->hasDefinition() || record->hasInheritedConstructor() ||
            llvm::any_of(record->getDefinition()->decls(), [&](const clang::Decl *member) {
              auto *constructor =

@@ -63,7 +63,7 @@ class Inclusion final : public Observer {
     return reading.continues == (is_in_declaration() ? last : no_reading) &&
            reading.space == nesting.last(Kind::Namespace).value_or(0) &&
            llvm::all_of(reading.words, [&](const Reading::Word &word) {
-             return fingerprints.of(sema.PP, *word.name) == word.macro;
+             return fingerprints.fits(sema.PP, word);
            });
   }
 

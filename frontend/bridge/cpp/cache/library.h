@@ -78,6 +78,8 @@ struct Reading {
   struct Word {
     const clang::IdentifierInfo *name;
     uint64_t macro;
+    // It may stand before a parenthesis. If not, a macro with parameters is as good as none.
+    bool may_be_called;
   };
 
   // Whether it is the standard library's, whose headers mean the same in any order.
@@ -187,7 +189,8 @@ struct Library {
   // for that.
   llvm::DenseMap<Slot, clang::SourceLocation::UIntTy> assumed_lookups;
   llvm::MapVector<const clang::Decl *, llvm::SmallVector<clang::ValueDecl *, 1>> assumed_undefined;
-  bool has_universal_conversion = false;
+  // The names that were sought for an argument which converts to anything, marked as lookups are.
+  llvm::DenseMap<clang::DeclarationName, clang::SourceLocation::UIntTy> sought_for_anything;
 
   bool owns(const void *object) const {
     return reinterpret_cast<uintptr_t>(object) - arena::base < end_of_memory;
@@ -289,11 +292,19 @@ struct Library {
 // Tells the definitions of macros apart.
 class Fingerprints {
   llvm::DenseMap<const clang::MacroInfo *, uint64_t> known;
+  // The bit of a macro without parameters, and of a poisoned name.
+  static constexpr uint64_t always_acts = 1;
 
 public:
+  // Whether a word is read as it was.
+  bool fits(const clang::Preprocessor &preprocessor, const Reading::Word &word) {
+    uint64_t now = of(preprocessor, *word.name);
+    return now == word.macro || (!word.may_be_called && ((now | word.macro) & always_acts) == 0);
+  }
+
   uint64_t of(const clang::Preprocessor &preprocessor, const clang::IdentifierInfo &name) {
     if (!name.hasMacroDefinition())
-      return name.isPoisoned();
+      return name.isPoisoned() ? always_acts : 0;
     const clang::MacroInfo &macro = *preprocessor.getMacroInfo(&name);
     uint64_t &print = known[&macro];
     if (print == 0) {
@@ -302,7 +313,7 @@ public:
                              llvm::hash_combine_range(macro.params()));
       for (const clang::Token &token : macro.tokens())
         code = llvm::hash_combine(code, spelling_of(token), token.hasLeadingSpace());
-      print = code | 2;
+      print = size_t(code) << 2 | 2 | (macro.isFunctionLike() ? 0 : always_acts);
     }
     return print;
   }

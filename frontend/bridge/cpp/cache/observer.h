@@ -6,7 +6,9 @@
 
 #include "clang/AST/ASTMutationListener.h"
 #include "clang/Lex/PPCallbacks.h"
+#include "clang/Sema/Lookup.h"
 #include "clang/Sema/Sema.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace cxxlift {
 
@@ -21,6 +23,8 @@ public:
                                        clang::SourceLocation) {}
   virtual void looked_up(const clang::DeclContext &, clang::DeclarationName,
                          clang::DeclContextLookupResult) {}
+  // An argument has led a lookup to its namespaces.
+  virtual void looked_up_for(clang::DeclarationName, const clang::Expr &) {}
   // The parser has come to an `annot_module_include` token.
   virtual void reached() {}
   // Sema has handed a declaration over.
@@ -32,6 +36,8 @@ public:
 inline thread_local Observer *observer;
 // The same, if it wants to hear of lookups, which are many.
 inline thread_local Observer *lookup_observer;
+// A name is being declared, so the lookup does not need what it finds.
+inline thread_local bool is_seeking_redeclaration;
 
 // Gives whether the type is incomplete, as the functions of Sema's do.
 template <class Real> bool observe_completion(clang::QualType type, bool is_required, Real real) {
@@ -131,6 +137,31 @@ CXXLIFT_WRAP(_ZNK5clang11DeclContext6lookupENS_15DeclarationNameE, clang::DeclCo
   if (lookup_observer && scope->getRedeclContext()->isFileContext())
     lookup_observer->looked_up(*scope->getRedeclContext()->getPrimaryContext(), name, found);
   return found;
+}
+
+CXXLIFT_WRAP(_ZN5clang4Sema10LookupNameERNS_12LookupResultEPNS_5ScopeEbb, bool, Sema *sema,
+             clang::LookupResult &result, clang::Scope *scope, bool makes_builtins, bool is_for_c) {
+  llvm::SaveAndRestore seeking(is_seeking_redeclaration, result.isForRedeclaration());
+  return real(sema, result, scope, makes_builtins, is_for_c);
+}
+
+CXXLIFT_WRAP(
+    _ZN5clang4Sema16LookupSingleNameEPNS_5ScopeENS_15DeclarationNameENS_14SourceLocationENS0_14LookupNameKindE17RedeclarationKind,
+    clang::NamedDecl *, Sema *sema, clang::Scope *scope, clang::DeclarationName name,
+    SourceLocation at, int kind, RedeclarationKind purpose) {
+  llvm::SaveAndRestore seeking(is_seeking_redeclaration,
+                               purpose != RedeclarationKind::NotForRedeclaration);
+  return real(sema, scope, name, at, kind, purpose);
+}
+
+CXXLIFT_WRAP(
+    _ZN5clang4Sema23ArgumentDependentLookupENS_15DeclarationNameENS_14SourceLocationEN4llvm8ArrayRefIPNS_4ExprEEERNS_9ADLResultE,
+    void, Sema *sema, clang::DeclarationName name, SourceLocation at,
+    llvm::ArrayRef<clang::Expr *> arguments, clang::ADLResult &result) {
+  real(sema, name, at, arguments, result);
+  if (lookup_observer)
+    for (const clang::Expr *argument : arguments)
+      lookup_observer->looked_up_for(name, *argument);
 }
 
 CXXLIFT_WRAP(_ZN5clang4Sema23ActOnAnnotModuleIncludeENS_14SourceLocationEPNS_6ModuleE, void,

@@ -50,7 +50,9 @@ class Reader : public Observer {
 
   NestingTracker tracker;
   Fingerprints fingerprints;
-  llvm::SmallPtrSet<const clang::IdentifierInfo *, 32> words;
+  // The places of the current reading's words, and that of the parser's last token if it is one.
+  llvm::SmallDenseMap<const clang::IdentifierInfo *, size_t, 32> words;
+  std::optional<std::pair<ReadingId, size_t>> last_word;
   // The locations of the current reading, and whether it has yet to give a token.
   clang::SourceLocation::UIntTy begin = 0, end = 0;
   bool is_fresh = false;
@@ -102,15 +104,20 @@ class Reader : public Observer {
     return is_fresh = true;
   }
 
-  void note_word(const clang::Token &token) {
+  std::optional<size_t> note_word(const clang::Token &token, bool may_be_called) {
     const clang::IdentifierInfo *name =
         token.isAnnotation() || token.is(clang::tok::eof) ? nullptr : token.getIdentifierInfo();
     Reading &reading = library.readings[current];
     // The words are checked as the stretch starts, so none may change its meaning before its use.
     auto restores = [&](const Saving &it) { return name && it.is_pop && it.name == name; };
     demand(llvm::none_of(reading.savings, restores), Obstacle::Unshareable);
-    if (name && words.insert(name).second)
-      reading.words.push_back({name, fingerprints.of(sema.PP, *name)});
+    if (!name)
+      return std::nullopt;
+    auto [entry, is_new] = words.try_emplace(name, reading.words.size());
+    if (is_new)
+      reading.words.push_back({name, fingerprints.of(sema.PP, *name), false});
+    reading.words[entry->second].may_be_called |= may_be_called;
+    return entry->second;
   }
 
   void note_switch(const clang::Token &name) {
@@ -142,7 +149,10 @@ public:
     demand(arrive_at(token.getLocation()), Obstacle::Unshareable);
     if (std::exchange(is_fresh, false))
       continue_last_if(tracker.is_unfinished(sema, &token));
-    note_word(token);
+    if (auto last = std::exchange(last_word, {}); last && token.is(clang::tok::l_paren))
+      library.readings[last->first].words[last->second].may_be_called = true;
+    if (auto place = note_word(token, false))
+      last_word = {current, *place};
     if (auto step = tracker.take(token, sema))
       library.readings[current].steps.push_back(*step);
   }
@@ -210,13 +220,13 @@ public:
            Obstacle::Unshareable);
     if (!arrive_at(name.getLocation()))
       return note_switch(name);
-    note_word(name);
+    note_word(name, true);
     for (const clang::Token &token : macro.tokens())
       if (!token.getIdentifierInfo() || macro.getParameterNum(token.getIdentifierInfo()) < 0)
-        note_word(token);
+        note_word(token, &token != &macro.tokens().back() && (&token)[1].is(clang::tok::l_paren));
     for (unsigned index = 0; arguments && index < macro.getNumParams(); ++index)
       for (auto *token = arguments->getUnexpArgument(index); token->isNot(clang::tok::eof); ++token)
-        note_word(*token);
+        note_word(*token, token[1].is(clang::tok::l_paren));
   }
 
   void Defined(const clang::Token &name, const clang::MacroDefinition &,

@@ -20,6 +20,8 @@ class Recording final : public Reader {
   std::vector<clang::ValueDecl *> requested;
   // Constants, functions and enumerations whose definitions Sema would use without asking.
   std::vector<const clang::Decl *> evaluable;
+  // One more than the last reading that needed a lookup.
+  llvm::DenseMap<Slot, ReadingId> last_seekers;
   bool is_instantiating = false;
 
   // The instantiation whose lasting result Sema is working on. Deduction and constraints have none.
@@ -66,17 +68,21 @@ class Recording final : public Reader {
       library.readings[current].uses.push_back(decl.getCanonicalDecl());
   }
 
-  // Whether arguments of the types that an operator is made for lead to it by themselves.
+  // Whether arguments of the types that a function is made for lead to it by themselves. That holds
+  // of an operator, and of one like `swap`, for whose parameter nothing can be converted.
   static bool is_found_by_its_operands(const clang::FunctionDecl &function) {
     const clang::DeclContext *home = function.getDeclContext()->getEnclosingNamespaceContext();
-    return function.isOverloadedOperator() && llvm::any_of(function.parameters(), [&](auto *it) {
-             const clang::Type *type =
-                 it->getType().getNonReferenceType().getCanonicalType().getTypePtr();
-             const clang::Decl *named = type->getAsTagDecl();
-             if (auto *deduced = llvm::dyn_cast<clang::TemplateSpecializationType>(type))
-               named = deduced->getTemplateName().getAsTemplateDecl();
-             return named && named->getDeclContext()->getEnclosingNamespaceContext()->Equals(home);
-           });
+    return llvm::any_of(function.parameters(), [&](auto *it) {
+      bool is_changed = it->getType()->isLValueReferenceType() &&
+                        !it->getType().getNonReferenceType().isConstQualified();
+      if (!function.isOverloadedOperator() && !is_changed)
+        return false;
+      const clang::Type *type = it->getType().getNonReferenceType().getCanonicalType().getTypePtr();
+      const clang::Decl *named = type->getAsTagDecl();
+      if (auto *deduced = llvm::dyn_cast<clang::TemplateSpecializationType>(type))
+        named = deduced->getTemplateName().getAsTemplateDecl();
+      return named && named->getDeclContext()->getEnclosingNamespaceContext()->Equals(home);
+    });
   }
 
   void note_linkage(ReadingId id, const clang::NamedDecl &decl) {
@@ -234,6 +240,10 @@ class Recording final : public Reader {
           if (!is_required(unit, decl))
             return;
           ReadingId id = library.reading_at(sources, decl.getLocation());
+          if (const clang::CXXRecordDecl *record = class_with_key(unit, decl)) {
+            demand(id != no_reading && !library.readings[id].is_standard, Obstacle::Unshareable);
+            library.readings[id].uses.push_back(record->getCanonicalDecl());
+          }
           if (instantiation_kind(decl) == clang::TSK_ImplicitInstantiation)
             library.unfit.insert(decl.getCanonicalDecl());
           else if (id != no_reading && !is_instantiation(decl))
@@ -243,7 +253,9 @@ class Recording final : public Reader {
         });
       });
     for (const clang::Decl *record : std::exchange(unit.vtables, {}))
-      demand(vtable_owner(unit, *record) != RawVTableOwner::ThisUnit, Obstacle::Unshareable);
+      demand(llvm::cast<clang::CXXRecordDecl>(record)->getTemplateSpecializationKind() !=
+                 clang::TSK_ExplicitInstantiationDefinition,
+             Obstacle::Unshareable);
   }
 
   // Whether a variable is initialised at run time only in the files that use it.
@@ -280,14 +292,15 @@ public:
     demand(has_nothing_open(), Obstacle::Unshareable);
     demand(!contradictions->exist(sema), Obstacle::Unshareable);
     resume_waiting();
+    for (const clang::Decl *record : contradictions->undefined)
+      assume_undefined(*record);
     instantiate(in_users_code);
     note_roots();
     for (ReadingId id = first_reading; id < library.readings.size(); ++id)
       note_visibility(id);
     spread_unfitness();
-    demand(sema.WeakTopLevelDecls().empty() && sema.Context.SectionInfos.empty() &&
-               !sema.TypeTagForDatatypeMagicValues && !sema.ThreadSafetyDeclCache &&
-               sema.DelayedOverridingExceptionSpecChecks.empty() &&
+    demand(sema.WeakTopLevelDecls().empty() && !sema.TypeTagForDatatypeMagicValues &&
+               !sema.ThreadSafetyDeclCache && sema.DelayedOverridingExceptionSpecChecks.empty() &&
                sema.DelayedEquivalentExceptionSpecChecks.empty(),
            Obstacle::Unshareable);
     known_uses.clear();
@@ -354,11 +367,11 @@ public:
     if (!sema.CodeSynthesisContexts.empty() || current == no_reading || is_instantiating)
       return;
     auto &seekers = library.seekers[slot];
-    if (!seekers.empty() && seekers.back() == current)
-      return;
-    seekers.push_back(current);
+    if (seekers.empty() || seekers.back() != current)
+      seekers.push_back(current);
     Reading &reading = library.readings[current];
-    if (reading.is_standard)
+    if (reading.is_standard || is_seeking_redeclaration ||
+        std::exchange(last_seekers[slot], current + 1) == current + 1)
       return;
     reading.lookups.push_back(slot);
     auto is_needed = [](const clang::NamedDecl *decl) {
@@ -367,6 +380,24 @@ public:
     };
     if (llvm::any_of(found, is_needed))
       reading.needed_names.push_back(slot);
+  }
+
+  void looked_up_for(clang::DeclarationName name, const clang::Expr &argument) override {
+    const clang::CXXRecordDecl *record = argument.getType()->getAsCXXRecordDecl();
+    auto is_universal = [](const clang::NamedDecl *member) {
+      auto *pattern = llvm::dyn_cast<clang::FunctionTemplateDecl>(member->getUnderlyingDecl());
+      auto *conversion =
+          pattern ? llvm::cast<clang::CXXConversionDecl>(pattern->getTemplatedDecl()) : nullptr;
+      return conversion && !is_standard(*conversion) &&
+             conversion->getConversionType().getNonReferenceType()->isTemplateTypeParmType();
+    };
+    // A class that is still being defined would remember too short a list.
+    if (record && record->hasDefinition() &&
+        (record->getDefinition()->isBeingDefined()
+             ? record->conversion_begin() != record->conversion_end()
+             : llvm::any_of(record->getDefinition()->getVisibleConversionFunctions(),
+                            is_universal)))
+      library.sought_for_anything.try_emplace(name, library.end_of_locations);
   }
 
   void used(const clang::NamedDecl &decl) override {
@@ -400,10 +431,6 @@ public:
     for (const clang::Decl *member : tag->decls()) {
       watch(*member);
       demand(!defines_shared_friend(*member), Obstacle::Unshareable);
-      auto *conversion = llvm::dyn_cast_or_null<clang::CXXConversionDecl>(member->getAsFunction());
-      library.has_universal_conversion |=
-          conversion && !tag->isDependentContext() && !is_standard(*tag) &&
-          conversion->getConversionType().getNonReferenceType()->isTemplateTypeParmType();
     }
   }
 
