@@ -140,7 +140,7 @@ fn build() -> Result<(), String> {
 }
 
 /// What a program must be linked with to use the header cache: a fixed address, the allocator of
-/// `cpp/cache/arena.cpp`, and the wrappers of `cpp/cache/observer.h`.
+/// `cpp/cache/arena.cpp`, and wrappers around some of Clang's functions.
 fn cache_link_arguments() -> String {
     let mut arguments = vec!["-no-pie".to_owned()];
     for name in ALLOCATOR.split_whitespace() {
@@ -148,8 +148,11 @@ fn cache_link_arguments() -> String {
             "-Wl,--undefined=cxxlift_{name},--defsym={name}=cxxlift_{name},--export-dynamic-symbol={name}"
         ));
     }
-    let words =
-        include_str!("cpp/cache/observer.h").split(|c: char| !c.is_alphanumeric() && c != '_');
+    let wrappers = concat!(
+        include_str!("cpp/cache/observer.h"),
+        include_str!("cpp/cache/default_arguments.h")
+    );
+    let words = wrappers.split(|c: char| !c.is_alphanumeric() && c != '_');
     for symbol in words.filter(|word| word.starts_with("_ZN")) {
         arguments.push(format!("-Wl,--wrap={symbol}"));
     }

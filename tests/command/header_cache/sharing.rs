@@ -345,3 +345,18 @@ fn an_instance_that_is_initialised_to_no_effect_can_be_shared() {
     Case::system(&header(""), rest).exits_with(5, Used);
     Case::system(&header("++count;"), rest).exits_with(6, StepsAside);
 }
+
+#[test]
+fn a_printed_name_does_not_depend_on_who_first_named_the_instance() {
+    let headers = [
+        (
+            "a.h",
+            "#pragma once\ntemplate <class T, int N = sizeof(T), class U = T> struct s {};\n",
+        ),
+        ("b.h", "#include <a.h>\ns<int, 4> *first();\n"),
+    ];
+    let source = "#include <a.h>\ntemplate <class T> auto name() { return __PRETTY_FUNCTION__; }
+                  auto text = name<s<int>>();";
+    let sources = [("", "#include <b.h>"), ("", source)];
+    assert_eq!(in_turn(&headers, &sources), [Used, Used]);
+}

@@ -13,6 +13,7 @@
 
 #include "census.h"
 #include "compilation.h"
+#include "default_arguments.h"
 #include "growth.h"
 #include "options.h"
 

@@ -61,7 +61,7 @@ inline void observe_kind(const clang::ValueDecl &decl, clang::TemplateSpecializa
 }
 
 // Starts the definition of a function that takes the place of `symbol`, and can call it as `real`.
-// build.rs finds the symbols in this file.
+// build.rs finds the symbols in this file and in default_arguments.h.
 #define CXXLIFT_WRAP(symbol, Result, ...)                                                          \
   namespace wrapped_##symbol {                                                                     \
     [[gnu::weak]] Result real(__VA_ARGS__) asm("__real_" #symbol);                                 \
