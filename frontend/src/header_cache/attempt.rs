@@ -241,6 +241,8 @@ impl Attempt<'_> {
             (_, Some(_)) => NO_LIBRARY,
             (_, None) => NO_CHECKPOINT,
         });
+        let count = self.situation.obstacles_key();
+        self.situation.ledger.update(count, |count| count + 1);
     }
 
     /// Notes what would have made the compilation quicker, and how it went.

@@ -29,6 +29,10 @@ pub(super) const NO_OTHER_LIBRARIES: u32 = 2;
 pub(super) const NO_LIBRARY: u32 = 4;
 pub(super) const NO_CHECKPOINT: u32 = 8;
 
+/// Advice ends when the library grows, but an obstacle can double the time of a compilation. After so
+/// many a source does without the library for as long as it has the same leading directives.
+const MOST_OBSTACLES: u32 = 3;
+
 /// A source, and what the cache knows of it.
 pub(super) struct Situation<'a> {
     pub(super) directory: &'a Directory<'a>,
@@ -85,6 +89,9 @@ impl<'a> Situation<'a> {
             advice: 0,
         };
         situation.advice = ledger.get(situation.advice_key());
+        if ledger.get(situation.obstacles_key()) >= MOST_OBSTACLES {
+            situation.advice |= NO_LIBRARY;
+        }
         if situation.advice & NO_CHECKPOINT != 0 || !job.can_be_divided() {
             situation.prefix.cuts.clear();
         }
@@ -99,9 +106,13 @@ impl<'a> Situation<'a> {
         self.source.as_os_str().as_bytes()
     }
 
+    pub(super) fn obstacles_key(&self) -> Key {
+        let key = self.options.and("obstacles");
+        key.and(self.source_name()).and(&self.prefix.text)
+    }
+
     pub(super) fn advice_key(&self) -> Key {
-        let key = self.options.and(self.source_name()).and(&self.prefix.text);
-        key.and_key(self.library_id())
+        self.obstacles_key().and_key(self.library_id())
     }
 
     fn cut_key(&self, cut: Cut) -> Key {

@@ -130,3 +130,15 @@ fn an_edited_source_has_its_instantiations_made_ahead() {
     // Nothing is left to wish for after the first time.
     assert_eq!(printed, "plain\nmiss\nhit\nhit\n1\n");
 }
+
+#[test]
+fn a_source_that_keeps_meeting_obstacles_stops_trying_the_library() {
+    let script = "phase a.cpp; phase b.cpp
+        (echo '#pragma pack(2)'; cat a.cpp) > packed.cpp
+        for name in map set list deque queue; do
+            echo \"#include <$name>\" > $name.cpp; cxxlift -c $name.cpp; cxxlift -w -c packed.cpp
+        done; cxxlift --cache-stats | grep pragma";
+    let expected =
+        "plain\nmiss\n       3  it includes a system header in a scope or under a pragma\n";
+    assert_eq!(at_home(&project(), script), expected);
+}
