@@ -175,8 +175,13 @@ inline bool complete_in_silence(const Unit &unit, const clang::Decl &decl) {
 // the header cache has instantiated it.
 inline uint32_t definition_location(const Unit &unit, const clang::Decl &decl) {
   const clang::Decl *defined = &decl;
-  if (unit.context.getSourceManager().isInSystemHeader(decl.getLocation()))
+  if (unit.context.getSourceManager().isInSystemHeader(decl.getLocation())) {
     defined = &pattern_of(decl);
+    // Whether this has a body depends on what the header cache holds.
+    if (auto *function = llvm::dyn_cast<clang::FunctionDecl>(defined->getCanonicalDecl());
+        function && function->isDefaulted())
+      return function->getLocation().getRawEncoding();
+  }
   defined = decl_definition(*defined);
   return defined && !is_left_out(*defined) ? defined->getLocation().getRawEncoding() : 0;
 }

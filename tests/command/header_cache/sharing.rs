@@ -360,3 +360,20 @@ fn a_printed_name_does_not_depend_on_who_first_named_the_instance() {
     let sources = [("", "#include <b.h>"), ("", source)];
     assert_eq!(in_turn(&headers, &sources), [Used, Used]);
 }
+
+#[test]
+fn a_defaulted_member_is_described_alike_whether_or_not_the_library_has_used_it() {
+    let headers = [
+        (
+            "a.h",
+            "#pragma once\nstruct s { virtual ~s() = default; virtual void f() = 0; };\n",
+        ),
+        (
+            "b.h",
+            "#include <a.h>\ninline void end(s *it) { it->s::~s(); }\n",
+        ),
+    ];
+    let source = "#include <a.h>\nvoid g(s &it) { it.f(); }";
+    let sources = [("", "#include <b.h>"), ("", source)];
+    assert_eq!(in_turn(&headers, &sources), [Used, Used]);
+}

@@ -231,9 +231,23 @@ class WishReader {
     return {};
   }
 
+  // Sema takes this for granted, but other macros may have given the name another template.
+  static bool is_of_its_kind(const clang::TemplateArgument &argument,
+                             const clang::NamedDecl *parameter) {
+    using Argument = clang::TemplateArgument;
+    Argument::ArgKind kind = llvm::isa<clang::TemplateTypeParmDecl>(parameter) ? Argument::Type
+                             : llvm::isa<clang::NonTypeTemplateParmDecl>(parameter)
+                                 ? Argument::Integral
+                                 : Argument::Template;
+    auto fits = [&](const Argument &it) { return it.getKind() == kind; };
+    return parameter->isParameterPack() ? argument.getKind() == Argument::Pack &&
+                                              llvm::all_of(argument.pack_elements(), fits)
+                                        : fits(argument);
+  }
+
   Meaning instance(clang::Decl &pattern, llvm::ArrayRef<clang::TemplateArgument> arguments) {
     if (auto *function = llvm::dyn_cast<clang::FunctionTemplateDecl>(&pattern))
-      return arguments.size() != function->getTemplateParameters()->size()
+      return !llvm::equal(arguments, *function->getTemplateParameters(), is_of_its_kind)
                  ? Meaning()
                  : sema.InstantiateFunctionDeclaration(
                        function, clang::TemplateArgumentList::CreateCopy(context, arguments), at);
