@@ -161,10 +161,7 @@ fn bench(mut parser: Parser) -> Result<()> {
     packages::install(Purpose::Test)?;
     if commands.is_empty() && matches!(&*filter, "" | "builds") {
         let cxxlift = Compiler::identify(with_our_cxxlift("cxxlift -O2", Profile::Release)?)?;
-        bench::builds::run(
-            &cxxlift,
-            &Compiler::identify(bench::BASELINES[0].to_owned())?,
-        )?;
+        bench::builds::run(&cxxlift, &Compiler::identify(bench::BASELINES[0])?)?;
         if !filter.is_empty() {
             return Ok(());
         }
