@@ -86,11 +86,9 @@ impl Scan {
         let mut found = beside.and_then(look_in);
         if found.is_none() {
             if !self.names.insert(name.to_vec()) {
-                let mut earlier = self.found.iter_mut().filter(|it| it.name == name);
-                earlier
-                    .next()
-                    .into_iter()
-                    .for_each(|it| it.is_conditional &= is_conditional);
+                if let Some(earlier) = self.found.iter_mut().find(|it| it.name == name) {
+                    earlier.is_conditional &= is_conditional;
+                }
                 return;
             }
             let mut directories = self.directories.iter();
