@@ -43,6 +43,13 @@ impl Error {
         self
     }
 
+    /// Says before the cause what it is about, such as which argument of a call.
+    #[must_use]
+    pub fn about(mut self, subject: impl fmt::Display) -> Self {
+        self.0.message = format!("{subject}: {}", self.0.message);
+        self
+    }
+
     /// Adds text to print after the error, such as lines that hold further errors.
     #[must_use]
     pub fn followed_by(mut self, text: &str) -> Self {

@@ -64,6 +64,7 @@ impl Field {
         /// `[[no_unique_address]]`.
         no_unique_address, with_no_unique_address: bool;
         /// Whether it has a default member initialiser, which keeps its class from being a POD.
+        /// [`Model::state_initialiser`](crate::Model::state_initialiser) gives its value.
         has_initialiser, with_initialiser: bool;
         /// Members are allocated by rising rank, and otherwise in their order. It is 0 by default.
         /// C++ leaves the order open only for a lambda's captures.

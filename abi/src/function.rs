@@ -80,8 +80,9 @@ pub enum Implementation {
     /// The program does.
     #[default]
     UserProvided,
-    /// `= default`, or implicitly declared. A module defines such a destructor by itself. The front
-    /// end defines any other such function that it uses.
+    /// `= default`, or implicitly declared. A module defines such a constructor, assignment or
+    /// destructor when it is needed, unless the front end does. The front end defines a comparison
+    /// or an inheriting constructor.
     Defaulted,
     /// `= delete`. Nothing may define it or refer to it.
     Deleted,

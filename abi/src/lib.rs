@@ -36,9 +36,11 @@ mod implied;
 mod instruction_set;
 mod linkage;
 mod location;
+mod lookup;
 mod model;
 mod name;
 mod notes;
+mod opaque;
 mod redeclaration;
 mod target;
 mod types;
@@ -59,10 +61,11 @@ pub use id::{
     ClassId, EnumId, ExpressionId, FieldId, FileId, FunctionId, Id, NamespaceId, SpellingId,
     TypeId, VariableId,
 };
-pub use implied::PodObstacles;
+pub use implied::{Means, MemberInitialiser, Operation, PodObstacles};
 pub use instruction_set::InstructionSet;
 pub use linkage::{Linkage, Symbol, Visibility};
 pub use location::Location;
+pub use lookup::FieldPath;
 pub use model::Model;
 pub use name::{
     Cast, Dependent, Designated, Designator, Expression, Fold, IdExpression, Initialiser, Keyword,
@@ -70,6 +73,7 @@ pub use name::{
     TemplateArgument, TemplateParameter, Unqualified,
 };
 pub use notes::{ClassNotes, EnumNotes, FieldNotes, FunctionNotes, Spelling, VariableNotes};
+pub use opaque::{Opaque, OpaquePassing};
 pub use target::{Dialect, Standard, Target, VTableFormat};
 pub use types::{Convention, Float, FunctionType, Integer, Qualifiers, RefQualifier, Type};
 pub use units::{Align, Bits, Bytes, Offset};

@@ -6,9 +6,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
-    Class, ClassId, ClassKey, Enum, EnumId, Function, FunctionId, FunctionKind, Id, Linkage, Model,
-    Name, NamespaceId, RefQualifier, Referent, Result, Scope, Symbol, Type, TypeId, Unqualified,
-    Variable, VariableId,
+    Class, ClassId, ClassKey, Enum, EnumId, Error, Function, FunctionId, FunctionKind, Id,
+    Implementation, Linkage, Model, Name, NamespaceId, RefQualifier, Referent, Result, Scope,
+    Symbol, Type, TypeId, Unqualified, Variable, VariableId,
 };
 
 /// What has been declared, by the [essence](Name::essence) of its name.
@@ -276,6 +276,7 @@ impl Model {
             && let Err(error) = self.add_member(class, id)
         {
             self.functions.pop();
+            self.classes[class.index()].functions.pop();
             return Err(error);
         }
         self.grant(claims);
@@ -288,6 +289,15 @@ impl Model {
             .c_functions
             .extend(c_name.map(|name| (name, id)));
         Ok(id)
+    }
+
+    /// Declares an implicit member, so that a later declaration of it finds it.
+    pub(crate) fn enter_implicit_function(&mut self, mut function: Function) -> FunctionId {
+        function.linkage.effective = self.function_linkage(&function);
+        let overload = self.overload(&function);
+        let id = self.push_function(function);
+        (self.declared.functions.entry(overload).or_default()).push(id);
+        id
     }
 
     fn overload(&self, function: &Function) -> Overload {
@@ -328,11 +338,19 @@ impl Model {
         if old.result() != new.result() {
             return self.refuse_again(name, "return type");
         }
+        let is_derived = self.is_derived_member(id);
+        if is_derived && later.implementation() != Implementation::Defaulted {
+            let function = self.describe_function(id);
+            return Err(Error::new(format!(
+                "'{function}' must be declared before its class is defined: the implicit one has \
+                been relied on"
+            )));
+        }
         let is_left_open = match earlier.kind() {
             FunctionKind::Destructor(class) => {
                 later.has_implicit_noexcept || self.inherits_noexcept_destructor(class)
             }
-            _ => false,
+            _ => is_derived,
         };
         if old.is_noexcept() != new.is_noexcept() && !is_left_open {
             return self.refuse_again(name, "exception specification");

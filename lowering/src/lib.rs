@@ -50,7 +50,7 @@ mod unit;
 pub use builder::{
     Argument, ArrayAllocation, ArrayInitialiser, Assembly, AtomicOp, BinaryOp, Block, Branches,
     Builder, Callee, Cleanup, Comparison, Cookie, Coroutine, DeleteKind, ElementLoop,
-    FloatEnvironment, LaneOp, Local, Ordering, Place, Scope, StaticInitialiser, SuspendPoint,
+    FloatEnvironment, LaneOp, Local, Ordering, Part, Place, Scope, StaticInitialiser, SuspendPoint,
     Suspension, Throw, Transfer, Try, UnaryOp, Value, is_intrinsic,
 };
 pub use cxxlift_abi as model;

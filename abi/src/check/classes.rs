@@ -13,6 +13,10 @@ impl Model {
         for base in class.bases() {
             let definition = self.definition(base.class())?;
             let name = || self.describe_name(self[base.class()].name());
+            if self.is_opaque_class(base.class()) {
+                return self
+                    .refuse_class(id, format!("inherits from '{}', which is opaque", name()));
+            }
             if definition.is_final() {
                 return self
                     .refuse_class(id, format!("inherits from '{}', which is final", name()));
@@ -86,6 +90,9 @@ impl Model {
         let class = self.as_class(self.innermost_element(field.ty()));
         let fault = match field.width() {
             _ if class.is_some_and(|class| self.facts(class).virtuals.is_abstract) => "is abstract",
+            _ if field.no_unique_address() && class.is_some_and(|it| self.is_opaque_class(it)) => {
+                "is opaque, so it cannot be [[no_unique_address]]"
+            }
             Some(Bits::ZERO) if !field.is_padding() => "has no width, so it cannot have a name",
             Some(_) if field.no_unique_address() => {
                 "is a bit-field, which cannot be [[no_unique_address]]"

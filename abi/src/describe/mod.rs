@@ -6,8 +6,8 @@ use std::cell::Cell;
 
 use crate::types::FUNDAMENTAL;
 use crate::{
-    Designated, FunctionId, FunctionType, Id, Location, Model, Name, Qualifiers, RefQualifier,
-    Scope, TemplateArgument, Type, TypeId, Unqualified,
+    Designated, FieldId, FunctionId, FunctionType, Id, Location, Model, Name, Qualifiers,
+    RefQualifier, Scope, TemplateArgument, Type, TypeId, Unqualified,
 };
 
 impl Model {
@@ -35,6 +35,15 @@ impl Model {
         self.describe(self.owns(id), Reader::Person, |describer| {
             describer.name(self[id].name()) + &describer.parameters(self.signature_of(id))
         })
+    }
+
+    /// A data member with its class, such as `Shape::sides`.
+    pub fn describe_field(&self, id: FieldId) -> String {
+        let class = self.describe_type(id.class().ty());
+        match self.field(id).map(|field| field.name()) {
+            Ok("") | Err(_) => format!("{class}::(field {})", id.index()),
+            Ok(name) => format!("{class}::{name}"),
+        }
     }
 
     /// The last part of a name, with its template arguments as a demangler prints them. A debugger
@@ -275,7 +284,7 @@ impl Describer<'_> {
     }
 }
 
-fn spell(qualifiers: Qualifiers) -> String {
+pub(crate) fn spell(qualifiers: Qualifiers) -> String {
     let words = [
         (Qualifiers::CONST, " const"),
         (Qualifiers::VOLATILE, " volatile"),

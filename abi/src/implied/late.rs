@@ -2,7 +2,7 @@
 //!
 //! C++ has no late members, but a front end may well declare a function when it first uses it. One
 //! that changes nothing is accepted. One that changes whether a class is a POD, or how it is passed,
-//! is accepted until someone has asked. Any other is an error.
+//! constructed or assigned, is accepted until someone has asked. Any other is an error.
 
 use std::collections::BTreeSet;
 use std::sync::atomic::Ordering;
@@ -33,7 +33,9 @@ impl Model {
             return Ok(());
         }
         let mut replaced = Vec::new();
-        let outcome = self.revise(class, id, &mut replaced);
+        let outcome = (self.revise(class, id, &mut replaced)).and_then(|()| {
+            (self.review_operations(class)).or_else(|reason| self.refuse_late(id, &reason))
+        });
         if outcome.is_err() {
             self.implied.members.entry(class).or_default().pop();
             for (class, earlier) in replaced {

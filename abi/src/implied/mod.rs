@@ -9,6 +9,7 @@ mod deallocator;
 mod destructor;
 mod late;
 mod linkage;
+mod operations;
 mod overriding;
 mod pod;
 
@@ -20,6 +21,8 @@ use self::copying::Copying;
 use self::deallocator::Deallocation;
 use self::destructor::Destruction;
 use self::linkage::Reach;
+use self::operations::Operations;
+pub use self::operations::{Means, MemberInitialiser, Operation};
 use self::overriding::{Signatures, Virtuals};
 pub use self::pod::PodObstacles;
 use crate::redeclaration::Meaning;
@@ -38,6 +41,7 @@ pub(crate) struct Implied {
     members: FxHashMap<ClassId, Vec<FunctionId>>,
     classes: FxHashMap<ClassId, Facts>,
     signatures: Signatures,
+    operations: Operations,
 }
 
 /// What is known of a defined class.

@@ -62,6 +62,19 @@ pub struct Model {
 pub(crate) struct ClassEntry {
     pub declaration: Class,
     pub definition: Option<ClassDefinition>,
+    pub provenance: Provenance,
+    /// Every function that is named as its member, in the order of their ids.
+    pub functions: Vec<FunctionId>,
+}
+
+/// How a class came by its definition.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Provenance {
+    /// With all its special members, so that what it does not declare is implicit.
+    Described,
+    /// From a trusted front end, which declares a member function only when it uses it.
+    Trusted,
+    Opaque,
 }
 
 impl Default for Model {
@@ -184,6 +197,8 @@ impl Model {
         self.classes.push(ClassEntry {
             declaration,
             definition: None,
+            provenance: Provenance::Described,
+            functions: Vec::new(),
         });
         self.push_type(Type::Class(id), 0);
         id
@@ -206,6 +221,9 @@ impl Model {
             self.virtual_positions.insert(entry.function(), position);
         }
         self.classes[class.index()].definition = Some(definition);
+        if self.is_trusting {
+            self.classes[class.index()].provenance = Provenance::Trusted;
+        }
         self.defined_classes.push(class);
         Ok(())
     }
@@ -241,8 +259,12 @@ impl Model {
     }
 
     pub(crate) fn push_function(&mut self, function: Function) -> FunctionId {
+        let id = FunctionId::new(self.functions.len(), self.owner);
+        if let Scope::Class(class) = function.name().scope() {
+            self.classes[class.index()].functions.push(id);
+        }
         self.functions.push(function);
-        FunctionId::new(self.functions.len() - 1, self.owner)
+        id
     }
 
     /// Gives the true result of a function that stands in for another as the scope of its local

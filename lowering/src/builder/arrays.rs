@@ -69,7 +69,7 @@ impl Builder<'_> {
         self.start_elements(element, start, count)
     }
 
-    fn start_elements(
+    pub(super) fn start_elements(
         &mut self,
         element: TypeId,
         start: ir::Value,

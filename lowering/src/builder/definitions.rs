@@ -16,6 +16,7 @@ impl Module {
     /// complete. One body serves for all variants of a constructor or destructor.
     pub fn define_function(&mut self, function: FunctionId) -> Result<Builder<'_>> {
         self.model.check(function)?;
+        self.withdraw_default(function);
         let plan = self
             .admit_function(function)
             .and_then(|()| self.check_assumptions(function))

@@ -32,7 +32,10 @@ impl Module {
         record: impl FnOnce(&mut Builder, &[Value]) -> Result<Value>,
     ) -> Result<Fragment> {
         let body = self.fragment_body(operands, record)?;
-        while self.next_needed()?.is_some() {}
+        // A defaulted function that the front end has declared is left for the host to provide.
+        while self.next_needed()?.is_some() {
+            self.defaults.offered.clear();
+        }
         Fragment::new(body, self.fragment_origin())
     }
 

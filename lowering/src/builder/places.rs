@@ -100,6 +100,18 @@ impl Builder<'_> {
         Ok(self.part_of(object, address, ty, role))
     }
 
+    /// The data member of a name, which may be in a base or in an anonymous union or struct. See
+    /// [`Model::find_field`](cxxlift_abi::Model::find_field).
+    pub fn field_named(&mut self, object: Place, name: &str) -> Result<Place> {
+        let class = self.class_of(object)?;
+        let found = self.located(self.model().find_field(class, name))?;
+        let mut owner = self.to_base(object, found.bases())?;
+        for &anonymous in found.anonymous_members() {
+            owner = self.field(owner, anonymous)?;
+        }
+        self.field(owner, found.field())
+    }
+
     /// The value of a data member: [`Self::field`] and [`Self::load`].
     pub fn load_field(&mut self, object: Place, id: FieldId) -> Result<Value> {
         let field = self.field(object, id)?;
@@ -210,7 +222,7 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn is_atomic(&self, place: Place) -> bool {
+    pub(super) fn is_atomic(&self, place: Place) -> bool {
         let model = self.model();
         matches!(model[model.unqualified(place.ty)], Type::Atomic(_))
     }

@@ -34,12 +34,13 @@ pub struct Module {
     /// How many builders have been made and not finished.
     pub(crate) unfinished: usize,
     pub(crate) coroutines: Vec<CoroutineData>,
-    symbols: FxHashMap<Entity, SymbolId>,
+    pub(crate) symbols: FxHashMap<Entity, SymbolId>,
     /// The symbols that have not yet been defined or asked for.
     pub(crate) pending: VecDeque<(SymbolId, Entity)>,
     pub(crate) offered: FxHashSet<Needed>,
     /// How many of the model's defined classes have been looked at.
     pub(crate) classes_seen: usize,
+    pub(crate) defaults: Defaults,
     plans: plans::Plans,
     /// The variables that have been given an initialiser.
     initialised: BTreeSet<VariableId>,
@@ -65,6 +66,17 @@ pub(crate) struct CoroutineData {
     pub destroy: SymbolId,
     /// Known once the actor is defined.
     pub resume: Option<SymbolId>,
+}
+
+/// The defaulted constructors and assignments that are referred to.
+#[derive(Default)]
+pub(crate) struct Defaults {
+    /// Those that the front end has been asked for, and may still define.
+    pub offered: Vec<FunctionId>,
+    /// Those that the module has defined. A definition from the front end takes their place.
+    pub defined: FxHashSet<FunctionId>,
+    /// Those that the module could not define, for want of something that may yet be stated.
+    pub failed: Vec<FunctionId>,
 }
 
 /// The initialisers that have been defined so far.
@@ -103,6 +115,7 @@ impl Module {
             pending: VecDeque::new(),
             offered: FxHashSet::default(),
             classes_seen: 0,
+            defaults: Defaults::default(),
             plans: plans::Plans::default(),
             initialised: BTreeSet::new(),
             settled: FxHashMap::default(),

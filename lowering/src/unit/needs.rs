@@ -13,11 +13,13 @@ impl Module {
     /// that defines things only on demand calls this until it gives nothing.
     ///
     /// Each is given once. What is left undefined is imported. An implicit or defaulted destructor is
-    /// not given: the module defines it.
+    /// not given, and nor is another member that the model has declared: the module defines them. A
+    /// defaulted constructor or assignment that the front end has declared is given, and the module
+    /// defines it if the front end does not.
     pub fn next_needed(&mut self) -> Result<Option<Needed>> {
         loop {
             let Some((symbol, entity)) = self.pending.pop_front() else {
-                if self.request_own_vtables()? {
+                if self.request_own_vtables()? || self.define_offered_defaults() {
                     continue;
                 }
                 return Ok(None);
@@ -55,6 +57,13 @@ impl Module {
         match entity {
             Entity::Function(id, _) if self.is_defaulted_destructor(id) => {
                 self.define_defaulted_destructor(id)?;
+            }
+            Entity::Function(id, _) if self.model.is_derived_member(id) => {
+                self.define_defaulted(id)?;
+            }
+            Entity::Function(id, _) if self.model.defaulted_operation(id).is_some() => {
+                self.defaults.offered.extend(is_useful.then_some(id));
+                return Ok(is_useful.then_some(Needed::Function(id)));
             }
             Entity::Function(id, _) => return Ok(is_useful.then_some(Needed::Function(id))),
             Entity::Variable(id) => return Ok(is_useful.then_some(Needed::Variable(id))),

@@ -79,6 +79,7 @@ impl Module {
             ));
         };
         while self.next_needed()?.is_some() {}
+        self.check_defaults()?;
         self.follow_redeclarations()?;
         self.follow_indirect_functions();
         self.check_initialised_variables()?;

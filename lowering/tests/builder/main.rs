@@ -10,4 +10,5 @@ mod key_functions;
 mod misuse;
 mod nesting;
 mod random;
+mod special_members;
 mod support;

@@ -1,0 +1,4 @@
+//! The constructors and assignments that the library defines.
+
+mod classes;
+mod random;
