@@ -20,6 +20,9 @@ pub struct Options {
     pub jump_tables: bool,
     pub sibling_calls: bool,
     pub debug_info: DebugInfo,
+    /// Whether full debug information has every class of the model, and not only those that the object
+    /// uses. It has no setter.
+    pub describes_unused_types: bool,
     pub source_paths: SourcePaths,
     pub source_name: String,
 }
@@ -37,6 +40,7 @@ impl Default for Options {
             jump_tables: true,
             sibling_calls: true,
             debug_info: DebugInfo::None,
+            describes_unused_types: true,
             source_paths: SourcePaths::default(),
             source_name: String::new(),
         }

@@ -17,17 +17,28 @@ const TIME_PER_THREAD: Duration = Duration::from_millis(if cfg!(debug_assertions
 
 #[derive(Clone, Copy, Debug)]
 pub struct Workers {
-    threads: usize,
+    /// Without a limit there is a thread for each core.
+    limit: Option<NonZeroUsize>,
 }
 
 impl Workers {
     /// Does each job on the calling thread.
-    pub const ONE: Self = Self { threads: 1 };
+    pub const ONE: Self = Self {
+        limit: Some(NonZeroUsize::MIN),
+    };
 
     pub fn new(limit: Option<NonZeroUsize>) -> Self {
-        let limit = limit.or_else(|| thread::available_parallelism().ok());
-        let threads = limit.map_or(1, NonZeroUsize::get);
-        Self { threads }
+        Self { limit }
+    }
+
+    /// Counting the cores reads files, which takes longer than compiling a small function. So it is
+    /// left until a second thread is wanted.
+    fn threads(self, wanted: usize) -> usize {
+        if wanted <= 1 {
+            return 1;
+        }
+        let limit = self.limit.or_else(|| thread::available_parallelism().ok());
+        wanted.min(limit.map_or(1, NonZeroUsize::get))
     }
 
     /// Maps each job to its result, in order. Each thread has scratch state of its own, which must
@@ -48,7 +59,7 @@ impl Workers {
         let (mut state, start) = (new_state(), Instant::now());
         let mut done = work_while(&mut state, &|| start.elapsed() < TIME_PER_THREAD);
         let share = done.len().max(JOBS_PER_THREAD);
-        let threads = self.threads.min((count - done.len()) / share);
+        let threads = self.threads((count - done.len()) / share);
         thread::scope(|scope| {
             let help = || work_while(&mut new_state(), &|| true);
             // A thread that cannot be started only leaves more for the others.

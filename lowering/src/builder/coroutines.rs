@@ -35,6 +35,7 @@ const HEADER: Bytes = Bytes::new(16);
 pub struct Coroutine {
     function: FunctionId,
     index: usize,
+    part: u32,
 }
 
 /// Whether a coroutine can be resumed from a suspension.
@@ -112,7 +113,21 @@ impl Module {
             destroy,
             resume,
         });
-        Ok(Coroutine { function, index })
+        Ok(Coroutine {
+            function,
+            index,
+            part: self.parts.serial,
+        })
+    }
+
+    fn check_coroutine(&self, coroutine: Coroutine) -> Result<()> {
+        self.model.check(coroutine.function)?;
+        match coroutine.part == self.parts.serial {
+            true => Ok(()),
+            false => Err(Error::new(
+                "the coroutine was declared in an earlier part of the module",
+            )),
+        }
     }
 
     fn coroutine_part(&mut self, function: FunctionId, suffix: &'static str) -> SymbolId {
@@ -130,7 +145,7 @@ impl Module {
     /// 2. [`Builder::begin_coroutine_body`];
     /// 3. the initial suspension, the body in its try block, and the final suspension.
     pub fn define_actor(&mut self, coroutine: Coroutine) -> Result<Builder<'_>> {
-        self.model.check(coroutine.function)?;
+        self.check_coroutine(coroutine)?;
         Builder::for_helper(self, Purpose::Actor(coroutine), TypeId::VOID, 1)
     }
 
@@ -182,7 +197,7 @@ impl Coroutine {
 
 impl Builder<'_> {
     fn coroutine_data(&self, coroutine: Coroutine) -> Result<&CoroutineData> {
-        self.check(coroutine.function)?;
+        self.located(self.module.check_coroutine(coroutine))?;
         Ok(&self.module.coroutines[coroutine.index])
     }
 

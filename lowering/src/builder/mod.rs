@@ -96,6 +96,8 @@ pub struct Builder<'m> {
     purpose: Purpose,
     /// Tells this builder's handles from those of others.
     serial: u32,
+    /// The part of the module that the function belongs to.
+    part: u32,
     recording: Recording,
     current: Option<BlockId>,
     site: Site,
@@ -126,6 +128,7 @@ impl<'m> Builder<'m> {
         static BUILDERS: AtomicU32 = AtomicU32::new(0);
         module.unfinished += 1;
         let mut builder = Self {
+            part: module.parts.serial,
             module,
             purpose,
             serial: BUILDERS.fetch_add(1, MemoryOrder::Relaxed),
@@ -211,6 +214,9 @@ impl<'m> Builder<'m> {
     pub fn finish(mut self) -> Result<()> {
         if self.has_failed.get() {
             return self.fail("the function cannot be finished, because an operation failed");
+        }
+        if self.part != self.module.parts.serial {
+            return self.fail("the function cannot be finished, because its part was dropped");
         }
         self.check_lifetime_duties()?;
         let anchor = self.anchor_frame();

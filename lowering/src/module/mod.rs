@@ -5,6 +5,7 @@
 pub(crate) mod complaints;
 mod data;
 mod immediates;
+mod parts;
 mod plans;
 mod rules;
 mod symbols;
@@ -52,6 +53,8 @@ pub struct Module {
     pub(crate) complaints: complaints::Overrides,
     /// The statements that wait for their immediate operands, by the symbol that stands for each.
     pub(crate) unfinished_assembly: FxHashMap<SymbolId, Unfinished>,
+    /// `end_part` empties each field that holds for one part only.
+    pub(crate) parts: parts::Parts,
 }
 
 /// The frame and the functions of a declared coroutine.
@@ -124,6 +127,7 @@ impl Module {
             startup: Startup::default(),
             complaints: complaints::Overrides::default(),
             unfinished_assembly: FxHashMap::default(),
+            parts: parts::Parts::default(),
         }
     }
 

@@ -11,7 +11,7 @@ use cxxlift_itanium::Entity;
 use super::Module;
 
 impl Module {
-    fn refuse(&self, entity: Referent, fault: &str) -> Result<()> {
+    pub(super) fn refuse(&self, entity: Referent, fault: &str) -> Result<()> {
         let model = &self.model;
         let (name, location) = match entity {
             Referent::Function(id) => (model[id].name(), model[id].location()),

@@ -6,4 +6,4 @@ mod needs;
 mod output;
 mod redeclarations;
 
-pub use self::output::{Artifact, Output};
+pub use self::output::{Artifact, ModulePart, Output};

@@ -25,6 +25,7 @@ impl Module {
                 return Ok(None);
             };
             if !self.is_defined(symbol)
+                && !self.is_left_to_earlier_part(symbol, &entity)
                 && let Some(needed) = self.provide(symbol, entity)?
                 && self.offered.insert(needed)
             {
@@ -66,6 +67,7 @@ impl Module {
                 return Ok(is_useful.then_some(Needed::Function(id)));
             }
             Entity::Function(id, _) => return Ok(is_useful.then_some(Needed::Function(id))),
+            Entity::Variable(id) if self.adopt_orphan(symbol, id)? => {}
             Entity::Variable(id) => return Ok(is_useful.then_some(Needed::Variable(id))),
             Entity::Thunk(thunk) => {
                 self.symbol(Entity::Function(thunk.function(), thunk.variant()))?;

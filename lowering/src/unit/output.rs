@@ -1,11 +1,11 @@
-//! The end of a module: optimising it, and writing an object or a dump.
+//! The end of a module, or of a part of one: optimising it, and writing an object or a dump.
 
 use std::time::{Duration, Instant};
 
-use cxxlift_abi::{Error, Result};
+use cxxlift_abi::{Error, Model, Result};
 use cxxlift_backend as backend;
-use cxxlift_ir::Workers;
 use cxxlift_ir::text::{Names, print};
+use cxxlift_ir::{Placement, Program, Symbol, SymbolName, Workers};
 use cxxlift_itanium::mangle;
 
 use crate::Pass;
@@ -63,21 +63,92 @@ impl Artifact {
     }
 }
 
+/// The object that [`Module::emit_part`] has made of a module's latest definitions.
+pub struct ModulePart<'a> {
+    object: &'a [u8],
+    program: &'a Program,
+    model: &'a Model,
+}
+
+impl ModulePart<'_> {
+    /// The relocatable ELF object.
+    pub fn object(&self) -> &[u8] {
+        self.object
+    }
+
+    /// Where the entity with this symbol is declared, as `file:line:column`, for a loader's errors.
+    pub fn position_of(&self, symbol: &str) -> Option<String> {
+        let position = |candidate: &Symbol| match &candidate.name {
+            SymbolName::Entity(entity) if mangle(self.model, entity).ok()? == symbol => {
+                self.model.position(candidate.location)
+            }
+            _ => None,
+        };
+        self.program.symbols.values().find_map(position)
+    }
+}
+
+/// An artifact in the making, and when its current phase started.
+struct Progress {
+    artifact: Artifact,
+    start: Instant,
+}
+
+impl Progress {
+    fn lap(&mut self, phase: &'static str) {
+        let start = std::mem::replace(&mut self.start, Instant::now());
+        self.artifact.timings.push((phase, start.elapsed()));
+    }
+}
+
 impl Module {
     /// Compiles the module. Whatever it refers to and does not define is imported.
     pub fn emit(mut self, output: Output) -> Result<Artifact> {
+        let start = Instant::now();
+        self.complete()?;
+        let progress = self.optimise(self.options.for_optimiser(), start)?;
+        self.write(output, &self.options.code, progress)
+    }
+
+    /// Compiles what has been defined since the last part, and hands the object to `load`. The module
+    /// goes on afterwards, and all its ids stay valid. This is how `cxxlift-jit` serves a prompt.
+    ///
+    /// Later parts import what this one defines, even if it is internal, so a variable keeps its state.
+    /// An inline function that this part does not keep is given again by [`Self::next_needed`] when a
+    /// later part uses it. So is one that was defined on that request and that a later part could inline.
+    ///
+    /// If compiling or `load` fails, the part is dropped as by [`Self::discard_part`].
+    pub fn emit_part(&mut self, load: impl FnOnce(&ModulePart) -> Result<()>) -> Result<Artifact> {
+        let start = Instant::now();
+        let compiled = self.complete().and_then(|()| {
+            self.prepare_for_later_parts();
+            // No definition is replaced once it is loaded, but an inline one may give way to an earlier
+            // copy, wherever that is.
+            let (mut passes, mut code) = (self.options.for_optimiser(), self.options.code.clone());
+            (passes.placement, code.placement) = (Placement::Executable, Placement::Anywhere);
+            code.describes_unused_types = false;
+            let progress = self.optimise(passes, start)?;
+            let exports = self.export_to_later_parts()?;
+            Ok((self.write(Output::Object, &code, progress)?, exports))
+        });
+        let program = self.end_part();
+        let (artifact, exports) = compiled?;
+        load(&ModulePart {
+            object: &artifact.bytes,
+            program: &program,
+            model: &self.model,
+        })?;
+        self.keep_part(exports);
+        Ok(artifact)
+    }
+
+    /// Adds what can be made only when the front end has given every definition.
+    fn complete(&mut self) -> Result<()> {
         if self.unfinished > 0 {
             return Err(Error::new(
                 "the definition of a function was started and not finished",
             ));
         }
-        let (mut timings, mut start) = (Vec::new(), Instant::now());
-        let mut lap = |phase: &'static str| {
-            timings.push((
-                phase,
-                std::mem::replace(&mut start, Instant::now()).elapsed(),
-            ));
-        };
         while self.next_needed()?.is_some() {}
         self.check_defaults()?;
         self.follow_redeclarations()?;
@@ -85,54 +156,50 @@ impl Module {
         self.check_initialised_variables()?;
         self.finish_startup()?;
         self.define_foreign_thunks()?;
+        self.import_from_earlier_parts()
+    }
 
+    fn optimise(&mut self, options: cxxlift_optimise::Options, start: Instant) -> Result<Progress> {
         let workers = Workers::new(self.options.jobs);
-        let passes = cxxlift_optimise::run(
-            &mut self.program,
-            &self.model,
-            &self.options.for_optimiser(),
-            workers,
-        )?;
+        let passes = cxxlift_optimise::run(&mut self.program, &self.model, &options, workers)?;
         self.finish_assembly()?;
-        let Module {
-            program,
-            model,
-            options,
-            complaints,
-            ..
-        } = self;
-        let mut warnings = complaints::report(&program, &model, &complaints)?;
-        lap("optimise");
-        let bytes = match output {
+        let artifact = Artifact {
+            bytes: Vec::new(),
+            warnings: complaints::report(&self.program, &self.model, &self.complaints)?,
+            timings: Vec::new(),
+            passes,
+        };
+        let mut progress = Progress { artifact, start };
+        progress.lap("optimise");
+        Ok(progress)
+    }
+
+    fn write(
+        &self,
+        output: Output,
+        options: &backend::Options,
+        mut progress: Progress,
+    ) -> Result<Artifact> {
+        let (program, model) = (&self.program, &self.model);
+        let workers = Workers::new(self.options.jobs);
+        progress.artifact.bytes = match output {
             Output::Ir => {
-                let names = Names::new(&program, |entity| mangle(&model, entity).ok());
-                print(&program, &names).into_bytes()
+                let names = Names::new(program, |entity| mangle(model, entity).ok());
+                print(program, &names).into_bytes()
             }
-            Output::Clif => backend::print_clif(&program, &model, &options.code)?.into_bytes(),
+            Output::Clif => backend::print_clif(program, model, options)?.into_bytes(),
             Output::Object | Output::Assembly => {
                 let form = match output {
                     Output::Assembly => backend::Form::Text,
                     _ => backend::Form::Binary,
                 };
-                let compiled = backend::compile(&program, &model, &options.code, workers)?;
-                lap("generate code");
-                backend::write(
-                    &program,
-                    compiled,
-                    &model,
-                    &options.code,
-                    workers,
-                    form,
-                    &mut warnings,
-                )?
+                let compiled = backend::compile(program, model, options, workers)?;
+                progress.lap("generate code");
+                let warnings = &mut progress.artifact.warnings;
+                backend::write(program, compiled, model, options, workers, form, warnings)?
             }
         };
-        lap("write");
-        Ok(Artifact {
-            bytes,
-            warnings,
-            timings,
-            passes,
-        })
+        progress.lap("write");
+        Ok(progress.artifact)
     }
 }

@@ -146,7 +146,9 @@ fn write_sections(subject: Subject) -> Result<Sections<Output>> {
     describer.unit();
     describer.functions();
     if describer.is_full() {
-        describer.classes();
+        if subject.options.describes_unused_types {
+            describer.classes();
+        }
         describer.variables();
         describer.using_directives();
         describer.fill_classes();
