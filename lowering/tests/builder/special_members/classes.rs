@@ -38,6 +38,9 @@ struct Draft {
     bases: Vec<String>,
     members: String,
     visits: String,
+    /// Whether any source can initialise it. Otherwise g++ finds the fault in an assignment that
+    /// takes a value only when it defines the caller.
+    can_be_parameter: bool,
     initialisers: Vec<(u32, Constant)>,
 }
 
@@ -67,6 +70,7 @@ impl World {
             bases: Vec::new(),
             members: String::new(),
             visits: String::new(),
+            can_be_parameter: false,
             initialisers: Vec::new(),
         };
         if !is_leaf && !is_union {
@@ -252,7 +256,7 @@ impl World {
                 format!("{name}&& from"),
             ),
             (_, 0) if is_provided => (Some(model.reference(class.ty())?), format!("{name}& from")),
-            (Operation::CopyAssign, 1 | 2) if is_provided => {
+            (Operation::CopyAssign, 1..4) if is_provided && draft.can_be_parameter => {
                 (Some(class.ty()), format!("{name} from"))
             }
             _ => (
@@ -260,6 +264,15 @@ impl World {
                 format!("const {name}& from"),
             ),
         };
+        match operation {
+            Operation::CopyConstruct => {
+                draft.can_be_parameter = is_provided && text.starts_with("const")
+            }
+            Operation::MoveConstruct => {
+                draft.can_be_parameter &= implementation != Implementation::Deleted
+            }
+            _ => {}
+        }
         // A parameter that is made within a `noexcept` assignment must not throw.
         let is_noexcept = is_provided && parameter != Some(class.ty()) && random.bool();
         let (result, returned, called, ending) = match operation.is_assignment() {
