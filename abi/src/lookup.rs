@@ -79,7 +79,8 @@ impl Model {
 
     /// The overloads of a member function's name, in the order of their declaration. They are those
     /// of the nearest class that has the name, which may be a base. Constructors, destructors and
-    /// `operator=` are not inherited, and an implicit one is here only once it has been declared.
+    /// `operator=` are not inherited, and [`Self::special_member`] has the implicit ones. Of an
+    /// opaque or a trusted class, the model knows only the functions that it has been given.
     ///
     /// It is an error if there is none, or if the name is ambiguous.
     pub fn find_methods(
@@ -113,6 +114,11 @@ impl Model {
                 self.refuse(self[several[0]].name(), format!("is overloaded: '{list}'"))
             }
         }
+    }
+
+    /// Whether `base` is a direct or indirect base of a class that is defined.
+    pub fn is_derived_from(&self, class: ClassId, base: ClassId) -> bool {
+        class != base && self.hierarchy(class).is_ok_and(|all| all.contains(&base))
     }
 
     /// The class of a member that is an anonymous union or struct.
@@ -168,7 +174,7 @@ impl Model {
         name: &Unqualified,
     ) -> impl Iterator<Item = FunctionId> {
         let all = self.classes[class.index()].functions.iter().copied();
-        all.filter(move |&id| self[id].name().unqualified() == name)
+        all.filter(move |&id| self[id].name().unqualified() == name && !self.is_derived_member(id))
     }
 
     fn declares(&self, class: ClassId, name: &Unqualified) -> bool {

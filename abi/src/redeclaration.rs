@@ -6,9 +6,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
-    Class, ClassId, ClassKey, Enum, EnumId, Error, Function, FunctionId, FunctionKind, Id,
-    Implementation, Linkage, Model, Name, NamespaceId, RefQualifier, Referent, Result, Scope,
-    Symbol, Type, TypeId, Unqualified, Variable, VariableId,
+    Class, ClassId, ClassKey, Enum, EnumId, Function, FunctionId, FunctionKind, Id, Implementation,
+    Linkage, Model, Name, NamespaceId, RefQualifier, Referent, Result, Scope, Symbol, Type, TypeId,
+    Unqualified, Variable, VariableId,
 };
 
 /// What has been declared, by the [essence](Name::essence) of its name.
@@ -140,6 +140,11 @@ impl Model {
         )
     }
 
+    fn refuse_other_type<T>(&self, name: &Name, property: &str, types: [TypeId; 2]) -> Result<T> {
+        let [earlier, later] = types.map(|ty| self.describe_type(ty));
+        self.refuse_again(name, &format!("{property}: '{earlier}' and then '{later}'"))
+    }
+
     /// A later declaration may leave out `static` and the tags, but cannot add them.
     fn check_same_name(&self, earlier: &Name, later: &Name) -> Result<()> {
         if later.is_static() && !earlier.is_static() {
@@ -225,7 +230,11 @@ impl Model {
         let earlier = &self[id];
         self.check_same_name(earlier.name(), name)?;
         if declaration.underlying() != earlier.underlying() {
-            return self.refuse_again(name, "underlying type");
+            return self.refuse_other_type(
+                name,
+                "underlying type",
+                [earlier.underlying(), declaration.underlying()],
+            );
         }
         if linkage == Linkage::Internal && earlier.linkage() != linkage {
             return self.refuse_again(name, "linkage");
@@ -268,7 +277,11 @@ impl Model {
             .and_then(|it| self.declared.c_functions.get(it))
             && self[id].ty() != function.ty()
         {
-            return self.refuse(name, "is declared extern \"C\" with two types");
+            let [old, new] = [self[id].ty(), function.ty()].map(|ty| self.describe_type(ty));
+            return self.refuse(
+                name,
+                format!("is declared extern \"C\" with two types, '{old}' and '{new}'"),
+            );
         }
         let (claims, scope) = (self.claims(name, Meaning::Function)?, name.scope());
         let id = self.push_function(function);
@@ -316,15 +329,12 @@ impl Model {
         let [old, new] = [earlier, later].map(|function| self.type_of(function));
         let [had_one, has_one] = [old, new].map(|ty| ty.ref_qualifier() != RefQualifier::None);
         if earlier.kind() != later.kind() {
-            self.refuse(
-                later.name(),
+            self.refuse_function(
+                later,
                 "is declared both static and not, with the same parameters",
             )
         } else if had_one != has_one {
-            self.refuse(
-                later.name(),
-                "is overloaded both with and without a ref-qualifier",
-            )
+            self.refuse_function(later, "is overloaded both with and without a ref-qualifier")
         } else {
             Ok(old.qualifiers().cv() == new.qualifiers().cv()
                 && old.ref_qualifier() == new.ref_qualifier())
@@ -336,15 +346,13 @@ impl Model {
         self.check_same_name(earlier.name(), name)?;
         let [old, new] = [earlier, &later].map(|function| self.type_of(function));
         if old.result() != new.result() {
-            return self.refuse_again(name, "return type");
+            return self.refuse_other_type(name, "return type", [old.result(), new.result()]);
         }
         let is_derived = self.is_derived_member(id);
         if is_derived && later.implementation() != Implementation::Defaulted {
-            let function = self.describe_function(id);
-            return Err(Error::new(format!(
-                "'{function}' must be declared before its class is defined: the implicit one has \
-                been relied on"
-            )));
+            let fault =
+                "must be declared before its class is defined: the implicit one has been relied on";
+            return self.refuse_function(&later, fault);
         }
         let is_left_open = match earlier.kind() {
             FunctionKind::Destructor(class) => {
@@ -398,7 +406,7 @@ impl Model {
             _ if earlier.ty() == later.ty() => earlier.ty(),
             (Type::Array(old, _), Type::Array(new, None)) if old == new => earlier.ty(),
             (Type::Array(old, None), Type::Array(new, _)) if old == new => later.ty(),
-            _ => return self.refuse_again(name, "type"),
+            _ => return self.refuse_other_type(name, "type", [earlier.ty(), later.ty()]),
         };
         let merged = earlier.clone().redeclared(later);
         let mut merged = merged.or_else(|property| self.refuse_again(name, property))?;

@@ -4,8 +4,8 @@
 //! clobber each other, and what is zero costs nothing.
 
 use cxxlift_abi::{
-    Bits, Bytes, ClassId, ClassKey, Constant, Error, Field, FunctionKind, Member, Model, Offset,
-    Referent, Result, Type, TypeId, Variant,
+    Bits, Bytes, ClassId, ClassKey, Constant, Error, Field, FieldId, FunctionKind, Member, Model,
+    Offset, Referent, Result, Type, TypeId, Variant,
 };
 use rustc_hash::FxHashSet;
 
@@ -22,6 +22,7 @@ impl Abi {
             abi: self,
             model,
             data: Data::zeroed(size, align),
+            has_blamed: false,
         };
         writer.object(Bytes::ZERO, ty, value)?;
         let mut data = writer.data;
@@ -34,6 +35,7 @@ struct Writer<'a> {
     abi: &'a mut Abi,
     model: &'a Model,
     data: Data,
+    has_blamed: bool,
 }
 
 /// The complete object whose bases are being written.
@@ -238,9 +240,19 @@ impl Writer<'_> {
                     && fields.len() == definition.used_fields().len() =>
             {
                 for (index, (field, value)) in definition.fields().iter().zip(fields).enumerate() {
-                    self.field(field_at(index), field, value)?;
+                    (self.field(field_at(index), field, value))
+                        .map_err(|error| self.blame(error, id.field(index as u32)))?;
                 }
                 bases
+            }
+            Constant::Class(bases, fields) if !is_union => {
+                let (ours, theirs) = (definition.bases().len(), definition.used_fields().len());
+                return Err(Error::new(format!(
+                    "{}: it gives {} bases and {} fields, and the class has {ours} and {theirs}",
+                    self.mismatch(id.ty()).message(),
+                    bases.len(),
+                    fields.len()
+                )));
             }
             _ => return Err(self.mismatch(id.ty())),
         };
@@ -282,6 +294,14 @@ impl Writer<'_> {
                 (self.data).write_bits(at, width.min(unit), self.converted(field.ty(), value))
             }
             _ => Err(self.mismatch(field.ty())),
+        }
+    }
+
+    /// Says which member an error is about. Only the innermost is named.
+    fn blame(&mut self, error: Error, field: FieldId) -> Error {
+        match std::mem::replace(&mut self.has_blamed, true) {
+            true => error,
+            false => error.about(format!("the member '{}'", self.model.describe_field(field))),
         }
     }
 

@@ -56,7 +56,7 @@ impl Abi {
         for &id in path {
             let field = model.field(id)?;
             if field.width().is_some() || holder != Some(id.class()) {
-                let name = field.name();
+                let name = model.describe_field(id);
                 return Err(Error::new(format!("cannot point to member '{name}'")));
             }
             let offset = self.layout_ref(model, id.class())?.field_offset(id.index());

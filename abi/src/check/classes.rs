@@ -33,12 +33,12 @@ impl Model {
         }
         let (mut names, fields) = (FxHashSet::default(), class.fields());
         for (index, field) in fields.iter().enumerate() {
-            self.check_field_rules(field)?;
+            self.check_field_rules(id, field)?;
             if is_union && self.is_reference(field.ty()) {
-                return self.refuse_field(field, "is a reference, which a union cannot hold");
+                return self.refuse_field(id, field, "is a reference, which a union cannot hold");
             }
             if !is_union && self.is_flexible(field) && index + 1 < fields.len() {
-                return self.refuse_field(field, "is a flexible array, and must be the last");
+                return self.refuse_field(id, field, "is a flexible array, and must be the last");
             }
         }
         for name in self.member_names(id, class) {
@@ -86,7 +86,7 @@ impl Model {
         matches!(self[field.ty()], Type::Array(_, None))
     }
 
-    fn check_field_rules(&self, field: &Field) -> Result<()> {
+    fn check_field_rules(&self, id: ClassId, field: &Field) -> Result<()> {
         let class = self.as_class(self.innermost_element(field.ty()));
         let fault = match field.width() {
             _ if class.is_some_and(|class| self.facts(class).virtuals.is_abstract) => "is abstract",
@@ -100,7 +100,7 @@ impl Model {
             _ if field.is_padding() && field.has_initialiser() => "holds no value to initialise",
             _ => return Ok(()),
         };
-        self.refuse_field(field, fault)
+        self.refuse_field(id, field, fault)
     }
 
     fn check_deallocator(&self, deallocator: Deallocator) -> Result<()> {
@@ -116,8 +116,8 @@ impl Model {
         {
             return Ok(());
         }
-        self.refuse(
-            function.name(),
+        self.refuse_function(
+            function,
             "does not take what the deallocator says that it does",
         )
     }

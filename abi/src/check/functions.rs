@@ -12,7 +12,7 @@ impl Model {
         let fault = (kind_fault(function, ty))
             .or_else(|| self.special_member_fault(function, ty))
             .or_else(|| self.operator_fault(function, ty));
-        fault.map_or(Ok(()), |fault| self.refuse(function.name(), fault))
+        fault.map_or(Ok(()), |fault| self.refuse_function(function, fault))
     }
 
     /// The type of a function that has passed [`Self::check_function`].

@@ -47,6 +47,12 @@ impl Model {
         )))
     }
 
+    /// An error about a function, which its parameters tell from its overloads.
+    pub(crate) fn refuse_function<T>(&self, function: &Function, fault: impl Display) -> Result<T> {
+        let function = self.describe_declaration(function);
+        Err(Error::new(format!("'{function}' {fault}")))
+    }
+
     /// An error about a class.
     pub(crate) fn refuse_class<T>(&self, class: ClassId, fault: impl Display) -> Result<T> {
         let name = self.describe_name(self[class].name());
@@ -148,10 +154,11 @@ impl Model {
             | Type::Qualified(_, inner) => self.check(inner),
             Type::Array(element, _) => require(element, "an element of an array", is_object),
             Type::Function(ref function) => {
-                for &parameter in function.parameters() {
+                for (position, &parameter) in (1..).zip(function.parameters()) {
                     require(parameter, "a parameter", |ty| {
                         !matches!(ty, Type::Void | Type::Array(..) | Type::Function(_))
-                    })?;
+                    })
+                    .map_err(|error| error.about(format!("parameter {position}")))?;
                 }
                 require(function.result(), "returned", |ty| {
                     !matches!(ty, Type::Array(..) | Type::Function(_))
@@ -207,6 +214,10 @@ impl Model {
             (Type::Function(_), _) => return Ok(()),
             _ => "needs a function type",
         };
+        let fault = format!(
+            "{fault}: its type is '{}'",
+            self.describe_type(function.ty())
+        );
         (self.refuse(function.name(), fault)).map_err(|e| e.at(self.position(function.location())))
     }
 
@@ -232,21 +243,30 @@ impl Model {
             if base.class() == id {
                 return fault("inherits from itself");
             }
-            self.definition(base.class())?;
+            let name = || self.describe_type(base.class().ty());
+            self.definition(base.class()).map_err(|error| {
+                error.about(format!("a base of '{}'", self.describe_type(id.ty())))
+            })?;
             if is_union(base.class()) {
-                return fault("inherits from a union");
+                return fault(&format!("inherits from a union, '{}'", name()));
             }
             if !bases.insert(base.class()) {
-                return fault("has the same direct base twice");
+                return fault(&format!("has the same direct base twice, '{}'", name()));
             }
         }
         for field in class.fields() {
-            self.check_field(field)?;
+            self.check_field(id, field)?;
         }
         let mut virtuals = FxHashSet::default();
         for entry in class.virtual_functions() {
             self.check(entry.function())?;
             let kind = self[entry.function()].kind();
+            let fault = |what: &str| {
+                fault(&format!(
+                    "{what}, '{}'",
+                    self.describe_function(entry.function())
+                ))
+            };
             if kind != FunctionKind::Method(id) && kind != FunctionKind::Destructor(id) {
                 return fault("lists a virtual function that is not its method or destructor");
             }
@@ -260,14 +280,17 @@ impl Model {
         if let Some(destructor) = class.destructor() {
             self.check(destructor)?;
             if self[destructor].kind() != FunctionKind::Destructor(id) {
-                return fault("has a destructor that is not its own");
+                let function = self.describe_function(destructor);
+                return fault(&format!(
+                    "has a destructor that is not its own, '{function}'"
+                ));
             }
         }
         let deallocator = class.deallocator();
         deallocator.map_or(Ok(()), |deallocator| self.check(deallocator.function()))
     }
 
-    fn check_field(&self, field: &Field) -> Result<()> {
+    fn check_field(&self, id: ClassId, field: &Field) -> Result<()> {
         self.check(field.ty())?;
         let fault = match &self[self.innermost_element(field.ty())] {
             Type::Void => "has an incomplete type",
@@ -281,12 +304,15 @@ impl Model {
                 _ => "is a bit-field, and needs an integer type",
             },
         };
-        self.refuse_field(field, fault)
+        self.refuse_field(id, field, fault)
     }
 
-    fn refuse_field(&self, field: &Field, fault: &str) -> Result<()> {
-        let (name, ty) = (field.name(), self.describe_type(field.ty()));
-        Err(Error::new(format!("field '{name}' of type '{ty}' {fault}")))
+    fn refuse_field(&self, class: ClassId, field: &Field, fault: &str) -> Result<()> {
+        let [class, ty] = [class.ty(), field.ty()].map(|ty| self.describe_type(ty));
+        Err(Error::new(match field.name() {
+            "" => format!("an unnamed field of '{class}', of type '{ty}', {fault}"),
+            name => format!("field '{class}::{name}' of type '{ty}' {fault}"),
+        }))
     }
 
     fn check_override(&self, function: FunctionId, overridden: FunctionId) -> Result<()> {
@@ -311,8 +337,7 @@ impl Model {
         overridden: FunctionId,
         fault: &str,
     ) -> Result<()> {
-        let [function, overridden] =
-            [function, overridden].map(|id| self.describe_name(self[id].name()));
+        let [function, overridden] = [function, overridden].map(|id| self.describe_function(id));
         Err(Error::new(format!(
             "'{function}' cannot override '{overridden}', which {fault}"
         )))

@@ -6,7 +6,7 @@ use std::cell::Cell;
 
 use crate::types::FUNDAMENTAL;
 use crate::{
-    Designated, FieldId, FunctionId, FunctionType, Id, Location, Model, Name, Qualifiers,
+    Designated, FieldId, Function, FunctionId, FunctionType, Id, Location, Model, Name, Qualifiers,
     RefQualifier, Scope, TemplateArgument, Type, TypeId, Unqualified,
 };
 
@@ -34,6 +34,13 @@ impl Model {
     pub fn describe_function(&self, id: FunctionId) -> String {
         self.describe(self.owns(id), Reader::Person, |describer| {
             describer.name(self[id].name()) + &describer.parameters(self.signature_of(id))
+        })
+    }
+
+    /// The same for a function that has a function type, and may not have been added.
+    pub(crate) fn describe_declaration(&self, function: &Function) -> String {
+        self.describe(true, Reader::Person, |describer| {
+            describer.name(function.name()) + &describer.parameters(self.type_of(function))
         })
     }
 

@@ -47,7 +47,7 @@ impl Model {
 
     fn refuse_late(&self, id: FunctionId, reason: &str) -> Result<()> {
         let fault = format!("must be declared before its class is defined: {reason}");
-        self.refuse(self[id].name(), fault)
+        self.refuse_function(&self[id], fault)
     }
 
     /// Draws the conclusions about a class again, and about those that hold it if they change.

@@ -72,7 +72,11 @@ impl Model {
         let mut own = FxHashSet::default();
         for entry in definition.virtual_functions() {
             if !own.insert(self.intern_signature(entry.function())) {
-                return self.refuse_class(class, "lists a virtual function twice");
+                let function = self.describe_function(entry.function());
+                return self.refuse_class(
+                    class,
+                    format!("lists a virtual function twice, '{function}'"),
+                );
             }
         }
         let mut unlisted = Vec::new();
@@ -184,7 +188,7 @@ impl Model {
                 if !reached.insert(base)
                     && let Some(shared) = theirs.iter().find(|it| it.signature == signature)
                 {
-                    let name = self.describe_name(self[shared.function].name());
+                    let name = self.describe_function(shared.function);
                     return self
                         .refuse_class(class, format!("has no unique final overrider of '{name}'"));
                 }
@@ -262,7 +266,7 @@ impl Model {
         let (mut unlisted, mut last_placed) = (unlisted.into_iter().peekable(), None);
         for entry in std::mem::take(&mut definition.virtual_functions) {
             if let Some(placed) = last_placed.filter(|&placed| entry.function() < placed) {
-                let name = self.describe_name(self[placed].name());
+                let name = self.describe_function(placed);
                 let fault = format!(
                     "must list '{name}' as virtual: it lists the others in another order than they \
                     were declared in, so the place of this one is unknown"
@@ -315,7 +319,7 @@ impl Model {
     ) -> Result<VirtualFunction> {
         let (id, function) = (entry.function(), &self[entry.function()]);
         if function.name().arguments().is_some() {
-            return self.refuse(function.name(), "is a template, and cannot be virtual");
+            return self.refuse_function(function, "is a template, and cannot be virtual");
         }
         let mut resolved = VirtualFunction::new(id)
             .with_implicit(entry.is_implicit())
@@ -347,7 +351,8 @@ impl Model {
                 false if is_deleted => "is not deleted",
                 _ if theirs.is_noexcept() && !ours.is_noexcept() && !is_deleted => "is noexcept",
                 _ if !self.is_covariant((class, definition), ours.result(), theirs.result()) => {
-                    "returns a type that its own is not covariant with"
+                    let [ours, theirs] = [ours, theirs].map(|it| self.describe_type(it.result()));
+                    &format!("returns '{theirs}', and '{ours}' is not covariant with that")
                 }
                 _ => continue,
             };

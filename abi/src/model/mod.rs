@@ -328,7 +328,10 @@ impl Model {
         let fields = self.definition(id.class())?.fields();
         fields.get(id.index()).ok_or_else(|| {
             let name = self.describe_name(self[id.class()].name());
-            Error::new(format!("class '{name}' has no field {}", id.index()))
+            let (index, count) = (id.index(), fields.len());
+            Error::new(format!(
+                "class '{name}' has no field {index}: it has {count}, counted from 0"
+            ))
         })
     }
 

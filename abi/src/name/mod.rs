@@ -21,7 +21,9 @@ pub use particulars::ObjectSize;
 use crate::{ClassId, FunctionId, NamespaceId, TypeId};
 use particulars::Particulars;
 
-/// What encloses a name.
+/// What encloses a name: the `geometry` of `geometry::Shape`.
+///
+/// It is not the builder's `cxxlift_lowering::Scope`, which is a block of code with its cleanups.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Scope {

@@ -69,11 +69,11 @@ fn an_overrider_or_a_destructor_cannot_be_late() -> Result<()> {
     let derived = class(model, "D", empty().with_base(base))?;
     refused(
         method(model, derived, "f", plain()),
-        "'D::f' must be declared before",
+        "'D::f()' must be declared before",
     );
     refused(
         model.add_function(Function::destructor(derived, None)),
-        "'D::~D' must be declared before",
+        "'D::~D()' must be declared before",
     );
     Ok(())
 }

@@ -5,9 +5,12 @@ mod deallocators;
 mod forbidden;
 mod late;
 mod linkage;
+mod lookup;
+mod operations;
 mod overriding;
 mod redeclaration;
 mod special_members;
+mod wording;
 
 use std::fmt::Debug;
 

@@ -32,7 +32,7 @@ fn an_unlisted_overrider_needs_a_place_in_the_order() -> Result<()> {
     };
     refused(
         model.define_class(derived, listing(g, e)),
-        "must list 'D::f' as virtual",
+        "must list 'D::f()' as virtual",
     );
     model.define_class(derived, listing(e, g))?;
     let order = model.definition(derived)?.virtual_functions().iter();
@@ -159,7 +159,7 @@ fn two_final_overriders_are_an_error() -> Result<()> {
     let both = empty().with_base(b).with_base(c);
     refused(
         class(model, "D", both.clone()),
-        "class 'D' has no unique final overrider of 'A::f'",
+        "class 'D' has no unique final overrider of 'A::f()'",
     );
     with_f(model, "D", both).map(drop)
 }

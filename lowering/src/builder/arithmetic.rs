@@ -150,6 +150,26 @@ impl Comparison {
     }
 }
 
+/// # Operators
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// # let mut module = Module::new(Options::new());
+/// // int f(int a, int b) { return a < b ? b - a : -a; }
+/// # let model = module.model_mut();
+/// # let ty = model.function_type(TypeId::INT, [TypeId::INT; 2])?;
+/// # let f = model.add_function(Function::free("f", ty))?;
+/// # let mut builder = module.define_function(f)?;
+/// let (a, b) = (builder.argument(0)?, builder.argument(1)?);
+/// let is_less = builder.compare(Comparison::Lt, a, b)?;
+/// let difference = builder.binary(BinaryOp::Sub, b, a)?;
+/// let negated = builder.unary(UnaryOp::Negate, a)?;
+/// let chosen = builder.select(is_less, difference, negated)?;
+/// builder.ret(chosen)?;
+/// # builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl Builder<'_> {
     /// `a op b`, on integers, floating-point and complex numbers, and vectors.
     pub fn binary(&mut self, op: BinaryOp, a: Value, b: Value) -> Result<Value> {
@@ -157,7 +177,7 @@ impl Builder<'_> {
         self.own(b.builder)?;
         let kind = self.kind(a.ty);
         if !op.is_shift() {
-            self.require_type(b.ty, a.ty)?;
+            self.typed_as(b, a.ty, format_args!("the second operand of {op:?}"))?;
         }
         let instruction = match kind {
             Kind::Complex(_) => return self.complex_binary(op, a, b),
@@ -228,7 +248,7 @@ impl Builder<'_> {
     /// `a op b` as a `bool`. Complex numbers and pointers to members have only `==` and `!=`.
     pub fn compare(&mut self, op: Comparison, a: Value, b: Value) -> Result<Value> {
         self.own(a.builder)?;
-        self.typed(b, a.ty)?;
+        self.typed_as(b, a.ty, format_args!("the second operand of {op:?}"))?;
         let kind = self.kind(a.ty);
         let raw = match (op.instruction(kind), op, kind) {
             (Some(compare), ..) => {
@@ -253,9 +273,9 @@ impl Builder<'_> {
 
     /// `condition ? then : otherwise`, with both already computed.
     pub fn select(&mut self, condition: Value, then: Value, otherwise: Value) -> Result<Value> {
-        let condition = self.typed(condition, TypeId::BOOL)?;
+        let condition = self.typed_as(condition, TypeId::BOOL, "the condition")?;
         self.own(then.builder)?;
-        let otherwise = self.typed(otherwise, then.ty)?;
+        let otherwise = self.typed_as(otherwise, then.ty, "the second choice")?;
         let raw = self.pick(condition, then.raw, otherwise);
         Ok(self.value(raw, then.ty))
     }

@@ -52,6 +52,30 @@ impl ElementLoop {
     }
 }
 
+/// # Initialising arrays
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// # let mut module = Module::new(Options::new());
+/// // void f() { long numbers[8] = {-1, 1, 2, 3, 4, 5, 6, 7}; }
+/// # let model = module.model_mut();
+/// # let ty = model.function_type(TypeId::VOID, [])?;
+/// # let f = model.add_function(Function::free("f", ty))?;
+/// # let mut builder = module.define_function(f)?;
+/// let ty = builder.model_mut().array(TypeId::LONG, 8)?;
+/// let numbers = builder.local(ty)?;
+/// let mut array = builder.begin_array(numbers)?;
+/// let first = builder.next_element(&mut array)?;
+/// builder.initialise(first, &Constant::Integer(-1))?;
+/// let each = builder.begin_element_loop(&mut array)?;
+/// let index = builder.convert(each.index(), TypeId::LONG)?;
+/// builder.store(each.element(), index)?;
+/// builder.end_element_loop(&array, each)?;
+/// builder.end_array(array)?;
+/// # builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl Builder<'_> {
     /// Starts to initialise an array whose type has a length.
     pub fn begin_array(&mut self, array: Place) -> Result<ArrayInitialiser> {

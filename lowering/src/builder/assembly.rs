@@ -158,6 +158,24 @@ impl Module {
     }
 }
 
+/// # Inline assembly
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// # let mut module = Module::new(Options::new());
+/// // int f(int a) { asm("incl %0" : "+r"(a)); return a; }
+/// # let model = module.model_mut();
+/// # let ty = model.function_type(TypeId::INT, [TypeId::INT])?;
+/// # let f = model.add_function(Function::free("f", ty))?;
+/// # let mut builder = module.define_function(f)?;
+/// let a = builder.parameter(0)?;
+/// builder.assembly(&Assembly::new("incl %0").with_output("+r", a))?;
+/// let result = builder.load(a)?;
+/// builder.ret(result)?;
+/// # builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl Builder<'_> {
     /// Runs inline assembly. Unless its template is blank, the object needs the system's assembler.
     pub fn assembly(&mut self, assembly: &Assembly) -> Result<()> {

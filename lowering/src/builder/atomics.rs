@@ -63,6 +63,25 @@ struct Cell {
     is_double_word: bool,
 }
 
+/// # Atomic operations
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// # let mut module = Module::new(Options::new());
+/// // int f(int* count) { return __atomic_fetch_add(count, 1, __ATOMIC_SEQ_CST); }
+/// # let model = module.model_mut();
+/// # let pointer = model.pointer(TypeId::INT)?;
+/// # let ty = model.function_type(TypeId::INT, [pointer])?;
+/// # let f = model.add_function(Function::free("f", ty))?;
+/// # let mut builder = module.define_function(f)?;
+/// let pointer = builder.argument(0)?;
+/// let (count, one) = (builder.deref(pointer)?, builder.integer(TypeId::INT, 1)?);
+/// let old = builder.atomic_update(AtomicOp::Add, count, one)?;
+/// builder.ret(old)?;
+/// # builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl Builder<'_> {
     fn cell(&mut self, place: Place) -> Result<Cell> {
         let (address, size) = (self.whole_address(place)?, self.size_of(place.ty)?);
@@ -79,7 +98,7 @@ impl Builder<'_> {
 
     /// The address of a copy of a value, as large as the cell.
     fn cell_image(&mut self, cell: Cell, value: Value) -> Result<ir::Value> {
-        self.typed(value, cell.ty)?;
+        self.typed_as(value, cell.ty, "the operand of an atomic operation")?;
         let (image, size) = (self.temporary(cell.ty)?.address, self.size_of(cell.ty)?);
         // Comparison is by bytes, so padding must not be left to chance.
         self.fill_range(image, 0, size)?;
@@ -92,7 +111,7 @@ impl Builder<'_> {
     }
 
     fn unit_bits(&mut self, cell: Cell, unit: Scalar, value: Value) -> Result<ir::Value> {
-        let raw = self.typed(value, cell.ty)?;
+        let raw = self.typed_as(value, cell.ty, "the operand of an atomic operation")?;
         if self.scalar(value.ty)?.is_some() {
             return Ok(self.reinterpret(raw, unit));
         }

@@ -12,6 +12,29 @@ use super::handles::{Address, Role};
 use super::kinds::Sign;
 use super::{Builder, Place, Value};
 
+/// # Bases and derived classes
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// # let mut module = Module::new(Options::new());
+/// // struct Square : Shape {};
+/// // Shape* f(Square* square) { return square; }
+/// # let model = module.model_mut();
+/// # let (shape, square) = (model.declare_class("Shape")?, model.declare_class("Square")?);
+/// # let destructor = model.add_function(Function::destructor(shape, None))?;
+/// # model.define_class(shape, ClassDefinition::new().with_virtual(destructor))?;
+/// # model.define_class(square, ClassDefinition::new().with_base(shape))?;
+/// # let (shape_pointer, square_pointer) = (model.pointer(shape.ty())?, model.pointer(square.ty())?);
+/// # let ty = model.function_type(shape_pointer, [square_pointer])?;
+/// # let f = model.add_function(Function::free("f", ty))?;
+/// # let mut builder = module.define_function(f)?;
+/// let pointer = builder.argument(0)?;
+/// let base = builder.pointer_to_base(pointer, &[shape])?;
+/// builder.ret(base)?;
+/// # builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl Builder<'_> {
     /// A base subobject. Each class in `path` is a base of the one before it, and the last is the
     /// one wanted. A step may skip classes as long as it is not ambiguous.
@@ -90,9 +113,13 @@ impl Builder<'_> {
         self.class_of(base)?;
         let found = self.query(|abi, model| abi.base_path(model, derived, path))?;
         let reached = path.last().copied().unwrap_or(derived).ty();
-        self.require_type(base.ty, reached)?;
+        (self.require_type(base.ty, reached))
+            .map_err(|error| error.about("the end of the path"))?;
         if found.virtual_base().is_some() {
-            return self.fail("only dynamic_cast leads from a virtual base to a derived class");
+            let [base, derived] = [reached, derived.ty()].map(|ty| self.model().describe_type(ty));
+            return self.fail(format!(
+                "only dynamic_cast leads from '{base}' to '{derived}', since the way has a virtual base"
+            ));
         }
         Ok(-found.offset().offset())
     }
@@ -144,8 +171,14 @@ impl Builder<'_> {
             .virtual_base_offset(base)
         {
             Some(offset) => Ok(self.displace(object.address, offset.offset().get())),
-            None => self.expected("a class with that virtual base", object.ty),
+            None => self.lacks_base(class, "virtual base", base),
         }
+    }
+
+    #[cold]
+    pub(super) fn lacks_base<T>(&self, class: ClassId, kind: &str, base: ClassId) -> Result<T> {
+        let [class, base] = [class, base].map(|it| self.model().describe_type(it.ty()));
+        self.fail(format!("class '{class}' has no {kind} '{base}'"))
     }
 
     /// An object's address plus the offset that its virtual table holds at `entry`.

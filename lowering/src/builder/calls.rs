@@ -9,7 +9,7 @@
 use std::sync::Arc;
 
 use cxxlift_abi::{
-    Align, FunctionId, FunctionKind, InstructionSet, Passing, Result, Type, TypeId, Variant,
+    Align, Error, FunctionId, FunctionKind, InstructionSet, Passing, Result, Type, TypeId, Variant,
 };
 use cxxlift_ir::{self as ir, Access, Call, Op, SignatureId, Throws, Values};
 use cxxlift_itanium::{Entity, Piece, Transfer};
@@ -75,6 +75,8 @@ pub(super) struct Resolved {
     pub address: ir::Value,
     /// A function type.
     pub ty: TypeId,
+    /// The function, if it is known by name. It is only for errors.
+    pub named: Option<FunctionId>,
     /// `this` and the VTT.
     pub hidden: SmallVec<[ir::Value; 2]>,
     pub ending: Ending,
@@ -91,6 +93,31 @@ pub(super) struct Ending {
     pub may_return: bool,
 }
 
+/// # Calls
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// # let mut module = Module::new(Options::new());
+/// // struct Shape { virtual double scaled(double); };
+/// // double f(Shape& shape) { return shape.scaled(2); }
+/// # let model = module.model_mut();
+/// # let shape = model.declare_class("Shape")?;
+/// # let ty = model.function_type(TypeId::DOUBLE, [TypeId::DOUBLE])?;
+/// # let method = model.add_function(Function::method(shape, "scaled", ty))?;
+/// # model.define_class(shape, ClassDefinition::new().with_virtual(method))?;
+/// # let reference = model.reference(shape.ty())?;
+/// # let ty = model.function_type(TypeId::DOUBLE, [reference])?;
+/// # let f = model.add_function(Function::free("f", ty))?;
+/// # let mut builder = module.define_function(f)?;
+/// let scaled = builder.model().find_method(shape, "scaled")?;
+/// let object = builder.argument(0)?;
+/// let two = builder.constant(TypeId::DOUBLE, &Constant::double(2.0))?;
+/// let result = builder.call(Callee::Virtual(scaled), &[object.into(), two.into()])?;
+/// builder.ret(result)?;
+/// # builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl Builder<'_> {
     /// Calls a function. For a member function the object comes first, already converted to the
     /// function's class. Arguments for `...` are passed as they are, so the caller promotes them.
@@ -135,7 +162,7 @@ impl Builder<'_> {
                 else {
                     return self.expected("a pointer to a member function", pointer.ty);
                 };
-                let (object, rest) = self.split_object(class, all)?;
+                let (object, rest) = self.split_object(class, (None, pointer.ty), all)?;
                 let (address, this) = self.bind_member_function(pointer, object)?;
                 return Ok((self.indirect(address, ty, &[this])?, rest));
             }
@@ -143,11 +170,15 @@ impl Builder<'_> {
         self.check(function)?;
         let (this, rest) = match self.model()[function].kind() {
             FunctionKind::Method(class) | FunctionKind::Destructor(class) => {
-                let (this, rest) = self.split_object(class.ty(), all)?;
+                let (this, rest) =
+                    self.split_object(class.ty(), (Some(function), class.ty()), all)?;
                 (Some(this), rest)
             }
             FunctionKind::Constructor(_) => {
-                return self.fail("a constructor is called by `construct`");
+                let name = self.model().describe_function(function);
+                return self.fail(format!(
+                    "'{name}' is a constructor, so `construct` calls it"
+                ));
             }
             _ => (None, all),
         };
@@ -156,7 +187,10 @@ impl Builder<'_> {
                 self.dispatched(function, Variant::Complete, this)?
             }
             (Callee::Virtual(_), None) => {
-                return self.fail("a virtual call needs a member function");
+                let name = self.model().describe_function(function);
+                return self.fail(format!(
+                    "a virtual call needs a member function, not '{name}'"
+                ));
             }
             _ => self.direct(function, Variant::Complete, this.as_slice())?,
         };
@@ -167,12 +201,41 @@ impl Builder<'_> {
     fn split_object<'a>(
         &mut self,
         class: TypeId,
+        (named, ty): (Option<FunctionId>, TypeId),
         all: &'a [Argument],
     ) -> Result<(ir::Value, &'a [Argument])> {
-        match all.split_first() {
-            Some((&object, rest)) => Ok((self.referent(object, class)?, rest)),
-            None => self.fail("a call of a member function needs an object"),
+        let Some((&object, rest)) = all.split_first() else {
+            let callee = self.describe_callee(named, ty);
+            return self.fail(format!(
+                "a call of {callee} needs an object as its first argument"
+            ));
+        };
+        let this = self.referent(object, class).map_err(|error| {
+            error.about(format!("the object of {}", self.describe_callee(named, ty)))
+        })?;
+        Ok((this, rest))
+    }
+
+    /// A callee by its name, or else by its type.
+    #[cold]
+    fn describe_callee(&self, named: Option<FunctionId>, ty: TypeId) -> String {
+        match named {
+            Some(function) => format!("'{}'", self.model().describe_function(function)),
+            None => format!("a function of type '{}'", self.model().describe_type(ty)),
         }
+    }
+
+    /// Says which argument an error is about. As in C++, they count from 1, after the object.
+    #[cold]
+    pub(super) fn blame_argument(&self, error: Error, callee: &Resolved, index: usize) -> Error {
+        let callee = self.describe_callee(callee.named, callee.ty);
+        error.about(format!("argument {} of {callee}", index + 1))
+    }
+
+    #[cold]
+    pub(super) fn blame_result(&self, error: Error, callee: &Resolved) -> Error {
+        let callee = self.describe_callee(callee.named, callee.ty);
+        error.about(format!("the result of {callee}"))
     }
 
     /// The address that an argument gives to a reference to `ty`.
@@ -184,7 +247,15 @@ impl Builder<'_> {
                 (self.materialise(address), place.ty)
             }
         };
-        if self.model().as_class(given).is_some() && self.model().as_class(ty).is_some() {
+        let is_checked = match (self.kind(given), self.kind(ty)) {
+            (Kind::Class(_), Kind::Class(_)) => true,
+            // Any pointer stands for any other, and these stand for raw storage.
+            _ if matches!(argument, Argument::Value(_)) || self.model().is_trusting() => false,
+            (Kind::Void | Kind::Array(..) | Kind::Other, _)
+            | (_, Kind::Array(..) | Kind::Other) => false,
+            _ => true,
+        };
+        if is_checked {
             self.require_type(given, ty)?;
         }
         Ok(address)
@@ -204,7 +275,7 @@ impl Builder<'_> {
         let mut resolved = self.indirect(address, declaration.ty(), hidden)?;
         resolved.ending.may_throw &= !declaration.never_throws();
         resolved.ending.may_return = !declaration.never_returns();
-        resolved.is_opaque = false;
+        (resolved.named, resolved.is_opaque) = (Some(function), false);
         resolved.instruction_set = self.instruction_set_for(function)?;
         Ok(resolved)
     }
@@ -220,6 +291,7 @@ impl Builder<'_> {
         let entry = self.displace(vtable, slot.get());
         let address = self.vtable_function(vtable, entry);
         let mut resolved = self.indirect(address, self.model()[function].ty(), &[this])?;
+        resolved.named = Some(function);
         resolved.instruction_set = self.instruction_set_for(function)?;
         Ok(resolved)
     }
@@ -236,6 +308,7 @@ impl Builder<'_> {
         Ok(Resolved {
             address,
             ty,
+            named: None,
             hidden,
             ending,
             instruction_set: self.instruction_set(),
@@ -261,8 +334,15 @@ impl Builder<'_> {
             ..Manner::of(function, callee.instruction_set)
         };
         if arguments.len() < declared || arguments.len() > declared && !manner.is_variadic {
+            let name = self.describe_callee(callee.named, callee.ty);
+            let least = if manner.is_variadic { "at least " } else { "" };
+            let plural = if declared == 1 { "" } else { "s" };
+            let object = match callee.hidden.is_empty() {
+                true => "",
+                false => " besides its object",
+            };
             return self.fail(format!(
-                "expected {declared} arguments, found {}",
+                "{name} takes {least}{declared} argument{plural}{object}, and is given {}",
                 arguments.len()
             ));
         }
@@ -277,7 +357,13 @@ impl Builder<'_> {
             self.own(builder)?;
             types.push(self.value_type(ty));
         }
-        let plan = self.with_module(|module| module.plan(result, &types, manner))?;
+        let plan = self.with_module(|module| module.plan(result, &types, manner));
+        let plan = plan.map_err(|error| {
+            error.about(format!(
+                "a call of {}",
+                self.describe_callee(callee.named, callee.ty)
+            ))
+        })?;
         Ok((plan, result, types))
     }
 
@@ -291,7 +377,8 @@ impl Builder<'_> {
         if !self.has_registers_for(&plan) {
             return self.call_through_adapter(callee, arguments, (result, &types), destination);
         }
-        let storage = self.result_storage(&plan, result, destination)?;
+        let storage = self.result_storage(&plan, result, destination);
+        let storage = storage.map_err(|error| self.blame_result(error, &callee))?;
         let mut values = Values::new();
         if let (Some(storage), true) = (storage, plan.has_result_address()) {
             values.push(self.materialise(storage.address));
@@ -301,8 +388,9 @@ impl Builder<'_> {
             .iter()
             .zip(plan.layout.arguments())
             .skip(callee.hidden.len());
-        for (&argument, (&ty, transfer)) in arguments.iter().zip(passed) {
-            self.pass(argument, ty, transfer, &mut values)?;
+        for (index, (&argument, (&ty, transfer))) in arguments.iter().zip(passed).enumerate() {
+            (self.pass(argument, ty, transfer, &mut values))
+                .map_err(|error| self.blame_argument(error, &callee, index))?;
         }
         let results = self.raw_call(callee.address, plan.signature, values, callee.ending);
         if let Some(call) = self.recording.body.calls.values_mut().next_back() {
@@ -354,7 +442,12 @@ impl Builder<'_> {
             }
             Some(place) => Ok(Some(place)),
             None if is_copyable => self.temporary(ty).map(Some),
-            None => self.expected("`call_into` for a result that is not trivial", ty),
+            None => {
+                let ty = self.model().describe_type(ty);
+                self.fail(format!(
+                    "'{ty}' is not trivial for calls, so it needs `call_into`"
+                ))
+            }
         }
     }
 
@@ -401,8 +494,12 @@ impl Builder<'_> {
                 copy
             }
             (Argument::Object(place), _) => place,
-            (Argument::Value(_), Transfer::Indirect(_)) => {
-                return self.expected("an object for a parameter that is not trivial", ty);
+            (Argument::Value(value), Transfer::Indirect(_)) => {
+                let [ty, given] = [ty, value.ty].map(|it| self.model().describe_type(it));
+                return self.fail(format!(
+                    "expected the place of a '{ty}', which is not trivial for calls, found a \
+                    value of type '{given}'"
+                ));
             }
             (Argument::Value(value), _) => self.spill(value)?,
         };

@@ -9,6 +9,25 @@ use cxxlift_ir::{self as ir, Binary, Half, Op, Scalar};
 use super::kinds::Kind;
 use super::{BinaryOp, Builder, Comparison, UnaryOp, Value, runtime};
 
+/// # Parts of complex numbers and vectors
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// # let mut module = Module::new(Options::new());
+/// // _Complex double f(_Complex double z) { return {__imag__ z, __real__ z}; }
+/// # let model = module.model_mut();
+/// let complex = model.intern(Type::Complex(TypeId::DOUBLE))?;
+/// # let ty = model.function_type(complex, [complex])?;
+/// # let f = model.add_function(Function::free("f", ty))?;
+/// # let mut builder = module.define_function(f)?;
+/// let z = builder.argument(0)?;
+/// let (real, imaginary) = (builder.part(z, 0)?, builder.part(z, 1)?);
+/// let swapped = builder.from_parts(complex, &[imaginary, real])?;
+/// builder.ret(swapped)?;
+/// # builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl Builder<'_> {
     pub(super) fn parts_of(&self, ty: TypeId) -> Result<(TypeId, u32)> {
         match self.kind(ty) {
@@ -23,7 +42,10 @@ impl Builder<'_> {
         self.own(value.builder)?;
         let (ty, count) = self.parts_of(value.ty)?;
         if index >= count {
-            return self.fail(format!("a value with {count} parts has no part {index}"));
+            let ty = self.model().describe_type(value.ty);
+            return self.fail(format!(
+                "'{ty}' has {count} parts, so it has no part {index}"
+            ));
         }
         if let Some(Scalar::Vector(lane)) = self.scalar(value.ty)? {
             let raw = self.inst(Op::ExtractLane(value.raw, index as u8), lane.scalar());
@@ -46,7 +68,10 @@ impl Builder<'_> {
     /// A complex number or a vector like `value`, with another part at `index`.
     pub fn with_part(&mut self, value: Value, index: u32, part: Value) -> Result<Value> {
         let old = self.part(value, index)?;
-        let (raw, count) = (self.typed(part, old.ty)?, self.parts_of(value.ty)?.1);
+        let (raw, count) = (
+            self.typed_as(part, old.ty, format_args!("part {index}"))?,
+            self.parts_of(value.ty)?.1,
+        );
         if let Some(vector @ Scalar::Vector(_)) = self.scalar(value.ty)? {
             let raw = self.inst(Op::InsertLane(value.raw, raw, index as u8), vector);
             return Ok(self.value(raw, value.ty));
@@ -70,7 +95,11 @@ impl Builder<'_> {
         let ty = self.checked_type(ty)?;
         let (part_type, count) = self.parts_of(ty)?;
         if parts.len() != count as usize {
-            return self.fail(format!("expected {count} parts, found {}", parts.len()));
+            let (ty, given) = (self.model().describe_type(ty), parts.len());
+            return self.fail(format!("expected {count} parts for '{ty}', found {given}"));
+        }
+        for (index, &part) in parts.iter().enumerate() {
+            self.typed_as(part, part_type, format_args!("part {index}"))?;
         }
         if let Some(half_type) = self.half_type(ty)? {
             let (low, high) = parts.split_at(parts.len() / 2);

@@ -15,6 +15,30 @@ use crate::module::entity_of;
 /// The largest image that is written with stores.
 const LARGEST_STORED: usize = 64;
 
+/// # Constants
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// # let mut module = Module::new(Options::new());
+/// // const char* f() { Point corner{3, 4}; return "done"; }
+/// # let model = module.model_mut();
+/// # let point = model.declare_class("Point")?;
+/// # let [x, y] = ["x", "y"].map(|name| Field::new(name, TypeId::INT));
+/// # model.define_class(point, ClassDefinition::new().with_field(x).with_field(y))?;
+/// # let character = model.qualified(TypeId::CHAR, Qualifiers::CONST)?;
+/// # let text = model.pointer(character)?;
+/// # let ty = model.function_type(text, [])?;
+/// # let f = model.add_function(Function::free("f", ty))?;
+/// # let mut builder = module.define_function(f)?;
+/// let corner = builder.local(point.ty())?;
+/// let fields = vec![Constant::Integer(3), Constant::Integer(4)];
+/// builder.initialise(corner, &Constant::Class(vec![], fields))?;
+/// let text = builder.string("done")?;
+/// builder.ret(text)?;
+/// # builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl Builder<'_> {
     /// The value of an expression of type `void`.
     pub fn void(&mut self) -> Value {

@@ -44,6 +44,35 @@ struct Chosen<'a, 'm> {
     scope: Scope,
 }
 
+/// # The start of a constructor
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// # let mut module = Module::new(Options::new());
+/// // struct Log { File file; int level; Log(int n) : level(n) {} };
+/// # let model = module.model_mut();
+/// # let file = model.declare_class("File")?;
+/// # let nothing = model.function_type(TypeId::VOID, [])?;
+/// # model.add_function(Function::constructor(file, nothing))?;
+/// # model.add_function(Function::destructor(file, None))?;
+/// # model.define_class(file, ClassDefinition::new().with_field(Field::new("handle", TypeId::INT)))?;
+/// let log = model.declare_class("Log")?;
+/// let ty = model.function_type(TypeId::VOID, [TypeId::INT])?;
+/// let constructor = model.add_function(Function::constructor(log, ty))?;
+/// let definition = ClassDefinition::new()
+///     .with_field(Field::new("file", file.ty()))
+///     .with_field(Field::new("level", TypeId::INT));
+/// model.define_class(log, definition)?;
+/// let mut builder = module.define_function(constructor)?;
+/// // `file` is default-initialised, since it is not listed.
+/// builder.begin_constructor_body_with(&[log.field(1).into()], |builder, _, level| {
+///     let n = builder.argument(0)?;
+///     builder.store(level, n)
+/// })?;
+/// builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl<'m> Builder<'m> {
     /// Starts the body of a constructor that has no member initialisers. It default-initialises the
     /// bases, installs the virtual table pointers, and gives each member its
@@ -108,6 +137,7 @@ impl<'m> Builder<'m> {
         let layout = self.query(|abi, model| abi.layout(model, class))?;
         let (model, mut all) = (self.model(), FxHashSet::default());
         for &part in parts {
+            let mut is_repeated = false;
             let (is_part, role) = match part {
                 Part::Base(base) => (
                     layout.base_offset(base).is_some(),
@@ -116,7 +146,9 @@ impl<'m> Builder<'m> {
                 Part::VirtualBase(base) => {
                     (layout.virtual_base_offset(base).is_some(), "virtual base")
                 }
-                Part::Field(id) if id.class() == class => (model.field(id).is_ok(), "member"),
+                Part::Field(id) if id.class() == class => {
+                    (model.field(id).is_ok_and(|it| !it.is_padding()), "member")
+                }
                 Part::Field(id) => {
                     let found = model
                         .field(id)
@@ -125,11 +157,13 @@ impl<'m> Builder<'m> {
                         .ok()
                         .filter(|it| it.field() == id && it.bases().is_empty());
                     let holders = found.iter().flat_map(|it| it.anonymous_members());
-                    all.extend(holders.map(|&holder| Part::Field(holder)));
+                    let holders = holders.map(|&holder| Part::Field(holder));
+                    is_repeated = holders.clone().any(|holder| parts.contains(&holder));
+                    all.extend(holders);
                     (found.is_some(), "member")
                 }
             };
-            if !is_part || !all.insert(part) {
+            if !is_part || is_repeated || !all.insert(part) {
                 let name = match part {
                     Part::Base(base) | Part::VirtualBase(base) => model.describe_type(base.ty()),
                     Part::Field(id) => model.describe_field(id),

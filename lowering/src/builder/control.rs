@@ -12,6 +12,33 @@ use rustc_hash::FxHashMap;
 use super::kinds::{Kind, Sign};
 use super::{Block, Builder, Comparison, Value};
 
+/// # Blocks and jumps
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// # let mut module = Module::new(Options::new());
+/// // int f(int n) { while (n > 9) n /= 10; return n; }
+/// # let model = module.model_mut();
+/// # let ty = model.function_type(TypeId::INT, [TypeId::INT])?;
+/// # let f = model.add_function(Function::free("f", ty))?;
+/// # let mut builder = module.define_function(f)?;
+/// let n = builder.parameter(0)?;
+/// let [test, body, after] = [(); 3].map(|()| builder.new_block());
+/// builder.start_block(test)?;
+/// let (value, nine) = (builder.load(n)?, builder.integer(TypeId::INT, 9)?);
+/// let is_large = builder.compare(Comparison::Gt, value, nine)?;
+/// builder.branch(is_large, body, after)?;
+/// builder.start_block(body)?;
+/// let ten = builder.integer(TypeId::INT, 10)?;
+/// let quotient = builder.binary(BinaryOp::Div, value, ten)?;
+/// builder.store(n, quotient)?;
+/// builder.jump(test)?;
+/// builder.start_block(after)?;
+/// builder.ret(value)?;
+/// # builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl Builder<'_> {
     /// A label. If anything jumps to it, it must be started before the function is finished.
     pub fn new_block(&mut self) -> Block {
@@ -61,7 +88,7 @@ impl Builder<'_> {
 
     /// Jumps to `then` if a `bool` is true, and else to `otherwise`.
     pub fn branch(&mut self, condition: Value, then: Block, otherwise: Block) -> Result<()> {
-        let condition = self.typed(condition, TypeId::BOOL)?;
+        let condition = self.typed_as(condition, TypeId::BOOL, "the condition")?;
         self.own(then.builder)?;
         self.own(otherwise.builder)?;
         self.fork(condition, then.id, otherwise.id);
@@ -82,7 +109,7 @@ impl Builder<'_> {
             return self.compare_with_each(value, cases, default);
         }
         let Some(sign) = self.kind(value.ty).sign() else {
-            return self.expected("an integer", value.ty);
+            return self.expected("an integer to switch on", value.ty);
         };
         let scalar = self.scalar_of(value.raw);
         let max = u128::MAX >> (128 - scalar.size().bits().get());
@@ -100,8 +127,9 @@ impl Builder<'_> {
             }
         }
         ranges.sort_unstable();
-        if ranges.windows(2).any(|pair| pair[0].1 >= pair[1].0) {
-            return self.fail("the cases of a switch overlap");
+        if let Some(pair) = ranges.windows(2).find(|pair| pair[0].1 >= pair[1].0) {
+            let shared = (pair[1].0 ^ sign_bit).wrapping_sub(sign_bit) as i128;
+            return self.fail(format!("the cases of a switch overlap at {shared}"));
         }
         if let Some(bits) = self.known_wide(value.raw) {
             let case = ranges.iter().find(|case| (case.0..=case.1).contains(&bits));

@@ -7,6 +7,24 @@ use super::handles::Role;
 use super::kinds::{Kind, Sign};
 use super::{Builder, Comparison, Value};
 
+/// # Conversions
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// # let mut module = Module::new(Options::new());
+/// // long f(int n) { return std::bit_cast<long>(double(n)); }
+/// # let model = module.model_mut();
+/// # let ty = model.function_type(TypeId::LONG, [TypeId::INT])?;
+/// # let f = model.add_function(Function::free("f", ty))?;
+/// # let mut builder = module.define_function(f)?;
+/// let n = builder.argument(0)?;
+/// let real = builder.convert(n, TypeId::DOUBLE)?;
+/// let bits = builder.bit_cast(real, TypeId::LONG)?;
+/// builder.ret(bits)?;
+/// # builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl Builder<'_> {
     /// Converts a value as a C cast would: among `bool`, integers, enumerations, floating-point
     /// and complex numbers; between pointers and integers; from `nullptr`; from a scalar to every

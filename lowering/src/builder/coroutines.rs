@@ -48,7 +48,10 @@ pub enum SuspendPoint {
     Final,
 }
 
-/// What `await_suspend` has decided.
+/// Where control goes when a coroutine is suspended: what `await_suspend` has decided.
+///
+/// It is not [`itanium::Transfer`](cxxlift_itanium::Transfer), which is how an argument or a result
+/// travels in a call.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Transfer {
@@ -195,6 +198,47 @@ impl Coroutine {
     }
 }
 
+/// # Coroutines
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// # let mut module = Module::new(Options::new());
+/// // A coroutine whose promise is an `int`. It puts 7 there, suspends, and then ends.
+/// // Its ramp returns the frame, which the caller resumes and destroys.
+/// # let model = module.model_mut();
+/// # let ty = model.function_type(TypeId::VOID_POINTER, [TypeId::UNSIGNED_LONG])?;
+/// # let malloc = model.add_function(Function::extern_c("malloc", ty))?;
+/// # let ty = model.function_type(TypeId::VOID, [TypeId::VOID_POINTER])?;
+/// # let free = model.add_function(Function::extern_c("free", ty))?;
+/// let ty = model.function_type(TypeId::VOID_POINTER, [])?;
+/// let ramp = model.add_function(Function::free("ramp", ty))?;
+/// let coroutine = module.declare_coroutine(ramp, TypeId::INT, &[])?;
+///
+/// let mut builder = module.define_actor(coroutine)?;
+/// let frame = builder.coroutine_frame()?;
+/// builder.begin_cleanup(builder.scope(), When::Normal)?;
+/// builder.call(free, &[frame.into()])?;
+/// builder.end_cleanup()?;
+/// builder.begin_coroutine_body()?;
+/// builder.mark_coroutine_started()?;
+/// let promise = builder.coroutine_promise(coroutine, frame)?;
+/// builder.initialise(promise, &Constant::Integer(7))?;
+/// for point in [SuspendPoint::Ordinary, SuspendPoint::Final] {
+///     let suspension = builder.begin_suspend(point)?;
+///     builder.end_suspend(suspension, Transfer::Return)?;
+/// }
+/// builder.finish()?;
+///
+/// let mut builder = module.define_function(ramp)?;
+/// let size = builder.coroutine_size(coroutine)?;
+/// let frame = builder.call(malloc, &[size.into()])?;
+/// builder.initialise_coroutine(coroutine, frame)?;
+/// builder.resume_coroutine(frame)?;
+/// builder.ret(frame)?;
+/// builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl Builder<'_> {
     fn coroutine_data(&self, coroutine: Coroutine) -> Result<&CoroutineData> {
         self.located(self.module.check_coroutine(coroutine))?;
@@ -269,7 +313,8 @@ impl Builder<'_> {
     ) -> Result<Place> {
         let (frame, _) = self.pointer_operand(frame)?;
         let Some(&(ty, offset)) = self.coroutine_data(coroutine)?.fields[1..].get(index) else {
-            return self.fail(format!("the coroutine has no member {index}"));
+            let name = self.model().describe_function(coroutine.function);
+            return self.fail(format!("the coroutine '{name}' has no member {index}"));
         };
         let (mut address, align) = (
             self.displace(frame, offset.offset().get()),
@@ -376,7 +421,10 @@ impl Builder<'_> {
         let next = match transfer {
             Transfer::Return => self.word(0),
             Transfer::ReturnIf(condition) => {
-                self.proceed_if(self.typed(condition, TypeId::BOOL)?, resumed);
+                self.proceed_if(
+                    self.typed_as(condition, TypeId::BOOL, "the condition")?,
+                    resumed,
+                );
                 self.word(0)
             }
             Transfer::To(frame) => self.pointer_operand(frame)?.0,

@@ -60,6 +60,27 @@ impl Module {
     }
 }
 
+/// # Debug information
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// let mut module = Module::new(Options::new().with_debug_info(DebugInfo::Full));
+/// // void f(int n) { int copy = n; }
+/// # let model = module.model_mut();
+/// # let ty = model.function_type(TypeId::VOID, [TypeId::INT])?;
+/// # let f = model.add_function(Function::free("f", ty))?;
+/// # let mut builder = module.define_function(f)?;
+/// let file = builder.model_mut().add_file("copy.cpp");
+/// builder.set_location(Some(Location::new(file, 1, 12)));
+/// builder.name_parameter(0, "n")?;
+/// builder.set_location(Some(Location::new(file, 1, 21)));
+/// let (copy, n) = (builder.local(TypeId::INT)?, builder.argument(0)?);
+/// builder.name_local(copy, "copy")?;
+/// builder.store(copy, n)?;
+/// # builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl Builder<'_> {
     /// Whether the function's variables all stay in memory, for a debugger to read and write. They
     /// do at [`Level::O0`], and in the user's own code at [`Level::Og`].
@@ -101,7 +122,10 @@ impl Builder<'_> {
 
     /// The same for an array whose length, a `std::size_t`, is known only at run time.
     pub fn name_array(&mut self, array: Place, name: &str, length: Value) -> Result<Local> {
-        let count = Named::Word(self.typed(length, TypeId::UNSIGNED_LONG)?.into());
+        let count = Named::Word(
+            self.typed_as(length, TypeId::UNSIGNED_LONG, "the length")?
+                .into(),
+        );
         let length = self.name(
             &format!("__{name}_length"),
             length.ty,

@@ -1,4 +1,4 @@
-//! The definitions of defaulted constructors and assignments, declared or implicit.
+//! The definitions of defaulted constructors, assignments and destructors, declared or implicit.
 //!
 //! ```text
 //! T(const T& other)                as any constructor, with each part copied from its like in other
@@ -8,7 +8,8 @@
 //! A trivial one copies the bytes instead.
 
 use cxxlift_abi::{
-    ClassId, Error, FunctionId, Linkage, Operation, Qualifiers, Result, Type, Variant,
+    ClassId, Error, FunctionId, FunctionKind, Implementation, Linkage, Operation, Qualifiers,
+    Result, Type, Variant,
 };
 use cxxlift_ir::Definition;
 use cxxlift_itanium::Entity;
@@ -18,7 +19,7 @@ use super::{Builder, Part, Place};
 use crate::Module;
 
 impl Module {
-    /// Defines a defaulted constructor or assignment now, unless it is defined. The module does so by
+    /// Defines a defaulted special member function now, unless it is defined. The module does so by
     /// itself for one that is needed, unless its linkage is [`Linkage::External`] or [`Linkage::Weak`]:
     /// then only the front end knows which object holds it.
     pub fn define_defaulted(&mut self, function: FunctionId) -> Result<()> {
@@ -37,13 +38,16 @@ impl Module {
             let name = module.model.describe_function(function);
             Err(Error::new(format!("'{name}' {fault}")))
         };
-        let Some((class, operation, source)) = self.model.defaulted_operation(function) else {
-            let fault = "is not a defaulted constructor or assignment of a class that is described";
-            return refuse(self, fault);
-        };
         if self.has_body(function) {
             return Ok(());
         }
+        if self.is_defaulted_destructor(function) {
+            return self.define_defaulted_destructor(function);
+        }
+        let Some((class, operation, source)) = self.model.defaulted_operation(function) else {
+            let fault = "is not a defaulted special member of a class that is described";
+            return refuse(self, fault);
+        };
         let chosen = self.resolve_operation(class.ty(), operation, source)?;
         if chosen.is_some_and(|chosen| chosen != function) {
             return refuse(
@@ -63,6 +67,23 @@ impl Module {
         builder.finish()?;
         self.defaults.defined.insert(function);
         Ok(())
+    }
+
+    pub(crate) fn is_defaulted_destructor(&self, id: FunctionId) -> bool {
+        let function = &self.model[id];
+        matches!(function.kind(), FunctionKind::Destructor(_))
+            && function.implementation() == Implementation::Defaulted
+    }
+
+    /// Defines all the variants of a destructor whose body is empty, unless that has been done.
+    pub(crate) fn define_defaulted_destructor(&mut self, id: FunctionId) -> Result<()> {
+        let base = self.symbol(Entity::Function(id, Variant::Base))?;
+        if self.is_defined(base) {
+            return Ok(());
+        }
+        let mut builder = self.define_function(id)?;
+        builder.begin_destructor_body()?;
+        builder.finish()
     }
 
     fn has_body(&self, function: FunctionId) -> bool {

@@ -52,6 +52,28 @@ struct Handler {
     exception: ir::Value,
 }
 
+/// # Exceptions
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// # let mut module = Module::new(Options::new());
+/// // int f(int n) { try { throw n; } catch (int caught) { return caught; } }
+/// # let model = module.model_mut();
+/// # let ty = model.function_type(TypeId::INT, [TypeId::INT])?;
+/// # let f = model.add_function(Function::free("f", ty))?;
+/// # let mut builder = module.define_function(f)?;
+/// let mut block = builder.begin_try(&[Some(TypeId::INT)])?;
+/// let (throw, n) = (builder.begin_throw(TypeId::INT)?, builder.argument(0)?);
+/// builder.store(throw.object(), n)?;
+/// builder.end_throw(throw)?;
+/// let caught = builder.begin_handler(&mut block)?.expect("the handler names a type");
+/// let value = builder.load(caught)?;
+/// builder.ret(value)?;
+/// builder.end_try(block)?;
+/// # builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl Builder<'_> {
     fn require_exceptions(&self) -> Result<()> {
         match self.module.options.exceptions {
@@ -136,6 +158,10 @@ impl Builder<'_> {
         })
     }
 
+    fn describe_handler(&self, handler: &Handler) -> String {
+        (handler.ty).map_or("...".to_owned(), |ty| self.model().describe_type(ty))
+    }
+
     fn handler_block(&mut self) -> (BlockId, ir::Value) {
         let block = self.block();
         (block, self.recording.body.add_parameter(block, Scalar::I64))
@@ -160,7 +186,10 @@ impl Builder<'_> {
     pub fn begin_handler_copy(&mut self, block: &mut Try) -> Result<(Place, Scope)> {
         let handler = self.next_handler(block)?;
         let Some(ty) = handler.ty.filter(|&ty| self.model().as_class(ty).is_some()) else {
-            return self.fail("only a handler of a class has a parameter to copy");
+            let caught = self.describe_handler(&handler);
+            return self.fail(format!(
+                "only a handler of a class has a parameter to copy, not one of '{caught}'"
+            ));
         };
         let object = self.call_runtime(&runtime::GET_EXCEPTION_PTR, &[handler.exception])?;
         block.copying = Some((handler, self.open_noexcept_scope()));
@@ -198,8 +227,11 @@ impl Builder<'_> {
     /// Ends the last handler.
     pub fn end_try(&mut self, block: Try) -> Result<()> {
         self.require_open(block.scope)?;
-        if !block.remaining.is_empty() {
-            return self.fail("a try block is ended before all of its handlers are recorded");
+        if let Some(next) = block.remaining.last() {
+            let caught = self.describe_handler(next);
+            return self.fail(format!(
+                "a try block is ended before its handler of '{caught}' is recorded"
+            ));
         }
         self.goto(block.after, []);
         self.close_scope(block.scope)?;

@@ -24,6 +24,28 @@ pub enum FloatEnvironment {
     Accessed,
 }
 
+/// # The floating-point environment
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// # let mut module = Module::new(Options::new());
+/// // double f(double a, double b) {
+/// //   #pragma STDC FENV_ACCESS ON
+/// //   return a / b;
+/// // }
+/// # let model = module.model_mut();
+/// # let ty = model.function_type(TypeId::DOUBLE, [TypeId::DOUBLE; 2])?;
+/// # let f = model.add_function(Function::free("f", ty))?;
+/// # let mut builder = module.define_function(f)?;
+/// let (a, b) = (builder.argument(0)?, builder.argument(1)?);
+/// let before = builder.set_float_environment(FloatEnvironment::Accessed);
+/// let quotient = builder.binary(BinaryOp::Div, a, b)?;
+/// builder.set_float_environment(before);
+/// builder.ret(quotient)?;
+/// # builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl Builder<'_> {
     /// Sets the environment of the operations that are recorded next, and gives the one before.
     pub fn set_float_environment(&mut self, environment: FloatEnvironment) -> FloatEnvironment {

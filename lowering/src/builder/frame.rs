@@ -72,6 +72,31 @@ impl Frame {
     }
 }
 
+/// # Parameters and the result
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// # let mut module = Module::new(Options::new());
+/// // File f(int handle) { File file; file.handle = handle; return file; }
+/// # let model = module.model_mut();
+/// # let file = model.declare_class("File")?;
+/// # let nothing = model.function_type(TypeId::VOID, [])?;
+/// # model.add_function(Function::constructor(file, nothing))?;
+/// # model.add_function(Function::destructor(file, None))?;
+/// # model.define_class(file, ClassDefinition::new().with_field(Field::new("handle", TypeId::INT)))?;
+/// # let ty = model.function_type(file.ty(), [TypeId::INT])?;
+/// # let f = model.add_function(Function::free("f", ty))?;
+/// # let mut builder = module.define_function(f)?;
+/// let result = builder.result()?;
+/// builder.default_initialise(result)?;
+/// let cleanup = builder.destroy_later(builder.scope(), result, When::Always)?;
+/// let (member, handle) = (builder.field_named(result, "handle")?, builder.argument(0)?);
+/// builder.store(member, handle)?;
+/// builder.ret_sparing(cleanup.expect("a File has a destructor"))?;
+/// # builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl<'m> Builder<'m> {
     pub(crate) fn for_function(
         module: &'m mut Module,
@@ -171,7 +196,10 @@ impl<'m> Builder<'m> {
     fn find_parameter(&self, index: usize) -> Result<Incoming> {
         match self.frame.parameters.get(index) {
             Some(&parameter) => Ok(parameter),
-            None => self.fail(format!("the function has no parameter {index}")),
+            None => self.fail(format!(
+                "the function has no parameter {index}: it has {}, counted from 0 and without 'this'",
+                self.frame.parameters.len()
+            )),
         }
     }
 
@@ -288,7 +316,7 @@ impl<'m> Builder<'m> {
     /// Returns a value. All the scopes that are open are left, so for `return f(T());` this comes
     /// before the full-expression's scope is closed.
     pub fn ret(&mut self, value: Value) -> Result<()> {
-        let raw = self.typed(value, self.frame.result_type)?;
+        let raw = self.typed_as(value, self.frame.result_type, "the value that is returned")?;
         if value.ty == TypeId::VOID {
             return self.ret_in_place();
         }
@@ -363,7 +391,10 @@ impl<'m> Builder<'m> {
             if self.frame.result_type == TypeId::VOID {
                 self.ret_in_place()?;
             } else if self.recording.reaches(last) {
-                return self.fail("a block is not terminated: it reaches the end without a result");
+                let ty = self.model().describe_type(self.frame.result_type);
+                return self.fail(format!(
+                    "a block is not terminated: it reaches the end without returning '{ty}'"
+                ));
             } else {
                 self.unreachable();
             }

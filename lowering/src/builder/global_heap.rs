@@ -19,6 +19,28 @@ pub(super) enum Form {
     Array,
 }
 
+/// # `new`
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// # let mut module = Module::new(Options::new());
+/// // File* f() { return new File(); }
+/// # let model = module.model_mut();
+/// # let file = model.declare_class("File")?;
+/// # let nothing = model.function_type(TypeId::VOID, [])?;
+/// # model.add_function(Function::constructor(file, nothing))?;
+/// # model.add_function(Function::destructor(file, None))?;
+/// # model.define_class(file, ClassDefinition::new().with_field(Field::new("handle", TypeId::INT)))?;
+/// # let pointer = model.pointer(file.ty())?;
+/// # let ty = model.function_type(pointer, [])?;
+/// # let f = model.add_function(Function::free("f", ty))?;
+/// # let mut builder = module.define_function(f)?;
+/// let made = builder.new_object(file.ty(), |builder, object| builder.value_initialise(object))?;
+/// builder.ret(made)?;
+/// # builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl Builder<'_> {
     /// `new T`, with the global `operator new`. `initialise` records the object's initialisation; if
     /// that throws or jumps out, the storage is freed.

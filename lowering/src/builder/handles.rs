@@ -82,6 +82,9 @@ pub struct Block {
 }
 
 /// A stretch of code that owns locals and cleanups: a block statement, or a full-expression.
+///
+/// It is not [`model::Scope`](cxxlift_abi::Scope), which is the namespace, class or function that
+/// encloses a name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Scope {
     pub(super) id: ScopeId,

@@ -78,6 +78,29 @@ impl ArrayAllocation {
     }
 }
 
+/// # `delete`, and arrays from any allocator
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// # let mut module = Module::new(Options::new());
+/// // void f(File* one, File* many) { delete one; delete[] many; }
+/// # let model = module.model_mut();
+/// # let file = model.declare_class("File")?;
+/// # let nothing = model.function_type(TypeId::VOID, [])?;
+/// # model.add_function(Function::constructor(file, nothing))?;
+/// # model.add_function(Function::destructor(file, None))?;
+/// # model.define_class(file, ClassDefinition::new().with_field(Field::new("handle", TypeId::INT)))?;
+/// # let pointer = model.pointer(file.ty())?;
+/// # let ty = model.function_type(TypeId::VOID, [pointer; 2])?;
+/// # let f = model.add_function(Function::free("f", ty))?;
+/// # let mut builder = module.define_function(f)?;
+/// let (one, many) = (builder.argument(0)?, builder.argument(1)?);
+/// builder.delete(one, None, DeleteKind::Ordinary)?;
+/// builder.delete_array(many, None, Cookie::IfDestructible)?;
+/// # builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl Builder<'_> {
     /// Works out the size of `new element[length]`, which has `minimum` explicit initialisers.
     /// `length` may be of any integer type.
@@ -225,7 +248,10 @@ impl Builder<'_> {
             words.push(Some(self.size_word(align.bytes())));
         }
         if words.len() != parameters.len() {
-            return self.fail("a deallocation function does not take what its `Deallocator` says");
+            let function = self.model().describe_function(deallocator.function());
+            return self.fail(format!(
+                "'{function}' does not take what its `Deallocator` says"
+            ));
         }
         let mut arguments: SmallVec<[Argument; 4]> = SmallVec::new();
         for (word, parameter) in words.into_iter().zip(parameters) {
@@ -338,7 +364,10 @@ impl Builder<'_> {
                 Some(deallocator)
                     if deallocator.takes_size() && !self.is_type_aware(deallocator) =>
                 {
-                    return self.fail("the size of an array without a cookie is unknown");
+                    let function = self.model().describe_function(deallocator.function());
+                    return self.fail(format!(
+                        "'{function}' takes a size, which is unknown without a cookie"
+                    ));
                 }
                 Some(deallocator) => self.release(deallocator, first, element, None)?,
                 None => self.release_globally(Form::Array, first, element)?,

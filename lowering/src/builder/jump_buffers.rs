@@ -14,6 +14,22 @@ use cxxlift_ir::{self as ir, Access, Definition, Scalar, ScopeId, Traits, Values
 use super::runtime::RETURNS;
 use super::{Builder, Value};
 
+/// # Non-local jumps
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// # let mut module = Module::new(Options::new());
+/// // void f(void* buffer) { __builtin_longjmp(buffer, 1); }
+/// # let model = module.model_mut();
+/// # let ty = model.function_type(TypeId::VOID, [TypeId::VOID_POINTER])?;
+/// # let f = model.add_function(Function::free("f", ty))?;
+/// # let mut builder = module.define_function(f)?;
+/// let buffer = builder.argument(0)?;
+/// builder.long_jump(buffer)?;
+/// # builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl Builder<'_> {
     /// `__builtin_setjmp`, given the address of five words. Gives an `int` that is 0 at first, and 1
     /// after a [`Self::long_jump`]. The object then needs the system's assembler.

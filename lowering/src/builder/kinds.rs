@@ -1,5 +1,7 @@
 //! How the builder sorts types, and checks operands against them.
 
+use std::fmt::Display;
+
 use cxxlift_abi::{Align, Bytes, ClassId, Float, Result, Type, TypeId};
 use cxxlift_ir::{self as ir, Scalar};
 
@@ -154,26 +156,50 @@ impl Builder<'_> {
     /// Fails unless a value of type `given` can stand for a `wanted` as it is. Any pointer stands
     /// for any other, unless they point to different classes: that would skip an adjustment.
     pub(super) fn require_type(&self, given: TypeId, wanted: TypeId) -> Result<()> {
+        match self.agree(given, wanted) {
+            true => Ok(()),
+            false => self.mismatch(self.value_type(given), self.value_type(wanted)),
+        }
+    }
+
+    fn agree(&self, given: TypeId, wanted: TypeId) -> bool {
         let (given, wanted) = (self.value_type(given), self.value_type(wanted));
         let model = self.model();
-        let agree = given == wanted
+        given == wanted
             || match (self.kind(given), self.kind(wanted)) {
                 (Kind::Pointer(a), Kind::Pointer(b)) => match [a, b].map(|to| model.as_class(to)) {
                     [Some(a), Some(b)] => a == b,
                     _ => true,
                 },
-                (Kind::Array(a, m), Kind::Array(b, n)) if m == n => return self.require_type(a, b),
+                (Kind::Array(a, m), Kind::Array(b, n)) if m == n => self.agree(a, b),
                 (Kind::DataMember, Kind::DataMember)
                 | (Kind::FunctionMember, Kind::FunctionMember) => {
                     self.member_class(given) == self.member_class(wanted)
                 }
                 _ => false,
+            }
+    }
+
+    /// The error for one type in the place of another, with the operation that leads there if the
+    /// builder has one.
+    #[cold]
+    fn mismatch(&self, given: TypeId, wanted: TypeId) -> Result<()> {
+        let model = self.model();
+        let derives =
+            |derived: TypeId, base: TypeId| match [derived, base].map(|it| model.as_class(it)) {
+                [Some(derived), Some(base)] => model.is_derived_from(derived, base),
+                _ => false,
             };
-        if agree {
-            Ok(())
-        } else {
-            self.expected(&format!("'{}'", model.describe_type(wanted)), given)
-        }
+        let advice = match (self.kind(given), self.kind(wanted)) {
+            (from, to) if from.is_real() && to.is_real() => "; `convert` converts it",
+            (Kind::Pointer(from), Kind::Pointer(to)) if derives(from, to) => {
+                "; `pointer_to_base` converts it"
+            }
+            _ if derives(given, wanted) => "; `to_base` gives its base",
+            _ => "",
+        };
+        let [given, wanted] = [given, wanted].map(|ty| model.describe_type(ty));
+        self.fail(format!("expected '{wanted}', found '{given}'{advice}"))
     }
 
     /// The class of a pointer-to-member type.
@@ -189,6 +215,16 @@ impl Builder<'_> {
         self.own(value.builder)?;
         self.require_type(value.ty, wanted)?;
         Ok(value.raw)
+    }
+
+    /// The same, with an error that says which operand it is.
+    pub(super) fn typed_as(
+        &self,
+        value: Value,
+        wanted: TypeId,
+        role: impl Display,
+    ) -> Result<ir::Value> {
+        self.typed(value, wanted).map_err(|error| error.about(role))
     }
 
     /// An operand that must be a pointer or a reference, and what it points to.

@@ -28,6 +28,24 @@ pub enum LaneOp {
     MultiplyPairs,
 }
 
+/// # Operations across lanes
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// # let mut module = Module::new(Options::new());
+/// // int f(int4 v) { return _mm_movemask_ps((__m128)v); }
+/// # let model = module.model_mut();
+/// let int4 = model.intern(Type::Vector(TypeId::INT, 4))?;
+/// # let ty = model.function_type(TypeId::INT, [int4])?;
+/// # let f = model.add_function(Function::free("f", ty))?;
+/// # let mut builder = module.define_function(f)?;
+/// let vector = builder.argument(0)?;
+/// let signs = builder.sign_mask(vector)?;
+/// builder.ret(signs)?;
+/// # builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl Builder<'_> {
     /// The lanes of a 16-byte vector.
     fn machine_lanes(&mut self, ty: TypeId) -> Result<Lane> {
@@ -40,7 +58,10 @@ impl Builder<'_> {
     /// Applies an operation to two vectors of one type, and gives a vector of type `ty`.
     pub fn combine_lanes(&mut self, op: LaneOp, a: Value, b: Value, ty: TypeId) -> Result<Value> {
         self.own(a.builder)?;
-        let (y, ty) = (self.typed(b, a.ty)?, self.checked_type(ty)?);
+        let (y, ty) = (
+            self.typed_as(b, a.ty, "the second operand")?,
+            self.checked_type(ty)?,
+        );
         let sign = self.kind(self.parts_of(a.ty)?.0).sign();
         let result_sign = self.kind(self.parts_of(ty)?.0).sign();
         let is_unsigned = sign == Some(Sign::Unsigned);

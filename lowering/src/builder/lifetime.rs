@@ -22,6 +22,30 @@ use super::kinds::Kind;
 use super::{Argument, Block, Builder, Cleanup, Place, Purpose, Scope, When};
 use crate::Exceptions;
 
+/// # Constructing and destroying
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// # let mut module = Module::new(Options::new());
+/// // struct Lock { Lock(int); ~Lock(); };
+/// // void f(int n) { Lock lock(n); }
+/// # let model = module.model_mut();
+/// # let lock = model.declare_class("Lock")?;
+/// # let ty = model.function_type(TypeId::VOID, [TypeId::INT])?;
+/// # model.add_function(Function::constructor(lock, ty))?;
+/// # model.add_function(Function::destructor(lock, None))?;
+/// # model.define_class(lock, ClassDefinition::new())?;
+/// # let ty = model.function_type(TypeId::VOID, [TypeId::INT])?;
+/// # let f = model.add_function(Function::free("f", ty))?;
+/// # let mut builder = module.define_function(f)?;
+/// let constructor = builder.model().find_method(lock, Unqualified::Constructor)?;
+/// let (object, n) = (builder.local(lock.ty())?, builder.argument(0)?);
+/// builder.construct(object, constructor, &[n.into()])?;
+/// builder.destroy_later(builder.scope(), object, When::Always)?;
+/// # builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl Builder<'_> {
     /// Runs a constructor. What `object` is decides the variant: a base from
     /// [`Self::base_subobject`], `*this` for a delegating constructor, or else a complete object.
@@ -34,7 +58,12 @@ impl Builder<'_> {
         let class = self.class_of(object)?;
         self.check(constructor)?;
         if self.model()[constructor].kind() != FunctionKind::Constructor(class) {
-            return self.expected("an object of the constructor's class", object.ty);
+            let model = self.model();
+            let (function, class) = (
+                model.describe_function(constructor),
+                model.describe_type(class.ty()),
+            );
+            return self.fail(format!("'{function}' is not a constructor of '{class}'"));
         }
         self.frame.has_done_duties |= object.role == Role::This;
         self.call_variant(object, constructor, arguments)
@@ -138,7 +167,7 @@ impl Builder<'_> {
                 .base_offset(base.class())
             {
                 Some(offset) => self.displace(object.address, offset.offset().get()),
-                None => return self.expected("a class with that direct base", object.ty),
+                None => return self.lacks_base(class, "direct non-virtual base", base.class()),
             }
         };
         let index = self.query(|abi, model| abi.sub_vtt_index(model, class, base))?;
@@ -269,7 +298,11 @@ impl Builder<'_> {
                     .query(|abi, model| abi.layout(model, class))?
                     .is_dynamic() =>
             {
-                self.fail("a constructor of a dynamic class must call `install_vtable_pointers`")
+                let class = self.model().describe_type(class.ty());
+                self.fail(format!(
+                    "'{class}' has a virtual table, so its constructor must call \
+                    `begin_constructor_body` or `install_vtable_pointers`"
+                ))
             }
             _ => Ok(()),
         }

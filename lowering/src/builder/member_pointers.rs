@@ -16,6 +16,29 @@ use super::{Builder, Place, Value};
 /// Where `adj` is in a pointer to a member function.
 const ADJUSTMENT: i64 = 8;
 
+/// # Pointers to members
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// # let mut module = Module::new(Options::new());
+/// // int f(Point p) { int Point::*which = &Point::y; return p.*which; }
+/// # let model = module.model_mut();
+/// # let point = model.declare_class("Point")?;
+/// # let [x, y] = ["x", "y"].map(|name| Field::new(name, TypeId::INT));
+/// # model.define_class(point, ClassDefinition::new().with_field(x).with_field(y))?;
+/// # let ty = model.function_type(TypeId::INT, [point.ty()])?;
+/// # let f = model.add_function(Function::free("f", ty))?;
+/// # let mut builder = module.define_function(f)?;
+/// let ty = builder.model_mut().intern(Type::MemberPointer(point.ty(), TypeId::INT))?;
+/// let y = Constant::MemberPointer(Member::Field(vec![point.field(1)]), vec![]);
+/// let (object, which) = (builder.parameter(0)?, builder.constant(ty, &y)?);
+/// let member = builder.member(object, which)?;
+/// let value = builder.load(member)?;
+/// builder.ret(value)?;
+/// # builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl Builder<'_> {
     /// `object.*pointer`, for a pointer to a data member of the object's own class.
     pub fn member(&mut self, object: Place, pointer: Value) -> Result<Place> {
@@ -26,7 +49,12 @@ impl Builder<'_> {
         else {
             return self.expected("a pointer to a data member", pointer.ty);
         };
-        self.require_type(object.ty, class)?;
+        self.require_type(object.ty, class).map_err(|error| {
+            error.about(format!(
+                "the object of '{}'",
+                self.model().describe_type(pointer.ty)
+            ))
+        })?;
         let address = self.displace_by(object.address, pointer.raw);
         Ok(self.part_of(object, address, member, Role::Unknown))
     }
@@ -46,7 +74,11 @@ impl Builder<'_> {
         };
         let reached = path.last().copied().unwrap_or(from);
         if self.member_class(ty) != Some(reached) || self.kind(ty) != self.kind(pointer.ty) {
-            return self.expected("a pointer to such a member of the path's last class", ty);
+            let [from, class, to] =
+                [pointer.ty, reached.ty(), ty].map(|it| self.model().describe_type(it));
+            return self.fail(format!(
+                "cannot convert '{from}' to '{to}' by a path that ends at '{class}'"
+            ));
         }
         let distance = self
             .query(|abi, model| abi.member_pointer_adjustment(model, from, path))?

@@ -13,12 +13,31 @@ use super::{Builder, Place, Value, runtime};
 /// Offsets within a copy or a fill must fit an `i32`.
 const LARGEST_INSTRUCTION: u64 = 1 << 30;
 
+/// # Copying and filling bytes
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// # let mut module = Module::new(Options::new());
+/// // void f(void* to, void* from) { memcpy(to, from, 16); memset(from, 0, 16); }
+/// # let model = module.model_mut();
+/// # let ty = model.function_type(TypeId::VOID, [TypeId::VOID_POINTER; 2])?;
+/// # let f = model.add_function(Function::free("f", ty))?;
+/// # let mut builder = module.define_function(f)?;
+/// let (to, from) = (builder.argument(0)?, builder.argument(1)?);
+/// let size = builder.integer(TypeId::UNSIGNED_LONG, 16)?;
+/// builder.copy_bytes(to, from, size)?;
+/// let zero = builder.integer(TypeId::INT, 0)?;
+/// builder.fill_bytes(from, zero, size)?;
+/// # builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl Builder<'_> {
     /// A trivial copy, as construction or assignment. Tail padding that may hold another object is
     /// spared.
     pub fn copy(&mut self, to: Place, from: Place) -> Result<()> {
         let (target, source) = (self.whole_address(to)?, self.whole_address(from)?);
-        self.require_type(from.ty, to.ty)?;
+        (self.require_type(from.ty, to.ty)).map_err(|error| error.about("the source"))?;
         let size = match (to.role, from.role) {
             (Role::Whole, Role::Whole) => self.owned_size(to)?,
             _ => self.owned_size(Place {
@@ -131,7 +150,10 @@ impl Builder<'_> {
 
     /// `memset`, whose `byte` is an `int`.
     pub fn fill_bytes(&mut self, to: Value, byte: Value, size: Value) -> Result<()> {
-        let (to, byte) = (self.pointer_operand(to)?.0, self.typed(byte, TypeId::INT)?);
+        let (to, byte) = (
+            self.pointer_operand(to)?.0,
+            self.typed_as(byte, TypeId::INT, "the byte")?,
+        );
         let size = self.index_operand(size)?;
         self.fill(to, byte, size)
     }

@@ -90,6 +90,9 @@ use crate::elaborate::{Recording, When};
 /// Anything that changes, or that comes from either of two branches, goes through a [`Place`].
 ///
 /// Once an operation has failed, the function cannot be finished.
+///
+/// Each group of operations below opens with an example. In them, `builder` comes from
+/// [`Module::define_function`] for the `f` of the comment, and `model` from [`Module::model_mut`].
 #[must_use = "the function is defined only by `finish`"]
 pub struct Builder<'m> {
     module: &'m mut Module,

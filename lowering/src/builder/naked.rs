@@ -12,6 +12,21 @@ use cxxlift_itanium::Entity;
 use super::{Argument, Assembly, Builder, Purpose};
 use crate::module::constant_address;
 
+/// # Naked functions
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// # let mut module = Module::new(Options::new());
+/// // [[gnu::naked]] void f() { asm("ret"); }
+/// # let model = module.model_mut();
+/// # let ty = model.function_type(TypeId::VOID, [])?;
+/// # let f = model.add_function(Function::free("f", ty))?;
+/// # let mut builder = module.define_function(f)?;
+/// builder.naked_assembly(&Assembly::verbatim("ret"))?;
+/// # builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl Builder<'_> {
     /// Makes the function naked, and adds a statement to it. A naked function has no prologue, no
     /// epilogue and no code but these statements, whose operands must be constants or constant

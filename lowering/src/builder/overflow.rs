@@ -15,6 +15,23 @@ type Operand = (ir::Value, Sign);
 /// A result wrapped to its type, and whether it overflowed.
 type Outcome = (ir::Value, ir::Value);
 
+/// # Checked arithmetic
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// # let mut module = Module::new(Options::new());
+/// // bool f(int a, int b) { int sum; return __builtin_add_overflow(a, b, &sum); }
+/// # let model = module.model_mut();
+/// # let ty = model.function_type(TypeId::BOOL, [TypeId::INT; 2])?;
+/// # let f = model.add_function(Function::free("f", ty))?;
+/// # let mut builder = module.define_function(f)?;
+/// let (a, b) = (builder.argument(0)?, builder.argument(1)?);
+/// let (_sum, has_wrapped) = builder.checked(BinaryOp::Add, a, b, TypeId::INT)?;
+/// builder.ret(has_wrapped)?;
+/// # builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl Builder<'_> {
     /// Adds, subtracts or multiplies two integers. Gives the result wrapped to the integer type
     /// `ty`, and a `bool` that says whether wrapping changed it.
@@ -33,7 +50,10 @@ impl Builder<'_> {
             return self.checked_exactly(op, a, b, ty);
         }
         let (Some(a_sign), Some(b_sign)) = (self.kind(a.ty).sign(), self.kind(b.ty).sign()) else {
-            return self.fail("checked arithmetic needs two integers");
+            let [a, b] = [a, b].map(|it| self.model().describe_type(it.ty));
+            return self.fail(format!(
+                "checked arithmetic needs two integers, not '{a}' and '{b}'"
+            ));
         };
         let Kind::Integer(sign) = self.kind(ty) else {
             return self.expected("an integer type for the result", ty);

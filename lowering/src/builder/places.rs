@@ -7,6 +7,31 @@ use super::handles::{Address, Role};
 use super::kinds::Kind;
 use super::{Builder, Ordering, Place, Scope, Value};
 
+/// # Objects and their members
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// # let mut module = Module::new(Options::new());
+/// // struct Point { int x, y; };
+/// // int f(Point* p) { p->x = p->y; return p->x; }
+/// # let model = module.model_mut();
+/// # let point = model.declare_class("Point")?;
+/// # let [x, y] = ["x", "y"].map(|name| Field::new(name, TypeId::INT));
+/// # model.define_class(point, ClassDefinition::new().with_field(x).with_field(y))?;
+/// # let pointer = model.pointer(point.ty())?;
+/// # let ty = model.function_type(TypeId::INT, [pointer])?;
+/// # let f = model.add_function(Function::free("f", ty))?;
+/// # let mut builder = module.define_function(f)?;
+/// let pointer = builder.argument(0)?;
+/// let object = builder.deref(pointer)?;
+/// let (x, y) = (builder.field_named(object, "x")?, builder.field(object, point.field(1))?);
+/// let value = builder.load(y)?;
+/// builder.store(x, value)?;
+/// builder.ret(value)?;
+/// # builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl Builder<'_> {
     /// Uninitialised storage that lasts until the current scope closes.
     pub fn local(&mut self, ty: TypeId) -> Result<Place> {
@@ -58,7 +83,8 @@ impl Builder<'_> {
     pub(super) fn whole_address(&self, place: Place) -> Result<Address> {
         self.own(place.builder)?;
         if place.is_bit_field() {
-            return self.fail("a bit-field has no address");
+            let ty = self.model().describe_type(place.ty);
+            return self.fail(format!("a bit-field of type '{ty}' has no address"));
         }
         Ok(place.address)
     }
@@ -84,7 +110,13 @@ impl Builder<'_> {
             Role::Whole
         };
         if class != id.class() {
-            self.require_type(object.ty, id.class().ty())?;
+            self.require_type(object.ty, id.class().ty())
+                .map_err(|error| {
+                    error.about(format!(
+                        "the object of '{}'",
+                        self.model().describe_field(id)
+                    ))
+                })?;
         }
         let layout = self.query(|abi, model| abi.layout(model, class))?;
         let position = layout.field_offset(id.index()).unwrap_or_default();
@@ -121,12 +153,18 @@ impl Builder<'_> {
     /// Gives a data member a value: [`Self::field`] and [`Self::store`].
     pub fn store_field(&mut self, object: Place, id: FieldId, value: Value) -> Result<()> {
         let field = self.field(object, id)?;
+        self.typed(value, field.ty).map_err(|error| {
+            error.about(format!(
+                "the value for '{}'",
+                self.model().describe_field(id)
+            ))
+        })?;
         self.store(field, value)
     }
 
     /// An element of an array, a lane of a vector, or a part of a complex number.
     pub fn element(&mut self, whole: Place, index: Value) -> Result<Place> {
-        let index = self.index_operand(index)?;
+        let index = (self.index_operand(index)).map_err(|error| error.about("the index"))?;
         self.raw_element(whole, index)
     }
 
@@ -156,7 +194,7 @@ impl Builder<'_> {
     /// `end - start`, in elements, as a `long`.
     pub fn pointer_difference(&mut self, end: Value, start: Value) -> Result<Value> {
         let (end_address, pointee) = self.pointer_operand(end)?;
-        let start = self.typed(start, end.ty)?;
+        let start = self.typed_as(start, end.ty, "the start")?;
         let size = self.stride(pointee)?.get().max(1);
         let bytes = self.bin(Binary::Sub, end_address, start);
         // The division is exact, so it is a shift and a product with an inverse modulo 2^64.
@@ -205,7 +243,7 @@ impl Builder<'_> {
     /// Gives an object a value of its own type. An `_Atomic` object is written atomically.
     pub fn store(&mut self, place: Place, value: Value) -> Result<()> {
         self.own(place.builder)?;
-        let raw = self.typed(value, place.ty)?;
+        let raw = self.typed_as(value, place.ty, "the value that is stored")?;
         if self.is_atomic(place) {
             return self.atomic_store(place, value, Ordering::Sequential);
         }

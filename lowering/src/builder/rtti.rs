@@ -22,6 +22,28 @@ use crate::Level;
 /// Where a `std::type_info` has the address of its name.
 const NAME_OFFSET: i64 = 8;
 
+/// # `typeid` and `dynamic_cast`
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// # let mut module = Module::new(Options::new());
+/// // Square* f(Shape* shape) { return dynamic_cast<Square*>(shape); }
+/// # let model = module.model_mut();
+/// # let (shape, square) = (model.declare_class("Shape")?, model.declare_class("Square")?);
+/// # let destructor = model.add_function(Function::destructor(shape, None))?;
+/// # model.define_class(shape, ClassDefinition::new().with_virtual(destructor))?;
+/// # model.define_class(square, ClassDefinition::new().with_base(shape))?;
+/// # let (shape_pointer, square_pointer) = (model.pointer(shape.ty())?, model.pointer(square.ty())?);
+/// # let ty = model.function_type(square_pointer, [shape_pointer])?;
+/// # let f = model.add_function(Function::free("f", ty))?;
+/// # let mut builder = module.define_function(f)?;
+/// let pointer = builder.argument(0)?;
+/// let found = builder.dynamic_cast(pointer, square_pointer)?;
+/// builder.ret(found)?;
+/// # builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl Builder<'_> {
     /// The address of a type's `std::type_info`, as a `void*`. References and top-level qualifiers
     /// are ignored.

@@ -151,6 +151,7 @@ impl Builder<'_> {
     ) -> Result<Value> {
         let ty = FunctionType::new(result, values.iter().map(|value| value.ty));
         let callee = Resolved {
+            named: None,
             instruction_set: self.instruction_set(),
             address: self.entity_address(Entity::RuntimeFunction(name))?,
             ty: self.with_module(|module| module.model.intern(ty))?,

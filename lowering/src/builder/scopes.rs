@@ -98,6 +98,30 @@ impl Scopes {
     }
 }
 
+/// # Scopes and cleanups
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// # let mut module = Module::new(Options::new());
+/// // In a language with `defer`: { defer unlock(); work(); }
+/// # let model = module.model_mut();
+/// # let ty = model.function_type(TypeId::VOID, [])?;
+/// # let unlock = model.add_function(Function::free("unlock", ty))?;
+/// # let work = model.add_function(Function::free("work", ty))?;
+/// # let ty = model.function_type(TypeId::VOID, [])?;
+/// # let f = model.add_function(Function::free("f", ty))?;
+/// # let mut builder = module.define_function(f)?;
+/// let scope = builder.open_scope();
+/// builder.begin_cleanup(scope, When::Always)?;
+/// builder.call(unlock, &[])?;
+/// builder.end_cleanup()?;
+/// // `unlock` runs after this, even if it throws.
+/// builder.call(work, &[])?;
+/// builder.close_scope(scope)?;
+/// # builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl Builder<'_> {
     /// The innermost open scope. At first it is that of the whole function.
     pub fn scope(&self) -> Scope {

@@ -52,11 +52,29 @@ fn shuffle_instruction(lane: Lane, indices: &[u32]) -> Option<(Packed, Lane, [us
     }
 }
 
+/// # Shuffles
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// # let mut module = Module::new(Options::new());
+/// // int4 f(int4 a, int4 b) { return __builtin_shufflevector(a, b, 0, 4, 1, 5); }
+/// # let model = module.model_mut();
+/// let int4 = model.intern(Type::Vector(TypeId::INT, 4))?;
+/// # let ty = model.function_type(int4, [int4; 2])?;
+/// # let f = model.add_function(Function::free("f", ty))?;
+/// # let mut builder = module.define_function(f)?;
+/// let (a, b) = (builder.argument(0)?, builder.argument(1)?);
+/// let mixed = builder.shuffle(int4, [a, b], &[0, 4, 1, 5])?;
+/// builder.ret(mixed)?;
+/// # builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl Builder<'_> {
     /// A vector of type `ty` made of the given lanes, which are counted through both sources.
     pub fn shuffle(&mut self, ty: TypeId, sources: [Value; 2], indices: &[u32]) -> Result<Value> {
         self.own(sources[0].builder)?;
-        self.typed(sources[1], sources[0].ty)?;
+        self.typed_as(sources[1], sources[0].ty, "the second source")?;
         let (ty, (part, lanes)) = (self.checked_type(ty)?, self.parts_of(sources[0].ty)?);
         if let Some(index) = indices.iter().find(|&&index| index / 2 >= lanes) {
             return self.fail(format!("two vectors of {lanes} lanes have no lane {index}"));

@@ -17,6 +17,24 @@ pub fn is_intrinsic(name: &str) -> bool {
     intrinsics::exists(name)
 }
 
+/// # Intrinsics
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// # let mut module = Module::new(Options::new());
+/// // float4 f(float4 v) { return __builtin_ia32_rcpps(v); }
+/// # let model = module.model_mut();
+/// let float4 = model.intern(Type::Vector(TypeId::FLOAT, 4))?;
+/// # let ty = model.function_type(float4, [float4])?;
+/// # let f = model.add_function(Function::free("f", ty))?;
+/// # let mut builder = module.define_function(f)?;
+/// let vector = builder.argument(0)?;
+/// let reciprocals = builder.intrinsic("rcpps", &[vector], float4)?;
+/// builder.ret(reciprocals)?;
+/// # builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl Builder<'_> {
     /// Runs the instruction of an x86 intrinsic. `name` is that of its builtin in Clang without
     /// `__builtin_ia32_`, such as `pshufb256`, and the arguments and the `result` have the sizes that

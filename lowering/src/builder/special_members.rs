@@ -51,6 +51,37 @@ impl Module {
     }
 }
 
+/// # Initialising, copying, moving and assigning any object
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// # let mut module = Module::new(Options::new());
+/// // struct Pair { File files[2]; int count; };
+/// // void f() { Pair a{}; Pair b(a); a = std::move(b); }
+/// # let model = module.model_mut();
+/// # let file = model.declare_class("File")?;
+/// # let nothing = model.function_type(TypeId::VOID, [])?;
+/// # model.add_function(Function::constructor(file, nothing))?;
+/// # model.add_function(Function::destructor(file, None))?;
+/// # model.define_class(file, ClassDefinition::new().with_field(Field::new("handle", TypeId::INT)))?;
+/// let (pair, files) = (model.declare_class("Pair")?, model.array(file.ty(), 2)?);
+/// let definition = ClassDefinition::new()
+///     .with_field(Field::new("files", files))
+///     .with_field(Field::new("count", TypeId::INT));
+/// model.define_class(pair, definition)?;
+/// # let ty = model.function_type(TypeId::VOID, [])?;
+/// # let f = model.add_function(Function::free("f", ty))?;
+/// # let mut builder = module.define_function(f)?;
+/// let (a, b) = (builder.local(pair.ty())?, builder.local(pair.ty())?);
+/// builder.value_initialise(a)?;
+/// builder.destroy_later(builder.scope(), a, When::Always)?;
+/// builder.copy_construct(b, a)?;
+/// builder.destroy_later(builder.scope(), b, When::Always)?;
+/// builder.move_assign(a, b)?;
+/// # builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl Builder<'_> {
     /// `T object;`. It runs the default constructor of a class, or of each element of an array, and
     /// leaves anything else without a value.
@@ -132,7 +163,7 @@ impl Builder<'_> {
     fn as_source(&self, object: Place, place: Place) -> Result<Source> {
         self.own(object.builder)?;
         self.own(place.builder)?;
-        self.require_type(place.ty, object.ty)?;
+        (self.require_type(place.ty, object.ty)).map_err(|error| error.about("the source"))?;
         let mut qualifiers = self.model().qualifiers(place.ty);
         if place.is_volatile {
             qualifiers = qualifiers | Qualifiers::VOLATILE;

@@ -28,6 +28,25 @@ pub(super) struct Allocations {
     has_alloca: bool,
 }
 
+/// # The stack
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// # let mut module = Module::new(Options::new());
+/// // void f(int n) { char buffer[n]; memset(buffer, 0, n); }
+/// # let model = module.model_mut();
+/// # let ty = model.function_type(TypeId::VOID, [TypeId::INT])?;
+/// # let f = model.add_function(Function::free("f", ty))?;
+/// # let mut builder = module.define_function(f)?;
+/// let n = builder.argument(0)?;
+/// let size = builder.convert(n, TypeId::UNSIGNED_LONG)?;
+/// let buffer = builder.alloca_in(builder.scope(), size, Align::ONE)?;
+/// let zero = builder.integer(TypeId::INT, 0)?;
+/// builder.fill_bytes(buffer, zero, size)?;
+/// # builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl Builder<'_> {
     /// `alloca`: storage of `size` bytes, as a `void*`, that lasts until the function is left.
     ///

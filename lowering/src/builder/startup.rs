@@ -67,8 +67,10 @@ impl Module {
                 function
             }
             _ => {
-                let error =
-                    Error::new("a thread_local with an initialiser needs `Storage::DynamicThread`");
+                let name = self.model.describe_name(declaration.name());
+                let error = Error::new(format!(
+                    "'{name}' is a thread_local with an initialiser, so it needs `Storage::DynamicThread`"
+                ));
                 return Err(error.at(self.model.position(declaration.location())));
             }
         };

@@ -28,6 +28,33 @@ pub struct StaticInitialiser {
     builder: u32,
 }
 
+/// # Static and thread-local variables
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// # let mut module = Module::new(Options::new());
+/// // void f() { static File log; }
+/// # let model = module.model_mut();
+/// # let file = model.declare_class("File")?;
+/// # let nothing = model.function_type(TypeId::VOID, [])?;
+/// # model.add_function(Function::constructor(file, nothing))?;
+/// # model.add_function(Function::destructor(file, None))?;
+/// # model.define_class(file, ClassDefinition::new().with_field(Field::new("handle", TypeId::INT)))?;
+/// # let ty = model.function_type(TypeId::VOID, [])?;
+/// # let f = model.add_function(Function::free("f", ty))?;
+/// # let mut builder = module.define_function(f)?;
+/// let name = Name::new(model::Scope::Function(f), "log");
+/// let log = builder.model_mut().add_variable(Variable::new(name, file.ty()))?;
+/// builder.module().define_variable(log, &Constant::Zero)?;
+/// let initialiser = builder.begin_static_initialiser(log)?;
+/// let object = builder.variable(log)?;
+/// builder.default_initialise(object)?;
+/// builder.destroy_at_exit(log)?;
+/// builder.end_static_initialiser(initialiser)?;
+/// # builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl Builder<'_> {
     /// A variable with static or thread storage duration. For a reference, this is the reference
     /// itself.

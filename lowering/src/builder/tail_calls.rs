@@ -11,6 +11,24 @@ use cxxlift_itanium::Transfer;
 use super::{Argument, Builder, Callee, Purpose};
 use crate::Exceptions;
 
+/// # Tail calls
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// # let mut module = Module::new(Options::new());
+/// // int f(int n) { [[clang::musttail]] return next(n); }
+/// # let model = module.model_mut();
+/// # let ty = model.function_type(TypeId::INT, [TypeId::INT])?;
+/// # let next = model.add_function(Function::free("next", ty))?;
+/// # let ty = model.function_type(TypeId::INT, [TypeId::INT])?;
+/// # let f = model.add_function(Function::free("f", ty))?;
+/// # let mut builder = module.define_function(f)?;
+/// let n = builder.argument(0)?;
+/// builder.tail_call(next, &[n.into()])?;
+/// # builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl Builder<'_> {
     /// Returns what a call gives, and leaves the stack as if the callee had been called instead of
     /// this function. That holds at every level of optimisation. The function's locals end before
@@ -21,7 +39,8 @@ impl Builder<'_> {
     pub fn tail_call(&mut self, callee: impl Into<Callee>, arguments: &[Argument]) -> Result<()> {
         let (callee, arguments) = self.resolve(callee.into(), arguments)?;
         let (plan, result, types) = self.plan_call(&callee, arguments)?;
-        self.require_type(result, self.frame.result_type)?;
+        (self.require_type(result, self.frame.result_type))
+            .map_err(|error| self.blame_result(error, &callee))?;
         let [own, theirs] =
             [self.frame.signature(), plan.signature].map(|it| &self.module.program.signatures[it]);
         let passed = || {
@@ -69,8 +88,9 @@ impl Builder<'_> {
         let mut values = Values::new();
         values.extend(plan.has_result_address().then(|| self.incoming(0)));
         values.extend_from_slice(&callee.hidden);
-        for (&argument, (&ty, transfer)) in arguments.iter().zip(passed()) {
-            self.pass(argument, ty, transfer, &mut values)?;
+        for (index, (&argument, (&ty, transfer))) in arguments.iter().zip(passed()).enumerate() {
+            (self.pass(argument, ty, transfer, &mut values))
+                .map_err(|error| self.blame_argument(error, &callee, index))?;
         }
         let results = self.raw_call(callee.address, plan.signature, values, callee.ending);
         if let Some(call) = self.recording.body.calls.values_mut().next_back() {

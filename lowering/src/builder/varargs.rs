@@ -39,6 +39,28 @@ const BANKS: [Bank; 2] = [
     },
 ];
 
+/// # Variable arguments
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// # let mut module = Module::new(Options::new());
+/// // double f(int n, ...) { va_list list; va_start(list, n); return va_arg(list, double); }
+/// # let model = module.model_mut();
+/// let ty = model.intern(FunctionType::new(TypeId::DOUBLE, [TypeId::INT]).with_variadic(true))?;
+/// let f = model.add_function(Function::free("f", ty))?;
+/// let mut builder = module.define_function(f)?;
+/// // A `va_list` is three words.
+/// let ty = builder.model_mut().array(TypeId::VOID_POINTER, 3)?;
+/// let list = builder.local(ty)?;
+/// let list = builder.address_of(list)?;
+/// builder.va_start(list)?;
+/// let argument = builder.va_arg(list, TypeId::DOUBLE)?;
+/// let value = builder.load(argument)?;
+/// builder.ret(value)?;
+/// builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl Builder<'_> {
     /// `va_start`, given the address of the `va_list`. `va_end` does nothing. Under
     /// [`Convention::Microsoft`](cxxlift_abi::Convention::Microsoft) the list is one pointer, for

@@ -21,6 +21,25 @@ use super::{BinaryOp, Builder, Comparison, UnaryOp, Value};
 /// The size of the vectors that Cranelift knows.
 pub(super) const NARROW: Bytes = Bytes::new(16);
 
+/// # Vectors
+///
+/// ```
+/// # use cxxlift_lowering::{model::*, *};
+/// # let mut module = Module::new(Options::new());
+/// // int4 f(int4 a, int4 b) { return a + b < a; }
+/// # let model = module.model_mut();
+/// let int4 = model.intern(Type::Vector(TypeId::INT, 4))?;
+/// # let ty = model.function_type(int4, [int4; 2])?;
+/// # let f = model.add_function(Function::free("f", ty))?;
+/// # let mut builder = module.define_function(f)?;
+/// let (a, b) = (builder.argument(0)?, builder.argument(1)?);
+/// let sum = builder.binary(BinaryOp::Add, a, b)?;
+/// let mask = builder.compare_lanes(Comparison::Lt, sum, a, int4)?;
+/// builder.ret(mask)?;
+/// # builder.finish()?;
+/// # module.emit(Output::Object)?;
+/// # Ok::<(), Error>(())
+/// ```
 impl Builder<'_> {
     /// The type of each half of a vector that is larger than [`NARROW`] and can be halved.
     pub(super) fn half_type(&mut self, ty: TypeId) -> Result<Option<TypeId>> {
@@ -287,7 +306,7 @@ impl Builder<'_> {
         ty: TypeId,
     ) -> Result<Value> {
         self.own(a.builder)?;
-        self.typed(b, a.ty)?;
+        self.typed_as(b, a.ty, "the second operand")?;
         let ty = self.checked_type(ty)?;
         let ((part, count), (mask, masks)) = (self.parts_of(a.ty)?, self.parts_of(ty)?);
         if let Some(compare) = op.instruction(self.kind(part))
@@ -399,7 +418,11 @@ impl Builder<'_> {
     /// instruction set cannot do that.
     pub fn fused_multiply_add(&mut self, a: Value, b: Value, c: Value) -> Result<Option<Value>> {
         self.own(a.builder)?;
-        let raws = [a.raw, self.typed(b, a.ty)?, self.typed(c, a.ty)?];
+        let raws = [
+            a.raw,
+            self.typed_as(b, a.ty, "the second operand")?,
+            self.typed_as(c, a.ty, "the third operand")?,
+        ];
         Ok(match (self.kind(a.ty), self.scalar(a.ty)?) {
             (Kind::Vector(..), _) => {
                 let text = lanes::multiply_add(self.lane_of(a.ty)?, true);

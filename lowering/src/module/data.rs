@@ -25,6 +25,12 @@ impl Module {
             Mutability::Writable
         };
         let data = self.abi.constant_data(&self.model, variable.ty(), value);
+        let data = data.map_err(|error| {
+            error.about(format!(
+                "the value of '{}'",
+                self.model.describe_name(variable.name())
+            ))
+        });
         data.and_then(|data| self.define_data(symbol, &data, mutability))
             .map_err(|error| error.at(self.model.position(location)))?;
         self.program.symbols[symbol].align = match align {
@@ -63,7 +69,10 @@ impl Module {
             self.model[self.model.unqualified(element)],
             Type::Integer(_)
         ) {
-            return Err(Error::new("a string literal needs a character type"));
+            let ty = self.model.describe_type(element);
+            return Err(Error::new(format!(
+                "a string literal needs a character type, not '{ty}'"
+            )));
         }
         if !(bytes.len() as u64).is_multiple_of(unit) {
             return Err(Error::new("a string literal ends within a character"));

@@ -51,7 +51,9 @@ impl Module {
         let ty = self.model.signature_of(id);
         for ty in [ty.parameters(), &[ty.result()]].concat() {
             if self.is_abstract(ty)? {
-                return self.refuse(Referent::Function(id), "takes or returns an abstract class");
+                let ty = self.model.describe_type(ty);
+                let fault = format!("takes or returns an abstract class, '{ty}'");
+                return self.refuse(Referent::Function(id), &fault);
             }
         }
         Ok(())
@@ -64,7 +66,11 @@ impl Module {
         }
         (self.settled).insert(Referent::Variable(id), self.model[id].linkage());
         match (self.is_abstract(ty)).map_err(|error| error.at(self.model.position(location)))? {
-            true => self.refuse(Referent::Variable(id), "is an object of an abstract class"),
+            true => {
+                let ty = self.model.describe_type(ty);
+                let fault = format!("is an object of an abstract class, '{ty}'");
+                self.refuse(Referent::Variable(id), &fault)
+            }
             false => Ok(()),
         }
     }

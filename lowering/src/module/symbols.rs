@@ -61,9 +61,15 @@ impl Module {
         }
         let symbol = self.symbol(entity)?;
         if self.program.symbols[symbol].kind == SymbolKind::ThreadLocal {
-            return Err(Error::new(
-                "the address of a thread_local is not a constant",
-            ));
+            let name = match self.program.symbols[symbol].name {
+                SymbolName::Entity(Entity::Variable(id)) => {
+                    self.model.describe_name(self.model[id].name())
+                }
+                ref other => format!("{other:?}"),
+            };
+            return Err(Error::new(format!(
+                "the address of a thread_local is not a constant: '{name}'"
+            )));
         }
         Ok(symbol)
     }

@@ -1,8 +1,6 @@
 //! What a module still needs: it defines what the ABI describes, and asks the front end for the rest.
 
-use cxxlift_abi::{
-    FunctionId, FunctionKind, Implementation, Inlining, Linkage, Result, VTableHome, Variant,
-};
+use cxxlift_abi::{Inlining, Linkage, Result, VTableHome};
 use cxxlift_ir::{Level, Symbol, SymbolId};
 use cxxlift_itanium::Entity;
 
@@ -85,22 +83,5 @@ impl Module {
             _ => {}
         }
         Ok(None)
-    }
-
-    fn is_defaulted_destructor(&self, id: FunctionId) -> bool {
-        let function = &self.model[id];
-        matches!(function.kind(), FunctionKind::Destructor(_))
-            && function.implementation() == Implementation::Defaulted
-    }
-
-    /// Defines all the variants of a destructor whose body is empty, unless that has been done.
-    fn define_defaulted_destructor(&mut self, id: FunctionId) -> Result<()> {
-        let base = self.symbol(Entity::Function(id, Variant::Base))?;
-        if self.is_defined(base) {
-            return Ok(());
-        }
-        let mut builder = self.define_function(id)?;
-        builder.begin_destructor_body()?;
-        builder.finish()
     }
 }

@@ -12,3 +12,4 @@ mod nesting;
 mod random;
 mod special_members;
 mod support;
+mod wording;

@@ -31,7 +31,8 @@ fn an_error_has_the_location_and_the_function() {
         );
         builder.binary(BinaryOp::Add, a, b).map(drop)
     });
-    let expected = "a.cpp:3:7: error: expected 'int', found 'long' (in function 'f')";
+    let expected = "a.cpp:3:7: error: the second operand of Add: expected 'int', found 'long'; \
+        `convert` converts it (in function 'f')";
     assert_eq!(error.unwrap_err().to_string(), expected);
 }
 
@@ -154,6 +155,6 @@ fn a_malformed_class() {
     let own_field = model.define_class(class, ClassDefinition::new().with_field(field));
     assert_eq!(
         own_field.unwrap_err().message(),
-        "field 'next' of type 'S' has an incomplete type"
+        "field 'S::next' of type 'S' has an incomplete type"
     );
 }

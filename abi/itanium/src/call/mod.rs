@@ -46,6 +46,9 @@ pub struct CallLayout {
 
 /// How one value travels. The kind of transfer and its pieces depend on the type alone; the other
 /// arguments change only the homes.
+///
+/// It is not the builder's `cxxlift_lowering::Transfer`, which is where control goes when a coroutine
+/// is suspended.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Transfer {
     /// It does not: `void`, or a class that holds no value.

@@ -67,8 +67,15 @@ impl Abi {
             .and(model[function].kind().class());
         let mut variants = virtual_variants(model, function).iter();
         let (Some(class), Some(position)) = (class, variants.position(|&v| v == variant)) else {
-            let name = model.describe_name(model[function].name());
-            return Err(Error::new(format!("'{name}' has no virtual table slot")));
+            let name = model.describe_function(function);
+            let reason = match (entry, model[function].kind().class()) {
+                (None, Some(class)) if !model.is_defined(class) => ": its class is incomplete",
+                (None, _) => ": it is not virtual",
+                _ => "",
+            };
+            return Err(Error::new(format!(
+                "'{name}' has no virtual table slot{reason}"
+            )));
         };
         let slots = self.slots(model, class)?;
         let first = slots.by_root[&self.vtables.overriding.root(function)];
