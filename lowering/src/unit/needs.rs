@@ -61,7 +61,8 @@ impl Module {
                 self.define_defaulted(id)?;
             }
             Entity::Function(id, _) if self.model.defaulted_operation(id).is_some() => {
-                self.defaults.offered.extend(is_useful.then_some(id));
+                let is_new = is_useful && !self.offered.contains(&Needed::Function(id));
+                self.defaults.offered.extend(is_new.then_some(id));
                 return Ok(is_useful.then_some(Needed::Function(id)));
             }
             Entity::Function(id, _) => return Ok(is_useful.then_some(Needed::Function(id))),

@@ -95,7 +95,7 @@ fn operands_that_do_not_fit() {
         host.cxx()
             .call(Callee::Virtual(library.value), &[object, word])
     });
-    refused("expected 1 arguments", |host, library| {
+    refused("takes 1 argument", |host, library| {
         host.cxx().call(library.thrower, &[])
     });
     refused("not a value of this function", |host, library| {

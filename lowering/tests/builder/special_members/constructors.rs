@@ -2,9 +2,10 @@
 
 use cxxlift_abi::{
     Base, Class, ClassDefinition, ClassId, ClassKey, Constant, Field, Function, FunctionId,
-    Inheritance, Model, Name, Result, Scope, TypeId, Unqualified,
+    Inheritance, Model, Name, Qualifiers, Result, Scope, TypeId, Unqualified, VirtualFunction,
+    VirtualKind,
 };
-use cxxlift_lowering::{BinaryOp, Builder, Level, Module, Options, Part};
+use cxxlift_lowering::{BinaryOp, Builder, Callee, Level, Module, Options, Part};
 
 use crate::support::{define, run_with};
 
@@ -183,4 +184,75 @@ fn a_list_of_parts_must_be_possible() {
             .message()
             .contains("only for a constructor")
     );
+}
+
+#[test]
+fn an_abstract_class_leaves_its_virtual_bases_to_the_complete_object() -> Result<()> {
+    let program = r#"
+        #include <cstdio>
+        struct Shared { Shared(int); Shared(const Shared&); virtual Shared& operator=(const Shared&); };
+        Shared::Shared(int n) { printf("made %d, ", n); }
+        Shared::Shared(const Shared&) { printf("copied, "); }
+        Shared& Shared::operator=(const Shared&) { printf("assigned, "); return *this; }
+        struct Abstract : virtual Shared { virtual int f() = 0; };
+        struct Concrete : Abstract { Concrete(); int f(); };
+        int Concrete::f() { return 5; }
+        struct Other : Shared {
+          Other() : Shared(2) {}
+          Shared& operator=(const Shared&) { puts("other"); return *this; }
+        };
+        extern "C" int run(Shared&);
+        int main() { Other other; printf("%d", run(other)); }
+    "#;
+    let mut module = Module::new(Options::new());
+    let model = module.model_mut();
+    let [shared, open, concrete] =
+        ["Shared", "Abstract", "Concrete"].map(|it| model.declare_class(it).unwrap());
+    let constant = model.qualified(shared.ty(), Qualifiers::CONST)?;
+    let (target, source) = (model.reference(shared.ty())?, model.reference(constant)?);
+    let [numbered, _] = [TypeId::INT, source].map(|parameter| {
+        let ty = model.function_type(TypeId::VOID, [parameter]).unwrap();
+        model
+            .add_function(Function::constructor(shared, ty))
+            .unwrap()
+    });
+    let ty = model.function_type(target, [source])?;
+    let assignment =
+        model.add_function(Function::method(shared, Unqualified::Operator("="), ty))?;
+    model.define_class(shared, ClassDefinition::new().with_virtual(assignment))?;
+    let ty = model.function_type(TypeId::INT, [])?;
+    let [pure, f] =
+        [open, concrete].map(|it| model.add_function(Function::method(it, "f", ty)).unwrap());
+    let definition = ClassDefinition::new()
+        .with_base(Base::new(shared, Inheritance::Virtual))
+        .with_virtual(VirtualFunction::new(pure).with_kind(VirtualKind::Pure));
+    model.define_class(open, definition)?;
+    let ty = model.function_type(TypeId::VOID, [])?;
+    let constructor = model.add_function(Function::constructor(concrete, ty))?;
+    model.define_class(concrete, ClassDefinition::new().with_base(open))?;
+
+    // Concrete::Concrete() : Shared(1) {}
+    let mut builder = module.define_function(constructor)?;
+    builder.begin_constructor_body_with(&[Part::VirtualBase(shared)], |builder, _, place| {
+        let one = builder.integer(TypeId::INT, 1)?;
+        builder.construct(place, numbered, &[one.into()])
+    })?;
+    builder.finish()?;
+    // int run(Shared& any) { Concrete a, b(a); a = b; any = any; return b.f(); }
+    define(&mut module, "run", TypeId::INT, &[target], |builder| {
+        let (a, b) = (builder.local(concrete.ty())?, builder.local(concrete.ty())?);
+        builder.default_initialise(a)?;
+        builder.copy_construct(b, a)?;
+        builder.copy_assign(a, b)?;
+        let any = builder.argument(0)?;
+        let any = builder.deref(any)?;
+        builder.copy_assign(any, any)?;
+        let result = builder.call(Callee::Virtual(f), &[b.into()])?;
+        builder.ret(result)
+    })?;
+    assert_eq!(
+        run_with(module, program),
+        "made 2, made 1, copied, assigned, other\n5"
+    );
+    Ok(())
 }
