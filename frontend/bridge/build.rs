@@ -16,6 +16,7 @@ const BRIDGES: &[&str] = &[
     "src/options.rs",
     "src/oracle.rs",
     "src/cache.rs",
+    "src/dialogue.rs",
     "src/versions.rs",
     "src/decl/raw.rs",
     "src/naming/raw.rs",

@@ -81,9 +81,10 @@ inline std::unique_ptr<clang::FrontendAction> choose_action(clang::frontend::Act
 }
 
 [[gnu::noinline]] inline bool execute(llvm::ArrayRef<const char *> arguments,
-                                      Preliminaries &preliminaries, Consumer &consumer) {
+                                      Preliminaries &preliminaries, Consumer &consumer,
+                                      llvm::raw_ostream *guest_messages) {
   auto options = clang::CreateAndPopulateDiagOpts(arguments);
-  clang::TextDiagnosticPrinter printer(llvm::errs(), *options);
+  clang::TextDiagnosticPrinter printer(guest_messages ? *guest_messages : llvm::errs(), *options);
   printer.setPrefix("cxxlift");
   clang::DiagnosticsEngine diagnostics(clang::DiagnosticIDs::create(), *options, &printer, false);
   clang::ProcessWarningOptions(diagnostics, *options, *llvm::vfs::getRealFileSystem(), false);
@@ -117,7 +118,7 @@ inline std::unique_ptr<clang::FrontendAction> choose_action(clang::frontend::Act
   invocation->getFrontendOpts().DisableFree = true;
   auto kind = invocation->getFrontendOpts().ProgramAction;
   auto action = choose_action(kind, consumer);
-  if (!action)
+  if (!action || (guest_messages && kind != clang::frontend::EmitObj))
     return refuse();
   auto run = [&](std::shared_ptr<clang::DependencyCollector> listener) {
     prefer_huge_pages();
@@ -173,20 +174,27 @@ inline void watch(size_t stack_size) {
 
 } // namespace overflow
 
+// A guest leaves the process's allocator as it is, and what it says of the arguments in `said`.
 inline bool run_clang(rust::Slice<const uint8_t> terminated, size_t stack_size,
-                      Preliminaries &preliminaries, Consumer &consumer) {
+                      Preliminaries &preliminaries, Consumer &consumer, bool is_guest,
+                      rust::String &said) {
   std::vector<const char *> arguments;
   for (size_t at = 0; at < terminated.size(); at += strlen(arguments.back()) + 1)
     arguments.push_back(reinterpret_cast<const char *>(&terminated[at]));
 
-  prepare_heap();
+  if (!is_guest)
+    prepare_heap();
   overflow::watch(stack_size);
   // Clang warns and moves to a small new stack as it nears the depth that it expects. It never does
   // so beyond that depth, so start there.
   clang::noteBottomOfStack();
   void *skipped = __builtin_alloca(clang::DesiredStackSize + overflow::margin);
   asm volatile("" : : "r"(skipped) : "memory");
-  return execute(arguments, preliminaries, consumer);
+  std::string text;
+  llvm::raw_string_ostream kept(text);
+  bool succeeded = execute(arguments, preliminaries, consumer, is_guest ? &kept : nullptr);
+  said = rust::String::lossy(text);
+  return succeeded;
 }
 
 inline rust::Slice<const size_t> unit_declarations(const Unit &unit) {

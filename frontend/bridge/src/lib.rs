@@ -20,6 +20,7 @@ mod body_facts;
 mod cache;
 mod debug_facts;
 mod decl;
+mod dialogue;
 mod expr;
 mod extensions;
 mod handle;
@@ -44,6 +45,7 @@ pub use decl::{
     FieldShape, FunctionFacts, Layout, Linkage, MemberAccess, Role, Settings, SpecialMembers,
     StaticObject, SymbolFacts, VTableOwner, Value, VariableFacts, Visibility, clang_version,
 };
+pub use dialogue::{Diagnostic, Dialogue, Resident, Session, Severity};
 pub use expr::{
     Access, Atomic, Await, BasePath, Call, CallForm, Construct, Delete, ExprKind, InitList, New,
     OffsetStep, Storage,

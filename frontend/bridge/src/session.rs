@@ -3,7 +3,7 @@
 //! Clang prints its own diagnostics to standard error, and writes the dependency file, the
 //! preprocessed text or the precompiled header that the arguments ask for.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
@@ -105,6 +105,8 @@ pub(crate) mod ffi {
             stack_size: usize,
             preliminaries: &mut Preliminaries,
             consumer: &mut Consumer,
+            is_guest: bool,
+            said: &mut String,
         ) -> bool;
         fn unit_declarations(unit: &Unit) -> &[usize];
         fn unit_vtables(unit: &Unit) -> &[usize];
@@ -161,7 +163,7 @@ pub enum Error {
     Diagnosed,
     /// [`parse`] was given arguments that stop short of compiling, such as `-E`.
     NothingToCompile,
-    /// The caller found no [`Setup`] for the arguments, for this reason.
+    /// The arguments cannot be followed, for this reason.
     Refused(String),
     /// An argument holds a zero byte.
     ZeroByte,
@@ -203,6 +205,7 @@ pub fn parse_with<R: Send>(
     let arguments = arguments.iter().map(AsRef::as_ref);
     execute(
         [OsStr::new("-c")].into_iter().chain(arguments),
+        Manner::Command,
         prepare,
         shortcut,
         consumer,
@@ -216,11 +219,32 @@ pub fn run(
     arguments: &[impl AsRef<OsStr>],
     prepare: impl FnMut(&Circumstances) -> Result<Setup, String> + Send,
 ) -> Result<(), Error> {
-    execute(arguments.iter().map(AsRef::as_ref), prepare, |_| (), |_| ()).map(drop)
+    let arguments = arguments.iter().map(AsRef::as_ref);
+    execute(arguments, Manner::Command, prepare, |_| (), |_| ()).map(drop)
+}
+
+/// Reads the arguments, and leaves the job to `serve`. What is wrong with them is in the error.
+pub(crate) fn converse(
+    arguments: &[OsString],
+    prepare: impl FnMut(&Circumstances) -> Result<Setup, String> + Send,
+    serve: impl FnMut(Job<'_>) + Send,
+) -> Result<(), Error> {
+    let arguments = arguments.iter().map(AsRef::as_ref);
+    execute(arguments, Manner::Guest, prepare, serve, |_| ()).map(drop)
+}
+
+/// How much of the process Clang may take for its own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Manner {
+    /// It prints its messages, and tunes the allocator.
+    Command,
+    /// It does neither.
+    Guest,
 }
 
 fn execute<'a, R: Send>(
     arguments: impl Iterator<Item = &'a OsStr>,
+    manner: Manner,
     mut prepare: impl FnMut(&Circumstances) -> Result<Setup, String> + Send,
     mut shortcut: impl FnMut(Job<'_>) + Send,
     consumer: impl FnOnce(Unit<'_>) -> R + Send,
@@ -250,15 +274,19 @@ fn execute<'a, R: Send>(
             refusal: None,
             shortcut: &mut shortcut,
         };
+        let mut said = String::new();
         let succeeded = ffi::run_clang(
             &terminated,
             STACK_SIZE,
             &mut preliminaries,
             &mut Consumer(&mut call),
+            manner == Manner::Guest,
+            &mut said,
         );
         let result = outcome.map(|outcome| outcome.unwrap_or_else(|p| panic::resume_unwind(p)));
-        let failure = preliminaries
-            .refusal
+        let mut errors = said.lines().filter_map(|it| it.split_once("error: "));
+        let failure = (preliminaries.refusal)
+            .or(errors.next().map(|(_, cause)| cause.to_owned()))
             .map_or(Error::Diagnosed, Error::Refused);
         succeeded.then_some(result).ok_or(failure)
     };

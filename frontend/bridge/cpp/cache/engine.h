@@ -7,15 +7,12 @@
 
 #include "files.h"
 #include "inclusion.h"
-#include "job.h"
-#include "pragmas.h"
+#include "pieces.h"
 #include "recorder.h"
 #include "recording.h"
 
 #include "clang/Basic/SourceManagerInternals.h"
 #include "clang/Frontend/TextDiagnosticPrinter.h"
-#include "clang/Parse/Parser.h"
-#include "clang/Sema/EnterExpressionEvaluationContext.h"
 
 // What is kept, renewed or cleared here and in growth.h follows the data members of Clang 22's
 // CompilerInstance, Preprocessor, HeaderSearch, FileManager, SourceManager, DiagnosticsEngine and
@@ -67,9 +64,8 @@ class Engine {
     }
   };
 
-  clang::Parser *parser = nullptr;
+  PieceParser *parser = nullptr;
   Relay *relay = nullptr;
-  bool has_begun = false;
   // The state of the warnings that the command line gives.
   clang::DiagnosticsEngine::DiagState *first_warnings = nullptr;
 
@@ -109,20 +105,12 @@ public:
     compiler.createVirtualFileSystem(llvm::makeIntrusiveRefCnt<ArenaFileSystem>());
     compiler.createDiagnostics(new clang::IgnoringDiagConsumer, false);
     first_warnings = compiler.getDiagnostics().GetCurDiagState();
-    demand(compiler.createTarget(), Obstacle::Error);
-    compiler.createFileManager();
-    compiler.createSourceManager();
-    watch_feature_tests(compiler);
-    compiler.createPreprocessor(clang::TU_Complete);
-    compiler.createASTContext();
-    clang::Preprocessor &preprocessor = compiler.getPreprocessor();
-    preprocessor.getBuiltinInfo().initializeBuiltins(preprocessor.getIdentifierTable(),
-                                                     compiler.getLangOpts());
+    demand(create_context(compiler), Obstacle::Error);
     compiler.setASTConsumer(std::unique_ptr<Relay>(relay = new Relay(compiler)));
     compiler.createSema(clang::TU_Complete, nullptr);
-    parser = new clang::Parser(preprocessor, compiler.getSema(), false);
+    parser = new PieceParser(compiler);
     // The handlers are judged at the first pragma, and ours is not one to be refused.
-    watch_pragmas(preprocessor);
+    clang::Preprocessor &preprocessor = compiler.getPreprocessor();
     preprocessor.getPPCallbacks()->PragmaDirective({}, clang::PIK_HashPragma);
     preprocessor.AddPragmaHandler(new MarkHandler);
     demand(compiler.getDiagnostics().getNumWarnings() == 0, Obstacle::Unsuitable);
@@ -172,10 +160,10 @@ public:
     compiler.getASTContext().setASTMutationListener(&attached);
   }
 
-  // Text that no file includes. Clang can order it among other such text only under this name.
+  // Text that no file includes.
   clang::FileID add_text(llvm::StringRef text, clang::OptionalFileEntryRef as = std::nullopt) {
     clang::SourceManager &sources = compiler.getSourceManager();
-    auto buffer = llvm::MemoryBuffer::getMemBufferCopy(text, "<built-in>");
+    auto buffer = PieceParser::buffer(text);
     if (!as)
       return sources.createFileID(std::move(buffer));
     // The search for a quoted name takes it for granted that the includer is known.
@@ -190,49 +178,11 @@ public:
     parse(preprocessor.PredefinesFileID = add_text(preprocessor.getPredefines()));
   }
 
-  // Parses up to the end of a file, which is not yet that of the translation unit.
   void parse(clang::FileID file, unsigned skipped = 0) {
-    clang::Preprocessor &preprocessor = compiler.getPreprocessor();
-    preprocessor.ExitCachingLexMode();
-    preprocessor.CachedTokens.clear();
-    preprocessor.CachedLexPos = 0;
-    // The warnings of a file that nothing includes are those of the moment when it is first asked
-    // for.
-    compiler.getDiagnostics().DiagStatesByLoc.getFile(compiler.getSourceManager(), file);
-    demand(!preprocessor.EnterSourceFile(file, nullptr, {}), Obstacle::Error);
-    if (skipped != 0)
-      preprocessor.CurLexer->SetByteOffset(skipped, true);
-    if (std::exchange(has_begun, true)) {
-      // The end of the last file does not count.
-      preprocessor.TokenCount -= preprocessor.TokenCount != 0;
-      parser->ConsumeToken();
-    } else {
-      parser->Initialize();
-    }
-    clang::EnterExpressionEvaluationContext evaluated(
-        compiler.getSema(), clang::Sema::ExpressionEvaluationContext::PotentiallyEvaluated);
-    while (parser->getCurToken().isNot(clang::tok::eof))
-      parse_declaration();
+    demand(parser->parse(file, skipped), Obstacle::Error);
   }
 
-  // Instantiates templates, and does all else that Sema leaves until the end.
-  void end_unit() {
-    clang::Sema &sema = compiler.getSema();
-    clang::EnterExpressionEvaluationContext evaluated(
-        sema, clang::Sema::ExpressionEvaluationContext::PotentiallyEvaluated);
-    parse_declaration();
-    for (clang::Decl *alias : sema.WeakTopLevelDecls())
-      relay->HandleTopLevelDecl(clang::DeclGroupRef(alias));
-  }
-
-private:
-  void parse_declaration() {
-    clang::Parser::DeclGroupPtrTy group;
-    auto modules = clang::Sema::ModuleImportState::NotACXX20Module;
-    parser->ParseTopLevelDecl(group, modules);
-    if (group)
-      relay->HandleTopLevelDecl(group.get());
-  }
+  void end_unit() { parser->end_unit(); }
 };
 
 } // namespace cxxlift
