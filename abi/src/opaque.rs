@@ -91,8 +91,9 @@ impl Model {
         Ok(())
     }
 
-    pub(crate) fn is_opaque_class(&self, class: ClassId) -> bool {
-        self.classes[class.index()].provenance == Provenance::Opaque
+    /// Whether [`Self::define_opaque_class`] has defined a class.
+    pub fn is_opaque_class(&self, class: ClassId) -> bool {
+        self.is_defined(class) && self.classes[class.index()].provenance == Provenance::Opaque
     }
 
     /// The types of the members that stand in for an opaque class's own.

@@ -25,6 +25,8 @@ pub(crate) struct Declared {
     /// What each identifier in a namespace or a class stands for.
     meanings: FxHashMap<(Scope, String), Vec<Meaning>>,
     amended: FxHashSet<Referent>,
+    /// The classes and enumerations that have been declared while the model was trusting.
+    adopted: FxHashSet<TypeId>,
 }
 
 /// A name, a symbol, and for a temporary what extends its lifetime.
@@ -167,6 +169,43 @@ impl Model {
         self.record_namespace_reach(id);
         self.declared.namespaces.insert(key, id);
         Ok(id)
+    }
+
+    /// Declares a trusted namespace, which a checked declaration can then open again.
+    pub(crate) fn adopt_namespace(&mut self, name: Name) -> NamespaceId {
+        let key = name.essence();
+        let id = self.intern_namespace(name);
+        self.record_namespace_reach(id);
+        self.declared.namespaces.entry(key).or_insert(id);
+        id
+    }
+
+    /// Declares a trusted class. It is new unless a checked declaration has had its name.
+    pub(crate) fn adopt_class(&mut self, class: Class) -> ClassId {
+        let key = class.name().essence();
+        let earlier = self.declared.classes.get(&key).copied();
+        let earlier = earlier.filter(|&id| self.can_adopt(id.ty(), self[id].name(), class.name()));
+        let id = earlier.unwrap_or_else(|| self.push_class(class));
+        self.declared.adopted.insert(id.ty());
+        self.declared.classes.entry(key).or_insert(id);
+        id
+    }
+
+    /// The same for an enumeration.
+    pub(crate) fn adopt_enum(&mut self, declaration: Enum) -> EnumId {
+        let key = declaration.name().essence();
+        let earlier = self.declared.enums.get(&key).copied().filter(|&id| {
+            self.can_adopt(id.ty(), self[id].name(), declaration.name())
+                && self[id].underlying() == declaration.underlying()
+        });
+        let id = earlier.unwrap_or_else(|| self.push_enum(declaration));
+        self.declared.adopted.insert(id.ty());
+        self.declared.enums.entry(key).or_insert(id);
+        id
+    }
+
+    fn can_adopt(&self, earlier: TypeId, its_name: &Name, name: &Name) -> bool {
+        !self.declared.adopted.contains(&earlier) && its_name == name
     }
 
     pub(crate) fn enter_class(&mut self, class: Class) -> Result<ClassId> {

@@ -22,7 +22,9 @@
 
 mod body;
 mod debug;
+mod definitions;
 mod header_cache;
+mod headers;
 mod import;
 mod instruction_sets;
 mod layouts;
@@ -43,8 +45,10 @@ use cxxlift_lowering::{Module, Options};
 
 pub use bridge::clang_version;
 pub use cxxlift_abi::Dialect;
+pub use cxxlift_lowering as lowering;
 use header_cache::Usage;
 pub use header_cache::{CacheStatistics, HeaderCache};
+pub use headers::{Form, Headers, Operand, Resolution};
 
 /// One run of Clang's front end on one input.
 #[derive(Clone, Debug)]
@@ -59,8 +63,7 @@ impl Invocation {
     /// An invocation with arguments as `clang++` takes them, which name exactly one input. It is
     /// C if `-x c` comes before it.
     pub fn new(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
-        bridge::judge_pragmas(verdicts::pragmas::refusal);
-        bridge::judge_feature_tests(verdicts::features::is_refused);
+        verdicts::install();
         Self {
             arguments: arguments.into_iter().map(Into::into).collect(),
             abi: target::Choice::default(),

@@ -73,4 +73,4 @@ pub use cxxlift_optimise::Pass;
 pub use elaborate::When;
 pub use module::{Module, Needed};
 pub use options::{Exceptions, Options};
-pub use unit::{Artifact, ModulePart, Output};
+pub use unit::{Artifact, ModulePart, Output, Supplier};

@@ -1,10 +1,10 @@
 //! A class's copy and move constructors ([class.copy.ctor]), and whether it is trivial for the
 //! purposes of calls (Itanium ABI 1.1).
 
-use super::{Subject, Triviality};
+use super::{Destruction, Subject, Triviality};
 use crate::{
-    ClassId, ClassKey, DeclaredCopying, Dialect, Function, FunctionKind, Implementation, Model,
-    Passing, Qualifiers, Scope, Type, Unqualified,
+    ClassDefinition, ClassId, ClassKey, DeclaredCopying, Dialect, Function, FunctionKind,
+    Implementation, Model, Passing, Qualifiers, Scope, Type, Unqualified,
 };
 
 /// An object of a class, as a constructor or an assignment operator takes it.
@@ -168,6 +168,28 @@ impl Model {
                     || (self.constructs_from(function).is_some()
                         && function.name().arguments().is_none())
             })
+    }
+
+    /// That of a trusted class, as far as it bears on how a class that holds it is passed.
+    pub(super) fn stated_copying(
+        definition: &ClassDefinition,
+        destruction: &Destruction,
+    ) -> Copying {
+        let passing = definition.passing().unwrap_or(Passing::Indirect);
+        let declared = definition.declared_copying();
+        let (copier, destructor) = match (passing, declared) {
+            (Passing::Indirect, None | Some(DeclaredCopying::NonTrivial)) => {
+                (Triviality::NonTrivial, destruction.triviality)
+            }
+            (Passing::Indirect, _) => (Triviality::Deleted, destruction.triviality),
+            _ => (Triviality::Trivial, Triviality::Trivial),
+        };
+        Copying {
+            passing,
+            declared,
+            copiers: vec![Copier::new(Source::CONSTANT, copier)],
+            destructor,
+        }
     }
 
     pub(super) fn derive_copying(&self, class: Subject) -> Copying {

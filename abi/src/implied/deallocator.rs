@@ -2,7 +2,8 @@
 
 use super::{Subject, Triviality};
 use crate::{
-    ClassId, Deallocator, FunctionId, Model, Name, Result, Scope, Type, TypeId, Unqualified,
+    ClassDefinition, ClassId, Deallocator, FunctionId, Model, Name, Result, Scope, Type, TypeId,
+    Unqualified,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,10 +14,15 @@ pub(super) struct Deallocation {
 }
 
 impl Model {
-    pub(super) fn derive_deallocation(&self, class: Subject) -> Result<Deallocation> {
-        let mut scopes = vec![class.id];
-        if self.operators_delete(class.id).next().is_none() {
-            let bases = class.definition.bases().iter();
+    /// Where a lookup ends, and the function that the definition names.
+    pub(super) fn stated_deallocation(
+        &self,
+        class: ClassId,
+        definition: &ClassDefinition,
+    ) -> Deallocation {
+        let mut scopes = vec![class];
+        if self.operators_delete(class).next().is_none() {
+            let bases = definition.bases().iter();
             let inherited =
                 bases.flat_map(|base| &self.facts(base.class()).conclusions.deallocation.scopes);
             let mut found: Vec<ClassId> = inherited.copied().collect();
@@ -25,6 +31,12 @@ impl Model {
             let is_hidden = |&scope: &ClassId| found.iter().any(|&it| self.derives_from(it, scope));
             scopes = found.iter().copied().filter(|it| !is_hidden(it)).collect();
         }
+        let chosen = definition.deallocator();
+        Deallocation { scopes, chosen }
+    }
+
+    pub(super) fn derive_deallocation(&self, class: Subject) -> Result<Deallocation> {
+        let scopes = self.stated_deallocation(class.id, class.definition).scopes;
         let has_deleting_variant =
             class.destruction.is_virtual && class.destruction.triviality != Triviality::Deleted;
         let chosen = match (class.stated.deallocator, scopes.as_slice()) {

@@ -148,6 +148,30 @@ impl Model {
         })
     }
 
+    /// That of a trusted class, whose definition names the destructor unless it does nothing.
+    pub(super) fn stated_destruction(
+        &self,
+        class: ClassId,
+        definition: &ClassDefinition,
+    ) -> Destruction {
+        let function = self.declared_destructor(class, definition);
+        let entry =
+            (definition.virtual_functions().iter()).find(|it| Some(it.function()) == function);
+        Destruction {
+            function,
+            triviality: match (function, entry.map(VirtualFunction::kind)) {
+                (_, Some(VirtualKind::Deleted)) => Triviality::Deleted,
+                (Some(_), _) => Triviality::NonTrivial,
+                (None, _) => Triviality::Trivial,
+            },
+            is_user_provided: function.is_some(),
+            is_virtual: entry.is_some(),
+            is_waived: false,
+            is_noexcept: function.is_none_or(|id| self.signature_of(id).is_noexcept()),
+            overrides: Vec::new(),
+        }
+    }
+
     /// Declares the implicit destructor if anything will refer to it, and fills in the definition.
     pub(super) fn settle_destructor(
         &mut self,
@@ -165,6 +189,7 @@ impl Model {
         let id = *destruction.function.get_or_insert_with(|| {
             let mut implicit = Function::destructor(class, ty)
                 .with_implementation(Implementation::Defaulted)
+                .with_implicit(true)
                 .with_inlining(Inlining::Hint)
                 .with_visibility(self[class].visibility())
                 .with_location(self[class].location());

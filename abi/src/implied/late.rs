@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use std::sync::atomic::Ordering;
 
 use super::{Conclusions, Subject};
+use crate::model::Provenance;
 use crate::{ClassId, FunctionId, FunctionKind, Id, Model, Result, Unqualified};
 
 impl Model {
@@ -29,7 +30,8 @@ impl Model {
             self[id].name().unqualified(),
             Unqualified::Constructor | Unqualified::Operator("=" | "delete")
         );
-        if !is_late || !can_matter {
+        let is_trusted = self.classes[class.index()].provenance == Provenance::Trusted;
+        if !is_late || !can_matter || is_trusted {
             return Ok(());
         }
         let mut replaced = Vec::new();

@@ -12,6 +12,7 @@ mod linkage;
 mod operations;
 mod overriding;
 mod pod;
+mod trusted;
 
 use std::sync::atomic::{AtomicBool, AtomicU16, Ordering};
 
@@ -31,7 +32,7 @@ use crate::{
     Result, Scope, TypeId,
 };
 
-/// What the model has derived. It stays empty under a trusted front end.
+/// What the model has derived. It stays empty if all declarations are trusted.
 #[derive(Debug, Default)]
 pub(crate) struct Implied {
     types: FxHashMap<TypeId, Reach>,

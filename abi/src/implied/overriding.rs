@@ -120,12 +120,35 @@ impl Model {
             .overriders
             .retain(|it| !own.contains(&Some(it.signature)));
         self.check_unique(class, &virtuals.overriders)?;
+        self.add_overriders(&mut virtuals, declared);
+        Ok(virtuals)
+    }
+
+    /// The final overriders in a trusted class, whose definition lists every virtual function.
+    pub(super) fn stated_virtuals(&mut self, definition: &ClassDefinition) -> Virtuals {
+        let (mut virtuals, mut declared) = (self.inherit(definition), Vec::new());
+        for entry in definition.virtual_functions() {
+            let function = entry.function();
+            virtuals.is_abstract |= entry.kind() == VirtualKind::Pure;
+            declared.extend(self.intern_signature(function).map(|signature| Overrider {
+                signature,
+                function,
+                anchor: None,
+            }));
+        }
+        let own: FxHashSet<Signature> = declared.iter().map(|it| it.signature).collect();
+        (virtuals.overriders).retain(|it| !own.contains(&it.signature));
+        self.add_overriders(&mut virtuals, declared);
+        virtuals
+    }
+
+    /// Completes the inherited overriders that are left with a class's own.
+    fn add_overriders(&self, virtuals: &mut Virtuals, declared: Vec<Overrider>) {
         virtuals.is_abstract |= (virtuals.overriders.iter())
             .any(|it| self.virtual_kind(it.function) == Some(VirtualKind::Pure));
         virtuals.overriders.extend(declared);
         virtuals.overriders.sort();
         virtuals.overriders.dedup();
-        Ok(virtuals)
     }
 
     pub(super) fn virtual_kind(&self, function: FunctionId) -> Option<VirtualKind> {

@@ -15,7 +15,7 @@ impl Model {
         let id = ExpressionId::new(self.expressions.len(), self.owner);
         self.expressions.push(expression.clone());
         self.expression_ids.insert(expression, id);
-        if !self.is_trusting {
+        if self.is_mixed {
             self.record_expression_reach(id);
         }
         Ok(id)

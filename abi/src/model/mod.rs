@@ -16,7 +16,7 @@ use crate::types::FUNDAMENTAL;
 use crate::{
     Class, ClassDefinition, ClassId, Enum, EnumId, Error, Expression, ExpressionId, Field, FieldId,
     FileId, Function, FunctionId, FunctionType, Id, Integer, Name, NamespaceId, Result, Scope,
-    Target, Type, TypeId, Variable, VariableId, VirtualFunction,
+    Symbol, Target, Type, TypeId, Variable, VariableId, VirtualFunction,
 };
 
 /// The declarations of one translation unit.
@@ -54,6 +54,8 @@ pub struct Model {
     pub(crate) notes: Notes,
     type_names: FxHashMap<TypeId, String>,
     is_trusting: bool,
+    /// Whether it also takes declarations that are not trusted, or may yet.
+    is_mixed: bool,
     pub(crate) declared: Declared,
     pub(crate) implied: Implied,
 }
@@ -123,6 +125,7 @@ impl Model {
             notes: Notes::default(),
             type_names: FxHashMap::default(),
             is_trusting: false,
+            is_mixed: true,
             declared: Declared::default(),
             implied: Implied::default(),
         }
@@ -132,10 +135,19 @@ impl Model {
     /// end that has checked the whole program, declares members only when it uses them, and states
     /// every conclusion. Only what would make a query panic is still refused.
     pub fn trust_front_end(&mut self) {
-        self.is_trusting = true;
+        (self.is_trusting, self.is_mixed) = (true, false);
     }
 
-    /// Whether [`Self::trust_front_end`] has been called.
+    /// Starts or stops taking declarations as [`Self::trust_front_end`] does, in a model that has
+    /// others too. An importer of headers does this. A class or an enumeration of one name is one
+    /// entity to both sides, and a checked class may have a trusted one as a base or a member.
+    ///
+    /// After `trust_front_end` it does nothing.
+    pub fn set_trusting(&mut self, is_trusting: bool) {
+        self.is_trusting = is_trusting || !self.is_mixed;
+    }
+
+    /// Whether declarations are taken as they stand.
     pub fn is_trusting(&self) -> bool {
         self.is_trusting
     }
@@ -158,6 +170,7 @@ impl Model {
         let name = name.into();
         self.check_name(&name)?;
         match self.is_trusting {
+            true if self.is_mixed => Ok(self.adopt_namespace(name)),
             true => Ok(self.intern_namespace(name)),
             false => self.open_namespace(name),
         }
@@ -187,6 +200,7 @@ impl Model {
         self.check_location(declaration.location())?;
         let position = declaration.location();
         match self.is_trusting {
+            true if self.is_mixed => Ok(self.adopt_class(declaration)),
             true => Ok(self.push_class(declaration)),
             false => (self.enter_class(declaration)).map_err(|e| e.at(self.position(position))),
         }
@@ -220,6 +234,9 @@ impl Model {
         for (position, entry) in definition.virtual_functions().iter().enumerate() {
             self.virtual_positions.insert(entry.function(), position);
         }
+        if self.is_trusting && self.is_mixed {
+            self.adopt_definition(class, &definition);
+        }
         self.classes[class.index()].definition = Some(definition);
         if self.is_trusting {
             self.classes[class.index()].provenance = Provenance::Trusted;
@@ -232,6 +249,7 @@ impl Model {
     pub fn add_enum(&mut self, declaration: Enum) -> Result<EnumId> {
         self.check_enum(&declaration)?;
         match self.is_trusting {
+            true if self.is_mixed => Ok(self.adopt_enum(declaration)),
             true => Ok(self.push_enum(declaration)),
             false => self.enter_enum(declaration),
         }
@@ -253,14 +271,22 @@ impl Model {
         self.check_function(&function)?;
         let position = function.location();
         match self.is_trusting {
-            true => Ok(self.push_function(function)),
+            true => {
+                let id = self.push_function(function);
+                if self.is_mixed {
+                    self.adopt_function(id);
+                }
+                Ok(id)
+            }
             false => (self.enter_function(function)).map_err(|e| e.at(self.position(position))),
         }
     }
 
     pub(crate) fn push_function(&mut self, function: Function) -> FunctionId {
         let id = FunctionId::new(self.functions.len(), self.owner);
-        if let Scope::Class(class) = function.name().scope() {
+        if let Scope::Class(class) = function.name().scope()
+            && *function.symbol() != Symbol::Anonymous
+        {
             self.classes[class.index()].functions.push(id);
         }
         self.functions.push(function);
@@ -302,6 +328,12 @@ impl Model {
     /// classes that hold them.
     pub fn defined_classes(&self) -> &[ClassId] {
         &self.defined_classes
+    }
+
+    /// The functions that have been declared as members of a class, static or not, in that order.
+    pub fn member_functions(&self, class: ClassId) -> Result<&[FunctionId]> {
+        self.check(class)?;
+        Ok(&self.classes[class.index()].functions)
     }
 
     /// Whether a class has been defined.

@@ -85,7 +85,7 @@ impl Model {
         (self.holds_expressions).push(self.has_expression_among_parts(&ty));
         self.types.push(ty.clone());
         self.type_ids.insert(ty, id);
-        if !self.is_trusting {
+        if self.is_mixed {
             self.record_reach(id);
         }
         id

@@ -72,6 +72,11 @@ class Dialogue final : clang::DiagnosticConsumer {
     return error.has_value();
   }
 
+  bool is_sound(const clang::Decl &decl) {
+    return !repeat(failures.cause(decl)) && !decl.isInvalidDecl() &&
+           !decl.getMostRecentDecl()->isInvalidDecl();
+  }
+
   // Has Sema do something, and then define all that this has used.
   template <class Work> void ask(Work work) {
     clang::Sema &sema = compiler.getSema();
@@ -179,7 +184,7 @@ public:
   }
 
   // Draws the conclusions that Sema leaves until a class or a function is used.
-  void settle(const clang::Decl &settled) {
+  bool settle(const clang::Decl &settled) {
     auto &decl = const_cast<clang::Decl &>(settled);
     clang::Sema &sema = compiler.getSema();
     if (auto *function = llvm::dyn_cast<clang::FunctionDecl>(&decl)) {
@@ -187,9 +192,12 @@ public:
       if (type && !function->isTemplated() && !function->isDeleted() &&
           clang::isUnresolvedExceptionSpec(type->getExceptionSpecType()))
         sema.ResolveExceptionSpec(here(), type);
-    } else if (auto *record = llvm::dyn_cast<clang::CXXRecordDecl>(&decl);
-               record && record->hasDefinition() && !record->isDependentContext() &&
-               !repeat(failures.cause(decl))) {
+      return !decl.isInvalidDecl();
+    }
+    if (!is_sound(decl))
+      return false;
+    auto *record = llvm::dyn_cast<clang::CXXRecordDecl>(&decl);
+    if (record && record->hasDefinition() && !record->isDependentContext()) {
       auto *destructor = sema.LookupDestructor(record->getDefinition());
       if (destructor && destructor->isVirtual() && !destructor->isDeleted() &&
           !destructor->getOperatorDelete()) {
@@ -197,18 +205,19 @@ public:
         sema.CheckDestructor(destructor);
       }
     }
+    return true;
   }
 
   // Defines a function that is implicit or a template's instance, though no C++ code may use it.
-  void instantiate(const clang::Decl &decl) {
+  bool instantiate(const clang::Decl &decl) {
     auto *function = const_cast<clang::FunctionDecl *>(llvm::dyn_cast<clang::FunctionDecl>(&decl));
-    if (repeat(failures.cause(decl)) || !function || function->isDefined() ||
-        function->isTemplated())
-      return;
-    ask([&](clang::Sema &sema) { sema.MarkFunctionReferenced(here(), function); });
-    // It may have been used before its template had a definition.
-    if (!function->isDefined() && function->isImplicitlyInstantiable())
-      ask([&](clang::Sema &sema) { sema.InstantiateFunctionDefinition(here(), function, true); });
+    if (function && !function->isDefined() && !function->isTemplated() && !failures.cause(decl)) {
+      ask([&](clang::Sema &sema) { sema.MarkFunctionReferenced(here(), function); });
+      // It may have been used before its template had a definition.
+      if (!function->isDefined() && function->isImplicitlyInstantiable() && !failures.cause(decl))
+        ask([&](clang::Sema &sema) { sema.InstantiateFunctionDefinition(here(), function, true); });
+    }
+    return !compiler.getDiagnostics().hasErrorOccurred() && is_sound(decl);
   }
 
   void forget_declarations() {

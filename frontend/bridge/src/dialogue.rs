@@ -64,14 +64,14 @@ mod ffi {
         fn declare_alias(self: Pin<&mut Dialogue>, name: &str, ty: usize);
         fn is_reserved(self: Pin<&mut Dialogue>, name: &str) -> bool;
         fn complete(self: Pin<&mut Dialogue>, ty: usize);
-        fn settle(self: Pin<&mut Dialogue>, decl: &Decl);
-        fn instantiate(self: Pin<&mut Dialogue>, decl: &Decl);
+        fn settle(self: Pin<&mut Dialogue>, decl: &Decl) -> bool;
+        fn instantiate(self: Pin<&mut Dialogue>, decl: &Decl) -> bool;
         fn forget_declarations(self: Pin<&mut Dialogue>);
         fn take_diagnostics(self: Pin<&mut Dialogue>) -> Vec<Diagnostic>;
 
         fn is_xvalue(expr: &Stmt) -> bool;
         fn has_errors(expr: &Stmt) -> bool;
-        fn operators_delete(class: &Decl) -> Vec<usize>;
+        fn operators_delete(record: &Decl) -> Vec<usize>;
         fn enumerators(enumeration: &Decl) -> Vec<usize>;
     }
 }
@@ -126,14 +126,16 @@ impl<'a> Dialogue<'a> {
     }
 
     /// Draws the conclusions that Sema leaves until first use: a function's exception
-    /// specification, and a class's destructor with its `operator delete`.
-    pub fn settle(self, decl: Decl<'a>) {
-        self.with(|it| it.settle(decl.0));
+    /// specification, and a class's destructor with its `operator delete`. It says whether the
+    /// declaration is free of errors.
+    pub fn settle(self, decl: Decl<'a>) -> bool {
+        self.with(|it| it.settle(decl.0))
     }
 
     /// Defines a function that is implicit or a template's instance, though no C++ code may use it.
-    pub fn instantiate(self, decl: Decl<'a>) {
-        self.with(|it| it.instantiate(decl.0));
+    /// It says whether the declaration is free of errors.
+    pub fn instantiate(self, decl: Decl<'a>) -> bool {
+        self.with(|it| it.instantiate(decl.0))
     }
 
     /// Empties the unit's lists of declarations and virtual tables.
@@ -172,7 +174,7 @@ impl Decl<'_> {
 }
 
 /// Who lives on a [`Session`]'s thread, and so may keep handles of the AST.
-pub trait Resident: Send + 'static {
+pub trait Resident: Send + Sync + 'static {
     /// What it keeps.
     type State<'a>;
 
@@ -193,10 +195,7 @@ pub struct Session<R: Resident> {
 
 impl<R: Resident> Session<R> {
     /// Starts Clang with arguments as `clang++` takes them, which name no input.
-    pub fn start(mut arguments: Vec<OsString>, resident: R) -> Result<Self, Error>
-    where
-        R: Sync,
-    {
+    pub fn start(mut arguments: Vec<OsString>, resident: R) -> Result<Self, Error> {
         arguments.extend(["-c", "-x", "c++", "/dev/null"].map(OsString::from));
         let (queue, works) = mpsc::channel::<Work<'static, R>>();
         let (announce, has_started) = mpsc::channel::<()>();

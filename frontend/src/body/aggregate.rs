@@ -21,7 +21,7 @@ pub(super) fn element_count(items: &[Expr<'_>]) -> u64 {
     counts.sum::<usize>() as u64
 }
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     /// If the object `is_cleared` already, the parts that are to be zero are passed over.
     pub(super) fn init_list(
         &mut self,

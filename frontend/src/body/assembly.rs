@@ -15,7 +15,7 @@ pub(super) fn basic_assembly(stmt: Stmt<'_>) -> Option<AssemblyStatement<'_>> {
     stmt.is_basic_assembly().then(|| stmt.assembly()).flatten()
 }
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     /// Old code writes one instruction to a statement, and shares registers, labels and the stack
     /// among them. So a run of statements without operands is taken as one.
     pub(super) fn assembly_lines(

@@ -38,7 +38,7 @@ impl<'a> Change<'a> {
     }
 }
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     /// Evaluates the right operand of a compound assignment.
     pub(super) fn computed_change(
         &mut self,

@@ -14,7 +14,7 @@ use super::{Translator, unsupported};
 /// The size of the vectors whose signs the builder can gather.
 const PIECE: u32 = 16;
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     /// `__builtin_bit_cast` of such a vector. Gives nothing for any other operand.
     pub(super) fn cast_bools(
         &mut self,

@@ -27,7 +27,7 @@ pub(super) enum Position {
     Last,
 }
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     pub(super) fn call(&mut self, expr: Expr<'a>, call: &Call<'a>, goal: Goal) -> Result<Outcome> {
         match (call.form, call.function) {
             (CallForm::Plain, Some(function)) => match self.builtin(expr, function, call)? {

@@ -10,7 +10,7 @@ use super::{Translator, unsupported};
 
 type Classes = SmallVec<[ClassId; 4]>;
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     pub(super) fn cast(
         &mut self,
         expr: Expr<'a>,

@@ -13,7 +13,7 @@ use cxxlift_lowering::{Block, Value};
 
 use super::Translator;
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     /// The value of a scalar as a condition, if it is constant.
     pub(super) fn fold(&self, condition: Expr<'a>) -> Option<bool> {
         condition.evaluate_truth(self.unit)

@@ -11,7 +11,7 @@ use cxxlift_lowering::{Place, Value};
 use super::Translator;
 use super::expression::{Goal, Outcome};
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     /// The value of `&&` or `||`.
     pub(super) fn logical(&mut self, expr: Expr<'a>) -> Result<Value> {
         let (result, mut is_taken) = (self.builder.local(TypeId::BOOL)?, [false; 2]);

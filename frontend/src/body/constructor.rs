@@ -19,7 +19,7 @@ pub(super) enum Unwinding {
     Terminates,
 }
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     /// Constructs an object, or each element of an array.
     pub(super) fn construct(&mut self, object: Place, call: &Construct<'a>) -> Result<()> {
         if let Some(source) = call.elidable {

@@ -48,7 +48,7 @@ pub(crate) fn label_number(label: Decl<'_>) -> i128 {
     position.map_or(0, |position| position as i128 + 1)
 }
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     /// Translates the body of a loop or a switch, which `break` and perhaps `continue` leave.
     pub(super) fn with_exits(
         &mut self,

@@ -93,15 +93,13 @@ pub(super) fn define<'a>(
         has_this: class.is_some(),
     };
 
-    let mut actor = Translator::new(importer, module.define_actor(handle)?, definition);
-    let outcome = actor.actor(&plan);
-    actor.finish(outcome)?;
-    let mut ramp = Translator::new(importer, module.define_function(function)?, definition);
-    let outcome = ramp.ramp(&plan, function);
-    ramp.finish(outcome)
+    let actor = module.define_actor(handle)?;
+    super::translate(importer, actor, definition, |it| it.actor(&plan))?;
+    let ramp = module.define_function(function)?;
+    super::translate(importer, ramp, definition, |it| it.ramp(&plan, function))
 }
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     fn ramp(&mut self, plan: &Plan<'_, 'a>, function: FunctionId) -> Result<()> {
         let &Plan { parts, handle, .. } = plan;
         self.result_type = self.builder.model().signature_of(function).result();

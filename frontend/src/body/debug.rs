@@ -26,7 +26,7 @@ pub(super) fn needs_mark(kind: &StmtKind) -> bool {
     }
 }
 
-impl<'t, 'a> Translator<'t, 'a> {
+impl<'t, 'm, 'a> Translator<'t, 'm, 'a> {
     fn describes_variables(&mut self) -> bool {
         self.builder.module().options().debug_info() == DebugInfo::Full
     }
@@ -39,14 +39,14 @@ impl<'t, 'a> Translator<'t, 'a> {
     pub(super) fn name_variable(
         &mut self,
         variable: Decl<'a>,
-        name: impl FnOnce(&mut Builder<'t>, &str) -> Result<Local>,
+        name: impl FnOnce(&mut Builder<'m>, &str) -> Result<Local>,
     ) -> Result<()> {
         if self.names_variables()
             && let identifier = variable.identifier()
             && !identifier.is_empty()
         {
             self.locate(|| variable.location());
-            let local = name(&mut self.builder, identifier)?;
+            let local = name(self.builder, identifier)?;
             self.remember(local, variable.ty());
         }
         Ok(())

@@ -14,7 +14,7 @@ pub(super) enum HandlerEnd {
     Rethrows,
 }
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     pub(super) fn throw(&mut self, operand: Option<Expr<'a>>) -> Result<()> {
         let Some(operand) = operand else {
             return self.builder.rethrow();

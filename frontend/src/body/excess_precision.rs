@@ -15,7 +15,7 @@ use cxxlift_lowering::{UnaryOp, Value};
 use super::Translator;
 use super::operator::Operand;
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     /// The value of a tree of operators, in its own type.
     pub(super) fn rounded_once(&mut self, expr: Expr<'a>) -> Result<Value> {
         let (value, ty) = (self.precise_value(expr)?, self.ty(expr.ty())?);

@@ -44,7 +44,7 @@ impl From<Place> for Outcome {
     }
 }
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     pub(super) fn discard(&mut self, expr: Expr<'a>) -> Result<()> {
         self.evaluate(expr, Goal::Effects).map(drop)
     }

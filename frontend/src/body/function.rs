@@ -12,7 +12,7 @@ use super::exception::HandlerEnd;
 use super::name::Closure;
 use super::{Translator, unsupported};
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     pub(super) fn function(&mut self, function: FunctionId, code: &Code<'a>) -> Result<()> {
         self.result_type = self.builder.model().signature_of(function).result();
         if let Some(allowed) = &code.allowed_exceptions {

@@ -23,7 +23,7 @@ struct Allocation {
     rest: Arguments,
 }
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     pub(super) fn new_expression(&mut self, expr: Expr<'a>, new: &New<'a>) -> Result<Value> {
         let (ty, pointer) = (self.complete_type(new.allocated)?, self.ty(expr.ty())?);
         let array = new

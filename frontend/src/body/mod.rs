@@ -23,6 +23,7 @@ mod exception;
 mod excess_precision;
 mod expression;
 mod function;
+pub(crate) mod guest;
 mod heap;
 mod name;
 mod operator;
@@ -71,9 +72,10 @@ fn define_body<'a>(
     if let Some(StmtKind::Coroutine(parts)) = code.body.map(|body| body.kind()) {
         return coroutine::define(importer, module, (definition, function), &code, &parts);
     }
-    let mut translator = Translator::new(importer, module.define_function(function)?, definition);
-    let outcome = translator.function(function, &code);
-    translator.finish(outcome)
+    let builder = module.define_function(function)?;
+    translate(importer, builder, definition, |it| {
+        it.function(function, &code)
+    })
 }
 
 /// Defines the code that initialises a non-local variable and registers its destructor.
@@ -85,16 +87,41 @@ pub(crate) fn initialise_global<'a>(
     let variable = importer.variable(module, definition)?;
     let priority = definition.variable(importer.unit()).init_priority;
     let builder = module.define_initialiser(variable, priority)?;
-    let mut translator = Translator::new(importer, builder, definition);
-    let outcome = translator.initialise_static(definition, variable);
-    translator.finish(outcome)
+    translate(importer, builder, definition, |it| {
+        it.initialise_static(definition, variable)
+    })
+}
+
+/// Records a whole body, and finishes it unless it has an error.
+fn translate<'a>(
+    importer: &mut Importer<'a>,
+    mut builder: Builder<'_>,
+    definition: Decl<'a>,
+    record: impl FnOnce(&mut Translator<'_, '_, 'a>) -> Result<()>,
+) -> Result<()> {
+    let tracks_locations = builder.module().options().debug_info() != DebugInfo::None;
+    if !tracks_locations {
+        builder.set_location(None);
+    }
+    if definition.accesses_float_environment(importer.unit()) {
+        builder.set_float_environment(FloatEnvironment::Accessed);
+    }
+    let outcome = record(&mut Translator {
+        tracks_locations,
+        ..Translator::new(importer, &mut builder, definition)
+    });
+    if importer.has_reported() {
+        return outcome;
+    }
+    let outcome = outcome.and_then(|()| builder.finish());
+    outcome.map_err(|error| blame(importer, error, || definition.location()))
 }
 
 /// The state of one body's translation.
-struct Translator<'t, 'a> {
+struct Translator<'t, 'm, 'a> {
     importer: &'t mut Importer<'a>,
     unit: Unit<'a>,
-    builder: Builder<'t>,
+    builder: &'t mut Builder<'m>,
     /// The function, or the variable whose initialiser this is.
     definition: Decl<'a>,
     /// Whether the builder is told of each location. If not, one is looked up only for an error.
@@ -151,15 +178,12 @@ struct Context<'a> {
     repeated: Option<FxHashMap<Expr<'a>, Place>>,
 }
 
-impl<'t, 'a> Translator<'t, 'a> {
-    fn new(importer: &'t mut Importer<'a>, mut builder: Builder<'t>, definition: Decl<'a>) -> Self {
-        let tracks_locations = builder.module().options().debug_info() != DebugInfo::None;
-        if !tracks_locations {
-            builder.set_location(None);
-        }
-        if definition.accesses_float_environment(importer.unit()) {
-            builder.set_float_environment(FloatEnvironment::Accessed);
-        }
+impl<'t, 'm, 'a> Translator<'t, 'm, 'a> {
+    fn new(
+        importer: &'t mut Importer<'a>,
+        builder: &'t mut Builder<'m>,
+        definition: Decl<'a>,
+    ) -> Self {
         Self {
             unit: importer.unit(),
             jumps: control::Jumps::new(builder.scope()),
@@ -167,7 +191,7 @@ impl<'t, 'a> Translator<'t, 'a> {
             importer,
             builder,
             definition,
-            tracks_locations,
+            tracks_locations: false,
             result_type: TypeId::VOID,
             locals: FxHashMap::default(),
             named_results: FxHashMap::default(),
@@ -179,20 +203,6 @@ impl<'t, 'a> Translator<'t, 'a> {
             unfinished: Vec::new(),
             context: Context::default(),
         }
-    }
-
-    fn finish(self, outcome: Result<()>) -> Result<()> {
-        let Self {
-            importer,
-            builder,
-            definition,
-            ..
-        } = self;
-        if importer.has_reported() {
-            return outcome;
-        }
-        let outcome = outcome.and_then(|()| builder.finish());
-        outcome.map_err(|error| blame(importer, error, || definition.location()))
     }
 
     /// Says where the code that is recorded next comes from.

@@ -15,7 +15,7 @@ pub(super) struct Closure<'a> {
     pub fields: FxHashMap<Option<Decl<'a>>, Decl<'a>>,
 }
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     pub(super) fn name(&mut self, expr: Expr<'a>, decl: Decl<'a>, goal: Goal) -> Result<Outcome> {
         if let Some(&local) = self.locals.get(&decl) {
             return Ok(local.into());

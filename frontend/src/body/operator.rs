@@ -19,7 +19,7 @@ pub(super) struct Operand<'a> {
     pub ty: QualType<'a>,
 }
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     pub(super) fn operand(&mut self, expr: Expr<'a>) -> Result<Operand<'a>> {
         Ok(Operand {
             value: self.value(expr)?,

@@ -7,7 +7,7 @@ use cxxlift_lowering::Scope;
 use super::expression::{Goal, Outcome};
 use super::{Translator, blame};
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     /// Reports the error of a statement that began in `scope`, and skips the rest of it.
     #[cold]
     pub(super) fn skip_statement(

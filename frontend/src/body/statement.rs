@@ -21,7 +21,7 @@ pub(super) enum Test<'a> {
     Evaluated(Value),
 }
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     pub(super) fn statement(&mut self, stmt: Stmt<'a>) -> Result<()> {
         self.locate(|| stmt.location());
         let scope = self.builder.scope();

@@ -15,7 +15,7 @@ use cxxlift_lowering::{Place, Value};
 use super::expression::{Goal, Outcome};
 use super::{Translator, unsupported};
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     /// Evaluates the vector of a swizzle, or of a chain of them, and gives the lanes that are named.
     pub(super) fn swizzled(&mut self, expr: Expr<'a>) -> Result<Option<(Place, Vec<u32>)>> {
         let ExprKind::Swizzle { vector, lanes } = expr.resolve(self.unit).1 else {

@@ -12,7 +12,7 @@ use cxxlift_lowering::{Cleanup, Place, Scope, When};
 use super::expression::{Goal, Outcome};
 use super::{Translator, unsupported};
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     /// Evaluates a prvalue that `build` makes in place: in the goal's object, or in a temporary.
     pub(super) fn in_object(
         &mut self,

@@ -15,7 +15,7 @@ use super::{Translator, unsupported};
 /// A local array with more initialisers than this is copied from an image, if they are constant.
 const MOST_STORED_ELEMENTS: u64 = 4;
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     /// A declaration in a block.
     pub(super) fn declare(&mut self, decl: Decl<'a>) -> Result<()> {
         self.importer.judge(decl.attributes())?;

@@ -10,7 +10,7 @@ use cxxlift_lowering::{BinaryOp, Value, When};
 use super::expression::Outcome;
 use super::{Translator, unsupported};
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     /// Evaluates the lengths that a type introduces where it is written.
     pub(super) fn record_lengths(&mut self, ty: QualType<'a>) -> Result<()> {
         if !ty.is_variably_modified() {

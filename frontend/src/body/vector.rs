@@ -10,7 +10,7 @@ use cxxlift_lowering::{BinaryOp, Comparison, Value};
 
 use super::{Translator, unsupported};
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     pub(super) fn is_vector(&mut self, expr: Expr<'a>) -> Result<bool> {
         let ty = self.ty(expr.ty())?;
         Ok(matches!(self.shape(ty), Type::Vector(..)))

@@ -56,6 +56,7 @@ impl<'a> Importer<'a> {
 
     fn defined_class(&mut self, module: &mut Module, decl: Decl<'a>) -> Result<ClassId> {
         let id = self.declare_class(module, decl)?;
+        self.settle_class(module, decl, id)?;
         if !module.model().is_defined(id) && !decl.define_closure_destructor(self.unit) {
             return Err(self.error(decl.location(), "the lambda's captures cannot be destroyed"));
         }
@@ -158,7 +159,12 @@ impl<'a> Importer<'a> {
 
     /// Sema has folded `sizeof`, `offsetof` and addresses with the layout that it has, so a program that
     /// is compiled with any other would be wrong.
-    fn compare_layout(&self, module: &mut Module, decl: Decl<'a>, id: ClassId) -> Result<()> {
+    pub(super) fn compare_layout(
+        &self,
+        module: &mut Module,
+        decl: Decl<'a>,
+        id: ClassId,
+    ) -> Result<()> {
         let Some(theirs) = decl.layout(self.unit) else {
             return Ok(());
         };

@@ -66,6 +66,9 @@ impl<'a> Importer<'a> {
             return Ok(id);
         }
         let decl = decl.fullest();
+        if let Some(original) = self.settle_function(module, decl)? {
+            return Ok(original);
+        }
         self.new_function(module, decl)
             .map_err(|error| self.locate(error, decl.location()))
     }
@@ -86,6 +89,7 @@ impl<'a> Importer<'a> {
         let name = self.name_for_peer(decl, name);
         let function = self.describe_function(module, decl, name, ty)?;
         let id = match decl.versioning() {
+            Versioning::None if self.is_open() => self.add_while_open(module, decl, function)?,
             Versioning::None => self.add_with_second_name(module, decl, function)?,
             _ => self.add_dispatcher(module, decl, function)?,
         };

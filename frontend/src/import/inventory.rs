@@ -1,5 +1,6 @@
 //! What has been imported, and the ways to import more that only `debug` uses. Those declare and
-//! never define, and give nothing for what the model cannot describe.
+//! never define, and give nothing for what the model cannot describe. In an open unit they add no
+//! function or variable, whose linkage may still depend on its being used.
 
 use std::hash::Hash;
 
@@ -54,7 +55,10 @@ impl<'a> Importer<'a> {
         module: &mut Module,
         decl: Decl<'a>,
     ) -> Option<FunctionId> {
-        self.declare_function(module, decl).ok()
+        match self.is_open() {
+            true => self.functions.id(decl),
+            false => self.declare_function(module, decl).ok(),
+        }
     }
 
     pub(crate) fn declared_variable(
@@ -62,7 +66,10 @@ impl<'a> Importer<'a> {
         module: &mut Module,
         decl: Decl<'a>,
     ) -> Option<VariableId> {
-        self.declare_variable(module, decl).ok()
+        match self.is_open() {
+            true => self.variables.id(decl),
+            false => self.declare_variable(module, decl).ok(),
+        }
     }
 
     pub(crate) fn declared_namespace(

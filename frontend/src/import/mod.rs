@@ -2,7 +2,7 @@
 //!
 //! Naming a class only declares it, and declaring never defines, so the cycles that C++ allows
 //! between classes and their members never become cycles here. Sema has finished the whole unit, so
-//! linkage, attributes and key functions are final.
+//! linkage, attributes and key functions are final. `open` has what differs if it has not.
 
 mod classes;
 mod constants;
@@ -11,6 +11,7 @@ mod inventory;
 mod mentions;
 mod names;
 mod noop_coroutine;
+mod open;
 mod peers;
 mod refusals;
 pub(crate) mod shapes;
@@ -32,6 +33,7 @@ use cxxlift_lowering::{Local, Module};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::functions::VARIANTS;
+pub(crate) use self::open::Mirrored;
 pub(crate) use self::peers::{Namesakes, Peer};
 pub(crate) use self::shapes::access;
 pub(crate) use self::types::qualifiers;
@@ -77,7 +79,7 @@ pub(crate) struct Importer<'a> {
     variables: Imported<'a, VariableId>,
     /// The variables of static temporaries and compound literals.
     objects: FxHashMap<Expr<'a>, VariableId>,
-    /// The initial values of those and of constant objects, until they are defined.
+    /// The initial values of those and of constant objects.
     object_values: FxHashMap<VariableId, Option<Constant<'a>>>,
     noop_coroutine: Option<VariableId>,
 
@@ -85,6 +87,7 @@ pub(crate) struct Importer<'a> {
     defining: Option<Decl<'a>>,
     first_users: FxHashMap<Decl<'a>, Decl<'a>>,
     errors: refusals::Errors,
+    open: Option<Box<open::Open<'a>>>,
 
     /// Under full debug information, the local variables and their types as written.
     pub(crate) named_locals: Vec<(Local, QualType<'a>)>,
@@ -150,6 +153,7 @@ impl<'a> Importer<'a> {
             defining: None,
             first_users: FxHashMap::default(),
             errors: refusals::Errors::default(),
+            open: None,
             named_locals: Vec::new(),
         }
     }

@@ -67,7 +67,7 @@ impl<'a> Importer<'a> {
         self.ty(module, decl.ty().ok_or_else(untyped)?)
     }
 
-    pub(super) fn complete(&mut self, module: &mut Module, ty: TypeId) -> Result<()> {
+    pub(crate) fn complete(&mut self, module: &mut Module, ty: TypeId) -> Result<()> {
         if let Type::Function(function) = &module.model()[ty] {
             let parts = function
                 .parameters()
@@ -208,7 +208,9 @@ impl<'a> Importer<'a> {
             .with_stated_align(align(ty.required_align(self.unit)))
             .with_linkage(symbols::linkage(&symbol))
             .with_visibility(symbols::visibility(&symbol));
-        Ok(module.model_mut().add_enum(declaration)?.ty())
+        let id = module.model_mut().add_enum(declaration)?.ty();
+        self.note_enum(ty, id);
+        Ok(id)
     }
 }
 

@@ -86,15 +86,16 @@ impl<'a> Importer<'a> {
         module.string_literal(element, &bytes)
     }
 
-    /// Defines a variable if it is a temporary, a compound literal or a constant object.
+    /// Defines a variable if it is a temporary, a compound literal or a constant object. It says
+    /// whether it is.
     pub(crate) fn define_static_object(
         &mut self,
         module: &mut Module,
         id: VariableId,
-    ) -> Result<()> {
-        match self.object_values.remove(&id) {
-            Some(value) => self.define_data(module, id, value),
-            None => Ok(()),
+    ) -> Result<bool> {
+        match self.object_values.get(&id) {
+            Some(&value) => self.define_data(module, id, value).map(|()| true),
+            None => Ok(false),
         }
     }
 

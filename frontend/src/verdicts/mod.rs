@@ -22,3 +22,9 @@ pub(crate) enum Verdict {
     /// It is an error, for this reason.
     Refused(&'static str),
 }
+
+/// Makes every run of Clang follow the tables of pragmas and features.
+pub(crate) fn install() {
+    cxxlift_clang_bridge::judge_pragmas(pragmas::refusal);
+    cxxlift_clang_bridge::judge_feature_tests(features::is_refused);
+}

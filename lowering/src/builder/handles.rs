@@ -42,6 +42,12 @@ impl Place {
     pub fn is_bit_field(self) -> bool {
         matches!(self.role, Role::BitField { .. })
     }
+
+    /// Whether it is a base that is being constructed or destroyed, from
+    /// [`Builder::base_subobject`].
+    pub fn is_base_subobject(self) -> bool {
+        matches!(self.role, Role::Base(_))
+    }
 }
 
 /// An address whose constant part can still fold into a load or a store.

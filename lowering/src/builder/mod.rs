@@ -203,8 +203,15 @@ impl<'m> Builder<'m> {
         }
     }
 
+    /// Marks the function as failed, so that it cannot be finished, and locates the error. It is
+    /// for a front end that has recorded only part of a construct.
+    pub fn abandon(&self, error: Error) -> Error {
+        self.has_failed.set(true);
+        self.locate(error)
+    }
+
     /// The function whose code this is, if it is any of the model's.
-    fn function(&self) -> Option<FunctionId> {
+    pub fn function(&self) -> Option<FunctionId> {
         match self.purpose {
             Purpose::Function(function) => Some(function),
             Purpose::Actor(coroutine) => Some(coroutine.function()),
@@ -244,10 +251,7 @@ impl<'m> Builder<'m> {
     }
 
     fn located<T>(&self, result: Result<T>) -> Result<T> {
-        result.map_err(|error| {
-            self.has_failed.set(true);
-            self.locate(error)
-        })
+        result.map_err(|error| self.abandon(error))
     }
 
     fn check(&self, id: impl Id) -> Result<()> {
@@ -263,5 +267,11 @@ impl<'m> Builder<'m> {
     fn with_module<T>(&mut self, act: impl FnOnce(&mut Module) -> Result<T>) -> Result<T> {
         let result = act(self.module);
         self.located(result)
+    }
+}
+
+impl AsMut<Module> for Builder<'_> {
+    fn as_mut(&mut self) -> &mut Module {
+        self.module
     }
 }

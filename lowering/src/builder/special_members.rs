@@ -34,6 +34,7 @@ impl Module {
         operation: Operation,
         source: Qualifiers,
     ) -> Result<Option<FunctionId>> {
+        self.ask_for_statements(ty, operation, source)?;
         self.model.require_means(ty, operation, source)
     }
 

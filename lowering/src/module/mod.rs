@@ -11,6 +11,7 @@ mod rules;
 mod symbols;
 
 use std::collections::{BTreeSet, VecDeque};
+use std::sync::Arc;
 
 use cxxlift_abi::{
     Bytes, Error, FunctionId, Linkage, Model, Referent, Result, TypeId, VariableId, Variant,
@@ -21,7 +22,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::immediates::{Unfinished, constant_address};
 pub(crate) use self::plans::{Manner, Plan};
-use crate::Options;
+use crate::{Options, Supplier};
 
 /// One object file's worth of C++.
 ///
@@ -50,6 +51,7 @@ pub struct Module {
     strings: FxHashMap<(TypeId, Vec<u8>), VariableId>,
     snippets: FxHashMap<Box<str>, SnippetId>,
     pub(crate) startup: Startup,
+    pub(crate) supplier: Option<Arc<dyn Supplier>>,
     pub(crate) complaints: complaints::Overrides,
     /// The statements that wait for their immediate operands, by the symbol that stands for each.
     pub(crate) unfinished_assembly: FxHashMap<SymbolId, Unfinished>,
@@ -125,6 +127,7 @@ impl Module {
             strings: FxHashMap::default(),
             snippets: FxHashMap::default(),
             startup: Startup::default(),
+            supplier: None,
             complaints: complaints::Overrides::default(),
             unfinished_assembly: FxHashMap::default(),
             parts: parts::Parts::default(),
@@ -213,6 +216,12 @@ impl Module {
                 symbols[id].definition = Definition::Indirect(resolver);
             }
         }
+    }
+}
+
+impl AsMut<Module> for Module {
+    fn as_mut(&mut self) -> &mut Module {
+        self
     }
 }
 

@@ -58,6 +58,7 @@ impl Module {
     /// Declarations stay, with their ids, so the functions and variables can be defined again.
     pub fn discard_part(&mut self) {
         self.end_part();
+        self.tell_supplier_of_part(false);
     }
 
     /// Whether an earlier part has the definition, and this one would gain nothing from a copy to inline.

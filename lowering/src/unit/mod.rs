@@ -5,5 +5,7 @@
 mod needs;
 mod output;
 mod redeclarations;
+mod supplier;
 
 pub use self::output::{Artifact, ModulePart, Output};
+pub use self::supplier::Supplier;

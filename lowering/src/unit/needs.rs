@@ -26,6 +26,7 @@ impl Module {
                 && !self.is_left_to_earlier_part(symbol, &entity)
                 && let Some(needed) = self.provide(symbol, entity)?
                 && self.offered.insert(needed)
+                && !(self.supplier()).map_or(Ok(false), |it| it.define(self, needed))?
             {
                 return Ok(Some(needed));
             }

@@ -132,14 +132,17 @@ impl Module {
             Ok((self.write(Output::Object, &code, progress)?, exports))
         });
         let program = self.end_part();
-        let (artifact, exports) = compiled?;
-        load(&ModulePart {
-            object: &artifact.bytes,
-            program: &program,
-            model: &self.model,
-        })?;
-        self.keep_part(exports);
-        Ok(artifact)
+        let loaded = compiled.and_then(|(artifact, exports)| {
+            load(&ModulePart {
+                object: &artifact.bytes,
+                program: &program,
+                model: &self.model,
+            })?;
+            self.keep_part(exports);
+            Ok(artifact)
+        });
+        self.tell_supplier_of_part(loaded.is_ok());
+        loaded
     }
 
     /// Adds what can be made only when the front end has given every definition.
@@ -150,6 +153,7 @@ impl Module {
             ));
         }
         while self.next_needed()?.is_some() {}
+        self.supplier().map_or(Ok(()), |it| it.finish(self))?;
         self.check_defaults()?;
         self.follow_redeclarations()?;
         self.follow_indirect_functions();

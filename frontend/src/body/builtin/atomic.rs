@@ -46,7 +46,7 @@ fn update_named(name: &str) -> Option<(AtomicOp, Fetch)> {
     Some((op, fetch))
 }
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     pub(in crate::body) fn atomic(
         &mut self,
         expr: Expr<'a>,

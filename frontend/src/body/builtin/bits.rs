@@ -44,7 +44,7 @@ fn checked_operation(name: &str) -> Option<BinaryOp> {
     found.map(|(_, op)| op)
 }
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     pub(super) fn bit_builtin(&mut self, builtin: Builtin<'a>) -> Result<Option<Value>> {
         if let (Some(op), &[a, b, result]) = (checked_operation(builtin.name), builtin.arguments) {
             let [a, b, result] = self.values([a, b, result])?;

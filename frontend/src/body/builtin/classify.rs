@@ -36,7 +36,7 @@ struct Bits {
     starts: [u128; 7],
 }
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     pub(super) fn classifying_builtin(&mut self, builtin: Builtin<'a>) -> Result<Option<Value>> {
         let classes = match builtin.name {
             "iszero" => Some(Zero..=Zero),

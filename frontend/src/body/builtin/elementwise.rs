@@ -22,7 +22,7 @@ fn library_name(name: &str) -> &str {
     }
 }
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     pub(super) fn elementwise_builtin(&mut self, builtin: Builtin<'a>) -> Result<Option<Value>> {
         let Some((family @ ("elementwise" | "reduce"), name)) = builtin.name.split_once('_') else {
             return Ok(None);

@@ -21,7 +21,7 @@ fn rounding(name: &str) -> Option<(&'static str, i128)> {
     Some((intrinsic, mode))
 }
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     pub(super) fn float_builtin(&mut self, builtin: Builtin<'a>) -> Result<Option<Value>> {
         Ok(Some(match (builtin.name, builtin.arguments) {
             ("fabs" | "fabsf" | "fabsl" | "fabsf16" | "fabsf128", &[operand]) => {

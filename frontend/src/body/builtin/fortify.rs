@@ -17,7 +17,7 @@ use crate::body::Translator;
 /// The bit of `__builtin_object_size`'s mode that asks for a lower bound.
 const MINIMUM: u128 = 2;
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     pub(super) fn fortify_builtin(&mut self, builtin: Builtin<'a>) -> Result<Option<Value>> {
         Ok(Some(match (builtin.name, builtin.arguments) {
             ("object_size" | "dynamic_object_size", &[pointer, mode]) => {

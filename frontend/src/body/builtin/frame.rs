@@ -10,7 +10,7 @@ use crate::body::{Translator, unsupported};
 /// The saved `%rbp` and the return address lie between a frame and its canonical frame address.
 const LINKAGE_SIZE: u64 = 16;
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     pub(super) fn frame_builtin(&mut self, builtin: Builtin<'a>) -> Result<Option<Value>> {
         let void = self.builder.void();
         Ok(Some(match (builtin.name, builtin.arguments) {

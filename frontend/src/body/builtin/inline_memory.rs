@@ -29,7 +29,7 @@ enum Source {
     Pattern(Value),
 }
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     pub(super) fn inline_memory_builtin(&mut self, builtin: Builtin<'a>) -> Result<Option<Value>> {
         let ("memcpy_inline" | "memset_inline", &[to, from, size]) =
             (builtin.name, builtin.arguments)

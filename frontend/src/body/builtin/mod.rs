@@ -32,7 +32,7 @@ struct Builtin<'a> {
     result: QualType<'a>,
 }
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     /// Translates a call of a builtin. Gives nothing if the function is to be called after all.
     pub(super) fn builtin(
         &mut self,

@@ -11,7 +11,7 @@ use crate::body::{Translator, unsupported};
 /// `FLT_ROUNDS` for the x87's four modes, two bits each: to nearest, down, up and towards zero.
 const ROUNDING_MODES: i128 = 0b00_10_11_01;
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     pub(super) fn processor_builtin(&mut self, builtin: Builtin<'a>) -> Result<Option<Value>> {
         Ok(Some(match (builtin.name, builtin.arguments) {
             // x86 keeps its caches coherent.

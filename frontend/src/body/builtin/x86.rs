@@ -11,7 +11,7 @@ use super::Builtin;
 use crate::body::{Translator, unsupported};
 use crate::verdicts::builtins::intrinsic_name;
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     pub(super) fn x86_builtin(&mut self, builtin: Builtin<'a>) -> Result<Option<Value>> {
         if matches!(
             builtin.name,

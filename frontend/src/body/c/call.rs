@@ -14,7 +14,7 @@ use cxxlift_lowering::{Argument, Callee, Place};
 
 use crate::body::{Translator, unsupported};
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     /// The callee itself if its type takes these arguments, and else a pointer of a type that does.
     pub(in crate::body) fn callee_for(
         &mut self,

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use crate::body::Translator;
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     pub(in crate::body) fn c_init_list(
         &mut self,
         object: Place,

@@ -13,7 +13,7 @@ use cxxlift_lowering::Value;
 
 use super::Translator;
 
-impl Translator<'_, '_> {
+impl Translator<'_, '_, '_> {
     /// A value as one of a type that is compatible with its own. In C++ it has that type already.
     pub(super) fn as_compatible(&mut self, value: Value, ty: TypeId) -> Result<Value> {
         if !self.is_c || value.ty() == ty {

@@ -15,7 +15,7 @@ use cxxlift_lowering::Place;
 use crate::body::Translator;
 use crate::body::expression::{Goal, Outcome};
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Translator<'_, '_, 'a> {
     /// The lvalue whose bytes a prvalue is a copy of, if any copy of them will do.
     pub(in crate::body) fn copied_object(&self, prvalue: Expr<'a>) -> Option<Expr<'a>> {
         match prvalue.kind(self.unit) {

@@ -1,0 +1,152 @@
+//! Resolving expressions of C++, and recording them in a front end's function.
+
+use cxxlift_abi::{Error, Result, Type, TypeId};
+use cxxlift_lowering::{Builder, Module, Place};
+
+use super::Headers;
+use super::form::{Form, Operand, Resolution};
+use crate::body::guest;
+
+/// An expression means what it does in C++, with overload resolution, deduction, default arguments,
+/// implicit conversions and access. In a member of one of the front end's classes it has that member's
+/// access, so it can use what an imported base has protected.
+///
+/// If C++ refuses an expression, nothing has been recorded, and the function can go on.
+impl Headers {
+    /// What C++ makes of a form, for operands of these types. An operand of type `T&` is an lvalue,
+    /// and any other is an rvalue.
+    pub fn resolve(
+        &mut self,
+        module: &mut impl AsMut<Module>,
+        form: Form<'_>,
+        operands: &[TypeId],
+    ) -> Result<Resolution> {
+        self.enter(module.as_mut(), |open, module| {
+            let (_, expr) = open.ask_form(module, form, operands, (None, None))?;
+            let function = open.callee(expr).map(|it| open.import_function(module, it));
+            let (ty, model) = (open.import(module, expr.ty())?, module.model_mut());
+            Ok(Resolution {
+                function: function.transpose()?,
+                ty: match (expr.is_glvalue(), expr.is_xvalue()) {
+                    (_, true) => model.intern(Type::RValueReference(ty))?,
+                    (true, _) => model.reference(ty)?,
+                    _ => ty,
+                },
+            })
+        })
+    }
+
+    /// Records an expression. A result of class type is a temporary.
+    ///
+    /// Temporaries are destroyed when the builder's current scope closes, so open a scope for each
+    /// full-expression.
+    pub fn evaluate(
+        &mut self,
+        builder: &mut Builder<'_>,
+        form: Form<'_>,
+        operands: &[Operand],
+    ) -> Result<Operand> {
+        if let Form::Base(_) = form {
+            let message = "`Form::Base` makes no temporary: pass it to `initialise`, with the base";
+            return Err(builder.locate(Error::new(message)));
+        }
+        self.record(builder, form, operands, None)
+    }
+
+    /// Records `T object = expression;` for the storage of a `T`. A result of that very class is built
+    /// in place. The caller sees to the object's destruction.
+    pub fn initialise(
+        &mut self,
+        builder: &mut Builder<'_>,
+        object: Place,
+        form: Form<'_>,
+        operands: &[Operand],
+    ) -> Result<()> {
+        let model = builder.model();
+        let is_own = |ty: TypeId| model.unqualified(ty) == model.unqualified(object.ty());
+        let fault = match form {
+            Form::Base(_) if !object.is_base_subobject() => "it is no base, as `Form::Base` needs",
+            Form::Base(class) if is_own(class.ty()) => "",
+            _ if object.is_base_subobject() => "a base takes only `Form::Base` of its own class",
+            Form::Construct(ty) | Form::List(ty) | Form::Convert(ty) if !is_own(ty) => {
+                "the form makes an object of another type"
+            }
+            _ => "",
+        };
+        if !fault.is_empty() {
+            let name = model.describe_type(object.ty());
+            let error = Error::new(format!("this '{name}' cannot be initialised: {fault}"));
+            return Err(builder.locate(error));
+        }
+        self.record(builder, form, operands, Some(object)).map(drop)
+    }
+
+    /// Records `T object(operands);` for the storage of a `T`, which may be a base.
+    pub fn construct(
+        &mut self,
+        builder: &mut Builder<'_>,
+        object: Place,
+        operands: &[Operand],
+    ) -> Result<()> {
+        let form = match builder.model().as_class(object.ty()) {
+            Some(class) if object.is_base_subobject() => Form::Base(class),
+            _ => Form::Construct(object.ty()),
+        };
+        self.initialise(builder, object, form, operands)
+    }
+
+    fn record(
+        &mut self,
+        builder: &mut Builder<'_>,
+        form: Form<'_>,
+        operands: &[Operand],
+        target: Option<Place>,
+    ) -> Result<Operand> {
+        let types = operands.iter().map(|&it| declared_type(builder, it));
+        let types: Vec<TypeId> = types.collect::<Result<_>>()?;
+        let within = builder
+            .function()
+            .and_then(|id| match builder.model()[id].name().scope() {
+                cxxlift_abi::Scope::Class(class) => Some(class),
+                _ => None,
+            });
+        let mut has_begun = false;
+        let outcome = self.enter(builder, |open, builder| {
+            let circumstances = (target.map(Place::ty), within);
+            let query = open.ask_form(builder.module(), form, &types, circumstances)?;
+            open.import(builder.module(), query.1.ty())?;
+            has_begun = true;
+            let places = operands.iter().map(|&it| referent(builder, it));
+            let places: Vec<Place> = places.collect::<Result<_>>()?;
+            guest::evaluate(open.importer(), builder, query, &places, target)
+        });
+        outcome.map_err(|error| match has_begun {
+            true => builder.abandon(error),
+            false => builder.locate(error),
+        })
+    }
+}
+
+/// The type by which [`Headers::resolve`] knows an operand.
+fn declared_type(builder: &mut Builder<'_>, operand: Operand) -> Result<TypeId> {
+    match operand {
+        // Nothing can refer to a bit-field, so C++ is given its value.
+        Operand::Place(place) if !place.is_bit_field() => builder.model_mut().reference(place.ty()),
+        _ => Ok(operand.ty()),
+    }
+}
+
+/// The object that a parameter of a query is to name.
+fn referent(builder: &mut Builder<'_>, operand: Operand) -> Result<Place> {
+    let model = builder.model();
+    match (operand, &model[operand.ty()]) {
+        (_, Type::LValueReference(_) | Type::RValueReference(_)) => {
+            let address = operand.value(builder)?;
+            builder.deref(address)
+        }
+        (Operand::Place(place) | Operand::Expiring(place), _) if place.is_bit_field() => {
+            Operand::Value(builder.load(place)?).place(builder)
+        }
+        _ => operand.place(builder),
+    }
+}
