@@ -17,6 +17,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#![forbid(unsafe_code)]
 // A handle of the AST is hashed by its address, whatever Clang changes behind it.
 #![allow(clippy::mutable_key_type)]
 

@@ -102,7 +102,17 @@ impl Headers {
         operands: &[Operand],
         target: Option<Place>,
     ) -> Result<Operand> {
-        let types = operands.iter().map(|&it| declared_type(builder, it));
+        // Nothing can refer to a bit-field, so C++ is given its value unless it is to change it.
+        let is_read = |index: usize, operand: Operand| {
+            matches!(operand, Operand::Place(it) | Operand::Expiring(it) if it.is_bit_field())
+                && (index > 0 || !form.modifies_first())
+        };
+        let operands = (0..).zip(operands).map(|(at, &it)| (it, is_read(at, it)));
+        let operands: Vec<(Operand, bool)> = operands.collect();
+        let types = operands.iter().map(|&(operand, is_read)| match operand {
+            Operand::Place(place) if !is_read => builder.model_mut().reference(place.ty()),
+            _ => Ok(operand.ty()),
+        });
         let types: Vec<TypeId> = types.collect::<Result<_>>()?;
         let within = builder
             .function()
@@ -116,7 +126,9 @@ impl Headers {
             let query = open.ask_form(builder.module(), form, &types, circumstances)?;
             open.import(builder.module(), query.1.ty())?;
             has_begun = true;
-            let places = operands.iter().map(|&it| referent(builder, it));
+            let places = operands
+                .iter()
+                .map(|&(it, is_read)| referent(builder, it, is_read));
             let places: Vec<Place> = places.collect::<Result<_>>()?;
             guest::evaluate(open.importer(), builder, query, &places, target)
         });
@@ -127,26 +139,14 @@ impl Headers {
     }
 }
 
-/// The type by which [`Headers::resolve`] knows an operand.
-fn declared_type(builder: &mut Builder<'_>, operand: Operand) -> Result<TypeId> {
-    match operand {
-        // Nothing can refer to a bit-field, so C++ is given its value.
-        Operand::Place(place) if !place.is_bit_field() => builder.model_mut().reference(place.ty()),
-        _ => Ok(operand.ty()),
-    }
-}
-
 /// The object that a parameter of a query is to name.
-fn referent(builder: &mut Builder<'_>, operand: Operand) -> Result<Place> {
-    let model = builder.model();
-    match (operand, &model[operand.ty()]) {
-        (_, Type::LValueReference(_) | Type::RValueReference(_)) => {
+fn referent(builder: &mut Builder<'_>, operand: Operand, is_read: bool) -> Result<Place> {
+    match builder.model()[operand.ty()] {
+        Type::LValueReference(_) | Type::RValueReference(_) => {
             let address = operand.value(builder)?;
             builder.deref(address)
         }
-        (Operand::Place(place) | Operand::Expiring(place), _) if place.is_bit_field() => {
-            Operand::Value(builder.load(place)?).place(builder)
-        }
+        _ if is_read => Operand::Value(operand.value(builder)?).place(builder),
         _ => operand.place(builder),
     }
 }

@@ -148,6 +148,15 @@ impl Form<'_> {
         }
     }
 
+    /// Whether it is an assignment, an increment or a decrement.
+    pub(super) fn modifies_first(self) -> bool {
+        match self {
+            Self::Operator("==" | "!=" | "<=" | ">=") => false,
+            Self::Operator(token) => token.ends_with('=') || matches!(token, "++" | "--"),
+            _ => matches!(self, Self::Postfix(_)),
+        }
+    }
+
     /// `ty` spells [`Self::named_type`], and `access` is `.` or `->` as the first operand needs.
     pub(super) fn text(self, ty: &str, operands: &[String], access: &str) -> Result<Text> {
         let (all, rest) = (

@@ -8,8 +8,8 @@ use std::fmt::Write as _;
 
 use cxxlift_abi::{
     Access, Align, ClassDefinition, ClassId, Error, Field, FunctionId, FunctionKind,
-    Implementation, Linkage, Means, Model, Operation, Result, Scope, Symbol, Type, Unqualified,
-    VirtualKind,
+    Implementation, Linkage, Means, Model, Operation, Qualifiers, Result, Scope, Symbol, Type,
+    Unqualified, VirtualKind,
 };
 use cxxlift_lowering::Module;
 
@@ -27,7 +27,11 @@ impl Open<'_> {
             |&id: &ClassId| importer.class_decl(id).is_some() && !importer.has_defined(id);
         (self.mirror.waiting).extend(fresh.iter().copied().filter(is_shared));
         while let Some(class) = self.mirror.waiting.pop() {
-            self.define_mirror(module, class)?;
+            // One that has failed is an error only to a request that spells it.
+            let shown = self.mirror.classes.get(&class);
+            if shown.is_none_or(|it| it.definition.is_none()) {
+                self.define_mirror(module, class)?;
+            }
         }
         Ok(())
     }
@@ -139,7 +143,7 @@ impl Open<'_> {
             "{} {attributes}{}{}{}{} {{ {body} }};",
             key(module.model()[class].key()),
             home.name,
-            when(definition.is_final(), " __final"),
+            when(definition.is_final(), " final"),
             when(!bases.is_empty(), " : "),
             bases.join(", ")
         ));
@@ -193,7 +197,7 @@ impl Open<'_> {
         functions.retain(|&id| {
             let function = &model[id];
             let is_implicit = function.is_implicit()
- && (function.kind().has_variants() || model.virtual_function(id).is_none());
+                && (function.kind().has_variants() || model.virtual_function(id).is_none());
             !is_implicit && function.name().arguments().is_none()
         });
         let is_constructor =
@@ -229,7 +233,8 @@ impl Open<'_> {
             let source = match operation {
                 Operation::DefaultConstruct => String::new(),
                 _ if operation.is_move() => format!("{name}&&"),
-                _ => format!("const {name}&"),
+                _ if copies_constant(model, class, operation) => format!("const {name}&"),
+                _ => format!("{name}&"),
             };
             texts.push(match operation.is_assignment() {
                 true => format!("{name}& operator=({source}){ending};"),
@@ -304,6 +309,16 @@ fn complete_parts(model: &Model, definition: &ClassDefinition) -> Vec<ClassId> {
         .map(|base| base.class())
         .chain(members))
     .collect()
+}
+
+/// Whether a stated copy takes a `const` source.
+fn copies_constant(model: &Model, class: ClassId, operation: Operation) -> bool {
+    let Some(Means::Function(id)) = model.stated_operation(class, operation) else {
+        return true;
+    };
+    let last = model.signature_of(id).parameters().last();
+    let source = last.and_then(|&ty| model.pointee(ty));
+    source.is_none_or(|ty| model.qualifiers(ty).contains(Qualifiers::CONST))
 }
 
 /// The operation that a member is declared for, by its signature.

@@ -89,7 +89,12 @@ impl Supplier for Shared {
     /// what runs at the start. It has been translated once, so it has no error.
     fn end_part(&self, module: &mut Module, was_kept: bool) {
         drop(self.enter(module, |open, module| {
-            for decl in open.definer.take_starters().into_iter().filter(|_| !was_kept) {
+            for decl in open
+                .definer
+                .take_starters()
+                .into_iter()
+                .filter(|_| !was_kept)
+            {
                 open.definer.define(module, decl);
             }
             Ok(())

@@ -1,8 +1,8 @@
 //! Functions.
 
 use cxxlift_abi::{
-    Complaint, Deallocator, Error, Function, FunctionId, FunctionKind, FunctionType, Inlining,
-    Linkage, Name, Result, TypeId, Variant,
+    ClassId, Complaint, Deallocator, Error, Function, FunctionId, FunctionKind, FunctionType,
+    Inlining, Linkage, Name, Result, TypeId, Variant,
 };
 use cxxlift_clang_bridge::{
     CallReport, Decl, Entry, Location, Prototype, Role, TypeKind, Versioning,
@@ -27,10 +27,11 @@ impl<'a> Importer<'a> {
         if self.callable.insert(id) {
             let function = &module.model()[id];
             let (ty, class) = (function.ty(), function.kind().class());
-            if let Some(class) = class {
-                self.complete(module, class.ty())?;
+            let mut types = class.map(ClassId::ty).into_iter().chain([ty]);
+            if let Err(error) = types.try_for_each(|ty| self.complete(module, ty)) {
+                self.callable.remove(&id);
+                return Err(error);
             }
-            self.complete(module, ty)?;
         }
         Ok(id)
     }

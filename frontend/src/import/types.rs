@@ -83,10 +83,15 @@ impl<'a> Importer<'a> {
         Ok(())
     }
 
-    /// The class that an object of this type is or holds as elements, unless it has been defined.
+    /// The class that an object of this type is or holds as elements, unless it has been defined from
+    /// this unit.
     pub(super) fn undefined_class_in(&self, model: &Model, ty: TypeId) -> Option<Decl<'a>> {
         match model[model.innermost_element(ty)] {
-            Type::Class(class) if !model.is_defined(class) => self.class_decl(class),
+            Type::Class(class)
+                if !model.is_defined(class) || self.is_open() && !self.has_defined(class) =>
+            {
+                self.class_decl(class)
+            }
             Type::Atomic(value) => self.undefined_class_in(model, value),
             _ => None,
         }
