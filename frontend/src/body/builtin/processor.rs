@@ -51,6 +51,6 @@ impl<'a> Translator<'_, '_, 'a> {
             ExprKind::String(name) => String::from_utf8_lossy(name),
             _ => return Err(unsupported("a feature that is not named by a literal")),
         };
-        test_processor(&mut self.builder, [&*name])
+        test_processor(self.builder, [&*name])
     }
 }
