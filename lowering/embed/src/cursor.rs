@@ -2,11 +2,18 @@
 
 use cranelift_codegen::ir::{Value, types};
 use cranelift_frontend::FunctionBuilder;
-use cxxlift_backend::fragment::clif_type;
+use cranelift_module::Module;
+use cxxlift_backend::fragment::{Fragment, HostName, Origin, clif_type};
+use cxxlift_backend::host::{Actions, Pad};
 use cxxlift_lowering::{self as lowering, Argument, Builder, Place};
 
 use crate::model::{ClassId, Error, FunctionId, FunctionType, Model, Result, Target, Type, TypeId};
+use crate::module::Unwinds;
+use crate::regions::Regions;
 use crate::{Embedder, symbols};
+
+const NO_TABLES: &str = "this needs a landing pad, to catch an exception or to clean up after one; \
+    put the module in an `UnwindModule`, and take the cursor from `UnwindModule::at`";
 
 /// What a call calls. A [`FunctionId`] stands for `Direct`.
 #[derive(Clone, Copy, Debug)]
@@ -28,25 +35,45 @@ impl From<FunctionId> for Callee {
     }
 }
 
-/// Emits C++ operations at the position of a `FunctionBuilder`. [`Embedder::at`] makes one.
+/// Emits C++ operations at the position of a `FunctionBuilder`. [`Embedder::at`] makes one, and
+/// [`UnwindModule::at`](crate::UnwindModule::at) makes one that can also catch and clean up.
 ///
-/// An operation ends the builder's current block, and leaves it in a new one that is sealed. One
-/// that fails emits nothing.
+/// An operation may end the builder's current block, and then leaves it in a new one that is sealed.
+/// One that fails emits nothing, unless it begins or ends a region: then give the function up.
 pub struct Cursor<'a, 'f> {
-    embedder: &'a mut Embedder,
-    module: &'a mut dyn cranelift_module::Module,
-    builder: &'a mut FunctionBuilder<'f>,
+    pub(crate) embedder: &'a mut Embedder,
+    pub(crate) host: Host<'a>,
+    pub(crate) builder: &'a mut FunctionBuilder<'f>,
+}
+
+/// The module in which a cursor's function is to be defined.
+pub(crate) enum Host<'a> {
+    Plain(&'a mut dyn Module),
+    Unwinding(&'a mut dyn Unwinds),
+}
+
+impl Host<'_> {
+    pub fn module(&mut self) -> &mut dyn Module {
+        match self {
+            Self::Plain(module) => *module,
+            Self::Unwinding(module) => *module,
+        }
+    }
 }
 
 /// The operands of a call, and which of them are addresses of what they stand for.
 #[derive(Default)]
-struct Operands {
-    values: Vec<(TypeId, Value)>,
+pub(crate) struct Operands {
+    pub values: Vec<(TypeId, Value)>,
     are_addresses: Vec<bool>,
 }
 
 impl Operands {
-    fn arguments(&self, builder: &mut Builder, all: &[lowering::Value]) -> Result<Vec<Argument>> {
+    pub fn arguments(
+        &self,
+        builder: &mut Builder,
+        all: &[lowering::Value],
+    ) -> Result<Vec<Argument>> {
         let argument = |(&value, &is_address): (&lowering::Value, &bool)| match is_address {
             true => builder.deref(value).map(Argument::Object),
             false => Ok(Argument::Value(value)),
@@ -58,14 +85,19 @@ impl Operands {
 impl<'a, 'f> Cursor<'a, 'f> {
     pub(crate) fn new(
         embedder: &'a mut Embedder,
-        module: &'a mut dyn cranelift_module::Module,
+        host: Host<'a>,
         builder: &'a mut FunctionBuilder<'f>,
     ) -> Self {
         Self {
             embedder,
-            module,
+            host,
             builder,
         }
+    }
+
+    /// The function's builder, for instructions of your own.
+    pub fn builder(&mut self) -> &mut FunctionBuilder<'f> {
+        self.builder
     }
 
     /// Calls a function, and gives its result unless that is `void`.
@@ -92,7 +124,8 @@ impl<'a, 'f> Cursor<'a, 'f> {
         (self.call_with(Some(destination), callee.into(), arguments)).map(drop)
     }
 
-    /// Constructs a complete object in the storage at `object`. To destroy it, call its destructor.
+    /// Constructs a complete object in the storage at `object`. [`Self::destroy`] and
+    /// [`Self::destroy_later`] destroy it.
     pub fn construct(
         &mut self,
         object: Value,
@@ -161,36 +194,113 @@ impl<'a, 'f> Cursor<'a, 'f> {
     /// Emits any other operations of the [`Builder`], such as `delete` or reading a bit-field.
     ///
     /// `record` gets each operand as a value of the C++ type beside it, and gives the result or
-    /// [`Builder::void`]. Objects come and go by pointer, and its locals end with it.
+    /// [`Builder::void`]. Objects come and go by pointer, and its locals end with it. So do its try
+    /// blocks and cleanups, and an exception that leaves them goes on to the regions around the cursor.
     pub fn lower(
         &mut self,
         operands: &[(TypeId, Value)],
         record: impl FnOnce(&mut Builder, &[lowering::Value]) -> Result<lowering::Value>,
     ) -> Result<Option<Value>> {
-        Target::from_triple(&self.module.isa().triple().to_string())?;
+        let (fragment, names) = self.record(operands, record)?;
+        let values: Vec<Value> = operands.iter().map(|&(_, value)| value).collect();
+        if !fragment.needs_tables() && !self.has_regions() {
+            let (origin, actions) = (
+                self.embedder.module.fragment_origin(),
+                &mut Actions::default(),
+            );
+            return Ok(fragment.splice(origin, self.builder, &values, &names, actions, None));
+        }
+        let (here, first) = (self.here()?, self.builder.func.dfg.num_insts());
+        let (regions, origin, builder) = self.parts()?;
+        regions
+            .symbols
+            .extend(symbols::data_among(&fragment, &names));
+        let (actions, pad) = (&mut regions.actions, regions.entries[here].pad.as_ref());
+        let result = fragment.splice(origin, builder, &values, &names, actions, pad);
+        self.claim(first).map(|()| result)
+    }
+
+    /// Records a fragment, and has the module declare what it refers to.
+    pub(crate) fn record(
+        &mut self,
+        operands: &[(TypeId, Value)],
+        record: impl FnOnce(&mut Builder, &[lowering::Value]) -> Result<lowering::Value>,
+    ) -> Result<(Fragment, Vec<HostName>)> {
+        Target::from_triple(&self.host.module().isa().triple().to_string())?;
         self.check_position()?;
         for &(ty, value) in operands {
             self.check_operand(ty, value)?;
         }
-        let (types, values): (Vec<TypeId>, Vec<Value>) = operands.iter().copied().unzip();
+        let types: Vec<TypeId> = operands.iter().map(|&(ty, _)| ty).collect();
         let fragment = self.embedder.module.record_fragment(&types, record)?;
-        let names = symbols::provide(self.embedder, self.module, &fragment)?;
-        Ok(fragment.splice(
+        if fragment.needs_tables() {
+            self.regions()?;
+        }
+        let names = symbols::provide(self.embedder, self.host.module(), &fragment)?;
+        Ok((fragment, names))
+    }
+
+    fn has_regions(&mut self) -> bool {
+        match &mut self.host {
+            Host::Plain(_) => false,
+            Host::Unwinding(module) => module.unfinished().has(self.builder.func),
+        }
+    }
+
+    /// The function's regions, with what else is needed to add to them.
+    pub(crate) fn parts(&mut self) -> Result<(&mut Regions, Origin<'_>, &mut FunctionBuilder<'f>)> {
+        let Host::Unwinding(module) = &mut self.host else {
+            return Err(Error::new(NO_TABLES));
+        };
+        let regions = (module.unfinished()).of(self.builder.func, self.embedder.serial)?;
+        Ok((
+            regions,
             self.embedder.module.fragment_origin(),
             self.builder,
-            &values,
-            &names,
         ))
     }
 
-    fn check_position(&self) -> Result<()> {
+    pub(crate) fn regions(&mut self) -> Result<&mut Regions> {
+        self.parts().map(|(regions, ..)| regions)
+    }
+
+    /// The index of the region that the builder's block is in.
+    pub(crate) fn here(&mut self) -> Result<usize> {
+        self.check_position()?;
+        let (regions, _, builder) = self.parts()?;
+        regions.region_of(
+            builder.current_block().expect("it is checked"),
+            builder.func,
+        )
+    }
+
+    /// The landing pad for a call at the builder's position.
+    pub(crate) fn pad_here(&mut self) -> Result<Option<Pad>> {
+        if !self.has_regions() {
+            return Ok(None);
+        }
+        let here = self.here()?;
+        Ok(self.regions()?.entries[here].pad.clone())
+    }
+
+    /// Notes that the instructions from the one with this index on are a cursor's.
+    pub(crate) fn claim(&mut self, first: usize) -> Result<()> {
+        let (regions, _, builder) = self.parts()?;
+        regions.claim(first, builder.func);
+        Ok(())
+    }
+
+    pub(crate) fn is_in_open_block(&self) -> bool {
         let function = &*self.builder.func;
-        let is_open = self.builder.current_block().is_some_and(|block| {
+        self.builder.current_block().is_some_and(|block| {
             let last = function.layout.last_inst(block);
             last.is_none_or(|inst| !function.dfg.insts[inst].opcode().is_terminator())
-        });
+        })
+    }
+
+    pub(crate) fn check_position(&self) -> Result<()> {
         let message = "the function builder is not in a block, or its block has ended";
-        is_open.then_some(()).ok_or_else(|| Error::new(message))
+        (self.is_in_open_block().then_some(())).ok_or_else(|| Error::new(message))
     }
 
     fn check_operand(&mut self, ty: TypeId, value: Value) -> Result<()> {
@@ -270,7 +380,7 @@ impl<'a, 'f> Cursor<'a, 'f> {
         Ok(())
     }
 
-    fn add_arguments(
+    pub(crate) fn add_arguments(
         &mut self,
         operands: &mut Operands,
         parameters: &[TypeId],
@@ -299,7 +409,7 @@ impl<'a, 'f> Cursor<'a, 'f> {
 }
 
 /// The type of a callee's object, if it has one, and its own type.
-fn shape(model: &Model, callee: Callee) -> Result<(Option<TypeId>, FunctionType)> {
+pub(crate) fn shape(model: &Model, callee: Callee) -> Result<(Option<TypeId>, FunctionType)> {
     let expected = |what: &str, ty: TypeId| {
         let found = model.describe_type(ty);
         Err(Error::new(format!("expected {what}, found '{found}'")))
@@ -321,7 +431,7 @@ fn shape(model: &Model, callee: Callee) -> Result<(Option<TypeId>, FunctionType)
     }
 }
 
-fn place(argument: Argument) -> Place {
+pub(crate) fn place(argument: Argument) -> Place {
     match argument {
         Argument::Object(place) => place,
         _ => unreachable!("the operand was added as an address"),

@@ -1,9 +1,9 @@
 //! C++ operations inside your own Cranelift function and module.
 //!
 //! A language or JIT that has a `FunctionBuilder` and a `cranelift_module::Module` describes the C++
-//! declarations in an [`Embedder`]'s model. A [`Cursor`] then emits calls, casts and `typeid` at the
-//! builder's position, with the lowering that `cxxlift-lowering` uses for its own objects. It works
-//! with Cranelift 0.135.
+//! declarations in an [`Embedder`]'s model. A [`Cursor`] then emits calls, casts, `typeid` and try
+//! blocks at the builder's position, with the lowering that `cxxlift-lowering` uses for its own objects.
+//! It works with Cranelift 0.135.
 //!
 //! ```
 //! use cranelift_codegen::ir::{AbiParam, InstBuilder, types};
@@ -52,19 +52,54 @@
 //!
 //! # Exceptions
 //!
-//! A function in a Cranelift module has no exception table, so whatever needs a landing pad is
-//! refused: a try block, or a cleanup around a call that may throw. Such a call on its own is
-//! emitted. Its exception passes through your function if that has unwind information, as it does
-//! with `ObjectBuilder::unwind_info`, and otherwise ends the program.
+//! Cranelift's modules have no exception tables. Put yours in an [`UnwindModule`], which adds them,
+//! and take cursors from [`UnwindModule::at`]. Your own blocks and calls can then be the try block,
+//! the handlers and the cleanups.
 //!
-//! To handle the exception, call a wrapper that catches it. Write that in C++, or build it with
-//! [`cxxlift_lowering::Builder::begin_try`] into an object of its own.
-//!
-//! ```cpp
-//! bool try_area(Shape* shape, double* area) noexcept {
-//!   try { *area = shape->area(); return true; } catch (...) { return false; }
-//! }
 //! ```
+//! use cranelift_codegen::ir::{AbiParam, InstBuilder, types};
+//! use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+//! use cranelift_jit::{JITBuilder, JITModule};
+//! use cranelift_module::{Module, default_libcall_names};
+//! use cxxlift_embed::model::TypeId;
+//! use cxxlift_embed::{Embedder, UnwindModule};
+//! # use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
+//! # let _runtime = unsafe { Library::open(Some("libstdc++.so.6"), RTLD_NOW | RTLD_GLOBAL) }?;
+//!
+//! let mut embedder = Embedder::default();
+//! let mut module = UnwindModule::jit(JITModule::new(JITBuilder::new(default_libcall_names())?))?;
+//! let (mut context, mut scratch) = (module.make_context(), FunctionBuilderContext::new());
+//! context.func.signature.returns.push(AbiParam::new(types::I32));
+//! let mut builder = FunctionBuilder::new(&mut context.func, &mut scratch);
+//! let (entry, result) = (builder.create_block(), builder.declare_var(types::I32));
+//! builder.switch_to_block(entry);
+//! builder.seal_block(entry);
+//!
+//! // try { throw 7; } catch (int n) { result = n; }
+//! let mut cxx = module.at(&mut embedder, &mut builder);
+//! let mut attempt = cxx.begin_try(&[Some(TypeId::INT)])?;
+//! let seven = cxx.builder().ins().iconst(types::I32, 7);
+//! cxx.throw(TypeId::INT, seven)?;
+//! let n = cxx.begin_handler(&mut attempt)?.ok_or("no parameter")?;
+//! cxx.builder().def_var(result, n);
+//! cxx.end_try(attempt)?;
+//!
+//! let result = builder.use_var(result);
+//! builder.ins().return_(&[result]);
+//! builder.finalize(module.target_config());
+//! let id = module.declare_anonymous_function(&context.func.signature)?;
+//! module.define_function(id, &mut context)?;
+//! module.finalize_definitions()?;
+//! let run: extern "C" fn() -> i32 = unsafe { std::mem::transmute(module.get_finalized_function(id)) };
+//! assert_eq!(run(), 7);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! A try block, a handler and the code that a cleanup protects are each a [`Region`], which states the
+//! two rules for the code within it. Outside any, an exception passes on to the function's caller.
+//!
+//! With a bare module, whatever needs a landing pad is refused. An exception then passes through your
+//! function only if that has unwind information, as it does with `ObjectBuilder::unwind_info`.
 //!
 //! # Symbols
 //!
@@ -73,9 +108,14 @@
 //! the same name is used as it is, so make yours first. Link with libstdc++ or with
 //! `cxxlift-runtime`'s archive; a JIT must be able to look their symbols up.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod cursor;
+mod exceptions;
+mod jit;
+mod module;
+mod object;
+mod regions;
 mod symbols;
 
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -84,9 +124,12 @@ use cranelift_frontend::FunctionBuilder;
 pub use cxxlift_lowering::{self as lowering, itanium, model};
 use cxxlift_lowering::{Level, Module, Options};
 
+use self::cursor::Host;
 pub use self::cursor::{Callee, Cursor};
+pub use self::exceptions::{Cleanup, Region, Try};
 use self::itanium::Abi;
 use self::model::{Model, Target};
+pub use self::module::UnwindModule;
 
 /// The C++ declarations that embedded operations refer to. It serves any number of functions and
 /// modules.
@@ -127,12 +170,13 @@ impl Embedder {
         self.module.abi()
     }
 
-    /// A cursor at the position of a builder whose function is to be defined in `module`.
+    /// A cursor at the position of a builder whose function is to be defined in `module`. For one that
+    /// can catch and clean up, see [`UnwindModule::at`].
     pub fn at<'a, 'f>(
         &'a mut self,
         module: &'a mut dyn cranelift_module::Module,
         builder: &'a mut FunctionBuilder<'f>,
     ) -> Cursor<'a, 'f> {
-        Cursor::new(self, module, builder)
+        Cursor::new(self, Host::Plain(module), builder)
     }
 }

@@ -4,7 +4,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use cranelift_codegen::ir::{Signature, UserExternalName};
+use cranelift_codegen::ir::{
+    AbiParam, ExtFuncData, ExternalName, FuncRef, Function, Signature, UserExternalName, types,
+};
+use cranelift_codegen::isa::CallConv;
 use cranelift_module::{
     DataDescription, DataId, FuncId, FuncOrDataId, Linkage, Module, ModuleError,
 };
@@ -15,7 +18,14 @@ use cxxlift_backend::fragment::{
 use crate::Embedder;
 use crate::model::{Error, Result};
 
+/// The namespaces in which a Cranelift module numbers its symbols.
+const FUNCTIONS: u32 = 0;
+const DATA: u32 = 1;
 const STUB_ALIGN: u64 = 16;
+/// How the name of each symbol starts that only the module sees.
+pub(crate) const PRIVATE_PREFIX: &str = "cxxlift.";
+pub(crate) const RESUME: &str = "_Unwind_Resume";
+pub(crate) const BEGIN_CATCH: &str = "__cxa_begin_catch";
 
 /// What the module calls each of a fragment's imports.
 pub(crate) fn provide(
@@ -44,6 +54,70 @@ pub(crate) fn provide(
     Ok(imports.map(|(it, _)| host_name(module, ids[it])).collect())
 }
 
+/// The objects among a fragment's imports, given what [`provide`] has called them all.
+pub(crate) fn data_among(
+    fragment: &Fragment,
+    names: &[HostName],
+) -> impl Iterator<Item = (Referent, FuncOrDataId)> {
+    let imports = fragment.imports().iter().zip(names);
+    let data = imports.filter(|(_, it)| it.name.namespace == DATA);
+    data.map(|(&(referent, _), it)| {
+        (
+            referent,
+            FuncOrDataId::Data(DataId::from_u32(it.name.index)),
+        )
+    })
+}
+
+/// Declares a function of the runtime in `caller`, with so many words as parameters and results.
+pub(crate) fn runtime_function(
+    module: &mut dyn Module,
+    caller: &mut Function,
+    name: &str,
+    parameters: usize,
+    results: usize,
+) -> Result<FuncRef> {
+    let mut signature = Signature::new(CallConv::SystemV);
+    signature.params = vec![AbiParam::new(types::I64); parameters];
+    signature.returns = vec![AbiParam::new(types::I64); results];
+    let id = import(module, name, &signature)?;
+    let HostName { name, is_colocated } = host_name(module, FuncOrDataId::Func(id));
+    let data = ExtFuncData {
+        name: ExternalName::User(caller.declare_imported_user_function(name)),
+        signature: caller.import_signature(signature),
+        colocated: is_colocated,
+        patchable: false,
+    };
+    Ok(caller.import_function(data))
+}
+
+/// Defines an object that holds the address of a function of the runtime.
+pub(crate) fn define_cell(module: &mut dyn Module, name: &str) -> Result<DataId> {
+    let signature = module.make_signature();
+    let (function, mut data) = (import(module, name, &signature)?, DataDescription::new());
+    data.define(Box::new([0; 8]));
+    data.set_align(8);
+    let function = module.declare_func_in_data(function, &mut data);
+    data.write_function_addr(0, function);
+    let cell = module
+        .declare_anonymous_data(false, false)
+        .map_err(rejected)?;
+    module.define_data(cell, &data).map_err(rejected)?;
+    Ok(cell)
+}
+
+fn import(module: &mut dyn Module, name: &str, signature: &Signature) -> Result<FuncId> {
+    match module.get_name(name) {
+        Some(FuncOrDataId::Func(id)) => Ok(id),
+        Some(FuncOrDataId::Data(_)) => Err(another_kind(name)),
+        None => (module.declare_function(name, Linkage::Import, signature)).map_err(rejected),
+    }
+}
+
+fn another_kind(name: &str) -> Error {
+    Error::new(format!("the module has '{name}' as another kind of symbol"))
+}
+
 type Missing<'a> = (Referent, Requirement, Option<&'a Signature>);
 
 /// All that the fragment leads to, without the contents of what the module defines already.
@@ -61,7 +135,7 @@ fn find_missing<'a>(
         }
         let mut requirement = referent.requirement(embedder.module.fragment_origin())?;
         if requirement.reach == Reach::Private {
-            requirement.name = format!("cxxlift.{}.{}", embedder.serial, requirement.name);
+            requirement.name = format!("{PRIVATE_PREFIX}{}.{}", embedder.serial, requirement.name);
         }
         match (
             module.get_name(&requirement.name),
@@ -75,11 +149,7 @@ fn find_missing<'a>(
                 let linkage = module.declarations().get_data_decl(id).linkage;
                 image.take_if(|_| linkage.is_definable());
             }
-            _ => {
-                let name = requirement.name;
-                let message = format!("the module has '{name}' as another kind of symbol");
-                return Err(Error::new(message));
-            }
+            _ => return Err(another_kind(&requirement.name)),
         }
         if let Contents::Object(Some(image)) = &requirement.contents {
             pending.extend(image.addresses.iter().map(|&(_, target, _)| (target, None)));
@@ -117,7 +187,7 @@ fn declare(
     declared.map_err(rejected)
 }
 
-fn define(
+pub(crate) fn define(
     module: &mut dyn Module,
     id: DataId,
     image: Image,
@@ -137,10 +207,16 @@ fn define(
 /// The name that `declare_func_in_func` or `declare_data_in_func` would give a symbol.
 fn host_name(module: &dyn Module, id: FuncOrDataId) -> HostName {
     let declarations = module.declarations();
-    let function = |id: FuncId| (0, id.as_u32(), declarations.get_function_decl(id).linkage);
+    let function = |id: FuncId| {
+        (
+            FUNCTIONS,
+            id.as_u32(),
+            declarations.get_function_decl(id).linkage,
+        )
+    };
     let (namespace, index, linkage) = match id {
         FuncOrDataId::Func(id) => function(id),
-        FuncOrDataId::Data(id) => (1, id.as_u32(), declarations.get_data_decl(id).linkage),
+        FuncOrDataId::Data(id) => (DATA, id.as_u32(), declarations.get_data_decl(id).linkage),
     };
     HostName {
         name: UserExternalName::new(namespace, index),
@@ -148,6 +224,6 @@ fn host_name(module: &dyn Module, id: FuncOrDataId) -> HostName {
     }
 }
 
-fn rejected(error: ModuleError) -> Error {
+pub(crate) fn rejected(error: ModuleError) -> Error {
     Error::new(format!("the Cranelift module refuses a symbol: {error}"))
 }

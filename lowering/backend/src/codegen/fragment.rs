@@ -7,22 +7,18 @@ use cranelift_codegen::ir::{self as clif, ExternalName};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cxxlift_abi::{Error, Linkage, Model, Result};
 use cxxlift_ir::{
-    self as ir, BlockId, Body, Definition, Exit, Mutability, Op, Program, SymbolKind, SymbolName,
-    Throws,
+    self as ir, BlockId, Body, Definition, Mutability, Op, Program, SymbolKind, SymbolName,
 };
 use cxxlift_itanium::{Entity, ReferenceKind};
 
 use super::frame::Frame;
+use super::host::{Actions, Pad};
 use super::name_of;
 use super::survey::{Returns, Survey};
 pub use super::translate::{HostName, clif_type};
 use super::translate::{Import, Source, Translation, splice};
 use crate::Options;
 use crate::code::Target;
-
-const LANDING_PAD: &str = "this needs a landing pad, to catch an exception or to clean up after \
-    one, and a function in a Cranelift module has no exception table; call a C++ function that does \
-    the catching instead";
 
 /// The module that a fragment was recorded in.
 #[derive(Clone, Copy)]
@@ -41,11 +37,12 @@ pub struct Fragment {
     survey: Survey,
     frame: Frame,
     imports: Vec<(Referent, Option<clif::Signature>)>,
+    needs_tables: bool,
 }
 
 /// Something that a fragment refers to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Referent(Target);
+pub struct Referent(pub(super) Target);
 
 /// What the host's module must have for a [`Referent`].
 pub struct Requirement {
@@ -96,6 +93,7 @@ impl Fragment {
             survey: Survey::default(),
             frame: Frame::default(),
             imports: Vec::new(),
+            needs_tables: false,
         };
         (fragment.survey).compute(&fragment.body, ir::Traits::default(), module.program);
         fragment.check()?;
@@ -104,7 +102,7 @@ impl Fragment {
             &fragment.survey,
             cxxlift_abi::Convention::SystemV,
         )?;
-        fragment.imports = fragment.rehearse(module);
+        fragment.rehearse(module);
         Ok(fragment)
     }
 
@@ -114,14 +112,8 @@ impl Fragment {
             return refuse("a call that returns twice");
         }
         for block in (self.survey.cfg.order().iter()).map(|&id| &self.body.blocks[id]) {
-            if matches!(block.exit, Exit::Invoke(_)) {
-                return Err(Error::new(LANDING_PAD));
-            }
             for &inst in &block.insts {
                 match self.body.op(inst) {
-                    Op::Call(call) if self.body.calls[call].throws == Throws::Terminates => {
-                        return Err(Error::new(LANDING_PAD));
-                    }
                     Op::ThreadLocal(_) => return refuse("a thread_local"),
                     Op::ThreadPointer => return refuse("the thread pointer"),
                     _ => {}
@@ -133,7 +125,7 @@ impl Fragment {
 
     /// Splices the fragment into a scratch function, to find out what it refers to before the host's
     /// function is touched.
-    fn rehearse(&self, module: Origin) -> Vec<(Referent, Option<clif::Signature>)> {
+    fn rehearse(&mut self, module: Origin) {
         let (mut function, mut context) = (clif::Function::new(), FunctionBuilderContext::new());
         let mut builder = FunctionBuilder::new(&mut function, &mut context);
         let entry = builder.create_block();
@@ -148,6 +140,7 @@ impl Fragment {
             &mut state,
             &arguments,
             &[],
+            None,
         );
 
         let referent = |import: &Import| match *import {
@@ -160,7 +153,19 @@ impl Fragment {
                 imports[index.index()].1 = Some(function.dfg.signatures[callee.signature].clone());
             }
         }
-        imports
+        let caught = state
+            .handlers
+            .iter()
+            .flat_map(|it| it.types.iter().flatten());
+        imports.extend(caught.map(|&info| (Referent(Target::Symbol(info)), None)));
+        self.imports = imports;
+        self.needs_tables = state.handlers.is_some();
+    }
+
+    /// Whether the fragment catches, cleans up after or forbids an exception, for which the host's
+    /// function needs exception tables.
+    pub fn needs_tables(&self) -> bool {
+        self.needs_tables
     }
 
     fn source<'a>(&'a self, module: Origin<'a>) -> Source<'a> {
@@ -179,15 +184,21 @@ impl Fragment {
     }
 
     /// Emits the fragment at the builder's position, given a name for each of [`Self::imports`].
+    /// An exception that leaves the fragment goes to `pad`, or else to the host's caller.
     pub fn splice(
         &self,
         module: Origin,
         builder: &mut FunctionBuilder,
         operands: &[clif::Value],
         names: &[HostName],
+        actions: &mut Actions,
+        pad: Option<&Pad>,
     ) -> Option<clif::Value> {
         let state = &mut Translation::default();
-        splice(self.source(module), builder, state, operands, names)
+        state.handlers = actions.0.take();
+        let result = splice(self.source(module), builder, state, operands, names, pad);
+        actions.0 = state.handlers.take();
+        result
     }
 }
 

@@ -307,7 +307,7 @@ fn relocate(
     }))
 }
 
-fn add_call_sites(compiled: &CompiledCode, handlers: &mut Handlers) {
+pub(super) fn add_call_sites(compiled: &CompiledCode, handlers: &mut Handlers) {
     let mut previous = 0;
     for site in compiled.buffer.call_sites() {
         let (start, end) = (previous, site.ret_addr);

@@ -7,6 +7,7 @@
 pub mod fragment;
 mod frame;
 mod handlers;
+pub mod host;
 mod isa;
 mod lending;
 mod machine;

@@ -15,7 +15,7 @@ use crate::code::Unwind;
 use crate::dwarf::Output;
 
 /// The encoding of a pointer as a 32-bit distance.
-const RELATIVE: DwEhPe = DwEhPe(DW_EH_PE_pcrel.0 | DW_EH_PE_sdata4.0);
+pub(crate) const RELATIVE: DwEhPe = DwEhPe(DW_EH_PE_pcrel.0 | DW_EH_PE_sdata4.0);
 /// The encoding of a pointer as a 32-bit distance to a cell that holds the address.
 pub(super) const INDIRECT: DwEhPe = DwEhPe(RELATIVE.0 | DW_EH_PE_indirect.0);
 
@@ -26,12 +26,16 @@ pub(super) struct Frames {
     with_personality: Option<CieId>,
 }
 
-pub(super) fn internal(cause: gimli::write::Error) -> Error {
+pub(crate) fn internal(cause: gimli::write::Error) -> Error {
     Error::new(format!("internal error in the unwind tables: {cause}"))
 }
 
 /// A common information entry (CIE), which gives the state at a function's first instruction.
-fn common_entry(personality: Option<SymbolIndex>) -> CommonInformationEntry {
+/// `personality` is a cell that holds the routine's address.
+pub(crate) fn common_entry(
+    pointers: DwEhPe,
+    personality: Option<Address>,
+) -> CommonInformationEntry {
     let encoding = Encoding {
         address_size: 8,
         format: Format::Dwarf32,
@@ -40,10 +44,10 @@ fn common_entry(personality: Option<SymbolIndex>) -> CommonInformationEntry {
     let mut entry = CommonInformationEntry::new(encoding, 1, -8, X86_64::RA);
     entry.add_instruction(CallFrameInstruction::Cfa(X86_64::RSP, 8));
     entry.add_instruction(CallFrameInstruction::Offset(X86_64::RA, -8));
-    entry.fde_address_encoding = RELATIVE;
-    if let Some(SymbolIndex(symbol)) = personality {
-        entry.personality = Some((INDIRECT, Address::Symbol { symbol, addend: 0 }));
-        entry.lsda_encoding = Some(RELATIVE);
+    entry.fde_address_encoding = pointers;
+    if let Some(cell) = personality {
+        entry.personality = Some((DwEhPe(pointers.0 | DW_EH_PE_indirect.0), cell));
+        entry.lsda_encoding = Some(pointers);
     }
     entry
 }
@@ -63,13 +67,15 @@ impl Writer<'_> {
         entry.lsda = lsda.map(|lsda| self.address(lsda));
         let (common, personality) = if lsda.is_some() {
             let routine = self.refer_by_name(self.personality);
-            let cell = self.cell(routine)?;
+            let SymbolIndex(symbol) = self.cell(routine)?;
+            let cell = Address::Symbol { symbol, addend: 0 };
             (&mut self.frames.with_personality, Some(cell))
         } else {
             (&mut self.frames.plain, None)
         };
         let table = &mut self.frames.table;
-        let common = *common.get_or_insert_with(|| table.add_cie(common_entry(personality)));
+        let common =
+            *common.get_or_insert_with(|| table.add_cie(common_entry(RELATIVE, personality)));
         table.add_fde(common, entry);
         Ok(())
     }

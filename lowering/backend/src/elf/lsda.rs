@@ -20,14 +20,14 @@ use super::placement::Contents;
 use super::tables::{GroupIndex, Position, Relocation, SymbolIndex};
 use crate::codegen::Handlers;
 
-const TYPE_ENTRY_SIZE: usize = 4;
+pub(crate) const TYPE_ENTRY_SIZE: usize = 4;
 /// ld.bfd relocates `.eh_frame` before it drops the entries of unused functions, and takes a distance
 /// that is 0 at that moment for "no area". The field that holds the distance is at an odd address, so
 /// an area at an even address is safe.
 const AREA_ALIGN: Align = Align::new(2).unwrap();
 
 /// The bytes of the area, and the position of the end of its type table.
-fn encode(handlers: &Handlers) -> gimli::write::Result<(Vec<u8>, usize)> {
+pub(crate) fn encode(handlers: &Handlers) -> gimli::write::Result<(Vec<u8>, usize)> {
     let mut sites = EndianVec::new(LittleEndian);
     for site in &handlers.call_sites {
         for field in [

@@ -7,10 +7,10 @@
 
 mod assembler;
 mod debug;
-mod eh_frame;
+pub(crate) mod eh_frame;
 mod file;
 mod listing;
-mod lsda;
+pub(crate) mod lsda;
 mod placement;
 mod symbols;
 mod tables;

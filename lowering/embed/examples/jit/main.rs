@@ -2,9 +2,15 @@
 //!
 //! ```cpp
 //! double measure(int kind) {
-//!   Shape* shape = make_shape(kind);
-//!   double total = shape->area();
-//!   if (Square* square = dynamic_cast<Square*>(shape)) total += square->diagonal(2);
+//!   double total = -1;
+//!   try {
+//!     Lock lock;
+//!     Shape* shape = make_shape(kind);
+//!     total = shape->area();
+//!     if (Square* square = dynamic_cast<Square*>(shape)) total += square->diagonal(2);
+//!   } catch (std::exception& error) {
+//!     puts(error.what());
+//!   }
 //!   return total;
 //! }
 //! ```
@@ -14,14 +20,15 @@
 use std::error::Error;
 use std::process::Command;
 
-use cranelift_codegen::ir::{AbiParam, InstBuilder, types};
+use cranelift_codegen::ir::{AbiParam, InstBuilder, StackSlotData, StackSlotKind, types};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{FuncId, Module, default_libcall_names};
 use cxxlift_embed::model::{
-    self, ClassDefinition, ClassId, Field, Function, FunctionId, Model, TypeId, VirtualFunction,
+    self, ClassDefinition, ClassId, Field, Function, FunctionId, FunctionType, Model, Name,
+    Qualifiers, Scope, TypeId, VTableHome, VirtualFunction,
 };
-use cxxlift_embed::{Callee, Embedder};
+use cxxlift_embed::{Callee, Embedder, UnwindModule};
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -32,12 +39,48 @@ struct Shapes {
     area: FunctionId,
     diagonal: FunctionId,
     make_shape: FunctionId,
+    lock: ClassId,
+    new_lock: FunctionId,
+}
+
+struct Standard {
+    /// `std::exception&`.
+    exception: TypeId,
+    what: FunctionId,
+    puts: FunctionId,
+}
+
+fn declare_standard(model: &mut Model) -> model::Result<Standard> {
+    let text = model.qualified(TypeId::CHAR, Qualifiers::CONST)?;
+    let text = model.pointer(text)?;
+    let std = model.namespace("std")?;
+    let exception = model.declare_class(Name::new(Scope::Namespace(std), "exception"))?;
+    let destructor = model.add_function(Function::destructor(exception, None))?;
+    let describes = FunctionType::new(text, []).with_qualifiers(Qualifiers::CONST);
+    let describes = model.intern(describes.with_noexcept(true))?;
+    let what = model.add_function(Function::method(exception, "what", describes))?;
+    let definition = ClassDefinition::new()
+        .with_virtual(destructor)
+        .with_virtual(what)
+        .with_vtable_home(VTableHome::Elsewhere);
+    model.define_class(exception, definition)?;
+    let prints = model.function_type(TypeId::INT, [text])?;
+    Ok(Standard {
+        exception: model.reference(exception.ty())?,
+        what,
+        puts: model.add_function(Function::extern_c("puts", prints))?,
+    })
 }
 
 fn declare(model: &mut Model) -> model::Result<Shapes> {
     let destroys = model.function_type(TypeId::VOID, [])?;
     let measures = model.function_type(TypeId::DOUBLE, [])?;
     let scales = model.function_type(TypeId::DOUBLE, [TypeId::DOUBLE])?;
+
+    let lock = model.declare_class("Lock")?;
+    let new_lock = model.add_function(Function::constructor(lock, destroys))?;
+    model.add_function(Function::destructor(lock, None))?;
+    model.define_class(lock, ClassDefinition::new())?;
 
     let named = model.declare_class("Named")?;
     let destructor = model.add_function(Function::destructor(named, destroys))?;
@@ -65,14 +108,17 @@ fn declare(model: &mut Model) -> model::Result<Shapes> {
         shape,
         square,
         area,
+        lock,
+        new_lock,
         diagonal: model.add_function(Function::method(square, "diagonal", scales))?,
         make_shape: model.add_function(Function::free("make_shape", makes))?,
     })
 }
 
-fn define_measure(module: &mut JITModule) -> Result<FuncId> {
+fn define_measure(module: &mut UnwindModule<JITModule>) -> Result<FuncId> {
     let mut embedder = Embedder::default();
     let shapes = declare(embedder.model_mut())?;
+    let standard = declare_standard(embedder.model_mut())?;
 
     let (mut context, mut scratch) = (module.make_context(), FunctionBuilderContext::new());
     let signature = &mut context.func.signature;
@@ -83,8 +129,16 @@ fn define_measure(module: &mut JITModule) -> Result<FuncId> {
     let kind = builder.append_block_param(entry, types::I32);
     let total = builder.declare_var(types::F64);
     builder.switch_to_block(entry);
+    let failed = builder.ins().f64const(-1.0);
+    builder.def_var(total, failed);
+    let lock =
+        builder.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 1, 0));
+    let lock = builder.ins().stack_addr(types::I64, lock, 0);
 
-    let mut cxx = embedder.at(module, &mut builder);
+    let mut cxx = module.at(&mut embedder, &mut builder);
+    let mut attempt = cxx.begin_try(&[Some(standard.exception)])?;
+    cxx.construct(lock, shapes.new_lock, &[])?;
+    let locked = cxx.destroy_later(lock, shapes.lock.ty())?;
     let shape = cxx.call(shapes.make_shape, &[kind])?.ok_or("no result")?;
     let area = cxx.call(Callee::Virtual(shapes.area), &[shape])?;
     let square = cxx.dynamic_cast(shape, shapes.shape, shapes.square.ty())?;
@@ -93,13 +147,21 @@ fn define_measure(module: &mut JITModule) -> Result<FuncId> {
 
     builder.switch_to_block(is_square);
     let scale = builder.ins().f64const(2.0);
-    let diagonal = (embedder.at(module, &mut builder)).call(shapes.diagonal, &[square, scale])?;
+    let diagonal =
+        (module.at(&mut embedder, &mut builder)).call(shapes.diagonal, &[square, scale])?;
     let before = builder.use_var(total);
     let after = builder.ins().fadd(before, diagonal.ok_or("no result")?);
     builder.def_var(total, after);
     builder.ins().jump(done, &[]);
 
     builder.switch_to_block(done);
+    let mut cxx = module.at(&mut embedder, &mut builder);
+    cxx.end(locked)?;
+    let error = cxx.begin_handler(&mut attempt)?.ok_or("no parameter")?;
+    let text = cxx.call(Callee::Virtual(standard.what), &[error])?;
+    cxx.call(standard.puts, text.as_slice())?;
+    cxx.end_try(attempt)?;
+
     let result = builder.use_var(total);
     builder.ins().return_(&[result]);
     builder.seal_all_blocks();
@@ -123,24 +185,24 @@ fn load_library() -> Result<Library> {
     Ok(unsafe { Library::open(Some(path), RTLD_NOW | RTLD_GLOBAL) }?)
 }
 
-fn run() -> Result<[f64; 2]> {
+fn run() -> Result<[f64; 3]> {
     let _library = load_library()?;
-    let mut module = JITModule::new(JITBuilder::new(default_libcall_names())?);
+    let mut module = UnwindModule::jit(JITModule::new(JITBuilder::new(default_libcall_names())?))?;
     let id = define_measure(&mut module)?;
     module.finalize_definitions()?;
     let code = module.get_finalized_function(id);
     // SAFETY: that is the signature which the function was given.
     let measure: extern "C" fn(i32) -> f64 = unsafe { std::mem::transmute(code) };
-    Ok([measure(0), measure(1)])
+    Ok([measure(2), measure(0), measure(1)])
 }
 
 fn main() -> Result<()> {
-    let [dot, square] = run()?;
-    println!("a dot measures {dot}, and a square {square}");
+    let [unknown, dot, square] = run()?;
+    println!("an unknown shape measures {unknown}, a dot {dot}, and a square {square}");
     Ok(())
 }
 
 #[test]
-fn only_the_square_has_a_diagonal() {
-    assert_eq!(run().unwrap(), [0.5, 18.0]);
+fn the_exception_is_caught_and_the_lock_released() {
+    assert_eq!(run().unwrap(), [-1.0, 0.5, 18.0]);
 }

@@ -46,6 +46,11 @@ impl Translator<'_, '_> {
             self.handlers();
             return self.try_call(call, prepared, None);
         }
+        if let (Throws::Propagates, Some(pad)) = (call.throws, self.host.and_then(|it| it.pad)) {
+            let handlers = self.state.handlers.get_or_insert_default();
+            let edge = pad.edge(self.builder.func, handlers, self.program);
+            return self.try_call(call, prepared, Some(edge));
+        }
         let inst = match prepared.callee {
             Callee::Direct(callee) => self.ins().call(callee, &prepared.arguments),
             Callee::Indirect(callee) => {
@@ -80,6 +85,8 @@ impl Translator<'_, '_> {
     pub(super) fn invoke(&mut self, call: &Call, catches: &Catches, unwind: &Edge) {
         let prepared = self.prepare(call);
         let program = self.program;
+        let with_host = (self.host.and_then(|it| it.pad)).map(|pad| pad.around(catches));
+        let catches = with_host.as_ref().unwrap_or(catches);
         let action = ExceptionTag::from_u32(self.handlers().action(catches, program));
         let pad = self.block_call(unwind);
         self.try_call(call, prepared, Some(ExceptionTableItem::Tag(action, pad)));

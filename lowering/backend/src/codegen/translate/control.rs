@@ -13,6 +13,8 @@ use super::registers::Operands;
 use super::{Translator, clif_type};
 use crate::code::Target;
 
+const RESUME: Target = Target::Runtime("_Unwind_Resume");
+
 /// Where a block's code starts.
 #[derive(Clone, Copy, Default)]
 pub(super) enum Start {
@@ -166,9 +168,14 @@ impl<'a> Translator<'a, '_> {
                 Some(host) => self.rejoin(host, results),
                 None => self.leave(results),
             },
+            Exit::Resume(exception, selector)
+                if let Some(pad) = self.host.and_then(|it| it.pad) =>
+            {
+                self.resume_in_host(pad, RESUME, [*exception, *selector]);
+            }
             Exit::Resume(exception, _) => {
                 let exception = self.value(*exception);
-                self.call_procedure(Target::Runtime("_Unwind_Resume"), &[exception]);
+                self.call_procedure(RESUME, &[exception]);
                 self.trap();
             }
             Exit::Terminate(exception) => {
