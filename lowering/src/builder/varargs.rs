@@ -118,7 +118,7 @@ impl Builder<'_> {
     pub fn microsoft_va_arg(&mut self, list: Value, ty: TypeId) -> Result<Place> {
         let ((list, _), ty) = (self.pointer_operand(list)?, self.checked_type(ty)?);
         let layout =
-            self.query(|abi, model| abi.microsoft_call_layout(model, TypeId::VOID, &[ty]))?;
+            self.query(|abi, model| abi.microsoft_call_layout(model, TypeId::VOID, &[], &[ty]))?;
         let mut address = self.read_word(list);
         let next = self.add_constant(address, 8);
         self.write(list, next, Access::Plain);

@@ -139,13 +139,13 @@ impl Module {
         if let Some(plan) = alike.and_then(|plans| plans.get(types.as_slice())) {
             return Ok(Arc::clone(plan));
         }
+        let (named, unnamed) = types[1..].split_at(arguments.len() - manner.unnamed);
         let layout = match manner.convention {
             Convention::Microsoft => {
                 self.abi
-                    .microsoft_call_layout(&self.model, types[0], &types[1..])?
+                    .microsoft_call_layout(&self.model, types[0], named, unnamed)?
             }
             _ => {
-                let (named, unnamed) = types[1..].split_at(arguments.len() - manner.unnamed);
                 let (unnamed, set) = (
                     manner.is_variadic.then_some(unnamed),
                     manner.instruction_set,

@@ -6,7 +6,7 @@
 use cxxlift_abi::{Align, Bytes, Error, Model, Result, Type, TypeId};
 
 use super::{CallLayout, Piece, Transfer, Used};
-use crate::dialect::calls::MICROSOFT_PASSES_BY_SIZE;
+use crate::dialect::calls::{EMPTY_CLASSES_TAKE_NO_MEMORY, MICROSOFT_PASSES_BY_SIZE};
 use crate::size::scalar;
 use crate::{Abi, Home, Lane, Scalar};
 
@@ -49,23 +49,36 @@ fn place(carrier: &Carrier, position: usize) -> Transfer {
 impl Abi {
     /// As [`Self::call_layout`], for a function with the attribute `ms_abi`. The count of general
     /// registers is that of the positions in registers of either class. A caller of a variadic
-    /// function also copies each vector register to the general register of its position.
+    /// function also copies each vector register to the general register of its position. The
+    /// `unnamed` arguments match its `...`.
     pub fn microsoft_call_layout(
         &mut self,
         model: &Model,
         result: TypeId,
-        arguments: &[TypeId],
+        named: &[TypeId],
+        unnamed: &[TypeId],
     ) -> Result<CallLayout> {
         model.check(result)?;
         let result = self.microsoft_result(model, result)?;
-        let first = usize::from(matches!(result, Transfer::Indirect(_)));
-        let transfers = (first..)
-            .zip(arguments)
-            .map(|(position, &ty)| Ok(place(&self.carrier(model, ty)?, position)));
-        let (count, registers) = (first + arguments.len(), Home::MICROSOFT_REGISTERS.len());
+        let (mut count, registers) = (
+            usize::from(matches!(result, Transfer::Indirect(_))),
+            Home::MICROSOFT_REGISTERS.len(),
+        );
+        let mut transfers = Vec::with_capacity(named.len() + unnamed.len());
+        for (index, &ty) in named.iter().chain(unnamed).enumerate() {
+            let carrier = self.carrier(model, ty)?;
+            let is_copied_to_stack = count >= registers && !matches!(carrier, Carrier::Address);
+            // `va_arg` cannot tell whether it has reached the stack, so it gives each its position.
+            if is_copied_to_stack && index < named.len() && self.takes_no_memory(model, ty)? {
+                transfers.push(Transfer::Nothing);
+                continue;
+            }
+            transfers.push(place(&carrier, count));
+            count += 1;
+        }
         Ok(CallLayout {
             result,
-            arguments: transfers.collect::<Result<_>>()?,
+            arguments: transfers,
             used: Used {
                 integer: count.min(registers) as u8,
                 stack: Bytes::new(8 * count.max(registers) as u64),
@@ -102,7 +115,17 @@ impl Abi {
                     byte: 0,
                 },
             ),
+            Carrier::Address if self.takes_no_memory(model, ty)? => Transfer::Nothing,
             _ => place(&carrier, 0),
+        })
+    }
+
+    fn takes_no_memory(&mut self, model: &Model, ty: TypeId) -> Result<bool> {
+        Ok(match model.as_class(ty) {
+            Some(class) if EMPTY_CLASSES_TAKE_NO_MEMORY.holds(model.target()) => {
+                !self.is_passed_by_address(model, class)? && self.is_all_padding(model, ty)?
+            }
+            _ => false,
         })
     }
 

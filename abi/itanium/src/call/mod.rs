@@ -131,7 +131,9 @@ impl Abi {
         let ty = model.signature(function)?;
         let arguments = [&[TypeId::VOID_POINTER; 2][..hidden], ty.parameters()].concat();
         match ty.convention() {
-            Convention::Microsoft => self.microsoft_call_layout(model, ty.result(), &arguments),
+            Convention::Microsoft => {
+                self.microsoft_call_layout(model, ty.result(), &arguments, &[])
+            }
             _ => {
                 let own = model[function].instruction_set();
                 let set = own.unwrap_or(model.target().instruction_set());
