@@ -1,16 +1,18 @@
 //! The operations. Each is a few calls of the ordinary [`Builder`], whose result is spliced in.
 
-use cranelift_codegen::ir::{Value, types};
-use cranelift_frontend::FunctionBuilder;
+use cranelift_codegen::Context;
+use cranelift_codegen::ir::{InstBuilder, Value, types};
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_module::Module;
-use cxxlift_backend::fragment::{Fragment, HostName, Origin, clif_type};
+use cxxlift_backend::fragment::{Fragment, Origin, clif_type};
 use cxxlift_backend::host::{Actions, Pad};
 use cxxlift_lowering::{self as lowering, Argument, Builder, Place};
 
+use crate::Embedder;
 use crate::model::{ClassId, Error, FunctionId, FunctionType, Model, Result, Target, Type, TypeId};
 use crate::module::Unwinds;
 use crate::regions::Regions;
-use crate::{Embedder, symbols};
+use crate::symbols::{self, Linked, Owed};
 
 const NO_TABLES: &str = "this needs a landing pad, to catch an exception or to clean up after one; \
     put the module in an `UnwindModule`, and take the cursor from `UnwindModule::at`";
@@ -201,23 +203,49 @@ impl<'a, 'f> Cursor<'a, 'f> {
         operands: &[(TypeId, Value)],
         record: impl FnOnce(&mut Builder, &[lowering::Value]) -> Result<lowering::Value>,
     ) -> Result<Option<Value>> {
-        let (fragment, names) = self.record(operands, record)?;
+        let linked = self.record(operands, record)?;
         let values: Vec<Value> = operands.iter().map(|&(_, value)| value).collect();
+        self.splice(&linked, &values)
+    }
+
+    fn splice(&mut self, linked: &Linked, operands: &[Value]) -> Result<Option<Value>> {
+        let Linked { fragment, names } = linked;
         if !fragment.needs_tables() && !self.has_regions() {
             let (origin, actions) = (
                 self.embedder.module.fragment_origin(),
                 &mut Actions::default(),
             );
-            return Ok(fragment.splice(origin, self.builder, &values, &names, actions, None));
+            return Ok(fragment.splice(origin, self.builder, operands, names, actions, None));
         }
         let (here, first) = (self.here()?, self.builder.func.dfg.num_insts());
         let (regions, origin, builder) = self.parts()?;
-        regions
-            .symbols
-            .extend(symbols::data_among(&fragment, &names));
+        regions.symbols.extend(linked.data());
         let (actions, pad) = (&mut regions.actions, regions.entries[here].pad.as_ref());
-        let result = fragment.splice(origin, builder, &values, &names, actions, pad);
+        let result = fragment.splice(origin, builder, operands, names, actions, pad);
         self.claim(first).map(|()| result)
+    }
+
+    /// Defines a function that no library is sure to export, such as an implicit destructor.
+    fn define(&mut self, (id, signature, body): Owed) -> Result<()> {
+        let (mut context, mut scratch) = (Context::new(), FunctionBuilderContext::new());
+        context.func.signature = signature;
+        let mut builder = FunctionBuilder::new(&mut context.func, &mut scratch);
+        let entry = builder.create_block();
+        builder.append_block_params_for_function_params(entry);
+        builder.switch_to_block(entry);
+        builder.seal_block(entry);
+        let parameters = builder.block_params(entry).to_vec();
+        let host = match &mut self.host {
+            Host::Plain(module) => Host::Plain(&mut **module),
+            Host::Unwinding(module) => Host::Unwinding(&mut **module),
+        };
+        let result = Cursor::new(self.embedder, host, &mut builder).splice(&body, &parameters)?;
+        builder.ins().return_(result.as_slice());
+        let module = self.host.module();
+        builder.finalize(module.target_config());
+        module
+            .define_function(id, &mut context)
+            .map_err(symbols::rejected)
     }
 
     /// Records a fragment, and has the module declare what it refers to.
@@ -225,7 +253,7 @@ impl<'a, 'f> Cursor<'a, 'f> {
         &mut self,
         operands: &[(TypeId, Value)],
         record: impl FnOnce(&mut Builder, &[lowering::Value]) -> Result<lowering::Value>,
-    ) -> Result<(Fragment, Vec<HostName>)> {
+    ) -> Result<Linked> {
         Target::from_triple(&self.host.module().isa().triple().to_string())?;
         self.check_position()?;
         for &(ty, value) in operands {
@@ -233,11 +261,14 @@ impl<'a, 'f> Cursor<'a, 'f> {
         }
         let types: Vec<TypeId> = operands.iter().map(|&(ty, _)| ty).collect();
         let fragment = self.embedder.module.record_fragment(&types, record)?;
-        if fragment.needs_tables() {
-            self.regions()?;
-        }
-        let names = symbols::provide(self.embedder, self.host.module(), &fragment)?;
-        Ok((fragment, names))
+        let has_tables = matches!(self.host, Host::Unwinding(_));
+        let admit = |fragment: &Fragment| match fragment.needs_tables() && !has_tables {
+            true => Err(Error::new(NO_TABLES)),
+            false => Ok(()),
+        };
+        let (linked, owed) = symbols::provide(self.embedder, self.host.module(), fragment, admit)?;
+        owed.into_iter().try_for_each(|it| self.define(it))?;
+        Ok(linked)
     }
 
     fn has_regions(&mut self) -> bool {

@@ -401,12 +401,9 @@ impl Cursor<'_, '_> {
             return Err(Error::new(format!("no exception has the type '{ty}'")));
         }
         self.embedder.module.native_scalar(ty)?;
-        let (fragment, names) = self.record(&[], |builder, _| builder.type_info(ty))?;
-        let regions = self.regions()?;
-        regions
-            .symbols
-            .extend(symbols::data_among(&fragment, &names));
-        Ok(fragment.imports()[0].0)
+        let linked = self.record(&[], |builder, _| builder.type_info(ty))?;
+        self.regions()?.symbols.extend(linked.data());
+        Ok(linked.fragment.imports()[0].0)
     }
 
     /// The parameter of a handler, given what `__cxa_begin_catch` has returned. That is the value of

@@ -104,7 +104,8 @@
 //! # Symbols
 //!
 //! What the operations refer to is declared in your module: functions and variables as imports, and
-//! type information that no other object is sure to have as weak data. A declaration of yours with
+//! type information that no other object is sure to have as weak data. An implicit member
+//! function is defined there too, as a local one. A declaration of yours with
 //! the same name is used as it is, so make yours first. Link with libstdc++ or with
 //! `cxxlift-runtime`'s archive; a JIT must be able to look their symbols up.
 

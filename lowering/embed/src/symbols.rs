@@ -12,7 +12,7 @@ use cranelift_module::{
     DataDescription, DataId, FuncId, FuncOrDataId, Linkage, Module, ModuleError,
 };
 use cxxlift_backend::fragment::{
-    Contents, Fragment, HostName, Image, Reach, Referent, Requirement,
+    Contents, Fragment, HostName, Image, Reach, Referent, Requirement, Routine,
 };
 
 use crate::Embedder;
@@ -27,22 +27,50 @@ pub(crate) const PRIVATE_PREFIX: &str = "cxxlift.";
 pub(crate) const RESUME: &str = "_Unwind_Resume";
 pub(crate) const BEGIN_CATCH: &str = "__cxa_begin_catch";
 
-/// What the module calls each of a fragment's imports.
+/// A fragment, with what the module calls each of its imports.
+pub(crate) struct Linked {
+    pub fragment: Fragment,
+    pub names: Vec<HostName>,
+}
+
+/// A function that is declared, and that the caller of [`provide`] must define with this body.
+pub(crate) type Owed = (FuncId, Signature, Linked);
+
+/// Declares all that a fragment leads to. `admit` may refuse the fragment, or a body that it needs.
 pub(crate) fn provide(
     embedder: &Embedder,
     module: &mut dyn Module,
-    fragment: &Fragment,
-) -> Result<Vec<HostName>> {
+    fragment: Fragment,
+    admit: impl Fn(&Fragment) -> Result<()>,
+) -> Result<(Linked, Vec<Owed>)> {
     // All is checked before anything is declared, so that a refusal leaves the module as it was.
-    let missing = find_missing(embedder, module, fragment)?;
+    admit(&fragment)?;
+    let missing = find_missing(embedder, module, &fragment)?;
+    for (_, requirement, _) in &missing {
+        if let Contents::Function(Some(Routine::Words { body, .. })) = &requirement.contents {
+            admit(body)?;
+        }
+    }
     let mut ids: HashMap<Referent, FuncOrDataId> = HashMap::new();
     for (referent, requirement, signature) in &missing {
-        ids.insert(*referent, declare(module, requirement, *signature)?);
+        ids.insert(*referent, declare(module, requirement, signature.as_ref())?);
     }
+    let link = |module: &dyn Module, fragment: Fragment| {
+        let imports = fragment.imports().iter();
+        let names = imports.map(|(it, _)| host_name(module, ids[it])).collect();
+        Linked { fragment, names }
+    };
+    let mut owed: Vec<Owed> = Vec::new();
     for (referent, requirement, _) in missing {
         match (requirement.contents, ids[&referent]) {
-            (Contents::Function(Some(code)), FuncOrDataId::Func(id)) => {
+            (Contents::Function(Some(Routine::Bytes(code))), FuncOrDataId::Func(id)) => {
                 (module.define_function_bytes(id, STUB_ALIGN, &code, &[])).map_err(rejected)?;
+            }
+            (
+                Contents::Function(Some(Routine::Words { body, signature })),
+                FuncOrDataId::Func(id),
+            ) => {
+                owed.push((id, signature, link(module, *body)));
             }
             (Contents::Object(Some(image)), FuncOrDataId::Data(id)) => {
                 define(module, id, image, &ids)?;
@@ -50,23 +78,21 @@ pub(crate) fn provide(
             _ => {}
         }
     }
-    let imports = fragment.imports().iter();
-    Ok(imports.map(|(it, _)| host_name(module, ids[it])).collect())
+    Ok((link(module, fragment), owed))
 }
 
-/// The objects among a fragment's imports, given what [`provide`] has called them all.
-pub(crate) fn data_among(
-    fragment: &Fragment,
-    names: &[HostName],
-) -> impl Iterator<Item = (Referent, FuncOrDataId)> {
-    let imports = fragment.imports().iter().zip(names);
-    let data = imports.filter(|(_, it)| it.name.namespace == DATA);
-    data.map(|(&(referent, _), it)| {
-        (
-            referent,
-            FuncOrDataId::Data(DataId::from_u32(it.name.index)),
-        )
-    })
+impl Linked {
+    /// The objects among the imports.
+    pub fn data(&self) -> impl Iterator<Item = (Referent, FuncOrDataId)> {
+        let imports = self.fragment.imports().iter().zip(&self.names);
+        let data = imports.filter(|(_, it)| it.name.namespace == DATA);
+        data.map(|(&(referent, _), it)| {
+            (
+                referent,
+                FuncOrDataId::Data(DataId::from_u32(it.name.index)),
+            )
+        })
+    }
 }
 
 /// Declares a function of the runtime in `caller`, with so many words as parameters and results.
@@ -118,16 +144,15 @@ fn another_kind(name: &str) -> Error {
     Error::new(format!("the module has '{name}' as another kind of symbol"))
 }
 
-type Missing<'a> = (Referent, Requirement, Option<&'a Signature>);
+type Missing = (Referent, Requirement, Option<Signature>);
 
 /// All that the fragment leads to, without the contents of what the module defines already.
-fn find_missing<'a>(
+fn find_missing(
     embedder: &Embedder,
     module: &dyn Module,
-    fragment: &'a Fragment,
-) -> Result<Vec<Missing<'a>>> {
-    let imports = fragment.imports().iter();
-    let mut pending: Vec<_> = imports.map(|(it, called)| (*it, called.as_ref())).collect();
+    fragment: &Fragment,
+) -> Result<Vec<Missing>> {
+    let mut pending = fragment.imports().to_vec();
     let (mut seen, mut missing) = (HashSet::new(), Vec::new());
     while let Some((referent, signature)) = pending.pop() {
         if !seen.insert(referent) {
@@ -151,8 +176,14 @@ fn find_missing<'a>(
             }
             _ => return Err(another_kind(&requirement.name)),
         }
-        if let Contents::Object(Some(image)) = &requirement.contents {
-            pending.extend(image.addresses.iter().map(|&(_, target, _)| (target, None)));
+        match &requirement.contents {
+            Contents::Object(Some(image)) => {
+                pending.extend(image.addresses.iter().map(|&(_, target, _)| (target, None)));
+            }
+            Contents::Function(Some(Routine::Words { body, .. })) => {
+                pending.extend_from_slice(body.imports());
+            }
+            _ => {}
         }
         missing.push((referent, requirement, signature));
     }

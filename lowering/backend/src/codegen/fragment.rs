@@ -4,6 +4,7 @@
 
 use cranelift_codegen::entity::EntityRef;
 use cranelift_codegen::ir::{self as clif, ExternalName};
+use cranelift_codegen::isa::CallConv;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cxxlift_abi::{Error, Linkage, Model, Result};
 use cxxlift_ir::{
@@ -67,10 +68,23 @@ pub enum Reach {
 
 /// What a symbol stands for.
 pub enum Contents {
-    /// A function, with its code if the host must define it. That code refers to nothing.
-    Function(Option<Vec<u8>>),
+    /// A function, with its code if the host must define it.
+    Function(Option<Routine>),
     /// An object, with its image if the host must define it.
     Object(Option<Image>),
+}
+
+/// The code of a function that the host must define.
+pub enum Routine {
+    /// Machine code that refers to nothing.
+    Bytes(Vec<u8>),
+    /// The body of a function whose parameters and result are words, such as an implicit member.
+    Words {
+        /// The body, whose operands are the parameters.
+        body: Box<Fragment>,
+        /// The function's signature.
+        signature: clif::Signature,
+    },
 }
 
 /// The initial value of an object.
@@ -209,12 +223,20 @@ impl Referent {
             Target::Runtime(name) => (name.to_owned(), Reach::Imported, Contents::Function(None)),
             Target::Stub(stub) => {
                 let label = format!("{stub:?}").replace(|c: char| !c.is_alphanumeric(), "_");
-                let code = Some(stub.code().bytes);
+                let code = Some(Routine::Bytes(stub.code().bytes));
                 (label, Reach::Private, Contents::Function(code))
             }
             Target::Symbol(id) => {
                 let symbol = &module.program.symbols[id];
                 let name = name_of(symbol, module.model)?;
+                // Each module has its own copy, since a linker could not merge it with another's.
+                if let Some(routine) = routine(symbol, module)? {
+                    return Ok(Requirement {
+                        name: format!("{name}.{id:?}"),
+                        reach: Reach::Private,
+                        contents: Contents::Function(Some(routine)),
+                    });
+                }
                 let (reach, contents) = provision(symbol)
                     .map_err(|cause| Error::new(format!("'{name}' cannot be embedded: {cause}")))?;
                 match reach {
@@ -229,6 +251,30 @@ impl Referent {
             contents,
         })
     }
+}
+
+/// The code of a function that the module has defined by itself, if it takes and gives only words.
+fn routine(symbol: &ir::Symbol, module: Origin) -> Result<Option<Routine>> {
+    let Definition::Body(body) = &symbol.definition else {
+        return Ok(None);
+    };
+    let own = &module.program.signatures[body.signature];
+    let is_word = |(index, piece): (usize, &ir::Piece)| {
+        let (register, byte) = (index as u8, 0);
+        piece.ty == ir::Scalar::I64 && piece.home == ir::Home::Integer { register, byte }
+    };
+    let takes_words = (own.parameters.iter().enumerate())
+        .all(|(index, it)| matches!(it, ir::Parameter::Piece(piece) if is_word((index, piece))));
+    let gives_word = own.results.len() <= 1 && own.results.iter().enumerate().all(is_word);
+    let is_member = matches!(symbol.name, SymbolName::Entity(Entity::Function(..)));
+    if !(is_member && takes_words && gives_word) || own.is_variadic || own.has_result_address {
+        return Ok(None);
+    }
+    let mut signature = clif::Signature::new(CallConv::SystemV);
+    signature.params = vec![clif::AbiParam::new(clif::types::I64); own.parameters.len()];
+    signature.returns = vec![clif::AbiParam::new(clif::types::I64); own.results.len()];
+    let body = Box::new(Fragment::new(Body::clone(body), module)?);
+    Ok(Some(Routine::Words { body, signature }))
 }
 
 fn provision(symbol: &ir::Symbol) -> Result<(Reach, Contents), &'static str> {

@@ -128,20 +128,36 @@ fn a_block_that_has_ended() {
 }
 
 #[test]
-fn an_implicit_destructor() {
-    refused(
-        "_ZN6HolderD2Ev' cannot be embedded: it is code",
-        |host, _| {
-            host.cxx().lower(&[], |builder, _| {
-                let model = builder.model_mut();
-                let (part, holder) = (model.declare_class("Part")?, model.declare_class("Holder")?);
-                model.add_function(Function::destructor(part, None))?;
-                model.define_class(part, ClassDefinition::new())?;
-                let member = Field::new("part", part.ty());
-                model.define_class(holder, ClassDefinition::new().with_field(member))?;
-                let object = builder.local(holder.ty())?;
-                builder.destroy(object).map(|()| builder.void())
-            })
-        },
-    );
+fn an_implicit_destructor_that_needs_a_landing_pad() {
+    refused("needs a landing pad", |host, _| {
+        let model = host.embedder.model_mut();
+        let (part, holder) = (model.declare_class("Part")?, model.declare_class("Holder")?);
+        let may_throw = model.function_type(TypeId::VOID, [])?;
+        model.add_function(Function::destructor(part, may_throw))?;
+        model.define_class(part, ClassDefinition::new())?;
+        let members = ["first", "second"].map(|name| Field::new(name, part.ty()));
+        let definition =
+            (members.into_iter()).fold(ClassDefinition::new(), ClassDefinition::with_field);
+        model.define_class(holder, definition)?;
+        let [object, ..] = host.words;
+        host.cxx().destroy(object, holder.ty())
+    });
+}
+
+#[test]
+fn an_implicit_destructor_that_needs_a_thunk() {
+    refused("cannot be embedded: it is code", |host, _| {
+        let model = host.embedder.model_mut();
+        let mut definition = ClassDefinition::new();
+        for name in ["First", "Second"] {
+            let base = model.declare_class(name)?;
+            let destructor = model.add_function(Function::destructor(base, None))?;
+            model.define_class(base, ClassDefinition::new().with_virtual(destructor))?;
+            definition = definition.with_base(base);
+        }
+        let both = model.declare_class("Both")?;
+        model.define_class(both, definition)?;
+        let [object, ..] = host.words;
+        host.cxx().destroy(object, both.ty())
+    });
 }

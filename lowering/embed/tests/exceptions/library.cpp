@@ -24,9 +24,12 @@ struct Failure : Other, Base {
 };
 struct Noisy {
   explicit Noisy(long n);
+  Noisy(const Noisy&);
   ~Noisy();
   long id;
 };
+// All its members are implicit.
+struct Holder { Noisy first, second; };
 
 // Now and then it throws something.
 extern "C" long risk(long n) {
@@ -43,6 +46,7 @@ extern "C" long risk(long n) {
 Failure::Failure(long n) : Base{n} { if (coin()) throw -1; note(1000 + n); }
 Failure::~Failure() { note(2000 + code); }
 Noisy::Noisy(long n) : id(risk(n)) {}
+Noisy::Noisy(const Noisy& other) : id(other.id) { if (id < 0) throw int(id); note(id); }
 Noisy::~Noisy() { note(3000 + id); }
 
 template <class Code> struct Deferred { Code code; ~Deferred() { code(); } };
@@ -95,7 +99,7 @@ static bool terminates(Function function) {
 
 // The functions of `particular.rs`, in its order.
 extern "C" int check_particular(Function* functions) {
-  enum { LEAF, PASSES, REGISTERS, ALIGNED, PAIR, POINTER, CLEANS, NOEXCEPT, SECOND, LOWERED };
+  enum { LEAF, PASSES, REGISTERS, ALIGNED, PAIR, POINTER, IMPLICIT, CLEANS, NOEXCEPT, SECOND, LOWERED };
   int failures = 0;
   CHECK(run(functions[LEAF], 4) == "4 ");
   CHECK(run(functions[PASSES], long(&throw_int)) == "int 5");
@@ -106,6 +110,9 @@ extern "C" int check_particular(Function* functions) {
   CHECK(run(functions[PAIR], long(&pair)) == "22 ");
   Base base{33};
   CHECK(run(functions[POINTER], long(&base)) == "33 ");
+  long holders[2][2] = {{1, 2}, {1, -2}};
+  CHECK(run(functions[IMPLICIT], long(holders[0])) == "1 2 3002 3001 2 ");
+  CHECK(run(functions[IMPLICIT], long(holders[1])) == "1 3001 int -2");
   CHECK(run(functions[CLEANS], long(&throw_int)) == "8 int 5");
 
   trace.clear();

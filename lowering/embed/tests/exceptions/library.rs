@@ -5,8 +5,8 @@ use cranelift_codegen::isa::CallConv;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_module::{FuncId, Linkage, Module, ModuleError};
 use cxxlift_embed::model::{
-    Align, ClassDefinition, ClassId, Field, Function, FunctionId, FunctionType, Model, Result,
-    TypeId,
+    Align, ClassDefinition, ClassId, Field, Function, FunctionId, FunctionType, Model, Operation,
+    Qualifiers, Result, TypeId,
 };
 use cxxlift_embed::{Cursor, Embedder, UnwindModule};
 
@@ -23,6 +23,8 @@ pub struct Library {
     pub pair: ClassId,
     pub noisy: ClassId,
     pub new_noisy: FunctionId,
+    pub holder: ClassId,
+    pub copy_holder: FunctionId,
     pub failure: ClassId,
     pub new_failure: FunctionId,
 }
@@ -49,7 +51,17 @@ impl Library {
             failure,
             ClassDefinition::new().with_base(other).with_base(base),
         )?;
+        let source = model.qualified(noisy.ty(), Qualifiers::CONST)?;
+        let source = model.reference(source)?;
+        let copies = model.function_type(T::VOID, [source])?;
+        model.add_function(Function::constructor(noisy, copies))?;
         model.define_class(noisy, with("id", T::LONG))?;
+        let holder = model.declare_class("Holder")?;
+        model.define_class(
+            holder,
+            with("first", noisy.ty()).with_field(Field::new("second", noisy.ty())),
+        )?;
+        let copy_holder = model.special_member(holder, Operation::CopyConstruct)?;
         model.define_class(aligned, with("word", T::LONG).with_align(Align::new(64)))?;
         model.define_class(
             pair,
@@ -75,6 +87,8 @@ impl Library {
             pair,
             noisy,
             new_noisy,
+            holder,
+            copy_holder,
             failure,
             new_failure,
         })

@@ -107,6 +107,14 @@ pub fn define_all<M: Module>(compiler: &mut Compiler<M>) -> Vec<FuncId> {
                 },
             )
         }),
+        // The module gets the copy constructor and the destructor, which no library has.
+        compiler.define(|host| {
+            let source = host.argument;
+            let body = |host: &mut Host<M>| host.cxx().throw_new(library.copy_holder, &[source]);
+            catch(host, library.holder.ty(), body, |host, it| {
+                load(host, it, 8)
+            })
+        }),
         compiler.define(|host| {
             let eight = host.word(8);
             let region = host
