@@ -51,7 +51,7 @@ pub fn compile(request: &Request, index: usize, scratch: &Path) -> Result {
             arguments.push("-fsyntax-only".into());
             diagnose(invocation(request, arguments).run_frontend_only())
         }
-        (Goal::Layout, _) => report_classes(request, arguments, &destination),
+        (Goal::Layout, _) => report(request, arguments, &destination),
         (_, language) if language.is_header() => {
             arguments.extend(write_to_destination);
             diagnose(invocation(request, arguments).run_frontend_only())
@@ -146,9 +146,10 @@ pub fn invocation(request: &Request, arguments: Vec<OsString>) -> Invocation {
     }
 }
 
-fn report_classes(request: &Request, arguments: Vec<OsString>, destination: &Path) -> Result {
+fn report(request: &Request, arguments: Vec<OsString>, destination: &Path) -> Result {
     let format = request.report.unwrap_or(ReportFormat::Text);
-    let report = invocation(request, arguments).report_classes(&request.classes, format);
+    let report =
+        invocation(request, arguments).report(&request.classes, &request.functions, format);
     output::write(destination, diagnose(report)?.as_bytes())
 }
 

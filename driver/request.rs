@@ -123,9 +123,10 @@ pub struct Request {
     pub harmless: Vec<(String, &'static str)>,
     /// The last `--header-cache`, which is empty to turn the cache off.
     pub header_cache: Option<OsString>,
-    /// The form of the layout report, and the classes that it is to show.
+    /// The form of the layout report, and the classes and functions that it is to show.
     pub report: Option<ReportFormat>,
     pub classes: Vec<String>,
+    pub functions: Vec<String>,
     pub verify_abi: bool,
     pub time_report: bool,
     pub passes: Passes,
@@ -234,6 +235,7 @@ impl Request {
             Own::CheckSyntax => self.stop_at(Goal::CheckSyntax),
             Own::Emit => self.set_output_kind(&value)?,
             Own::Class => self.classes.push(value),
+            Own::Function => self.functions.push(value),
             Own::Runtime => match value.as_str() {
                 "system" => self.runtime = Runtime::System,
                 "shims" => self.runtime = Runtime::Shims,
@@ -468,8 +470,12 @@ impl Request {
                 self.abi_version
             );
         }
-        if !self.classes.is_empty() && self.report.is_none() {
-            fail!("'--class' needs '--emit=layout', '--emit=layout-json' or '--emit=layout-html'");
+        for (flag, names) in [("--class", &self.classes), ("--function", &self.functions)] {
+            if !names.is_empty() && self.report.is_none() {
+                fail!(
+                    "'{flag}' needs '--emit=layout', '--emit=layout-json' or '--emit=layout-html'"
+                );
+            }
         }
         let is_document = self.goal == Goal::Layout && self.report != Some(ReportFormat::Text);
         if is_document && self.sources.len() > 1 {

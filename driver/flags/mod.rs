@@ -46,6 +46,7 @@ pub enum Own {
     CheckSyntax,
     Emit,
     Class,
+    Function,
     Output,
     Language,
     Mode,

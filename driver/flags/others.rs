@@ -14,6 +14,7 @@ use super::{Own, Rows, strip_name};
 pub const ROWS: Rows<Meaning> = &[
     (Meaning::Own(Own::Emit), "--emit=*"),
     (Meaning::Own(Own::Class), "--class=* --class<name>"),
+    (Meaning::Own(Own::Function), "--function=* --function<name>"),
     (Meaning::Own(Own::Jobs), "--jobs=* --jobs<count>"),
     (Meaning::Own(Own::HeaderCache), "--header-cache=*"),
     (Meaning::Own(Own::CacheStatistics), "--cache-stats"),

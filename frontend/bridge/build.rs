@@ -13,6 +13,7 @@ const BRIDGES: &[&str] = &[
     "src/body_facts.rs",
     "src/debug_facts.rs",
     "src/layouts.rs",
+    "src/listing.rs",
     "src/options.rs",
     "src/oracle.rs",
     "src/cache.rs",

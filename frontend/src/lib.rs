@@ -29,6 +29,7 @@ mod headers;
 mod import;
 mod instruction_sets;
 mod layouts;
+mod listing;
 mod selection;
 mod target;
 mod unit;
@@ -150,18 +151,30 @@ impl Invocation {
         )?
     }
 
-    /// Parses the input, and reports on the classes with these names. Given none, it reports on
-    /// those of the main file.
+    /// Parses the input, and reports on the classes with these names and on their member functions.
+    /// Given none, it reports on the classes and the functions of the main file.
     pub fn report_classes(self, names: &[String], format: ReportFormat) -> Result<String, Error> {
+        self.report(names, &[], format)
+    }
+
+    /// The same for named classes and named functions. A name such as `ui::*` stands for all that a
+    /// namespace has.
+    pub fn report(
+        self,
+        classes: &[String],
+        functions: &[String],
+        format: ReportFormat,
+    ) -> Result<String, Error> {
+        let names = selection::Names { classes, functions };
         let report = bridge::parse_with(
             &self.arguments,
             |it| self.abi.prepare(it, self.checking),
             |_| (),
             |parsed| {
-                let (mut module, classes) =
-                    unit::import_classes(parsed, self.abi.target(), names, self.checking)?;
+                let (mut module, listing) =
+                    unit::import_listing(parsed, self.abi.target(), names, self.checking)?;
                 let (abi, model) = module.abi();
-                abi.report(model, &classes, format)
+                abi.report_on(model, &listing, format)
             },
         );
         report?.map_err(Error::Translation)

@@ -1,6 +1,6 @@
 //! One translation unit: first what it must define, then whatever that refers to.
 
-use cxxlift_abi::{ClassId, Error, Result, Target, ThreadModel};
+use cxxlift_abi::{Error, Result, Target, ThreadModel};
 use cxxlift_clang_bridge::{Settings, Unit};
 use cxxlift_lowering::{DebugInfo, Exceptions, Module, Options, Placement};
 
@@ -53,21 +53,21 @@ fn define_needed(definer: &mut Definer<'_>, module: &mut Module) -> Result<()> {
     Ok(())
 }
 
-/// A module that holds only the classes that `selection` chooses, and those classes.
-pub(crate) fn import_classes(
+/// A module that holds only what `selection` chooses for a report, and the list of that.
+pub(crate) fn import_listing(
     unit: Unit<'_>,
     target: Target,
-    names: &[String],
+    names: selection::Names<'_>,
     checking: Checking,
-) -> Result<(Module, Vec<ClassId>)> {
+) -> Result<(Module, cxxlift_itanium::Listing)> {
     let (mut importer, mut module) = (
         Importer::new(unit, Peer::Target, Namesakes::default()),
         new_module(unit, Options::new().with_target(target))?,
     );
-    let classes = selection::select(&mut importer, &mut module, names)
+    let listing = selection::select(&mut importer, &mut module, names)
         .map_err(|error| error.at(source_name(unit)))?;
     check(&importer, &mut module, checking)?;
-    Ok((module, classes))
+    Ok((module, listing))
 }
 
 fn check(importer: &Importer<'_>, module: &mut Module, checking: Checking) -> Result<()> {

@@ -15,6 +15,7 @@ mod inline_assembly;
 mod instruction_sets;
 mod intrinsics;
 mod layout;
+mod layout_functions;
 mod libcxx;
 mod linkers;
 mod listings;

@@ -61,7 +61,7 @@ pub use layout::{ClassLayout, PrimaryBase};
 pub use machine::{Home, Lane, Scalar};
 pub use mangle::{mangle, mangle_in, mangle_type};
 use recursion::deeper;
-pub use report::ReportFormat;
+pub use report::{ListedFunction, Listing, ReportFormat};
 pub use vtable::{VTable, VTableEntry, VTableGroup};
 pub use vtt::{VTablePointer, VttEntry};
 

@@ -282,6 +282,12 @@ impl Model {
         }
     }
 
+    /// Every function, in the order in which they were added.
+    pub fn function_ids(&self) -> impl Iterator<Item = FunctionId> + use<> {
+        let owner = self.owner;
+        (0..self.functions.len()).map(move |index| FunctionId::new(index, owner))
+    }
+
     pub(crate) fn push_function(&mut self, function: Function) -> FunctionId {
         let id = FunctionId::new(self.functions.len(), self.owner);
         if let Scope::Class(class) = function.name().scope()

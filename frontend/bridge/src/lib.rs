@@ -25,6 +25,7 @@ mod expr;
 mod extensions;
 mod handle;
 mod layouts;
+mod listing;
 mod naming;
 mod node;
 mod operator;
@@ -53,6 +54,7 @@ pub use expr::{
 pub use extensions::{Attribute, CallReport, Requests, TlsModel, attribute_names, judge_pragmas};
 pub use handle::{Constant, Decl, Expr, Location, QualType, Stmt, Unit};
 pub use layouts::{Reviser, revise_layouts};
+pub use listing::Listed;
 pub use naming::{
     Enclosing, Entry, Form, LastName, Mangler, Naming, Part, Parts, Prototype, TypeKind,
     TypeQualifiers, View,

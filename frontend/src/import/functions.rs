@@ -58,7 +58,7 @@ impl<'a> Importer<'a> {
             .with_alignment(facts.takes_alignment))
     }
 
-    pub(super) fn declare_function(
+    pub(crate) fn declare_function(
         &mut self,
         module: &mut Module,
         decl: Decl<'a>,

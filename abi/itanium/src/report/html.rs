@@ -7,6 +7,7 @@ use std::fmt::{self, Display, Formatter};
 
 use rustc_hash::FxHashMap;
 
+use super::functions::Functions;
 use super::object::{Kind, Part};
 use super::tables::{Entry, Group};
 use super::{ClassReport, Report};
@@ -63,18 +64,27 @@ impl Display for Page<'_> {
              </head>\n<body>",
             8 * BIT_WIDTH
         )?;
-        if classes.is_empty() {
-            writeln!(out, "<p>There are no classes to show.</p>")?;
-        } else if classes.len() > 1 {
+        let has_functions = !self.0.apart.is_empty();
+        if classes.is_empty() && !has_functions {
+            writeln!(out, "<p>There are no classes or functions to show.</p>")?;
+        } else if classes.len() + usize::from(has_functions) > 1 {
             writeln!(out, "<nav>")?;
             for (number, class) in classes.iter().enumerate() {
                 writeln!(out, "<a href=\"#class-{number}\">{}</a>", Safe(&class.name))?;
+            }
+            if has_functions {
+                writeln!(out, "<a href=\"#functions\">Functions</a>")?;
             }
             writeln!(out, "</nav>")?;
         }
         for (number, class) in classes.iter().enumerate() {
             writeln!(out, "<section id=\"class-{number}\">")?;
             section(out, class)?;
+            writeln!(out, "</section>")?;
+        }
+        if has_functions {
+            writeln!(out, "<section id=\"functions\">\n<h2>Functions</h2>")?;
+            functions(out, &self.0.apart)?;
             writeln!(out, "</section>")?;
         }
         writeln!(out, "</body>\n</html>")
@@ -124,7 +134,51 @@ fn section(out: &mut Formatter<'_>, class: &ClassReport) -> fmt::Result {
     for (what, symbol) in class.symbols() {
         writeln!(out, "<dt>{what}</dt><dd>{}</dd>", Safe(symbol))?;
     }
-    writeln!(out, "</dl></details>")
+    writeln!(out, "</dl></details>")?;
+    if !class.members.is_empty() {
+        writeln!(out, "<details><summary>Functions</summary>")?;
+        functions(out, &class.members)?;
+        writeln!(out, "</details>")?;
+    }
+    Ok(())
+}
+
+fn functions(out: &mut Formatter<'_>, all: &Functions) -> fmt::Result {
+    let heading = |out: &mut Formatter<'_>, label: &str, notes: &str, location: &Option<String>| {
+        let (label, notes) = (Safe(label), Safe(notes));
+        let location = Safe(location.as_deref().unwrap_or_default());
+        writeln!(
+            out,
+            "<h4 title=\"{location}\">{label} <span class=\"dim\">{notes}</span></h4>"
+        )
+    };
+    for function in &all.functions {
+        heading(
+            out,
+            &function.label(),
+            &function.traits(),
+            &function.location,
+        )?;
+        for (entries, rows) in function.calls() {
+            writeln!(out, "<dl class=\"call\">")?;
+            for entry in entries {
+                writeln!(
+                    out,
+                    "<dt class=\"dim\">symbol</dt><dd class=\"dim\">{}</dd>",
+                    Safe(&entry.label())
+                )?;
+            }
+            for (what, place) in rows {
+                writeln!(out, "<dt>{}</dt><dd>{}</dd>", Safe(&place), Safe(&what))?;
+            }
+            writeln!(out, "</dl>")?;
+        }
+    }
+    for function in &all.undescribed_functions {
+        let notes = format!("not described: {}", function.reason);
+        heading(out, &function.signature, &notes, &function.location)?;
+    }
+    Ok(())
 }
 
 /// A column's title is its row 0.

@@ -1,22 +1,28 @@
-//! Reports that show a class as the ABI sees it, for people and for tools.
+//! Reports that show classes and functions as the ABI sees them, for people and for tools.
 //!
-//! `object` and `tables` gather the facts. Their records are also the JSON format, which
-//! `docs/layout.md` specifies, so a field's name and meaning must not change. `text` and `html` draw
-//! the same records.
+//! `object`, `tables`, `functions` and `calls` gather the facts. Their records are also the JSON
+//! format, which `docs/layout.md` specifies, so a field's name and meaning must not change. `text` and
+//! `html` draw the same records.
 
+mod calls;
+mod functions;
 mod html;
+mod listing;
 mod object;
 mod tables;
 mod text;
 
 use cxxlift_abi::{ClassId, ClassKey, Error, Model, Result};
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::{Abi, Entity, mangle};
+use functions::Functions;
+pub use listing::{ListedFunction, Listing};
 use object::Part;
 use tables::{Group, Vtt};
 
-/// The form of a report on classes.
+/// The form of a report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ReportFormat {
@@ -32,6 +38,8 @@ pub enum ReportFormat {
 struct Report {
     version: u32,
     classes: Vec<ClassReport>,
+    #[serde(flatten)]
+    apart: Functions,
 }
 
 #[derive(Serialize)]
@@ -54,21 +62,68 @@ struct ClassReport {
     construction_vtables: Vec<Group>,
     type_info: String,
     type_name: String,
+    #[serde(flatten)]
+    members: Functions,
 }
 
 impl Abi {
     /// Describes complete classes: offsets, padding and bases; virtual tables with their slots and
-    /// thunks; VTTs; and symbols.
+    /// thunks; VTTs; symbols; and the member functions that the model has, with the places of their
+    /// arguments. [`Self::report_on`] describes other functions too.
     pub fn report(
         &mut self,
         model: &Model,
         classes: &[ClassId],
         format: ReportFormat,
     ) -> Result<String> {
-        let classes = classes.iter().map(|&class| self.class_report(model, class));
+        let listing = classes
+            .iter()
+            .copied()
+            .fold(Listing::new(), Listing::with_class);
+        self.report_on(model, &listing, format)
+    }
+
+    /// Describes the classes and functions of a listing. A function that cannot be described, or whose
+    /// call cannot, is no error: the report gives the reason.
+    ///
+    /// ```
+    /// use cxxlift_itanium::model::{Function, Model, TypeId};
+    /// use cxxlift_itanium::{Abi, Listing, ReportFormat};
+    ///
+    /// let mut model = Model::default();
+    /// let signature = model.function_type(TypeId::DOUBLE, [TypeId::DOUBLE, TypeId::INT])?;
+    /// let scale = model.add_function(Function::free("scale", signature))?;
+    /// let listing = Listing::new().with_function(scale);
+    /// let text = Abi::default().report_on(&model, &listing, ReportFormat::Text)?;
+    /// assert!(text.contains("_Z5scaledi") && text.contains("xmm0"));
+    /// # Ok::<(), cxxlift_abi::Error>(())
+    /// ```
+    pub fn report_on(
+        &mut self,
+        model: &Model,
+        listing: &Listing,
+        format: ReportFormat,
+    ) -> Result<String> {
+        let mut known: FxHashMap<ClassId, Vec<ListedFunction>> = (listing.classes.iter())
+            .filter(|(_, members)| members.is_none())
+            .map(|&(class, _)| (class, Vec::new()))
+            .collect();
+        for id in model.function_ids() {
+            if let Some(members) = functions::owner(model, id).and_then(|it| known.get_mut(&it)) {
+                members.push(id.into());
+            }
+        }
+        let classes = listing.classes.iter().map(|(class, members)| {
+            self.class_report(
+                model,
+                *class,
+                members.as_ref().unwrap_or_else(|| &known[class]),
+            )
+        });
         let report = Report {
             version: 1,
             classes: classes.collect::<Result<_>>()?,
+            apart: Functions::new(self, model, &listing.functions)?,
         };
         Ok(match format {
             ReportFormat::Text => text::Text(&report).to_string(),
@@ -80,7 +135,12 @@ impl Abi {
         })
     }
 
-    fn class_report(&mut self, model: &Model, class: ClassId) -> Result<ClassReport> {
+    fn class_report(
+        &mut self,
+        model: &Model,
+        class: ClassId,
+        members: &[ListedFunction],
+    ) -> Result<ClassReport> {
         let layout = self.layout(model, class)?;
         let parts = object::parts(self, model, class)?;
         let vtable = (layout.is_dynamic()).then(|| Group::new(self, model, &Entity::VTable(class)));
@@ -109,6 +169,7 @@ impl Abi {
             construction_vtables,
             type_info: mangle(model, &Entity::TypeInfo(class.ty()))?,
             type_name: mangle(model, &Entity::TypeName(class.ty()))?,
+            members: Functions::new(self, model, members)?,
         })
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use super::functions::Functions;
 use super::object::Kind;
 use super::tables::Group;
 use super::{ClassReport, Report};
@@ -18,6 +19,11 @@ impl Display for Text<'_> {
                 writeln!(out)?;
             }
             class(out, report)?;
+        }
+        if !self.0.apart.is_empty() {
+            let gap = if self.0.classes.is_empty() { "" } else { "\n" };
+            writeln!(out, "{gap}functions")?;
+            functions(out, "  ", &self.0.apart)?;
         }
         Ok(())
     }
@@ -53,6 +59,35 @@ fn class(out: &mut Formatter<'_>, class: &ClassReport) -> fmt::Result {
     writeln!(out, "\n  symbols")?;
     for (what, symbol) in class.symbols() {
         writeln!(out, "    {what:<19}  {symbol}")?;
+    }
+    if !class.members.is_empty() {
+        writeln!(out, "\n  functions")?;
+        functions(out, "    ", &class.members)?;
+    }
+    Ok(())
+}
+
+fn functions(out: &mut Formatter<'_>, indent: &str, all: &Functions) -> fmt::Result {
+    for function in &all.functions {
+        match function.traits() {
+            traits if traits.is_empty() => writeln!(out, "{indent}{}", function.label())?,
+            traits => writeln!(out, "{indent}{}  [{traits}]", function.label())?,
+        }
+        for (entries, rows) in function.calls() {
+            for entry in entries {
+                writeln!(out, "{indent}  {}", entry.label())?;
+            }
+            for (what, place) in rows {
+                writeln!(out, "{indent}    {place:<16}  {what}")?;
+            }
+        }
+    }
+    for function in &all.undescribed_functions {
+        writeln!(
+            out,
+            "{indent}{}  [not described: {}]",
+            function.signature, function.reason
+        )?;
     }
     Ok(())
 }

@@ -7,6 +7,7 @@ mod layout;
 mod limits;
 mod nesting;
 mod random;
+mod report;
 mod rtti;
 mod vtables;
 
