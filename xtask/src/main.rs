@@ -36,6 +36,7 @@ Usage: cargo xtask CHORE
       --cxx COMMAND      Measure this beside Clang instead; may be repeated
       --only TEXT        Only the programs with TEXT in their names, or only `builds`
       --rounds N         Take the least of N rounds (default 3)
+  bench-jit              Time a small function from its definition to its first call, beside clang-repl
   setup                  Only install the Debian packages that the tests need
 
 `run` and `test` install missing Debian packages, after saying which.";
@@ -50,6 +51,7 @@ fn main() -> ExitCode {
         "bless-passes" => bless_passes(),
         "conform" => conform(Parser::from_args(arguments)),
         "bench" => bench(Parser::from_args(arguments)),
+        "bench-jit" => bench_jit(Parser::from_args(arguments)),
         "setup" => packages::install(Purpose::Test),
         "help" | "--help" | "-h" => {
             println!("{USAGE}");
@@ -187,6 +189,17 @@ fn bench(mut parser: Parser) -> Result<()> {
         "no program has '{filter}' in its name"
     );
     bench::run(&contenders, &programs, rounds)
+}
+
+fn bench_jit(mut parser: Parser) -> Result<()> {
+    const ROUNDS: u32 = 5;
+    if let Some(argument) = parser.next()? {
+        bail!("{}\n\n{USAGE}", argument.unexpected());
+    }
+    packages::install(Purpose::Test)?;
+    let example = ["--package", "cxxlift-jit", "--example", "latency"];
+    succeed(cargo().args(["build", "--release"]).args(example))?;
+    bench::jit::run(&target_folder()?.join("release/examples/latency"), ROUNDS)
 }
 
 /// `command`, in which a first word of `cxxlift` means the one in this checkout, newly built.

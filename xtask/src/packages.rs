@@ -13,6 +13,7 @@ const CLANG: &[&str] = &["clang-22", "libclang-22-dev", "llvm-22-dev"];
 /// The other compiler, the other linkers, the build tools, and a project to build with them.
 const TEST: &[&str] = &[
     "clang-22",
+    "clang-tools-22",
     "binutils",
     "gdb",
     "llvm-22",

@@ -2,7 +2,7 @@
 //! `cargo xtask bench-jit` runs this beside `clang-repl`.
 //!
 //! The arguments are the number of functions, and any of `-O1` and `-g`. It prints the microseconds that
-//! `Jit::new` took, and then a line for each function: those to record it, and those to its result.
+//! `Jit::new` took, and then those for each function, one on each line.
 
 use std::error::Error;
 use std::time::Instant;
@@ -60,9 +60,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         model.add_file("prompt"),
     );
     for number in 0..count {
-        let start = Instant::now();
         let function = define(&mut module, number, abs, Location::new(file, 1, 1))?;
-        let (recording, start) = (microseconds(start), Instant::now());
+        let start = Instant::now();
         // SAFETY: the module has no initialiser, and the function only computes.
         let result = unsafe {
             jit.load(&mut module)?;
@@ -70,7 +69,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         };
         let loading = microseconds(start);
         assert_eq!(result, 21 + number);
-        report += &format!("{recording:.1} {loading:.1}\n");
+        report += &format!("{loading:.1}\n");
     }
     print!("{report}");
     Ok(())

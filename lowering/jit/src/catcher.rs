@@ -1,14 +1,18 @@
 //! Catches C++ exceptions for Rust, which cannot. Each JIT loads this function first:
 //!
 //! ```text
-//! static void guard(void (*run)(void*), bool (*note)(void*, std::exception*), void* call) {
+//! static void guard(void (*run)(void*), void (*note)(void*, std::exception*), void* call) {
 //!     try { run(call); }
 //!     catch (std::exception& caught) { note(call, &caught); }
-//!     catch (...) { if (!note(call, nullptr)) throw; }
+//!     catch (...) { note(call, nullptr); }
 //! }
 //! ```
+//!
+//! It has a personality routine of its own, so that it catches no panic. Throwing one on would leave
+//! `std::uncaught_exceptions` too high for good.
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::sync::OnceLock;
 
 use crate::libraries::Libraries;
 use crate::lowering::model::{
@@ -29,13 +33,42 @@ struct Call<'a> {
     caught: Option<String>,
 }
 
+/// Section 1.6.1 of the Itanium ABI's part on exceptions.
+type Personality = unsafe extern "C" fn(c_int, c_int, u64, Word, Word) -> c_int;
+const PERSONALITY: &str = "__gxx_personality_v0";
+static USUAL_PERSONALITY: OnceLock<Personality> = OnceLock::new();
+
+unsafe extern "C" fn personality(
+    version: c_int,
+    actions: c_int,
+    class: u64,
+    exception: Word,
+    frame: Word,
+) -> c_int {
+    const CONTINUE_UNWIND: c_int = 8;
+    match USUAL_PERSONALITY.get() {
+        // SAFETY: the unwinder's arguments are passed on.
+        Some(usual) if class.to_be_bytes().starts_with(b"GNUCC++") => unsafe {
+            usual(version, actions, class, exception, frame)
+        },
+        _ => CONTINUE_UNWIND,
+    }
+}
+
 impl Catcher {
     pub fn load(jit: &mut Jit) -> Result<Self> {
+        let usual = jit.address(PERSONALITY)?;
+        // SAFETY: the routine has that type, and its library is never closed.
+        USUAL_PERSONALITY
+            .get_or_init(|| unsafe { std::mem::transmute::<Word, Personality>(usual) });
         let mut module = Module::new(Options::new());
         let guard = define_guard(&mut module)?;
+        jit.define_symbol(PERSONALITY, personality as _)?;
         // SAFETY: the module has no initialiser.
         unsafe { jit.load(&mut module)? };
-        jit.function(&module, guard).map(Self)
+        let guard = jit.function(&module, guard)?;
+        jit.names.exports.clear();
+        Ok(Self(guard))
     }
 
     /// The error describes the exception.
@@ -58,56 +91,30 @@ unsafe extern "C-unwind" fn start(call: *mut Call) {
     unsafe { ((*call).run)() }
 }
 
-/// Describes the exception that is being handled, unless it is not C++'s.
-unsafe extern "C" fn note(call: *mut Call, standard: Word) -> bool {
+/// Describes the exception that is being handled. `standard` is its `std::exception`, or null.
+unsafe extern "C" fn note(call: *mut Call, standard: Word) {
+    type What = unsafe extern "C" fn(Word) -> *const c_char;
     /// The position of `what` in the virtual table of `std::exception`, after the destructors.
     const WHAT: usize = 2;
     // SAFETY: the pointer is that of `Catcher::run`.
     let call = unsafe { &mut *call };
-    // SAFETY: a handler is active, and `standard` is null or its `std::exception`.
-    unsafe {
-        let Some(mangled) = current_type(call.libraries) else {
-            return false;
-        };
-        let mangled = mangled.trim_start_matches('*');
-        let name = (call.libraries.demangle(mangled)).unwrap_or_else(|| mangled.to_owned());
-        let mut description = format!("of type '{name}'");
-        if !standard.is_null() {
-            type What = unsafe extern "C" fn(Word) -> *const c_char;
-            let text = (*(*standard.cast::<*const What>()).add(WHAT))(standard);
-            if !text.is_null() {
-                description += &format!(": {}", CStr::from_ptr(text).to_string_lossy());
-            }
-        }
-        call.caught = Some(description);
-    }
-    true
-}
-
-/// The mangled type of the exception that is being handled, unless it is not C++'s. Section 2.2 of the
-/// Itanium ABI has the structures.
-///
-/// # Safety
-///
-/// A handler must be active.
-unsafe fn current_type(libraries: &Libraries) -> Option<String> {
-    /// Where a `__cxa_exception` has its `_Unwind_Exception`, which starts with the exception's class.
-    const UNWIND_HEADER: usize = 80;
-    let (globals, ty) = (
-        libraries.find("__cxa_get_globals")?,
-        libraries.find("__cxa_current_exception_type")?,
-    );
-    // SAFETY: the globals start with the latest caught exception. For a foreign one, only the unwinder's
-    // header exists. A `std::type_info` has its name after its virtual table pointer.
-    unsafe {
-        let exception = *machine::call::<*const *const u8>(globals);
-        let class = exception.wrapping_add(UNWIND_HEADER).cast::<u64>().read();
-        if !class.to_be_bytes().starts_with(b"GNUCC++") {
-            return None;
-        }
-        let name = *machine::call::<*const *const c_char>(ty).add(1);
-        Some(CStr::from_ptr(name).to_string_lossy().into_owned())
-    }
+    let Some(current_type) = call.libraries.find("__cxa_current_exception_type") else {
+        return;
+    };
+    // SAFETY: a handler is active, so there is a `std::type_info`. That has its name after its virtual
+    // table pointer.
+    let (mangled, what) = unsafe {
+        let name = *machine::call::<*const *const c_char>(current_type).add(1);
+        let what =
+            (!standard.is_null()).then(|| (*(*standard.cast::<*const What>()).add(WHAT))(standard));
+        let what = what.filter(|it| !it.is_null()).map(|it| CStr::from_ptr(it));
+        (CStr::from_ptr(name).to_string_lossy(), what)
+    };
+    // A star marks an internal type.
+    let mangled = mangled.trim_start_matches('*');
+    let name = (call.libraries.demangle(mangled)).unwrap_or_else(|| mangled.to_owned());
+    let what = what.map_or(String::new(), |it| format!(": {}", it.to_string_lossy()));
+    call.caught = Some(format!("of type '{name}'{what}"));
 }
 
 fn define_guard(module: &mut Module) -> Result<FunctionId> {
@@ -123,7 +130,7 @@ fn define_guard(module: &mut Module) -> Result<FunctionId> {
     )?;
     let reference = model.reference(exception.ty())?;
     let run = model.function_type(TypeId::VOID, [WORD])?;
-    let note = model.function_type(TypeId::BOOL, [WORD, WORD])?;
+    let note = model.function_type(TypeId::VOID, [WORD, WORD])?;
     let parameters = [model.pointer(run)?, model.pointer(note)?, WORD];
     let ty = model.function_type(TypeId::VOID, parameters)?;
     let guard = Function::free("cxxlift_catch", ty).with_linkage(Linkage::Internal);
@@ -146,12 +153,7 @@ fn define_guard(module: &mut Module) -> Result<FunctionId> {
 
     builder.begin_handler(&mut block)?;
     let null = builder.constant(WORD, &Constant::Zero)?;
-    let is_noted = builder.call(Callee::Pointer(note), &[call.into(), null.into()])?;
-    let (done, foreign) = (builder.new_block(), builder.new_block());
-    builder.branch(is_noted, done, foreign)?;
-    builder.start_block(foreign)?;
-    builder.rethrow()?;
-    builder.start_block(done)?;
+    builder.call(Callee::Pointer(note), &[call.into(), null.into()])?;
     builder.end_try(block)?;
     builder.finish().map(|()| guard)
 }

@@ -78,6 +78,19 @@ impl Libraries {
     /// A symbol's address, which for a thread-local variable is that of this thread's instance. The
     /// symbol may be `name@version`.
     pub fn find(&self, symbol: &str) -> Option<usize> {
+        let process = [libc::RTLD_DEFAULT as usize];
+        Self::find_in(
+            process.iter().chain(&self.added).chain(&self.runtime),
+            symbol,
+        )
+    }
+
+    /// Whether a symbol is one of the C library's or of the runtime's.
+    pub fn is_in_runtime(&self, symbol: &str) -> bool {
+        Self::find_in(self.runtime.iter(), symbol).is_some()
+    }
+
+    fn find_in<'a>(mut handles: impl Iterator<Item = &'a usize>, symbol: &str) -> Option<usize> {
         let (name, version) = match symbol.split_once('@') {
             Some((name, version)) => (
                 name,
@@ -86,8 +99,6 @@ impl Libraries {
             None => (symbol, None),
         };
         let name = CString::new(name).ok()?;
-        let process = [libc::RTLD_DEFAULT as usize];
-        let mut handles = process.iter().chain(&self.added).chain(&self.runtime);
         handles.find_map(|&handle| {
             let handle = handle as *mut c_void;
             // SAFETY: the handle is open, and the names are C strings.

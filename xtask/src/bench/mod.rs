@@ -4,6 +4,7 @@
 //! change in the machine's load, and each figure is the least of its rounds.
 
 pub mod builds;
+pub mod jit;
 mod measure;
 mod projects;
 

@@ -149,7 +149,7 @@ impl<'s, 'a> Symbols<'s, 'a> {
             let earlier = match strength {
                 // A cell for the unwinder must be near, and its address does not matter.
                 _ if name.starts_with("DW.ref.") => None,
-                Strength::Weak if self.is_shared_with_libraries(id)? => outside(),
+                Strength::Weak if self.is_shared_with_libraries(name, id)? => outside(),
                 _ => self.names.exports.get(name).map(|it| it.definition),
             };
             match earlier {
@@ -171,7 +171,11 @@ impl<'s, 'a> Symbols<'s, 'a> {
         Ok(Some(target))
     }
 
-    fn is_shared_with_libraries(&self, (object, index): Id) -> Result<bool> {
+    fn is_shared_with_libraries(&self, name: &str, (object, index): Id) -> Result<bool> {
+        // A global `inline int index` has a plain name, and nothing to do with the C library's function.
+        if !name.starts_with("_Z") && self.names.libraries.is_in_runtime(name) {
+            return Ok(false);
+        }
         let input = &self.inputs[object];
         let section = input
             .section_of(index)?

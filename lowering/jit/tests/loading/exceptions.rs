@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use cxxlift_jit::Jit;
 use cxxlift_jit::lowering::model::{
-    Function, FunctionId, Linkage, Result, TypeId, Variable, VariableId,
+    Class, ClassDefinition, Function, FunctionId, Linkage, Result, TypeId, Variable, VariableId,
 };
 use cxxlift_jit::lowering::{Builder, Module, Value, When};
 
@@ -99,6 +99,47 @@ fn a_panic_runs_cleanups_and_passes_through_catch_and_initialisers() {
         assert!(catch_unwind(AssertUnwindSafe(|| unsafe { jit.load(module) })).is_err());
         assert!(jit.address_of(module, global).is_err());
         assert_eq!(evaluate(jit, module, |it| increment(it, cleanups))?, 3);
+        assert_eq!(call(jit, "_ZSt19uncaught_exceptionsv"), 0);
+        Ok(())
+    });
+}
+
+#[test]
+fn an_internal_class_is_caught_by_later_parts_and_not_by_another_module() {
+    fn declare_fault(module: &mut Module) -> Result<TypeId> {
+        let model = module.model_mut();
+        let class = model.declare_class(Class::new("Fault").with_linkage(Linkage::Internal))?;
+        model
+            .define_class(class, ClassDefinition::new())
+            .map(|()| class.ty())
+    }
+    at_each_level(|jit, module| {
+        let (fault, fail) = (declare_fault(module)?, import(module, "fail", &[])?);
+        define(module, fail, |it| {
+            let throw = it.begin_throw(fault)?;
+            it.end_throw(throw)?;
+            it.integer(TypeId::INT, 0)
+        })?;
+        unsafe { jit.load(module)? };
+        let mut other = Module::new(module.options().clone());
+        let namesake = declare_fault(&mut other)?;
+        let outcomes = [(module, fault), (&mut other, namesake)].map(|(module, fault)| {
+            let fail = import(module, "fail", &[])?;
+            let reference = module.model_mut().reference(fault)?;
+            evaluate(jit, module, |it| {
+                let mut block = it.begin_try(&[Some(reference)])?;
+                it.call(fail, &[])?;
+                it.begin_handler(&mut block)?;
+                it.end_try(block)?;
+                it.integer(TypeId::INT, 1)
+            })
+        });
+        let [own, foreign] = outcomes;
+        assert_eq!(own?, 1);
+        assert_eq!(
+            refusal(foreign),
+            "error: uncaught exception of type 'Fault'"
+        );
         Ok(())
     });
 }

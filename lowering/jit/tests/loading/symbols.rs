@@ -54,6 +54,17 @@ fn inline_definitions_are_shared_with_libraries_and_earlier_loads() -> Result<()
 }
 
 #[test]
+fn an_inline_variable_is_not_taken_for_the_c_librarys_of_its_name() -> Result<()> {
+    let mut jit = Jit::new()?;
+    load(
+        &mut jit,
+        "inline int index = 1, y1 = 20, daylight = 300; int sum() { return index + y1 + daylight; }",
+    )?;
+    assert_eq!(call(&jit, "sum"), 321);
+    Ok(())
+}
+
+#[test]
 fn a_library_is_named_as_for_a_linker_and_belongs_to_one_jit() -> Result<()> {
     let (mut jit, other) = (Jit::new()?, Jit::new()?);
     for name in ["m", "pthread", "z", "libz.so.1"] {
