@@ -60,6 +60,10 @@ impl Workers {
         let mut done = work_while(&mut state, &|| start.elapsed() < TIME_PER_THREAD);
         let share = done.len().max(JOBS_PER_THREAD);
         let threads = self.threads((count - done.len()) / share);
+        if threads == 1 {
+            done.extend(work_while(&mut state, &|| true));
+            return done.into_iter().map(|(_, output)| output).collect();
+        }
         thread::scope(|scope| {
             let help = || work_while(&mut new_state(), &|| true);
             // A thread that cannot be started only leaves more for the others.

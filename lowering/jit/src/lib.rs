@@ -130,7 +130,7 @@ impl Jit {
     }
 
     /// Loads a relocatable ELF object, and runs its initialisers. It should have been compiled with
-    /// `-fPIC`, and is refused if it then turns out to need that.
+    /// `-fPIC`, and is refused if the lack of that flag matters.
     ///
     /// # Safety
     ///
@@ -153,6 +153,8 @@ impl Jit {
     /// A function that has been loaded, or that a library has, as a pointer of the type
     /// `unsafe extern "C-unwind" fn(..) -> ..`. It is an error if a [`Scalar`] there does not fit the
     /// declaration. `this` comes first, and a virtual function is this very one and not its overrider.
+    ///
+    /// An inline function is sure to have been loaded only after [`Module::require`].
     pub fn function<F: Signature>(&self, module: &Module, id: FunctionId) -> Result<F> {
         signature::check_function::<F>(module.model(), id)?;
         let address = self.address_of(module, id)?;

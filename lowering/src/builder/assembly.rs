@@ -144,8 +144,8 @@ impl Module {
     /// Lets assembly call a function or variable of this module by another name, and keeps it. The
     /// name gives way to any symbol that the object defines or imports under it.
     pub fn add_assembly_name(&mut self, name: &str, referent: Referent) -> Result<()> {
+        self.require(referent)?;
         let symbol = self.symbol(entity_of(referent)?)?;
-        self.program.symbols[symbol].is_used = true;
         self.program.assembly_names.push((name.to_owned(), symbol));
         Ok(())
     }

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use cxxlift_abi::{
     Align, Error, Implementation, Inlining, Linkage, Referent, Result, Scope, Symbol as Naming,
-    ThreadModel, VariableId, Visibility,
+    ThreadModel, Type, VariableId, Visibility,
 };
 use cxxlift_ir::{
     Data, Definition, EntityRef, Level, Program, Symbol, SymbolId, SymbolKind, SymbolName,
@@ -16,7 +16,7 @@ use cxxlift_ir::{
 use cxxlift_itanium::{Entity, mangle};
 use rustc_hash::FxHashMap;
 
-use super::{Module, Needed};
+use super::{Module, Needed, entity_of};
 
 #[derive(Default)]
 pub(crate) struct Parts {
@@ -45,6 +45,15 @@ struct Orphan {
 }
 
 impl Module {
+    /// Has the object, or the part in progress, hold a function or variable although nothing refers to
+    /// it. [`Self::next_needed`] gives it if it is not defined. This is how an inline function gets a
+    /// copy that a loader can find.
+    pub fn require(&mut self, referent: Referent) -> Result<()> {
+        let symbol = self.symbol(entity_of(referent)?)?;
+        self.program.symbols[symbol].is_used = true;
+        Ok(())
+    }
+
     /// The global symbol by which a loader finds an entity. For an internal one that is an alias, which
     /// exists once [`Self::emit_part`] has emitted the definition.
     pub fn loaded_symbol(&self, entity: &Entity) -> Result<String> {
@@ -187,7 +196,7 @@ impl Module {
         let unique = EXPORTS.fetch_add(1, Ordering::Relaxed);
         let mut exports = Vec::new();
         for (id, entity) in self.entities() {
-            if !self.is_defined(id) {
+            if !self.is_defined(id) || self.is_provisional(&entity) {
                 continue;
             }
             let (symbol, stands_in) = (&self.program.symbols[id], self.stands_in(id, &entity));
@@ -213,6 +222,22 @@ impl Module {
         }
         self.follow_indirect_functions();
         Ok(exports)
+    }
+
+    /// Whether it is type information that will be another once a class has been defined.
+    fn is_provisional(&self, entity: &Entity) -> bool {
+        let &Entity::TypeInfo(mut ty) = entity else {
+            return false;
+        };
+        let model = &self.model;
+        let is_incomplete = |ty| model.as_class(ty).is_some_and(|it| !model.is_defined(it));
+        loop {
+            match model[model.unqualified(ty)] {
+                Type::MemberPointer(class, _) if is_incomplete(class) => return true,
+                Type::Pointer(inner) | Type::MemberPointer(_, inner) => ty = inner,
+                _ => return is_incomplete(ty),
+            }
+        }
     }
 
     /// Notes that a part has been loaded.

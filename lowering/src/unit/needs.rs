@@ -10,7 +10,7 @@ impl Module {
     /// The next function or variable that something refers to and that is not defined. A front end
     /// that defines things only on demand calls this until it gives nothing.
     ///
-    /// Each is given once. What is left undefined is imported. An implicit or defaulted destructor is
+    /// Each is given once in a part. What is left undefined is imported. An implicit or defaulted destructor is
     /// not given, and nor is another member that the model has declared: the module defines them. A
     /// defaulted constructor or assignment that the front end has declared is given, and the module
     /// defines it if the front end does not.

@@ -43,6 +43,7 @@ impl Module {
         *old = Symbol {
             section: fresh.section.or(old.section.take()),
             group: old.group,
+            is_used: old.is_used || fresh.is_used,
             accompanies: old.accompanies,
             align: old.align.max(asked.unwrap_or(fresh.align)),
             definition: std::mem::take(&mut old.definition),

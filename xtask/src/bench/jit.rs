@@ -69,7 +69,7 @@ pub fn run(latency: &Path, rounds: u32) -> Result<()> {
     Ok(())
 }
 
-/// The microseconds for each function. The first line that a command prints is about its start.
+/// The microseconds for each function. The first number that a command prints is about its start.
 fn laps(command: &mut Command) -> Result<Vec<f64>> {
     let name = command.get_program().display().to_string();
     let output = command
@@ -77,7 +77,7 @@ fn laps(command: &mut Command) -> Result<Vec<f64>> {
         .with_context(|| format!("cannot run {name}"))?;
     let text = String::from_utf8_lossy(&output.stdout);
     let laps: Vec<f64> = text
-        .lines()
+        .split_whitespace()
         .skip(1)
         .map(str::parse)
         .collect::<Result<_, _>>()?;

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::mem::offset_of;
 
-use object::read::elf::{FileHeader, SectionHeader, SectionTable, Sym, SymbolTable};
+use object::read::elf::{FileHeader, Rela, SectionHeader, SectionTable, Sym, SymbolTable};
 use object::{LittleEndian as LE, SectionIndex, SymbolIndex, elf};
 
 use crate::lowering::model::{Error, Result};
@@ -81,6 +81,7 @@ impl<'a> Input<'a> {
 
     /// A copy with the address of each loaded section, from which a debugger works out the rest. The
     /// aliases that join a module's parts are left out, or they would be shown in place of the real names.
+    /// So are the thread-local variables.
     pub fn for_debugger(&self, address: impl Fn(SectionIndex) -> Option<usize>) -> Vec<u8> {
         let mut copy = self.bytes.to_vec();
         let headers = self.header.e_shoff(LE) as usize;
@@ -90,15 +91,45 @@ impl<'a> Input<'a> {
                 copy[field..field + 8].copy_from_slice(&address.to_le_bytes());
             }
         }
-        for symbol in self.symbols.iter().filter(|symbol| !symbol.is_local()) {
-            if self
-                .symbol_name(symbol)
-                .is_ok_and(|name| name.starts_with(".L"))
-            {
+        for symbol in self.symbols.iter() {
+            let is_alias = !symbol.is_local()
+                && self
+                    .symbol_name(symbol)
+                    .is_ok_and(|it| it.starts_with(".L"));
+            if is_alias || symbol.st_type() == elf::STT_TLS {
                 let entry = std::ptr::from_ref(symbol).addr() - self.bytes.as_ptr().addr();
                 copy[entry + offset_of!(Symbol, st_name)..][..4].fill(0);
             }
         }
+        for table in self.sections.iter() {
+            self.drop_thread_local_locations(table, &mut copy);
+        }
         copy
+    }
+
+    /// A debugger would look for our thread-local variables among the executable's, and show wrong values.
+    /// So the operation that follows each one's offset is made to give no location. `table` may be the
+    /// relocations of any section.
+    fn drop_thread_local_locations(&self, table: &Section, copy: &mut [u8]) -> Option<()> {
+        const DW_OP_DROP: u8 = 0x13;
+        const DW_OP_FORM_TLS_ADDRESS: u8 = 0x9b;
+        const DW_OP_GNU_PUSH_TLS_ADDRESS: u8 = 0xe0;
+        let (relocations, _) = table.rela(LE, self.bytes).ok()??;
+        let section = self.sections.section(table.info_link(LE)).ok();
+        let section = section.filter(|it| {
+            self.section_name(it) == b".debug_info" && !has_flag(it, elf::SHF_COMPRESSED)
+        })?;
+        let contents = copy.get_mut(section.sh_offset(LE) as usize..)?;
+        for relocation in relocations {
+            if [elf::R_X86_64_DTPOFF32, elf::R_X86_64_DTPOFF64]
+                .contains(&relocation.r_type(LE, false))
+                && let Some(next) =
+                    contents.get_mut((relocation.r_offset(LE) as usize).wrapping_add(8))
+                && [DW_OP_FORM_TLS_ADDRESS, DW_OP_GNU_PUSH_TLS_ADDRESS].contains(next)
+            {
+                *next = DW_OP_DROP;
+            }
+        }
+        Some(())
     }
 }

@@ -94,6 +94,62 @@ fn an_inline_function_has_one_address() {
 }
 
 #[test]
+fn an_inline_function_that_nothing_calls_is_loaded_when_it_is_required() {
+    at_each_level(|jit, module| {
+        let next = declare(module, "next", Linkage::Vague)?;
+        define_counting(module, next)?;
+        assert!(refusal(load_and_call(jit, module, next)).contains("'next()' is not defined"));
+        module.require(Referent::Function(next))?;
+        assert!(define_if_needed(module, next)?);
+        assert_eq!(load_and_call(jit, module, next)?, 1);
+        Ok(())
+    });
+}
+
+#[test]
+fn the_type_of_a_class_that_was_incomplete_does_not_serve_the_complete_one() {
+    at_each_level(|jit, module| {
+        let model = module.model_mut();
+        let (base, derived) = (
+            model.declare_class("Base")?,
+            model.declare_class("Derived")?,
+        );
+        let pointer = model.pointer(derived.ty())?;
+        let throw_null = |it: &mut Builder| {
+            let throw = it.begin_throw(pointer)?;
+            it.zero_initialise(throw.object())?;
+            it.end_throw(throw)
+        };
+        module.require(Referent::TypeInfo(pointer))?;
+        unsafe { jit.load(module)? };
+
+        let model = module.model_mut();
+        model.define_class(base, ClassDefinition::new())?;
+        model.define_class(derived, ClassDefinition::new().with_base(base))?;
+        let handled = model.pointer(base.ty())?;
+        let caught = evaluate(jit, module, |it| {
+            let mut block = it.begin_try(&[Some(handled)])?;
+            throw_null(it)?;
+            it.begin_handler(&mut block)?;
+            it.end_try(block)?;
+            it.integer(TypeId::INT, 1)
+        });
+        assert_eq!(caught?, 1);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_coroutine_belongs_to_its_part() -> Result<()> {
+    let mut module = Module::new(Options::new());
+    let function = declare(&mut module, "generate", Linkage::External)?;
+    let coroutine = module.declare_coroutine(function, TypeId::INT, &[])?;
+    module.discard_part();
+    assert!(refusal(module.define_actor(coroutine)).contains("in an earlier part"));
+    Ok(())
+}
+
+#[test]
 fn modules_share_inline_statics_and_keep_internal_ones_apart() {
     for (linkage, expected) in [
         (Linkage::Vague, [1, 2, 3, 4]),

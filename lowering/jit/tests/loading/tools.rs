@@ -3,7 +3,9 @@
 use std::process::Command;
 
 use cxxlift_jit::Jit;
-use cxxlift_jit::lowering::model::{Function, Linkage, Location, Result, TypeId};
+use cxxlift_jit::lowering::model::{
+    Constant, Function, Linkage, Location, Result, Storage, TypeId, Variable,
+};
 use cxxlift_jit::lowering::{DebugInfo, Module, Options};
 
 use crate::support::*;
@@ -15,6 +17,14 @@ fn parts_with_debug_information_call_each_other() -> Result<()> {
     let mut module = Module::new(Options::new().with_debug_info(DebugInfo::Full));
     let file = module.model_mut().add_file("prompt.toy");
     let ty = module.model_mut().function_type(TypeId::INT, [])?;
+    for (name, storage) in [
+        ("shared_seven", Storage::Static),
+        ("own_seven", Storage::DynamicThread),
+    ] {
+        let variable = Variable::new(name, TypeId::INT).with_storage(storage);
+        let variable = module.model_mut().add_variable(variable)?;
+        module.define_variable(variable, &Constant::Integer(7))?;
+    }
     let mut callee = None;
     for (name, linkage, line) in [
         ("innermost", Linkage::Internal, 10),
@@ -49,6 +59,8 @@ fn gdb_sees_names_frames_and_lines() {
         "continue",
         "backtrace",
         "info symbol $pc",
+        "print shared_seven",
+        "print own_seven",
         "continue",
     ] {
         gdb.args(["-ex", command]);
@@ -70,6 +82,8 @@ fn gdb_sees_names_frames_and_lines() {
         "{text}"
     );
     assert!(has_line("innermost()", " in section .text"), "{text}");
+    // gdb cannot find a thread's instance, and must not show another value for it.
+    assert!(has_line("$1 = 7", "") && !has_line("$2 = ", ""), "{text}");
     assert!(has_line("[Inferior 1", "exited normally"), "{text}");
 }
 
