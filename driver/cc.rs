@@ -33,6 +33,8 @@ pub fn link(request: &Request, scratch: &Path) -> Result {
         |item| matches!(item, LinkItem::Flag(flag) if flag.to_string_lossy().contains("as-needed")),
     );
     arguments.push("-Wl,--no-as-needed".into());
+    let [runtimes, their_needs] = request.sanitizers.link_arguments(request)?;
+    arguments.extend(runtimes);
     arguments.extend(request.link_items.iter().map(|item| match item {
         LinkItem::Compiled(index) => compile::object_for_link(request, *index, scratch).into(),
         LinkItem::File(path) => path.into(),
@@ -66,6 +68,7 @@ pub fn link(request: &Request, scratch: &Path) -> Result {
         Libraries::Nothing => &[],
     };
     arguments.extend(libraries.iter().map(OsString::from));
+    arguments.extend(their_needs);
     if let Some(path) = &request.output {
         arguments.extend(["-o".into(), path.into()]);
     }

@@ -20,6 +20,7 @@ mod probe;
 mod promises;
 mod request;
 mod response_file;
+mod sanitizers;
 mod source;
 mod threads;
 

@@ -3,8 +3,6 @@
 //! A flag takes back an earlier one that has its name, with another value or with `no-`, or that is
 //! its rival. A flag that takes a list takes back only what it lists.
 
-use cxxlift_clang_bridge::sanitizers_in;
-
 use crate::failure::{Result, fail};
 use crate::flags::{Flag, Meaning, Promise, opposite};
 use crate::probe::{Answer, Standing};
@@ -54,8 +52,7 @@ const RIVALS: &[&[&str]] = &[
 ];
 
 /// The flags whose values add up, by their positive names.
-const LISTS: [&str; 4] = [
-    "-fsanitize=",
+const LISTS: [&str; 3] = [
     "-fsanitize-coverage=",
     "-fexperimental-sanitize-metadata=",
     "-mapx-features=",
@@ -148,18 +145,14 @@ fn are_rivals(later: &str, earlier: &str) -> bool {
         || (RIVALS.iter()).any(|names| names.contains(&later) && names.contains(&earlier))
 }
 
-/// The items of a flag that takes a list. A group of sanitizers stands for its members.
+/// The items of a flag that takes a list.
 fn items(flag: &Flag) -> Option<Vec<String>> {
     let positive = flag.name.replacen("no-", "", 1);
     let value = LISTS
         .contains(&&*positive)
         .then(|| flag.value.to_string_lossy())?;
-    let expand = |item: &str| match sanitizers_in(item) {
-        members if positive == LISTS[0] && item != "all" && !members.is_empty() => members,
-        _ => vec![item.to_owned()],
-    };
     let items = value.split(',').filter(|item| !item.is_empty());
-    Some(items.flat_map(expand).collect())
+    Some(items.map(str::to_owned).collect())
 }
 
 #[cfg(test)]
@@ -203,13 +196,8 @@ mod tests {
             ("-gdwarf-4", "-gdwarf-5"),
             ("-gdwarf-4", "-g0"),
             ("-g -gsplit-dwarf", "-gno-split-dwarf"),
-            ("-fsanitize=address", "-fno-sanitize=address"),
-            ("-fsanitize=address,undefined", "-fno-sanitize=all"),
-            ("-fsanitize=null,shift", "-fno-sanitize=undefined"),
-            (
-                "-fsanitize=shift",
-                "-fno-sanitize=shift-base,shift-exponent",
-            ),
+            ("-fsanitize=memory", "-fno-sanitize=memory"),
+            ("-fsanitize=memory,undefined", "-fno-sanitize=all"),
             ("-fsanitize=bounds-strict", "-fno-sanitize=bounds-strict"),
             (
                 "-fsanitize-coverage=trace-pc",
@@ -224,11 +212,9 @@ mod tests {
     #[test]
     fn a_flag_takes_back_nothing_else() {
         for flags in [
-            "-fsanitize=address -fno-sanitize=vptr",
-            "-fsanitize=address,thread -fno-sanitize=thread",
-            "-fsanitize=address -fsanitize=thread -fno-sanitize=thread",
-            "-fsanitize=undefined -fno-sanitize=null",
-            "-fsanitize=address -fno-sanitize-recover=all",
+            "-fsanitize=memory -fno-sanitize=vptr",
+            "-fsanitize=memory,thread -fno-sanitize=thread",
+            "-fsanitize=memory -fno-sanitize-recover=all",
             "-m32 -mcmodel=small",
             "-mcmodel=large -m64",
             "-mmovrs -musermsr -mno-usermsr",

@@ -17,6 +17,7 @@ use crate::flags::{Flag, Meaning, Own, unkept};
 use crate::linker::Linker;
 use crate::passes::{self, Passes};
 use crate::promises::Promises;
+use crate::sanitizers::Sanitizers;
 use crate::source::{Language, Mode, Source};
 
 /// Where the command stops. Of several, the earliest wins.
@@ -104,6 +105,7 @@ pub struct Request {
     pub link_items: Vec<LinkItem>,
     pub libraries: Libraries,
     pub linker: Linker,
+    pub sanitizers: Sanitizers,
     /// `-stdlib=libc++`.
     pub uses_libcxx: bool,
     /// `-fexperimental-library`.
@@ -154,6 +156,11 @@ impl Request {
             request.promises.waive(unkept::OTHER_DWARF);
             request.promises.waive(unkept::SPLIT_DWARF);
         }
+        let mut flags = request.frontend_flags.iter();
+        let rtti = flags.rfind(|it| *it == "-frtti" || *it == "-fno-rtti");
+        let has_usual_rtti =
+            rtti.is_none_or(|it| it == "-frtti") && request.vtable_format == VTableFormat::Absolute;
+        (request.frontend_flags).extend(request.sanitizers.conclude(has_usual_rtti));
         request.check()?;
         Ok(request)
     }
@@ -248,6 +255,7 @@ impl Request {
                 };
                 self.frontend_flags.extend(flag.words);
             }
+            Own::Sanitizer => self.frontend_flags.extend(self.sanitizers.note(flag)),
             Own::Output => self.output = Some(flag.value.into()),
             Own::Language => self.language = Language::named(&value)?,
             Own::Mode => {
@@ -435,6 +443,7 @@ impl Request {
 
     fn check(&self) -> Result {
         self.promises.check(&self.sources)?;
+        self.sanitizers.check()?;
         if self.uses_libcxx && self.runtime == Runtime::Shims {
             fail!(
                 "'--runtime=shims' cannot go with '-stdlib=libc++': it is made for libstdc++'s headers"

@@ -3,8 +3,8 @@
 use crate::linkage::Chosen;
 use crate::redeclaration::either;
 use crate::{
-    Align, ClassId, FunctionId, InstructionSet, Linkage, Location, Name, Scope, Symbol, TypeId,
-    Unqualified, Visibility,
+    Align, Checks, ClassId, FunctionId, InstructionSet, Linkage, Location, Name, Scope, Symbol,
+    TypeId, Unqualified, Visibility,
 };
 
 /// Whether a function has a `this`, and what it does to it.
@@ -119,6 +119,7 @@ pub struct Function {
     is_from_system_header: bool,
     inherited_constructor: Option<FunctionId>,
     instruction_set: Option<InstructionSet>,
+    unchecked: Checks,
     align: Option<Align>,
     location: Option<Location>,
 }
@@ -154,6 +155,7 @@ impl Function {
             is_from_system_header: false,
             inherited_constructor: None,
             instruction_set: None,
+            unchecked: Checks::NONE,
             align: None,
             location: None,
         }
@@ -304,6 +306,8 @@ impl Function {
         instruction_set, with_instruction_set: Option<InstructionSet>;
         /// The least alignment of its code.
         align, with_align: Option<Align>;
+        /// The checks that it does without, whatever the options ask, as by `no_sanitize`.
+        unchecked, with_unchecked: Checks;
         /// Where it is defined.
         location, with_location: Option<Location>;
     }
@@ -340,6 +344,7 @@ impl Function {
             complaint: later.complaint.or(self.complaint),
             instruction_set: either(self.instruction_set, later.instruction_set)
                 .ok_or("instruction set")?,
+            unchecked: self.unchecked | later.unchecked,
             align: self.align.max(later.align),
             location: later.location.or(self.location),
             ..self

@@ -25,6 +25,7 @@
 mod properties;
 
 mod check;
+mod checks;
 mod class;
 mod constant;
 mod describe;
@@ -47,6 +48,7 @@ mod types;
 mod units;
 mod variable;
 
+pub use checks::Checks;
 pub use class::{
     Access, Base, Class, ClassDefinition, ClassKey, DeclaredCopying, Enum, Inheritance, Passing,
     VTableHome, VirtualFunction, VirtualKind,

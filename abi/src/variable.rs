@@ -2,7 +2,7 @@
 
 use crate::linkage::Chosen;
 use crate::redeclaration::either;
-use crate::{Align, Linkage, Location, Name, Symbol, TypeId, VariableId, Visibility};
+use crate::{Align, Checks, Linkage, Location, Name, Symbol, TypeId, VariableId, Visibility};
 
 /// How many instances a variable has.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -62,6 +62,7 @@ pub struct Variable {
     is_common: bool,
     thread_model: Option<ThreadModel>,
     extended_by: Option<(VariableId, u32)>,
+    unchecked: Checks,
     align: Option<Align>,
     location: Option<Location>,
 }
@@ -84,6 +85,7 @@ impl Variable {
             is_common: false,
             thread_model: None,
             extended_by: None,
+            unchecked: Checks::NONE,
             align: None,
             location: None,
         }
@@ -165,6 +167,8 @@ impl Variable {
         extended_by, with_extended_by: Option<(VariableId, u32)>;
         /// Its alignment, if not that of its type.
         align, with_align: Option<Align>;
+        /// The checks that it does without, whatever the options ask, as by `no_sanitize`.
+        unchecked, with_unchecked: Checks;
         /// Where it is defined.
         location, with_location: Option<Location>;
     }
@@ -187,6 +191,7 @@ impl Variable {
             is_used: self.is_used || later.is_used,
             is_retained: self.is_retained || later.is_retained,
             is_common: self.is_common || later.is_common,
+            unchecked: self.unchecked | later.unchecked,
             align: self.align.max(later.align),
             location: later.location.or(self.location),
             ..self

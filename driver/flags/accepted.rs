@@ -91,6 +91,21 @@ pub const ROWS: Rows<Meaning> = &[
         Meaning::Own(Own::AbsoluteVTables),
         "-fno-experimental-relative-c++-abi-vtables",
     ),
+    (
+        Meaning::Own(Own::Sanitizer),
+        "-f[no-]sanitize= -f[no-]sanitize-recover= -f[no-]sanitize-trap= -fsanitize-ignorelist=
+         -fno-sanitize-ignorelist -fsanitize-system-ignorelist= -f[no-]sanitize-link-runtime
+         -f[no-]sanitize-link-c++-runtime -shared-libsan -static-libsan
+         -f[no-]sanitize-address-use-after-scope -fsanitize-address-use-after-return=
+         -f[no-]sanitize-address-poison-custom-array-cookie -fsanitize-address-field-padding=",
+    ),
+    (
+        Harmless("it chooses among ways to make a check, and the same errors are found"),
+        "-f[no-]sanitize-address-use-odr-indicator -f[no-]sanitize-address-globals-dead-stripping
+         -f[no-]sanitize-address-outline-instrumentation -fsanitize-address-destructor=
+         -fsanitize-thread-atomics -fsanitize-thread-func-entry-exit -fsanitize-thread-memory-access
+         -fno-sanitize-stable-abi",
+    ),
     (Meaning::Own(Own::Linker), "-fuse-ld="),
     (Meaning::Own(Own::LinkerPath), "--ld-path="),
     (Meaning::Own(Own::ProgramDirectory), "-B"),
@@ -332,23 +347,16 @@ pub const ROWS: Rows<Meaning> = &[
     ),
     (
         IDLE,
-        "-f[no-]sanitize-recover= -f[no-]sanitize-trap= -f[no-]sanitize-merge= -fsanitize-ignorelist=
-         -fno-sanitize-ignorelist -fsanitize-system-ignorelist= -f[no-]sanitize-link-runtime
-         -f[no-]sanitize-link-c++-runtime -f[no-]sanitize-minimal-runtime -f[no-]sanitize-stats
-         -f[no-]sanitize-stable-abi -f[no-]sanitize-annotate-debug-info= -fsanitize-skip-hot-cutoff=
+        "-f[no-]sanitize-merge= -f[no-]sanitize-minimal-runtime -f[no-]sanitize-stats
+         -f[no-]sanitize-annotate-debug-info= -fsanitize-skip-hot-cutoff=
          -fsanitize-debug-trap-reasons= -f[no-]sanitize-handler-preserve-all-regs
-         -f[no-]sanitize-address-use-after-scope -fsanitize-address-use-after-return=
-         -f[no-]sanitize-address-use-odr-indicator -f[no-]sanitize-address-globals-dead-stripping
-         -f[no-]sanitize-address-outline-instrumentation -fsanitize-address-destructor=
-         -f[no-]sanitize-address-poison-custom-array-cookie -fsanitize-address-field-padding=
          -fsanitize-memory-track-origins= -fno-sanitize-memory-track-origins
          -f[no-]sanitize-memory-param-retval -f[no-]sanitize-memory-use-after-dtor
-         -f[no-]sanitize-thread-atomics -f[no-]sanitize-thread-func-entry-exit
-         -f[no-]sanitize-thread-memory-access -f[no-]sanitize-cfi-canonical-jump-tables
+         -f[no-]sanitize-cfi-canonical-jump-tables
          -f[no-]sanitize-cfi-cross-dso -f[no-]sanitize-hwaddress-experimental-aliasing
          -f[no-]sanitize-alloc-token-extended -f[no-]sanitize-alloc-token-fast-abi
          -f[no-]sanitize-type-outline-instrumentation -fsanitize-undefined-strip-path-components=
-         -fsanitize-undefined-ignore-overflow-pattern= -shared-libsan -static-libsan
+         -fsanitize-undefined-ignore-overflow-pattern=
          -fprofile-update= -fprofile-dir= -fprofile-list= -fprofile-filter-files=
          -fprofile-exclude-files= -fcoverage-compilation-dir= -fcoverage-prefix-map= -mfentry
          -ftrapv-handler -ftrapv-handler= -fopenmp-version= -ftime-trace-granularity=

@@ -92,6 +92,7 @@ pub enum Own {
     UniqueSymbols,
     NoUniqueSymbols,
     Runtime,
+    Sanitizer,
     RelativeVTables,
     AbsoluteVTables,
     Linker,

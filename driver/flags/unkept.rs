@@ -13,7 +13,7 @@ pub const STACK_PROTECTOR: Promise = Warn("no stack canaries are inserted");
 pub const SPECULATION: Promise = Warn("no speculation barriers are inserted");
 pub const EXTENSIONS: Promise = Refuse("this extension of the instruction set is not supported");
 pub const SIDE_FILES: Promise = Warn("no such report or intermediate file is written");
-pub const SANITIZERS: Promise = Refuse("sanitizers are not supported");
+pub const SANITIZERS: Promise = Refuse("this sanitizer, or this variant of one, is not supported");
 pub const INSTRUMENTATION: Promise =
     Refuse("coverage and profiling instrumentation are not supported");
 pub const PROCESSOR: Promise = Refuse("there is no x86-64 processor of that name");
@@ -69,7 +69,8 @@ pub const ROWS: Rows<Promise> = &[
     ),
     (
         SANITIZERS,
-        "-fsanitize= -fsanitize-coverage= -fexperimental-sanitize-metadata= -fsanitize-*
+        "-fsanitize-stable-abi -fno-sanitize-thread-atomics -fno-sanitize-thread-func-entry-exit
+         -fno-sanitize-thread-memory-access -fsanitize-coverage= -fexperimental-sanitize-metadata= -fsanitize-*
          -fexperimental-sanitize-* -falloc-token-max= -fallow-runtime-check-skip-hot-cutoff=
          -fmudflap -fmudflapth",
     ),

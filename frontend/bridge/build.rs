@@ -15,6 +15,7 @@ const BRIDGES: &[&str] = &[
     "src/layouts.rs",
     "src/listing.rs",
     "src/options.rs",
+    "src/sanitizers.rs",
     "src/oracle.rs",
     "src/cache.rs",
     "src/dialogue.rs",

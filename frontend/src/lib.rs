@@ -30,6 +30,7 @@ mod import;
 mod instruction_sets;
 mod layouts;
 mod listing;
+mod sanitizers;
 mod selection;
 mod target;
 mod unit;

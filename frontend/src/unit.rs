@@ -94,7 +94,7 @@ pub(crate) fn follow_arguments(unit: Unit<'_>, options: Options) -> Result<Optio
     let options =
         (options.clone()).with_target(options.target().with_instruction_set(instruction_set));
     crate::verdicts::options::check(unit)?;
-    let mut options = apply(unit.settings(), options)?;
+    let mut options = crate::sanitizers::apply(unit, apply(unit.settings(), options)?)?;
     for directory in unit.include_directories() {
         options = options.with_assembler_flags(["-I".as_ref(), directory.as_os_str()]);
     }

@@ -66,7 +66,7 @@ pub use cxxlift_abi as model;
 #[doc(inline)]
 pub use cxxlift_backend::{DebugInfo, SourcePaths};
 #[doc(inline)]
-pub use cxxlift_ir::{Level, Moment, Placement};
+pub use cxxlift_ir::{AddressChecks, Level, Moment, Placement, UseAfterReturn};
 pub use cxxlift_itanium as itanium;
 #[doc(inline)]
 pub use cxxlift_optimise::Pass;

@@ -3,9 +3,9 @@
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 
-use cxxlift_abi::{Target, ThreadModel};
+use cxxlift_abi::{Checks, Target, ThreadModel};
 
-use crate::{DebugInfo, Level, Pass, Placement, SourcePaths};
+use crate::{AddressChecks, DebugInfo, Level, Pass, Placement, SourcePaths};
 
 /// Whether exceptions can pass through the module's functions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,6 +27,7 @@ pub struct Options {
     pub(crate) thread_safe_statics: bool,
     pub(crate) thread_model: ThreadModel,
     pub(crate) verify: bool,
+    pub(crate) sanitizers: cxxlift_ir::Sanitizers,
     passes: cxxlift_optimise::Controls,
     pub(crate) code: cxxlift_backend::Options,
 }
@@ -58,6 +59,7 @@ impl Options {
             thread_safe_statics: true,
             thread_model: ThreadModel::Dynamic,
             verify: true,
+            sanitizers: cxxlift_ir::Sanitizers::default(),
             passes: cxxlift_optimise::Controls::default(),
             code: cxxlift_backend::Options::default(),
         }
@@ -111,6 +113,11 @@ impl Options {
         self.code.debug_info
     }
 
+    /// The sanitizers' checks.
+    pub fn checks(&self) -> Checks {
+        self.sanitizers.checks
+    }
+
     pub(crate) fn for_optimiser(&self) -> cxxlift_optimise::Options {
         cxxlift_optimise::Options {
             level: self.code.level,
@@ -147,6 +154,16 @@ impl Options {
         with_jump_tables, code.jump_tables: bool;
         /// Whether, at [`Level::O1`], a call that is the last thing a function does may be a jump.
         with_sibling_calls, code.sibling_calls: bool;
+        /// The sanitizers' checks, of which there are none by default. The object must then be linked
+        /// with the sanitizers' runtime, as by `cxxlift`, `clang++` or `g++` with that `-fsanitize=`.
+        with_checks, sanitizers.checks: Checks;
+        /// The checks after whose report the program goes on. By default those are the ones of
+        /// [`Checks::UNDEFINED`] that allow it.
+        with_recovery, sanitizers.recovery: Checks;
+        /// The checks of [`Checks::UNDEFINED`] that trap instead of reporting, and so need no runtime.
+        with_traps, sanitizers.traps: Checks;
+        /// What [`Checks::ADDRESS`] looks for.
+        with_address_checks, sanitizers.address: AddressChecks;
         /// How much debug information to write.
         with_debug_info, code.debug_info: DebugInfo;
         /// The paths in the debug information.

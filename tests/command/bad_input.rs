@@ -38,7 +38,7 @@ fn malformed_flags() {
 fn promises_that_would_not_be_kept() {
     let project = Project::hello();
     let flags = [
-        "-fsanitize=address",
+        "-fsanitize=memory",
         "--coverage",
         "-m32",
         "--target=aarch64-linux-gnu",
@@ -47,7 +47,7 @@ fn promises_that_would_not_be_kept() {
         "-fmodules-ts",
         "-emit-llvm",
         "-x objective-c",
-        "-Xclang -fsanitize=address",
+        "-Xclang -fsanitize=memory",
     ];
     for flag in flags {
         project.refuses(&format!("cxxlift {flag} hello.cpp"), &format!("'{flag}'"));

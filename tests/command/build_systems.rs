@@ -56,7 +56,7 @@ fn cmake_with_a_precompiled_header() {
         project(answer CXX)
         set(CMAKE_CXX_STANDARD 20)
         include(CheckCXXCompilerFlag)
-        check_cxx_compiler_flag(-fsanitize=address SANITIZES)
+        check_cxx_compiler_flag(-fsanitize=memory SANITIZES)
         if(SANITIZES OR NOT CMAKE_SIZEOF_VOID_P EQUAL 8 OR NOT stdc++ IN_LIST CMAKE_CXX_IMPLICIT_LINK_LIBRARIES)
           message(FATAL_ERROR \"the compiler was misjudged\")
         endif()

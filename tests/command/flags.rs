@@ -233,7 +233,7 @@ fn a_refused_option_cannot_slip_past_the_command() {
     let project = Project::hello();
     for (flags, name) in [
         ("-Wp,-ftrapv", "-ftrapv"),
-        ("-Wp,-DA,-fsanitize=address", "-fsanitize="),
+        ("-Wp,-DA,-fsanitize=memory", "memory"),
         ("-Xpreprocessor -fno-use-cxa-atexit", "-fno-use-cxa-atexit"),
         ("-Wp,-fwchar-type=char", "-fwchar-type="),
     ] {

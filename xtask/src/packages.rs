@@ -17,6 +17,7 @@ const TEST: &[&str] = &[
     "binutils",
     "gdb",
     "llvm-22",
+    "libclang-rt-22-dev",
     "libc++-22-dev",
     "libc++abi-22-dev",
     "lld-22",

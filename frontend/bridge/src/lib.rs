@@ -31,6 +31,7 @@ mod node;
 mod operator;
 mod options;
 mod oracle;
+mod sanitizers;
 mod session;
 mod stmt;
 mod versions;
@@ -63,6 +64,7 @@ pub use operator::{Arithmetic, BinaryOperator, CastKind, Relation, UnaryOperator
 pub use options::{
     CodeShape, DriverFlag, OptionState, driver_flag, driver_flags, is_x86_processor, sanitizers_in,
 };
+pub use sanitizers::Sanitizers;
 pub use session::{
     Circumstances, Error, Position, Setup, Subject, feature_names, judge_feature_tests, parse,
     parse_with, parsed_attribute_names, run,

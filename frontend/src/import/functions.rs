@@ -192,6 +192,7 @@ impl<'a> Importer<'a> {
         let is_inline_only =
             linkage == Linkage::AvailableExternally && module.model().target().is_c();
         Ok(Function::new(kind, name, ty)
+            .with_unchecked(self.unchecked(decl, &symbol))
             .with_symbol(symbol)
             .with_section(symbols::text(linker.section)?.or(symbols::text(requests.text_section)?))
             .with_linkage(linkage)

@@ -37,12 +37,14 @@ pub(crate) use self::open::Mirrored;
 pub(crate) use self::peers::{Namesakes, Peer};
 pub(crate) use self::shapes::access;
 pub(crate) use self::types::qualifiers;
+use crate::sanitizers::Exemptions;
 
 /// What has been imported from one unit into one module. Any declaration of an entity finds it.
 pub(crate) struct Importer<'a> {
     unit: Unit<'a>,
     mangler: Mangler<'a>,
     peer: Peer,
+    exemptions: Exemptions,
     files: FxHashMap<&'a Path, FileId>,
     /// The file of the last location, which is nearly always that of the next.
     last_file: Option<(&'a Path, FileId)>,
@@ -128,6 +130,7 @@ impl<'a> Importer<'a> {
             unit,
             mangler: unit.new_mangler(),
             peer,
+            exemptions: Exemptions::of(unit),
             files: FxHashMap::default(),
             last_file: None,
             types: FxHashMap::default(),

@@ -1,7 +1,7 @@
 //! What functions, variables and types have in common for the linker.
 
-use cxxlift_abi::{Error, Linkage, Result, Symbol, Visibility};
-use cxxlift_clang_bridge::{self as bridge, Decl, Requests, SymbolFacts};
+use cxxlift_abi::{Checks, Error, Linkage, Result, Symbol, Visibility};
+use cxxlift_clang_bridge::{self as bridge, Decl, Entry, Requests, SymbolFacts};
 
 use super::Importer;
 
@@ -28,6 +28,14 @@ impl<'a> Importer<'a> {
             None => return Ok(facts),
         };
         Err(Error::new(format!("{refused} is not supported")))
+    }
+
+    /// The checks that a function or variable does without. An ignore list has Clang's name for it.
+    pub(super) fn unchecked(&self, decl: Decl<'a>, symbol: &Symbol) -> Checks {
+        self.exemptions.unchecked(self.unit, decl, || match symbol {
+            Symbol::Plain(name) => name.clone(),
+            _ => self.mangler.symbol(decl, Entry::Base),
+        })
     }
 
     /// The symbol of a function or variable, if it is not mangled.

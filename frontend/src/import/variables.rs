@@ -171,6 +171,7 @@ impl<'a> Importer<'a> {
         }
         let variable = Variable::new(name, self.type_of(module, decl)?);
         Ok(with_requests(variable, &requests)?
+            .with_unchecked(self.unchecked(decl, &symbol))
             .with_symbol(symbol)
             .with_section(symbols::text(linker.section)?)
             .with_linkage(linkage)

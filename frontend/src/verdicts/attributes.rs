@@ -21,6 +21,7 @@ pub(super) static TABLE: Table = Table::new(&[
     ),
     // These shape a call or a frame.
     (Honoured, "DisableTailCalls MSABI MustTail Naked NotTailCalled"),
+    (Honoured, "DisableSanitizerInstrumentation NoSanitize"),
     // Only C has a use for these.
     (Honoured, "Common NoCommon TransparentUnion"),
     // Sema turns these into a type, a name, a linkage or another answer that the front end asks for.
@@ -59,8 +60,8 @@ pub(super) static TABLE: Table = Table::new(&[
     (
         Harmless("it turns off something that is never done"),
         "AnyX86NoCfCheck CFICanonicalJumpTable CFISalt CFIUncheckedCallee
-         DisableSanitizerInstrumentation LTOVisibilityPublic MayAlias
-         NoInstrumentFunction NoProfileFunction NoRandomizeLayout NoSanitize
+         LTOVisibilityPublic MayAlias
+         NoInstrumentFunction NoProfileFunction NoRandomizeLayout
          NoSpeculativeLoadHardening NoSplitStack NoStackProtector NoTrivialAutoVarInit
          Uninitialized XRayInstrument XRayLogArgs",
     ),

@@ -50,6 +50,14 @@ pub(super) static TABLE: Table = Table::new(&[
         Harmless("it only says that each check of a sanitizer has a test of its own"),
         "undefined_behavior_sanitizer_finegrained_feature_checks",
     ),
+    // Each of these holds only if its check has been asked for.
+    (
+        Honoured,
+        "{address,alignment,array_bounds,bool,builtin,enum,float_cast_overflow,function}_sanitizer
+         {integer_divide_by_zero,leak,null,object_size,pointer_overflow,return,thread}_sanitizer
+         {,returns_}nonnull_attribute_sanitizer {shift,shift_base,shift_exponent}_sanitizer
+         {signed_integer_overflow,undefined_behavior,unreachable,vla_bound}_sanitizer",
+    ),
     (Refused("its type is refused"), "ext_vector_type_boolean"),
     (
         Refused("its attribute or its option is refused"),
@@ -57,11 +65,7 @@ pub(super) static TABLE: Table = Table::new(&[
     ),
     (
         Refused("no such code is inserted"),
-        "{address,alignment,array_bounds,bool,builtin,coverage,dataflow,enum,function}_sanitizer
-         {float_cast_overflow,hwaddress,integer_divide_by_zero,leak,memory,null}_sanitizer
-         {,returns_}nonnull_attribute_sanitizer {numerical_stability,object_size}_sanitizer
-         {pointer_overflow,realtime,return,shift,shift_base,shift_exponent,thread,type}_sanitizer
-         {signed_integer_overflow,undefined_behavior,unreachable,vla_bound}_sanitizer
+        "{coverage,dataflow,hwaddress,memory,numerical_stability,realtime,type}_sanitizer
          cfi_* kcfi{,_arity} memtag_* safe_stack scudo shadow_call_stack xray_instrument",
     ),
     (

@@ -57,7 +57,9 @@ mod wide_integers;
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU32, Ordering as MemoryOrder};
 
-use cxxlift_abi::{Error, FunctionId, Id, InstructionSet, Location, Model, Result, VariableId};
+use cxxlift_abi::{
+    Checks, Error, FunctionId, Id, InstructionSet, Location, Model, Result, VariableId,
+};
 use cxxlift_ir::{self as ir, BlockId, Site, SymbolId};
 use cxxlift_itanium::Abi;
 
@@ -201,6 +203,16 @@ impl<'m> Builder<'m> {
             Some(function) => error.in_function(model.describe_name(model[function].name())),
             None => error,
         }
+    }
+
+    /// The checks that this function makes: those of the options, less any that it does without.
+    pub fn checks(&self) -> Checks {
+        let unchecked = match (self.purpose, self.function()) {
+            (Purpose::Fragment(_), _) => Checks::ALL,
+            (_, Some(function)) => self.model()[function].unchecked(),
+            _ => Checks::NONE,
+        };
+        self.module.options.checks() - unchecked
     }
 
     /// Marks the function as failed, so that it cannot be finished, and locates the error. It is

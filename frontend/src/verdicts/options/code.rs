@@ -14,6 +14,17 @@ pub(super) const ROWS: &[(Verdict, &str)] = &[
          SimplifyLibCalls DefaultTLSModel StackRealignment DisableTailCalls NoCommon",
     ),
     (
+        Honoured,
+        "SanitizeRecover SanitizeTrap SanitizeAddressUseAfterScope SanitizeAddressUseAfterReturn
+         SanitizeAddressPoisonCustomArrayCookie",
+    ),
+    (
+        Harmless(
+            "it chooses a way to register variables, and AddressSanitizer finds the same errors",
+        ),
+        "SanitizeAddressGlobalsDeadStripping SanitizeAddressUseOdrIndicator SanitizeAddressDtor",
+    ),
+    (
         Harmless("the code is always like this"),
         "DisableRedZone StackClashProtector RelaxedAliasing NullPointerIsValid
          FiniteLoops AssumeSaneOperatorNew AssumeUniqueVTables NoExecStack
@@ -113,16 +124,14 @@ pub(super) const ROWS: &[(Verdict, &str)] = &[
          ContinuousProfileSync ProfileTotalFunctionGroups ProfileSelectedFunctionGroup
          ProfileFilterFiles ProfileExcludeFiles InstrProfileOutput DumpCoverageMapping MCDCCoverage
          MCDCMaxConds MCDCMaxTVs CoverageVersion CoverageCompilationDir CoveragePrefixMap
-         SanitizeAddressUseAfterScope SanitizeAddressUseAfterReturn
-         SanitizeAddressPoisonCustomArrayCookie SanitizeAddressGlobalsDeadStripping
-         SanitizeAddressUseOdrIndicator SanitizeAddressDtor SanitizeMemoryTrackOrigins
+         SanitizeMemoryTrackOrigins
          SanitizeMemoryParamRetval SanitizeMemoryUseAfterDtor SanitizeCfiCrossDso
          SanitizeMinimalRuntime SanitizeHandlerPreserveAllRegs SanitizeCfiICallGeneralizePointers
          SanitizeCfiICallNormalizeIntegers SanitizeCfiCanonicalJumpTables SanitizeKcfiArity
          SanitizeKcfiHash SanitizeCoverageNoPrune SanitizeCoverageStackDepthCallbackMin
          SanitizeCoverageAllowlistFiles SanitizeCoverageIgnorelistFiles
          SanitizeMetadataIgnorelistFiles SanitizeAllocTokenFastABI SanitizeAllocTokenExtended
-         SanitizeStats SanitizeDebugTrapReasons SanitizeRecover SanitizeTrap SanitizeMergeHandlers
+         SanitizeStats SanitizeDebugTrapReasons SanitizeMergeHandlers
          SanitizeSkipHotCutoffs SanitizeAnnotateDebugInfo AllowRuntimeCheckSkipHotCutoff
          EmitCheckPathComponentsToStrip SSPBufferSize StackProtectorGuard StackProtectorGuardOffset
          StackProtectorGuardReg StackProtectorGuardSymbol TimeTraceGranularity OptRecordPasses

@@ -6,8 +6,7 @@ pub(super) const OTHER_LANGUAGE: Verdict = Refused("the only languages are C++ a
 pub(super) const OTHER_TARGET: Verdict =
     Refused("the only target is x86-64 Linux with the System V ABI");
 pub(super) const ABI: Verdict = Refused("this variant of the ABI is not supported");
-pub(super) const INSTRUMENTATION: Verdict =
-    Refused("sanitizers, coverage and profiling are not supported");
+pub(super) const INSTRUMENTATION: Verdict = Refused("this instrumentation is not supported");
 pub(super) const UNUSED_DEFINITIONS: Verdict = Refused("a definition that nothing uses is dropped");
 pub(super) const IDLE: Verdict = Harmless("it only shapes something that is refused or warned of");
 pub(super) const FOREIGN: Verdict = Harmless("it has no meaning on x86-64 Linux");
@@ -37,6 +36,11 @@ pub(super) const ROWS: &[(Verdict, &str)] = &[
          ValueVisibilityMode TypeVisibilityMode InlineVisibilityHidden
          VisibilityInlinesHiddenStaticLocalVar GlobalAllocationFunctionVisibility
          AllocTokenMax AllocTokenMode",
+    ),
+    (Honoured, "Sanitize NoSanitizeFiles"),
+    (
+        Refused("it would change the layout of classes"),
+        "SanitizeAddressFieldPadding:-fsanitize-address-field-padding=",
     ),
     // The front end reads these.
     (
@@ -119,8 +123,8 @@ pub(super) const ROWS: &[(Verdict, &str)] = &[
          MaxMatrixDimension RegCall4 DLLExportVisibility NoDLLStorageClassVisibility
          ExternDeclDLLImportVisibility ExternDeclNoDLLStorageClassVisibility
          TrivialAutoVarInitStopAfter TrivialAutoVarInitMaxSize OverflowHandler
-         OverflowPatternExclusionMask OverflowPatternExclusionValues SanitizeAddressFieldPadding
-         NoSanitizeFiles ProfileListFiles XRayAlwaysEmitCustomEvents XRayAlwaysEmitTypedEvents
+         OverflowPatternExclusionMask OverflowPatternExclusionValues
+         ProfileListFiles XRayAlwaysEmitCustomEvents XRayAlwaysEmitTypedEvents
          XRayAlwaysInstrumentFiles XRayNeverInstrumentFiles XRayAttrListFiles SignReturnAddressKey
          PointerAuthObjcIsa PointerAuthObjcInterfaceSel PointerAuthObjcInterfaceSelKey
          PointerAuthObjcClassROPointers PointerAuthBlockDescriptorPointers",
@@ -168,7 +172,7 @@ pub(super) const ROWS: &[(Verdict, &str)] = &[
     ),
     (
         INSTRUMENTATION,
-        "Sanitize:-fsanitize= SanitizeCoverage:-fsanitize-coverage= XRayInstrument:-fxray-instrument",
+        "SanitizeCoverage:-fsanitize-coverage= XRayInstrument:-fxray-instrument",
     ),
     (
         OTHER_TARGET,

@@ -112,7 +112,7 @@ fn a_refusal_names_the_flag_however_it_was_passed() {
         ("-Xclang -ftrapv", "-ftrapv"),
         ("-Wp,-ftrapv", "-ftrapv"),
         ("-Xpreprocessor -fopenmp", "-fopenmp"),
-        ("-fsanitize=address", "-fsanitize="),
+        ("-fsanitize=memory", "memory"),
         ("-fprofile-generate", "-fprofile-generate"),
         ("-Xclang -fwchar-type=char", "-fwchar-type="),
         ("-mlong-double-64", "-mlong-double-"),
@@ -134,7 +134,7 @@ fn a_refusal_names_the_flag_however_it_was_passed() {
 
 #[test]
 fn a_user_of_the_library_gets_the_refusal() {
-    let invocation = crate::Invocation::new(["-fsanitize=thread"].into_iter().chain(EMPTY_SOURCE));
+    let invocation = crate::Invocation::new(["-fsanitize=memory"].into_iter().chain(EMPTY_SOURCE));
     let outcome = invocation.translate(cxxlift_lowering::Options::new(), |_, _| ());
-    assert!(outcome.unwrap_err().to_string().contains("'-fsanitize='"));
+    assert!(outcome.unwrap_err().to_string().contains("'memory'"));
 }
