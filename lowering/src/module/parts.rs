@@ -18,6 +18,10 @@ use rustc_hash::FxHashMap;
 
 use super::{Module, Needed, entity_of};
 
+/// The most instructions in a function that a later part asks for again in order to inline it. A larger
+/// one would seldom be inlined, and would bring along all that it calls.
+const INLINABLE_SIZE: usize = 100;
+
 #[derive(Default)]
 pub(crate) struct Parts {
     /// Tells the part in progress from those before it, whether they were kept or dropped.
@@ -35,6 +39,7 @@ pub(crate) struct Earlier {
     is_internal: bool,
     /// Whether the front end defined it when `next_needed` asked.
     was_asked_for: bool,
+    is_small: bool,
 }
 
 struct Orphan {
@@ -72,11 +77,15 @@ impl Module {
 
     /// Whether an earlier part has the definition, and this one would gain nothing from a copy to inline.
     pub(crate) fn is_left_to_earlier_part(&self, symbol: SymbolId, entity: &Entity) -> bool {
+        let Some(earlier) = self.parts.earlier.get(entity) else {
+            return false;
+        };
         let symbol = &self.program.symbols[symbol];
         let may_inline = symbol.kind == SymbolKind::Function
             && symbol.linkage == Linkage::Vague
-            && (self.options.level() != Level::O0 || symbol.traits.inlining == Inlining::Always);
-        (self.parts.earlier.get(entity)).is_some_and(|it| !(it.was_asked_for && may_inline))
+            && (self.options.level() != Level::O0 && earlier.is_small
+                || symbol.traits.inlining == Inlining::Always);
+        !(earlier.was_asked_for && may_inline)
     }
 
     /// Defines a literal as a dropped part did, and says whether the variable is such a one.
@@ -201,6 +210,8 @@ impl Module {
             }
             let (symbol, stands_in) = (&self.program.symbols[id], self.stands_in(id, &entity));
             let is_internal = symbol.linkage == Linkage::Internal;
+            let is_small = matches!(&symbol.definition, Definition::Body(body)
+                if body.blocks.values().map(|it| it.insts.len()).sum::<usize>() <= INLINABLE_SIZE);
             let name: Option<Box<str>> = match &symbol.name {
                 _ if is_internal => Some(format!(".Lpart.{unique}.{}", id.index()).into()),
                 SymbolName::Entity(own) if stands_in => Some(mangle(&self.model, own)?.into()),
@@ -217,6 +228,7 @@ impl Module {
                 name,
                 is_internal,
                 was_asked_for,
+                is_small,
             };
             exports.push((entity, earlier));
         }

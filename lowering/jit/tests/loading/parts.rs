@@ -75,6 +75,33 @@ fn an_inline_function_is_offered_again_and_keeps_its_static() {
 }
 
 #[test]
+fn a_kept_inline_function_is_offered_again_only_if_it_may_be_inlined() {
+    for calls in [1, 200] {
+        at_each_level(|jit, module| {
+            let leaf = declare(module, "leaf", Linkage::External)?;
+            define(module, leaf, |it| it.integer(TypeId::INT, 1))?;
+            unsafe { jit.load(module)? };
+            let kept = declare(module, "kept", Linkage::Vague)?;
+            module.require(Referent::Function(kept))?;
+            assert_eq!(module.next_needed()?, Some(Needed::Function(kept)));
+            define(module, kept, |it| {
+                for _ in 1..calls {
+                    it.call(leaf, &[])?;
+                }
+                it.call(leaf, &[])
+            })?;
+            unsafe { jit.load(module)? };
+
+            let caller = line(module, |it| it.call(kept, &[]))?;
+            let is_wanted = calls == 1 && module.options().level() == Level::O1;
+            assert_eq!(module.next_needed()?.is_some(), is_wanted);
+            assert_eq!(load_and_call(jit, module, caller)?, 1);
+            Ok(())
+        });
+    }
+}
+
+#[test]
 fn an_inline_function_has_one_address() {
     at_each_level(|jit, module| {
         let next = declare(module, "next", Linkage::Vague)?;
