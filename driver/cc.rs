@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use cxxlift_clang_bridge::clang_libraries;
 
@@ -15,6 +15,9 @@ use crate::{interrupt, output};
 
 /// Arguments longer than this in all go through a response file. It is Linux's least `ARG_MAX`.
 const MAX_COMMAND_BYTES: usize = 128 * 1024;
+
+/// Without this variable, a `cc` that is a link to `cxxlift-cc` would run itself without end.
+const CALLER: &str = "CXXLIFT_RUNS_TOOL";
 
 /// The usual name of the runtime's archive.
 pub const RUNTIME: &str = "runtime.a";
@@ -40,6 +43,7 @@ pub fn link(request: &Request, scratch: &Path) -> Result {
         LinkItem::File(path) => path.into(),
         LinkItem::Flag(flag) => flag.clone(),
     }));
+    arguments.extend(request.coverage.libraries(request));
     if !is_users_choice {
         arguments.push("-Wl,--as-needed".into());
     }
@@ -81,10 +85,15 @@ pub fn link(request: &Request, scratch: &Path) -> Result {
     run_tool("cc", arguments)
 }
 
+/// What `cc` prints in answer to a flag.
+pub fn ask(flag: &str) -> std::io::Result<String> {
+    let mut command = Command::new("cc");
+    let output = interrupt::run(command.arg(flag).env(CALLER, "cc").stdout(Stdio::piped()))?;
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
 /// Runs one of the system's tools, which prints its own errors.
 pub fn run_tool(name: &str, arguments: Vec<OsString>) -> Result {
-    // A `cc` that is a link to `cxxlift-cc` would otherwise run itself without end.
-    const CALLER: &str = "CXXLIFT_RUNS_TOOL";
     if std::env::var_os(CALLER).is_some_and(|tool| tool == name) {
         fail!("the '{name}' on the PATH is cxxlift itself, which needs the system's");
     }

@@ -60,6 +60,9 @@ pub fn compile(request: &Request, index: usize, scratch: &Path) -> Result {
     };
     if outcome.is_err() && request.goal != Goal::CheckSyntax {
         output::discard(&destination);
+        if let Some(notes) = request.coverage.notes_file(request, source) {
+            output::discard(&notes);
+        }
     }
     outcome
 }
@@ -167,6 +170,7 @@ fn generate(
     .with_level(request.level)
     .with_unique_symbols(!request.avoids_unique_symbols)
     .with_assembler_flags(request.assembler.flags_for_cxx());
+    let options = request.coverage.apply(request, source, options)?;
     let form = match request.goal {
         Goal::Ir => Output::Ir,
         Goal::Clif => Output::Clif,
@@ -195,6 +199,10 @@ fn generate(
         artifact.warnings().iter().for_each(tell);
     }
     output::write(destination, artifact.bytes())?;
+    let notes_file = request.coverage.notes_file(request, source);
+    if let Some((path, notes)) = notes_file.zip(artifact.coverage_notes()) {
+        output::write(&path, notes)?;
+    }
     if request.time_report {
         let phases = [frontend_timings.phases(), artifact.timings()].concat();
         tell(time_report(

@@ -68,7 +68,7 @@ impl Debugging {
 }
 
 /// By the name that the shell has for it, which is the one in `-ffile-prefix-map=$PWD=.`.
-fn working_directory() -> PathBuf {
+pub fn working_directory() -> PathBuf {
     let physical = std::env::current_dir().unwrap_or_default();
     let is_same = |path: &PathBuf| {
         path.is_absolute() && path.canonicalize().is_ok_and(|path| path == physical)

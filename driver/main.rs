@@ -9,6 +9,7 @@ mod cache;
 mod cc;
 mod children;
 mod compile;
+mod coverage;
 mod debugging;
 mod failure;
 mod flags;

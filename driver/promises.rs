@@ -188,7 +188,6 @@ mod tests {
             ("-fopenmp=libomp", "-fno-openmp"),
             ("-fmodules", "-fno-modules"),
             ("-fprofile-generate=data", "-fno-profile-generate"),
-            ("-finstrument-functions", "-fno-instrument-functions"),
             ("-fsignaling-nans", "-fno-signaling-nans"),
             ("-fstack-protector-all", "-fno-stack-protector"),
             ("-fcf-protection", "-fcf-protection=none"),
@@ -219,7 +218,7 @@ mod tests {
             "-mcmodel=large -m64",
             "-mmovrs -musermsr -mno-usermsr",
             "-fopenacc -fno-openmp",
-            "--coverage -fno-profile-generate",
+            "-pg -fno-profile-generate",
         ] {
             assert!(!is_quiet(flags), "{flags}");
         }

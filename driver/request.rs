@@ -11,6 +11,7 @@ use cxxlift_lowering::Level;
 use cxxlift_runtime::VTableFormat;
 
 use crate::assembler::Assembler;
+use crate::coverage::Coverage;
 use crate::debugging::Debugging;
 use crate::failure::{Result, fail};
 use crate::flags::{Flag, Meaning, Own, unkept};
@@ -99,6 +100,7 @@ pub struct Request {
     pub output: Option<PathBuf>,
     pub level: Level,
     pub debugging: Debugging,
+    pub coverage: Coverage,
     pub jobs: Option<NonZeroUsize>,
     pub frontend_flags: Vec<OsString>,
     pub dependencies: Dependencies,
@@ -171,6 +173,11 @@ impl Request {
             LinkItem::File(path) => Some(path),
             _ => None,
         })
+    }
+
+    /// Whether the user has given this flag for the link.
+    pub fn has_link_flag(&self, flag: &str) -> bool {
+        (self.link_items.iter()).any(|item| matches!(item, LinkItem::Flag(it) if it == flag))
     }
 
     /// Whether there is a link step. Headers alone are precompiled even without `-c`.
@@ -284,10 +291,12 @@ impl Request {
             Own::FilePrefixMap | Own::DebugPrefixMap => {
                 self.debugging.add_prefix(&flag.text(), &value)?;
                 if own == Own::FilePrefixMap {
+                    self.coverage.note(&flag)?;
                     self.frontend_flags.extend(flag.words);
                 }
             }
             Own::CompilationDirectory => self.debugging.directory = Some(value),
+            Own::Coverage => self.coverage.note(&flag)?,
             Own::Jobs => match value.parse() {
                 Ok(jobs) => self.jobs = Some(jobs),
                 Err(_) => fail!("'{}': expected a number of threads, 1 or more", flag.text()),

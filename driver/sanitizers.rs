@@ -89,14 +89,16 @@ impl Sanitizers {
     /// The runtime that serves all the sanitizers, by Clang's name for it.
     fn runtime(&self) -> Option<&'static str> {
         let reports = |name: &String| {
-            Checks::named(name).is_some_and(|it| it != Checks::LEAK)
+            Checks::named(name).is_some_and(|it| it != Checks::LEAK && it != Checks::FUZZER)
                 && !self.trapping.contains(name)
         };
         match () {
             () if self.has("address") => Some("asan"),
             () if self.has("thread") => Some("tsan"),
             () if self.enabled.iter().any(reports) => Some("ubsan_standalone"),
-            () => self.has("leak").then_some("lsan"),
+            () if self.has("leak") => Some("lsan"),
+            // It gives libFuzzer its backtraces, and has idle versions of the functions that report to it.
+            () => (self.has("fuzzer") || self.has("fuzzer-no-link")).then_some("ubsan_standalone"),
         }
     }
 
@@ -143,6 +145,13 @@ impl Sanitizers {
                 archives.push(format!("{runtime}_cxx"));
             }
             last.extend(["-lpthread", "-lrt", "-lm", "-ldl", "-lresolv"].map(OsString::from));
+        }
+        if is_program && self.has("fuzzer") {
+            archives.push("fuzzer".to_owned());
+            // The other sanitizers tell libFuzzer of `memcmp` and its like themselves.
+            let is_alone = runtime == "ubsan_standalone" && !has_flag(&["-static", "-static-pie"]);
+            archives.extend(is_alone.then(|| "fuzzer_interceptors".to_owned()));
+            last.push("-lstdc++".into());
         }
         // Clang's objects call this instead of checking inline, if asked to.
         archives.extend((runtime == "asan").then(|| "asan_static".to_owned()));

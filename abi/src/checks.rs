@@ -28,6 +28,8 @@ checks! {
     LEAK "leak";
     /// ThreadSanitizer: a data race.
     THREAD "thread";
+    /// No check, but the feedback by which libFuzzer chooses its inputs.
+    FUZZER "fuzzer-no-link";
     /// A pointer or reference that is not aligned for its type.
     ALIGNMENT "alignment";
     /// An index outside an array's known bound.
@@ -80,6 +82,9 @@ impl Checks {
 
     /// The one check of this name. Groups, such as `undefined`, have constants instead.
     pub fn named(name: &str) -> Option<Self> {
+        if name == "fuzzer" {
+            return Some(Self::FUZZER);
+        }
         let found = Self::NAMES.iter().find(|it| it.0 == name);
         found.filter(|_| !name.is_empty()).map(|it| it.1)
     }

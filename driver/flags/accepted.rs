@@ -106,6 +106,12 @@ pub const ROWS: Rows<Meaning> = &[
          -fsanitize-thread-atomics -fsanitize-thread-func-entry-exit -fsanitize-thread-memory-access
          -fno-sanitize-stable-abi",
     ),
+    (
+        Meaning::Own(Own::Coverage),
+        "-coverage -f[no-]profile-arcs -f[no-]test-coverage -fprofile-update= -fprofile-dir=
+         -fprofile-filter-files= -fprofile-exclude-files= -fcoverage-compilation-dir=
+         -fcoverage-prefix-map= -finstrument-functions",
+    ),
     (Meaning::Own(Own::Linker), "-fuse-ld="),
     (Meaning::Own(Own::LinkerPath), "--ld-path="),
     (Meaning::Own(Own::ProgramDirectory), "-B"),
@@ -357,8 +363,7 @@ pub const ROWS: Rows<Meaning> = &[
          -f[no-]sanitize-alloc-token-extended -f[no-]sanitize-alloc-token-fast-abi
          -f[no-]sanitize-type-outline-instrumentation -fsanitize-undefined-strip-path-components=
          -fsanitize-undefined-ignore-overflow-pattern=
-         -fprofile-update= -fprofile-dir= -fprofile-list= -fprofile-filter-files=
-         -fprofile-exclude-files= -fcoverage-compilation-dir= -fcoverage-prefix-map= -mfentry
+         -fprofile-list= -mfentry
          -ftrapv-handler -ftrapv-handler= -fopenmp-version= -ftime-trace-granularity=
          -ftime-trace-verbose -ftrivial-auto-var-init-max-size= -ftrivial-auto-var-init-stop-after=
          -mstack-protector-guard= -mstack-protector-guard-offset= -mstack-protector-guard-reg=

@@ -58,6 +58,7 @@ pub enum Own {
     FilePrefixMap,
     DebugPrefixMap,
     CompilationDirectory,
+    Coverage,
     Jobs,
     Dialect,
     AbiVersion,

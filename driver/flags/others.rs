@@ -32,6 +32,11 @@ pub const ROWS: Rows<Meaning> = &[
     (Meaning::Own(Own::Help), "-h"),
     (Meaning::Own(Own::UniqueSymbols), "-fgnu-unique"),
     (Meaning::Own(Own::NoUniqueSymbols), "-fno-gnu-unique"),
+    (
+        Meaning::Own(Own::Coverage),
+        "-f[no-]profile-abs-path -fprofile-note=* -fprofile-prefix-map=* -fno-instrument-functions
+         -finstrument-functions-exclude-file-list=* -finstrument-functions-exclude-function-list=*",
+    ),
     (Link, "-z<keyword> -e<symbol> --entry=* -symbolic"),
     (Question, "-print-sysroot"),
     // Each of these families switches or tunes passes of g++'s optimiser.
@@ -49,7 +54,7 @@ pub const ROWS: Rows<Meaning> = &[
     (
         ALWAYS,
         "-fconcepts -fweak -fno-modules-ts -fno-openacc
-         -fno-instrument-functions -fno-stack-usage -fno-trapv -fno-hardened -mindirect-branch=keep
+         -fno-stack-usage -fno-trapv -fno-hardened -mindirect-branch=keep
          -mno-indirect-branch-register -mno-avx* -mno-align-double -fno-unsigned-bitfields",
     ),
     (
@@ -77,10 +82,7 @@ pub const ROWS: Rows<Meaning> = &[
          -gno-describe-dies -gno-inline-points -gno-internal-reset-location-views
          -gno-statement-frontiers -gno-variable-location-views",
     ),
-    (
-        IDLE,
-        "-fno-sanitize-sections=* -fprofile-abs-path -fprofile-partial-training",
-    ),
+    (IDLE, "-fno-sanitize-sections=* -fprofile-partial-training"),
     (
         Unkept(STACK_PROTECTOR),
         "-fstack-protector-explicit -fhardened",

@@ -14,8 +14,7 @@ pub const SPECULATION: Promise = Warn("no speculation barriers are inserted");
 pub const EXTENSIONS: Promise = Refuse("this extension of the instruction set is not supported");
 pub const SIDE_FILES: Promise = Warn("no such report or intermediate file is written");
 pub const SANITIZERS: Promise = Refuse("this sanitizer, or this variant of one, is not supported");
-pub const INSTRUMENTATION: Promise =
-    Refuse("coverage and profiling instrumentation are not supported");
+pub const INSTRUMENTATION: Promise = Refuse("this kind of profiling is not supported");
 pub const PROCESSOR: Promise = Refuse("there is no x86-64 processor of that name");
 pub const TARGET: Promise = Refuse("the only target is x86-64 Linux with the System V ABI");
 pub const ABI: Promise = Refuse("this variant of the ABI is not supported");
@@ -76,11 +75,11 @@ pub const ROWS: Rows<Promise> = &[
     ),
     (
         INSTRUMENTATION,
-        "-coverage -p -pg -ftest-coverage -fprofile -fprofile-arcs -fprofile-values
+        "-p -pg -fprofile -fprofile-values
          -fprofile-generate -fprofile-generate= -fprofile-instr-generate -fprofile-instr-generate=
          -fcs-profile-generate -fcs-profile-generate= -fcreate-profile -ftemporal-profile
          -fcoverage-mapping -fcoverage-mcdc -fmemory-profile -fmemory-profile=
-         -fcodegen-data-generate= -fpseudo-probe-for-profiling -finstrument-functions
+         -fcodegen-data-generate= -fpseudo-probe-for-profiling
          -finstrument-functions-after-inlining -finstrument-function-entry-bare
          -fpatchable-function-entry= -fxray-instrument -fjmc -mnop-mcount -mrecord-mcount
          -noprofilelib -f[no-]profile-* -f[no-]xray-*",

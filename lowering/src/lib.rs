@@ -53,6 +53,7 @@ mod builder;
 mod elaborate;
 mod module;
 mod options;
+mod probes;
 mod split;
 mod unit;
 
@@ -73,4 +74,5 @@ pub use cxxlift_optimise::Pass;
 pub use elaborate::When;
 pub use module::{Module, Needed};
 pub use options::{Exceptions, Options};
+pub use probes::{CallHooks, CounterUpdate, Coverage};
 pub use unit::{Artifact, ModulePart, Output, Supplier};

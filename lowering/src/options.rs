@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 
 use cxxlift_abi::{Checks, Target, ThreadModel};
 
-use crate::{AddressChecks, DebugInfo, Level, Pass, Placement, SourcePaths};
+use crate::{AddressChecks, CallHooks, Coverage, DebugInfo, Level, Pass, Placement, SourcePaths};
 
 /// Whether exceptions can pass through the module's functions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,6 +27,8 @@ pub struct Options {
     pub(crate) thread_safe_statics: bool,
     pub(crate) thread_model: ThreadModel,
     pub(crate) verify: bool,
+    pub(crate) coverage: Option<Coverage>,
+    pub(crate) call_hooks: Option<CallHooks>,
     pub(crate) sanitizers: cxxlift_ir::Sanitizers,
     passes: cxxlift_optimise::Controls,
     pub(crate) code: cxxlift_backend::Options,
@@ -59,6 +61,8 @@ impl Options {
             thread_safe_statics: true,
             thread_model: ThreadModel::Dynamic,
             verify: true,
+            coverage: None,
+            call_hooks: None,
             sanitizers: cxxlift_ir::Sanitizers::default(),
             passes: cxxlift_optimise::Controls::default(),
             code: cxxlift_backend::Options::default(),
@@ -118,12 +122,31 @@ impl Options {
         self.sanitizers.checks
     }
 
+    /// How lines are counted, if they are.
+    pub fn coverage(&self) -> Option<&Coverage> {
+        self.coverage.as_ref()
+    }
+
+    /// Which functions report their calls, if any do.
+    pub fn call_hooks(&self) -> Option<&CallHooks> {
+        self.call_hooks.as_ref()
+    }
+
+    /// Whether recorded instructions are given their locations.
+    pub(crate) fn locates_code(&self) -> bool {
+        self.code.keeps_locations() || self.coverage.is_some()
+    }
+
     pub(crate) fn for_optimiser(&self) -> cxxlift_optimise::Options {
+        let mut controls = self.passes.clone();
+        // A fuzzer cannot see which way a conditional move has gone.
+        (controls.disabled)
+            .extend(Pass::named("if-conversion").filter(|_| self.checks().has(Checks::FUZZER)));
         cxxlift_optimise::Options {
             level: self.code.level,
             placement: self.code.placement,
             keeps_locations: self.code.keeps_locations(),
-            controls: self.passes.clone(),
+            controls,
         }
     }
 
@@ -164,6 +187,10 @@ impl Options {
         with_traps, sanitizers.traps: Checks;
         /// What [`Checks::ADDRESS`] looks for.
         with_address_checks, sanitizers.address: AddressChecks;
+        /// Counts lines, branches and calls for `gcov`.
+        with_coverage, coverage: Option<Coverage>;
+        /// Has functions report when they are entered and left, as `-finstrument-functions` does.
+        with_call_hooks, call_hooks: Option<CallHooks>;
         /// How much debug information to write.
         with_debug_info, code.debug_info: DebugInfo;
         /// The paths in the debug information.

@@ -39,7 +39,7 @@ fn promises_that_would_not_be_kept() {
     let project = Project::hello();
     let flags = [
         "-fsanitize=memory",
-        "--coverage",
+        "-pg",
         "-m32",
         "--target=aarch64-linux-gnu",
         "-fopenmp",

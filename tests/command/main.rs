@@ -6,6 +6,7 @@ mod bad_input;
 mod build_systems;
 mod building;
 mod c;
+mod coverage;
 mod dialects;
 mod flags;
 mod googletest;

@@ -16,6 +16,7 @@ const TEST: &[&str] = &[
     "clang-tools-22",
     "binutils",
     "gdb",
+    "gcovr",
     "llvm-22",
     "libclang-rt-22-dev",
     "libc++-22-dev",

@@ -56,8 +56,11 @@ inline Sanitizers sanitizers(const Unit &unit) {
 inline rust::Vec<rust::String> exemptions(const Unit &unit, const clang::Decl &decl) {
   clang::SanitizerMask mask;
   for (const clang::Decl *declaration : {&decl, decl.getMostRecentDecl()}) {
-    for (auto *attribute : declaration->specific_attrs<clang::NoSanitizeAttr>())
+    for (auto *attribute : declaration->specific_attrs<clang::NoSanitizeAttr>()) {
       mask |= attribute->getMask();
+      if (attribute->hasCoverage() || (mask & clang::SanitizerKind::Fuzzer))
+        mask |= clang::SanitizerKind::FuzzerNoLink;
+    }
     if (declaration->hasAttr<clang::DisableSanitizerInstrumentationAttr>())
       mask |= clang::SanitizerKind::All;
   }

@@ -102,6 +102,7 @@ impl<'a> Translator<'_, '_, 'a> {
             kind => match fold(self, condition) {
                 Some(holds) => self.builder.jump(targets[usize::from(!holds)]),
                 None => {
+                    self.count_line(|| condition.location());
                     let value = match kind {
                         // C would widen the `bool` to an `int`, only for that to be tested.
                         ExprKind::Binary(BinaryOperator::Compare(relation), left, right)
@@ -159,10 +160,14 @@ impl<'a> Translator<'_, '_, 'a> {
     ) -> Result<T> {
         let scope = Some(self.builder.scope());
         if self.context.branching_scope == scope {
-            return translate(self);
+            return self.keeping_line(translate);
         }
         let branches = self.builder.begin_branches();
-        let result = self.with(|context| &mut context.branching_scope, scope, translate)?;
+        let result = self.with(
+            |context| &mut context.branching_scope,
+            scope,
+            |this| this.keeping_line(translate),
+        )?;
         self.builder.end_branches(branches).map(|()| result)
     }
 
@@ -187,11 +192,11 @@ impl<'a> Translator<'_, '_, 'a> {
     ) -> Result<()> {
         self.branching(|this| {
             let [then, otherwise, after] = [(); 3].map(|()| this.builder.new_block());
-            test(this, then, otherwise)?;
+            this.keeping_line(|this| test(this, then, otherwise))?;
             for (index, block) in [then, otherwise].into_iter().enumerate() {
                 this.builder.start_block_if_reached(block)?;
                 if this.builder.is_reachable() {
-                    side(this, index)?;
+                    this.keeping_line(|this| side(this, index))?;
                     this.builder.jump(after)?;
                 }
             }

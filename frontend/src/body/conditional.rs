@@ -55,7 +55,10 @@ impl<'a> Translator<'_, '_, 'a> {
         let choose = |this: &mut Self, goal: Goal| {
             this.either(
                 |this, then, otherwise| this.branch(condition, then, otherwise),
-                |this, side| this.evaluate(sides[side], goal).map(drop),
+                |this, side| {
+                    this.count_line(|| sides[side].location());
+                    this.evaluate(sides[side], goal).map(drop)
+                },
             )
         };
         let ty = self.ty(expr.ty().unqualified())?;
@@ -87,6 +90,7 @@ impl<'a> Translator<'_, '_, 'a> {
         self.either(
             |this, then, otherwise| this.branch(condition, then, otherwise),
             |this, side| {
+                this.count_line(|| sides[side].location());
                 let Outcome::Place(object) = this.evaluate(sides[side], Goal::Place)? else {
                     return Ok(());
                 };

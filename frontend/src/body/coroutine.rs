@@ -263,6 +263,7 @@ impl<'a> Translator<'_, '_, 'a> {
     }
 
     pub(super) fn coroutine_return(&mut self, calls: [Option<Expr<'a>>; 2]) -> Result<()> {
+        self.builder.count_line();
         self.scoped(|this| {
             calls
                 .into_iter()

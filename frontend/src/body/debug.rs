@@ -41,7 +41,8 @@ impl<'t, 'm, 'a> Translator<'t, 'm, 'a> {
         variable: Decl<'a>,
         name: impl FnOnce(&mut Builder<'m>, &str) -> Result<Local>,
     ) -> Result<()> {
-        if self.names_variables()
+        // The lines that coverage counts must not depend on the level of optimisation.
+        if (self.names_variables() || self.counts_lines)
             && let identifier = variable.identifier()
             && !identifier.is_empty()
         {

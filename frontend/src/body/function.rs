@@ -252,6 +252,7 @@ impl<'a> Translator<'_, '_, 'a> {
         value: Option<Expr<'a>>,
         named: Option<Decl<'a>>,
     ) -> Result<()> {
+        self.builder.count_line();
         let named = named.and_then(|variable| self.named_results.get(&variable));
         let value = match (named, value) {
             (Some(&Some(cleanup)), _) => return self.builder.ret_sparing(cleanup),

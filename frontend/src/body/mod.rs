@@ -27,6 +27,7 @@ pub(crate) mod guest;
 mod heap;
 mod name;
 mod operator;
+mod probes;
 mod recovery;
 mod statement;
 mod swizzle;
@@ -99,7 +100,10 @@ fn translate<'a>(
     definition: Decl<'a>,
     record: impl FnOnce(&mut Translator<'_, '_, 'a>) -> Result<()>,
 ) -> Result<()> {
-    let tracks_locations = builder.module().options().debug_info() != DebugInfo::None;
+    let counts_lines = builder.module().options().coverage().is_some();
+    let tracks_locations =
+        counts_lines || builder.module().options().debug_info() != DebugInfo::None;
+    probes::exempt(&mut builder, definition);
     if !tracks_locations {
         builder.set_location(None);
     }
@@ -108,6 +112,7 @@ fn translate<'a>(
     }
     let outcome = record(&mut Translator {
         tracks_locations,
+        counts_lines,
         ..Translator::new(importer, &mut builder, definition)
     });
     if importer.has_reported() {
@@ -126,6 +131,8 @@ struct Translator<'t, 'm, 'a> {
     definition: Decl<'a>,
     /// Whether the builder is told of each location. If not, one is looked up only for an error.
     tracks_locations: bool,
+    /// Whether there is coverage, for which parts of expressions get locations too.
+    counts_lines: bool,
     is_c: bool,
     result_type: TypeId,
     /// What each parameter and local variable names. A reference names its referent.
@@ -192,6 +199,7 @@ impl<'t, 'm, 'a> Translator<'t, 'm, 'a> {
             builder,
             definition,
             tracks_locations: false,
+            counts_lines: false,
             result_type: TypeId::VOID,
             locals: FxHashMap::default(),
             named_results: FxHashMap::default(),
@@ -207,7 +215,9 @@ impl<'t, 'm, 'a> Translator<'t, 'm, 'a> {
 
     /// Says where the code that is recorded next comes from.
     fn locate(&mut self, location: impl FnOnce() -> Location<'a>) {
+        // Coverage counts a default argument or initialiser where it is used.
         if self.tracks_locations
+            && !(self.counts_lines && self.context.default_use.is_some())
             && let Some(location) = self.importer.location(self.builder.module(), location())
         {
             self.builder.set_location(Some(location));

@@ -59,7 +59,7 @@ impl<'a> Translator<'_, '_, 'a> {
             } => self.scoped(|this| {
                 this.statements(init)?;
                 let test = this.declare_condition(condition)?;
-                this.if_statement(test, [then, otherwise])
+                this.keeping_line(|this| this.if_statement(test, [then, otherwise]))
             }),
             StmtKind::Switch {
                 init,
@@ -68,10 +68,16 @@ impl<'a> Translator<'_, '_, 'a> {
             } => self.scoped(|this| {
                 this.statements(init)?;
                 let test = this.declare_condition(condition)?;
-                this.switch(stmt, test, body)
+                this.keeping_line(|this| this.switch(stmt, test, body))
             }),
-            StmtKind::Case { body, .. } => self.case(stmt).and_then(|()| self.statement(body)),
-            StmtKind::Loop(parts) => self.scoped(|this| this.while_loop(&parts)),
+            StmtKind::Case { body, .. } => {
+                self.case(stmt)?;
+                self.builder.count_line();
+                self.statement(body)
+            }
+            StmtKind::Loop(parts) => {
+                self.scoped(|this| this.keeping_line(|this| this.while_loop(&parts)))
+            }
             StmtKind::Do(body, test) => self.do_loop(body, test),
             StmtKind::Break => self.break_statement(),
             StmtKind::Continue => self.continue_statement(),
@@ -84,7 +90,11 @@ impl<'a> Translator<'_, '_, 'a> {
                 value,
                 named_result,
             } => self.return_statement(value, named_result),
-            StmtKind::Label(label, body) => self.label(label).and_then(|()| self.statement(body)),
+            StmtKind::Label(label, body) => {
+                self.label(label)?;
+                self.builder.count_line();
+                self.statement(body)
+            }
             StmtKind::Goto(label) => self.goto(label),
             StmtKind::IndirectGoto(address) => self.indirect_goto(address),
             StmtKind::Try(body, handlers) => {
@@ -198,8 +208,10 @@ impl<'a> Translator<'_, '_, 'a> {
                 this.loop_test(test, body, after)?;
                 this.builder.start_block_if_reached(body)?;
             }
-            this.loop_body(parts.element, parts.body, next, after)?;
-            this.locate(|| parts.step.map_or(parts.body.end_location(), Expr::location));
+            this.keeping_line(|this| this.loop_body(parts.element, parts.body, next, after))?;
+            if parts.step.is_some() || !this.counts_lines {
+                this.locate(|| parts.step.map_or(parts.body.end_location(), Expr::location));
+            }
             parts
                 .step
                 .filter(|_| this.builder.is_reachable())

@@ -43,6 +43,9 @@ impl<'a> Translator<'_, '_, 'a> {
             .ok_or_else(|| unsupported("a variable without a type"))?;
         self.record_lengths(ty)?;
         if let Duration::Automatic = facts.duration {
+            if facts.initialiser.is_some() && (ty.is_reference() || ty.as_class().is_none()) {
+                self.count_line(|| decl.location());
+            }
             let scope = self.builder.scope();
             let align = facts.align.and_then(Align::new);
             self.with(

@@ -22,6 +22,8 @@ pub(super) static TABLE: Table = Table::new(&[
     // These shape a call or a frame.
     (Honoured, "DisableTailCalls MSABI MustTail Naked NotTailCalled"),
     (Honoured, "DisableSanitizerInstrumentation NoSanitize"),
+    // These exempt a function from `-finstrument-functions` and from coverage.
+    (Honoured, "NoInstrumentFunction NoProfileFunction"),
     // Only C has a use for these.
     (Honoured, "Common NoCommon TransparentUnion"),
     // Sema turns these into a type, a name, a linkage or another answer that the front end asks for.
@@ -61,7 +63,7 @@ pub(super) static TABLE: Table = Table::new(&[
         Harmless("it turns off something that is never done"),
         "AnyX86NoCfCheck CFICanonicalJumpTable CFISalt CFIUncheckedCallee
          LTOVisibilityPublic MayAlias
-         NoInstrumentFunction NoProfileFunction NoRandomizeLayout
+         NoRandomizeLayout
          NoSpeculativeLoadHardening NoSplitStack NoStackProtector NoTrivialAutoVarInit
          Uninitialized XRayInstrument XRayLogArgs",
     ),

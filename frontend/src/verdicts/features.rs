@@ -58,6 +58,7 @@ pub(super) static TABLE: Table = Table::new(&[
          {,returns_}nonnull_attribute_sanitizer {shift,shift_base,shift_exponent}_sanitizer
          {signed_integer_overflow,undefined_behavior,unreachable,vla_bound}_sanitizer",
     ),
+    (Honoured, "coverage_sanitizer"),
     (Refused("its type is refused"), "ext_vector_type_boolean"),
     (
         Refused("its attribute or its option is refused"),
@@ -65,7 +66,7 @@ pub(super) static TABLE: Table = Table::new(&[
     ),
     (
         Refused("no such code is inserted"),
-        "{coverage,dataflow,hwaddress,memory,numerical_stability,realtime,type}_sanitizer
+        "{dataflow,hwaddress,memory,numerical_stability,realtime,type}_sanitizer
          cfi_* kcfi{,_arity} memtag_* safe_stack scudo shadow_call_stack xray_instrument",
     ),
     (

@@ -165,11 +165,14 @@ impl Module {
             destroy,
             ..
         } = self.coroutines[coroutine.index];
+        let probes = recording.probes;
         let mut body = elaborate(recording)?;
+        self.add_counters(actor, probes, &mut body)?;
         let machine = split::split(&mut body, point, size, anchor)?;
         body.signature = self
             .fixed_plan(TypeId::VOID_POINTER, &[TypeId::VOID_POINTER])?
             .signature;
+        self.add_call_hooks(actor, probes, &mut body)?;
         self.add_core_body(actor, body)?;
 
         let mut resume = actor;
@@ -277,6 +280,9 @@ impl Builder<'_> {
     /// In a ramp: makes freshly allocated storage a frame that [`Self::resume_coroutine`] will
     /// start, once its members and promise are constructed.
     pub fn initialise_coroutine(&mut self, coroutine: Coroutine, frame: Value) -> Result<()> {
+        if self.function() == Some(coroutine.function) {
+            self.omit_coverage();
+        }
         let ((frame, _), resume) = (
             self.pointer_operand(frame)?,
             self.resume_function(coroutine)?,

@@ -180,6 +180,7 @@ impl Builder<'_> {
     /// Gives a debugger an instruction to stop at, in a function that keeps its variables. It is
     /// for statements that are only a jump, which may leave no instruction of their own.
     pub fn mark_statement(&mut self) {
+        self.count_line();
         if !self.keeps_variables() || !self.is_reachable() {
             return;
         }
@@ -271,7 +272,7 @@ impl Builder<'_> {
 
     /// Remembers an entry for [`Self::locate_cleanups`].
     pub(super) fn note_entry(&mut self, owner: ScopeId, entry: u32) {
-        if self.module.options.code.keeps_locations() {
+        if self.module.options.locates_code() {
             self.debugging.entries.entry(owner).or_default().push(entry);
         }
     }

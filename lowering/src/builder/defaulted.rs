@@ -56,6 +56,7 @@ impl Module {
             );
         }
         let mut builder = self.define_function(function)?;
+        builder.omit_coverage();
         match chosen {
             Some(_) => builder.record_memberwise(class, operation, source)?,
             None => builder.record_trivial(operation)?,
@@ -82,6 +83,7 @@ impl Module {
             return Ok(());
         }
         let mut builder = self.define_function(id)?;
+        builder.omit_coverage();
         builder.begin_destructor_body()?;
         builder.finish()
     }

@@ -30,7 +30,11 @@ impl Module {
     }
 
     pub(crate) fn add_body(&mut self, symbol: SymbolId, recording: Recording) -> Result<()> {
-        self.add_core_body(symbol, elaborate(recording)?)
+        let probes = recording.probes;
+        let mut body = elaborate(recording)?;
+        self.add_counters(symbol, probes, &mut body)?;
+        self.add_call_hooks(symbol, probes, &mut body)?;
+        self.add_core_body(symbol, body)
     }
 
     pub(crate) fn add_core_body(&mut self, symbol: SymbolId, body: Body) -> Result<()> {

@@ -39,6 +39,7 @@ mod memory;
 mod naked;
 mod overflow;
 mod places;
+mod probes;
 mod rtti;
 mod runtime;
 mod scopes;
@@ -155,6 +156,7 @@ impl<'m> Builder<'m> {
             Purpose::Helper(_) | Purpose::Fragment(_) => None,
         };
         builder.set_location(location);
+        builder.recording.probes = purpose.probes();
         let own = builder
             .function()
             .and_then(|id| builder.model()[id].instruction_set());
@@ -185,9 +187,14 @@ impl<'m> Builder<'m> {
     pub fn set_location(&mut self, location: Option<Location>) {
         let location = location.filter(|location| self.model().check(location.file()).is_ok());
         let has_moved = std::mem::replace(&mut self.location, location) != location;
-        if has_moved && self.module.options.code.keeps_locations() {
+        if has_moved && self.module.options.locates_code() {
             self.keep_location();
         }
+    }
+
+    /// The source location of what is recorded next.
+    pub fn location(&self) -> Option<Location> {
+        self.location
     }
 
     /// Gives the current location to the instructions that follow.
@@ -243,6 +250,9 @@ impl<'m> Builder<'m> {
         self.check_lifetime_duties()?;
         let anchor = self.anchor_frame();
         self.close_frame()?;
+        if self.frame.naked.is_some() {
+            self.recording.probes = Default::default();
+        }
         let recording = std::mem::replace(&mut self.recording, Recording::new(ir::SignatureId(0)));
         let defined = match self.purpose {
             Purpose::Function(function) => self.module.add_function_body(function, recording),

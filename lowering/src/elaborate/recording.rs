@@ -11,6 +11,7 @@ use cxxlift_ir::{BlockId, Body, Clause, EntityRef, Scope, ScopeId, SignatureId, 
 
 use super::advance::Branching;
 use super::states::Span;
+use crate::probes::Probes;
 
 /// On which ways out of its scope a cleanup runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +35,7 @@ pub(crate) struct Recording {
     pub second_exception: Throws,
     /// Whether the body branches on which variant of a constructor or destructor it is.
     pub has_variants: bool,
+    pub probes: Probes,
     /// The blocks in the order of their starting.
     pub started: Vec<BlockId>,
     pub branchings: Vec<Branching>,
@@ -98,6 +100,7 @@ impl Recording {
             outside: Throws::Propagates,
             second_exception: Throws::Terminates,
             has_variants: false,
+            probes: Probes::default(),
             started: Vec::new(),
             branchings: Vec::new(),
             is_jumped_to: vec![false; body.blocks.len()],

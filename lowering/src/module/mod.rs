@@ -51,6 +51,7 @@ pub struct Module {
     strings: FxHashMap<(TypeId, Vec<u8>), VariableId>,
     snippets: FxHashMap<Box<str>, SnippetId>,
     pub(crate) startup: Startup,
+    pub(crate) counted: crate::probes::Counted,
     pub(crate) supplier: Option<Arc<dyn Supplier>>,
     pub(crate) complaints: complaints::Overrides,
     /// The statements that wait for their immediate operands, by the symbol that stands for each.
@@ -127,6 +128,7 @@ impl Module {
             strings: FxHashMap::default(),
             snippets: FxHashMap::default(),
             startup: Startup::default(),
+            counted: Default::default(),
             supplier: None,
             complaints: complaints::Overrides::default(),
             unfinished_assembly: FxHashMap::default(),

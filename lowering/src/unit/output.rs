@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use cxxlift_abi::{Error, Model, Result};
+use cxxlift_abi::{Checks, Error, Model, Result};
 use cxxlift_backend as backend;
 use cxxlift_ir::text::{Names, print};
 use cxxlift_ir::{Placement, Program, Symbol, SymbolName, Workers};
@@ -29,6 +29,7 @@ pub enum Output {
 #[derive(Clone, Debug)]
 pub struct Artifact {
     bytes: Vec<u8>,
+    coverage_notes: Option<Vec<u8>>,
     warnings: Vec<String>,
     timings: Vec<(&'static str, Duration)>,
     passes: cxxlift_optimise::Report,
@@ -38,6 +39,12 @@ impl Artifact {
     /// The contents of the file.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
+    }
+
+    /// The contents of the `.gcno` file, if the options ask for [`Coverage`](crate::Coverage). `gcov`
+    /// looks for it beside the `.gcda` file.
+    pub fn coverage_notes(&self) -> Option<&[u8]> {
+        self.coverage_notes.as_deref()
     }
 
     /// What the user should be told: each [`Complaint::Warning`](cxxlift_abi::Complaint::Warning)
@@ -121,6 +128,11 @@ impl Module {
     pub fn emit_part(&mut self, load: impl FnOnce(&ModulePart) -> Result<()>) -> Result<Artifact> {
         let start = Instant::now();
         let compiled = self.complete().and_then(|()| {
+            if self.options.coverage.is_some() || self.options.checks().has(Checks::FUZZER) {
+                return Err(Error::new(
+                    "coverage and fuzzing need a module that is emitted whole",
+                ));
+            }
             self.prepare_for_later_parts();
             // No definition is replaced once it is loaded, but an inline one may give way to an earlier
             // copy, wherever that is.
@@ -165,10 +177,13 @@ impl Module {
 
     fn optimise(&mut self, options: cxxlift_optimise::Options, start: Instant) -> Result<Progress> {
         let workers = Workers::new(self.options.jobs);
+        let coverage_notes = self.finish_coverage()?;
         let passes = cxxlift_optimise::run(&mut self.program, &self.model, &options, workers)?;
+        self.guide_fuzzer()?;
         self.finish_assembly()?;
         let artifact = Artifact {
             bytes: Vec::new(),
+            coverage_notes,
             warnings: complaints::report(&self.program, &self.model, &self.complaints)?,
             timings: Vec::new(),
             passes,

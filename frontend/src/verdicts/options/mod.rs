@@ -11,7 +11,7 @@ mod language;
 #[cfg(test)]
 mod tests;
 
-use cxxlift_abi::{Error, Result};
+use cxxlift_abi::{Checks, Error, Result};
 use cxxlift_clang_bridge::Unit;
 use rustc_hash::FxHashSet;
 
@@ -41,6 +41,12 @@ const UNKEPT: &[(&str, &str)] = &[
     ),
 ];
 
+/// What Clang sets for `-fsanitize=fuzzer`. With that flag they only guide a search, and all but the
+/// depth of the stack are honoured. Without it, the program's own functions would wait for calls in vain.
+const FOR_FUZZER: &str = "SanitizeCoverage SanitizeCoverageType SanitizeCoverageIndirectCalls
+    SanitizeCoverageTraceCmp SanitizeCoverageInline8bitCounters SanitizeCoveragePCTable
+    SanitizeCoverageStackDepth";
+
 #[derive(Clone, Copy)]
 struct Entry {
     member: &'static str,
@@ -66,6 +72,9 @@ pub(crate) fn check(unit: Unit<'_>) -> Result<()> {
     let mut unusual: FxHashSet<&str> = options
         .filter_map(|option| (!option.is_usual).then_some(option.name))
         .collect();
+    if (unit.sanitizers().enabled.iter()).any(|it| Checks::named(it) == Some(Checks::FUZZER)) {
+        entries(FOR_FUZZER).for_each(|entry| _ = unusual.remove(entry.member));
+    }
     for (verdict, Entry { member, name }) in verdicts() {
         if unusual.remove(member)
             && let Verdict::Refused(reason) = verdict
