@@ -45,6 +45,12 @@ impl<'a> Definer<'a> {
         for decl in unit.required_definitions() {
             self.define(module, decl);
         }
+        // Coverage lists these even if nothing calls them. The optimiser then drops their code.
+        if module.options().coverage().is_some() {
+            for decl in unit.private_functions() {
+                self.define(module, decl);
+            }
+        }
         for class in unit.vtables() {
             if class.vtable_owner(unit) == VTableOwner::ThisUnit {
                 let outcome = self.importer.class(module, class);

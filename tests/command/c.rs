@@ -6,6 +6,16 @@ use crate::project::Project;
 const EITHER: &str = "#include <stdio.h>\nint main(void) { printf(\"%zu\", sizeof 'a'); }\n";
 
 #[test]
+fn a_later_declaration_gives_a_tentative_array_its_length() {
+    let project = Project::new(&[(
+        "a.c",
+        "int a[];\nextern int a[3];\nint b[];\nextern int b[];\n",
+    )]);
+    let sizes = project.run("cxxlift-cc -w -c a.c; nm -S -t d a.o | awk '{ print $4, $2 + 0 }'");
+    assert_eq!(sizes, "a 12\nb 4\n");
+}
+
+#[test]
 fn each_command_chooses_the_language_as_its_model_does() {
     let project = Project::new(&[("a.c", EITHER), ("a.cpp", EITHER), ("a.txt", EITHER)]);
     for (command, expected) in [

@@ -80,8 +80,7 @@ inline bool is_idle_instance(const clang::Decl &decl) {
   if (!call || call->getNumArgs() != 0 || !call->getConstructor()->hasTrivialBody())
     return false;
   const clang::CXXRecordDecl &record = *call->getConstructor()->getParent();
-  auto *definition =
-      llvm::cast<clang::CXXConstructorDecl>(call->getConstructor()->getDefinition());
+  auto *definition = llvm::cast<clang::CXXConstructorDecl>(call->getConstructor()->getDefinition());
   return record.isEmpty() && record.field_empty() && record.getNumBases() == 0 &&
          record.hasTrivialDestructor() && definition->getNumCtorInitializers() == 0;
 }
@@ -124,6 +123,15 @@ inline rust::Vec<size_t> find_definitions(const Unit &unit, Search search,
 inline rust::Vec<size_t> required_definitions(const Unit &unit) {
   return find_definitions(unit, Search::Required,
                           [&](auto &decl) { return is_required(unit, decl); });
+}
+
+inline rust::Vec<size_t> private_functions(const Unit &unit) {
+  return find_definitions(unit, Search::Required, [&](const clang::Decl &decl) {
+    auto *function = llvm::dyn_cast<clang::FunctionDecl>(&decl);
+    return function && !function->isExternallyVisible() && !function->isInlined() &&
+           !function->isImplicit() && !is_instantiation(decl) && !is_required(unit, decl) &&
+           unit.context.getSourceManager().isInMainFile(decl.getLocation());
+  });
 }
 
 inline rust::Vec<size_t> all_definitions(const Unit &unit) {

@@ -24,8 +24,8 @@ inline rust::Vec<rust::String> names_of(clang::SanitizerMask mask) {
   return names;
 }
 
-// The context has read the lists too, but may have come from the header cache. Each unit has a thread
-// of its own, so this lives as long as the unit.
+// The context has read the lists too, but may have come from the header cache. Each unit has a
+// thread of its own, so this lives as long as the unit.
 inline const clang::NoSanitizeList &ignore_list(const Unit &unit) {
   thread_local clang::NoSanitizeList list(unit.context.getLangOpts().NoSanitizeFiles,
                                           unit.context.getSourceManager());

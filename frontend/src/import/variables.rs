@@ -169,7 +169,18 @@ impl<'a> Importer<'a> {
                 "this initialiser of a static object is not supported",
             ));
         }
-        let variable = Variable::new(name, self.type_of(module, decl)?);
+        let mut ty = self.type_of(module, decl)?;
+        // Sema gives one element to `int a[];`, even if a later `extern int a[3];` says more.
+        if is_c
+            && facts.initialiser.is_none()
+            && matches!(module.model()[ty], Type::Array(_, Some(1)))
+        {
+            let last = self.type_of(module, decl.last())?;
+            if matches!(module.model()[last], Type::Array(_, Some(_))) {
+                ty = last;
+            }
+        }
+        let variable = Variable::new(name, ty);
         Ok(with_requests(variable, &requests)?
             .with_unchecked(self.unchecked(decl, &symbol))
             .with_symbol(symbol)

@@ -16,6 +16,11 @@ void unused(void) { // runs 0
   sink = 0;         // runs 0
 }
 
+void missing(void);
+static void unused_here(void) { // runs 0
+  missing();                    // runs 0
+}
+
 static void loops(int n) { // runs 1
   int unset;               // runs -
   int i = 0,               // runs 1

@@ -67,6 +67,11 @@ impl<'a> Unit<'a> {
         Decl::list(&ffi::required_definitions(self.0))
     }
 
+    /// The main file's functions that are not inline, and that are needed only if the unit uses them.
+    pub fn private_functions(self) -> Vec<Decl<'a>> {
+        Decl::list(&ffi::private_functions(self.0))
+    }
+
     /// Every function and variable that the unit defines outside functions.
     pub fn all_definitions(self) -> Vec<Decl<'a>> {
         Decl::list(&ffi::all_definitions(self.0))
@@ -125,8 +130,12 @@ impl<'a> Decl<'a> {
     /// The declaration that says most about the entity: its definition, the one that makes it an
     /// alias, or else the last.
     pub fn fullest(self) -> Self {
-        self.definition()
-            .unwrap_or_else(|| Self(ffi::fullest_declaration(self.0)))
+        self.definition().unwrap_or_else(|| self.last())
+    }
+
+    /// The declaration that makes the entity an alias, or else the last, even if that is no definition.
+    pub fn last(self) -> Self {
+        Self(ffi::fullest_declaration(self.0))
     }
 
     /// The definition of a function, variable or class, if the unit has it.

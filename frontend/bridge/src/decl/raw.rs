@@ -295,6 +295,7 @@ pub(crate) mod ffi {
         fn clang_version() -> &'static str;
         fn settings(unit: &Unit) -> Settings<'_>;
         fn required_definitions(unit: &Unit) -> Vec<usize>;
+        fn private_functions(unit: &Unit) -> Vec<usize>;
         fn all_definitions(unit: &Unit) -> Vec<usize>;
         fn class_declarations(unit: &Unit) -> Vec<usize>;
         fn named_class(decl: &Decl) -> *const Decl;
