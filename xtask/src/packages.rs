@@ -10,7 +10,8 @@ use crate::succeed;
 const BUILD: &[&str] = &["g++", "libzstd-dev", "zlib1g-dev"];
 /// Clang's libraries and headers, unless `LLVM_CONFIG` names others.
 const CLANG: &[&str] = &["clang-22", "libclang-22-dev", "llvm-22-dev"];
-/// The other compiler, the other linkers, the build tools, and a project to build with them.
+/// The other compiler, the other linkers, the build tools, a project to build with them, and
+/// libraries for the example language.
 const TEST: &[&str] = &[
     "clang-22",
     "clang-tools-22",
@@ -32,6 +33,8 @@ const TEST: &[&str] = &[
     "distcc",
     "sccache",
     "googletest",
+    "libtinyxml2-dev",
+    "libyaml-cpp-dev",
     "valgrind",
 ];
 
