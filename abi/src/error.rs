@@ -57,6 +57,13 @@ impl Error {
         self
     }
 
+    /// Rewrites the cause and the text that follows it, as a front end may to show its own names.
+    #[must_use]
+    pub fn reworded(mut self, rewrite: impl Fn(&str) -> String) -> Self {
+        (self.0.message, self.0.sequel) = (rewrite(&self.0.message), rewrite(&self.0.sequel));
+        self
+    }
+
     /// The cause, without position or function.
     pub fn message(&self) -> &str {
         &self.0.message

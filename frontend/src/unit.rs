@@ -41,7 +41,7 @@ pub(crate) fn translate(
     definer.define_other_names(&mut module)?;
     check(&definer.importer, &mut module, checking)?;
     if module.options().debug_info() == DebugInfo::Full {
-        crate::debug::annotate(&mut definer.importer, &mut module)?;
+        crate::debug::annotate(&mut definer.importer, &mut module, &mut Default::default())?;
     }
     Ok(module)
 }

@@ -11,11 +11,48 @@ use super::{Conclusions, Subject};
 use crate::model::Provenance;
 use crate::{ClassId, FunctionId, FunctionKind, Id, Model, Result, Unqualified};
 
+/// Why a sealed class refuses a change.
+pub(super) const SEALED: &str = "the class has been shown to C++ without it";
+
 impl Model {
+    /// Says that a C++ compiler has been shown a defined class, as an importer of headers does. From
+    /// now on it is an error to add what that compiler would have used instead of what it knows: a
+    /// constructor, an assignment, an allocation function, another overload or a stated operation.
+    pub fn seal_class(&mut self, class: ClassId) -> Result<()> {
+        self.definition(class)?;
+        self.implied.sealed.insert(class);
+        Ok(())
+    }
+
+    /// Whether a new member of a sealed class could change what a name or an operation means.
+    fn breaks_seal(&self, class: ClassId, id: FunctionId) -> bool {
+        let name = self[id].name();
+        if !self.implied.sealed.contains(&class) || self[id].is_implicit() {
+            return false;
+        }
+        let is_special = matches!(
+            name.unqualified(),
+            Unqualified::Constructor
+                | Unqualified::Operator("=" | "new" | "new[]" | "delete" | "delete[]")
+        );
+        let bases = self.definition(class).map_or(&[][..], |it| it.bases());
+        let has_namesake = |owner: ClassId| {
+            (self.find_methods(owner, name.unqualified().clone())).is_ok_and(|all| all != [id])
+        };
+        // C++ is never shown a template's instance, so that is as it would have been.
+        name.arguments().is_none()
+            && (is_special
+                || has_namesake(class)
+                || bases.iter().any(|it| has_namesake(it.class())))
+    }
+
     /// Makes a new function a member of its class. The model changes only if there is no error.
     pub(crate) fn add_member(&mut self, class: ClassId, id: FunctionId) -> Result<()> {
         let is_late = self.is_defined(class);
         if is_late {
+            if self.breaks_seal(class, id) {
+                return self.refuse_late(id, SEALED);
+            }
             if self.would_override(class, id)? {
                 return self.refuse_late(id, "it is virtual");
             }

@@ -41,6 +41,8 @@ pub(crate) struct Implied {
     /// The member functions of each class, static or not, in the order of their ids.
     members: FxHashMap<ClassId, Vec<FunctionId>>,
     classes: FxHashMap<ClassId, Facts>,
+    /// The classes that have been given to [`Model::seal_class`].
+    sealed: rustc_hash::FxHashSet<ClassId>,
     signatures: Signatures,
     operations: Operations,
 }

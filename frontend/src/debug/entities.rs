@@ -28,8 +28,8 @@ pub(super) fn constant<'a>(variable: Decl<'a>, unit: Unit<'a>) -> Option<u128> {
 impl<'a> Annotator<'_, 'a> {
     /// Goes through the model's defined classes, whose members may define more.
     pub(super) fn classes(&mut self) -> Result<()> {
-        while let Some(&id) = self.module.model().defined_classes().get(self.classes_done) {
-            self.classes_done += 1;
+        while let Some(&id) = self.module.model().defined_classes().get(self.done.classes) {
+            self.done.classes += 1;
             if let Some(decl) = self.importer.class_decl(id)
                 && let Some(facts) = decl.class(self.unit)
             {

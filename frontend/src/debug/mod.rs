@@ -17,26 +17,48 @@ struct Annotator<'n, 'a> {
     importer: &'n mut Importer<'a>,
     module: &'n mut Module,
     unit: Unit<'a>,
+    done: &'n mut Annotated<'a>,
+}
+
+/// What has notes already. A unit that stays open is annotated again before each part is compiled.
+#[derive(Default)]
+pub(crate) struct Annotated<'a> {
     /// `None` for a type that the model cannot describe.
     spellings: FxHashMap<QualType<'a>, Option<SpellingId>>,
     /// The libraries' classes that have been asked for although no code may need them.
     library_instances: FxHashSet<Decl<'a>>,
     /// How many of the model's defined classes have notes.
-    classes_done: usize,
+    classes: usize,
+    declarations: FxHashSet<Decl<'a>>,
+    /// Whether `declarations` has all that the source declares.
+    has_all_declarations: bool,
 }
 
-pub(crate) fn annotate<'a>(importer: &mut Importer<'a>, module: &mut Module) -> Result<()> {
+impl Annotated<'_> {
+    pub(crate) fn note_new_source(&mut self) {
+        self.has_all_declarations = false;
+    }
+}
+
+pub(crate) fn annotate<'a>(
+    importer: &mut Importer<'a>,
+    module: &mut Module,
+    done: &mut Annotated<'a>,
+) -> Result<()> {
     let mut annotator = Annotator {
         unit: importer.unit(),
         importer,
         module,
-        spellings: FxHashMap::default(),
-        library_instances: FxHashSet::default(),
-        classes_done: 0,
+        done,
     };
     annotator.locals()?;
-    for decl in annotator.unit.user_declarations() {
-        annotator.user_declaration(decl)?;
+    if !std::mem::replace(&mut annotator.done.has_all_declarations, true) {
+        for decl in annotator.unit.user_declarations() {
+            let is_made_up = decl.identifier().starts_with(crate::headers::PREFIX);
+            if !is_made_up && annotator.done.declarations.insert(decl) {
+                annotator.user_declaration(decl)?;
+            }
+        }
     }
     for (id, decl) in annotator.importer.all_variables() {
         annotator.variable(id, decl)?;

@@ -13,12 +13,12 @@ const MOST_LIBRARY_INSTANCES: usize = 5000;
 impl<'a> Annotator<'_, 'a> {
     /// A type whose classes need only be declared.
     pub(super) fn spell(&mut self, ty: QualType<'a>) -> Option<SpellingId> {
-        if let Some(&known) = self.spellings.get(&ty) {
+        if let Some(&known) = self.done.spellings.get(&ty) {
             return known;
         }
         let spelling = self.new_spelling(ty);
         let id = spelling.and_then(|spelling| self.module.model_mut().spell(spelling).ok());
-        self.spellings.insert(ty, id);
+        self.done.spellings.insert(ty, id);
         id
     }
 
@@ -39,8 +39,8 @@ impl<'a> Annotator<'_, 'a> {
     pub(super) fn define(&mut self, class: Decl<'a>) {
         // Whether a library's class happens to have been instantiated must make no difference.
         if class.is_library_instance(self.unit)
-            && !(self.library_instances.len() < MOST_LIBRARY_INSTANCES
-                && self.library_instances.insert(class.canonical())
+            && !(self.done.library_instances.len() < MOST_LIBRARY_INSTANCES
+                && self.done.library_instances.insert(class.canonical())
                 && class.complete_library_instance(self.unit))
         {
             return;

@@ -15,7 +15,7 @@ pub(super) enum Origin {
     Request,
 }
 
-/// The first error, followed by its notes and by the other errors.
+/// The first error, followed by its notes, and by a source's other errors.
 pub(super) fn error(all: &[Diagnostic], origin: Origin) -> Option<Error> {
     let groups = all.chunk_by(|_, next| next.severity == Severity::Note);
     let mut errors = groups.filter(|group| group[0].severity == Severity::Error);
@@ -28,8 +28,13 @@ pub(super) fn error(all: &[Diagnostic], origin: Origin) -> Option<Error> {
         }
         (_, position) => error.at(position),
     };
+    // A request asks one thing, so its later errors only follow from the first.
+    let count = match origin {
+        Origin::Source => MOST_ERRORS - 1,
+        Origin::Request => 0,
+    };
+    let others = errors.take(count).flatten();
     // What stands in a request's own text has no position, and says nothing that its maker lacks.
-    let others = errors.take(MOST_ERRORS - 1).flatten();
     let shown = notes
         .iter()
         .chain(others)

@@ -1,6 +1,6 @@
 //! Resolving expressions of C++, and recording them in a front end's function.
 
-use cxxlift_abi::{Error, Result, Type, TypeId};
+use cxxlift_abi::{Bits, Error, Result, Type, TypeId};
 use cxxlift_lowering::{Builder, Module, Place};
 
 use super::Headers;
@@ -95,7 +95,47 @@ impl Headers {
         self.initialise(builder, object, form, operands)
     }
 
+    /// A built-in operator on bit-fields, which C++ promotes by their widths. It cannot see those here.
+    fn record_promoted(
+        &mut self,
+        builder: &mut Builder<'_>,
+        token: &str,
+        operands: &[Operand],
+        promoted: &[Option<TypeId>],
+        target: Option<Place>,
+    ) -> Result<Operand> {
+        let mut values = operands.to_vec();
+        let mut form = Form::Operator(token);
+        // Of the operators that assign, only these give other low bits in another type.
+        let divides = matches!((token, operands), ("/=" | "%=", [_, _]));
+        let spared = usize::from(form.modifies_first() && !divides);
+        for (operand, ty) in values.iter_mut().zip(promoted).skip(spared) {
+            if let &Some(ty) = ty {
+                let value = operand.value(builder)?;
+                *operand = builder.convert(value, ty)?.into();
+            }
+        }
+        if divides {
+            let result = self.evaluate(builder, Form::Operator(&token[..1]), &values)?;
+            (form, values) = (Form::Operator("="), vec![operands[0], result]);
+        }
+        self.record_as_given(builder, form, &values, target)
+    }
+
     fn record(
+        &mut self,
+        builder: &mut Builder<'_>,
+        form: Form<'_>,
+        operands: &[Operand],
+        target: Option<Place>,
+    ) -> Result<Operand> {
+        if let (Form::Operator(token), Some(promoted)) = (form, promotions(builder, operands)) {
+            return self.record_promoted(builder, token, operands, &promoted, target);
+        }
+        self.record_as_given(builder, form, operands, target)
+    }
+
+    fn record_as_given(
         &mut self,
         builder: &mut Builder<'_>,
         form: Form<'_>,
@@ -137,6 +177,27 @@ impl Headers {
             false => builder.locate(error),
         })
     }
+}
+
+/// The type to which each operand is promoted for being a narrow bit-field, if any is and none is of a class.
+fn promotions(builder: &Builder<'_>, operands: &[Operand]) -> Option<Vec<Option<TypeId>>> {
+    let model = builder.model();
+    let promotion = |operand: &Operand| {
+        let width = match operand {
+            Operand::Place(it) | Operand::Expiring(it) => it.bit_width().map(Bits::get),
+            Operand::Value(_) => None,
+        };
+        let ty = model.unqualified(operand.ty());
+        Some(match (&model[ty], width) {
+            (Type::Integer(_), Some(..32)) => Some(TypeId::INT),
+            (Type::Integer(it), Some(32)) if it.is_signed() => Some(TypeId::INT),
+            (Type::Integer(_), Some(32)) => Some(TypeId::UNSIGNED_INT),
+            _ if model.as_class(model.pointee(ty).unwrap_or(ty)).is_some() => return None,
+            _ => None,
+        })
+    };
+    let all: Vec<Option<TypeId>> = operands.iter().map(promotion).collect::<Option<_>>()?;
+    all.iter().any(Option::is_some).then_some(all)
 }
 
 /// The object that a parameter of a query is to name.

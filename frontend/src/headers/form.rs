@@ -44,6 +44,10 @@ pub enum Form<'n> {
     /// `Base(operands)` among the initialisers of a derived class's constructor. Unlike
     /// [`Self::Construct`], it allows an abstract class and a protected constructor.
     Base(ClassId),
+    /// Any expression without braces, in which `$0` stands for the first operand, and so on. It is for
+    /// what C++ must see as it is written, as in `std::format("{:x}", $0)`, `$0 == NULL` or
+    /// `$0 << std::endl`.
+    Written(&'n str),
 }
 
 /// An operand or the result of an expression. A [`Value`] and a [`Place`] each convert to one.
@@ -166,6 +170,7 @@ impl Form<'_> {
         let is_among = |list: &str, token: &str| list.split(' ').any(|it| it == token);
         Ok(Text::Expression(match (self, operands) {
             (Self::Name(name), []) => checked(name)?.to_owned(),
+            (Self::Written(text), _) => substitute(text, operands)?,
             (Self::Call(name), _) => format!("{}({all})", checked(name)?),
             (Self::Method(name), [first, ..]) => {
                 format!("{first}{access}{}({rest})", checked(name)?)
@@ -203,6 +208,60 @@ impl Form<'_> {
         };
         let plural = if count == 1 { "" } else { "s" };
         Error::new(format!("{what} takes {count} operand{plural}"))
+    }
+}
+
+/// The text of [`Form::Written`] with its operands. Outside its literals it is checked as a name is.
+fn substitute(text: &str, operands: &[String]) -> Result<String> {
+    let refuse = |fault: &str| Error::new(format!("{text:?} is not an expression: {fault}"));
+    let (mut whole, mut outside) = (String::new(), String::new());
+    let mut characters = text.chars().peekable();
+    while let Some(character) = characters.next() {
+        let word = outside.rsplit(|it: char| !it.is_alphanumeric()).next();
+        let word = word.unwrap_or_default();
+        let follows_digits = word.starts_with(|it: char| it.is_ascii_digit());
+        match character {
+            '$' if characters.peek().is_some_and(char::is_ascii_digit) => {
+                let digits = std::iter::from_fn(|| characters.next_if(char::is_ascii_digit));
+                let digits: String = digits.collect();
+                let operand = digits.parse().ok().and_then(|at: usize| operands.get(at));
+                let operand = operand.ok_or_else(|| refuse(&format!("there is no ${digits}")))?;
+                whole += &format!(" {operand} ");
+                outside.push('_');
+            }
+            '"' if word.ends_with('R') => return Err(refuse("it has a raw string")),
+            '\'' if follows_digits => {}
+            '"' | '\'' => {
+                let inside = literal(&mut characters, character);
+                let inside = inside.ok_or_else(|| refuse("a literal does not end on its line"))?;
+                whole += &format!("{character}{inside}{character}");
+                outside.push('_');
+            }
+            _ => {
+                whole.push(character);
+                outside.push(character);
+            }
+        }
+    }
+    let fault = "its brackets do not match, or it has a brace, a semicolon or a comment";
+    checked(&outside).map_err(|_| refuse(fault))?;
+    Ok(whole)
+}
+
+/// Takes the rest of a literal, and gives its contents with no trigraph and no `@`, which a query replaces.
+fn literal(characters: &mut impl Iterator<Item = char>, quote: char) -> Option<String> {
+    let (mut inside, mut is_escaped) = (String::new(), false);
+    loop {
+        let character = characters.next().filter(|it| !"\n\r\0".contains(*it))?;
+        match character {
+            '@' if is_escaped => inside += "100",
+            _ if is_escaped => inside.push(character),
+            _ if character == quote => return Some(inside),
+            '@' => inside += "\\100",
+            '?' => inside += "\\?",
+            _ => inside.push(character),
+        }
+        is_escaped = character == '\\' && !is_escaped;
     }
 }
 

@@ -4,12 +4,12 @@ use cxxlift_abi::{
     ClassId, Constant, EnumId, Error, FunctionId, Result, TemplateArgument, Type, TypeId,
     VariableId,
 };
-use cxxlift_clang_bridge::{Decl, DeclKind, Expr, ExprKind, TypeKind};
+use cxxlift_clang_bridge::{Decl, DeclKind, Expr, ExprKind, TypeKind, UnaryOperator};
 use cxxlift_lowering::Module;
 
-use super::Headers;
 use super::form::{OBJECT, Text, checked};
 use super::open::Open;
+use super::{Headers, PREFIX};
 
 /// A name is written as C++ would write it in the global namespace, such as `std::map<std::string,
 /// int>::iterator`. Each of these takes the module, or a builder of one of its functions.
@@ -24,8 +24,10 @@ impl Headers {
 
     /// The same, for a type that must be a class.
     pub fn find_class(&mut self, module: &mut impl AsMut<Module>, name: &str) -> Result<ClassId> {
-        let (ty, model) = (self.find_type(module, name)?, module.as_mut().model());
-        model.as_class(ty).ok_or_else(|| is_not(name, "a class"))
+        let ty = self.find_type(module, name)?;
+        self.enter(module.as_mut(), |_, module| {
+            (module.model().as_class(ty)).ok_or_else(|| is_not(name, "a class"))
+        })
     }
 
     /// The same, for an enumeration.
@@ -34,11 +36,13 @@ impl Headers {
         module: &mut impl AsMut<Module>,
         name: &str,
     ) -> Result<EnumId> {
-        let (ty, model) = (self.find_type(module, name)?, module.as_mut().model());
-        match model[model.unqualified(ty)] {
-            Type::Enum(id) => Ok(id),
-            _ => Err(is_not(name, "an enumeration")),
-        }
+        let ty = self.find_type(module, name)?;
+        self.enter(module.as_mut(), |_, module| {
+            match module.model()[module.model().unqualified(ty)] {
+                Type::Enum(id) => Ok(id),
+                _ => Err(is_not(name, "an enumeration")),
+            }
+        })
     }
 
     /// The enumerators of an imported enumeration, in order, with their values.
@@ -50,9 +54,18 @@ impl Headers {
         self.enter(module.as_mut(), |open, module| {
             module.model().get(id)?;
             let ty = open.importer().enum_type(id.ty());
+            let ty = ty.filter(|_| !open.mirror.enums.contains(&id.ty()));
             let Some(TypeKind::Enum(decl)) = ty.map(|ty| ty.kind(open.dialogue.unit())) else {
                 return Err(is_not(&module.model().describe_type(id.ty()), "imported"));
             };
+            if decl.enumerators().is_empty() {
+                // Sema instantiates a template's scoped enumeration only when a name is sought in it.
+                let name = format!("{}::{PREFIX}", open.spell(module, id.ty())?);
+                match open.ask_type(module, &name) {
+                    Err(error) if open.was_in_instance => return Err(error),
+                    _ => {}
+                }
+            }
             let all = decl.enumerators().into_iter();
             Ok(all
                 .map(|it| (it.identifier().to_owned(), it.enumerator_value() as i128))
@@ -110,8 +123,12 @@ impl Headers {
         name: &str,
     ) -> Result<VariableId> {
         self.enter(module.as_mut(), |open, module| {
-            let decl = open.addressed(module, format!("&{}", checked(name)?))?;
-            let decl = decl.filter(|it| it.kind() == DeclKind::Variable);
+            open.update_mirrors(module)?;
+            let text = Text::Object(format!("auto&& {OBJECT} = ({})", checked(name)?));
+            let (_, expr) = open.ask_text("", &text, None)?;
+            let decl = open
+                .named(expr)
+                .filter(|it| it.kind() == DeclKind::Variable);
             let decl = decl.ok_or_else(|| is_not(name, "a variable"))?;
             if let Some(ty) = decl.ty() {
                 open.dialogue.complete(ty);
@@ -212,21 +229,31 @@ impl Headers {
 
 impl<'a> Open<'a> {
     /// The declaration whose address an expression takes, if it is just that.
-    fn addressed(&mut self, module: &mut Module, text: String) -> Result<Option<Decl<'a>>> {
+    pub(super) fn addressed(
+        &mut self,
+        module: &mut Module,
+        text: String,
+    ) -> Result<Option<Decl<'a>>> {
         self.update_mirrors(module)?;
         let (_, expr) = self.ask_text("", &Text::Expression(text), None)?;
-        Ok(self.named(expr))
+        let mut kind = expr.kind(self.dialogue.unit());
+        while let ExprKind::Cast(_, inner, _) = kind {
+            kind = inner.kind(self.dialogue.unit());
+        }
+        Ok(match kind {
+            ExprKind::Unary(UnaryOperator::AddressOf, operand) => self.named(operand),
+            _ => None,
+        })
     }
 
     fn named(&self, expr: Expr<'a>) -> Option<Decl<'a>> {
         match expr.resolve(self.dialogue.unit()).1 {
             ExprKind::Name { decl, .. } => Some(decl),
-            ExprKind::Unary(_, inner) | ExprKind::Cast(_, inner, _) => self.named(inner),
             _ => None,
         }
     }
 
-    fn as_function(
+    pub(super) fn as_function(
         &mut self,
         module: &mut Module,
         decl: Option<Decl<'a>>,

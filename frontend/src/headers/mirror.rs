@@ -9,17 +9,29 @@
 //! ```
 
 use cxxlift_abi::{
-    ClassId, ClassKey, Convention, Error, FunctionType, Linkage, Model, Name, Qualifiers,
-    RefQualifier, Result, Scope, TemplateArgument, Type, TypeId, Unqualified, Visibility,
+    ClassId, ClassKey, Convention, Error, FunctionId, FunctionType, Linkage, Model, Name,
+    Qualifiers, RefQualifier, Result, Scope, TemplateArgument, Type, TypeId, Unqualified,
+    Visibility,
 };
 use cxxlift_lowering::Module;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::open::{Open, uses_failure};
+
+/// What every name that is made up starts with.
+pub(crate) const PREFIX: &str = "__cxxlift_";
 
 #[derive(Default)]
 pub(super) struct Mirror {
     aliases: FxHashMap<TypeId, String>,
+    /// What each alias has ever stood for.
+    meanings: FxHashMap<String, TypeId>,
+    /// For each mirror with a made-up name, what the model calls it within its namespace.
+    true_names: FxHashMap<String, String>,
+    /// The front end's own enumerations.
+    pub(super) enums: FxHashSet<TypeId>,
+    /// The functions that have been exposed.
+    pub(super) functions: FxHashSet<FunctionId>,
     /// The front end's classes that C++ knows of.
     pub(super) classes: FxHashMap<ClassId, Shown>,
     /// Those that may have a definition to show.
@@ -33,6 +45,8 @@ pub(super) struct Mirror {
 pub(super) struct Home {
     /// The namespaces, outermost first. The unnamed one has an empty name.
     namespaces: Vec<String>,
+    /// It has internal linkage, although none of those is unnamed.
+    is_internal: bool,
     pub(super) name: String,
 }
 
@@ -40,6 +54,8 @@ pub(super) struct Shown {
     pub(super) home: Home,
     /// The template whose instances are its friends.
     pub(super) friend: String,
+    /// The members that C++ knows by another name than their own, with that name.
+    pub(super) renamed: FxHashMap<String, String>,
     /// How its definition has fared, once that has been begun.
     pub(super) definition: Option<Result<()>>,
 }
@@ -52,10 +68,17 @@ impl Home {
             .iter()
             .map(|it| format!("namespace {it} {{ "));
         let close = " }".repeat(self.namespaces.len());
-        format!("{}{declarations}{close}", open.collect::<String>())
+        let open: String = open.collect();
+        match self.is_internal {
+            // These are inline, so that argument-dependent lookup still reaches the namespace.
+            true => format!(
+                "{open}inline namespace {PREFIX}internal {{ inline namespace {{ {declarations} }} }}{close}"
+            ),
+            false => format!("{open}{declarations}{close}"),
+        }
     }
 
-    fn qualifier(&self) -> String {
+    pub(super) fn qualifier(&self) -> String {
         let named = self.namespaces.iter().filter(|it| !it.is_empty());
         named.map(|it| format!("{it}::")).collect()
     }
@@ -64,6 +87,37 @@ impl Home {
 impl Mirror {
     pub(super) fn is_empty(&self) -> bool {
         self.aliases.is_empty() && self.classes.is_empty()
+    }
+
+    /// A message with the model's names in the place of those that were made up.
+    pub(super) fn reword(&self, model: &Model, message: &str) -> String {
+        let message = message.replace(&format!("{PREFIX}internal::"), "");
+        let words = message.split_inclusive(|it: char| !is_in_word(it));
+        let reword = |piece: &str| {
+            let (word, rest) = piece.split_at(piece.trim_end_matches(|it| !is_in_word(it)).len());
+            match (self.meanings.get(word), self.true_names.get(word)) {
+                (Some(&ty), _) => model.describe_type(ty) + rest,
+                (_, Some(name)) => name.clone() + rest,
+                _ => piece.strip_prefix(PREFIX).unwrap_or(piece).to_owned(),
+            }
+        };
+        words.map(reword).collect()
+    }
+
+    /// What C++ calls a member of one of the front end's classes or of their bases, if not its own name.
+    pub(super) fn renamed(&self, model: &Model, class: ClassId, member: &str) -> Option<&str> {
+        let (mut pending, mut seen) = (vec![class], FxHashSet::default());
+        while let Some(class) = pending.pop() {
+            let Some(shown) = self.classes.get(&class).filter(|_| seen.insert(class)) else {
+                continue;
+            };
+            if let Some(name) = shown.renamed.get(member) {
+                return Some(name);
+            }
+            let bases = model.definition(class).map_or(&[][..], |it| it.bases());
+            pending.extend(bases.iter().map(|base| base.class()));
+        }
+        None
     }
 
     /// After a class has failed, each type must be looked at again, since it may be made of that one.
@@ -89,7 +143,10 @@ impl Open<'_> {
             _ => importer.enum_type(ty),
         };
         if let Some(imported) = imported {
+            self.check()?;
             self.dialogue.declare_alias(&alias, imported);
+            // Flags can make an error of a name that is reserved, but this one is ours.
+            self.dialogue.take_diagnostics();
         } else {
             let text = self.describe(module, ty)?;
             self.declare(&format!("using {alias} = {text};"))?;
@@ -102,6 +159,7 @@ impl Open<'_> {
             }
         }
         self.mirror.aliases.insert(ty, alias.clone());
+        self.mirror.meanings.insert(alias.clone(), ty);
         Ok(alias)
     }
 
@@ -136,6 +194,7 @@ impl Open<'_> {
                 let underlying = self.spell(module, module.model()[id].underlying())?;
                 let declaration = &module.model()[id];
                 let home = self.home(module.model(), declaration.name(), declaration.linkage());
+                self.mirror.enums.insert(ty);
                 self.declare_tag(&home, "enum", &format!(" : {underlying}"), "")?
             }
             _ => {
@@ -211,6 +270,7 @@ impl Open<'_> {
             let shown = Shown {
                 home: self.home(model, declaration.name(), declaration.linkage()),
                 friend: format!("__cxxlift_friend{}", self.fresh_number()),
+                renamed: FxHashMap::default(),
                 definition: None,
             };
             self.declare(&format!("template <int> struct {};", shown.friend))?;
@@ -239,10 +299,20 @@ impl Open<'_> {
         Ok(format!("::{}{alias}", home.qualifier()))
     }
 
-    /// An entity has its own name and namespace where C++ can write those. Otherwise it is in a
-    /// namespace of its own.
+    /// An entity is in the namespace that encloses it, where argument-dependent lookup searches. One that
+    /// is a member, local, unnamed or a template's instance has a made-up name there.
     pub(super) fn home(&mut self, model: &Model, name: &Name, linkage: Linkage) -> Home {
         let (mut namespaces, mut scope) = (Vec::new(), name.scope());
+        loop {
+            scope = match scope {
+                Scope::Class(id) => model[id].name().scope(),
+                Scope::Function(id) => model[id].name().scope(),
+                _ => break,
+            };
+        }
+        let is_plain = scope == name.scope()
+            && matches!(scope, Scope::Global | Scope::Namespace(_))
+            && name.arguments().is_none();
         while let Scope::Namespace(id) = scope {
             namespaces.insert(
                 0,
@@ -253,23 +323,27 @@ impl Open<'_> {
             );
             scope = model[id].scope();
         }
-        if scope != Scope::Global || name.arguments().is_some() || name.identifier().is_none() {
-            namespaces = vec![format!("__cxxlift_scope{}", self.fresh_number())];
+        let mut home = Home {
+            is_internal: linkage == Linkage::Internal && !namespaces.contains(&String::new()),
+            namespaces,
+            name: self.identifier(name.identifier().unwrap_or_default()),
+        };
+        if !is_plain || name.identifier().is_none() {
+            home.name = format!("{PREFIX}name{}", self.fresh_number());
+            let whole = model.describe_name(name);
+            let within = whole.strip_prefix(&home.qualifier()).unwrap_or(&whole);
+            (self.mirror.true_names).insert(home.name.clone(), within.to_owned());
         }
-        if linkage == Linkage::Internal && !namespaces.contains(&String::new()) {
-            namespaces.push(String::new());
-        }
-        let name = self.identifier(name.identifier().unwrap_or_default());
-        Home { namespaces, name }
+        home
     }
 
     /// An identifier of the model's, or if C++ would not take it for one, always the same other.
     pub(super) fn identifier(&self, name: &str) -> String {
-        let is_word = |it: char| it.is_alphanumeric() || it == '_' || it == '$';
-        let is_plain = name.chars().all(is_word) && name.starts_with(|it: char| !it.is_numeric());
+        let is_plain =
+            name.chars().all(is_in_word) && name.starts_with(|it: char| !it.is_numeric());
         match is_plain && !self.dialogue.is_reserved(name) {
             true => name.to_owned(),
-            false => name.bytes().fold("__cxxlift_".to_owned(), |text, byte| {
+            false => name.bytes().fold(PREFIX.to_owned(), |text, byte| {
                 match byte.is_ascii_alphanumeric() {
                     true => format!("{text}{}", byte as char),
                     false => format!("{text}_{byte:02x}"),
@@ -277,6 +351,10 @@ impl Open<'_> {
             }),
         }
     }
+}
+
+fn is_in_word(character: char) -> bool {
+    character.is_alphanumeric() || character == '_' || character == '$'
 }
 
 pub(super) fn key(key: ClassKey) -> &'static str {

@@ -11,9 +11,10 @@ use cxxlift_abi::{
     Implementation, Linkage, Means, Model, Operation, Qualifiers, Result, Scope, Symbol, Type,
     Unqualified, VirtualKind,
 };
+use cxxlift_itanium::mangle;
 use cxxlift_lowering::Module;
 
-use super::mirror::{convention, key};
+use super::mirror::{Home, convention, key};
 use super::open::Open;
 use crate::import::Mirrored;
 
@@ -55,6 +56,9 @@ impl Open<'_> {
                 model.describe_function(id)
             )));
         }
+        if self.mirror.functions.contains(&id) || self.importer().function_decl(id).is_some() {
+            return Ok(());
+        }
         let linkage = match function.symbol() {
             Symbol::Plain(_) => "extern \"C\" ",
             _ => "",
@@ -64,7 +68,28 @@ impl Open<'_> {
         let text = self.function_text(module, id, "")?;
         self.update_mirrors(module)?;
         self.answers.clear();
-        self.declare(&home.enclose(&format!("{linkage}{text}")))
+        let outcome = self.declare(&home.enclose(&format!("{linkage}{text}")));
+        if outcome.is_ok() || self.is_declared(module, &home, id) {
+            self.mirror.functions.insert(id);
+            return Ok(());
+        }
+        outcome
+    }
+
+    /// Whether a header declares a function of the front end's too, with the same symbol.
+    fn is_declared(&mut self, module: &mut Module, home: &Home, id: FunctionId) -> bool {
+        let (ty, name) = (module.model()[id].ty(), module.model()[id].name());
+        let name = match name.unqualified() {
+            Unqualified::Operator(token) => format!("operator {token}"),
+            _ => self.identifier(name.identifier().unwrap_or_default()),
+        };
+        let twin = self.spell(module, ty).and_then(|ty| {
+            let text = format!("static_cast<{ty}*>(&::{}{name})", home.qualifier());
+            let decl = self.addressed(module, text)?;
+            self.as_function(module, decl, &name)
+        });
+        let symbol = |id: FunctionId| mangle(module.model(), &id.into());
+        twin.is_ok_and(|twin| symbol(twin) == symbol(id))
     }
 
     fn define_mirror(&mut self, module: &mut Module, class: ClassId) -> Result<()> {
@@ -102,8 +127,8 @@ impl Open<'_> {
             self.spell(module, part.ty())?;
             self.define_mirror(module, part)?;
         }
-        // C++ now relies on this answer, so the model must refuse a member that would change it.
-        module.model().passing(class);
+        module.model_mut().seal_class(class)?;
+        self.note_renamed(module.model(), class)?;
 
         let mut bases = Vec::new();
         for base in definition.bases() {
@@ -155,6 +180,21 @@ impl Open<'_> {
         self.answers.clear();
         self.importer().adopt_mirror(module, class)?;
         self.check()
+    }
+
+    /// Remembers the members whose names are keywords or macros, so that an expression can reach them.
+    fn note_renamed(&mut self, model: &Model, class: ClassId) -> Result<()> {
+        let fields = model.definition(class)?.fields().iter().map(Field::name);
+        let functions = model.member_functions(class)?.iter();
+        let names = fields.chain(functions.filter_map(|&id| model[id].name().identifier()));
+        let pairs = names.map(|name| (name.to_owned(), self.identifier(name)));
+        let renamed = pairs
+            .filter(|it| !it.0.is_empty() && it.0 != it.1)
+            .collect();
+        if let Some(shown) = self.mirror.classes.get_mut(&class) {
+            shown.renamed = renamed;
+        }
+        Ok(())
     }
 
     fn field_text(&mut self, module: &mut Module, index: usize, field: &Field) -> Result<String> {

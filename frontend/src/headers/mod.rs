@@ -21,6 +21,7 @@ use cxxlift_clang_bridge::Session;
 use cxxlift_lowering::{Module, Options};
 
 pub use self::form::{Form, Operand, Resolution};
+pub(crate) use self::mirror::PREFIX;
 use self::open::{Open, Settings};
 use self::supply::Shared;
 use crate::import::Peer;

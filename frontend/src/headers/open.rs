@@ -1,9 +1,9 @@
 //! The importer's side of the conversation with Clang. All of it runs on Clang's thread.
 
-use cxxlift_abi::{ClassId, Error, FunctionId, Model, Result, Target, Type, TypeId};
+use cxxlift_abi::{ClassId, Error, FunctionId, Model, Result, Standard, Target, Type, TypeId};
 use cxxlift_clang_bridge::{
-    Circumstances, Decl, DeclKind, Dialogue, Expr, ExprKind, Initialised, QualType, Resident,
-    Setup, StmtKind,
+    CastKind, Circumstances, Decl, DeclKind, Dialogue, Expr, ExprKind, Initialised, QualType,
+    Resident, Setup, StmtKind,
 };
 use cxxlift_lowering::Module;
 use rustc_hash::FxHashMap;
@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use super::diagnostics::{self, Origin};
 use super::form::{Form, Text};
 use super::mirror::Mirror;
+use crate::debug::Annotated;
 use crate::definitions::Definer;
 use crate::import::{Importer, Namesakes, Peer};
 use crate::target::Choice;
@@ -42,6 +43,7 @@ impl Resident for Settings {
             mirror: Mirror::default(),
             answers: FxHashMap::default(),
             adapters: FxHashMap::default(),
+            annotated: Annotated::default(),
             names: 0,
             was_in_instance: false,
         }
@@ -60,6 +62,7 @@ pub(super) struct Open<'a> {
     pub(super) answers: FxHashMap<String, Decl<'a>>,
     /// The special members that exist to run a query on their object and their source.
     pub(super) adapters: FxHashMap<FunctionId, Query<'a>>,
+    pub(super) annotated: Annotated<'a>,
     /// How many names have been made up.
     names: u32,
     /// Whether the last error arose in an instantiation, and not in the query's own text.
@@ -91,6 +94,7 @@ impl<'a> Open<'a> {
     /// Parses source text, and gives its warnings.
     pub(super) fn read(&mut self, text: &[u8]) -> Result<Vec<String>> {
         self.dialogue.parse(text);
+        self.annotated.note_new_source();
         self.answers.clear();
         let said = self.dialogue.take_diagnostics();
         match diagnostics::error(&said, Origin::Source) {
@@ -127,6 +131,7 @@ impl<'a> Open<'a> {
         self.dialogue.forget_declarations();
         let outcome = self.importer().take_errors(outcome);
         self.check().and(outcome).map_err(|error| {
+            let error = error.reworded(|text| self.mirror.reword(module.model(), text));
             // The front end has never seen the text of a query.
             match error
                 .position()
@@ -215,7 +220,7 @@ impl<'a> Open<'a> {
         };
         self.ask_expression(match friend_of {
             Some(friend) => format!(
-                "template <> struct {friend}<@> {{ static void query({parameters}) {{ {statement} }} }};"
+                "template <> struct {friend}<@> {{ static void __cxxlift_body({parameters}) {{ {statement} }} }};"
             ),
             None => format!("inline void __cxxlift_query@({parameters}) {{ {statement} }}"),
         })
@@ -235,6 +240,16 @@ impl<'a> Open<'a> {
             _ => base.map(|it| it.1),
         };
         let expr = expr.filter(|expr| !expr.has_errors());
+        // A statement reads a `volatile` object that it names, which the expression alone does not.
+        let expr = expr.map(
+            |expr| match (expr.kind(unit), code.body.map(|it| it.kind())) {
+                (
+                    ExprKind::Cast(CastKind::Load, object, _),
+                    Some(StmtKind::Compound(&[statement])),
+                ) if statement.as_expr().is_some() && object.ty().is_volatile() => object,
+                _ => expr,
+            },
+        );
         expr.map(|expr| (function, expr)).ok_or_else(uses_failure)
     }
 
@@ -259,22 +274,40 @@ impl<'a> Open<'a> {
                 false => format!("static_cast<{ty}&&>({name})"),
             });
         }
+        let named = form.named_type().map(|ty| self.spell(module, ty));
+        let named = named.transpose()?.unwrap_or_default();
+        let target = target.map(|ty| self.spell(module, ty)).transpose()?;
+        self.update_mirrors(module)?;
         let model = module.model();
         let first = operands
             .first()
             .map(|&it| referent(model, it))
             .transpose()?;
-        let access = match first.map(|(ty, _)| &model[model.unqualified(ty)]) {
-            Some(Type::Pointer(_)) => "->",
-            _ => ".",
+        let (access, object) = match first.map(|(ty, _)| (ty, &model[model.unqualified(ty)])) {
+            Some((_, &Type::Pointer(pointee))) => ("->", model.as_class(pointee)),
+            other => (".", other.and_then(|(ty, _)| model.as_class(ty))),
         };
-        let named = form.named_type().map(|ty| self.spell(module, ty));
-        let mut text = form.text(&named.transpose()?.unwrap_or_default(), &arguments, access)?;
+        let member = |name| object.and_then(|class| self.mirror.renamed(model, class, name));
+        let mut text = match form {
+            // Braces would take a class for an aggregate or a list. Before C++17 this needs a move.
+            Form::Construct(ty)
+                if operands.is_empty()
+                    && model.as_class(ty).is_some()
+                    && self.target.standard() >= Standard::Cxx17 =>
+            {
+                Form::Convert(ty).text(&named, &[format!("{named}()")], "")
+            }
+            Form::Field(name) if let Some(name) = member(name) => {
+                Form::Field(name).text("", &arguments, access)
+            }
+            Form::Method(name) if let Some(name) = member(name) => {
+                Form::Method(name).text("", &arguments, access)
+            }
+            _ => form.text(&named, &arguments, access),
+        }?;
         if let (Text::Expression(expression), Some(target)) = (&text, target) {
-            let target = self.spell(module, target)?;
             text = Form::Convert(TypeId::VOID).text(&target, &[format!("({expression})")], "")?;
         }
-        self.update_mirrors(module)?;
         let parameters = parameters.join(", ");
         // Few expressions need a member's access, and to give it C++ must be shown the class.
         self.ask_text(&parameters, &text, None).or_else(|error| {
@@ -317,6 +350,9 @@ fn referent(model: &Model, operand: TypeId) -> Result<(TypeId, bool)> {
     Ok(match *model.get(operand)? {
         Type::LValueReference(ty) => (ty, true),
         Type::RValueReference(ty) => (ty, false),
+        _ if model.unqualified(operand) == TypeId::VOID => {
+            return Err(Error::new("an operand is 'void', so it has no value"));
+        }
         _ => (operand, false),
     })
 }

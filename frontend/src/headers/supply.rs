@@ -78,7 +78,8 @@ impl Supplier for Shared {
             return Ok(());
         }
         self.enter(module, |open, module| {
-            let outcome = crate::debug::annotate(open.importer(), module);
+            let importer = &mut open.definer.importer;
+            let outcome = crate::debug::annotate(importer, module, &mut open.annotated);
             // What only a debugger would have been shown is left out if it has an error.
             open.dialogue.take_diagnostics();
             outcome
@@ -161,7 +162,7 @@ impl<'a> Open<'a> {
         let query = match public {
             Err(_) if self.was_in_instance => public,
             Err(_) if operation.is_assignment() => self.ask_expression(format!(
-                "struct __cxxlift_query@ : {name} {{ static void query(__cxxlift_query@& {OBJECT}, \
+                "struct __cxxlift_query@ : {name} {{ static void __cxxlift_body(__cxxlift_query@& {OBJECT}, \
                 {parameter}) {{ {OBJECT}.{name}::operator=({source}); }} }};"
             )),
             Err(_) => self.ask_text(&parameter, &Text::Base(name, source), None),

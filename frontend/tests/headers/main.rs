@@ -1,5 +1,6 @@
 //! Importing headers: each test builds functions on real or written headers, and runs them.
 
+mod corners;
 mod errors;
 mod expressions;
 mod lookup;

@@ -313,3 +313,110 @@ fn what_the_model_states_holds_in_cxx() {
         Ok(())
     });
 }
+
+#[test]
+fn a_class_of_any_name_has_its_namespace_and_is_named_in_errors() -> Result<()> {
+    let mut world = World::new("template <class T> long pick_from(T it) { return pick(it); }");
+    let model = world.module.model_mut();
+    let geo = Scope::Namespace(model.namespace("geo")?);
+    let outer = Scope::Class(model.declare_class(Name::new(geo, "Outer"))?);
+    let classes: [(Class, &str); 4] = [
+        (Name::new(outer, "Inner").into(), "'geo::Outer::Inner'"),
+        (
+            Name::new(geo, "Box").with_arguments([TypeId::INT]).into(),
+            "'geo::Box<int>'",
+        ),
+        (
+            Class::new(Name::new(geo, "Own")).with_linkage(Linkage::Internal),
+            "'geo::Own'",
+        ),
+        (Name::new(geo, "class").into(), "'geo::class'"),
+    ];
+    for (class, name) in classes {
+        let class = add_class(&mut world, class, &[("new", TypeId::LONG)])?;
+        let model = world.module.model_mut();
+        let ty = model.function_type(TypeId::LONG, [class.ty()])?;
+        let pick = model.add_function(Function::free(Name::new(geo, "pick"), ty))?;
+        world.headers.expose(&mut world.module, pick)?;
+        world.define(pick, |code| {
+            let object = code.builder.parameter(0)?.into();
+            code.evaluate(Form::Field("new"), &[object])
+                .and_then(|it| code.ret(it))
+        })?;
+        let log = world.run(|code| {
+            let six = code.evaluate(Form::Name("6L"), &[])?;
+            let object = code.evaluate(Form::List(class.ty()), &[six])?;
+            assert_says(code.operator("-", &[object]), &[name]);
+            code.call("pick_from", &[object])
+                .and_then(|it| code.log(it))
+        })?;
+        assert_eq!(log, "6");
+        let alias = world.headers.spell(&mut world.module, class.ty())?;
+        assert_says(
+            world.headers.find_enumeration(&mut world.module, &alias),
+            &[name],
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn a_member_that_cxx_would_have_used_cannot_come_late() -> Result<()> {
+    let mut world = World::new("");
+    let noisy = world.ty("Noisy");
+    let class = add_class(&mut world, "Late", &[("part", noisy)])?;
+    add_method(&mut world, class, "f", "void(long)")?;
+    world.headers.spell(&mut world.module, class.ty())?;
+    for outcome in [
+        add_constructor(&mut world, class, "void()"),
+        add_constructor(&mut world, class, "void(const Late&)"),
+        add_method(
+            &mut world,
+            class,
+            Unqualified::Operator("="),
+            "void(Late&&)",
+        ),
+        add_method(&mut world, class, "f", "void(int)"),
+    ] {
+        assert_says(outcome, &["shown to C++"]);
+    }
+    let model = world.module.model_mut();
+    assert_says(
+        model.state_operation(class, Operation::CopyAssign, Means::Trivial),
+        &["shown to C++"],
+    );
+    add_method(&mut world, class, "g", "void()")?;
+    let again = add_method(&mut world, class, "f", "void(long)")?;
+    world.define(again, |code| {
+        assert_says(code.call("query", &[]), &["undeclared identifier 'query'"]);
+        Ok(())
+    })
+}
+
+#[test]
+fn a_function_that_cxx_knows_can_be_exposed_again() -> Result<()> {
+    let mut world = World::new(
+        "#include <cstring>\nlong hook(long); inline long call() { return hook(strlen(test::logged) + 1); }",
+    );
+    let [ty, length] = ["long(long)", "unsigned long(const char*)"].map(|it| world.ty(it));
+    let model = world.module.model_mut();
+    let hook = model.add_function(Function::free("hook", ty))?;
+    let own = model.add_function(Function::free("own", ty))?;
+    let strlen = model.add_function(Function::extern_c("strlen", length))?;
+    let imported = world.headers.find_function(&mut world.module, "call")?;
+    for id in [hook, own, strlen, imported, own] {
+        world.headers.expose(&mut world.module, id)?;
+    }
+    for id in [hook, own] {
+        world.define(id, |code| code.argument(0).and_then(|it| code.ret(it)))?;
+    }
+    let log = world.run(|code| {
+        let sum = code.evaluate(
+            Form::Written("call() + own(20) + strlen(test::logged)"),
+            &[],
+        )?;
+        code.log(sum)
+    })?;
+    assert_eq!(log, "21");
+    Ok(())
+}

@@ -43,6 +43,14 @@ impl Place {
         matches!(self.role, Role::BitField { .. })
     }
 
+    /// The width of a bit-field, without any bits beyond its type's.
+    pub fn bit_width(self) -> Option<cxxlift_abi::Bits> {
+        match self.role {
+            Role::BitField { width, .. } => Some(cxxlift_abi::Bits::new(width.into())),
+            _ => None,
+        }
+    }
+
     /// Whether it is a base that is being constructed or destroyed, from
     /// [`Builder::base_subobject`].
     pub fn is_base_subobject(self) -> bool {

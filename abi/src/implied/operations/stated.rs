@@ -50,7 +50,11 @@ impl Model {
         self.check_statement(class, operation, means)?;
         let key = (class, operation);
         let earlier = self.implied.operations.stated.insert(key, means);
-        self.review_operations(class).or_else(|reason| {
+        let review = match self.implied.sealed.contains(&class) && earlier != Some(means) {
+            true => Err(crate::implied::late::SEALED.to_owned()),
+            false => self.review_operations(class),
+        };
+        review.or_else(|reason| {
             let stated = &mut self.implied.operations.stated;
             stated.remove(&key);
             stated.extend(earlier.map(|earlier| (key, earlier)));

@@ -28,7 +28,9 @@ impl Code<'_, '_> {
         let id = self.builder.model_mut().declare_class(declaration)?;
         // Spelling a class declares it to C++, so the types of its own members can name it.
         self.compiler.headers.spell(self.builder, id.ty())?;
-        self.add_global(&class.name);
+        // Looking it up fails if the name is a keyword or a macro of C++.
+        let name = self.add_global(&class.name);
+        self.compiler.headers.find_class(self.builder, &name)?;
 
         let mut definition = ClassDefinition::new();
         for base in &class.bases {
@@ -113,11 +115,12 @@ impl Code<'_, '_> {
             .add_function(function.with_location(self.location))
     }
 
-    fn add_global(&mut self, name: &str) {
+    fn add_global(&mut self, name: &str) -> String {
         let qualified = format!("{}::{name}", self.compiler.namespace);
         self.compiler
             .globals
-            .insert(name.to_owned(), Global::Exposed(qualified));
+            .insert(name.to_owned(), Global::Exposed(qualified.clone()));
+        qualified
     }
 
     /// Records a function's body with a builder of its own, while that of the entry waits.

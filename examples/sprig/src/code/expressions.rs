@@ -22,7 +22,7 @@ impl Code<'_, '_> {
                     let operands = [vec![variable], code.exprs(arguments)?].concat();
                     code.evaluate(Form::Operator("()"), &operands)
                 }
-                None => code.apply(Form::Call(&code.spell(name)), arguments),
+                None => code.call(name, arguments),
             },
             Expression::Method(name, operands) => {
                 code.apply(Form::Method(&code.member(name)), operands)
@@ -49,6 +49,24 @@ impl Code<'_, '_> {
     fn apply(&mut self, form: Form<'_>, operands: &[Expr]) -> Result<Operand> {
         let operands = self.exprs(operands)?;
         self.evaluate(form, &operands)
+    }
+
+    /// Literals are passed as they are written, since a function such as `fmt::format` checks them
+    /// while it is compiled.
+    fn call(&mut self, name: &Name, arguments: &[Expr]) -> Result<Operand> {
+        let (mut written, mut operands) = (Vec::new(), Vec::new());
+        for argument in arguments {
+            written.push(match &*argument.kind {
+                Expression::Number(digits) => digits.clone(),
+                Expression::String(text) => format!("{text:?}"),
+                _ => {
+                    operands.push(self.expr(argument)?);
+                    format!("${}", operands.len() - 1)
+                }
+            });
+        }
+        let call = format!("{}({})", self.spell(name), written.join(", "));
+        self.evaluate(Form::Written(&call), &operands)
     }
 
     pub(super) fn construct(&mut self, object: Place, arguments: &[Expr]) -> Result<()> {

@@ -73,6 +73,9 @@ impl Code<'_, '_> {
             }
             Statement::Return(Some(expr)) => self.scoped(|code| {
                 let operand = code.expr(expr)?;
+                if let (Operand::Value(nothing), TypeId::VOID) = (operand, operand.ty()) {
+                    return code.builder.ret(nothing);
+                }
                 let result = code.builder.result()?;
                 code.convert_into(result, operand)?;
                 code.builder.ret_in_place()
