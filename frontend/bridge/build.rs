@@ -16,6 +16,7 @@ const BRIDGES: &[&str] = &[
     "src/listing.rs",
     "src/options.rs",
     "src/sanitizers.rs",
+    "src/undefined.rs",
     "src/oracle.rs",
     "src/cache.rs",
     "src/dialogue.rs",

@@ -12,6 +12,11 @@ pub(crate) fn apply(unit: Unit<'_>, options: Options) -> Result<Options> {
             "the sanitizer '{name}' is not supported"
         )));
     }
+    let settings = unit.check_settings();
+    let options = match settings.traps_on_overflow {
+        true => options.with_trapping_overflow(true),
+        false => options,
+    };
     if flags.enabled.is_empty() {
         return Ok(options);
     }
@@ -29,6 +34,7 @@ pub(crate) fn apply(unit: Unit<'_>, options: Options) -> Result<Options> {
         .with_checks(checks)
         .with_recovery(set_of(&flags.recoverable))
         .with_traps(set_of(&flags.trapping))
+        .with_stripped_components(settings.stripped_components)
         .with_address_checks(address))
 }
 

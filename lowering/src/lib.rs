@@ -59,9 +59,9 @@ mod unit;
 
 pub use builder::{
     Argument, ArrayAllocation, ArrayInitialiser, Assembly, AtomicOp, BinaryOp, Block, Branches,
-    Builder, Callee, Cleanup, Comparison, Cookie, Coroutine, DeleteKind, ElementLoop,
-    FloatEnvironment, LaneOp, Local, Ordering, Part, Place, Scope, StaticInitialiser, SuspendPoint,
-    Suspension, Throw, Transfer, Try, UnaryOp, Value, is_intrinsic,
+    Builder, Builtin, Callee, Cleanup, Comparison, Cookie, Coroutine, DeleteKind, ElementLoop,
+    FloatEnvironment, LaneOp, Local, Ordering, Part, Place, Requirement, Scope, StaticInitialiser,
+    SuspendPoint, Suspension, Throw, Transfer, Try, UnaryOp, Use, Value, Wording, is_intrinsic,
 };
 pub use cxxlift_abi as model;
 #[doc(inline)]
@@ -72,7 +72,7 @@ pub use cxxlift_itanium as itanium;
 #[doc(inline)]
 pub use cxxlift_optimise::Pass;
 pub use elaborate::When;
-pub use module::{Module, Needed};
+pub use module::{Module, Needed, TypeName};
 pub use options::{Exceptions, Options};
 pub use probes::{CallHooks, CounterUpdate, Coverage};
 pub use unit::{Artifact, ModulePart, Output, Supplier};

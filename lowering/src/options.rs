@@ -185,6 +185,11 @@ impl Options {
         with_recovery, sanitizers.recovery: Checks;
         /// The checks of [`Checks::UNDEFINED`] that trap instead of reporting, and so need no runtime.
         with_traps, sanitizers.traps: Checks;
+        /// Whether signed arithmetic traps on overflow wherever no sanitizer checks it, as with `-ftrapv`.
+        with_trapping_overflow, sanitizers.traps_on_overflow: bool;
+        /// How many leading components of a file's path the reports of undefined behaviour leave out.
+        /// A negative number says how many of the last ones they keep.
+        with_stripped_components, sanitizers.stripped_components: i32;
         /// What [`Checks::ADDRESS`] looks for.
         with_address_checks, sanitizers.address: AddressChecks;
         /// Counts lines, branches and calls for `gcov`.

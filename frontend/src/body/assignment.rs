@@ -8,20 +8,21 @@
 
 use cxxlift_abi::{Result, Type, TypeId};
 use cxxlift_clang_bridge::{Arithmetic, BinaryOperator, Expr, ExprKind, QualType, UnaryOperator};
-use cxxlift_lowering::{BinaryOp, Comparison, Place, Value};
+use cxxlift_lowering::{BinaryOp, Comparison, Place, Requirement, Use, Value};
 
 use super::Translator;
 use super::expression::{Goal, Outcome};
 use super::operator::Operand;
+use super::undefined::Operation;
 
 /// What is done to an object, with its operand evaluated.
 #[derive(Clone, Copy)]
 pub(super) enum Change<'a> {
     Store(Value),
     /// The old value is converted to this type first, which is the given one or has more precision.
-    Compute(Arithmetic, Operand<'a>, TypeId, QualType<'a>),
+    Compute(Arithmetic, Operand<'a>, TypeId, Operation<'a>),
     /// Adds 1 or -1 to an object of this type.
-    Step(i128, QualType<'a>),
+    Step(i128, Operation<'a>),
 }
 
 /// What an object held, if the change has read that, and what it was given.
@@ -32,9 +33,15 @@ struct Changed {
 }
 
 impl<'a> Change<'a> {
-    pub fn step(operator: Arithmetic, target: Expr<'a>) -> Self {
+    pub fn step(expr: Expr<'a>, operator: Arithmetic, target: Expr<'a>) -> Self {
         let amount = if operator == Arithmetic::Add { 1 } else { -1 };
-        Self::Step(amount, target.ty())
+        Self::Step(
+            amount,
+            Operation {
+                expr,
+                ty: target.ty(),
+            },
+        )
     }
 }
 
@@ -42,6 +49,7 @@ impl<'a> Translator<'_, '_, 'a> {
     /// Evaluates the right operand of a compound assignment.
     pub(super) fn computed_change(
         &mut self,
+        expr: Expr<'a>,
         operator: Arithmetic,
         operand: Expr<'a>,
         computation: QualType<'a>,
@@ -51,7 +59,15 @@ impl<'a> Translator<'_, '_, 'a> {
             true => (self.precise_operand(operand)?, self.precise_type(ty)?),
             false => (self.operand(operand)?, ty),
         };
-        Ok(Change::Compute(operator, operand, ty, computation))
+        Ok(Change::Compute(
+            operator,
+            operand,
+            ty,
+            Operation {
+                expr,
+                ty: computation,
+            },
+        ))
     }
 
     /// Changes an object, which in C++ is then the outcome. In C the outcome is the value stored.
@@ -63,13 +79,13 @@ impl<'a> Translator<'_, '_, 'a> {
     ) -> Result<Outcome> {
         if (self.is_c || !matches!(goal, Goal::Place))
             && let Some((lanes, _)) =
-                self.change_lanes(target, |this, it| this.change(it, change))?
+                self.change_lanes(target, |this, it| this.change(target, it, change))?
         {
             return Ok(lanes.into());
         }
         if self.is_c {
-            let object = self.place(target)?;
-            let stored = self.change(object, change)?.new;
+            let object = self.used_place(target, Use::Store)?;
+            let stored = self.change(target, object, change)?.new;
             // A bit-field holds less than it was given.
             return match (object.is_bit_field(), goal) {
                 (false, _) | (_, Goal::Effects) => Ok(stored.into()),
@@ -77,11 +93,11 @@ impl<'a> Translator<'_, '_, 'a> {
             };
         }
         if matches!(goal, Goal::Place) || !self.may_be_either_bit_field(target) {
-            let object = self.place(target)?;
-            return self.change(object, change).map(|_| object.into());
+            let object = self.used_place(target, Use::Store)?;
+            return self.change(target, object, change).map(|_| object.into());
         }
         self.value_from_each(target, &|this, object| {
-            this.change(object, change)?;
+            this.change(target, object, change)?;
             match goal {
                 Goal::Effects => Ok(None),
                 _ => this.builder.load(object).map(Some),
@@ -91,16 +107,19 @@ impl<'a> Translator<'_, '_, 'a> {
 
     /// Changes an object, and gives its old value.
     pub(super) fn postfix(&mut self, target: Expr<'a>, change: Change<'a>) -> Result<Outcome> {
-        if let Some((_, changed)) = self.change_lanes(target, |this, it| this.change(it, change))? {
+        if let Some((_, changed)) =
+            self.change_lanes(target, |this, it| this.change(target, it, change))?
+        {
             return Ok(changed.old.map_or(Outcome::Done, Into::into));
         }
         if self.may_be_either_bit_field(target) {
-            return self
-                .value_from_each(target, &|this, object| Ok(this.change(object, change)?.old));
+            return self.value_from_each(target, &|this, object| {
+                Ok(this.change(target, object, change)?.old)
+            });
         }
-        let object = self.place(target)?;
+        let object = self.used_place(target, Use::Store)?;
         Ok(self
-            .change(object, change)?
+            .change(target, object, change)?
             .old
             .map_or(Outcome::Done, Into::into))
     }
@@ -130,7 +149,8 @@ impl<'a> Translator<'_, '_, 'a> {
         target: Expr<'a>,
         action: &dyn Fn(&mut Self, Place) -> Result<()>,
     ) -> Result<()> {
-        let (inner, change) = match target.kind(self.unit) {
+        let (expr, kind) = target.resolve(self.unit);
+        let (inner, change) = match kind {
             ExprKind::Conditional {
                 shared: None,
                 condition,
@@ -156,10 +176,10 @@ impl<'a> Translator<'_, '_, 'a> {
                 computation,
             } => (
                 target,
-                self.computed_change(operator, operand, computation)?,
+                self.computed_change(expr, operator, operand, computation)?,
             ),
             ExprKind::Unary(UnaryOperator::Prefix(step), operand) => {
-                (operand, Change::step(step, operand))
+                (operand, Change::step(expr, step, operand))
             }
             // A `throw` designates nothing.
             _ => {
@@ -170,40 +190,59 @@ impl<'a> Translator<'_, '_, 'a> {
             }
         };
         self.with_each(inner, &|this, object| {
-            this.change(object, change)?;
+            this.change(target, object, change)?;
             action(this, object)
         })
     }
 
-    fn change(&mut self, object: Place, change: Change<'a>) -> Result<Changed> {
+    fn change(&mut self, target: Expr<'a>, object: Place, change: Change<'a>) -> Result<Changed> {
         match change {
             Change::Store(value) => {
                 let new = self.as_compatible(value, object.ty())?;
                 self.builder.store(object, new)?;
                 Ok(Changed { old: None, new })
             }
-            Change::Compute(operator, operand, computation, ty) => {
+            Change::Compute(operator, operand, computation, operation) => {
                 self.update(object, |this, old| {
+                    this.check_loaded(target, old)?;
+                    let ty = operation.ty;
                     let value = this.builder.convert(old, computation)?;
                     let ty = if this.is_atomic(computation) {
                         ty.value_type()
                     } else {
                         ty
                     };
-                    this.arithmetic(operator, Operand { value, ty }, operand)
+                    let new =
+                        this.arithmetic(operation, operator, Operand { value, ty }, operand)?;
+                    let at = || operation.expr.location();
+                    this.require(
+                        Requirement::Conversion(new, old.ty()),
+                        at,
+                        &[ty, target.ty()],
+                    )
+                    .map(|()| new)
                 })
             }
-            Change::Step(amount, ty) => self.update(object, |this, old| {
+            Change::Step(amount, operation) => self.update(object, |this, old| {
                 let is_down = amount < 0;
                 let amount = this.builder.integer(TypeId::LONG, amount)?;
-                match ty.value_type().pointee() {
-                    Some(element) => this.offset_pointer(old, amount, element),
+                match operation.ty.value_type().pointee() {
+                    Some(element) => this.offset_pointer(operation.expr, old, amount, element),
                     None if this.is_boolean(old.ty()) && !is_down => Ok(this.builder.boolean(true)),
                     None if this.is_boolean(old.ty()) => {
                         let zero = this.builder.integer(old.ty(), 0)?;
                         this.builder.compare(Comparison::Eq, old, zero)
                     }
                     None => {
+                        // Arithmetic on an atomic object wraps.
+                        if !this.is_atomic(object.ty()) {
+                            let op = if is_down {
+                                BinaryOp::Sub
+                            } else {
+                                BinaryOp::Add
+                            };
+                            this.check_step(operation, op, old)?;
+                        }
                         let amount = this.builder.convert(amount, old.ty())?;
                         this.builder.binary(BinaryOp::Add, old, amount)
                     }
@@ -212,7 +251,7 @@ impl<'a> Translator<'_, '_, 'a> {
         }
     }
 
-    fn is_boolean(&self, ty: TypeId) -> bool {
+    pub(super) fn is_boolean(&self, ty: TypeId) -> bool {
         match *self.shape(ty) {
             Type::Enum(id) => self.builder.model()[id].underlying() == TypeId::BOOL,
             _ => ty == TypeId::BOOL,

@@ -6,7 +6,7 @@
 
 use cxxlift_abi::{FunctionId, Passing, Result, Symbol};
 use cxxlift_clang_bridge::{BinaryOperator, Call, CallForm, Decl, Expr, ExprKind};
-use cxxlift_lowering::{Argument, Callee, Cleanup, Place};
+use cxxlift_lowering::{Argument, Callee, Cleanup, Place, Requirement, Use};
 use smallvec::SmallVec;
 
 use super::expression::{Goal, Outcome};
@@ -48,7 +48,7 @@ impl<'a> Translator<'_, '_, 'a> {
                     object,
                     pointer,
                 ) => {
-                    let object = self.object_of(object)?;
+                    let object = self.called_object(expr, object)?;
                     let callee = Callee::Member(self.function_operand(pointer)?);
                     let mut arguments = Arguments::default();
                     arguments.list.push(object.into());
@@ -79,7 +79,15 @@ impl<'a> Translator<'_, '_, 'a> {
         } else {
             self.push_arguments(&mut arguments, call.arguments, Position::Last)?;
         }
+        self.check_arguments(function, call.arguments, &arguments.list)?;
         self.perform(expr, callee, arguments, goal)
+    }
+
+    /// The object on which `call` calls a member function.
+    fn called_object(&mut self, call: Expr<'a>, operand: Expr<'a>) -> Result<Place> {
+        let object = self.object_of(operand)?;
+        self.check_use(operand, object, Use::MemberCall, call)
+            .map(|()| object)
     }
 
     /// A function with a C name is the library's only if Clang says so, which `-fno-builtin` stops.
@@ -98,7 +106,13 @@ impl<'a> Translator<'_, '_, 'a> {
         if let ExprKind::PseudoDestructor(_) = call.callee.kind(self.unit) {
             return self.evaluate(call.callee, Goal::Effects);
         }
-        let callee = Callee::Pointer(self.function_operand(call.callee)?);
+        let pointer = self.function_operand(call.callee)?;
+        self.require(
+            Requirement::Callee(pointer),
+            || expr.start_location(),
+            &[call.callee.ty()],
+        )?;
+        let callee = Callee::Pointer(pointer);
         let mut arguments = Arguments::default();
         self.push_arguments(&mut arguments, call.arguments, Position::Last)?;
         self.perform(expr, callee, arguments, goal)
@@ -140,11 +154,14 @@ impl<'a> Translator<'_, '_, 'a> {
             Callee::Direct(function) if self.builder.model()[function].kind().class().is_none() => {
                 self.discard(object)?;
             }
-            _ => arguments.list.insert(0, self.object_of(object)?.into()),
+            _ => arguments
+                .list
+                .insert(0, self.called_object(expr, object)?.into()),
         }
         if !call.assignment {
             self.push_arguments(&mut arguments, call.arguments, Position::Last)?;
         }
+        self.check_arguments(method, call.arguments, &arguments.list)?;
         self.perform(expr, callee, arguments, goal)
     }
 
@@ -193,7 +210,7 @@ impl<'a> Translator<'_, '_, 'a> {
     ) -> Result<()> {
         for (index, &expr) in exprs.iter().enumerate() {
             let argument = if expr.is_glvalue() {
-                self.place(expr)?.into()
+                self.referent(expr)?.into()
             } else if expr.ty().as_class().is_some() {
                 let position = if index + 1 == exprs.len() {
                     last

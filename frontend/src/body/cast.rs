@@ -2,7 +2,7 @@
 
 use cxxlift_abi::{ClassId, Constant, Result};
 use cxxlift_clang_bridge::{BasePath, CastKind, Expr, ExprKind, QualType};
-use cxxlift_lowering::{Place, Value};
+use cxxlift_lowering::{Place, Requirement, Use, Value};
 use smallvec::SmallVec;
 
 use super::expression::{Goal, Outcome};
@@ -38,6 +38,13 @@ impl<'a> Translator<'_, '_, 'a> {
                     return Ok(value.into());
                 }
                 let value = self.value(operand)?;
+                if self.is_checked {
+                    self.require(
+                        Requirement::Conversion(value, ty),
+                        || expr.location(),
+                        &[operand.ty(), expr.ty()],
+                    )?;
+                }
                 self.builder.convert(value, ty).map(Into::into)
             }
             CastKind::Null => {
@@ -67,10 +74,21 @@ impl<'a> Translator<'_, '_, 'a> {
             | CastKind::Dynamic => {
                 self.class(operand.ty())?;
                 let moved = if expr.ty().pointee().is_some() {
-                    self.move_pointer(expr, kind, operand, path)?.into()
+                    let moved = self.move_pointer(expr, kind, operand, path)?;
+                    if kind == CastKind::ToDerived {
+                        self.check_pointer(expr, moved, Use::PointerDowncast, expr)?;
+                    }
+                    moved.into()
                 } else {
                     let object = self.place(operand)?;
-                    self.relative(expr, kind, object, path)?.into()
+                    if let Some(usage) = use_by_cast(kind, path) {
+                        self.check_use(operand, object, usage, expr)?;
+                    }
+                    let moved = self.relative(expr, kind, object, path)?;
+                    if kind == CastKind::ToDerived {
+                        self.check_use(expr, moved, Use::ReferenceDowncast, expr)?;
+                    }
+                    moved.into()
                 };
                 self.with_type_of(expr, moved)
             }
@@ -128,6 +146,9 @@ impl<'a> Translator<'_, '_, 'a> {
         path: BasePath<'a>,
     ) -> Result<Value> {
         let (pointer, classes) = (self.value(operand)?, self.classes(path)?);
+        if let Some(usage) = use_by_cast(kind, path) {
+            self.check_pointer(operand, pointer, usage, expr)?;
+        }
         match kind {
             CastKind::ToBase if !self.is_never_null(operand) => {
                 self.builder.pointer_to_base(pointer, &classes)
@@ -211,7 +232,8 @@ impl<'a> Translator<'_, '_, 'a> {
         may_be_null: bool,
     ) -> Result<Place> {
         self.class(object.ty())?;
-        let object = self.place(object)?;
+        let (operand, object) = (object, self.place(object)?);
+        self.check_use(operand, object, Use::DynamicOperation, operand)?;
         let address = if may_be_null {
             let pointer = self.builder.address_of(object)?;
             self.builder.pointee_type_info(pointer)?
@@ -219,5 +241,13 @@ impl<'a> Translator<'_, '_, 'a> {
             self.builder.dynamic_type_info(object)?
         };
         self.object_at(address, expr.ty())
+    }
+}
+
+/// What a cast does with its operand's object, if it reads the virtual table.
+fn use_by_cast(kind: CastKind, path: BasePath<'_>) -> Option<Use> {
+    match kind {
+        CastKind::Dynamic => Some(Use::DynamicOperation),
+        _ => path.starts_virtual.then_some(Use::VirtualUpcast),
     }
 }

@@ -43,6 +43,7 @@ impl<'a> Translator<'_, '_, 'a> {
         }
         let mut arguments = Arguments::default();
         self.push_arguments(&mut arguments, call.arguments, Position::Earlier)?;
+        self.check_arguments(call.constructor, call.arguments, &arguments.list)?;
         self.hand_over(&arguments)?;
         self.run_constructor(object, call.constructor, &arguments.list)
     }

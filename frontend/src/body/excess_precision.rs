@@ -44,7 +44,7 @@ impl<'a> Translator<'_, '_, 'a> {
         match expr.kind(self.unit) {
             ExprKind::Binary(BinaryOperator::Arithmetic(operator), left, right) => {
                 let (left, right) = (self.precise_operand(left)?, self.precise_operand(right)?);
-                self.arithmetic(operator, left, right)
+                self.arithmetic(expr.into(), operator, left, right)
             }
             ExprKind::Unary(UnaryOperator::Plus, operand) => self.precise_value(operand),
             ExprKind::Unary(UnaryOperator::Negate, operand) => {

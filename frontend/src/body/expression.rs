@@ -72,7 +72,7 @@ impl<'a> Translator<'_, '_, 'a> {
     /// Initialises an object, or binds a reference.
     pub(super) fn initialise(&mut self, object: Place, initialiser: Expr<'a>) -> Result<()> {
         if self.is_reference(object.ty()) && initialiser.is_glvalue() {
-            let referent = self.place(initialiser)?;
+            let referent = self.referent(initialiser)?;
             let address = self.builder.address_of(referent)?;
             return self.builder.store(object, address);
         }
@@ -87,7 +87,12 @@ impl<'a> Translator<'_, '_, 'a> {
             Some((prvalue, object)) if prvalue == expr => Ok(object.into()),
             _ => self.dispatch(expr, &kind, goal),
         };
-        let outcome = outcome.and_then(|outcome| self.fit(outcome, goal));
+        let outcome = outcome.and_then(|outcome| match (outcome, goal) {
+            (Outcome::Place(object), Goal::Value) if self.is_checked && expr.is_glvalue() => {
+                self.checked_load(expr, object).map(Into::into)
+            }
+            _ => self.fit(outcome, goal),
+        });
         outcome.or_else(|error| self.stand_in(expr, goal, error))
     }
 
@@ -169,10 +174,12 @@ impl<'a> Translator<'_, '_, 'a> {
                 operand,
                 computation,
             } => {
-                let change = self.computed_change(operator, operand, computation)?;
+                let change = self.computed_change(expr, operator, operand, computation)?;
                 self.assign(target, change, goal)
             }
-            ExprKind::Subscript(left, right) => self.subscript(expr, left, right).map(Into::into),
+            ExprKind::Subscript(left, right) => {
+                self.subscript(expr, left, right, goal).map(Into::into)
+            }
             ExprKind::Conditional {
                 shared,
                 condition,
@@ -252,7 +259,7 @@ impl<'a> Translator<'_, '_, 'a> {
             ExprKind::Statements(statements) => self.statement_expression(expr, statements, goal),
 
             ExprKind::New(ref new) => self.new_expression(expr, new).map(Into::into),
-            ExprKind::Delete(ref delete) => self.delete(delete).map(|()| Outcome::Done),
+            ExprKind::Delete(ref delete) => self.delete(expr, delete).map(|()| Outcome::Done),
             ExprKind::Throw(operand) => self.throw(operand).map(|()| Outcome::Done),
             ExprKind::StaticTypeid(ty) => self.static_typeid(expr, ty).map(Into::into),
             ExprKind::DynamicTypeid {

@@ -3,8 +3,8 @@
 //! Sema leaves some bodies empty that must do something. They are written here.
 
 use cxxlift_abi::{Align, FunctionId, FunctionKind, Inlining, Result, TypeId};
-use cxxlift_clang_bridge::{Code, Decl, Expr, ExprKind, Stmt, StmtKind};
-use cxxlift_lowering::Argument;
+use cxxlift_clang_bridge::{Code, Decl, Expr, ExprKind, Location, Stmt, StmtKind};
+use cxxlift_lowering::{Argument, Requirement};
 use rustc_hash::FxHashMap;
 
 use super::constructor::Unwinding;
@@ -63,7 +63,11 @@ impl<'a> Translator<'_, '_, 'a> {
             // In C it is only using the missing result that is undefined.
             match self.is_c {
                 true => self.builder.ret_in_place()?,
-                false => self.builder.trap(),
+                false => {
+                    let definition = self.definition;
+                    self.require(Requirement::Return, || definition.location(), &[])?;
+                    self.builder.trap();
+                }
             }
         }
         Ok(())
@@ -243,7 +247,7 @@ impl<'a> Translator<'_, '_, 'a> {
         self.with(
             |context| &mut context.tail_call,
             Some(call),
-            |this| this.return_statement(Some(value), None),
+            |this| this.return_statement(Some(value), None, || value.location()),
         )
     }
 
@@ -251,6 +255,7 @@ impl<'a> Translator<'_, '_, 'a> {
         &mut self,
         value: Option<Expr<'a>>,
         named: Option<Decl<'a>>,
+        at: impl FnOnce() -> Location<'a>,
     ) -> Result<()> {
         self.builder.count_line();
         let named = named.and_then(|variable| self.named_results.get(&variable));
@@ -261,7 +266,7 @@ impl<'a> Translator<'_, '_, 'a> {
         };
         self.scoped(|this| {
             if this.is_reference(this.result_type) {
-                let referent = this.place(value)?;
+                let referent = this.referent(value)?;
                 let address = this.builder.address_of(referent)?;
                 this.builder.ret(address)
             } else if this.builder.model().as_class(this.result_type).is_some() {
@@ -271,6 +276,7 @@ impl<'a> Translator<'_, '_, 'a> {
             } else {
                 let value = this.value(value)?;
                 let value = this.as_compatible(value, this.result_type)?;
+                this.check_result(value, at)?;
                 this.builder.ret(value)
             }
         })

@@ -8,7 +8,7 @@
 use cxxlift_abi::{Align, Constant, FunctionId, Result, TypeId};
 use cxxlift_clang_bridge::{Decl, Delete, Expr, ExprKind, New, QualType};
 use cxxlift_itanium::Rule;
-use cxxlift_lowering::{Argument, ArrayAllocation, Cleanup, Cookie, DeleteKind, Value, When};
+use cxxlift_lowering::{Argument, ArrayAllocation, Cleanup, Cookie, DeleteKind, Use, Value, When};
 
 use super::Translator;
 use super::aggregate::element_count;
@@ -35,7 +35,7 @@ impl<'a> Translator<'_, '_, 'a> {
                 self.builder.require_valid_length(array)?;
             }
             let allocation = self.allocate(new, ty, array)?;
-            let object = self.populate(new, ty, array, &allocation)?;
+            let object = self.populate(expr, new, ty, array, &allocation)?;
             return self.builder.convert(object, pointer);
         }
 
@@ -47,7 +47,7 @@ impl<'a> Translator<'_, '_, 'a> {
         let allocation = self.allocate(new, ty, array)?;
         let is_allocated = self.builder.convert(allocation.storage, TypeId::BOOL)?;
         self.proceed_if(is_allocated, after)?;
-        let object = self.populate(new, ty, array, &allocation)?;
+        let object = self.populate(expr, new, ty, array, &allocation)?;
         self.builder.store(result, object)?;
         self.builder.start_block(after)?;
         self.builder.load(result)
@@ -148,6 +148,7 @@ impl<'a> Translator<'_, '_, 'a> {
     /// Initialises fresh storage. Gives a pointer to the object, or to the first element.
     fn populate(
         &mut self,
+        expr: Expr<'a>,
         new: &New<'a>,
         ty: TypeId,
         array: Option<ArrayAllocation>,
@@ -158,6 +159,9 @@ impl<'a> Translator<'_, '_, 'a> {
             Some(array) => self.builder.place_array(array, storage)?,
             None => self.pointer_as(storage, ty)?,
         };
+        if self.is_checked {
+            self.check_storage(expr, pointer, new.allocated, array.is_some())?;
+        }
         let Some(initialiser) = new.initialiser else {
             return Ok(pointer);
         };
@@ -211,7 +215,7 @@ impl<'a> Translator<'_, '_, 'a> {
         self.builder.end_cleanup().map(Some)
     }
 
-    pub(super) fn delete(&mut self, delete: &Delete<'a>) -> Result<()> {
+    pub(super) fn delete(&mut self, expr: Expr<'a>, delete: &Delete<'a>) -> Result<()> {
         self.complete_type(delete.destroyed)?;
         let pointer = self.value(delete.pointer)?;
         let deallocator = self
@@ -225,6 +229,7 @@ impl<'a> Translator<'_, '_, 'a> {
                 self.cookie(delete.destroyed, delete.array_delete_wants_size),
             );
         }
+        self.check_pointer(delete.pointer, pointer, Use::Deletion, expr)?;
         let kind = if delete.global {
             DeleteKind::Global
         } else {

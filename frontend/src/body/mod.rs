@@ -32,12 +32,13 @@ mod recovery;
 mod statement;
 mod swizzle;
 mod temporary;
+mod undefined;
 mod variable;
 mod variable_array;
 mod vector;
 mod versions;
 
-use cxxlift_abi::{Align, Bytes, ClassId, Error, FunctionId, Result, Type, TypeId};
+use cxxlift_abi::{Align, Bytes, Checks, ClassId, Error, FunctionId, Result, Type, TypeId};
 use cxxlift_clang_bridge::{Decl, Expr, Location, QualType, StmtKind, Unit, Versioning};
 use cxxlift_lowering::{
     Argument, Builder, Cleanup, DebugInfo, FloatEnvironment, Module, Place, Scope, Value,
@@ -134,6 +135,8 @@ struct Translator<'t, 'm, 'a> {
     /// Whether there is coverage, for which parts of expressions get locations too.
     counts_lines: bool,
     is_c: bool,
+    /// Whether any undefined behaviour is checked for.
+    is_checked: bool,
     result_type: TypeId,
     /// What each parameter and local variable names. A reference names its referent.
     locals: FxHashMap<Decl<'a>, Place>,
@@ -177,6 +180,8 @@ struct Context<'a> {
     stage: coroutine::Stage,
     /// A prvalue that has already been given its object.
     materialised: Option<(Expr<'a>, Place)>,
+    /// The lvalue whose object is about to be used, and not only its address.
+    accessed: Option<Expr<'a>>,
     /// The call that `musttail` applies to.
     tail_call: Option<Expr<'a>>,
     /// Whether a list overwrites parts of what an earlier initialiser has made.
@@ -191,7 +196,10 @@ impl<'t, 'm, 'a> Translator<'t, 'm, 'a> {
         builder: &'t mut Builder<'m>,
         definition: Decl<'a>,
     ) -> Self {
+        builder.check_only_requirements();
         Self {
+            is_checked: builder.checks().has(Checks::UNDEFINED)
+                || importer.check_settings.traps_on_overflow,
             unit: importer.unit(),
             jumps: control::Jumps::new(builder.scope()),
             is_c: builder.model().target().is_c(),

@@ -2,7 +2,7 @@
 
 use cxxlift_abi::{Constant, Error, Result, TypeId};
 use cxxlift_clang_bridge::{Access, Decl, DeclKind, Duration, Expr, OffsetStep, QualType};
-use cxxlift_lowering::{Place, Value};
+use cxxlift_lowering::{Place, Use, Value};
 use rustc_hash::FxHashMap;
 
 use super::expression::{Goal, Outcome};
@@ -142,7 +142,14 @@ impl<'a> Translator<'_, '_, 'a> {
         if let (DeclKind::Field, Goal::Value | Goal::Place | Goal::Initialise(_)) =
             (access.member.kind(), goal)
         {
-            let object = self.object_of(access.object)?;
+            let object = match access.arrow {
+                true => {
+                    let object = self.object_of(access.object)?;
+                    self.check_use(access.object, object, Use::MemberAccess, expr)?;
+                    object
+                }
+                false => self.used_place(access.object, Use::MemberAccess)?,
+            };
             let field = self.field(object, access.member)?;
             return self.through_reference(field).map(Into::into);
         }

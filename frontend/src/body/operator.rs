@@ -6,10 +6,11 @@ use cxxlift_abi::{Constant, Result, Type, TypeId};
 use cxxlift_clang_bridge::{
     Arithmetic, BinaryOperator, CastKind, Expr, ExprKind, QualType, Relation, UnaryOperator,
 };
-use cxxlift_lowering::{BinaryOp, Comparison, Place, UnaryOp, Value};
+use cxxlift_lowering::{BinaryOp, Comparison, Place, Requirement, UnaryOp, Value};
 
 use super::assignment::Change;
 use super::expression::{Goal, Outcome};
+use super::undefined::Operation;
 use super::{Translator, unsupported};
 
 /// An evaluated operand. Its type in the source knows the lengths of variable-length arrays.
@@ -36,6 +37,13 @@ impl<'a> Translator<'_, '_, 'a> {
     ) -> Result<Outcome> {
         let mut apply = |op| {
             let value = self.value(operand)?;
+            if op == UnaryOp::Negate && !self.importer.is_ignored(expr.ty()) {
+                self.require(
+                    Requirement::Negation(value),
+                    || expr.location(),
+                    &[expr.ty()],
+                )?;
+            }
             self.builder.unary(op, value).map(Outcome::from)
         };
         match operator {
@@ -50,8 +58,12 @@ impl<'a> Translator<'_, '_, 'a> {
             UnaryOperator::Plus => self.value(operand).map(Into::into),
             UnaryOperator::Dereference => self.pointee(operand).map(Into::into),
             UnaryOperator::AddressOf => self.address(expr, operand).map(Into::into),
-            UnaryOperator::Prefix(step) => self.assign(operand, Change::step(step, operand), goal),
-            UnaryOperator::Postfix(step) => self.postfix(operand, Change::step(step, operand)),
+            UnaryOperator::Prefix(step) => {
+                self.assign(operand, Change::step(expr, step, operand), goal)
+            }
+            UnaryOperator::Postfix(step) => {
+                self.postfix(operand, Change::step(expr, step, operand))
+            }
             UnaryOperator::Real => self.complex_part(operand, 0),
             UnaryOperator::Imaginary => self.complex_part(operand, 1),
         }
@@ -97,8 +109,12 @@ impl<'a> Translator<'_, '_, 'a> {
                 self.rounded_once(expr).map(Into::into)
             }
             BinaryOperator::Arithmetic(operator) => {
-                let (left, right) = (self.operand(left)?, self.operand(right)?);
-                self.arithmetic(operator, left, right).map(Into::into)
+                let (a, b) = (self.operand(left)?, self.operand(right)?);
+                if self.is_checked && operator == Arithmetic::Add {
+                    self.check_index(expr, left, b, false)?;
+                    self.check_index(expr, right, a, false)?;
+                }
+                self.arithmetic(expr.into(), operator, a, b).map(Into::into)
             }
             BinaryOperator::Compare(relation) => {
                 let holds = self.relation(expr, relation, left, right)?;
@@ -137,6 +153,7 @@ impl<'a> Translator<'_, '_, 'a> {
 
     pub(super) fn arithmetic(
         &mut self,
+        operation: Operation<'a>,
         operator: Arithmetic,
         a: Operand<'a>,
         b: Operand<'a>,
@@ -149,19 +166,20 @@ impl<'a> Translator<'_, '_, 'a> {
             (Some(element), None) if operator == Arithmetic::Subtract => {
                 let count = self.builder.convert(b.value, TypeId::LONG)?;
                 let count = self.builder.unary(UnaryOp::Negate, count)?;
-                self.offset_pointer(a.value, count, element)
+                self.offset_pointer(operation.expr, a.value, count, element)
             }
-            (Some(element), None) => self.offset_pointer(a.value, b.value, element),
-            (None, Some(element)) => self.offset_pointer(b.value, a.value, element),
+            (Some(element), None) => self.offset_pointer(operation.expr, a.value, b.value, element),
+            (None, Some(element)) => self.offset_pointer(operation.expr, b.value, a.value, element),
             (None, None) => {
                 if let Some(result) = self.with_real_operand(operator, a.value, b.value)? {
                     return Ok(result);
                 }
-                let (a, b) = match operator {
-                    Arithmetic::ShiftLeft | Arithmetic::ShiftRight => (a.value, b.value),
-                    _ => self.balance(a.value, b.value)?,
-                };
-                self.builder.binary(binary_op(operator), a, b)
+                let (mut a, mut b, op) = (a, b, binary_op(operator));
+                if !matches!(op, BinaryOp::Shl | BinaryOp::Shr) {
+                    (a.value, b.value) = self.balance(a.value, b.value)?;
+                }
+                self.check_arithmetic(operation, op, a, b)?;
+                self.builder.binary(op, a.value, b.value)
             }
         }
     }
@@ -257,7 +275,9 @@ impl<'a> Translator<'_, '_, 'a> {
         expr: Expr<'a>,
         left: Expr<'a>,
         right: Expr<'a>,
+        goal: Goal,
     ) -> Result<Place> {
+        let is_accessed = matches!(goal, Goal::Value) || self.context.accessed.take() == Some(expr);
         let whole = match left.kind(self.unit) {
             _ if self.is_vector(left)? => Some(left),
             ExprKind::Cast(CastKind::Decay, array, _) => Some(array),
@@ -265,14 +285,20 @@ impl<'a> Translator<'_, '_, 'a> {
         };
         if let Some(whole) = whole.filter(|_| !expr.ty().is_variably_modified()) {
             self.complete_type(expr.ty())?;
-            let (whole, index) = (self.place(whole)?, self.value(right)?);
-            return self.builder.element(whole, index);
+            let (whole, index) = (self.accessed_place(whole)?, self.operand(right)?);
+            let element = self.builder.element(whole, index.value)?;
+            if self.is_checked {
+                self.check_subscript((expr, left), index, (whole, element), is_accessed)?;
+            }
+            return Ok(element);
         }
-        let (left, right) = (self.operand(left)?, self.operand(right)?);
-        if left.ty.pointee().or(right.ty.pointee()).is_none() {
+        let (a, b) = (self.operand(left)?, self.operand(right)?);
+        if a.ty.pointee().or(b.ty.pointee()).is_none() {
             return Err(unsupported("a subscript of this type"));
         }
-        let address = self.arithmetic(Arithmetic::Add, left, right)?;
+        self.check_index(expr, left, b, is_accessed)?;
+        self.check_index(expr, right, a, is_accessed)?;
+        let address = self.arithmetic(expr.into(), Arithmetic::Add, a, b)?;
         self.builder.deref(address)
     }
 }

@@ -89,7 +89,7 @@ impl<'a> Translator<'_, '_, 'a> {
             StmtKind::Return {
                 value,
                 named_result,
-            } => self.return_statement(value, named_result),
+            } => self.return_statement(value, named_result, || stmt.location()),
             StmtKind::Label(label, body) => {
                 self.label(label)?;
                 self.builder.count_line();

@@ -81,7 +81,7 @@ impl<'a> Translator<'_, '_, 'a> {
     ) -> Result<()> {
         let referent = match (decl.known_value().zip(ty.pointee()), initialiser) {
             (Some((address, referent)), _) => self.constant_referent(address, referent)?,
-            (None, Some(initialiser)) => self.scoped(|this| this.place(initialiser))?,
+            (None, Some(initialiser)) => self.scoped(|this| this.referent(initialiser))?,
             (None, None) => return Err(unsupported("a reference without an initialiser")),
         };
         self.bind_reference(decl, referent)

@@ -5,7 +5,7 @@
 
 use cxxlift_abi::{Align, Result, TypeId};
 use cxxlift_clang_bridge::{Decl, Expr, QualType, TypeOperand};
-use cxxlift_lowering::{BinaryOp, Value, When};
+use cxxlift_lowering::{BinaryOp, Requirement, Value, When};
 
 use super::expression::Outcome;
 use super::{Translator, unsupported};
@@ -22,6 +22,11 @@ impl<'a> Translator<'_, '_, 'a> {
                 TypeOperand::Length(length) if self.lengths.contains_key(&length) => {}
                 TypeOperand::Length(length) => {
                     let value = self.scoped(|this| this.value(length))?;
+                    self.require(
+                        Requirement::Length(value),
+                        || length.start_location(),
+                        &[length.ty()],
+                    )?;
                     let value = self.builder.convert(value, TypeId::UNSIGNED_LONG)?;
                     // The type of an expression can outlive the branch that evaluates it.
                     let cell =
@@ -112,20 +117,34 @@ impl<'a> Translator<'_, '_, 'a> {
     /// `pointer + count`.
     pub(super) fn offset_pointer(
         &mut self,
+        expr: Expr<'a>,
         pointer: Value,
         count: Value,
         pointee: QualType<'a>,
     ) -> Result<Value> {
         let (stride, element) = self.flatten(pointee)?;
         if stride.is_none() {
-            return self.builder.offset_pointer(pointer, count);
+            return self.checked_offset(expr, pointer, count);
         }
         let (first, count) = (
             self.pointer_as(pointer, element)?,
             self.times(count, stride)?,
         );
-        let moved = self.builder.offset_pointer(first, count)?;
+        // The product has the unsigned type of a length, and may stand for a step back.
+        let count = self.builder.convert(count, TypeId::LONG)?;
+        let moved = self.checked_offset(expr, first, count)?;
         self.builder.convert(moved, pointer.ty())
+    }
+
+    fn checked_offset(&mut self, expr: Expr<'a>, pointer: Value, count: Value) -> Result<Value> {
+        let result = self.builder.offset_pointer(pointer, count)?;
+        let requirement = Requirement::Offset {
+            pointer,
+            count,
+            result,
+        };
+        self.require(requirement, || expr.location(), &[])
+            .map(|()| result)
     }
 
     /// `end - start`.

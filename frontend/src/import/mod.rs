@@ -29,7 +29,7 @@ use cxxlift_abi::{
     VariableId,
 };
 use cxxlift_clang_bridge::{self as bridge, Constant, Decl, Expr, Mangler, QualType, Unit};
-use cxxlift_lowering::{Local, Module};
+use cxxlift_lowering::{Local, Module, TypeName};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::functions::VARIANTS;
@@ -45,6 +45,9 @@ pub(crate) struct Importer<'a> {
     mangler: Mangler<'a>,
     peer: Peer,
     exemptions: Exemptions,
+    pub(crate) check_settings: bridge::CheckSettings,
+    /// What the reports of undefined behaviour call each type.
+    type_names: FxHashMap<QualType<'a>, TypeName>,
     files: FxHashMap<&'a Path, FileId>,
     /// The file of the last location, which is nearly always that of the next.
     last_file: Option<(&'a Path, FileId)>,
@@ -131,6 +134,8 @@ impl<'a> Importer<'a> {
             mangler: unit.new_mangler(),
             peer,
             exemptions: Exemptions::of(unit),
+            check_settings: unit.check_settings(),
+            type_names: FxHashMap::default(),
             files: FxHashMap::default(),
             last_file: None,
             types: FxHashMap::default(),
@@ -198,6 +203,16 @@ impl<'a> Importer<'a> {
         };
         self.last_file = Some((position.file, file));
         Some(Location::new(file, position.line, position.column))
+    }
+
+    pub(crate) fn type_name(&mut self, module: &mut Module, ty: QualType<'a>) -> TypeName {
+        let entry = self.type_names.entry(ty);
+        *entry.or_insert_with(|| module.name_type(ty.quoted(self.unit)))
+    }
+
+    /// Whether an ignore list exempts a class from `vptr`, or an integer from `signed-integer-overflow`.
+    pub(crate) fn is_ignored(&self, ty: QualType<'a>) -> bool {
+        self.exemptions == Exemptions::AttributesAndLists && ty.is_ignored(self.unit)
     }
 
     /// Where an entity is defined, if that is in this unit.

@@ -113,6 +113,7 @@ pub(super) static TABLE: Table = Table::new(&[
          __builtin_ia32_reduce_f{add,mul,min,max}_{pd512,ps512,ph128,ph256,ph512}
          _mm_{clflush,lfence,mfence,pause,sfence,getcsr,setcsr} __rdtsc",
     ),
+    (Honoured, "__builtin_allow_{runtime,sanitize}_check"),
     (
         Harmless("it is a hint, and its operands are still evaluated"),
         "__builtin_{expect,expect_with_probability,unpredictable,prefetch,assume_aligned} _mm_prefetch
@@ -147,7 +148,7 @@ pub(super) static TABLE: Table = Table::new(&[
     (
         Refused("it is not implemented"),
         "__arithmetic_fence __atomic_fetch_{udec,uinc} __sync_fetch_and_{umax,umin} __warn_memset_zero_len
-         __builtin_{allow_runtime_check,allow_sanitize_check,annotation,canonicalize*,counted_by_ref}
+         __builtin_{annotation,canonicalize*,counted_by_ref}
          __builtin_{dump_struct,get_vtable_pointer,infer_alloc_token,readcyclecounter}
          __builtin_{readsteadycounter,set_flt_rounds} __xray_*",
     ),

@@ -41,6 +41,7 @@ macro_rules! named {
 
 mod body;
 pub mod cfg;
+mod check;
 mod cold;
 mod goals;
 pub mod interpret;
@@ -55,6 +56,7 @@ pub mod verify;
 mod workers;
 
 pub use body::*;
+pub use check::{Fact, Prover, Report, ReportField, ReportId, Test};
 pub use cold::Cold;
 pub use cranelift_entity::{EntityRef, PrimaryMap};
 pub use cxxlift_itanium::{Home, Lane, Scalar};

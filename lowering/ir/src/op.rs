@@ -3,7 +3,7 @@
 //! Integer arithmetic wraps. Shift counts are taken modulo the width, and may have any integer type
 //! up to `I64`. Arithmetic on vectors works lane by lane. A condition is an `I8` that is 0 or 1.
 
-use super::{CallId, Clause, Packed, SlotId, SnippetId, SymbolId, Value};
+use super::{CallId, Clause, Packed, ReportId, SlotId, SnippetId, SymbolId, Test, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -102,12 +102,14 @@ pub enum Op {
     Release(Value),
     /// Raises `SIGTRAP`, and goes on.
     Breakpoint,
+    /// Makes a report of undefined behaviour if its integers fail the test.
+    Check(Test, ReportId, Inputs),
 
     /// An operation that only a body fresh from the builder holds, and the core form does not.
     Recorded(Recorded),
 }
 
-/// The operands of a snippet, of which there are at most four.
+/// The operands of a snippet or a check, of which there are at most four.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Inputs([Value; 4]);
 
@@ -357,7 +359,7 @@ impl Op {
                 visit(b);
                 visit(c);
             }
-            Op::Snippet(_, inputs, _) => {
+            Op::Snippet(_, inputs, _) | Op::Check(_, _, inputs) => {
                 let count = inputs.as_slice().len();
                 inputs.0[..count].iter_mut().for_each(visit);
             }

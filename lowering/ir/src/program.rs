@@ -5,7 +5,7 @@ use cxxlift_abi::{
 };
 use cxxlift_itanium::{Adjustment, Entity, ReferenceKind};
 
-use super::{Body, Local, PrimaryMap, Signature, SignatureId};
+use super::{Body, Local, PrimaryMap, Report, ReportId, Signature, SignatureId};
 
 ids! {
     SymbolId, "sym";
@@ -27,6 +27,7 @@ pub struct Program {
     pub filters: PrimaryMap<FilterId, Vec<SymbolId>>,
     /// The text of each snippet, in the language that the back end describes.
     pub snippets: PrimaryMap<SnippetId, Box<str>>,
+    pub reports: PrimaryMap<ReportId, Report>,
     pub locations: PrimaryMap<LocationId, Option<Location>>,
     pub locals: PrimaryMap<LocalId, Local>,
     /// What goes in `.init_array` and `.fini_array`, in order.
@@ -46,6 +47,7 @@ impl Default for Program {
             signatures: PrimaryMap::new(),
             filters: PrimaryMap::new(),
             snippets: PrimaryMap::new(),
+            reports: PrimaryMap::new(),
             locations: PrimaryMap::from_iter([None]),
             locals: PrimaryMap::new(),
             hooks: Vec::new(),
@@ -78,6 +80,8 @@ pub struct Symbol {
     pub thread_model: ThreadModel,
     pub section: Option<Section>,
     pub align: Align,
+    /// The word before a function's first instruction, by which a caller can check its type.
+    pub prefix: Option<u64>,
     pub traits: Traits,
     pub location: Option<Location>,
     pub definition: Definition,
@@ -249,6 +253,7 @@ impl Symbol {
             thread_model: ThreadModel::Dynamic,
             section: None,
             align: Align::ONE,
+            prefix: None,
             traits: Traits::default(),
             location: None,
             definition: Definition::None,

@@ -11,6 +11,10 @@ pub struct Sanitizers {
     /// These trap, and report nothing.
     pub traps: Checks,
     pub address: AddressChecks,
+    /// Whether signed arithmetic traps on overflow wherever no sanitizer checks it.
+    pub traps_on_overflow: bool,
+    /// How many leading components of a path reports leave out, or if negative how many they keep.
+    pub stripped_components: i32,
 }
 
 impl Default for Sanitizers {
@@ -20,6 +24,8 @@ impl Default for Sanitizers {
             recovery: Checks::UNDEFINED - Checks::RETURN - Checks::UNREACHABLE,
             traps: Checks::NONE,
             address: AddressChecks::new(),
+            traps_on_overflow: false,
+            stripped_components: 0,
         }
     }
 }

@@ -173,6 +173,9 @@ impl<'a> Verifier<'a> {
                 Op::Fill { to, .. } => is_address(to),
                 Op::VaStart(list) => is_address(list) && self.signature().is_variadic,
                 Op::Release(mark) => is_address(mark),
+                Op::Check(_, _, inputs) => (inputs.as_slice().iter()).all(|&it| {
+                    matches!(ty(it), Scalar::I8 | Scalar::I16 | Scalar::I32 | Scalar::I64)
+                }),
                 Op::Fence(_) | Op::Breakpoint | Op::Snippet(_, _, Purity::Impure) => true,
                 Op::Call(call) => self.is_call_well_typed(&self.body.calls[call]),
                 _ => false,

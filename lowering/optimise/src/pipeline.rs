@@ -173,6 +173,7 @@ impl Session<'_> {
             }
             self.clean(effort);
         }
+        self.remove_checks();
         for _ in 0..UNROLLING_ROUNDS {
             if effort != Effort::Full || !self.run(Pass::LOOP_UNROLLING) {
                 break;
@@ -206,6 +207,12 @@ impl Session<'_> {
         }
     }
 
+    fn remove_checks(&mut self) {
+        if !self.editor.info.program.reports.is_empty() {
+            self.run(Pass::CHECK_ELIMINATION);
+        }
+    }
+
     fn remove_redundancy(&mut self) -> bool {
         self.run(Pass::GVN) | self.run(Pass::DSE)
     }
@@ -213,6 +220,7 @@ impl Session<'_> {
     /// Runs the passes that only machine code gains from, and that would hinder the others.
     fn tune(&mut self) {
         self.reanalyse();
+        self.remove_checks();
         self.run(Pass::HOT_COLD_SPLITTING);
         self.repeat(Pass::IF_CONVERSION, SELECT_ROUNDS);
         if self.run(Pass::LOOP_ROTATION) {

@@ -7,7 +7,7 @@ use cxxlift_abi::{Result, TypeId};
 use cxxlift_ir::{self as ir, Binary, Compare, Op, Scalar, Unary};
 
 use super::kinds::{Kind, Sign};
-use super::{Builder, Value};
+use super::{Builder, Requirement, Value};
 
 /// An operator with two operands. On vectors it works lane by lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -173,6 +173,16 @@ impl Comparison {
 impl Builder<'_> {
     /// `a op b`, on integers, floating-point and complex numbers, and vectors.
     pub fn binary(&mut self, op: BinaryOp, a: Value, b: Value) -> Result<Value> {
+        self.check_operation(Requirement::Arithmetic(op, a, b))?;
+        // C++ lets any number be shifted left.
+        if op == BinaryOp::Shl && self.model().target().is_c() {
+            self.check_operation(Requirement::ShiftedValue(a, b))?;
+        }
+        self.plain_binary(op, a, b)
+    }
+
+    /// The library's own arithmetic, which is never checked.
+    pub(super) fn plain_binary(&mut self, op: BinaryOp, a: Value, b: Value) -> Result<Value> {
         self.own(a.builder)?;
         self.own(b.builder)?;
         let kind = self.kind(a.ty);
@@ -185,8 +195,8 @@ impl Builder<'_> {
             Kind::WideInteger(_) => return self.wide_binary(op, a, b),
             Kind::BrainFloat => {
                 let [x, y] = [a, b].map(|it| self.brain_to_float(it));
-                let result = self.binary(op, x, y)?;
-                return self.convert(result, a.ty);
+                let result = self.plain_binary(op, x, y)?;
+                return self.plain_convert(result, a.ty);
             }
             _ if matches!(op, BinaryOp::RotateLeft | BinaryOp::RotateRight)
                 && self.padding(a.ty) > 0 =>
@@ -216,13 +226,20 @@ impl Builder<'_> {
 
     /// `op value`. The result has the operand's type.
     pub fn unary(&mut self, op: UnaryOp, value: Value) -> Result<Value> {
+        if matches!(op, UnaryOp::Negate | UnaryOp::Abs) {
+            self.check_operation(Requirement::Negation(value))?;
+        }
+        self.plain_unary(op, value)
+    }
+
+    pub(super) fn plain_unary(&mut self, op: UnaryOp, value: Value) -> Result<Value> {
         self.own(value.builder)?;
         let kind = self.kind(value.ty);
         let raw = match (op, kind) {
             (UnaryOp::Not, Kind::Bool) => self.cmp_with(Compare::Eq, value.raw, 0),
             (UnaryOp::Abs, Kind::Integer(Sign::Signed)) => {
                 let is_negative = self.cmp_with(Compare::SLt, value.raw, 0);
-                let negated = self.unary(UnaryOp::Negate, value)?;
+                let negated = self.plain_unary(UnaryOp::Negate, value)?;
                 self.pick(is_negative, negated.raw, value.raw)
             }
             (_, Kind::Complex(_)) => return self.complex_unary(op, value),
@@ -264,7 +281,7 @@ impl Builder<'_> {
             (None, Comparison::Eq, Kind::FunctionMember) => self.same_member_function(a, b),
             (None, Comparison::Ne, Kind::Complex(_) | Kind::FunctionMember) => {
                 let equal = self.compare(Comparison::Eq, a, b)?;
-                return self.unary(UnaryOp::Not, equal);
+                return self.plain_unary(UnaryOp::Not, equal);
             }
             _ => return self.undefined_operator(op, a.ty),
         };

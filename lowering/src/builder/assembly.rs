@@ -234,7 +234,7 @@ impl Builder<'_> {
                     Argument::Value(value) => value,
                 };
                 if location.is_x87() {
-                    value = self.convert(value, TypeId::LONG_DOUBLE)?;
+                    value = self.plain_convert(value, TypeId::LONG_DOUBLE)?;
                 }
                 let cell = self.operand_cell(cells, cell, value.ty)?;
                 self.store(cell, value)?;
@@ -292,7 +292,7 @@ impl Builder<'_> {
                 )?;
                 let mut value = self.load(cell)?;
                 if location.is_x87() {
-                    value = self.convert(value, ty)?;
+                    value = self.plain_convert(value, ty)?;
                 }
                 self.store(place, value)?;
             }

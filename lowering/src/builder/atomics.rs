@@ -283,14 +283,14 @@ impl Builder<'_> {
     pub fn apply_atomic_op(&mut self, op: AtomicOp, old: Value, operand: Value) -> Result<Value> {
         match op {
             AtomicOp::Exchange => Ok(operand),
-            AtomicOp::Add => self.binary(BinaryOp::Add, old, operand),
-            AtomicOp::Sub => self.binary(BinaryOp::Sub, old, operand),
-            AtomicOp::And => self.binary(BinaryOp::And, old, operand),
-            AtomicOp::Or => self.binary(BinaryOp::Or, old, operand),
-            AtomicOp::Xor => self.binary(BinaryOp::Xor, old, operand),
+            AtomicOp::Add => self.plain_binary(BinaryOp::Add, old, operand),
+            AtomicOp::Sub => self.plain_binary(BinaryOp::Sub, old, operand),
+            AtomicOp::And => self.plain_binary(BinaryOp::And, old, operand),
+            AtomicOp::Or => self.plain_binary(BinaryOp::Or, old, operand),
+            AtomicOp::Xor => self.plain_binary(BinaryOp::Xor, old, operand),
             AtomicOp::Nand => {
-                let both = self.binary(BinaryOp::And, old, operand)?;
-                self.unary(UnaryOp::Not, both)
+                let both = self.plain_binary(BinaryOp::And, old, operand)?;
+                self.plain_unary(UnaryOp::Not, both)
             }
             AtomicOp::Min | AtomicOp::Max => {
                 let better = if op == AtomicOp::Min {

@@ -10,7 +10,7 @@ use cxxlift_ir::{self as ir, Access, Binary, Scalar};
 
 use super::handles::{Address, Role};
 use super::kinds::Sign;
-use super::{Builder, Place, Value};
+use super::{Builder, Place, Use, Value};
 
 /// # Bases and derived classes
 ///
@@ -84,7 +84,9 @@ impl Builder<'_> {
             self.displace(base.address, offset.get()),
             self.qualified_like(derived, base.ty)?,
         );
-        Ok(self.part_of(base, address, ty, Role::Unknown))
+        let object = self.part_of(base, address, ty, Role::Unknown);
+        self.check_use(object, Use::ReferenceDowncast)?;
+        Ok(object)
     }
 
     /// The same for a pointer. Null stays null.
@@ -100,6 +102,7 @@ impl Builder<'_> {
             self.move_unless_null(pointer.raw, offset),
             self.qualified_like(derived, base.ty)?,
         );
+        self.check_use(self.place(raw, ty, Role::Unknown), Use::PointerDowncast)?;
         let ty = self.pointer_to(ty)?;
         Ok(self.value(raw, ty))
     }

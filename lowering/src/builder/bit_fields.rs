@@ -114,11 +114,11 @@ impl Builder<'_> {
         let (_, bits) = self.bytes_around(field, u32::from(shift) + width)?;
         let shift = self.integer(TypeId::INT, shift.into())?;
         let (bits, exact) = (
-            self.binary(BinaryOp::Shr, bits, shift)?,
+            self.plain_binary(BinaryOp::Shr, bits, shift)?,
             self.bit_int(sign, width.into())?,
         );
-        let value = self.convert(bits, exact)?;
-        self.convert(value, field.ty)
+        let value = self.plain_convert(bits, exact)?;
+        self.plain_convert(value, field.ty)
     }
 
     pub(super) fn write_wide_bit_field(
@@ -133,12 +133,15 @@ impl Builder<'_> {
             self.integer(TypeId::INT, shift.into())?,
             self.bit_int(Sign::Unsigned, width.into())?,
         );
-        let before = self.binary(BinaryOp::Shr, old, shift)?;
-        let (before, after) = (self.convert(before, exact)?, self.convert(value, exact)?);
-        let change = self.binary(BinaryOp::Xor, before, after)?;
-        let change = self.convert(change, old.ty)?;
-        let change = self.binary(BinaryOp::Shl, change, shift)?;
-        let new = self.binary(BinaryOp::Xor, old, change)?;
+        let before = self.plain_binary(BinaryOp::Shr, old, shift)?;
+        let (before, after) = (
+            self.plain_convert(before, exact)?,
+            self.plain_convert(value, exact)?,
+        );
+        let change = self.plain_binary(BinaryOp::Xor, before, after)?;
+        let change = self.plain_convert(change, old.ty)?;
+        let change = self.plain_binary(BinaryOp::Shl, change, shift)?;
+        let new = self.plain_binary(BinaryOp::Xor, old, change)?;
         let new = self.spill(new)?;
         self.copy(
             bytes,

@@ -49,22 +49,22 @@ impl Builder<'_> {
     /// looks like a tie to the next rounding.
     fn round_to_odd_float(&mut self, value: Value) -> Result<Value> {
         let wide = match (self.kind(value.ty), self.size_of(value.ty)?.get()) {
-            (Kind::Float, ..=4) | (_, ..=2) => return self.convert(value, TypeId::FLOAT),
+            (Kind::Float, ..=4) | (_, ..=2) => return self.plain_convert(value, TypeId::FLOAT),
             (Kind::Float, _) => value.ty,
             (_, 4) => TypeId::DOUBLE,
             (_, 8) => TypeId::LONG_DOUBLE,
             _ => TypeId::FLOAT128,
         };
-        let exact = self.convert(value, wide)?;
-        let nearest = self.convert(exact, TypeId::FLOAT)?;
-        let restored = self.convert(nearest, wide)?;
+        let exact = self.plain_convert(value, wide)?;
+        let nearest = self.plain_convert(exact, TypeId::FLOAT)?;
+        let restored = self.plain_convert(nearest, wide)?;
         let (exact, restored) = (
-            self.unary(UnaryOp::Abs, exact)?,
-            self.unary(UnaryOp::Abs, restored)?,
+            self.plain_unary(UnaryOp::Abs, exact)?,
+            self.plain_unary(UnaryOp::Abs, restored)?,
         );
         let mut holds = |relation| {
             let holds = self.compare(relation, restored, exact)?;
-            self.convert(holds, TypeId::INT).map(|it| it.raw)
+            self.plain_convert(holds, TypeId::INT).map(|it| it.raw)
         };
         let (is_beyond, is_inexact) = (holds(Comparison::Gt)?, holds(Comparison::Ne)?);
         let bits = self.reinterpret(nearest.raw, Scalar::I32);

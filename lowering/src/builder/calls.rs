@@ -17,7 +17,7 @@ use smallvec::SmallVec;
 
 use super::handles::{Address, Role};
 use super::kinds::Kind;
-use super::{Builder, FloatEnvironment, Place, Value};
+use super::{Builder, FloatEnvironment, Place, Requirement, Use, Value};
 use crate::Exceptions;
 use crate::module::{Manner, Plan};
 
@@ -153,7 +153,9 @@ impl Builder<'_> {
             }
             Callee::Pointer(pointer) => {
                 let (address, ty) = self.pointer_operand(pointer)?;
-                return Ok((self.indirect(address, ty, &[])?, all));
+                let resolved = self.indirect(address, ty, &[])?;
+                self.check_operation(Requirement::Callee(pointer))?;
+                return Ok((resolved, all));
             }
             Callee::Member(pointer) => {
                 self.own(pointer.builder)?;
@@ -213,6 +215,11 @@ impl Builder<'_> {
         let this = self.referent(object, class).map_err(|error| {
             error.about(format!("the object of {}", self.describe_callee(named, ty)))
         })?;
+        let object = match object {
+            Argument::Object(place) => place,
+            Argument::Value(pointer) => self.deref(pointer)?,
+        };
+        self.check_pointee(object, Use::MemberCall)?;
         Ok((this, rest))
     }
 
@@ -465,6 +472,9 @@ impl Builder<'_> {
     ) -> Result<()> {
         if let Type::LValueReference(to) | Type::RValueReference(to) = self.model()[ty] {
             values.push(self.referent(argument, to)?);
+            if let Argument::Object(object) = argument {
+                self.check_pointee(object, Use::Binding)?;
+            }
             return Ok(());
         }
         if matches!(transfer, Transfer::Pieces(_)) && self.passed_scalar(ty)?.is_some() {

@@ -159,7 +159,7 @@ impl Builder<'_> {
         let is_whole = self.kind(b.ty).sign().is_some();
         self.map_parts(a, a.ty, |builder, index, x| {
             let y = if is_whole { b } else { builder.part(b, index)? };
-            builder.binary(op, x, y)
+            builder.plain_binary(op, x, y)
         })
     }
 
@@ -184,8 +184,8 @@ impl Builder<'_> {
             return self.call_library(name, x.ty, &[a, b, c, d]);
         }
         let mut combine = |op: BinaryOp, [p, q, r, s]: [Value; 4]| {
-            let (left, right) = (self.binary(Mul, p, q)?, self.binary(Mul, r, s)?);
-            self.binary(op, left, right)
+            let (left, right) = (self.plain_binary(Mul, p, q)?, self.plain_binary(Mul, r, s)?);
+            self.plain_binary(op, left, right)
         };
         let parts = if op == Mul {
             [combine(Sub, [a, c, b, d])?, combine(Add, [a, d, b, c])?]
@@ -193,8 +193,8 @@ impl Builder<'_> {
             let (real, imaginary) = (combine(Add, [a, c, b, d])?, combine(Sub, [b, c, a, d])?);
             let norm = combine(Add, [c, c, d, d])?;
             [
-                self.binary(Div, real, norm)?,
-                self.binary(Div, imaginary, norm)?,
+                self.plain_binary(Div, real, norm)?,
+                self.plain_binary(Div, imaginary, norm)?,
             ]
         };
         let Some(&(_, name)) = library else {
@@ -222,7 +222,7 @@ impl Builder<'_> {
     pub(super) fn complex_unary(&mut self, op: UnaryOp, value: Value) -> Result<Value> {
         self.map_parts(value, value.ty, |builder, index, part| match (op, index) {
             (UnaryOp::Not, 0) => Ok(part),
-            (UnaryOp::Not | UnaryOp::Negate, _) => builder.unary(UnaryOp::Negate, part),
+            (UnaryOp::Not | UnaryOp::Negate, _) => builder.plain_unary(UnaryOp::Negate, part),
             _ => builder.undefined_operator(op, value.ty),
         })
     }

@@ -5,7 +5,7 @@ use cxxlift_ir::{Access, Compare, Convert, Op};
 
 use super::handles::Role;
 use super::kinds::{Kind, Sign};
-use super::{Builder, Comparison, Value};
+use super::{Builder, Comparison, Requirement, Value};
 
 /// # Conversions
 ///
@@ -33,6 +33,12 @@ impl Builder<'_> {
     /// A pointer, or a pointer to a member, keeps its bits. To move within a class hierarchy, see
     /// [`Self::pointer_to_base`] and [`Self::convert_member_pointer`].
     pub fn convert(&mut self, value: Value, to: TypeId) -> Result<Value> {
+        self.check_operation(Requirement::Conversion(value, to))?;
+        self.plain_convert(value, to)
+    }
+
+    /// The library's own conversion, which is never checked.
+    pub(super) fn plain_convert(&mut self, value: Value, to: TypeId) -> Result<Value> {
         self.own(value.builder)?;
         let to = self.checked_type(to)?;
         if value.ty == to {
@@ -90,28 +96,28 @@ impl Builder<'_> {
             }
             (Kind::Complex(_), _) if target.is_real() => {
                 let real = self.part(value, 0)?;
-                return self.convert(real, to);
+                return self.plain_convert(real, to);
             }
             (_, Kind::Complex(part)) if source.is_real() => {
                 let parts = [
-                    self.convert(value, part)?,
+                    self.plain_convert(value, part)?,
                     self.constant(part, &Constant::Zero)?,
                 ];
                 return self.from_parts(to, &parts);
             }
             (_, Kind::Vector(lane, _)) if source.is_real() => {
-                let lane = self.convert(value, lane)?;
+                let lane = self.plain_convert(value, lane)?;
                 return self.splat(to, lane);
             }
             (Kind::Complex(_), Kind::Complex(part)) => {
-                return self.map_parts(value, to, |builder, _, x| builder.convert(x, part));
+                return self.map_parts(value, to, |builder, _, x| builder.plain_convert(x, part));
             }
             (Kind::Vector(_, m), Kind::Vector(_, n)) if m == n => {
                 return self.convert_lanes(value, to);
             }
             (Kind::BrainFloat, _) if target.is_real() => {
                 let float = self.brain_to_float(value);
-                return self.convert(float, to);
+                return self.plain_convert(float, to);
             }
             (_, Kind::BrainFloat) if source.is_real() => return self.round_to_brain(value),
             (Kind::WideInteger(_), Kind::Float) => return self.wide_to_float(value, to),

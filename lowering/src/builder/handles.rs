@@ -29,6 +29,8 @@ pub struct Place {
     pub(super) role: Role,
     /// Whether it is volatile, or part of something that is.
     pub(super) is_volatile: bool,
+    /// Whether it is what a pointer points to, so that using it calls for a check of that pointer.
+    pub(super) is_pointee: bool,
     pub(super) builder: u32,
 }
 
@@ -135,6 +137,7 @@ impl Builder<'_> {
             ty,
             role,
             is_volatile: qualifiers.contains(cxxlift_abi::Qualifiers::VOLATILE),
+            is_pointee: false,
             builder: self.serial,
         }
     }

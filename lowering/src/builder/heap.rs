@@ -257,7 +257,7 @@ impl Builder<'_> {
         for (word, parameter) in words.into_iter().zip(parameters) {
             arguments.push(match word {
                 Some(word) => self
-                    .convert(self.value(word, TypeId::UNSIGNED_LONG), parameter)?
+                    .plain_convert(self.value(word, TypeId::UNSIGNED_LONG), parameter)?
                     .into(),
                 None => self.temporary(parameter)?.into(),
             });

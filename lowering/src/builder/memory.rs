@@ -116,9 +116,9 @@ impl Builder<'_> {
     /// `__builtin_constant_p`: a `bool` that says whether the optimiser, after inlining, finds an
     /// integer of up to 64 bits to be constant.
     pub fn is_constant(&mut self, integer: Value) -> Result<Value> {
-        let integer = self.convert(integer, TypeId::LONG)?;
+        let integer = self.plain_convert(integer, TypeId::LONG)?;
         let raw = self.inst(Op::Unary(ir::Unary::IsConstant, integer.raw), Scalar::I64);
-        self.convert(self.value(raw, TypeId::LONG), TypeId::BOOL)
+        self.plain_convert(self.value(raw, TypeId::LONG), TypeId::BOOL)
     }
 
     /// `memcpy`.

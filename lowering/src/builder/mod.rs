@@ -51,6 +51,7 @@ mod startup;
 mod statics;
 mod tail_calls;
 mod thunks;
+mod undefined;
 mod varargs;
 mod vectors;
 mod wide_integers;
@@ -80,6 +81,7 @@ pub use self::lanes::LaneOp;
 pub use self::scopes::Branches;
 pub use self::snippets::is_intrinsic;
 pub use self::statics::StaticInitialiser;
+pub use self::undefined::{Builtin, Requirement, Use, Wording};
 use crate::Module;
 use crate::elaborate::{Recording, When};
 
@@ -113,6 +115,8 @@ pub struct Builder<'m> {
     debugging: debug::Debugging,
     actor: coroutines::Actor,
     float_environment: FloatEnvironment,
+    /// Whether operations make the checks for undefined behaviour that they can, without being asked.
+    checks_operations: bool,
     has_failed: Cell<bool>,
 }
 
@@ -133,7 +137,10 @@ impl<'m> Builder<'m> {
     fn new(module: &'m mut Module, purpose: Purpose, frame: frame::Frame) -> Self {
         static BUILDERS: AtomicU32 = AtomicU32::new(0);
         module.unfinished += 1;
+        let sanitizers = module.options.sanitizers;
         let mut builder = Self {
+            checks_operations: sanitizers.checks.has(Checks::UNDEFINED)
+                || sanitizers.traps_on_overflow,
             part: module.parts.serial,
             module,
             purpose,

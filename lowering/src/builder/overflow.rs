@@ -108,10 +108,10 @@ impl Builder<'_> {
         };
         let width = width.max(self.width_of(ty)?) + 1;
         let wide = self.bit_int(Sign::Signed, width)?;
-        let (a, b) = (self.convert(a, wide)?, self.convert(b, wide)?);
-        let exact = self.binary(op, a, b)?;
-        let result = self.convert(exact, ty)?;
-        let restored = self.convert(result, wide)?;
+        let (a, b) = (self.plain_convert(a, wide)?, self.plain_convert(b, wide)?);
+        let exact = self.plain_binary(op, a, b)?;
+        let result = self.plain_convert(exact, ty)?;
+        let restored = self.plain_convert(result, wide)?;
         Ok((result, self.compare(Comparison::Ne, restored, exact)?))
     }
 

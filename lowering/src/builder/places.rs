@@ -5,7 +5,7 @@ use cxxlift_ir::{self as ir, Access, Binary, ScopeId};
 
 use super::handles::{Address, Role};
 use super::kinds::Kind;
-use super::{Builder, Ordering, Place, Scope, Value};
+use super::{Builder, Ordering, Place, Requirement, Scope, Use, Value};
 
 /// # Objects and their members
 ///
@@ -69,7 +69,11 @@ impl Builder<'_> {
     /// What a pointer or a reference refers to.
     pub fn deref(&mut self, pointer: Value) -> Result<Place> {
         let (address, pointee) = self.pointer_operand(pointer)?;
-        Ok(self.place(address, pointee, Role::Unknown))
+        Ok(Place {
+            is_pointee: self.checks_operations
+                && matches!(self.model()[pointer.ty], Type::Pointer(_)),
+            ..self.place(address, pointee, Role::Unknown)
+        })
     }
 
     /// A pointer to an object.
@@ -118,6 +122,7 @@ impl Builder<'_> {
                     ))
                 })?;
         }
+        self.check_pointee(object, Use::MemberAccess)?;
         let layout = self.query(|abi, model| abi.layout(model, class))?;
         let position = layout.field_offset(id.index()).unwrap_or_default();
         let address = self.displace(object.address, position.floor().offset().get());
@@ -164,8 +169,9 @@ impl Builder<'_> {
 
     /// An element of an array, a lane of a vector, or a part of a complex number.
     pub fn element(&mut self, whole: Place, index: Value) -> Result<Place> {
-        let index = (self.index_operand(index)).map_err(|error| error.about("the index"))?;
-        self.raw_element(whole, index)
+        let raw = (self.index_operand(index)).map_err(|error| error.about("the index"))?;
+        let element = self.raw_element(whole, raw)?;
+        self.check_element(whole, index).map(|()| element)
     }
 
     pub(super) fn raw_element(&mut self, whole: Place, index: ir::Value) -> Result<Place> {
@@ -184,11 +190,17 @@ impl Builder<'_> {
     /// `pointer + count`. As in GNU C, `void` and functions have size 1.
     pub fn offset_pointer(&mut self, pointer: Value, count: Value) -> Result<Value> {
         let (address, pointee) = self.pointer_operand(pointer)?;
-        let (count, size) = (self.index_operand(count)?, self.stride(pointee)?);
-        let distance = self.scale(count, size);
+        let (index, size) = (self.index_operand(count)?, self.stride(pointee)?);
+        let distance = self.scale(index, size);
         let address = self.displace_by(address.into(), distance);
         let raw = self.materialise(address);
-        Ok(self.value(raw, pointer.ty))
+        let result = self.value(raw, pointer.ty);
+        self.check_operation(Requirement::Offset {
+            pointer,
+            count,
+            result,
+        })?;
+        Ok(result)
     }
 
     /// `end - start`, in elements, as a `long`.
@@ -207,7 +219,7 @@ impl Builder<'_> {
         Ok(self.value(raw, TypeId::LONG))
     }
 
-    fn stride(&mut self, pointee: TypeId) -> Result<Bytes> {
+    pub(super) fn stride(&mut self, pointee: TypeId) -> Result<Bytes> {
         match self.kind(pointee) {
             Kind::Void | Kind::Other => Ok(Bytes::new(1)),
             _ => self.size_of(pointee),
@@ -218,6 +230,7 @@ impl Builder<'_> {
     /// object is read atomically.
     pub fn load(&mut self, place: Place) -> Result<Value> {
         self.own(place.builder)?;
+        self.check_pointee(place, Use::Load)?;
         if self.is_atomic(place) {
             return self.atomic_load(place, Ordering::Sequential);
         }
@@ -237,13 +250,18 @@ impl Builder<'_> {
                 copy.address.base
             }
         };
-        Ok(self.extended(raw, ty))
+        let value = self.extended(raw, ty);
+        if place.is_pointee {
+            self.check_operation(Requirement::Boolean(value))?;
+        }
+        Ok(value)
     }
 
     /// Gives an object a value of its own type. An `_Atomic` object is written atomically.
     pub fn store(&mut self, place: Place, value: Value) -> Result<()> {
         self.own(place.builder)?;
         let raw = self.typed_as(value, place.ty, "the value that is stored")?;
+        self.check_pointee(place, Use::Store)?;
         if self.is_atomic(place) {
             return self.atomic_store(place, value, Ordering::Sequential);
         }

@@ -237,7 +237,7 @@ impl Builder<'_> {
             _ => {}
         }
         let (count, second) = match is_count {
-            true => (Count::One, self.convert(b, TypeId::UNSIGNED_INT)?),
+            true => (Count::One, self.plain_convert(b, TypeId::UNSIGNED_INT)?),
             false => (Count::PerLane, b),
         };
         let is_alike = is_count || self.size_of(b.ty)? == self.size_of(a.ty)?;
@@ -245,7 +245,9 @@ impl Builder<'_> {
         if let Some(value) = self.by_snippet(text.filter(|_| is_alike), &[a, second], a.ty)? {
             return Ok(value);
         }
-        match self.by_halves([a, b], a.ty, |builder, [x, y], _| builder.binary(op, x, y))? {
+        match self.by_halves([a, b], a.ty, |builder, [x, y], _| {
+            builder.plain_binary(op, x, y)
+        })? {
             Some(value) => Ok(value),
             None => self.part_by_part(op, a, b),
         }
@@ -267,7 +269,7 @@ impl Builder<'_> {
             (Some(_), _) if lane.size() == NARROW => None,
             (Some(_), Some(Unary::Neg)) => {
                 let zero = self.repeated_bits(ty, 0)?;
-                return self.binary(BinaryOp::Sub, zero, value);
+                return self.plain_binary(BinaryOp::Sub, zero, value);
             }
             (Some(_), Some(Unary::Not)) => Some((Binary::Xor, u64::MAX)),
             (Some(_), Some(Unary::FNeg)) => Some((Binary::Xor, sign_bit)),
@@ -290,9 +292,11 @@ impl Builder<'_> {
         if let Some(found) = found {
             return Ok(found);
         }
-        match self.by_halves([value], ty, |builder, [half], _| builder.unary(op, half))? {
+        match self.by_halves([value], ty, |builder, [half], _| {
+            builder.plain_unary(op, half)
+        })? {
             Some(value) => Ok(value),
-            None => self.map_parts(value, ty, |builder, _, lane| builder.unary(op, lane)),
+            None => self.map_parts(value, ty, |builder, _, lane| builder.plain_unary(op, lane)),
         }
     }
 
@@ -336,7 +340,7 @@ impl Builder<'_> {
                 && let text = lanes::compare(compare, lane).into_iter().next()
                 && let Some(value) = self.by_snippet(text, &operands, ty)?
             {
-                return self.unary(UnaryOp::Not, value);
+                return self.plain_unary(UnaryOp::Not, value);
             }
             let halves =
                 |builder: &mut Self, [x, y]: [Value; 2], ty| builder.compare_lanes(op, x, y, ty);
@@ -347,8 +351,8 @@ impl Builder<'_> {
         self.map_parts(a, ty, |builder, index, x| {
             let y = builder.part(b, index)?;
             let holds = builder.compare(op, x, y)?;
-            let holds = builder.convert(holds, mask)?;
-            builder.unary(UnaryOp::Negate, holds)
+            let holds = builder.plain_convert(holds, mask)?;
+            builder.plain_unary(UnaryOp::Negate, holds)
         })
     }
 
@@ -408,7 +412,7 @@ impl Builder<'_> {
         }
         let lane = |index| {
             self.part(vector, index)
-                .and_then(|lane| self.convert(lane, to))
+                .and_then(|lane| self.plain_convert(lane, to))
         };
         let parts: Vec<Value> = (0..count).map(lane).collect::<Result<_>>()?;
         self.from_parts(ty, &parts)

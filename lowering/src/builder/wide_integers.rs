@@ -83,10 +83,10 @@ impl Builder<'_> {
             }
             UnaryOp::PopCount | UnaryOp::LeadingZeros | UnaryOp::TrailingZeros => {
                 let unsigned = self.bit_int(Sign::Unsigned, width)?;
-                let bits = self.convert(value, unsigned)?;
+                let bits = self.plain_convert(value, unsigned)?;
                 let bits = self.words(bits)?;
                 let count = self.count_bits(op, bits, width);
-                return self.convert(self.value(count, TypeId::UNSIGNED_LONG), value.ty);
+                return self.plain_convert(self.value(count, TypeId::UNSIGNED_LONG), value.ty);
             }
             _ => return self.undefined_operator(op, value.ty),
         };
@@ -119,8 +119,8 @@ impl Builder<'_> {
         if !matches!(self.kind(length.ty), Kind::WideInteger(_)) {
             return Ok(length);
         }
-        let low = self.convert(length, TypeId::UNSIGNED_LONG)?;
-        let restored = self.convert(low, length.ty)?;
+        let low = self.plain_convert(length, TypeId::UNSIGNED_LONG)?;
+        let restored = self.plain_convert(low, length.ty)?;
         let (fits, most) = (
             self.compare(Comparison::Eq, restored, length)?,
             self.integer(low.ty, -1)?,
@@ -159,7 +159,7 @@ impl Builder<'_> {
     /// it has been scaled at all.
     pub(super) fn float_to_wide(&mut self, value: Value, to: TypeId) -> Result<Value> {
         let number = match self.size_of(value.ty)?.get() {
-            2 => self.convert(value, TypeId::FLOAT)?,
+            2 => self.plain_convert(value, TypeId::FLOAT)?,
             _ => value,
         };
         let mut power = |exponent| {
@@ -182,9 +182,9 @@ impl Builder<'_> {
                     builder.add_constant(exponent, 8),
                 ]
             });
-        let top = self.convert(self.value(scaled, number.ty), TypeId::INT128)?;
-        let top = self.convert(top, to)?;
-        self.binary(BinaryOp::Shl, top, self.value(exponent, TypeId::LONG))
+        let top = self.plain_convert(self.value(scaled, number.ty), TypeId::INT128)?;
+        let top = self.plain_convert(top, to)?;
+        self.plain_binary(BinaryOp::Shl, top, self.value(exponent, TypeId::LONG))
     }
 
     /// The words of any integer. A scalar is put in memory first.

@@ -7,6 +7,7 @@ mod data;
 mod immediates;
 mod parts;
 mod plans;
+mod reports;
 mod rules;
 mod symbols;
 
@@ -22,6 +23,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::immediates::{Unfinished, constant_address};
 pub(crate) use self::plans::{Manner, Plan};
+pub use self::reports::TypeName;
+pub(crate) use self::reports::{Descriptor, Spelling};
 use crate::{Options, Supplier};
 
 /// One object file's worth of C++.
@@ -50,6 +53,7 @@ pub struct Module {
     settled: FxHashMap<Referent, Linkage>,
     strings: FxHashMap<(TypeId, Vec<u8>), VariableId>,
     snippets: FxHashMap<Box<str>, SnippetId>,
+    reported_types: reports::Types,
     pub(crate) startup: Startup,
     pub(crate) counted: crate::probes::Counted,
     pub(crate) supplier: Option<Arc<dyn Supplier>>,
@@ -127,6 +131,7 @@ impl Module {
             settled: FxHashMap::default(),
             strings: FxHashMap::default(),
             snippets: FxHashMap::default(),
+            reported_types: reports::Types::default(),
             startup: Startup::default(),
             counted: Default::default(),
             supplier: None,

@@ -181,6 +181,7 @@ impl Module {
         let passes = cxxlift_optimise::run(&mut self.program, &self.model, &options, workers)?;
         self.guide_fuzzer()?;
         self.finish_assembly()?;
+        self.finish_checks()?;
         let artifact = Artifact {
             bytes: Vec::new(),
             coverage_notes,

@@ -1,7 +1,7 @@
 //! Builtins on integers: counting and moving bits, and arithmetic that reports overflow.
 
 use cxxlift_abi::{Result, TypeId};
-use cxxlift_lowering::{BinaryOp, Comparison, UnaryOp, Value};
+use cxxlift_lowering::{BinaryOp, Comparison, Requirement, UnaryOp, Value};
 
 use super::Builtin;
 use crate::body::Translator;
@@ -55,12 +55,25 @@ impl<'a> Translator<'_, '_, 'a> {
         let name = stem(builtin.name);
         Ok(Some(match (name, builtin.arguments) {
             ("clz" | "ctz", &[operand, ref fallback @ ..]) => {
-                let op = if name == "clz" {
-                    UnaryOp::LeadingZeros
+                let (op, checked) = if name == "clz" {
+                    (
+                        UnaryOp::LeadingZeros,
+                        cxxlift_lowering::Builtin::LeadingZeros,
+                    )
                 } else {
-                    UnaryOp::TrailingZeros
+                    (
+                        UnaryOp::TrailingZeros,
+                        cxxlift_lowering::Builtin::TrailingZeros,
+                    )
                 };
-                let operand = self.value(operand)?;
+                let (written, operand) = (operand, self.value(operand)?);
+                if fallback.is_empty() {
+                    self.require(
+                        Requirement::Operand(checked, operand),
+                        || written.location(),
+                        &[],
+                    )?;
+                }
                 let count = self.count(op, operand)?;
                 match fallback.first() {
                     Some(&fallback) => {
@@ -94,6 +107,11 @@ impl<'a> Translator<'_, '_, 'a> {
             }
             ("abs" | "labs" | "llabs", &[operand]) => {
                 let operand = self.value(operand)?;
+                self.require(
+                    Requirement::Negation(operand),
+                    || builtin.expr.location(),
+                    &[builtin.result],
+                )?;
                 let (complement, sign) = self.fold_sign(operand)?;
                 self.builder.binary(BinaryOp::Sub, complement, sign)?
             }

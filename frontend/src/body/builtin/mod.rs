@@ -14,9 +14,9 @@ mod inline_memory;
 mod processor;
 mod x86;
 
-use cxxlift_abi::{Align, Constant, Function, FunctionType, Result, Type, TypeId};
-use cxxlift_clang_bridge::{Call, CalleeFacts, Decl, Expr, QualType};
-use cxxlift_lowering::{Argument, BinaryOp, Level, Value};
+use cxxlift_abi::{Align, Checks, Constant, Function, FunctionType, Result, Type, TypeId};
+use cxxlift_clang_bridge::{Call, CalleeFacts, Decl, Expr, ExprKind, QualType};
+use cxxlift_lowering::{Argument, BinaryOp, Level, Requirement, Value};
 
 use super::expression::Outcome;
 use super::{Translator, unsupported};
@@ -27,6 +27,7 @@ use crate::verdicts;
 struct Builtin<'a> {
     /// Its name, without `__builtin_`.
     name: &'a str,
+    expr: Expr<'a>,
     function: Decl<'a>,
     arguments: &'a [Expr<'a>],
     result: QualType<'a>,
@@ -48,6 +49,7 @@ impl<'a> Translator<'_, '_, 'a> {
         let name = identifier.strip_prefix("__builtin_").unwrap_or(identifier);
         let builtin = Builtin {
             name,
+            expr,
             function,
             arguments: call.arguments,
             result: expr.ty(),
@@ -124,7 +126,6 @@ impl<'a> Translator<'_, '_, 'a> {
                 "expect"
                 | "expect_with_probability"
                 | "unpredictable"
-                | "assume_aligned"
                 | "launder"
                 | "extract_return_addr"
                 | "frob_return_addr"
@@ -134,6 +135,22 @@ impl<'a> Translator<'_, '_, 'a> {
                 let value = self.value(first)?;
                 hints.iter().try_for_each(|&hint| self.discard(hint))?;
                 value
+            }
+            ("assume_aligned", &[pointer, align, ref offset @ ..]) => {
+                self.assume_aligned([pointer, align], offset.first().copied())?
+            }
+            ("assume", &[condition])
+                if self.checks(Checks::BUILTIN) && !condition.has_side_effects(unit) =>
+            {
+                let holds = self.value(condition)?;
+                let requirement = Requirement::Operand(cxxlift_lowering::Builtin::Assume, holds);
+                self.require(requirement, || condition.location(), &[])
+                    .map(|()| void)?
+            }
+            ("allow_runtime_check", _) => self.builder.boolean(true),
+            ("allow_sanitize_check", &[name]) => {
+                let is_made = self.names_a_check(name);
+                self.builder.boolean(is_made)
             }
             ("assume" | "assume_dereferenceable" | "assume_separate_storage", _) => void,
             ("nondeterministic_value", &[model]) => {
@@ -150,6 +167,7 @@ impl<'a> Translator<'_, '_, 'a> {
                 self.builder.address_of(object)?
             }
             ("unreachable", _) => {
+                self.require(Requirement::Unreachable, || builtin.expr.location(), &[])?;
                 self.builder.unreachable();
                 void
             }
@@ -163,6 +181,8 @@ impl<'a> Translator<'_, '_, 'a> {
             }
             ("memcpy" | "memmove" | "memset", &[to, from, size]) => {
                 let [to, from, size] = self.values([to, from, size])?;
+                let arguments = [to, from, size].map(Argument::from);
+                self.check_arguments(builtin.function, builtin.arguments, &arguments)?;
                 match builtin.name {
                     "memmove" => self.builder.move_bytes(to, from, size)?,
                     "memset" => self.builder.fill_bytes(to, from, size)?,
@@ -202,6 +222,19 @@ impl<'a> Translator<'_, '_, 'a> {
             }
             (name, arguments) => return self.coroutine_builtin(name, arguments),
         }))
+    }
+
+    /// Whether a string literal is the name of a sanitizer that checks this function.
+    fn names_a_check(&self, name: Expr<'a>) -> bool {
+        match name.kind(self.unit) {
+            ExprKind::Cast(_, inner, _) => self.names_a_check(inner),
+            ExprKind::String(name) => {
+                let name = String::from_utf8_lossy(name);
+                let check = Checks::named(name.trim_start_matches("kernel-"));
+                check.is_some_and(|it| self.builder.checks().has(it))
+            }
+            _ => false,
+        }
     }
 
     /// Whether `__builtin_constant_p` is left to the optimiser. "No" is always a valid answer, and it

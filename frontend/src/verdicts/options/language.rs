@@ -122,7 +122,7 @@ pub(super) const ROWS: &[(Verdict, &str)] = &[
          BFloat16ExcessPrecision PaddingOnUnsignedFixedPoint DefaultMatrixMemoryLayout
          MaxMatrixDimension RegCall4 DLLExportVisibility NoDLLStorageClassVisibility
          ExternDeclDLLImportVisibility ExternDeclNoDLLStorageClassVisibility
-         TrivialAutoVarInitStopAfter TrivialAutoVarInitMaxSize OverflowHandler
+         TrivialAutoVarInitStopAfter TrivialAutoVarInitMaxSize
          OverflowPatternExclusionMask OverflowPatternExclusionValues
          ProfileListFiles XRayAlwaysEmitCustomEvents XRayAlwaysEmitTypedEvents
          XRayAlwaysInstrumentFiles XRayNeverInstrumentFiles XRayAttrListFiles SignReturnAddressKey
@@ -157,9 +157,10 @@ pub(super) const ROWS: &[(Verdict, &str)] = &[
          SetVisibilityForExternDecls:-fapply-global-visibility-to-externs
          VisibilityFromDLLStorageClass:-fvisibility-from-dllstorageclass",
     ),
+    (Honoured, "SignedOverflowBehavior"),
     (
-        Refused("trapping on signed overflow is not supported"),
-        "SignedOverflowBehavior:-ftrapv",
+        Refused("an overflow can only trap, or be reported by a sanitizer"),
+        "OverflowHandler:-ftrapv-handler",
     ),
     (
         Refused("this way to handle exceptions is not supported"),

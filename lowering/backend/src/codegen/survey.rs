@@ -164,6 +164,8 @@ impl Survey {
                     self.lends_stack |= kind == Allocation::Alloca;
                 }
                 Op::Release(_) | Op::StackMark => self.stack = Stack::Moving,
+                // A report's arguments may go on the stack.
+                Op::Check(..) => self.outgoing = self.outgoing.max(Bytes::new(32)),
                 Op::Snippet(..) => self.is_rewritten = true,
                 Op::VaStart(_) => self.starts_va_list = true,
                 Op::FrameAddress => self.needs_frame = true,

@@ -135,6 +135,11 @@ impl Writer<'_> {
                 self.keep_trace(id, &mut code);
                 let section = self.section_for(id, Contents::Code, group)?;
                 let align = code.align.max(symbol.align);
+                if let Some(prefix) = symbol.prefix {
+                    let mut bytes = vec![0; align.max(Align::EIGHT).get() as usize - 8];
+                    bytes.extend(prefix.to_le_bytes());
+                    self.object.append(section, &bytes, align)?;
+                }
                 let position = self.object.append(section, &code.bytes, align)?;
                 self.add_code(index, position, *code, group)
             }

@@ -37,6 +37,9 @@ pub(crate) enum Stub {
     /// Calls a function and changes no register. What the function returns in `%xmm0` and `%xmm1` is
     /// left at the start of the argument area.
     Preserving(SymbolId),
+    /// Calls a sanitizer's handler with the first four words of the argument area, and changes no
+    /// register.
+    Report(SymbolId),
     /// Lowers the caller's `%rsp` by the first argument, and touches each page on the way. The second
     /// argument is the number of bytes at `%rsp` that move along with it, which must be a multiple of
     /// 16 and not 0.
@@ -55,6 +58,7 @@ impl Stub {
             Stub::Variadic { .. } | Stub::VariadicIndirect { .. } => "call.variadic",
             Stub::Realign { .. } => "call.realigned",
             Stub::Preserving(_) => "call.preserving",
+            Stub::Report(_) => "call.report",
             Stub::GrowStack => "stack.grow",
             Stub::ShrinkStack => "stack.shrink",
         }
@@ -63,7 +67,9 @@ impl Stub {
     /// The function that the stub stands in for, if the stub is made for just one.
     pub fn callee(self) -> Option<SymbolId> {
         match self {
-            Stub::Variadic { callee, .. } | Stub::Preserving(callee) => Some(callee),
+            Stub::Variadic { callee, .. } | Stub::Preserving(callee) | Stub::Report(callee) => {
+                Some(callee)
+            }
             _ => None,
         }
     }
@@ -124,6 +130,19 @@ impl Stub {
                 code.put(&[0x7f, 0xf0]);                       // jg   1b
                 code.put(&[0xb8, vectors, 0, 0, 0]);           // mov  $vectors,%eax
                 code.put32(&[0xff, 0x95], stack_size + 16);    // call *16+size(%rbp)
+                code.put(&EPILOGUE);
+                code.unwind = frame_rules(&code.bytes, &[], &[]);
+            }
+            Stub::Report(handler) => {
+                code.put(&PROLOGUE);
+                code.put32(&[0x48, 0x81, 0xec], 25 * 16);      // sub    $400,%rsp
+                code.move_scratch_registers(0x11, 0x89);       // movups, mov  %reg,n(%rsp)
+                code.put(&[0x48, 0x8b, 0x7d, 0x10]);           // mov    16(%rbp),%rdi
+                code.put(&[0x48, 0x8b, 0x75, 0x18]);           // mov    24(%rbp),%rsi
+                code.put(&[0x48, 0x8b, 0x55, 0x20]);           // mov    32(%rbp),%rdx
+                code.put(&[0x48, 0x8b, 0x4d, 0x28]);           // mov    40(%rbp),%rcx
+                code.transfer(0xe8, handler);                  // call   handler
+                code.move_scratch_registers(0x10, 0x8b);       // movups, mov  n(%rsp),%reg
                 code.put(&EPILOGUE);
                 code.unwind = frame_rules(&code.bytes, &[], &[]);
             }

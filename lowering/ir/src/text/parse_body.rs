@@ -348,6 +348,22 @@ impl Reader<'_> {
                 }
                 Op::Snippet(text, inputs[..].into(), purity)
             }
+            "Check" => {
+                let test = line.known("a test", crate::Test::named)?;
+                let reports = &mut self.parser.program.reports;
+                let report = match line.id("report") {
+                    Some(number) if (number as usize) < reports.len() => crate::ReportId(number),
+                    // The text does not say what is reported, so any new number will do.
+                    Some(_) => reports.push(Default::default()),
+                    None => return line.expected("a report"),
+                };
+                line.expect("(")?;
+                let inputs = line.list(")", |line| self.operand(line))?;
+                if inputs.len() > 4 {
+                    return line.error("a check has at most four operands");
+                }
+                Op::Check(test, report, inputs[..].into())
+            }
             "Splat" => Op::Splat(self.operand(line)?),
             "ExtractLane" => Op::ExtractLane(self.operand(line)?, lane(line)?),
             "InsertLane" => {

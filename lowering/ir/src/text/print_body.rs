@@ -145,6 +145,7 @@ impl Printer<'_> {
                 let text = text.unwrap_or_else(|| id.to_string());
                 format!("Snippet {purity:?} {text}({operands})")
             }
+            Op::Check(test, report, _) => format!("Check {test:?} {report}({operands})"),
             Op::Splat(_) => format!("Splat {operands}"),
             Op::ExtractLane(_, lane) => format!("ExtractLane {operands}, lane {lane}"),
             Op::InsertLane(.., lane) => format!("InsertLane {operands}, lane {lane}"),

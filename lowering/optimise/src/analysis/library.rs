@@ -13,6 +13,8 @@ pub(crate) enum Routine {
     Move,
     Fill,
     Length,
+    /// A function that allocates as many bytes as the product of its arguments.
+    Allocate,
     /// A function other than `strlen` that only reads memory, such as `memcmp`.
     Search,
     /// A function that computes with floating-point numbers, and changes nothing but `errno`. The name
@@ -41,6 +43,7 @@ impl Routine {
             "memcpy" => Self::Copy,
             "memmove" => Self::Move,
             "memset" => Self::Fill,
+            "malloc" | "calloc" => Self::Allocate,
             "strlen" => Self::Length,
             "memcmp" | "memchr" | "strcmp" | "strncmp" | "strchr" => Self::Search,
             "__mulsc3" | "__muldc3" | "__divsc3" | "__divdc3" => Self::Mathematical(None),

@@ -99,7 +99,7 @@ impl Licm {
         let before = self.loops[header.index()].chosen;
         for &value in &editor.body.blocks[block].insts {
             let op = editor.op(value);
-            is_sure &= !matches!(op, Op::Call(_));
+            is_sure &= !matches!(op, Op::Call(_) | Op::Check(..));
             let mut is_invariant = self.can_move(editor, header, value, is_sure);
             editor.body.operands(value, |operand| {
                 let state = self.states[operand.index()];

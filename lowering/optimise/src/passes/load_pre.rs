@@ -78,7 +78,9 @@ impl LoadPre {
     /// neither.
     fn scan(&mut self, editor: &Editor, cfg: &Cfg, join: BlockId, block: BlockId) -> bool {
         for &load in &editor.body.blocks[block].insts {
-            if editor.call(load).is_some() || !matches!(editor.effect(load), Effect::None) {
+            // A load that may fault must not overtake the check of its address.
+            let is_barrier = matches!(editor.op(load), Op::Call(_) | Op::Check(..));
+            if is_barrier || !matches!(editor.effect(load), Effect::None) {
                 return false;
             }
             let Op::Load {

@@ -3,6 +3,7 @@
 //! Any run of any pass may be left out, and the program stays right. `pipeline` gives their order.
 
 mod block_placement;
+mod check_elimination;
 mod code_hoisting;
 mod dce;
 mod division_by_constant;
@@ -64,6 +65,7 @@ pub(crate) struct Buffers {
     load_pre: load_pre::LoadPre,
     simplify_cfg: simplify_cfg::SimplifyCfg,
     licm: licm::Licm,
+    checks: check_elimination::CheckElimination,
     copier: TailDuplication,
     cloner: Cloner,
 }
@@ -104,6 +106,8 @@ table! {
         DeadCode, |editor, analyses, own| own.dse.run(editor, analyses);
     LOAD_PRE "load-pre" "Partial redundancy elimination of loads: loads before a join instead of after it",
         Tidy, |editor, analyses, own| own.load_pre.run(editor, analyses);
+    CHECK_ELIMINATION "check-elimination" "Removes the checks for undefined behaviour that earlier ones imply",
+        DeadCode, |editor, analyses, own| own.checks.run(editor, analyses);
     SIMPLIFY_CFG "simplify-cfg" "Skips empty blocks, and drops edges that lead to nothing",
         Tidy, |editor, analyses, own| own.simplify_cfg.run(editor, analyses);
     CODE_HOISTING "code-hoisting" "Moves what all ways out of a branch start with to before it",

@@ -177,7 +177,7 @@ impl Translator<'_, '_> {
         global
     }
 
-    fn global(&mut self, import: Import, offset: i32) -> GlobalValue {
+    pub(super) fn global(&mut self, import: Import, offset: i32) -> GlobalValue {
         let (name, is_colocated) = self.import(import);
         let data = GlobalValueData::Symbol {
             name,

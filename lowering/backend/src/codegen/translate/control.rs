@@ -113,7 +113,7 @@ impl Translator<'_, '_> {
         self.ins().jump(block, &arguments);
     }
 
-    fn trap(&mut self) {
+    pub(super) fn trap(&mut self) {
         self.ins().trap(const { TrapCode::unwrap_user(1) });
     }
 }
@@ -125,6 +125,7 @@ impl<'a> Translator<'a, '_> {
         let block = &body.blocks[id];
         let invoked = usize::from(matches!(block.exit, Exit::Invoke(_)));
         let (insts, call) = block.insts.split_at(block.insts.len() - invoked);
+        let mut computed = None;
         for &inst in insts {
             self.locate(body.values[inst].site);
             match body.op(inst) {
@@ -133,6 +134,13 @@ impl<'a> Translator<'a, '_> {
                     return None;
                 }
                 Op::Call(call) if block.is_cold => self.cold_call(&body.calls[call]),
+                Op::Check(test, report, inputs) => {
+                    let site = body.values[inst].site;
+                    computed = self.check((test, report), inputs.as_slice(), site);
+                }
+                op if let Some((_, result)) = computed.take().filter(|it| it.0 == op) => {
+                    self.define(inst, result);
+                }
                 _ => self.instruction(inst),
             }
         }

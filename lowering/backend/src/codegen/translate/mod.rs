@@ -9,6 +9,7 @@
 mod address;
 mod arithmetic;
 mod call;
+mod check;
 mod control;
 mod convert;
 mod entry;
@@ -78,6 +79,8 @@ pub(super) struct Translation {
     values: Vec<PackedOption<clif::Value>>,
     blocks: Vec<control::Start>,
     signatures: FxHashMap<Shape, clif::SigRef>,
+    /// The signature of a stub that takes nothing in registers, and changes none.
+    preserving: Option<clif::SigRef>,
     frame: Option<clif::StackSlot>,
     globals: FxHashMap<SymbolId, clif::GlobalValue>,
 }
@@ -139,6 +142,7 @@ impl<'a, 'f> Translator<'a, 'f> {
         state.blocks.clear();
         state.blocks.resize(body.blocks.len(), Default::default());
         state.signatures.clear();
+        state.preserving = None;
         state.frame = None;
         state.globals.clear();
         let mut translator = Self {
@@ -366,6 +370,7 @@ impl<'a, 'f> Translator<'a, 'f> {
                 self.ins().debugtrap();
                 return;
             }
+            Op::Check(..) => unreachable!("a check is translated with its block"),
             Op::FrameAddress => self.ins().get_frame_pointer(types::I64),
             Op::ReturnAddress => self.ins().get_return_address(types::I64),
             op @ (Op::Const(_)

@@ -58,6 +58,14 @@ impl Editor<'_> {
         match op {
             Op::Copy { to, from, size } => to == from || size == 0,
             Op::Fill { size, .. } => size == 0,
+            Op::Check(test, _, inputs) => {
+                let prover = cxxlift_ir::Prover {
+                    body: self.body,
+                    program: self.info.program,
+                    holds: &|_| false,
+                };
+                prover.passes(test, inputs.as_slice())
+            }
             Op::Store { value, access, .. } => {
                 access == Access::Plain && self.op(value) == Op::Undefined
             }

@@ -1,0 +1,166 @@
+//! Check elimination: removes the checks for undefined behaviour that earlier ones, or branches, imply.
+//!
+//! ```text
+//! Before                            After
+//! Check Object report0(v0, 8, 16)   Check Object report0(v0, 8, 16)
+//! v1 = Add v0, 8                    v1 = Add v0, 8
+//! Check Object report1(v1, 4, 4)
+//! ```
+//!
+//! A program that goes on after a report is thus told of a bad value once, and not at each use. The pass
+//! also makes a check fail for certain if it finds the object too small.
+
+use std::mem;
+
+use cxxlift_ir::cfg::Dominators;
+use cxxlift_ir::{Binary, BlockId, Call, Compare, Fact, Inputs, Op, Prover, Scalar, Test, Value};
+use rustc_hash::FxHashMap;
+
+use crate::analysis::Analyses;
+use crate::analysis::conditions::Question;
+use crate::analysis::library::Routine;
+use crate::editor::{Editor, clear};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Known {
+    Fact(Fact),
+    Passed(Test, Inputs),
+}
+
+#[derive(Default)]
+pub(crate) struct CheckElimination {
+    /// Each entry is valid only in the blocks that its own block dominates.
+    known: FxHashMap<Known, BlockId>,
+    /// The sizes of the blocks that the function allocates.
+    allocated: FxHashMap<Value, u64>,
+}
+
+impl CheckElimination {
+    /// Tells whether anything changed.
+    pub fn run(&mut self, editor: &mut Editor, analyses: &mut Analyses) -> bool {
+        let (cfg, tree) = analyses.dominators();
+        clear(&mut self.known);
+        clear(&mut self.allocated);
+        let mut is_changed = false;
+        for &block in tree.preorder() {
+            if let Some(only) = cfg.sole_predecessor(block) {
+                let facts = match editor.statement_on_edge(only.from, only.edge) {
+                    Some((Question::IsZero(value), false)) => [Some(Fact::NotNull(value)), None],
+                    Some((Question::Holds(Compare::SLt, a, b), true)) => {
+                        [Fact::NotGreatest(a), Fact::NotLeast(b)].map(Some)
+                    }
+                    // `a` is at least `b`.
+                    Some((Question::Holds(Compare::SLt, a, b), false)) => {
+                        let top = 1 << (8 * editor.size(a).min(8) - 1);
+                        let is_not = |value, bits| editor.bits(value).is_some_and(|it| it != bits);
+                        [
+                            is_not(b, top).then_some(Fact::NotLeast(a)),
+                            is_not(a, top - 1).then_some(Fact::NotGreatest(b)),
+                        ]
+                    }
+                    _ => [None; 2],
+                };
+                for fact in facts.into_iter().flatten() {
+                    self.learn(tree, block, Known::Fact(fact));
+                }
+            }
+            let mut insts = mem::take(&mut editor.body.blocks[block].insts);
+            let count = insts.len();
+            insts.retain(|&value| self.is_needed(editor, tree, block, value));
+            is_changed |= insts.len() != count;
+            editor.body.blocks[block].insts = insts;
+        }
+        is_changed
+    }
+
+    /// Notes something, and tells whether it is news.
+    fn learn(&mut self, tree: &Dominators, block: BlockId, known: Known) -> bool {
+        let is_new = !self.holds(tree, block, known);
+        if is_new {
+            self.known.insert(known, block);
+        }
+        is_new
+    }
+
+    fn holds(&self, tree: &Dominators, block: BlockId, known: Known) -> bool {
+        (self.known.get(&known)).is_some_and(|&since| tree.dominates(since, block))
+    }
+
+    fn is_needed(
+        &mut self,
+        editor: &mut Editor,
+        tree: &Dominators,
+        block: BlockId,
+        value: Value,
+    ) -> bool {
+        let Op::Check(test, report, inputs) = editor.op(value) else {
+            self.allocated
+                .extend(editor.call(value).and_then(|call| allocation(editor, call)));
+            return true;
+        };
+        let operands = inputs.as_slice();
+        let prover = Prover {
+            body: editor.body,
+            program: editor.info.program,
+            holds: &|fact| self.holds(tree, block, Known::Fact(fact)),
+        };
+        if let (Test::Object | Test::ObjectOrNull, &[address, _, size]) = (test, operands) {
+            let room = prover.room(address).map(|room| room.get());
+            let room = room.or_else(|| self.room_in_block(editor, address));
+            if room.is_some_and(|room| Some(room) < editor.bits(size)) {
+                // An allocation may have failed.
+                let is_wrong = match test {
+                    Test::Object => editor.constant(1, Scalar::I8),
+                    _ => address,
+                };
+                let inputs = [is_wrong, address][..].into();
+                editor.body.values[value].op = Op::Check(Test::Fault, report, inputs);
+                return true;
+            }
+        }
+        if prover.passes(test, operands) {
+            return false;
+        }
+        let mut learn = |fact| _ = self.learn(tree, block, Known::Fact(fact));
+        let question = match (test, operands) {
+            (Test::Object | Test::ObjectOrNull, &[address, align, _]) => {
+                let zeros = editor.bits(align).map_or(0, u64::trailing_zeros);
+                (1..=zeros).for_each(|zeros| learn(Fact::Aligned(address, zeros)));
+                if test == Test::Object {
+                    learn(Fact::NotNull(address));
+                }
+                operands
+            }
+            (Test::Offset | Test::UnsignedOffset, &[base, _, index, _]) => {
+                if editor.bits(index).is_some() {
+                    learn(Fact::NotNull(base));
+                }
+                operands
+            }
+            // Mistakes that are certain have nothing in common but that.
+            (Test::Fault, &[condition, ..]) if editor.op(condition).floats() => return true,
+            (Test::Fault, _) => &operands[..1],
+            _ => operands,
+        };
+        self.learn(tree, block, Known::Passed(test, question.into()))
+    }
+
+    fn room_in_block(&self, editor: &Editor, address: Value) -> Option<u64> {
+        let (start, offset) = match editor.op(address) {
+            Op::Binary(Binary::Add, start, step) => (start, editor.bits(step)?),
+            _ => (address, 0),
+        };
+        Some(self.allocated.get(&start)?.saturating_sub(offset))
+    }
+}
+
+/// The result of a call that allocates a constant number of bytes, and that number.
+fn allocation(editor: &Editor, call: &Call) -> Option<(Value, u64)> {
+    let routine = editor.info.routine(editor.body, call);
+    let (Some(Routine::Allocate), &[result]) = (routine, &call.results[..]) else {
+        return None;
+    };
+    let mut factors = call.arguments.iter();
+    let size = factors.try_fold(1u64, |size, &it| size.checked_mul(editor.bits(it)?))?;
+    Some((result, size))
+}
