@@ -16,7 +16,6 @@ const RIVALS: &[&[&str]] = &[
     &["-msse2", "-mno-sse"],
     &["-mlong-double-80", "-mlong-double-64", "-mlong-double-128"],
     &["-mglibc", "-muclibc"],
-    &["-fwrapv", "-ftrapv"],
     &["-freg-struct-return", "-fpcc-struct-return"],
     &["-fsigned-bitfields", "-funsigned-bitfields"],
     &[
@@ -183,8 +182,6 @@ mod tests {
             ("-fpack-struct=2", "-fno-pack-struct"),
             ("-fno-use-cxa-atexit", "-fuse-cxa-atexit"),
             ("-fno-weak", "-fweak"),
-            ("-ftrapv", "-fno-trapv"),
-            ("-ftrapv", "-fwrapv"),
             ("-fopenmp=libomp", "-fno-openmp"),
             ("-fmodules", "-fno-modules"),
             ("-fprofile-generate=data", "-fno-profile-generate"),

@@ -263,6 +263,13 @@ impl Request {
                 self.frontend_flags.extend(flag.words);
             }
             Own::Sanitizer => self.frontend_flags.extend(self.sanitizers.note(flag)),
+            // As with g++, the last of these decides. Clang lets `-ftrapv` win wherever it stands.
+            Own::Overflow => {
+                self.frontend_flags.retain(|it| it != "-ftrapv");
+                let is_clangs = flag.words.iter().all(|it| it != "-fno-trapv");
+                self.frontend_flags
+                    .extend(flag.words.into_iter().filter(|_| is_clangs));
+            }
             Own::Output => self.output = Some(flag.value.into()),
             Own::Language => self.language = Language::named(&value)?,
             Own::Mode => {

@@ -99,12 +99,19 @@ pub const ROWS: Rows<Meaning> = &[
          -f[no-]sanitize-address-use-after-scope -fsanitize-address-use-after-return=
          -f[no-]sanitize-address-poison-custom-array-cookie -fsanitize-address-field-padding=",
     ),
+    (Meaning::Own(Own::Overflow), "-ftrapv -fwrapv"),
+    (
+        Frontend,
+        "-fsanitize-undefined-strip-path-components= -fsanitize-undefined-ignore-overflow-pattern=
+         -f[no-]sanitize-minimal-runtime -fsanitize-skip-hot-cutoff= -ftrapv-handler -ftrapv-handler=",
+    ),
     (
         Harmless("it chooses among ways to make a check, and the same errors are found"),
         "-f[no-]sanitize-address-use-odr-indicator -f[no-]sanitize-address-globals-dead-stripping
          -f[no-]sanitize-address-outline-instrumentation -fsanitize-address-destructor=
          -fsanitize-thread-atomics -fsanitize-thread-func-entry-exit -fsanitize-thread-memory-access
-         -fno-sanitize-stable-abi",
+         -fno-sanitize-stable-abi -f[no-]sanitize-merge= -f[no-]sanitize-handler-preserve-all-regs
+         -f[no-]sanitize-annotate-debug-info= -fsanitize-debug-trap-reasons=",
     ),
     (
         Meaning::Own(Own::Coverage),
@@ -167,7 +174,7 @@ pub const ROWS: Rows<Meaning> = &[
     // The language, where Sema does all of the work.
     (
         Frontend,
-        "-ansi -no-pthread -f[no-]wrapv -f[no-]wrapv-pointer -f[no-]strict-overflow -fvisibility=
+        "-ansi -no-pthread -fno-wrapv -f[no-]wrapv-pointer -f[no-]strict-overflow -fvisibility=
          -f[no-]visibility-inlines-hidden -f[no-]visibility-inlines-hidden-static-local-var
          -fvisibility-ms-compat -fvisibility-global-new-delete= -fvisibility-global-new-delete-hidden
          -f[no-]short-enums -f[no-]char8_t
@@ -353,18 +360,15 @@ pub const ROWS: Rows<Meaning> = &[
     ),
     (
         IDLE,
-        "-f[no-]sanitize-merge= -f[no-]sanitize-minimal-runtime -f[no-]sanitize-stats
-         -f[no-]sanitize-annotate-debug-info= -fsanitize-skip-hot-cutoff=
-         -fsanitize-debug-trap-reasons= -f[no-]sanitize-handler-preserve-all-regs
+        "-f[no-]sanitize-stats
          -fsanitize-memory-track-origins= -fno-sanitize-memory-track-origins
          -f[no-]sanitize-memory-param-retval -f[no-]sanitize-memory-use-after-dtor
          -f[no-]sanitize-cfi-canonical-jump-tables
          -f[no-]sanitize-cfi-cross-dso -f[no-]sanitize-hwaddress-experimental-aliasing
          -f[no-]sanitize-alloc-token-extended -f[no-]sanitize-alloc-token-fast-abi
-         -f[no-]sanitize-type-outline-instrumentation -fsanitize-undefined-strip-path-components=
-         -fsanitize-undefined-ignore-overflow-pattern=
+         -f[no-]sanitize-type-outline-instrumentation
          -fprofile-list= -mfentry
-         -ftrapv-handler -ftrapv-handler= -fopenmp-version= -ftime-trace-granularity=
+         -fopenmp-version= -ftime-trace-granularity=
          -ftime-trace-verbose -ftrivial-auto-var-init-max-size= -ftrivial-auto-var-init-stop-after=
          -mstack-protector-guard= -mstack-protector-guard-offset= -mstack-protector-guard-reg=
          -mstack-protector-guard-symbol= -mlarge-data-threshold= -f[no-]split-dwarf-inlining

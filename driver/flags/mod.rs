@@ -94,6 +94,7 @@ pub enum Own {
     NoUniqueSymbols,
     Runtime,
     Sanitizer,
+    Overflow,
     RelativeVTables,
     AbsoluteVTables,
     Linker,

@@ -29,6 +29,7 @@ pub const ROWS: Rows<Meaning> = &[
     (Meaning::Own(Own::Runtime), "--runtime=*"),
     (Meaning::Own(Own::OnlySource), "--only-source=*"),
     (Meaning::Own(Own::DumpVersion), "-dumpfullversion"),
+    (Meaning::Own(Own::Overflow), "-fno-trapv"),
     (Meaning::Own(Own::Help), "-h"),
     (Meaning::Own(Own::UniqueSymbols), "-fgnu-unique"),
     (Meaning::Own(Own::NoUniqueSymbols), "-fno-gnu-unique"),
@@ -54,7 +55,7 @@ pub const ROWS: Rows<Meaning> = &[
     (
         ALWAYS,
         "-fconcepts -fweak -fno-modules-ts -fno-openacc
-         -fno-stack-usage -fno-trapv -fno-hardened -mindirect-branch=keep
+         -fno-stack-usage -fno-hardened -mindirect-branch=keep
          -mno-indirect-branch-register -mno-avx* -mno-align-double -fno-unsigned-bitfields",
     ),
     (

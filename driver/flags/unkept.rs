@@ -114,10 +114,6 @@ pub const ROWS: Rows<Promise> = &[
          -f[no-]openmp-* -fnoopenmp-* -Xopenmp-* --libomptarget-*",
     ),
     (
-        Refuse("trapping on signed overflow is not supported"),
-        "-ftrapv",
-    ),
-    (
         Refuse("this way to handle exceptions is not supported"),
         "-fasync-exceptions -fignore-exceptions",
     ),

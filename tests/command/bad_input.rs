@@ -43,7 +43,7 @@ fn promises_that_would_not_be_kept() {
         "-m32",
         "--target=aarch64-linux-gnu",
         "-fopenmp",
-        "-ftrapv",
+        "-fnon-call-exceptions",
         "-fmodules-ts",
         "-emit-llvm",
         "-x objective-c",

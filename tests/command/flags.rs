@@ -232,7 +232,7 @@ fn variants_of_the_language_reach_the_code() {
 fn a_refused_option_cannot_slip_past_the_command() {
     let project = Project::hello();
     for (flags, name) in [
-        ("-Wp,-ftrapv", "-ftrapv"),
+        ("-Wp,-fopenmp", "-fopenmp"),
         ("-Wp,-DA,-fsanitize=memory", "memory"),
         ("-Xpreprocessor -fno-use-cxa-atexit", "-fno-use-cxa-atexit"),
         ("-Wp,-fwchar-type=char", "-fwchar-type="),

@@ -30,4 +30,5 @@ mod shared_libraries;
 mod signals;
 mod tail_calls;
 mod truth;
+mod undefined;
 mod versions;

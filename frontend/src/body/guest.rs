@@ -15,6 +15,17 @@ use crate::import::Importer;
 pub(crate) fn evaluate<'a>(
     importer: &mut Importer<'a>,
     builder: &mut Builder<'_>,
+    source: (Decl<'a>, Expr<'a>),
+    operands: &[Place],
+    target: Option<Place>,
+) -> Result<Operand> {
+    builder
+        .without_implicit_checks(|builder| translate(importer, builder, source, operands, target))
+}
+
+fn translate<'a>(
+    importer: &mut Importer<'a>,
+    builder: &mut Builder<'_>,
     (function, expr): (Decl<'a>, Expr<'a>),
     operands: &[Place],
     target: Option<Place>,

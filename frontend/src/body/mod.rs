@@ -111,10 +111,12 @@ fn translate<'a>(
     if definition.accesses_float_environment(importer.unit()) {
         builder.set_float_environment(FloatEnvironment::Accessed);
     }
-    let outcome = record(&mut Translator {
-        tracks_locations,
-        counts_lines,
-        ..Translator::new(importer, &mut builder, definition)
+    let outcome = builder.without_implicit_checks(|builder| {
+        record(&mut Translator {
+            tracks_locations,
+            counts_lines,
+            ..Translator::new(importer, builder, definition)
+        })
     });
     if importer.has_reported() {
         return outcome;
@@ -196,7 +198,6 @@ impl<'t, 'm, 'a> Translator<'t, 'm, 'a> {
         builder: &'t mut Builder<'m>,
         definition: Decl<'a>,
     ) -> Self {
-        builder.check_only_requirements();
         Self {
             is_checked: builder.checks().has(Checks::UNDEFINED)
                 || importer.check_settings.traps_on_overflow,

@@ -207,10 +207,10 @@ impl Session<'_> {
         }
     }
 
-    fn remove_checks(&mut self) {
-        if !self.editor.info.program.reports.is_empty() {
-            self.run(Pass::CHECK_ELIMINATION);
-        }
+    fn remove_checks(&mut self) -> bool {
+        let has_checks = !self.editor.info.program.reports.is_empty()
+            && (self.editor.body.values.values()).any(|inst| matches!(inst.op, Op::Check(..)));
+        has_checks && self.run(Pass::CHECK_ELIMINATION)
     }
 
     fn remove_redundancy(&mut self) -> bool {
@@ -220,7 +220,9 @@ impl Session<'_> {
     /// Runs the passes that only machine code gains from, and that would hinder the others.
     fn tune(&mut self) {
         self.reanalyse();
-        self.remove_checks();
+        if self.remove_checks() {
+            self.remove_redundancy();
+        }
         self.run(Pass::HOT_COLD_SPLITTING);
         self.repeat(Pass::IF_CONVERSION, SELECT_ROUNDS);
         if self.run(Pass::LOOP_ROTATION) {

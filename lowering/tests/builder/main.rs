@@ -12,4 +12,5 @@ mod nesting;
 mod random;
 mod special_members;
 mod support;
+mod undefined;
 mod wording;

@@ -106,10 +106,10 @@ impl<'a> Translator<'_, '_, 'a> {
                 self.with_number(BinaryOp::Sub, count, 1)?
             }
             ("abs" | "labs" | "llabs", &[operand]) => {
-                let operand = self.value(operand)?;
+                let (written, operand) = (operand, self.value(operand)?);
                 self.require(
                     Requirement::Negation(operand),
-                    || builtin.expr.location(),
+                    || written.location(),
                     &[builtin.result],
                 )?;
                 let (complement, sign) = self.fold_sign(operand)?;

@@ -13,6 +13,17 @@ pub(super) const ROWS: &[(Verdict, &str)] = &[
         "Triple MainFileName FunctionSections DataSections Inlining FramePointer NoUseJumpTables
          SimplifyLibCalls DefaultTLSModel StackRealignment DisableTailCalls NoCommon",
     ),
+    (Honoured, "EmitCheckPathComponentsToStrip"),
+    (
+        Harmless("it shapes the code of a check, and the same errors are found"),
+        "SanitizeMergeHandlers SanitizeHandlerPreserveAllRegs SanitizeDebugTrapReasons
+         SanitizeAnnotateDebugInfo",
+    ),
+    (
+        Refused("every check is made, and reports to the full runtime or traps"),
+        "SanitizeMinimalRuntime:-fsanitize-minimal-runtime
+         SanitizeSkipHotCutoffs:-fsanitize-skip-hot-cutoff=",
+    ),
     (
         Honoured,
         "SanitizeRecover SanitizeTrap SanitizeAddressUseAfterScope SanitizeAddressUseAfterReturn
@@ -126,14 +137,14 @@ pub(super) const ROWS: &[(Verdict, &str)] = &[
          MCDCMaxConds MCDCMaxTVs CoverageVersion CoverageCompilationDir CoveragePrefixMap
          SanitizeMemoryTrackOrigins
          SanitizeMemoryParamRetval SanitizeMemoryUseAfterDtor SanitizeCfiCrossDso
-         SanitizeMinimalRuntime SanitizeHandlerPreserveAllRegs SanitizeCfiICallGeneralizePointers
+         SanitizeCfiICallGeneralizePointers
          SanitizeCfiICallNormalizeIntegers SanitizeCfiCanonicalJumpTables SanitizeKcfiArity
          SanitizeKcfiHash SanitizeCoverageNoPrune SanitizeCoverageStackDepthCallbackMin
          SanitizeCoverageAllowlistFiles SanitizeCoverageIgnorelistFiles
          SanitizeMetadataIgnorelistFiles SanitizeAllocTokenFastABI SanitizeAllocTokenExtended
-         SanitizeStats SanitizeDebugTrapReasons SanitizeMergeHandlers
-         SanitizeSkipHotCutoffs SanitizeAnnotateDebugInfo AllowRuntimeCheckSkipHotCutoff
-         EmitCheckPathComponentsToStrip SSPBufferSize StackProtectorGuard StackProtectorGuardOffset
+         SanitizeStats
+         AllowRuntimeCheckSkipHotCutoff
+         SSPBufferSize StackProtectorGuard StackProtectorGuardOffset
          StackProtectorGuardReg StackProtectorGuardSymbol TimeTraceGranularity OptRecordPasses
          OptRecordFormat SplitDwarfOutput SplitDwarfInlining CodeViewGHash CodeViewCommandLine",
     ),

@@ -123,7 +123,6 @@ pub(super) const ROWS: &[(Verdict, &str)] = &[
          MaxMatrixDimension RegCall4 DLLExportVisibility NoDLLStorageClassVisibility
          ExternDeclDLLImportVisibility ExternDeclNoDLLStorageClassVisibility
          TrivialAutoVarInitStopAfter TrivialAutoVarInitMaxSize
-         OverflowPatternExclusionMask OverflowPatternExclusionValues
          ProfileListFiles XRayAlwaysEmitCustomEvents XRayAlwaysEmitTypedEvents
          XRayAlwaysInstrumentFiles XRayNeverInstrumentFiles XRayAttrListFiles SignReturnAddressKey
          PointerAuthObjcIsa PointerAuthObjcInterfaceSel PointerAuthObjcInterfaceSelKey
@@ -158,6 +157,11 @@ pub(super) const ROWS: &[(Verdict, &str)] = &[
          VisibilityFromDLLStorageClass:-fvisibility-from-dllstorageclass",
     ),
     (Honoured, "SignedOverflowBehavior"),
+    (
+        Refused("every overflow is checked, whatever the code around it"),
+        "OverflowPatternExclusionMask:-fsanitize-undefined-ignore-overflow-pattern=
+         OverflowPatternExclusionValues:-fsanitize-undefined-ignore-overflow-pattern=",
+    ),
     (
         Refused("an overflow can only trap, or be reported by a sanitizer"),
         "OverflowHandler:-ftrapv-handler",

@@ -108,9 +108,9 @@ fn ordinary_flags_pass() {
 #[test]
 fn a_refusal_names_the_flag_however_it_was_passed() {
     for (flags, name) in [
-        ("-ftrapv", "-ftrapv"),
-        ("-Xclang -ftrapv", "-ftrapv"),
-        ("-Wp,-ftrapv", "-ftrapv"),
+        ("-fopenmp", "-fopenmp"),
+        ("-Xclang -fopenmp", "-fopenmp"),
+        ("-Wp,-fopenmp", "-fopenmp"),
         ("-Xpreprocessor -fopenmp", "-fopenmp"),
         ("-fsanitize=memory", "memory"),
         ("-fprofile-generate", "-fprofile-generate"),

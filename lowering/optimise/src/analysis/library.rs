@@ -1,6 +1,6 @@
 //! Recognises functions of the C library by their reserved names, and says what they do.
 
-use cxxlift_abi::Model;
+use cxxlift_abi::{FunctionId, Model, Scope, Unqualified};
 use cxxlift_ir::{Call, Definition, Symbol, SymbolName};
 use cxxlift_itanium::Entity;
 
@@ -15,6 +15,8 @@ pub(crate) enum Routine {
     Length,
     /// A function that allocates as many bytes as the product of its arguments.
     Allocate,
+    /// The global `operator new` or `operator new[]` that takes only a size, and so gives no null.
+    New,
     /// A function other than `strlen` that only reads memory, such as `memcmp`.
     Search,
     /// A function that computes with floating-point numbers, and changes nothing but `errno`. The name
@@ -34,7 +36,7 @@ impl Routine {
             (SymbolName::Entity(Entity::Function(id, _)), Definition::None) => {
                 match model[*id].symbol() {
                     cxxlift_abi::Symbol::Plain(name) => name,
-                    _ => return None,
+                    _ => return is_plain_new(model, *id).then_some(Self::New),
                 }
             }
             _ => return None,
@@ -44,6 +46,7 @@ impl Routine {
             "memmove" => Self::Move,
             "memset" => Self::Fill,
             "malloc" | "calloc" => Self::Allocate,
+            "_Znwm" | "_Znam" => Self::New,
             "strlen" => Self::Length,
             "memcmp" | "memchr" | "strcmp" | "strncmp" | "strchr" => Self::Search,
             "__mulsc3" | "__muldc3" | "__divsc3" | "__divdc3" => Self::Mathematical(None),
@@ -57,6 +60,13 @@ impl Routine {
     pub fn only_reads(self) -> bool {
         matches!(self, Self::Length | Self::Search)
     }
+}
+
+fn is_plain_new(model: &Model, function: FunctionId) -> bool {
+    let name = model[function].name();
+    matches!(name.unqualified(), Unqualified::Operator("new" | "new[]"))
+        && name.scope() == Scope::Global
+        && model.signature_of(function).parameters().len() == 1
 }
 
 impl Editor<'_> {

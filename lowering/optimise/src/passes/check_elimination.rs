@@ -13,7 +13,7 @@
 use std::mem;
 
 use cxxlift_ir::cfg::Dominators;
-use cxxlift_ir::{Binary, BlockId, Call, Compare, Fact, Inputs, Op, Prover, Scalar, Test, Value};
+use cxxlift_ir::{Binary, BlockId, Compare, Fact, Inputs, Op, Prover, Scalar, Test, Value};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::Analyses;
@@ -24,6 +24,8 @@ use crate::editor::{Editor, clear};
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Known {
     Fact(Fact),
+    /// A branch has shown that the value is not zero. After a check the program may go on regardless.
+    Tested(Value),
     Passed(Test, Inputs),
 }
 
@@ -45,7 +47,10 @@ impl CheckElimination {
         for &block in tree.preorder() {
             if let Some(only) = cfg.sole_predecessor(block) {
                 let facts = match editor.statement_on_edge(only.from, only.edge) {
-                    Some((Question::IsZero(value), false)) => [Some(Fact::NotNull(value)), None],
+                    Some((Question::IsZero(value), false)) => {
+                        self.learn(tree, block, Known::Tested(value));
+                        [Some(Fact::NotNull(value)), None]
+                    }
                     Some((Question::Holds(Compare::SLt, a, b), true)) => {
                         [Fact::NotGreatest(a), Fact::NotLeast(b)].map(Some)
                     }
@@ -93,9 +98,35 @@ impl CheckElimination {
         block: BlockId,
         value: Value,
     ) -> bool {
+        editor.resolve_inst(value);
+        // The check of a dynamic type reads through such a choice.
+        if let Op::Select(test, chosen, _) = editor.op(value)
+            && test == chosen
+            && self.holds(tree, block, Known::Tested(test))
+        {
+            editor.replace(value, chosen);
+            return false;
+        }
         let Op::Check(test, report, inputs) = editor.op(value) else {
-            self.allocated
-                .extend(editor.call(value).and_then(|call| allocation(editor, call)));
+            if let Some(call) = editor.call(value)
+                && let (Some(routine), &[result]) =
+                    (editor.info.routine(editor.body, call), &call.results[..])
+                && matches!(routine, Routine::Allocate | Routine::New)
+            {
+                let mut factors = call
+                    .arguments
+                    .iter()
+                    .map(|&it| editor.bits(editor.resolve(it)));
+                let size = factors.try_fold(1u64, |size, factor| size.checked_mul(factor?));
+                self.allocated.extend(size.map(|size| (result, size)));
+                if routine == Routine::New {
+                    let facts = (1..=3).map(|zeros| Fact::Aligned(result, zeros));
+                    for fact in facts.chain([Fact::NotNull(result)]) {
+                        self.learn(tree, block, Known::Fact(fact));
+                    }
+                    self.learn(tree, block, Known::Tested(result));
+                }
+            }
             return true;
         };
         let operands = inputs.as_slice();
@@ -118,7 +149,8 @@ impl CheckElimination {
                 return true;
             }
         }
-        if prover.passes(test, operands) {
+        let is_known_type = matches!((test, operands), (Test::DynamicType, &[_, table, _, class]) if is_table_of(editor, table, class));
+        if is_known_type || prover.passes(test, operands) {
             return false;
         }
         let mut learn = |fact| _ = self.learn(tree, block, Known::Fact(fact));
@@ -154,13 +186,21 @@ impl CheckElimination {
     }
 }
 
-/// The result of a call that allocates a constant number of bytes, and that number.
-fn allocation(editor: &Editor, call: &Call) -> Option<(Value, u64)> {
-    let routine = editor.info.routine(editor.body, call);
-    let (Some(Routine::Allocate), &[result]) = (routine, &call.results[..]) else {
-        return None;
+/// Whether a virtual table is the primary one of a class with this type information, or of one that
+/// derives from it alone.
+fn is_table_of(editor: &Editor, table: Value, type_info: Value) -> bool {
+    /// The size of a `__si_class_type_info`, whose last word leads to its base.
+    const SINGLE: u64 = 24;
+    let (Op::Symbol(table, point), info) = (editor.op(table), editor.info) else {
+        return false;
     };
-    let mut factors = call.arguments.iter();
-    let size = factors.try_fold(1u64, |size, &it| size.checked_mul(editor.bits(it)?))?;
-    Some((result, size))
+    let base = |class: &Op| match *class {
+        Op::Symbol(class, 0) if info.constant_data(class)?.size.get() == SINGLE => {
+            info.load(class, SINGLE as i64 - 8, Scalar::I64)
+        }
+        _ => None,
+    };
+    info.load(table, point - 16, Scalar::I64) == Some(Op::Const(0))
+        && std::iter::successors(info.load(table, point - 8, Scalar::I64), base)
+            .any(|class| class == editor.op(type_info))
 }

@@ -106,14 +106,14 @@ table! {
         DeadCode, |editor, analyses, own| own.dse.run(editor, analyses);
     LOAD_PRE "load-pre" "Partial redundancy elimination of loads: loads before a join instead of after it",
         Tidy, |editor, analyses, own| own.load_pre.run(editor, analyses);
-    CHECK_ELIMINATION "check-elimination" "Removes the checks for undefined behaviour that earlier ones imply",
-        DeadCode, |editor, analyses, own| own.checks.run(editor, analyses);
     SIMPLIFY_CFG "simplify-cfg" "Skips empty blocks, and drops edges that lead to nothing",
         Tidy, |editor, analyses, own| own.simplify_cfg.run(editor, analyses);
     CODE_HOISTING "code-hoisting" "Moves what all ways out of a branch start with to before it",
         Tidy, |editor, analyses, _| code_hoisting::run(editor, analyses);
     JUMP_THREADING "jump-threading" "Leads an edge past a test whose outcome it decides",
         Tidy, |editor, analyses, own| jump_threading::run(editor, analyses, &mut own.copier);
+    CHECK_ELIMINATION "check-elimination" "Removes the checks for undefined behaviour that earlier ones imply",
+        Tidy, |editor, analyses, own| own.checks.run(editor, analyses);
     LOOP_UNROLLING "loop-unrolling" "Replaces a small loop of a few trips by copies of its body",
         Tidy, |editor, analyses, own| loop_unrolling::run(editor, analyses, &mut own.cloner);
     HOT_COLD_SPLITTING "hot-cold-splitting" "Moves unwinding and throwing paths out of line",

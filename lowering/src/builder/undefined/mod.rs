@@ -235,10 +235,13 @@ impl Builder<'_> {
         }
     }
 
-    /// Stops operations from making checks of their own, for a front end that states them all with
-    /// [`Self::require`]. Its own arithmetic may then wrap.
-    pub fn check_only_requirements(&mut self) {
-        self.checks_operations = false;
+    /// Runs `record` with operations that make no checks of their own. It is for a front end's own
+    /// arithmetic, which may wrap, and for one that states everything with [`Self::require`].
+    pub fn without_implicit_checks<T>(&mut self, record: impl FnOnce(&mut Self) -> T) -> T {
+        let before = std::mem::replace(&mut self.checks_operations, false);
+        let result = record(self);
+        self.checks_operations = before;
+        result
     }
 
     #[inline]
