@@ -46,13 +46,10 @@ fn each_mistake_is_reported_in_clangs_words_and_at_its_place() {
 fn gccs_runtime_serves_too() {
     let project = mistakes();
     project.run("cxxlift -w -std=c++17 -O1 -fsanitize=undefined -c a.cpp");
-    // It has no handler for the type of a function, and does not know `_BitInt`.
+    // It has no handler for the type of a function.
     let found = reports(&project, "g++ -fsanitize=undefined a.o");
     let silent = found.lines().filter(|line| !line.contains("runtime error"));
-    assert_eq!(
-        silent.collect::<Vec<_>>(),
-        ["precise: ", "callee: ", "none: "]
-    );
+    assert_eq!(silent.collect::<Vec<_>>(), ["callee: ", "none: "]);
 }
 
 const OVERFLOW: &str = r#"#include <climits>

@@ -94,6 +94,8 @@ inline void compare_language(const Unit &unit, rust::Vec<OptionState> &out) {
 #define ENUM_LANGOPT(Name, ...) out.push_back({#Name, it.get##Name() == usual.get##Name()});
 #include "clang/Basic/LangOptions.def"
   out.push_back({"Sanitize", it.Sanitize.empty()});
+  out.push_back({"OverflowPatternExclusionMask", it.OverflowPatternExclusionMask <= Options::None});
+  out.push_back({"OverflowHandler", it.OverflowHandler.empty()});
   out.push_back({"SanitizeCoverage", !it.SanitizeCoverage});
   out.push_back({"CXXABI", unit.context.getCXXABIKind() == clang::TargetCXXABI::GenericItanium});
 }

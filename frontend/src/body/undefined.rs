@@ -72,7 +72,8 @@ impl<'a> Translator<'_, '_, 'a> {
     }
 
     pub(super) fn accessed_place(&mut self, expr: Expr<'a>) -> Result<Place> {
-        if self.is_checked {
+        // Like Clang, this lets `&grid[rows][0]` pass for the end of a variable-length array.
+        if self.is_checked && !expr.ty().is_variably_modified() {
             self.context.accessed = Some(expr.resolve(self.unit).0);
         }
         self.place(expr)

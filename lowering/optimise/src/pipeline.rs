@@ -173,7 +173,7 @@ impl Session<'_> {
             }
             self.clean(effort);
         }
-        self.remove_checks();
+        self.run(Pass::CHECK_ELIMINATION);
         for _ in 0..UNROLLING_ROUNDS {
             if effort != Effort::Full || !self.run(Pass::LOOP_UNROLLING) {
                 break;
@@ -207,12 +207,6 @@ impl Session<'_> {
         }
     }
 
-    fn remove_checks(&mut self) -> bool {
-        let has_checks = !self.editor.info.program.reports.is_empty()
-            && (self.editor.body.values.values()).any(|inst| matches!(inst.op, Op::Check(..)));
-        has_checks && self.run(Pass::CHECK_ELIMINATION)
-    }
-
     fn remove_redundancy(&mut self) -> bool {
         self.run(Pass::GVN) | self.run(Pass::DSE)
     }
@@ -220,7 +214,7 @@ impl Session<'_> {
     /// Runs the passes that only machine code gains from, and that would hinder the others.
     fn tune(&mut self) {
         self.reanalyse();
-        if self.remove_checks() {
+        if self.run(Pass::CHECK_ELIMINATION) {
             self.remove_redundancy();
         }
         self.run(Pass::HOT_COLD_SPLITTING);

@@ -123,8 +123,10 @@ impl Module {
 
     fn own_prefix(&mut self, function: FunctionId) -> Option<u64> {
         let function = &self.model[function];
-        let has_one =
-            function.kind().class().is_none() && !function.unchecked().has(Checks::FUNCTION);
+        // A function may be expected at the very start of a section that it names.
+        let has_one = function.section().is_none()
+            && function.kind().class().is_none()
+            && !function.unchecked().has(Checks::FUNCTION);
         (has_one.then_some(function.ty())).and_then(|ty| self.function_prefix(ty))
     }
 

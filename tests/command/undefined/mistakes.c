@@ -20,9 +20,9 @@ static int ascending(const void *a, const void *b) { return *(const int *)a - *(
 static void sum(void) { int n = INT_MAX - zero; sink = n + 1; }
 static void sign_bit(void) { sink = 1 << (31 + zero); }
 static void boolean(void) { *start = 2; sink = *(_Bool *)start; }
-static void odd_record(void) { struct pair p = {1, 2}; *(struct pair *)(start + 1) = p; }
+static void odd_member(void) { ((struct pair *)(start + 1))->b = 1; }
 static void length(void) { int n = zero - 2; typedef int row[n]; sink = sizeof(row); }
-static void grid(void) { int n = 2 + zero, cells[n][n]; sink = (long)&cells[n][0]; }
+static void grid(void) { int n = 2 + zero, cells[n][n]; sink = (long)&cells[n + 1][0]; }
 static void reversed(void) { static int cells[2]; sink = (long)&(3 + zero)[cells]; }
 static void callee(void) { long (*volatile f)(int *) = (long (*)(int *))takes_pair; sink = f(0); }
 static void nonnull(void) { qsort((void *)(long)zero, 0, 4, ascending); }
@@ -42,7 +42,7 @@ static void none(void) {
 
 #define MISTAKE(name) {#name, name}
 static const struct { const char *name; void (*make)(void); } mistakes[] = {
-    MISTAKE(sum),  MISTAKE(sign_bit), MISTAKE(boolean), MISTAKE(odd_record), MISTAKE(length),
+    MISTAKE(sum),  MISTAKE(sign_bit), MISTAKE(boolean), MISTAKE(odd_member), MISTAKE(length),
     MISTAKE(grid), MISTAKE(reversed), MISTAKE(callee),  MISTAKE(nonnull),    MISTAKE(none)};
 
 int main(int count, char **arguments) {

@@ -61,7 +61,7 @@ impl<'a> Translator<'_, '_, 'a> {
             Some(object) if matches!(goal, Goal::Effects) => self.place(object)?,
             _ => self.temporary(right, self.builder.scope())?.0,
         };
-        let target = self.used_place(left, cxxlift_lowering::Use::Store)?;
+        let target = self.accessed_place(left)?;
         self.copy_record(target, source).map(|()| source.into())
     }
 

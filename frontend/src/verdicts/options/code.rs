@@ -13,6 +13,10 @@ pub(super) const ROWS: &[(Verdict, &str)] = &[
         "Triple MainFileName FunctionSections DataSections Inlining FramePointer NoUseJumpTables
          SimplifyLibCalls DefaultTLSModel StackRealignment DisableTailCalls NoCommon",
     ),
+    (
+        Harmless("no code is known to be hot, since no profile is read"),
+        "SanitizeSkipHotCutoffs",
+    ),
     (Honoured, "EmitCheckPathComponentsToStrip"),
     (
         Harmless("it shapes the code of a check, and the same errors are found"),
@@ -20,9 +24,8 @@ pub(super) const ROWS: &[(Verdict, &str)] = &[
          SanitizeAnnotateDebugInfo",
     ),
     (
-        Refused("every check is made, and reports to the full runtime or traps"),
-        "SanitizeMinimalRuntime:-fsanitize-minimal-runtime
-         SanitizeSkipHotCutoffs:-fsanitize-skip-hot-cutoff=",
+        Refused("a check reports to the full runtime, or traps"),
+        "SanitizeMinimalRuntime:-fsanitize-minimal-runtime",
     ),
     (
         Honoured,

@@ -159,9 +159,9 @@ pub(super) const ROWS: &[(Verdict, &str)] = &[
     (Honoured, "SignedOverflowBehavior"),
     (
         Refused("every overflow is checked, whatever the code around it"),
-        "OverflowPatternExclusionMask:-fsanitize-undefined-ignore-overflow-pattern=
-         OverflowPatternExclusionValues:-fsanitize-undefined-ignore-overflow-pattern=",
+        "OverflowPatternExclusionMask:-fsanitize-undefined-ignore-overflow-pattern=",
     ),
+    (Harmless("it is the text of a mask that has its own verdict"), "OverflowPatternExclusionValues"),
     (
         Refused("an overflow can only trap, or be reported by a sanitizer"),
         "OverflowHandler:-ftrapv-handler",

@@ -13,7 +13,7 @@
 use std::mem;
 
 use cxxlift_ir::cfg::Dominators;
-use cxxlift_ir::{Binary, BlockId, Compare, Fact, Inputs, Op, Prover, Scalar, Test, Value};
+use cxxlift_ir::{Binary, BlockId, Compare, Fact, Inputs, Inst, Op, Prover, Scalar, Test, Value};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::Analyses;
@@ -40,6 +40,10 @@ pub(crate) struct CheckElimination {
 impl CheckElimination {
     /// Tells whether anything changed.
     pub fn run(&mut self, editor: &mut Editor, analyses: &mut Analyses) -> bool {
+        let is_check = |inst: &Inst| matches!(inst.op, Op::Check(..));
+        if editor.info.program.reports.is_empty() || !editor.body.values.values().any(is_check) {
+            return false;
+        }
         let (cfg, tree) = analyses.dominators();
         clear(&mut self.known);
         clear(&mut self.allocated);
