@@ -22,7 +22,7 @@ static void sign_bit(void) { sink = 1 << (31 + zero); }
 static void boolean(void) { *start = 2; sink = *(_Bool *)start; }
 static void odd_member(void) { ((struct pair *)(start + 1))->b = 1; }
 static void length(void) { int n = zero - 2; typedef int row[n]; sink = sizeof(row); }
-static void grid(void) { int n = 2 + zero, cells[n][n]; sink = (long)&cells[n + 1][0]; }
+static void grid(void) { int n = 2 + zero, cells[n][n]; sink = (long)&cells[0][n + 1]; }
 static void reversed(void) { static int cells[2]; sink = (long)&(3 + zero)[cells]; }
 static void callee(void) { long (*volatile f)(int *) = (long (*)(int *))takes_pair; sink = f(0); }
 static void nonnull(void) { qsort((void *)(long)zero, 0, 4, ascending); }
