@@ -203,7 +203,12 @@ impl<'a> Translator<'_, '_, 'a> {
                 Ok(Changed { old: None, new })
             }
             Change::Compute(operator, operand, computation, operation) => {
-                self.update(object, |this, old| {
+                // Adding to an atomic object wraps.
+                let wraps = self.is_atomic(object.ty())
+                    && matches!(operator, Arithmetic::Add | Arithmetic::Subtract);
+                let is_checked = self.is_checked;
+                self.is_checked &= !wraps;
+                let changed = self.update(object, |this, old| {
                     this.check_loaded(target, old)?;
                     let ty = operation.ty;
                     let value = this.builder.convert(old, computation)?;
@@ -221,7 +226,9 @@ impl<'a> Translator<'_, '_, 'a> {
                         &[ty, target.ty()],
                     )
                     .map(|()| new)
-                })
+                });
+                self.is_checked = is_checked;
+                changed
             }
             Change::Step(amount, operation) => self.update(object, |this, old| {
                 let is_down = amount < 0;
