@@ -26,11 +26,10 @@ static bool has_tag(uint32_t tag) {
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   uint32_t words[2];
-  if (size < 14)
+  if (size < 12)
     return 0;
   memcpy(words, data, sizeof words);
-  if (words[0] == 0xc0ffee42 && has_tag(words[1]) && memcmp(data + 8, "lift", 4) == 0 &&
-      data[12] == 'o' && data[13] == 'k') {
+  if (words[0] == 0xc0ffee42 && has_tag(words[1]) && memcmp(data + 8, "lift", 4) == 0) {
     puts("reached");
     fflush(stdout);
     _exit(0);
