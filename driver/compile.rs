@@ -171,6 +171,7 @@ fn generate(
     .with_unique_symbols(!request.avoids_unique_symbols)
     .with_assembler_flags(request.assembler.flags_for_cxx());
     let options = request.coverage.apply(request, source, options)?;
+    let options = request.hardening.apply(options);
     let form = match request.goal {
         Goal::Ir => Output::Ir,
         Goal::Clif => Output::Clif,

@@ -13,6 +13,7 @@ mod coverage;
 mod debugging;
 mod failure;
 mod flags;
+mod hardening;
 mod interrupt;
 mod linker;
 mod output;

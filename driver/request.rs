@@ -15,6 +15,7 @@ use crate::coverage::Coverage;
 use crate::debugging::Debugging;
 use crate::failure::{Result, fail};
 use crate::flags::{Flag, Meaning, Own, unkept};
+use crate::hardening::{self, Hardening};
 use crate::linker::Linker;
 use crate::passes::{self, Passes};
 use crate::promises::Promises;
@@ -122,6 +123,7 @@ pub struct Request {
     pub avoids_unique_symbols: bool,
     /// `-fpermissive`.
     pub is_permissive: bool,
+    pub hardening: Hardening,
     pub promises: Promises,
     /// Each flag that changes nothing, with the reason.
     pub harmless: Vec<(String, &'static str)>,
@@ -163,6 +165,7 @@ impl Request {
         let has_usual_rtti =
             rtti.is_none_or(|it| it == "-frtti") && request.vtable_format == VTableFormat::Absolute;
         (request.frontend_flags).extend(request.sanitizers.conclude(has_usual_rtti));
+        hardening::conclude(&mut request);
         request.check()?;
         Ok(request)
     }
@@ -380,6 +383,13 @@ impl Request {
                 self.frontend_flags
                     .push(format!("{}{bytes}", flag.name).into());
             }
+            Own::Hardening => self.frontend_flags.extend(self.hardening.note(flag)),
+            Own::Parameter if value.starts_with("ssp-buffer-size=") => {
+                self.frontend_flags.extend(flag.words)
+            }
+            Own::Parameter => self
+                .harmless
+                .push((flag.text(), "it tunes another compiler's passes")),
             Own::UniqueSymbols => self.avoids_unique_symbols = false,
             Own::NoUniqueSymbols => self.avoids_unique_symbols = true,
             Own::PassToClang => {

@@ -37,6 +37,9 @@ fn build(folder: &Path, flags: &[&str]) -> Result {
     let object = folder.join("runtime.o");
     let mut rustc = tool("RUSTC", "rustc");
     rustc.args(RUSTC_FLAGS).args(flags).arg("runtime/lib.rs");
+    // A program is fit for control-flow enforcement only if all of its objects are, and rustc has no
+    // stable flag for that.
+    (rustc.env("RUSTC_BOOTSTRAP", "cxxlift_shims")).arg("-Zcf-protection=full");
     run(rustc.arg("-o").arg(&object))?;
     let archive = folder.join("runtime.a");
     run(tool("AR", "ar").arg("crsD").arg(archive).arg(object))

@@ -63,6 +63,19 @@ pub enum Inlining {
     Never,
 }
 
+/// What the source says about giving a function a stack canary, where stack protection is on at all.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Canary {
+    /// Nothing, so its variables decide.
+    #[default]
+    Default,
+    /// `stack_protect`.
+    Always,
+    /// `no_stack_protector`.
+    Never,
+}
+
 /// What is reported for each call of a function that is still there after optimisation.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -114,6 +127,9 @@ pub struct Function {
     realigns_stack: bool,
     keeps_frame: bool,
     keeps_callers_frame: bool,
+    canary: Canary,
+    is_untracked: bool,
+    size_parameters: Option<(u8, Option<u8>)>,
     may_differ_elsewhere: bool,
     complaint: Option<Complaint>,
     is_from_system_header: bool,
@@ -150,6 +166,9 @@ impl Function {
             realigns_stack: false,
             keeps_frame: false,
             keeps_callers_frame: false,
+            canary: Canary::Default,
+            is_untracked: false,
+            size_parameters: None,
             may_differ_elsewhere: false,
             complaint: None,
             is_from_system_header: false,
@@ -294,6 +313,13 @@ impl Function {
         keeps_frame, with_keeps_frame: bool;
         /// Whether the frame of whatever calls it by name stays likewise: `not_tail_called`.
         keeps_callers_frame, with_keeps_callers_frame: bool;
+        /// What the source says about its stack canary.
+        canary, with_canary: Canary;
+        /// Whether it is no valid target of a tracked indirect branch: `nocf_check`.
+        is_untracked, with_untracked: bool;
+        /// `alloc_size`: the parameter, or the two whose product, is the size of the object that it
+        /// returns a pointer to. They count from 0, without `this`.
+        size_parameters, with_size_parameters: Option<(u8, Option<u8>)>;
         /// Whether the definition that another object has may behave unlike the one given here, as
         /// with `gnu_inline`. A call that is not inlined then assumes nothing from this one.
         may_differ_elsewhere, with_may_differ_elsewhere: bool;
@@ -340,6 +366,10 @@ impl Function {
             realigns_stack: self.realigns_stack || later.realigns_stack,
             keeps_frame: self.keeps_frame || later.keeps_frame,
             keeps_callers_frame: self.keeps_callers_frame || later.keeps_callers_frame,
+            canary: either(self.canary, later.canary).ok_or("stack canary")?,
+            is_untracked: self.is_untracked || later.is_untracked,
+            size_parameters: either(self.size_parameters, later.size_parameters)
+                .ok_or("size parameters")?,
             may_differ_elsewhere: self.may_differ_elsewhere || later.may_differ_elsewhere,
             complaint: later.complaint.or(self.complaint),
             instruction_set: either(self.instruction_set, later.instruction_set)

@@ -24,10 +24,19 @@ pub const VALUES: Rows<Meaning> = &[
          --target=x86_64-redhat-linux --target=x86_64-redhat-linux-gnu --target=x86_64-suse-linux
          -mabi=sysv -mcmodel=small -mfpmath=sse -masm=att -mstack-alignment=16 -fc++-abi=itanium
          -rtlib=libgcc -rtlib=platform -unwindlib=libgcc -unwindlib=platform
-         --rsp-quoting=posix -fcf-protection=none -ftrivial-auto-var-init=uninitialized
+         --rsp-quoting=posix
          -fzero-call-used-regs=skip -mfunction-return=keep -mharden-sls=none
          -fpatchable-function-entry=0 -fpatchable-function-entry=0,0 -fbasic-block-sections=none
          -fembed-bitcode=off -fdebug-default-version=5",
+    ),
+    // Fedora's files of specifications. That for compiling only makes -fPIE the default.
+    (ALWAYS, "-specs=/usr/lib/rpm/redhat/redhat-hardened-cc1"),
+    (WORKINGS, "-specs=/usr/lib/rpm/redhat/redhat-annobin-cc1"),
+    (
+        Link,
+        "-specs=/usr/lib/rpm/redhat/redhat-hardened-ld
+         -specs=/usr/lib/rpm/redhat/redhat-hardened-ld-errors
+         -specs=/usr/lib/rpm/redhat/redhat-package-notes",
     ),
     (EXACT_ARITHMETIC, "-ffp-model=fast -ffp-model=aggressive"),
 ];
@@ -204,6 +213,18 @@ pub const ROWS: Rows<Meaning> = &[
          -f[no-]unsigned-char -f[no-]short-wchar -fclang-abi-compat= -f[no-]optimize-sibling-calls
          -m[no-]ms-bitfields",
     ),
+    // Hardening.
+    (
+        Meaning::Own(Own::Hardening),
+        "-f[no-]stack-protector -fstack-protector-strong -fstack-protector-all",
+    ),
+    (Meaning::Own(Own::Parameter), "--param"),
+    (
+        Frontend,
+        "-fcf-protection= -ftrivial-auto-var-init= -ftrivial-auto-var-init-max-size=
+         -ftrivial-auto-var-init-stop-after= -mstack-protector-guard= -mstack-protector-guard-offset=
+         -mstack-protector-guard-reg= -mstack-protector-guard-symbol=",
+    ),
     // Only C is changed by these.
     (Frontend, "-f[no-]common -fno-knr-functions"),
     (
@@ -287,7 +308,7 @@ pub const ROWS: Rows<Meaning> = &[
     ),
     (
         PERMISSION,
-        "--param -flto= -fno-lto -flto-jobs= -flto-partitions= -f[no-]fat-lto-objects
+        "-flto= -fno-lto -flto-jobs= -flto-partitions= -f[no-]fat-lto-objects
          -f[no-]unified-lto -f[no-]split-lto-unit -f[no-]use-linker-plugin -f[no-]unroll-loops
          -f[no-]unroll-all-loops -f[no-]vectorize -f[no-]slp-vectorize
          -f[no-]slp-vectorize-aggressive -fveclib= -mprefer-vector-width= -mno-gather -mno-scatter
@@ -369,9 +390,7 @@ pub const ROWS: Rows<Meaning> = &[
          -f[no-]sanitize-type-outline-instrumentation
          -fprofile-list= -mfentry
          -fopenmp-version= -ftime-trace-granularity=
-         -ftime-trace-verbose -ftrivial-auto-var-init-max-size= -ftrivial-auto-var-init-stop-after=
-         -mstack-protector-guard= -mstack-protector-guard-offset= -mstack-protector-guard-reg=
-         -mstack-protector-guard-symbol= -mlarge-data-threshold= -f[no-]split-dwarf-inlining
+         -ftime-trace-verbose -mlarge-data-threshold= -f[no-]split-dwarf-inlining
          -g[no-]codeview-command-line -g[no-]codeview-ghash -f[no-]unique-basic-block-section-names
          -f[no-]implicit-modules -f[no-]implicit-module-maps -fmodules-cache-path=
          -f[no-]skip-odr-check-in-gmf -f[no-]autolink",

@@ -90,6 +90,8 @@ pub enum Own {
     PassToLinker,
     Inline,
     FunctionAlignment,
+    Hardening,
+    Parameter,
     UniqueSymbols,
     NoUniqueSymbols,
     Runtime,

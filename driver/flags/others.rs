@@ -6,8 +6,7 @@
 use super::Meaning::{self, Harmless, Link, Question, Unkept};
 use super::accepted::{ALWAYS, DEBUG_FORM, IDLE, MESSAGES, PERMISSION, WORKINGS};
 use super::unkept::{
-    ABI, EXTENSIONS, INSTRUMENTATION, MODULES, PLUGINS, SANITIZERS, SIDE_FILES, SPECULATION,
-    STACK_PROTECTOR, TARGET,
+    ABI, EXTENSIONS, HARDENING, INSTRUMENTATION, MODULES, PLUGINS, SANITIZERS, SIDE_FILES, TARGET,
 };
 use super::{Own, Rows, strip_name};
 
@@ -38,6 +37,7 @@ pub const ROWS: Rows<Meaning> = &[
         "-f[no-]profile-abs-path -fprofile-note=* -fprofile-prefix-map=* -fno-instrument-functions
          -finstrument-functions-exclude-file-list=* -finstrument-functions-exclude-function-list=*",
     ),
+    (Meaning::Own(Own::Hardening), "-f[no-]hardened -fstack-protector-explicit"),
     (Link, "-z<keyword> -e<symbol> --entry=* -symbolic"),
     (Question, "-print-sysroot"),
     // Each of these families switches or tunes passes of g++'s optimiser.
@@ -55,7 +55,7 @@ pub const ROWS: Rows<Meaning> = &[
     (
         ALWAYS,
         "-fconcepts -fweak -fno-modules-ts -fno-openacc
-         -fno-stack-usage -fno-hardened -mindirect-branch=keep
+         -fno-stack-usage -fno-harden-* -mindirect-branch=keep
          -mno-indirect-branch-register -mno-avx* -mno-align-double -fno-unsigned-bitfields",
     ),
     (
@@ -85,12 +85,9 @@ pub const ROWS: Rows<Meaning> = &[
     ),
     (IDLE, "-fno-sanitize-sections=* -fprofile-partial-training"),
     (
-        Unkept(STACK_PROTECTOR),
-        "-fstack-protector-explicit -fhardened",
-    ),
-    (
-        Unkept(SPECULATION),
-        "-mindirect-branch=* -mindirect-branch-register",
+        Unkept(HARDENING),
+        "-mindirect-branch=* -mindirect-branch-register -fharden-* -fhardcfr-* -fstrub=* -fstack-limit-*
+         -fvtable-verify=* -fzero-init-padding-bits=* -mcet-switch -mmanual-endbr",
     ),
     (Unkept(EXTENSIONS), "-mavx*"),
     (Unkept(SIDE_FILES), "-fdump-* -fopt-info*"),

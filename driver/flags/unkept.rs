@@ -9,8 +9,7 @@ use super::Rows;
 
 pub const SPLIT_DWARF: Promise = Warn("debug information stays in the object");
 pub const OTHER_DWARF: Promise = Warn("debug information is written as DWARF 5");
-pub const STACK_PROTECTOR: Promise = Warn("no stack canaries are inserted");
-pub const SPECULATION: Promise = Warn("no speculation barriers are inserted");
+pub const HARDENING: Promise = Refuse("this hardening is not supported");
 pub const EXTENSIONS: Promise = Refuse("this extension of the instruction set is not supported");
 pub const SIDE_FILES: Promise = Warn("no such report or intermediate file is written");
 pub const SANITIZERS: Promise = Refuse("this sanitizer, or this variant of one, is not supported");
@@ -29,29 +28,10 @@ pub const ROWS: Rows<Promise> = &[
         "-gdwarf64 -gembed-source",
     ),
     (
-        STACK_PROTECTOR,
-        "-fstack-protector -fstack-protector-strong -fstack-protector-all",
-    ),
-    (
-        Warn("no control-flow protection is inserted"),
-        "-fcf-protection=",
-    ),
-    (
-        Warn("uninitialised variables are not filled"),
-        "-ftrivial-auto-var-init=",
-    ),
-    (
-        Warn("registers are not cleared on return"),
-        "-fzero-call-used-regs=",
-    ),
-    (
-        SPECULATION,
-        "-mretpoline -mindirect-branch-cs-prefix -mfunction-return= -mharden-sls=
-         -mspeculative-load-hardening",
-    ),
-    (
-        Refuse("this hardening is not supported"),
-        "-mretpoline-external-thunk -mlvi-cfi -mlvi-hardening -mseses",
+        HARDENING,
+        "-fzero-call-used-regs= -mretpoline -mretpoline-external-thunk -mindirect-branch-cs-prefix
+         -mfunction-return= -mharden-sls= -mspeculative-load-hardening -mlvi-cfi -mlvi-hardening
+         -mseses",
     ),
     (
         EXTENSIONS,

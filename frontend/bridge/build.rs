@@ -12,6 +12,7 @@ const BRIDGES: &[&str] = &[
     "src/extensions.rs",
     "src/body_facts.rs",
     "src/debug_facts.rs",
+    "src/hardening.rs",
     "src/layouts.rs",
     "src/listing.rs",
     "src/options.rs",

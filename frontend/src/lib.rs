@@ -24,6 +24,7 @@
 mod body;
 mod debug;
 mod definitions;
+mod hardening;
 mod header_cache;
 mod headers;
 mod import;

@@ -104,7 +104,7 @@ fn setup(target: Target) -> Setup {
         withheld_macros: features::withheld_macros(),
         defined_macros: owned(&features::OWN_MACROS),
         withheld_features: owned(&crate::instruction_sets::WITHHELD),
-        ignored_attributes: owned(attributes::ignored_in(target)),
+        ignored_attributes: owned(&[attributes::ignored_in(target), attributes::GCC_ONLY].concat()),
     };
     let version = match target.dialect() {
         Dialect::Gcc => 1000 + target.abi_version(),

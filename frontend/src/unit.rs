@@ -101,6 +101,7 @@ pub(crate) fn follow_arguments(unit: Unit<'_>, options: Options) -> Result<Optio
     if unit.has_static_tls() {
         options = options.with_thread_model(ThreadModel::Static);
     }
+    let options = crate::hardening::apply(unit, options)?;
     let shape = unit.code_shape();
     Ok(options
         .with_leaf_frames(shape.has_leaf_frames)

@@ -60,12 +60,15 @@ mod unit;
 pub use builder::{
     Argument, ArrayAllocation, ArrayInitialiser, Assembly, AtomicOp, BinaryOp, Block, Branches,
     Builder, Builtin, Callee, Cleanup, Comparison, Cookie, Coroutine, DeleteKind, ElementLoop,
-    FloatEnvironment, LaneOp, Local, Ordering, Part, Place, Requirement, Scope, StaticInitialiser,
-    SuspendPoint, Suspension, Throw, Transfer, Try, UnaryOp, Use, Value, Wording, is_intrinsic,
+    Estimate, Extent, Fill, FloatEnvironment, LaneOp, Local, Ordering, Part, Place, Requirement,
+    Scope, StaticInitialiser, SuspendPoint, Suspension, Throw, Transfer, Try, UnaryOp, Use, Value,
+    Wording, is_intrinsic,
 };
 pub use cxxlift_abi as model;
 #[doc(inline)]
-pub use cxxlift_backend::{DebugInfo, SourcePaths};
+pub use cxxlift_backend::{
+    ControlFlowProtection, DebugInfo, SourcePaths, StackGuard, StackProtector,
+};
 #[doc(inline)]
 pub use cxxlift_ir::{AddressChecks, Level, Moment, Placement, UseAfterReturn};
 pub use cxxlift_itanium as itanium;

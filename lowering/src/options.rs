@@ -5,7 +5,10 @@ use std::num::NonZeroUsize;
 
 use cxxlift_abi::{Checks, Target, ThreadModel};
 
-use crate::{AddressChecks, CallHooks, Coverage, DebugInfo, Level, Pass, Placement, SourcePaths};
+use crate::{
+    AddressChecks, CallHooks, ControlFlowProtection, Coverage, DebugInfo, Fill, Level, Pass,
+    Placement, SourcePaths, StackGuard, StackProtector,
+};
 
 /// Whether exceptions can pass through the module's functions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,6 +32,10 @@ pub struct Options {
     pub(crate) verify: bool,
     pub(crate) coverage: Option<Coverage>,
     pub(crate) call_hooks: Option<CallHooks>,
+    pub(crate) least_buffer: u64,
+    pub(crate) fill: Fill,
+    pub(crate) largest_filled: Option<u64>,
+    pub(crate) most_filled: Option<u64>,
     pub(crate) sanitizers: cxxlift_ir::Sanitizers,
     passes: cxxlift_optimise::Controls,
     pub(crate) code: cxxlift_backend::Options,
@@ -63,6 +70,10 @@ impl Options {
             verify: true,
             coverage: None,
             call_hooks: None,
+            least_buffer: 8,
+            fill: Fill::None,
+            largest_filled: None,
+            most_filled: None,
             sanitizers: cxxlift_ir::Sanitizers::default(),
             passes: cxxlift_optimise::Controls::default(),
             code: cxxlift_backend::Options::default(),
@@ -147,6 +158,7 @@ impl Options {
             placement: self.code.placement,
             keeps_locations: self.code.keeps_locations(),
             controls,
+            has_filled_variables: self.fill != Fill::None,
         }
     }
 
@@ -196,6 +208,21 @@ impl Options {
         with_coverage, coverage: Option<Coverage>;
         /// Has functions report when they are entered and left, as `-finstrument-functions` does.
         with_call_hooks, call_hooks: Option<CallHooks>;
+        /// Which functions have a stack canary. Embedded code has none, since its frame is not ours.
+        with_stack_protector, code.stack_protector: StackProtector;
+        /// How many characters make an array a buffer, for [`StackProtector::Buffers`]. The default is 8.
+        with_least_buffer, least_buffer: u64;
+        /// Where the word is that canaries are copies of.
+        with_stack_guard, code.stack_guard: StackGuard;
+        /// Which parts of the processor's control-flow enforcement the object is fit for.
+        with_control_flow_protection, code.control_flow_protection: ControlFlowProtection;
+        /// What locals and storage from `alloca` hold before they are initialised.
+        with_fill, fill: Fill;
+        /// The size in bytes above which a local of a fixed size is not filled.
+        with_largest_filled, largest_filled: Option<u64>;
+        /// How many locals are filled before the rest are left alone. A search over this number finds
+        /// the one whose contents a program depends on.
+        with_most_filled, most_filled: Option<u64>;
         /// How much debug information to write.
         with_debug_info, code.debug_info: DebugInfo;
         /// The paths in the debug information.

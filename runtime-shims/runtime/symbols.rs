@@ -70,7 +70,7 @@ macro_rules! jump {
     ($binding:literal, $symbol:expr, $target:literal) => {
         definition!(
             $binding "@function" $symbol, ".text" "ax",
-            ".cfi_startproc", concat!("jmp ", $target), ".cfi_endproc"
+            ".cfi_startproc", "endbr64", concat!("jmp ", $target), ".cfi_endproc"
         )
     };
 }

@@ -160,9 +160,12 @@ unsafe extern "C" fn barrier<const IS_HANDLER: bool>(
         ".cfi_startproc",
         // DW_EH_PE_pcrel | DW_EH_PE_sdata4
         ".cfi_personality 0x1b, {personality}",
+        "endbr64",
         "push rax",
         ".cfi_adjust_cfa_offset 8",
         "call rsi",
+        // The unwinder jumps here.
+        "endbr64",
         "pop rcx",
         ".cfi_adjust_cfa_offset -8",
         "ret",

@@ -159,14 +159,14 @@ fn hints_pass_in_silence() {
 }
 
 #[test]
-fn hardening_that_is_not_done_draws_a_warning() {
+fn a_report_that_is_not_written_draws_a_warning() {
     let project = Project::hello();
     assert_eq!(
-        project.messages("cxxlift -Werror -fstack-protector-strong -c hello.cpp"),
-        "cxxlift: warning: '-fstack-protector-strong' has no effect: no stack canaries are inserted\n"
+        project.messages("cxxlift -Werror -fstack-usage -c hello.cpp"),
+        "cxxlift: warning: '-fstack-usage' has no effect: no such report or intermediate file is written\n"
     );
-    project.run("cxxlift -fstack-protector-strong -fno-stack-protector -c hello.cpp");
-    project.run("cxxlift -w -fcf-protection -c hello.cpp");
+    project.run("cxxlift -fstack-usage -fno-stack-usage -c hello.cpp");
+    project.run("cxxlift -w -fstack-usage -c hello.cpp");
 }
 
 #[test]

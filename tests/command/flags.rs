@@ -243,8 +243,8 @@ fn a_refused_option_cannot_slip_past_the_command() {
         );
     }
     assert_eq!(
-        project.messages("cxxlift -Wp,-stack-protector,2 -c hello.cpp"),
-        "cxxlift: warning: Clang's option '-fstack-protector' is not honoured: no hardening is inserted\n"
+        project.messages("cxxlift -Wp,-fstack-size-section -c hello.cpp"),
+        "cxxlift: warning: Clang's option '-fstack-size-section' is not honoured: no such report is written\n"
     );
 }
 

@@ -11,6 +11,7 @@ mod dialects;
 mod flags;
 mod googletest;
 mod growth;
+mod hardening;
 mod header_cache;
 mod inline_assembly;
 mod instruction_sets;

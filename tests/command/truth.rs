@@ -125,18 +125,19 @@ fn each_refused_flag_is_named() {
 }
 
 /// Flags, and whether a probe is to hear that they work.
-const PROBED: [(&str, bool); 7] = [
+const PROBED: [(&str, bool); 8] = [
     ("-Wshadow", true),
     ("-fno-strict-aliasing", true),
     ("-fstack-usage", false),
-    ("-ftrivial-auto-var-init=zero", false),
+    ("-ftrivial-auto-var-init=zero", true),
+    ("-fzero-call-used-regs=used", false),
     ("-Wlogical-op", false),
     ("-fno-such-flag", false),
     ("-fopenmp", false),
 ];
 
-/// What a distribution passes to every compilation, probes included.
-const ALWAYS: &str = "-O2 -fstack-protector-strong -fcf-protection";
+/// What a distribution passes to every compilation, probes included. The last has no effect.
+const ALWAYS: &str = "-O2 -fstack-protector-strong -fcf-protection -frecord-gcc-switches";
 
 fn for_each_probed(line: impl Fn(usize, &str, bool) -> String) -> String {
     let lines = PROBED.iter().enumerate();
@@ -158,7 +159,7 @@ fn cmake_hears_which_flags_work() {
         "cmake_minimum_required(VERSION 3.20)\nproject(p CXX)\ninclude(CheckCXXCompilerFlag)\n{checks}
         check_cxx_source_compiles(\"int main() {{}}\" WORKS)
         if(NOT WORKS)\nmessage(FATAL_ERROR source)\nendif()
-        add_executable(a a.cpp)\ntarget_compile_options(a PRIVATE -Werror -fstack-protector-all)"
+        add_executable(a a.cpp)\ntarget_compile_options(a PRIVATE -Werror -fstack-size-section)"
     );
     let project = Project::new(&[("CMakeLists.txt", &list), ("a.cpp", "int main() {}")]);
     project.messages(&format!(
@@ -174,7 +175,7 @@ fn meson_hears_which_flags_work() {
     let list = format!(
         "project('p', 'cpp', default_options: ['werror=true'])\nc = meson.get_compiler('cpp')\n{checks}
         assert(c.has_header('stdio.h'))
-        executable('a', 'a.cpp', cpp_args: '-fstack-protector-all')"
+        executable('a', 'a.cpp', cpp_args: '-fstack-size-section')"
     );
     let project = Project::new(&[("meson.build", &list), ("a.cpp", "int main() {}")]);
     project.messages(&format!(

@@ -24,6 +24,7 @@ mod dialogue;
 mod expr;
 mod extensions;
 mod handle;
+mod hardening;
 mod layouts;
 mod listing;
 mod naming;
@@ -55,6 +56,7 @@ pub use expr::{
 };
 pub use extensions::{Attribute, CallReport, Requests, TlsModel, attribute_names, judge_pragmas};
 pub use handle::{Constant, Decl, Expr, Location, QualType, Stmt, Unit};
+pub use hardening::{ArrayBounds, FunctionHardening, Hardening, Protector};
 pub use layouts::{Reviser, revise_layouts};
 pub use listing::Listed;
 pub use naming::{

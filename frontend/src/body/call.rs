@@ -106,6 +106,9 @@ impl<'a> Translator<'_, '_, 'a> {
         if let ExprKind::PseudoDestructor(_) = call.callee.kind(self.unit) {
             return self.evaluate(call.callee, Goal::Effects);
         }
+        if call.callee.is_untracked_pointer() {
+            return Err(unsupported("a call through a pointer with 'nocf_check'"));
+        }
         let pointer = self.function_operand(call.callee)?;
         self.require(
             Requirement::Callee(pointer),

@@ -111,6 +111,8 @@ fn translate<'a>(
     if definition.accesses_float_environment(importer.unit()) {
         builder.set_float_environment(FloatEnvironment::Accessed);
     }
+    // Only variables are filled, and no temporary.
+    builder.set_filling(false);
     let outcome = builder.without_implicit_checks(|builder| {
         record(&mut Translator {
             tracks_locations,
@@ -139,6 +141,8 @@ struct Translator<'t, 'm, 'a> {
     is_c: bool,
     /// Whether any undefined behaviour is checked for.
     is_checked: bool,
+    /// Whether the definition asks for the size of an object, once that has been looked into.
+    measures_objects: Option<bool>,
     result_type: TypeId,
     /// What each parameter and local variable names. A reference names its referent.
     locals: FxHashMap<Decl<'a>, Place>,
@@ -213,6 +217,7 @@ impl<'t, 'm, 'a> Translator<'t, 'm, 'a> {
             locals: FxHashMap::default(),
             named_results: FxHashMap::default(),
             closure: None,
+            measures_objects: None,
             coroutine: None,
             saved_this: None,
             lengths: FxHashMap::default(),

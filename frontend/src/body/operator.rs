@@ -77,8 +77,13 @@ impl<'a> Translator<'_, '_, 'a> {
         {
             return self.member_pointer(expr, decl);
         }
-        let object = self.place(operand)?;
-        let address = self.builder.address_of(object)?;
+        let address = match self.bounded_address(operand)? {
+            Some(address) => address,
+            None => {
+                let object = self.place(operand)?;
+                self.builder.address_of(object)?
+            }
+        };
         self.builder.convert(address, ty)
     }
 

@@ -7,7 +7,7 @@
 
 use cxxlift_abi::{Align, Passing, Result, Type, TypeId, VariableId};
 use cxxlift_clang_bridge::{Decl, DeclKind, Duration, Expr, ExprKind, QualType, VariableFacts};
-use cxxlift_lowering::{Place, When};
+use cxxlift_lowering::{Builder, Place, When};
 
 use super::aggregate::element_count;
 use super::{Translator, unsupported};
@@ -101,9 +101,11 @@ impl<'a> Translator<'_, '_, 'a> {
             && decl.local().is_named_result
             && !self.is_better_copied(id, align)?;
         let object = if is_result {
-            self.builder.result()?
+            let result = self.builder.result()?;
+            self.filling(decl, |builder| builder.fill_as_local(result))?;
+            result
         } else {
-            self.builder.local_in(scope, id, align)?
+            self.filling(decl, |builder| builder.local_in(scope, id, align))?
         };
         self.bind(decl, object)?;
         let cleanup = self.scoped(|this| {
@@ -129,6 +131,19 @@ impl<'a> Translator<'_, '_, 'a> {
             self.named_results.insert(decl, cleanup);
         }
         Ok(())
+    }
+
+    /// Makes the storage of a variable, which `-ftrivial-auto-var-init` fills unless an attribute says no.
+    pub(super) fn filling<T>(
+        &mut self,
+        variable: Decl<'a>,
+        make: impl FnOnce(&mut Builder) -> Result<T>,
+    ) -> Result<T> {
+        let is_exempt = variable.is_left_unfilled() || self.definition.is_left_unfilled();
+        let before = self.builder.set_filling(!is_exempt);
+        let made = make(self.builder);
+        self.builder.set_filling(before);
+        made
     }
 
     /// The result's place has the alignment of its class and no more. A variable that needs more is

@@ -183,7 +183,8 @@ impl<'a> Translator<'_, '_, 'a> {
         let (count, element) = self.flatten(ty)?;
         let count = count.map_or_else(|| self.size_value(1), Ok)?;
         let align = self.align_of(element)?.max(align.unwrap_or_default());
-        let storage = self.builder.alloca_in(scope, size, align)?;
+        let storage = self.filling(decl, |builder| builder.alloca_in(scope, size, align))?;
+        let storage = self.with_object_bound(storage, size)?;
         let (array, first) = (
             self.object_at(storage, ty)?,
             self.pointer_as(storage, element)?,

@@ -191,35 +191,39 @@ impl<'a> Importer<'a> {
         // C lets the external definition of an inline function do something else.
         let is_inline_only =
             linkage == Linkage::AvailableExternally && module.model().target().is_c();
-        Ok(Function::new(kind, name, ty)
-            .with_unchecked(self.unchecked(decl, &symbol))
-            .with_symbol(symbol)
-            .with_section(symbols::text(linker.section)?.or(symbols::text(requests.text_section)?))
-            .with_linkage(linkage)
-            .with_visibility(symbols::visibility(&linker))
-            .with_used(linker.is_used)
-            .with_retained(requests.is_retained)
-            .with_unoptimised(requests.is_unoptimised)
-            .with_realigns_stack(requests.realigns_stack)
-            .with_keeps_frame(requests.keeps_frame)
-            .with_keeps_callers_frame(requests.keeps_callers_frame)
-            .with_may_differ_elsewhere(requests.is_gnu_inline || is_inline_only)
-            .with_complaint(
-                requests
-                    .complains
-                    .then(|| self.complaint(decl, None))
-                    .flatten(),
-            )
-            .with_instruction_set(instruction_set)
-            .with_inlining(inlining)
-            .with_never_throws(facts.never_throws)
-            .with_never_returns(facts.never_returns)
-            .with_returns_twice(facts.returns_twice)
-            .with_cold(facts.is_cold)
-            .with_inherited_constructor(inherited)
-            .with_align(align(facts.align).or(align(Some(shape.function_align))))
-            .with_from_system_header(self.unit.is_in_system_header(decl.location()))
-            .with_location(self.defined_at(module, decl)))
+        Ok(
+            crate::hardening::describe(Function::new(kind, name, ty), decl)
+                .with_unchecked(self.unchecked(decl, &symbol))
+                .with_symbol(symbol)
+                .with_section(
+                    symbols::text(linker.section)?.or(symbols::text(requests.text_section)?),
+                )
+                .with_linkage(linkage)
+                .with_visibility(symbols::visibility(&linker))
+                .with_used(linker.is_used)
+                .with_retained(requests.is_retained)
+                .with_unoptimised(requests.is_unoptimised)
+                .with_realigns_stack(requests.realigns_stack)
+                .with_keeps_frame(requests.keeps_frame)
+                .with_keeps_callers_frame(requests.keeps_callers_frame)
+                .with_may_differ_elsewhere(requests.is_gnu_inline || is_inline_only)
+                .with_complaint(
+                    requests
+                        .complains
+                        .then(|| self.complaint(decl, None))
+                        .flatten(),
+                )
+                .with_instruction_set(instruction_set)
+                .with_inlining(inlining)
+                .with_never_throws(facts.never_throws)
+                .with_never_returns(facts.never_returns)
+                .with_returns_twice(facts.returns_twice)
+                .with_cold(facts.is_cold)
+                .with_inherited_constructor(inherited)
+                .with_align(align(facts.align).or(align(Some(shape.function_align))))
+                .with_from_system_header(self.unit.is_in_system_header(decl.location()))
+                .with_location(self.defined_at(module, decl)),
+        )
     }
 
     /// What a call of a function draws at a location, or else under the command line's options.

@@ -80,6 +80,8 @@ pub(crate) struct Importer<'a> {
     /// The functions whose types are being imported, and any stand-in that each has been given.
     declaring: FxHashMap<Decl<'a>, Option<FunctionId>>,
     versions: versions::Versions<'a>,
+    /// The C library's checking forms of `printf` and its like, which no header need declare.
+    pub(crate) checked_prints: FxHashMap<&'static str, FunctionId>,
 
     variables: Imported<'a, VariableId>,
     /// The variables of static temporaries and compound literals.
@@ -138,6 +140,7 @@ impl<'a> Importer<'a> {
             type_names: FxHashMap::default(),
             files: FxHashMap::default(),
             last_file: None,
+            checked_prints: FxHashMap::default(),
             types: FxHashMap::default(),
             namespaces: FxHashMap::default(),
             types_in_names: FxHashMap::default(),

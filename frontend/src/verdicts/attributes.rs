@@ -24,6 +24,11 @@ pub(super) static TABLE: Table = Table::new(&[
     (Honoured, "DisableSanitizerInstrumentation NoSanitize"),
     // These exempt a function from `-finstrument-functions` and from coverage.
     (Honoured, "NoInstrumentFunction NoProfileFunction"),
+    // These bear on hardening.
+    (
+        Honoured,
+        "AllocSize AnyX86NoCfCheck NoStackProtector NoTrivialAutoVarInit Uninitialized",
+    ),
     // Only C has a use for these.
     (Honoured, "Common NoCommon TransparentUnion"),
     // Sema turns these into a type, a name, a linkage or another answer that the front end asks for.
@@ -50,7 +55,7 @@ pub(super) static TABLE: Table = Table::new(&[
     ),
     (
         Harmless("it is a promise that an optimiser may use"),
-        "AlignValue Alloc{Align,Size} AssumeAligned CXXAssume Callback CarriesDependency Const
+        "AlignValue AllocAlign AssumeAligned CXXAssume Callback CarriesDependency Const
          CoroAwaitElidable{,Argument} CoroOnlyDestroyWhenComplete {Counted,Sized}By{,OrNull} Leaf
          LoaderUninitialized MallocSpan MaybeUndef ModularFormat MSAllocator NoAlias NoEscape NonNull
          OMPAssume Pure Restrict ReturnsNonNull",
@@ -61,11 +66,10 @@ pub(super) static TABLE: Table = Table::new(&[
     ),
     (
         Harmless("it turns off something that is never done"),
-        "AnyX86NoCfCheck CFICanonicalJumpTable CFISalt CFIUncheckedCallee
+        "CFICanonicalJumpTable CFISalt CFIUncheckedCallee
          LTOVisibilityPublic MayAlias
-         NoRandomizeLayout
-         NoSpeculativeLoadHardening NoSplitStack NoStackProtector NoTrivialAutoVarInit
-         Uninitialized XRayInstrument XRayLogArgs",
+         NoRandomizeLayout NoSpeculativeLoadHardening NoSplitStack
+         XRayInstrument XRayLogArgs",
     ),
     (
         Harmless("it only changes what a debugger shows"),
@@ -152,6 +156,10 @@ pub(crate) fn ignored_in(target: Target) -> &'static [&'static str] {
         false => &[],
     }
 }
+
+/// The hardening attributes of g++ that Clang lacks, and that the bridge refuses as it parses them. Their
+/// feature tests say no.
+pub(crate) const GCC_ONLY: &[&str] = &["hardbool", "indirect_branch", "strub"];
 
 /// The error for an attribute, if it is refused.
 pub(crate) fn refusal(attribute: &Attribute<'_>) -> Option<String> {

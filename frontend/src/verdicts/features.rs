@@ -83,10 +83,6 @@ pub(super) static MACROS: Table = Table::new(&[
     (Refused("there are no modules"), "__cpp_modules"),
     (Refused("there is one address space"), "__SEG_{FS,GS}"),
     (
-        Refused("no hardening is inserted"),
-        "__CET__ __SSP{,_ALL,_STRONG}__",
-    ),
-    (
         Refused("the builtins that it goes with are refused"),
         "__CONSTANT_CFSTRINGS__ __MEMORY_SCOPE_{CLUSTR,DEVICE,SINGLE,SYSTEM,WRKGRP,WVFRNT}
          __OPENCL_MEMORY_SCOPE_{ALL_SVM_DEVICES,DEVICE,SUB_GROUP,WORK_GROUP,WORK_ITEM}",

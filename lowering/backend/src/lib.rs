@@ -10,11 +10,13 @@ mod code;
 mod codegen;
 mod dwarf;
 mod elf;
+mod hardening;
 mod options;
 mod x86_64;
 
 pub use codegen::{Compiled, blame, compile, fragment, host, print_clif};
 pub use dwarf::{DebugInfo, SourcePaths};
 pub use elf::{Form, write};
+pub use hardening::{ControlFlowProtection, StackGuard, StackProtector};
 pub use options::Options;
 pub use x86_64::{assembly, snippet};

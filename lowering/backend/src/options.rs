@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use cxxlift_ir::{Level, Placement};
 
-use crate::{DebugInfo, SourcePaths};
+use crate::{ControlFlowProtection, DebugInfo, SourcePaths, StackGuard, StackProtector};
 
 /// Each field has the meaning of the setter of that name on `cxxlift_lowering::Options`.
 #[derive(Clone, Debug)]
@@ -19,6 +19,9 @@ pub struct Options {
     pub leaf_frames: bool,
     pub jump_tables: bool,
     pub sibling_calls: bool,
+    pub stack_protector: StackProtector,
+    pub stack_guard: StackGuard,
+    pub control_flow_protection: ControlFlowProtection,
     pub debug_info: DebugInfo,
     /// Whether full debug information has every class of the model, and not only those that the object
     /// uses. It has no setter.
@@ -39,6 +42,9 @@ impl Default for Options {
             leaf_frames: false,
             jump_tables: true,
             sibling_calls: true,
+            stack_protector: StackProtector::None,
+            stack_guard: StackGuard::default(),
+            control_flow_protection: ControlFlowProtection::None,
             debug_info: DebugInfo::None,
             describes_unused_types: true,
             source_paths: SourcePaths::default(),

@@ -201,6 +201,21 @@ pub struct Slot {
     pub scope: ScopeId,
     /// At `-Og`, the variable for whose sake the slot stays in memory.
     pub local: Option<LocalId>,
+    pub arrays: Arrays,
+}
+
+/// The arrays in a slot, which are what a stack canary guards against. Without stack protection, no slot
+/// is said to have any.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arrays {
+    None,
+    /// It holds a class with an array in it.
+    Member,
+    /// It holds an array.
+    Whole,
+    /// As `Member` and `Whole`, for an array of enough characters to count as a buffer.
+    MemberBuffer,
+    WholeBuffer,
 }
 
 /// A lexical scope, or the body of an inlined function, which nests in the scope of its call.

@@ -166,6 +166,13 @@ named! {
         SwapBytes,
         /// The bytes from an address to the end of its object, or all ones if the optimiser cannot tell.
         ObjectSize,
+        /// The same, to the end of the innermost `MemberBound` if there is one.
+        MemberSize,
+        /// At most the bytes to the end of the object, or 0 if the optimiser cannot tell.
+        LeastObjectSize,
+        /// As `ObjectSize` and `MemberSize`, but the answer may be computed at run time.
+        DynamicObjectSize,
+        DynamicMemberSize,
         /// 1 if the optimiser finds the integer to be a constant, and otherwise 0.
         IsConstant,
         FNeg,
@@ -195,6 +202,10 @@ named! {
         SShr,
         RotateLeft,
         RotateRight,
+        /// The first operand, which is the address of a complete object whose size is the second.
+        ObjectBound,
+        /// The same for a member of an object.
+        MemberBound,
         FAdd,
         FSub,
         FMul,
@@ -299,6 +310,18 @@ named! {
         Compiler,
         /// Stops both the compiler and the processor from moving accesses.
         Processor,
+    }
+}
+
+impl Unary {
+    /// For a question about the size of an object, the answer when nothing is known.
+    pub fn unknown_size(self) -> Option<u64> {
+        match self {
+            Self::ObjectSize | Self::MemberSize => Some(u64::MAX),
+            Self::DynamicObjectSize | Self::DynamicMemberSize => Some(u64::MAX),
+            Self::LeastObjectSize => Some(0),
+            _ => None,
+        }
     }
 }
 

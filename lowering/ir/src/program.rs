@@ -144,6 +144,16 @@ pub struct Traits {
     pub keeps_frame: bool,
     /// A call that names the function is never a sibling call.
     pub keeps_callers_frame: bool,
+    /// The function has a stack canary, or has none, whatever its slots are. Neither is set without
+    /// stack protection.
+    pub wants_canary: bool,
+    pub shuns_canary: bool,
+    /// No tracked indirect branch may lead to the function.
+    pub is_untracked: bool,
+    /// The function returns by an indirect jump, although only once.
+    pub returns_indirectly: bool,
+    /// The argument, or the two whose product, is the size of the object that the result points to.
+    pub size_arguments: Option<(u8, Option<u8>)>,
     /// A caller must save even the registers that other functions preserve.
     pub preserves_nothing: bool,
     /// A call that is not inlined may reach a definition that behaves unlike ours.

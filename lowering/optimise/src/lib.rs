@@ -50,6 +50,8 @@ pub struct Options {
     pub placement: Placement,
     /// Whether instructions keep their source locations.
     pub keeps_locations: bool,
+    /// Whether variables start with a fill, of which later stores make parts needless.
+    pub has_filled_variables: bool,
     /// Which passes run, and what is reported of them.
     pub controls: Controls,
 }

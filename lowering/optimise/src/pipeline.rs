@@ -106,7 +106,7 @@ impl Session<'_> {
 
     /// The second stage: prepares a simplified body for the back end.
     pub fn finish(mut self) {
-        self.give_up_on_constants();
+        self.give_up_on_questions();
         if self.pin_variables() == Effort::Full {
             self.tune();
             self.compact
@@ -166,6 +166,7 @@ impl Session<'_> {
             self.tidy();
         }
         self.clean(effort);
+        self.measure(effort);
         self.buffers.inline.candidates = Candidates::Exposed;
         for _ in 1..INLINING_ROUNDS {
             if !self.run(Pass::INLINE) {
@@ -178,6 +179,14 @@ impl Session<'_> {
             if effort != Effort::Full || !self.run(Pass::LOOP_UNROLLING) {
                 break;
             }
+            self.clean(effort);
+        }
+        self.measure(effort);
+    }
+
+    /// Answers questions about the sizes of objects. The bounds that this removes hinder other passes.
+    fn measure(&mut self, effort: Effort) {
+        if self.run(Pass::OBJECT_SIZE) {
             self.clean(effort);
         }
     }
@@ -231,16 +240,19 @@ impl Session<'_> {
         self.run(Pass::BLOCK_PLACEMENT);
     }
 
-    /// Answers 0 to each `IsConstant` that is left, since its operand has not turned out to be
-    /// constant. The code for the constant case is then dead.
-    fn give_up_on_constants(&mut self) {
+    /// Answers each question that is left. The operand of an `IsConstant` has not turned out to be
+    /// constant, and the size of an object is unknown. The code for the other cases is then dead.
+    fn give_up_on_questions(&mut self) {
         let editor = &mut self.editor;
-        let is_question =
-            |&value: &Value| matches!(editor.op(value), Op::Unary(Unary::IsConstant, _));
-        let questions: Vec<Value> = editor.body.values.keys().filter(is_question).collect();
-        for &question in &questions {
-            let no = editor.constant(0, editor.ty(question));
-            editor.replace(question, no);
+        let last_answer = |value: Value| match editor.op(value) {
+            Op::Unary(Unary::IsConstant, _) => Some((value, 0)),
+            Op::Unary(question, _) => Some((value, question.unknown_size()?)),
+            _ => None,
+        };
+        let questions: Vec<_> = editor.body.values.keys().filter_map(last_answer).collect();
+        for &(question, answer) in &questions {
+            let answer = editor.constant(answer, editor.ty(question));
+            editor.replace(question, answer);
         }
         if !questions.is_empty() {
             self.tidy();

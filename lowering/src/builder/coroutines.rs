@@ -139,6 +139,12 @@ impl Module {
         self.program.symbols[symbol].location = self.model[function].location();
         self.program.symbols[symbol].traits.is_from_system_header =
             self.model[function].is_from_system_header();
+        let (canary, traits) = (
+            self.canary_of(function),
+            &mut self.program.symbols[symbol].traits,
+        );
+        traits.wants_canary = canary == cxxlift_abi::Canary::Always;
+        traits.shuns_canary = canary == cxxlift_abi::Canary::Never;
         symbol
     }
 

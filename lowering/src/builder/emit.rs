@@ -2,7 +2,7 @@
 
 use cxxlift_abi::{Align, Bytes, Result};
 use cxxlift_ir::{
-    Access, Binary, BlockId, Compare, Convert, Edge, Exit, Inst, Op, Scalar, ScopeId, Slot,
+    Access, Arrays, Binary, BlockId, Compare, Convert, Edge, Exit, Inst, Op, Scalar, ScopeId, Slot,
     SymbolId, Value, Values,
 };
 use cxxlift_itanium::Entity;
@@ -232,6 +232,7 @@ impl Builder<'_> {
             align,
             scope,
             local,
+            arrays: Arrays::None,
         };
         let slot = self.recording.body.slots.push(slot);
         self.floating(Op::Slot(slot, 0), Scalar::I64)

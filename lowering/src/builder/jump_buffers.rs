@@ -6,9 +6,12 @@
 //!
 //! A buffer holds `%rbp`, the address at which to go on, and `%rsp`, as with GCC and Clang. A jump
 //! brings no value and restores no other register, so `save` counts as preserving none.
+//! Where there may be a shadow stack, its pointer is the fourth word, as with Clang.
 
 use cxxlift_abi::{Align, Bytes, Result, TypeId};
-use cxxlift_backend::assembly::{JUMP_TO_BUFFER, ONLY_RETURN, SAVE_IN_BUFFER};
+use cxxlift_backend::assembly::{
+    JUMP_TO_BUFFER, ONLY_RETURN, POP_SHADOW_STACK, SAVE_IN_BUFFER, SAVE_SHADOW_STACK,
+};
 use cxxlift_ir::{self as ir, Access, Definition, Scalar, ScopeId, Traits, Values};
 
 use super::runtime::RETURNS;
@@ -43,7 +46,8 @@ impl Builder<'_> {
             preserves_nothing: true,
             ..Traits::default()
         };
-        self.call_instructions(SAVE_IN_BUFFER, traits, &[buffer])?;
+        let text = self.with_shadow_stack(SAVE_SHADOW_STACK, SAVE_IN_BUFFER);
+        self.call_instructions(&text, traits, &[buffer])?;
         let result = self.read(Scalar::I32, again, Access::Volatile);
         self.write(again, yes, Access::Volatile);
         Ok(self.value(result, TypeId::INT))
@@ -56,7 +60,8 @@ impl Builder<'_> {
             never_returns: true,
             ..Traits::default()
         };
-        self.call_instructions(JUMP_TO_BUFFER, traits, &[buffer])?;
+        let text = self.with_shadow_stack(POP_SHADOW_STACK, JUMP_TO_BUFFER);
+        self.call_instructions(&text, traits, &[buffer])?;
         self.unreachable();
         Ok(())
     }
@@ -69,6 +74,13 @@ impl Builder<'_> {
             ..Traits::default()
         };
         self.call_instructions(ONLY_RETURN, traits, &[])
+    }
+
+    fn with_shadow_stack(&self, for_shadow_stack: &str, rest: &str) -> String {
+        match (self.module.options.code.control_flow_protection).has_shadow_stack() {
+            true => [for_shadow_stack, rest].concat(),
+            false => rest.to_owned(),
+        }
     }
 
     fn call_instructions(

@@ -105,14 +105,6 @@ impl Builder<'_> {
         Ok([to, from, self.index_operand(size)?])
     }
 
-    /// `__builtin_object_size(pointer, 0)`: how many bytes lie between a pointer and the end of its
-    /// complete object, as an `unsigned long`. It is all ones unless the optimiser finds that object.
-    pub fn object_size(&mut self, pointer: Value) -> Result<Value> {
-        let (address, _) = self.pointer_operand(pointer)?;
-        let raw = self.inst(Op::Unary(ir::Unary::ObjectSize, address), ir::Scalar::I64);
-        Ok(self.value(raw, TypeId::UNSIGNED_LONG))
-    }
-
     /// `__builtin_constant_p`: a `bool` that says whether the optimiser, after inlining, finds an
     /// integer of up to 64 bits to be constant.
     pub fn is_constant(&mut self, integer: Value) -> Result<Value> {

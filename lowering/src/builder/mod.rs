@@ -11,6 +11,7 @@ mod bases;
 mod bit_fields;
 mod bit_precise;
 mod brain_float;
+mod buffers;
 mod calls;
 mod composites;
 mod constants;
@@ -23,6 +24,7 @@ mod defaulted;
 mod definitions;
 mod emit;
 mod exceptions;
+mod filling;
 mod float_environment;
 mod fragments;
 mod frame;
@@ -37,6 +39,7 @@ mod lifetime;
 mod member_pointers;
 mod memory;
 mod naked;
+mod object_sizes;
 mod overflow;
 mod places;
 mod probes;
@@ -74,10 +77,12 @@ pub use self::constructors::Part;
 pub use self::coroutines::{Coroutine, SuspendPoint, Suspension, Transfer};
 pub use self::debug::Local;
 pub use self::exceptions::{Throw, Try};
+pub use self::filling::Fill;
 pub use self::float_environment::FloatEnvironment;
 pub use self::handles::{Block, Cleanup, Place, Scope, Value};
 pub use self::heap::{ArrayAllocation, Cookie, DeleteKind};
 pub use self::lanes::LaneOp;
+pub use self::object_sizes::{Estimate, Extent};
 pub use self::scopes::Branches;
 pub use self::snippets::is_intrinsic;
 pub use self::statics::StaticInitialiser;
@@ -114,6 +119,7 @@ pub struct Builder<'m> {
     scopes: scopes::Scopes,
     debugging: debug::Debugging,
     actor: coroutines::Actor,
+    filling: filling::Filling,
     float_environment: FloatEnvironment,
     /// Whether operations make the checks for undefined behaviour that they can, without being asked.
     checks_operations: bool,
@@ -153,6 +159,7 @@ impl<'m> Builder<'m> {
             scopes: scopes::Scopes::new(),
             debugging: debug::Debugging::default(),
             actor: coroutines::Actor::default(),
+            filling: filling::Filling::default(),
             float_environment: FloatEnvironment::Ignored,
             has_failed: Cell::new(false),
         };
@@ -255,6 +262,7 @@ impl<'m> Builder<'m> {
             return self.fail("the function cannot be finished, because its part was dropped");
         }
         self.check_lifetime_duties()?;
+        self.fill_bypassed();
         let anchor = self.anchor_frame();
         self.close_frame()?;
         if self.frame.naked.is_some() {

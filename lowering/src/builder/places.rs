@@ -34,6 +34,7 @@ use super::{Builder, Ordering, Place, Requirement, Scope, Use, Value};
 /// ```
 impl Builder<'_> {
     /// Uninitialised storage that lasts until the current scope closes.
+    /// It holds what [`Options::with_fill`](crate::Options::with_fill) says.
     pub fn local(&mut self, ty: TypeId) -> Result<Place> {
         self.local_in(self.scope(), ty, None)
     }
@@ -42,7 +43,9 @@ impl Builder<'_> {
     pub fn local_in(&mut self, scope: Scope, ty: TypeId, align: Option<Align>) -> Result<Place> {
         self.require_open(scope)?;
         let least = self.query(|abi, model| abi.variable_align(model, ty))?;
-        self.allocate(scope.id, ty, least.max(align.unwrap_or_default()))
+        let local = self.allocate(scope.id, ty, least.max(align.unwrap_or_default()))?;
+        self.fill_local(scope.id, local)?;
+        Ok(local)
     }
 
     /// Storage for the builder's own use. A value may outlive the scope that computed it, so this
@@ -63,6 +66,7 @@ impl Builder<'_> {
         self.check(ty)?;
         let (size, align) = (self.size_of(ty)?, self.align_of(ty)?.max(align));
         let address = self.slot(size, align, scope);
+        self.note_arrays(address, ty)?;
         Ok(self.place(address, ty, Role::Whole))
     }
 

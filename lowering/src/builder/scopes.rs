@@ -143,6 +143,7 @@ impl Builder<'_> {
             nearest_owner,
         });
         self.site.scope = id;
+        self.note_opening(id);
         self.scope()
     }
 

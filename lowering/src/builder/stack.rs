@@ -108,15 +108,16 @@ impl Builder<'_> {
         size: Value,
         align: Align,
     ) -> Result<(ir::Value, Value)> {
-        let (size, align) = (self.index_operand(size)?, align.max(Align::SIXTEEN));
+        let (wanted, align) = (self.index_operand(size)?, align.max(Align::SIXTEEN));
         let slack = align.bytes() - Align::SIXTEEN.bytes();
-        let size = self.add_constant(size, slack.offset().get());
+        let size = self.add_constant(wanted, slack.offset().get());
         let size = self.align_up(size, Align::SIXTEEN);
         let block = self.inst(Op::Allocate(kind, size), Scalar::I64);
         let storage = match slack {
             Bytes::ZERO => block,
             _ => self.align_up(block, align),
         };
+        self.fill_allocation(storage, wanted)?;
         Ok((block, self.value(storage, TypeId::VOID_POINTER)))
     }
 
@@ -133,8 +134,8 @@ impl Builder<'_> {
 
     /// A heap block that starts with room for a pointer, and the storage after that.
     fn allocate_on_heap(&mut self, size: Value, align: Align) -> Result<(ir::Value, Value)> {
-        let (size, align) = (self.index_operand(size)?, align.max(Align::SIXTEEN));
-        let total = self.add_constant(size, align.bytes().offset().get());
+        let (wanted, align) = (self.index_operand(size)?, align.max(Align::SIXTEEN));
+        let total = self.add_constant(wanted, align.bytes().offset().get());
         let block = self.call_runtime(&runtime::MALLOC, &[total])?;
         let (exhausted, allocated) = (self.cold_block(), self.block());
         self.fork(block, allocated, exhausted);
@@ -143,6 +144,7 @@ impl Builder<'_> {
         self.enter(allocated);
         let after_link = self.add_constant(block, 8);
         let storage = self.align_up(after_link, align);
+        self.fill_allocation(storage, wanted)?;
         Ok((block, self.value(storage, TypeId::VOID_POINTER)))
     }
 

@@ -8,7 +8,9 @@
 //! The values that such a cleanup uses may not dominate it, so they are saved beside the flag.
 
 use cxxlift_abi::{Align, Error, Result};
-use cxxlift_ir::{Access, BlockId, EntityRef, Exit, Inst, Op, Scalar, ScopeId, Site, Slot, Value};
+use cxxlift_ir::{
+    Access, Arrays, BlockId, EntityRef, Exit, Inst, Op, Scalar, ScopeId, Site, Slot, Value,
+};
 use smallvec::SmallVec;
 
 use super::edges::{Arrival, Tail};
@@ -141,6 +143,7 @@ impl Elaborator<'_> {
             align: Align::new(ty.size().get()).unwrap_or_default(),
             scope: ScopeId::ROOT,
             local: None,
+            arrays: Arrays::None,
         };
         let slot = self.body.slots.push(slot);
         self.body.add_value(Op::Slot(slot, 0), Scalar::I64)

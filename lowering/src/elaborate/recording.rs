@@ -167,8 +167,14 @@ impl Recording {
         self.placements[block.index()].unwrap_or_default()
     }
 
+    /// When a block was started and ended.
+    pub fn times(&self, block: BlockId) -> Range<u32> {
+        let Placement { start, end, .. } = self.placement(block);
+        start..end
+    }
+
     /// When a scope is open.
-    pub(super) fn extent(&self, scope: ScopeId) -> &Range<u32> {
+    pub fn extent(&self, scope: ScopeId) -> &Range<u32> {
         &self.scopes[scope.index()]
     }
 

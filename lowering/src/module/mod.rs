@@ -54,6 +54,10 @@ pub struct Module {
     strings: FxHashMap<(TypeId, Vec<u8>), VariableId>,
     snippets: FxHashMap<Box<str>, SnippetId>,
     reported_types: reports::Types,
+    /// How many locals have been filled.
+    pub(crate) filled: u64,
+    /// The arrays in each class that a slot with a canary's protection has held.
+    pub(crate) arrays: FxHashMap<cxxlift_abi::ClassId, cxxlift_ir::Arrays>,
     pub(crate) startup: Startup,
     pub(crate) counted: crate::probes::Counted,
     pub(crate) supplier: Option<Arc<dyn Supplier>>,
@@ -132,6 +136,8 @@ impl Module {
             strings: FxHashMap::default(),
             snippets: FxHashMap::default(),
             reported_types: reports::Types::default(),
+            filled: 0,
+            arrays: FxHashMap::default(),
             startup: Startup::default(),
             counted: Default::default(),
             supplier: None,

@@ -1,13 +1,14 @@
 //! The symbols of a module: one for each entity, with its linkage and its properties.
 
 use cxxlift_abi::{
-    Error, FunctionId, FunctionKind, Linkage, Result, Storage, Type, TypeId, VariableId, Variant,
-    Visibility,
+    Canary, Error, FunctionId, FunctionKind, Linkage, Result, Storage, Type, TypeId, VariableId,
+    Variant, Visibility,
 };
 use cxxlift_ir::{Definition, Section, Symbol, SymbolId, SymbolKind, SymbolName, Traits};
 use cxxlift_itanium::Entity;
 
 use super::Module;
+use crate::StackProtector;
 
 impl Module {
     /// Tells the runtime which shared object a destructor belongs to.
@@ -179,6 +180,7 @@ impl Module {
         symbol.section = function.section().map(Section::named);
         symbol.align = function.align().unwrap_or_default();
         symbol.location = function.location();
+        let canary = self.canary_of(id);
         symbol.traits = Traits {
             inlining: function.inlining(),
             never_throws: function.never_throws() || self.model.signature_of(id).is_noexcept(),
@@ -190,11 +192,49 @@ impl Module {
             realigns_stack: function.realigns_stack(),
             keeps_frame: function.keeps_frame(),
             keeps_callers_frame: function.keeps_callers_frame(),
+            wants_canary: canary == Canary::Always,
+            shuns_canary: canary == Canary::Never,
+            is_untracked: function.is_untracked(),
+            returns_indirectly: self.options.code.control_flow_protection.tracks_branches()
+                && matches!(function.symbol(), cxxlift_abi::Symbol::Plain(name) if name == "swapcontext"),
+            size_arguments: self.size_arguments(id),
             preserves_nothing: false,
             may_differ_elsewhere: function.may_differ_elsewhere(),
             is_from_system_header: function.is_from_system_header(),
         };
         Ok(())
+    }
+
+    pub(crate) fn canary_of(&self, function: FunctionId) -> Canary {
+        match self.options.code.stack_protector {
+            StackProtector::None => Canary::Default,
+            _ => self.model[function].canary(),
+        }
+    }
+
+    /// Where a function's size parameters are among the arguments of a call, if each parameter up to them
+    /// is a single argument.
+    fn size_arguments(&self, id: FunctionId) -> Option<(u8, Option<u8>)> {
+        let (first, second) = self.model[id].size_parameters()?;
+        let (model, signature) = (&self.model, self.model.signature_of(id));
+        let is_single = |&ty: &TypeId| {
+            use Type::{Bool, Enum, Integer, LValueReference, Pointer};
+            let is_word = |ty| !matches!(model[ty], Integer(it) if it.size().get() > 8);
+            match model[model.unqualified(ty)] {
+                Bool | Pointer(_) | LValueReference(_) => true,
+                Integer(_) => is_word(model.unqualified(ty)),
+                Enum(id) => is_word(model[id].underlying()),
+                _ => false,
+            }
+        };
+        let leading = (signature.parameters()).get(..=first.max(second.unwrap_or(0)).into())?;
+        let gives_pointer = matches!(
+            model[model.unqualified(signature.result())],
+            Type::Pointer(_)
+        );
+        let this = u8::from(model[id].kind().class().is_some());
+        (gives_pointer && leading.len() < u8::MAX.into() && leading.iter().all(is_single))
+            .then(|| (first + this, second.map(|it| it + this)))
     }
 
     fn describe_like_variable(&self, symbol: &mut Symbol, id: VariableId) -> Result<()> {

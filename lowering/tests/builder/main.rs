@@ -3,6 +3,7 @@
 mod branches;
 mod conversions;
 mod definitions;
+mod hardening;
 mod heap;
 mod implied;
 mod intrinsics;

@@ -36,6 +36,7 @@ extern "C" fn __cxa_get_globals() -> &'static Globals {
         "exception_globals: .zero {size}",
         ".popsection",
         ".cfi_startproc",
+        "endbr64",
         "push rax",
         ".cfi_adjust_cfa_offset 8",
         ".byte 0x66",

@@ -63,6 +63,7 @@ macro_rules! entry_point {
         core::arch::naked_asm!(
             ".hidden {prepare}",
             ".cfi_startproc",
+            "endbr64",
             "push rbp",
             ".cfi_adjust_cfa_offset 8",
             concat!("mov ", $register, ", rsp"),

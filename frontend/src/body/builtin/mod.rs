@@ -16,7 +16,7 @@ mod x86;
 
 use cxxlift_abi::{Align, Checks, Constant, Function, FunctionType, Result, Type, TypeId};
 use cxxlift_clang_bridge::{Call, CalleeFacts, Decl, Expr, ExprKind, QualType};
-use cxxlift_lowering::{Argument, BinaryOp, Level, Requirement, Value};
+use cxxlift_lowering::{Argument, BinaryOp, Builder, Level, Requirement, Value};
 
 use super::expression::Outcome;
 use super::{Translator, unsupported};
@@ -210,7 +210,13 @@ impl<'a> Translator<'_, '_, 'a> {
                 let bits = rest.first().and_then(|bits| bits.evaluate_number(unit));
                 let align = bits.and_then(|bits| Align::new(bits as u64 / 8));
                 let size = self.value(size)?;
-                self.builder.alloca(size, align.unwrap_or_default())?
+                let allocate =
+                    |builder: &mut Builder| builder.alloca(size, align.unwrap_or_default());
+                let block = match builtin.name.ends_with("uninitialized") {
+                    true => allocate(self.builder)?,
+                    false => self.filling(self.definition, allocate)?,
+                };
+                self.with_object_bound(block, size)?
             }
             ("va_start" | "stdarg_start" | "c23_va_start", &[list, ..]) => {
                 let list = self.value(list)?;

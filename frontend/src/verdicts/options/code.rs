@@ -39,6 +39,17 @@ pub(super) const ROWS: &[(Verdict, &str)] = &[
         "SanitizeAddressGlobalsDeadStripping SanitizeAddressUseOdrIndicator SanitizeAddressDtor",
     ),
     (
+        Honoured,
+        "SSPBufferSize StackProtectorGuard StackProtectorGuardOffset StackProtectorGuardReg
+         StackProtectorGuardSymbol",
+    ),
+    (
+        Refused("this hardening is not supported"),
+        "ZeroCallUsedRegs:-fzero-call-used-regs= FunctionReturnThunks:-mfunction-return=
+         SpeculativeLoadHardening:-mspeculative-load-hardening
+         IndirectBranchCSPrefix:-mindirect-branch-cs-prefix",
+    ),
+    (
         Harmless("the code is always like this"),
         "DisableRedZone StackClashProtector RelaxedAliasing NullPointerIsValid
          FiniteLoops AssumeSaneOperatorNew AssumeUniqueVTables NoExecStack
@@ -145,10 +156,7 @@ pub(super) const ROWS: &[(Verdict, &str)] = &[
          SanitizeKcfiHash SanitizeCoverageNoPrune SanitizeCoverageStackDepthCallbackMin
          SanitizeCoverageAllowlistFiles SanitizeCoverageIgnorelistFiles
          SanitizeMetadataIgnorelistFiles SanitizeAllocTokenFastABI SanitizeAllocTokenExtended
-         SanitizeStats
-         AllowRuntimeCheckSkipHotCutoff
-         SSPBufferSize StackProtectorGuard StackProtectorGuardOffset
-         StackProtectorGuardReg StackProtectorGuardSymbol TimeTraceGranularity OptRecordPasses
+         SanitizeStats AllowRuntimeCheckSkipHotCutoff TimeTraceGranularity OptRecordPasses
          OptRecordFormat SplitDwarfOutput SplitDwarfInlining CodeViewGHash CodeViewCommandLine",
     ),
     (

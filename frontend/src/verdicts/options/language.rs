@@ -51,6 +51,11 @@ pub(super) const ROWS: &[(Verdict, &str)] = &[
          FunctionAlignment CharIsSigned ClangABICompat LayoutCompatibility",
     ),
     (
+        Honoured,
+        "StackProtector CFProtectionBranch CFProtectionReturn TrivialAutoVarInit
+         TrivialAutoVarInitStopAfter TrivialAutoVarInitMaxSize",
+    ),
+    (
         Harmless("pointer arithmetic always wraps"),
         "PointerOverflowDefined",
     ),
@@ -122,7 +127,6 @@ pub(super) const ROWS: &[(Verdict, &str)] = &[
          BFloat16ExcessPrecision PaddingOnUnsignedFixedPoint DefaultMatrixMemoryLayout
          MaxMatrixDimension RegCall4 DLLExportVisibility NoDLLStorageClassVisibility
          ExternDeclDLLImportVisibility ExternDeclNoDLLStorageClassVisibility
-         TrivialAutoVarInitStopAfter TrivialAutoVarInitMaxSize
          ProfileListFiles XRayAlwaysEmitCustomEvents XRayAlwaysEmitTypedEvents
          XRayAlwaysInstrumentFiles XRayNeverInstrumentFiles XRayAttrListFiles SignReturnAddressKey
          PointerAuthObjcIsa PointerAuthObjcInterfaceSel PointerAuthObjcInterfaceSelKey

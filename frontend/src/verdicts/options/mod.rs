@@ -21,14 +21,6 @@ use super::Verdict;
 /// command's flags, each draws a warning with this reason.
 const UNKEPT: &[(&str, &str)] = &[
     (
-        "no hardening is inserted",
-        "StackProtector:-fstack-protector CFProtectionBranch:-fcf-protection
-         CFProtectionReturn:-fcf-protection TrivialAutoVarInit:-ftrivial-auto-var-init=
-         ZeroCallUsedRegs:-fzero-call-used-regs= FunctionReturnThunks:-mfunction-return=
-         SpeculativeLoadHardening:-mspeculative-load-hardening
-         IndirectBranchCSPrefix:-mindirect-branch-cs-prefix",
-    ),
-    (
         "debug information is 32-bit DWARF 5, and stays in the object",
         "SplitDwarfFile:-gsplit-dwarf Dwarf64:-gdwarf64 EmitCodeView:-gcodeview
          EmbedSource:-gembed-source",

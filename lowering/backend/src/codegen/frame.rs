@@ -3,6 +3,7 @@
 //! ```text
 //! %rbp+16  incoming stack arguments
 //!          saved registers and spills      Cranelift's
+//!          the canary, if there is one
 //!          slots, packed by the scope tree
 //!          demoted values, and the arguments of wide joins
 //!          the register save area, for va_start
@@ -31,6 +32,7 @@ use cxxlift_abi::{Align, Bytes, Convention, Error, Result};
 use cxxlift_ir::{Body, EntityRef, Slot, SlotId, Value};
 use rustc_hash::FxHashMap;
 
+use super::canary::Tier;
 use super::survey::{Returns, Stack, Survey};
 
 /// Cranelift refuses a frame above 1 GiB, and its own part needs room too.
@@ -60,6 +62,10 @@ pub(super) struct Frame {
     pub size: Bytes,
     pub anchored: Option<Anchored>,
     pub save_area: i32,
+    /// The positions of the canaries, of which there may be none.
+    pub canaries: Vec<i32>,
+    /// In an anchored part, the cell that holds the size of the part that moves.
+    pub size_cell: i32,
     /// The positions that [`rewrite`](crate::x86_64::rewrite) may use. Its size is set beforehand.
     pub cells: Range<i32>,
     /// The most that Cranelift's prologue saves below `%rbp`.
@@ -102,6 +108,13 @@ impl Frame {
                 place(&mut end, Bytes::new(16), Align::SIXTEEN)
             })
             .transpose()?;
+        self.size_cell = start.unwrap_or_default();
+        self.canaries.clear();
+        if survey.allocates && survey.tiers.is_some() {
+            // This canary lies between the allocations and all the rest.
+            self.canaries.push(self.size_cell);
+            self.size_cell = place(&mut end, Bytes::new(16), Align::SIXTEEN)?;
+        }
         if survey.starts_va_list {
             self.save_area = place(&mut end, SAVE_AREA, Align::SIXTEEN)?;
         }
@@ -121,8 +134,14 @@ impl Frame {
             }
         }
         self.size = end;
-        if !survey.slots.is_empty() {
-            self.pack_slots(body, survey)?;
+        if let Some(tiers) = &survey.tiers {
+            for tier in [Tier::Private, Tier::Exposed, Tier::Array, Tier::Buffer] {
+                self.pack_slots(body, survey, |slot| tiers[slot.index()] == tier)?;
+                self.close_gap(body);
+            }
+            (self.canaries).push(place(&mut self.size, Bytes::new(8), Align::EIGHT)?);
+        } else {
+            self.pack_slots(body, survey, |_| true)?;
         }
         self.anchored = start.map(|start| {
             let end = std::mem::replace(&mut self.size, Bytes::new(start as u64));
@@ -132,10 +151,20 @@ impl Frame {
         Ok(())
     }
 
-    /// Starts each scope's slots where those of its parent end, so that siblings share memory.
-    fn pack_slots(&mut self, body: &Body, survey: &Survey) -> Result<()> {
-        self.slots.resize(body.slots.len(), 0);
+    /// Adds some of the slots to the frame. Those of each scope start where those of its parent end, so
+    /// that siblings share memory.
+    fn pack_slots(
+        &mut self,
+        body: &Body,
+        survey: &Survey,
+        is_chosen: impl Fn(SlotId) -> bool,
+    ) -> Result<()> {
         self.order.clone_from(&survey.slots);
+        self.order.retain(|&slot| is_chosen(slot));
+        if self.order.is_empty() {
+            return Ok(());
+        }
+        self.slots.resize(body.slots.len(), 0);
         // Small slots go first, to be within reach of short displacements.
         (self.order).sort_unstable_by_key(|&id| (body.slots[id].scope, body.slots[id].size, id));
         let mut pending = self.order.iter().copied().peekable();
@@ -156,6 +185,18 @@ impl Frame {
             self.size = self.size.max(end);
         }
         Ok(())
+    }
+
+    /// Raises the slots that were added last to the next multiple of 8, where a canary may follow, if
+    /// their alignments allow that.
+    fn close_gap(&mut self, body: &Body) {
+        let gap = self.size.align_to(Align::EIGHT) - self.size;
+        if (self.order.iter()).all(|&id| gap.get().is_multiple_of(body.slots[id].align.get())) {
+            self.size += gap;
+            for id in &self.order {
+                self.slots[id.index()] += gap.get() as i32;
+            }
+        }
     }
 
     /// The position of a slot's room. The slot is at the first suitably aligned address from there on.

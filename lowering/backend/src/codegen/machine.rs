@@ -21,7 +21,7 @@ use super::isa::Isas;
 use super::survey::{Stack, Survey};
 use super::trace::{Trace, Traced, bottom};
 use super::translate::{Import, Source, Translation, translate};
-use super::{Handlers, tail_calls};
+use super::{Handlers, canary, tail_calls};
 use crate::Options;
 use crate::code::{CallSite, Code, CodeRelocation, Fixup, Target};
 use crate::x86_64::rewrite::{Outcome, Plan, rewrite};
@@ -66,10 +66,10 @@ impl<'a> Compiler<'a> {
         let mut room = None;
         loop {
             let mut code = self.run_cranelift(id, body, room)?;
-            if !self.survey.is_rewritten {
+            if !self.is_rewritten() {
                 return Ok(code);
             }
-            match self.rewrite(body, &mut code)? {
+            match self.rewrite(id, body, &mut code)? {
                 None => return Ok(code),
                 // Cranelift gives out the same registers again, so the second time is the last.
                 needed if needed > room => room = needed,
@@ -78,15 +78,42 @@ impl<'a> Compiler<'a> {
         }
     }
 
+    fn is_rewritten(&self) -> bool {
+        self.survey.is_rewritten || self.options.control_flow_protection.tracks_branches()
+    }
+
+    /// Where indirect branches enter a function, in order: at its start, at its landing pads, and after
+    /// each call that can return by a jump.
+    fn indirect_targets(&self, id: SymbolId, code: &Code) -> Vec<u32> {
+        let traits = |id: SymbolId| self.program.symbols[id].traits;
+        let sites = code.handlers.iter().flat_map(|it| &it.call_sites);
+        let pads = sites.map(|site| site.landing_pad).filter(|&pad| pad != 0);
+        let returns = code.relocations.iter().filter_map(|relocation| {
+            let callee = traits(match (relocation.fixup, relocation.target) {
+                (Fixup::Call, Target::Symbol(callee)) => callee,
+                (Fixup::Call, Target::Stub(stub)) => stub.callee()?,
+                _ => return None,
+            });
+            (callee.returns_twice || callee.returns_indirectly).then_some(relocation.position + 4)
+        });
+        let entry = (!traits(id).is_untracked).then_some(0);
+        let mut targets: Vec<_> = pads.chain(returns).chain(entry).collect();
+        targets.sort_unstable();
+        targets
+    }
+
     /// Rewrites the code that has just been compiled, or else gives the room that its cells need.
-    fn rewrite(&self, body: &Body, code: &mut Code) -> Result<Option<u32>> {
+    fn rewrite(&self, id: SymbolId, body: &Body, code: &mut Code) -> Result<Option<u32>> {
         let compiled = (self.context.compiled_code()).expect("it has just been compiled");
         let layout = compiled.buffer.frame_layout();
         if layout.is_none_or(|it| it.stackslots.values().any(|slot| slot.offset != 0)) {
             return Err(internal("our part of the frame is not at its bottom"));
         }
         let results = &self.program.signatures[body.signature].results;
+        let is_tracked = self.options.control_flow_protection.tracks_branches();
+        let targets = is_tracked.then(|| self.indirect_targets(id, code));
         let plan = Plan {
+            indirect_targets: targets.as_deref(),
             sites: &self.translation.sites,
             instruction_set: body.instruction_set,
             width: self.survey.widest.map_or(Width::Xmm, Width::of),
@@ -161,7 +188,13 @@ impl<'a> Compiler<'a> {
             && !self.options.leaf_frames
             && leaf::is_leaf(&self.context, compiled, jumps.len())
         {
-            leaf::remove_frame(&mut code, returns, &jumps, alignment);
+            // Rewriting relies on the positions of the blocks.
+            let kept_alignment = if self.is_rewritten() {
+                u32::MAX
+            } else {
+                alignment
+            };
+            leaf::remove_frame(&mut code, returns, &jumps, kept_alignment);
         }
         Ok(code)
     }
@@ -222,9 +255,9 @@ impl<'a> Compiler<'a> {
     ) -> Result<OwnedTargetIsa> {
         let traits = self.program.symbols[id].traits;
         self.survey.compute(body, traits, self.program);
-        let machine = self
-            .isas
-            .get(body.instruction_set, self.survey.is_rewritten)?;
+        let protector = self.options.stack_protector;
+        canary::choose(body, traits, &mut self.survey, self.program, protector);
+        let machine = self.isas.get(body.instruction_set, self.is_rewritten())?;
         let guess = match self.survey.widest {
             Some(wide) => WIDE_CELLS * wide.size().get() as u32,
             None => u32::from(self.survey.is_rewritten) * NARROW_CELLS * 16,
@@ -282,7 +315,7 @@ fn relocate(
     let field = relocation.offset as usize;
     let (target, fixup) = match (import, relocation.kind) {
         (Import::ThreadPointer, Reloc::Abs8) => {
-            patches::read_thread_pointer(bytes, field)?;
+            patches::read_thread_pointer(bytes, field, relocation.addend as i32)?;
             return Ok(None);
         }
         (

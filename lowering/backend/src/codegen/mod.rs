@@ -4,6 +4,7 @@
 //! `machine` has Cranelift compile that, and `crate::x86_64` supplies what Cranelift cannot express.
 //! [`Code`] refers to symbols by id, and `elf` names them later, with the help of `names`.
 
+mod canary;
 pub mod fragment;
 mod frame;
 mod handlers;
@@ -75,6 +76,9 @@ pub fn compile(
             _ => None,
         })
         .collect();
+    if options.control_flow_protection.tracks_branches() {
+        (functions.iter_mut().flatten()).for_each(|code| code.mark_entry());
+    }
     let mut needed = BTreeSet::new();
     for (id, code) in results {
         let code = code.map_err(|error| blame(error, &program.symbols[id], model))?;

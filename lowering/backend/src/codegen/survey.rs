@@ -8,6 +8,7 @@ use cxxlift_ir::{
     Scalar, Signature, SlotId, SymbolId, Throws, Traits, Value,
 };
 
+use super::canary::Tier;
 use super::lending::{may_lend, outliving_values};
 
 /// Cranelift's register allocator takes quadratic time in the number of values that stay live into
@@ -32,7 +33,7 @@ pub(super) enum Returns {
 pub(super) enum Stack {
     #[default]
     Fixed,
-    /// The body allocates on the stack.
+    /// The body allocates on the stack, or has arrays that a [`canary`](super::canary) guards.
     Moving,
     /// The body first aligns `%rsp`, which its caller may have left misaligned. It may allocate on the
     /// stack too.
@@ -54,6 +55,10 @@ pub(super) struct Survey {
     pub outgoing: Bytes,
     pub returns: Returns,
     pub stack: Stack,
+    /// Whether it takes more of the stack as it runs.
+    pub allocates: bool,
+    /// The tier of each slot, if the function has a canary. [`Self::compute`] gives it none.
+    pub tiers: Option<Vec<Tier>>,
     /// Whether it uses `alloca`, and has a [`lending`](super::lending) call.
     pub lends_stack: bool,
     pub starts_va_list: bool,
@@ -79,6 +84,7 @@ impl Survey {
         self.outgoing = Bytes::ZERO;
         self.returns = Returns::Once;
         self.stack = Stack::Fixed;
+        self.tiers = None;
         self.lends_stack = false;
         self.starts_va_list = false;
         self.tail_calls.clear();
@@ -96,6 +102,7 @@ impl Survey {
             self.scan(block, body, program);
         }
         self.lends_stack = self.lends_stack && self.has_lending_call(body, program);
+        self.allocates = self.stack == Stack::Moving;
         if traits.realigns_stack {
             self.stack = Stack::Realigned;
         }

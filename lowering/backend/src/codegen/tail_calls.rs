@@ -72,7 +72,10 @@ fn sibling_call(block: &Block, body: &Body, program: &Program) -> Option<Value> 
         &program.signatures[body.signature],
         &program.signatures[call.signature],
     );
-    let is_plain = !(call.is_tail || traits.keeps_callers_frame || traits.never_returns)
+    let is_plain = !(call.is_tail
+        || traits.keeps_callers_frame
+        || traits.never_returns
+        || traits.returns_indirectly)
         && call.throws != Throws::Terminates;
     // The stubs for these two kinds of call take the callee's address on the stack.
     let needs_stack = theirs.stack_align > Align::SIXTEEN
@@ -151,10 +154,24 @@ fn exposed_scopes(body: &Body, survey: &Survey, program: &Program) -> Vec<bool> 
         })
         .collect();
     let mut exposed = vec![false; body.scopes.len()];
-    let mut expose = |value: Value| match body.op(value) {
+    let expose = |value: Value| match body.op(value) {
         Op::Slot(slot, _) => exposed[body.slots[slot].scope.0 as usize] = true,
         _ => exposed[ScopeId::ROOT.0 as usize] |= in_memory.contains(&value),
     };
+    exposed_values(body, survey, program, expose);
+    for (id, scope) in &body.scopes {
+        exposed[id.0 as usize] |= exposed[scope.parent.0 as usize];
+    }
+    exposed
+}
+
+/// Visits each value that is used other than as the address of an access with a fixed extent.
+pub(super) fn exposed_values(
+    body: &Body,
+    survey: &Survey,
+    program: &Program,
+    mut expose: impl FnMut(Value),
+) {
     for &id in survey.cfg.order() {
         body.blocks[id].exit_operands(&mut expose);
         for &inst in &body.blocks[id].insts {
@@ -175,8 +192,4 @@ fn exposed_scopes(body: &Body, survey: &Survey, program: &Program) -> Vec<bool> 
             }
         }
     }
-    for (id, scope) in &body.scopes {
-        exposed[id.0 as usize] |= exposed[scope.parent.0 as usize];
-    }
-    exposed
 }

@@ -10,9 +10,9 @@ use cxxlift_abi::{Align, Bytes, Model};
 use cxxlift_ir::text::{Names, parse, print};
 use cxxlift_ir::verify::verify;
 use cxxlift_ir::{
-    Access, Binary, BlockId, Body, Compare, Convert, Definition, Exit, Half, Inst, LANES, Lane,
-    Level, Op, Overflow, Packed, Program, SCALARS, Scalar, ScopeId, Signature, SignatureId, Site,
-    Slot, Symbol, SymbolId, SymbolKind, SymbolName, Unary, Update, Value, Workers,
+    Access, Arrays, Binary, BlockId, Body, Compare, Convert, Definition, Exit, Half, Inst, LANES,
+    Lane, Level, Op, Overflow, Packed, Program, SCALARS, Scalar, ScopeId, Signature, SignatureId,
+    Site, Slot, Symbol, SymbolId, SymbolKind, SymbolName, Unary, Update, Value, Workers,
 };
 
 use super::{Compiled, compile};
@@ -247,6 +247,7 @@ fn a_frame_that_is_too_large_is_an_error() {
         align: Align::ONE,
         scope: ScopeId::ROOT,
         local: None,
+        arrays: Arrays::None,
     };
     let slot = body.slots.push(slot);
     let value = operand(&mut body, Scalar::I8, Some(1));

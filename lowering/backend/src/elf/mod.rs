@@ -12,6 +12,7 @@ mod file;
 mod listing;
 pub(crate) mod lsda;
 mod placement;
+mod properties;
 mod symbols;
 mod tables;
 
@@ -88,6 +89,7 @@ pub fn write(
     writer.place_assembly_aliases();
     writer.add_hooks()?;
     writer.add_libraries()?;
+    writer.add_properties()?;
     writer.add_eh_frame()?;
     writer.add_debug_info(model)?;
     // Without this section, linkers make the stack executable.

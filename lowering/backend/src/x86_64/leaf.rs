@@ -11,7 +11,7 @@ use super::frame::{EPILOGUE, PROLOGUE, TEARDOWN, epilogues};
 use crate::code::Code;
 
 /// `nopl 0(%rax)`, which has the length of a prologue.
-const LONG_NOP: [u8; 4] = [0x0f, 0x1f, 0x40, 0x00];
+pub(super) const LONG_NOP: [u8; 4] = [0x0f, 0x1f, 0x40, 0x00];
 /// `ret`, and `int3` up to the length of an epilogue.
 const BARE_RETURN: [u8; 5] = [0xc3, 0xcc, 0xcc, 0xcc, 0xcc];
 

@@ -7,6 +7,7 @@
 //! | `snippet` | Instructions that Cranelift lacks, such as those of the intrinsics |
 //! | `rewrite` | A function's code again, with its snippets in place and its vectors made wide |
 //! | `patches` | Instructions that overwrite Cranelift's, where a relocation needs a different one |
+//! | `tracking` | `endbr64` and `notrack` |
 //! | `disassembly` | Instructions as text, for the comments of a listing |
 //! | `frame`, `leaf` | Unwind rules for Cranelift's frames, and leaf functions without a frame |
 //!
@@ -23,6 +24,7 @@ pub mod snippet;
 pub(crate) mod stubs;
 #[cfg(test)]
 mod tests;
+mod tracking;
 mod x87;
 
 use cxxlift_abi::Error;

@@ -19,16 +19,17 @@ pub(crate) fn load_instead_of_address(code: &mut [u8], field: usize) -> Result<(
     Ok(())
 }
 
-/// Turns `movabs $symbol,%reg` into a read of the thread pointer, which needs no relocation.
+/// Turns `movabs $symbol,%reg` into a read at `offset` from the thread pointer, which needs no relocation.
 #[rustfmt::skip]
-pub(crate) fn read_thread_pointer(code: &mut [u8], field: usize) -> Result<()> {
+pub(crate) fn read_thread_pointer(code: &mut [u8], field: usize, offset: i32) -> Result<()> {
     let found = &mut code[field.saturating_sub(2)..];
     let Some(movabs @ [0x48 | 0x49, 0xb8..=0xbf, ..]) = found.first_chunk_mut::<10>() else {
         return Err(unexpected("`movabs`", found));
     };
     let (high, low) = (movabs[0] & 1, movabs[1] & 7);
+    let [a, b, c, d] = offset.to_le_bytes();
     *movabs = [
-        0x64, 0x48 | high << 2, 0x8b, low << 3 | 4, 0x25, 0, 0, 0, 0, // mov %fs:0,%reg
+        0x64, 0x48 | high << 2, 0x8b, low << 3 | 4, 0x25, a, b, c, d, // mov %fs:offset,%reg
         0x90,                                                         // nop
     ];
     Ok(())

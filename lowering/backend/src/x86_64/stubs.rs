@@ -121,6 +121,15 @@ impl Stub {
             Stub::Realign { stack_size, align, vectors } => {
                 let mask = align.get().wrapping_neg() as u32;
                 code.put(&PROLOGUE);
+                // Aligning must not skip a guard page. The copy then touches the rest, downwards.
+                if let pages @ 1.. = (align.get() / 4096) as u32 {
+                    code.put32(&[0x41, 0xba], pages);          // mov  $pages,%r10d
+                    code.put32(&[0x48, 0x81, 0xec], 4096);     // 1: sub $4096,%rsp
+                    code.put(&[0x48, 0x83, 0x0c, 0x24, 0]);    // orq  $0,(%rsp)
+                    code.put(&[0x41, 0xff, 0xca]);             // dec  %r10d
+                    code.put(&[0x75, 0xef]);                   // jnz  1b
+                    code.put(&[0x48, 0x89, 0xec]);             // mov  %rbp,%rsp
+                }
                 code.put32(&[0x41, 0xba], stack_size);         // mov  $size,%r10d
                 code.put(&[0x4c, 0x29, 0xd4]);                 // sub  %r10,%rsp
                 code.put32(&[0x48, 0x81, 0xe4], mask);         // and  $-align,%rsp

@@ -25,11 +25,11 @@ fn only_an_address_from_rip_becomes_a_load() {
 #[test]
 fn only_movabs_becomes_a_read_of_the_thread_pointer() {
     let mut code = [0x49, 0xb9, 0, 0, 0, 0, 0, 0, 0, 0]; // movabs $0,%r9
-    read_thread_pointer(&mut code, 2).unwrap();
+    read_thread_pointer(&mut code, 2, 0).unwrap();
     assert_eq!(code, [0x64, 0x4c, 0x8b, 0x0c, 0x25, 0, 0, 0, 0, 0x90]);
     let mut narrow = [0x41, 0xb9, 0, 0, 0, 0, 0x90, 0x90, 0x90, 0x90]; // mov $0,%r9d
-    assert!(is_internal(read_thread_pointer(&mut narrow, 2)));
-    assert!(is_internal(read_thread_pointer(&mut [0x48, 0xb8, 0], 2)));
+    assert!(is_internal(read_thread_pointer(&mut narrow, 2, 0)));
+    assert!(is_internal(read_thread_pointer(&mut [0x48, 0xb8, 0], 2, 0)));
 }
 
 #[test]

@@ -122,6 +122,7 @@ pub(super) fn binary(op: Binary, a: u128, b: u128, ty: Scalar) -> Option<u128> {
         Binary::SShr => (signed(a, ty) >> count) as u128,
         Binary::RotateLeft => a << count | a >> rest,
         Binary::RotateRight => a >> count | a << rest,
+        Binary::ObjectBound | Binary::MemberBound => a,
         _ => return None,
     })
 }

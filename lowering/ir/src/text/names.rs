@@ -43,7 +43,7 @@ impl Names {
 }
 
 /// The flags of a symbol, each with the word that stands for it in text.
-pub(super) fn marks(symbol: &mut Symbol) -> [(&'static str, &mut bool); 15] {
+pub(super) fn marks(symbol: &mut Symbol) -> [(&'static str, &mut bool); 19] {
     let traits = &mut symbol.traits;
     [
         ("never_throws", &mut traits.never_throws),
@@ -55,6 +55,10 @@ pub(super) fn marks(symbol: &mut Symbol) -> [(&'static str, &mut bool); 15] {
         ("realigns_stack", &mut traits.realigns_stack),
         ("keeps_frame", &mut traits.keeps_frame),
         ("keeps_callers_frame", &mut traits.keeps_callers_frame),
+        ("wants_canary", &mut traits.wants_canary),
+        ("shuns_canary", &mut traits.shuns_canary),
+        ("untracked", &mut traits.is_untracked),
+        ("returns_indirectly", &mut traits.returns_indirectly),
         ("preserves_nothing", &mut traits.preserves_nothing),
         ("may_differ_elsewhere", &mut traits.may_differ_elsewhere),
         ("system", &mut traits.is_from_system_header),

@@ -6,9 +6,10 @@ use super::parse::Parser;
 use super::scanner::{Parsed, Scanner};
 use super::signatures;
 use crate::{
-    Access, Allocation, Binary, BlockId, Body, Call, Case, Catches, Clause, Compare, Convert, Edge,
-    EntityRef, Exit, Fence, Half, Inst, Local, LocalRole, Op, Overflow, Packed, Purity, Scalar,
-    Scope, ScopeId, Signature, SignatureId, Site, Slot, SlotId, Throws, Unary, Update, Value,
+    Access, Allocation, Arrays, Binary, BlockId, Body, Call, Case, Catches, Clause, Compare,
+    Convert, Edge, EntityRef, Exit, Fence, Half, Inst, Local, LocalRole, Op, Overflow, Packed,
+    Purity, Scalar, Scope, ScopeId, Signature, SignatureId, Site, Slot, SlotId, Throws, Unary,
+    Update, Value,
 };
 
 /// Reads a function's body from `lines`. `head` is the function's first line, read as far as its
@@ -174,10 +175,19 @@ impl Reader<'_> {
             align: line.align()?,
             scope: ScopeId::ROOT,
             local: None,
+            arrays: Arrays::None,
         };
         while line.eat(",") {
             if line.eat("in") {
                 slot.scope = self.scope(line)?;
+                continue;
+            }
+            if line.eat("arrays") {
+                use Arrays::{Member, MemberBuffer, Whole, WholeBuffer};
+                slot.arrays = line.choice(
+                    "a kind of array",
+                    &[MemberBuffer, WholeBuffer, Member, Whole],
+                )?;
                 continue;
             }
             line.expect("variable")?;

@@ -48,6 +48,9 @@ impl Printer<'_> {
             if slot.scope != ScopeId::ROOT {
                 line += &format!(", in {:?}", slot.scope);
             }
+            if slot.arrays != crate::Arrays::None {
+                line += &format!(", arrays {:?}", slot.arrays);
+            }
             if let Some(local) = slot.local {
                 line += &format!(", variable {}", quoted(&program.locals[local].name));
             }

@@ -216,7 +216,15 @@ fn is_suitable(editor: &Editor, block: BlockId, callee: SymbolId, summary: &Summ
         Exit::Invoke(catches) if catches.clauses.len() > CLAUSES && summary.may_throw
     );
     let symbol = editor.info.symbol(callee);
+    // What the source says of a function's canary holds for that function's variables alone.
+    let [own, theirs] = [editor.function, callee].map(|it| editor.info.symbol(it).traits);
+    let keeps_protection = match (theirs.wants_canary, theirs.shuns_canary) {
+        (true, _) => own.wants_canary,
+        (_, true) => own.shuns_canary,
+        _ => !own.shuns_canary || summary.frame_size == Bytes::ZERO,
+    };
     is_optimised(editor, callee)
+        && keeps_protection
         && !summary.is_recursive
         && !has_many_clauses
         && summary.frame_size <= CALLEE_FRAME

@@ -12,6 +12,7 @@ pub(crate) mod inline_cost;
 pub(crate) mod library;
 pub(crate) mod liveness;
 pub(crate) mod loops;
+pub(crate) mod origins;
 pub(crate) mod phi_placement;
 pub(crate) mod program_info;
 pub(crate) mod size;

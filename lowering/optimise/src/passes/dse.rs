@@ -7,7 +7,8 @@
 //! ```
 //!
 //! A write is dead if, before anything can read its bytes, they are written again, or they are in a
-//! slot and the function ends.
+//! slot and the function ends. Where variables start with a fill, that also loses the bytes at either end
+//! that are written again.
 
 use std::mem;
 
@@ -46,13 +47,50 @@ impl Dse {
             let mut insts = mem::take(&mut block.insts);
             let count = insts.len();
             insts.reverse();
-            insts.retain(|&value| self.is_needed(editor, value));
+            insts.retain(|&value| {
+                let is_trimmed =
+                    editor.info.options.has_filled_variables && self.trim(editor, value);
+                !is_trimmed && self.is_needed(editor, value)
+            });
             insts.reverse();
             is_changed |= insts.len() != count;
             editor.body.blocks[id].insts = insts;
         }
         debug_bindings::doubt_slots(editor, &mut self.stale);
         is_changed
+    }
+
+    /// Shortens a fill of a slot, and tells whether nothing is left of it.
+    fn trim(&mut self, editor: &mut Editor, value: Value) -> bool {
+        let Op::Fill { to, byte, size } = editor.op(value) else {
+            return false;
+        };
+        let Op::Slot(slot, start) = editor.op(to) else {
+            return false;
+        };
+        let later = self
+            .overwritten
+            .iter()
+            .filter(|it| it.base == Base::Slot(slot));
+        let later = later.map(|it| it.offset..it.offset + i64::from(it.size));
+        let mut left = i64::from(start)..i64::from(start) + i64::from(size);
+        while let Some(cover) = later.clone().find(|it| it.contains(&left.start)) {
+            left.start = cover.end;
+        }
+        while let Some(cover) = later.clone().find(|it| it.contains(&(left.end - 1))) {
+            left.end = cover.start;
+        }
+        let rest = (left.end - left.start).max(0) as u32;
+        if rest < size {
+            self.stale.push(slot);
+            let to = editor.floating(Op::Slot(slot, left.start as i32), Scalar::I64);
+            editor.body.values[value].op = Op::Fill {
+                to,
+                byte,
+                size: rest,
+            };
+        }
+        rest == 0
     }
 
     fn is_needed(&mut self, editor: &Editor, value: Value) -> bool {

@@ -14,8 +14,8 @@
 use std::mem;
 
 use cxxlift_ir::{
-    Block, BlockId, Body, Call, Catches, Clause, Edge, Exit, Inst, Op, Parameter, Scalar, Scope,
-    ScopeId, Site, Slot, SlotId, SymbolId, Throws, Value, Values,
+    Arrays, Block, BlockId, Body, Call, Catches, Clause, Edge, Exit, Inst, Op, Parameter, Scalar,
+    Scope, ScopeId, Site, Slot, SlotId, SymbolId, Throws, Value, Values,
 };
 use smallvec::SmallVec;
 
@@ -219,6 +219,7 @@ impl Splice<'_, '_> {
             align,
             scope: self.scope(ScopeId::ROOT),
             local: None,
+            arrays: Arrays::None,
         };
         let slot = self.editor.body.slots.push(slot);
         let to = self.editor.floating(Op::Slot(slot, 0), Scalar::I64);

@@ -17,6 +17,7 @@ mod licm;
 mod load_pre;
 mod loop_rotation;
 mod loop_unrolling;
+mod object_size;
 mod simplify;
 mod simplify_cfg;
 mod sroa;
@@ -114,6 +115,8 @@ table! {
         Tidy, |editor, analyses, own| jump_threading::run(editor, analyses, &mut own.copier);
     CHECK_ELIMINATION "check-elimination" "Removes the checks for undefined behaviour that earlier ones imply",
         Tidy, |editor, analyses, own| own.checks.run(editor, analyses);
+    OBJECT_SIZE "object-size" "Finds how much room a pointer has, for __builtin_object_size",
+        Tidy, |editor, analyses, _| object_size::run(editor, analyses);
     LOOP_UNROLLING "loop-unrolling" "Replaces a small loop of a few trips by copies of its body",
         Tidy, |editor, analyses, own| loop_unrolling::run(editor, analyses, &mut own.cloner);
     HOT_COLD_SPLITTING "hot-cold-splitting" "Moves unwinding and throwing paths out of line",

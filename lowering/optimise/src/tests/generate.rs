@@ -5,8 +5,8 @@
 
 use cxxlift_abi::{Align, Bytes};
 use cxxlift_ir::{
-    Access, Binary, BlockId, Body, Call, Case, Catches, Clause, Compare, Convert, Edge, Exit, Inst,
-    Op, Scalar, ScopeId, SignatureId, Site, Slot, SlotId, SymbolId, Throws, Value,
+    Access, Arrays, Binary, BlockId, Body, Call, Case, Catches, Clause, Compare, Convert, Edge,
+    Exit, Inst, Op, Scalar, ScopeId, SignatureId, Site, Slot, SlotId, SymbolId, Throws, Value,
 };
 
 const OBJECT: u32 = 24;
@@ -367,6 +367,7 @@ impl<'a> Writer<'a> {
                 align: Align::EIGHT,
                 scope: ScopeId::ROOT,
                 local: None,
+                arrays: Arrays::None,
             });
             let to = self.slot(slot);
             self.emit(Op::Fill { to, byte: 0, size }, None);

@@ -8,7 +8,7 @@ use std::mem;
 
 use cxxlift_abi::Align;
 use cxxlift_ir::cfg::{Cfg, Incoming};
-use cxxlift_ir::{BlockId, Body, EntityRef, Op, Scalar, ScopeId, Slot, Value};
+use cxxlift_ir::{Arrays, BlockId, Body, EntityRef, Op, Scalar, ScopeId, Slot, Value};
 
 use crate::analysis::Analyses;
 use crate::analysis::liveness::LiveOut;
@@ -88,6 +88,7 @@ impl TailDuplication {
                     align: Align::EIGHT,
                     scope: ScopeId::ROOT,
                     local: None,
+                    arrays: Arrays::None,
                 };
                 let slot = editor.body.slots.push(slot);
                 let address = editor.floating(Op::Slot(slot, 0), Scalar::I64);

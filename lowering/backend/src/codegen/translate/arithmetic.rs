@@ -14,7 +14,14 @@ impl Translator<'_, '_> {
     pub(super) fn unary(&mut self, op: Unary, ty: Scalar, x: clif::Value) -> clif::Value {
         match (op, ty) {
             (Unary::FNeg | Unary::FAbs, _) if is_emulated(ty) => self.change_sign(op, ty, x),
-            (Unary::ObjectSize, _) => self.constant(types::I64, u64::MAX),
+            (
+                Unary::ObjectSize
+                | Unary::MemberSize
+                | Unary::DynamicObjectSize
+                | Unary::DynamicMemberSize,
+                _,
+            ) => self.constant(types::I64, u64::MAX),
+            (Unary::LeastObjectSize, _) => self.constant(types::I64, 0),
             (Unary::IsConstant, _) => self.constant(self.type_of(x), 0),
             (Unary::Neg, _) => self.ins().ineg(x),
             (Unary::Not, _) => self.ins().bnot(x),
@@ -76,6 +83,7 @@ impl Translator<'_, '_> {
             (Binary::SShr, _) => self.ins().sshr(x, y),
             (Binary::RotateLeft, _) => self.ins().rotl(x, y),
             (Binary::RotateRight, _) => self.ins().rotr(x, y),
+            (Binary::ObjectBound | Binary::MemberBound, _) => x,
             (Binary::FAdd, _) => self.ins().fadd(x, y),
             (Binary::FSub, _) => self.ins().fsub(x, y),
             (Binary::FMul, _) => self.ins().fmul(x, y),

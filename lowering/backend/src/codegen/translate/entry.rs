@@ -43,6 +43,7 @@ impl<'a> Translator<'a, '_> {
         self.builder.switch_to_block(entry);
         let mut contents = Operands::from_slice(self.builder.block_params(entry));
         self.anchor_frame();
+        self.write_canaries();
         if is_microsoft {
             contents = self.receive_microsoft(signature, &shape.parameters, &contents);
         }
@@ -97,6 +98,7 @@ impl<'a> Translator<'a, '_> {
     }
 
     pub(super) fn leave(&mut self, results: &[Value]) {
+        self.check_canaries();
         let signature = self.own_signature();
         if signature.has_result_address {
             let address = self.value(self.body.blocks[BlockId::ENTRY].parameters[0]);

@@ -9,6 +9,7 @@
 mod address;
 mod arithmetic;
 mod call;
+mod canary;
 mod check;
 mod control;
 mod convert;
@@ -59,6 +60,7 @@ pub(super) struct Source<'a> {
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Import {
     Symbol(Target, Fixup),
+    /// The word at some offset from the thread pointer. At 0 that is the thread pointer itself.
     ThreadPointer,
 }
 

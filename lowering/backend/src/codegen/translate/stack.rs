@@ -31,7 +31,7 @@ impl Translator<'_, '_> {
 
     /// The cell that holds the size of Cranelift's part, which is known only once it is compiled.
     fn size_cell(&self) -> Place {
-        Place::Frame(self.frame.size.get() as i32)
+        Place::Frame(self.frame.size_cell)
     }
 
     /// Makes room for the part of the frame that does not move. This must come before any use of that
@@ -42,7 +42,7 @@ impl Translator<'_, '_> {
         }
         let top = self.ins().get_frame_pointer(types::I64);
         let bottom = self.ins().get_stack_pointer(types::I64);
-        let new_top = self.address(self.size_cell());
+        let new_top = self.address(Place::Frame(self.frame.size.get() as i32));
         let (size, distance) = (self.ins().isub(top, bottom), self.ins().isub(top, new_top));
         self.call_procedure(Target::Stub(Stub::GrowStack), &[distance, size]);
         self.store(self.size_cell(), size);
@@ -55,12 +55,14 @@ impl Translator<'_, '_> {
     }
 
     pub(super) fn allocate(&mut self, bytes: Value) -> clif::Value {
+        self.check_canaries();
         let (distance, size) = (self.value(bytes), self.load(types::I64, self.size_cell()));
         self.call_procedure(Target::Stub(Stub::GrowStack), &[distance, size]);
         self.stack_mark()
     }
 
     pub(super) fn release(&mut self, mark: Value) {
+        self.check_canaries();
         let (mark, top) = (self.value(mark), self.stack_mark());
         let is_above = self.ins().icmp(IntCC::UnsignedGreaterThan, mark, top);
         let new_top = self.ins().select(is_above, mark, top);

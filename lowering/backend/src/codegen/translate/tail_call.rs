@@ -41,6 +41,7 @@ impl Translator<'_, '_> {
     /// Puts the arguments where the function's own were, and jumps. An object waits in the outgoing
     /// area until all have been read, because it may itself be one of the function's arguments.
     pub(super) fn tail_call(&mut self, call: &Call) {
+        self.check_canaries();
         let source = &self.program.signatures[call.signature];
         let passed = || source.parameters.iter().zip(&call.arguments);
         for (&parameter, &argument) in passed() {

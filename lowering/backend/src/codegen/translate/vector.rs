@@ -17,7 +17,9 @@ pub(super) fn has_instruction(op: Binary, lane: Lane, second: Type) -> bool {
         | Binary::UDiv
         | Binary::SRem
         | Binary::URem => false,
-        Binary::RotateLeft | Binary::RotateRight => false,
+        Binary::RotateLeft | Binary::RotateRight | Binary::ObjectBound | Binary::MemberBound => {
+            false
+        }
         Binary::Add | Binary::Sub | Binary::And | Binary::Or | Binary::Xor => true,
         Binary::FAdd | Binary::FSub | Binary::FMul | Binary::FDiv => true,
     }

@@ -173,11 +173,15 @@ impl<'a> Writer<'a> {
                 let (section, binding) =
                     (self.statement_section(name, owner), binding(name, symbol));
                 let align = symbol.align.get().max(16);
+                let is_target = is_naked
+                    && !symbol.traits.is_untracked
+                    && self.options.control_flow_protection.tracks_branches();
+                let mark = if is_target { "; endbr64" } else { "" };
                 // Earlier assembly may have left another syntax or section in force.
                 let _ = writeln!(
                     text,
                     ".att_syntax; {section}; .balign {align}; {binding}\n\
-                     .type {name},@function; {name}: .cfi_startproc\n\
+                     .type {name},@function; {name}: .cfi_startproc{mark}\n\
                      {body}\n.cfi_endproc; .size {name},.-{name}"
                 );
             }

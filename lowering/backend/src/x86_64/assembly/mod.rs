@@ -17,7 +17,10 @@ mod template;
 
 pub use constraints::{Allocation, Location, allocate, is_only_immediate};
 use cxxlift_abi::Bytes;
-pub use stub::{JUMP_TO_BUFFER, ONLY_RETURN, SAVE_IN_BUFFER, may_return_twice, naked, stub};
+pub use stub::{
+    JUMP_TO_BUFFER, ONLY_RETURN, POP_SHADOW_STACK, SAVE_IN_BUFFER, SAVE_SHADOW_STACK,
+    may_return_twice, naked, stub,
+};
 
 /// What follows the statements of a naked function, in case they come to their end.
 pub const END_OF_NAKED: &str = ".att_syntax; ud2";

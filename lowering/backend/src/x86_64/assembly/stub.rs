@@ -27,6 +27,14 @@ ret";
 pub const JUMP_TO_BUFFER: &str = "mov 8(%rdi),%rax; .cfi_undefined %rip
 mov (%rdi),%rbp; mov 16(%rdi),%rsp
 jmp *%rax";
+/// What precedes [`SAVE_IN_BUFFER`] where there may be a shadow stack. Without one, it saves 0.
+pub const SAVE_SHADOW_STACK: &str = "xor %eax,%eax; rdsspq %rax; mov %rax,24(%rdi)\n";
+/// What then precedes [`JUMP_TO_BUFFER`]. It pops the shadow stack up to and including the saving
+/// function's own return address, by the 255 entries at a time that `incsspq` allows.
+pub const POP_SHADOW_STACK: &str = "xor %ecx,%ecx; rdsspq %rcx; jrcxz 2f
+mov 24(%rdi),%rax; sub %rcx,%rax; shr $3,%rax; inc %rax
+1: mov $255,%ecx; cmp %rcx,%rax; cmovb %rax,%rcx; incsspq %rcx; sub %rcx,%rax; jnz 1b
+2: ";
 pub const ONLY_RETURN: &str = "ret";
 
 /// The stub's first instructions. They make the start of the storage look like a frame, which debuggers

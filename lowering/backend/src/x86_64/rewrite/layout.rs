@@ -204,6 +204,12 @@ impl Listing {
         self.filling = Some(gap);
     }
 
+    /// Puts bytes before the current item, after which it starts anew with a gap.
+    pub fn insert(&mut self, bytes: &[u8]) {
+        self.push(bytes, Reference::None);
+        self.push(&[], Reference::None);
+    }
+
     /// Appends the current item as it is.
     pub fn keep(&mut self, item: &Item, bytes: &[u8]) {
         match item.reference {

@@ -17,6 +17,9 @@
 //! with it. Whatever Cranelift itself does to such a value is a move, a spill or a reload, and `widening`
 //! makes all of those wide.
 //!
+//! **Branch tracking.** Each target of an indirect branch gets an `endbr64`, and each jump through a table
+//! a `notrack`.
+//!
 //! `layout` then places the instructions anew, and adjusts all that refers to their positions.
 
 mod layout;
@@ -28,10 +31,12 @@ use cxxlift_abi::{InstructionSet, Result};
 use iced_x86::{Instruction, Mnemonic, OpKind, Register};
 use rustc_hash::FxHashMap;
 
-use self::layout::{Decoded, Listing};
+use self::layout::{Decoded, Item, Listing};
+use super::leaf::LONG_NOP;
 use super::snippet::encoding::Placed;
 use super::snippet::expansion::{Host, Source};
 use super::snippet::{Physical, Snippet, Width};
+use super::tracking::{ENDBR64, NOTRACK};
 use super::unexpected;
 use crate::code::Code;
 
@@ -57,6 +62,8 @@ pub(crate) fn marker(site: usize, input: Option<usize>) -> i32 {
 /// What must be known of a function to rewrite it.
 pub(crate) struct Plan<'a> {
     pub sites: &'a [Site],
+    /// Where indirect branches may lead, in order, if they are tracked.
+    pub indirect_targets: Option<&'a [u32]>,
     pub instruction_set: InstructionSet,
     /// The width of its widest vector.
     pub width: Width,
@@ -111,9 +118,20 @@ pub(crate) fn rewrite(code: &mut Code, plan: &Plan) -> Result<Outcome> {
     };
     rewriter.place_spills(&decoded);
     let mut previous = Instruction::default();
-    for item in &decoded.items {
+    for (index, item) in decoded.items.iter().enumerate() {
         rewriter.listing.start(item);
+        if let Some(targets) = plan.indirect_targets {
+            if targets.binary_search(&(item.range().start as u32)).is_ok() {
+                rewriter.listing.insert(&ENDBR64);
+            }
+            let is_entry = |item: &Item| item.instruction().is_none();
+            if !is_entry(item) && decoded.items.get(index + 1).is_some_and(is_entry) {
+                rewriter.listing.insert(&NOTRACK);
+            }
+        }
         match item.instruction() {
+            // This stands for the prologue that a leaf has lost.
+            Some(_) if index == 0 && code.bytes[item.range()] == LONG_NOP => {}
             Some(instruction) => {
                 let bytes = &code.bytes[item.range()];
                 if !rewriter.marker(instruction, bytes)? {

@@ -53,7 +53,11 @@ pub(crate) fn unary(op: Unary, a: u64, ty: Scalar) -> Option<u64> {
         Unary::LeadingZeros => (a.leading_zeros() - unused).into(),
         Unary::TrailingZeros => a.trailing_zeros().min(width(ty)).into(),
         Unary::SwapBytes => a.swap_bytes() >> unused,
-        Unary::ObjectSize => u64::MAX,
+        Unary::ObjectSize
+        | Unary::MemberSize
+        | Unary::LeastObjectSize
+        | Unary::DynamicObjectSize
+        | Unary::DynamicMemberSize => op.unknown_size()?,
         Unary::IsConstant => 1,
         Unary::FNeg => a ^ sign,
         Unary::FAbs => a & !sign,
@@ -85,6 +89,7 @@ pub(crate) fn binary(op: Binary, a: u64, b: u64, ty: Scalar) -> Option<u64> {
         Binary::SShr => (signed(a, ty) >> count) as u64,
         Binary::RotateLeft => a << count | a >> rest,
         Binary::RotateRight => a >> count | a << rest,
+        Binary::ObjectBound | Binary::MemberBound => a,
         Binary::FAdd => floats(|a, b| a + b)?,
         Binary::FSub => floats(|a, b| a - b)?,
         Binary::FMul => floats(|a, b| a * b)?,

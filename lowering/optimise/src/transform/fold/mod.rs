@@ -9,7 +9,7 @@ mod library_calls;
 mod long_double;
 mod mathematics;
 
-use cxxlift_ir::{Access, Binary, Compare, Convert, Definition, Half, Op, Scalar, Unary, Value};
+use cxxlift_ir::{Access, Binary, Compare, Convert, Half, Op, Scalar, Unary, Value};
 
 use crate::editor::Editor;
 use crate::transform::fold::evaluate::{is_word, mask, signed, width};
@@ -78,7 +78,6 @@ impl Editor<'_> {
             return Some(Folded::Op(number));
         }
         match op {
-            Op::Unary(Unary::ObjectSize, a) => self.object_size(a).map(constant),
             Op::Unary(op, a) => match self.op(a) {
                 Op::Const(bits) => evaluate::unary(op, bits, ty).map(constant),
                 Op::Unary(inner @ (Unary::Neg | Unary::Not | Unary::FNeg), b) if inner == op => {
@@ -127,21 +126,6 @@ impl Editor<'_> {
             },
             _ => None,
         }
-    }
-
-    /// The bytes from an address to the end of its object, once that is known.
-    fn object_size(&self, address: Value) -> Option<u64> {
-        let (size, offset) = match self.op(address) {
-            Op::Slot(slot, offset) => (self.body.slots[slot].size, offset.into()),
-            Op::Symbol(symbol, offset) if !self.info.is_replaceable(symbol) => {
-                match &self.info.symbol(symbol).definition {
-                    Definition::Data(data) => (data.size, offset),
-                    _ => return None,
-                }
-            }
-            _ => return None,
-        };
-        size.get().checked_sub(u64::try_from(offset).ok()?)
     }
 
     /// Moves a constant from the address of a load or store to its offset.
