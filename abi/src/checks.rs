@@ -4,7 +4,7 @@ use std::ops::{BitAnd, BitOr, Sub};
 
 /// A set of sanitizers' checks. Each has the name that `-fsanitize=` gives it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Checks(u32);
+pub struct Checks(u64);
 
 macro_rules! checks {
     ($($(#[$doc:meta])* $constant:ident $name:literal;)*) => {
@@ -70,6 +70,20 @@ checks! {
     VLA_BOUND "vla-bound";
     /// The use of an object as a class that its virtual table says it is not.
     VPTR "vptr";
+    /// A division of a floating-point number by zero.
+    FLOAT_DIVIDE_BY_ZERO "float-divide-by-zero";
+    /// An implicit conversion that changes a value to fit a bit-field.
+    IMPLICIT_BITFIELD_CONVERSION "implicit-bitfield-conversion";
+    /// An implicit conversion that changes the sign of an integer.
+    IMPLICIT_INTEGER_SIGN_CHANGE "implicit-integer-sign-change";
+    /// An implicit conversion that loses bits of an integer, from or to a signed type.
+    IMPLICIT_SIGNED_INTEGER_TRUNCATION "implicit-signed-integer-truncation";
+    /// The same between unsigned types.
+    IMPLICIT_UNSIGNED_INTEGER_TRUNCATION "implicit-unsigned-integer-truncation";
+    /// Unsigned arithmetic that wraps.
+    UNSIGNED_INTEGER_OVERFLOW "unsigned-integer-overflow";
+    /// A left shift that loses bits of an unsigned number.
+    UNSIGNED_SHIFT_BASE "unsigned-shift-base";
 }
 
 impl Checks {
@@ -79,6 +93,10 @@ impl Checks {
     pub const ALL: Self = Self((1 << Self::NAMES.len()) - 1);
     /// UndefinedBehaviorSanitizer's: those from [`Self::ALIGNMENT`] to [`Self::VPTR`].
     pub const UNDEFINED: Self = Self(Self::VPTR.0 * 2 - Self::ALIGNMENT.0);
+    /// The same runtime's checks of what is defined but seldom meant: those from
+    /// [`Self::FLOAT_DIVIDE_BY_ZERO`] to [`Self::UNSIGNED_SHIFT_BASE`].
+    pub const SUSPICIOUS: Self =
+        Self(Self::UNSIGNED_SHIFT_BASE.0 * 2 - Self::FLOAT_DIVIDE_BY_ZERO.0);
 
     /// The one check of this name. Groups, such as `undefined`, have constants instead.
     pub fn named(name: &str) -> Option<Self> {

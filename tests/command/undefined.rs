@@ -43,6 +43,23 @@ fn each_mistake_is_reported_in_clangs_words_and_at_its_place() {
 }
 
 #[test]
+fn what_is_defined_but_seldom_meant_is_reported_in_clangs_words_too() {
+    let project = Project::new(&[("a.cpp", include_str!("undefined/suspicious.cpp"))]);
+    let flags = "-fsanitize=integer,implicit-conversion,float-divide-by-zero a.cpp";
+    let theirs = reports(&project, &format!("clang++-22 {flags}"));
+    assert_eq!(
+        theirs.matches("runtime error").count(),
+        theirs.lines().count() - 1
+    );
+    for level in ["-O0", "-O1"] {
+        assert_eq!(
+            reports(&project, &format!("cxxlift {level} {flags}")),
+            theirs
+        );
+    }
+}
+
+#[test]
 fn gccs_runtime_serves_too() {
     let project = mistakes();
     project.run("cxxlift -w -std=c++17 -O1 -fsanitize=undefined -c a.cpp");

@@ -197,10 +197,42 @@ inline uint32_t start_location(const clang::Stmt &node) {
   return node.getBeginLoc().getRawEncoding();
 }
 
-inline bool is_ignored_type(const Unit &unit, size_t word) {
+inline bool is_implicit_conversion(const clang::Stmt &node) {
+  auto *conversion = llvm::dyn_cast<clang::ImplicitCastExpr>(&node);
+  return conversion && !conversion->isPartOfExplicitCast() &&
+         conversion->getCastKind() == clang::CK_IntegralCast;
+}
+
+inline size_t int_type(const Unit &unit) { return word(unit.context.IntTy); }
+
+inline RawPromise promised_alignment(const Unit &unit, const clang::Decl &function) {
+  if (auto *fixed = function.getAttr<clang::AssumeAlignedAttr>()) {
+    auto number = [&](const clang::Expr *it) {
+      return it ? it->EvaluateKnownConstInt(unit.context).getExtValue() : 0;
+    };
+    return {.location = fixed->getLocation().getRawEncoding(),
+            .align = number(fixed->getAlignment()),
+            .offset = number(fixed->getOffset())};
+  }
+  if (auto *passed = function.getAttr<clang::AllocAlignAttr>())
+    return {.location = passed->getLocation().getRawEncoding(),
+            .argument = passed->getParamIndex().getLLVMIndex()};
+  return {};
+}
+
+inline const clang::Stmt *assumption(const clang::Stmt &node, size_t index) {
+  if (auto *statement = llvm::dyn_cast<clang::AttributedStmt>(&node))
+    for (const clang::Attr *attribute : statement->getAttrs())
+      if (auto *assume = llvm::dyn_cast<clang::CXXAssumeAttr>(attribute); assume && index-- == 0)
+        return assume->getAssumption();
+  return nullptr;
+}
+
+inline bool is_ignored_type(const Unit &unit, size_t word, rust::Str check) {
   clang::QualType type = qual_type(word).getUnqualifiedType();
   if (!type->isRecordType())
-    return ignore_list(unit).containsType(clang::SanitizerKind::SignedIntegerOverflow,
+    return ignore_list(unit).containsType(clang::expandSanitizerGroups(clang::parseSanitizerValue(
+                                              {check.data(), check.size()}, true)),
                                           type.getAsString(unit.context.getPrintingPolicy()));
   std::string name;
   llvm::raw_string_ostream out(name);

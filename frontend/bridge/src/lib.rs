@@ -73,7 +73,7 @@ pub use session::{
     parse_with, parsed_attribute_names, run,
 };
 pub use stmt::{Condition, Coroutine, Handler, Loop, StmtKind};
-pub use undefined::{CheckSettings, Extent, Provenance};
+pub use undefined::{CheckSettings, Extent, PromisedAlignment, Provenance};
 pub use versions::{ProcessorTest, Version, Versioning, processor_test};
 
 /// The directory of the programs of the Clang that this was built with.

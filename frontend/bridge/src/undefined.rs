@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::handle::{Decl, Expr, Location, QualType, Unit};
+use crate::handle::{Decl, Expr, Location, QualType, Stmt, Unit};
 
 pub use ffi::{CheckSettings, Extent, Provenance};
 
@@ -42,6 +42,13 @@ mod ffi {
         align: u64,
     }
 
+    struct RawPromise {
+        location: u32,
+        align: i64,
+        offset: i64,
+        argument: u32,
+    }
+
     #[namespace = "clang"]
     unsafe extern "C++" {
         type Decl = crate::session::ffi::Decl;
@@ -63,11 +70,37 @@ mod ffi {
         fn nonnull_parameter(callee: &Decl, index: u32) -> u32;
         fn nonnull_result(function: &Decl) -> u32;
         fn start_location(node: &Stmt) -> u32;
-        fn is_ignored_type(unit: &Unit, ty: usize) -> bool;
+        fn is_implicit_conversion(expr: &Stmt) -> bool;
+        fn int_type(unit: &Unit) -> usize;
+        fn promised_alignment(unit: &Unit, function: &Decl) -> RawPromise;
+        fn assumption(node: &Stmt, index: usize) -> *const Stmt;
+        fn is_ignored_type(unit: &Unit, ty: usize, check: &str) -> bool;
     }
 }
 
-impl Unit<'_> {
+/// What a function's attribute says of the alignment of its result.
+#[derive(Clone, Copy, Debug)]
+pub enum PromisedAlignment {
+    /// `assume_aligned`: the alignment, and the offset from it.
+    Fixed(i64, i64),
+    /// `alloc_align`: the position of the argument that gives it, counted from 0 with `this`.
+    Argument(usize),
+}
+
+impl<'a> Stmt<'a> {
+    /// The operands of its `assume` attributes.
+    pub fn assumptions(self) -> impl Iterator<Item = Expr<'a>> {
+        // SAFETY: the result is null or an expression of the same unit.
+        (0..).map_while(move |index| unsafe { ffi::assumption(self.0, index).as_ref() }.map(Expr))
+    }
+}
+
+impl<'a> Unit<'a> {
+    /// The type `int`.
+    pub fn int_type(self) -> QualType<'a> {
+        QualType::from_word(ffi::int_type(self.0)).expect("every unit has the built-in types")
+    }
+
     /// What the language and the flags say of the checks for undefined behaviour.
     pub fn check_settings(self) -> CheckSettings {
         ffi::check_settings(self.0)
@@ -84,6 +117,11 @@ impl<'a> Expr<'a> {
     pub fn bounded_array(self, unit: Unit<'a>) -> Option<Self> {
         // SAFETY: the result is null or an expression of the same unit.
         unsafe { ffi::bounded_array(unit.0, self.0).as_ref() }.map(Expr)
+    }
+
+    /// Whether it converts one integer to another, and no cast asks for that.
+    pub fn is_implicit_conversion(self) -> bool {
+        ffi::is_implicit_conversion(self.0)
     }
 
     /// Where its first token is. For a `new`, that is the first token of the type.
@@ -114,10 +152,9 @@ impl<'a> QualType<'a> {
         ffi::enumeration_range(unit.0, self.word(), &mut least, &mut most).then_some(least..=most)
     }
 
-    /// Whether a `type:` entry of an ignore list exempts a class from `vptr`, or any other type from
-    /// `signed-integer-overflow`.
-    pub fn is_ignored(self, unit: Unit<'a>) -> bool {
-        ffi::is_ignored_type(unit.0, self.word())
+    /// Whether a `type:` entry of an ignore list exempts it from a check. A class has only `vptr`.
+    pub fn is_ignored(self, unit: Unit<'a>, check: &str) -> bool {
+        ffi::is_ignored_type(unit.0, self.word(), check)
     }
 }
 
@@ -125,6 +162,16 @@ impl<'a> Decl<'a> {
     /// Where a `nonnull` attribute covers this function's argument, counted from 0 without `this`.
     pub fn nonnull_parameter(self, index: usize) -> Option<Location<'a>> {
         known(ffi::nonnull_parameter(self.0, index.try_into().ok()?))
+    }
+
+    /// What an attribute says of the alignment of this function's result, and where it is.
+    pub fn promised_alignment(self, unit: Unit<'a>) -> Option<(PromisedAlignment, Location<'a>)> {
+        let raw = ffi::promised_alignment(unit.0, self.0);
+        let promise = match raw.align {
+            0 => PromisedAlignment::Argument(raw.argument as usize),
+            align => PromisedAlignment::Fixed(align, raw.offset),
+        };
+        Some((promise, known(raw.location)?))
     }
 
     /// Where this function's `returns_nonnull` attribute is.

@@ -18,7 +18,8 @@ use super::undefined::Operation;
 /// What is done to an object, with its operand evaluated.
 #[derive(Clone, Copy)]
 pub(super) enum Change<'a> {
-    Store(Value),
+    /// The value, and the assignment that stores it.
+    Store(Value, Expr<'a>),
     /// The old value is converted to this type first, which is the given one or has more precision.
     Compute(Arithmetic, Operand<'a>, TypeId, Operation<'a>),
     /// Adds 1 or -1 to an object of this type.
@@ -167,7 +168,7 @@ impl<'a> Translator<'_, '_, 'a> {
                 return self.with_each(right, action);
             }
             ExprKind::Binary(BinaryOperator::Assign, left, right) => {
-                (left, Change::Store(self.value(right)?))
+                (left, Change::Store(self.value(right)?, expr))
             }
             ExprKind::CompoundAssign {
                 operator,
@@ -197,7 +198,11 @@ impl<'a> Translator<'_, '_, 'a> {
 
     fn change(&mut self, target: Expr<'a>, object: Place, change: Change<'a>) -> Result<Changed> {
         match change {
-            Change::Store(value) => {
+            Change::Store(value, expr) => {
+                if object.is_bit_field() {
+                    let ty = target.ty();
+                    self.check_narrowing(expr, Operand { value, ty }, ty, Some(object))?;
+                }
                 let new = self.as_compatible(value, object.ty())?;
                 self.builder.store(object, new)?;
                 Ok(Changed { old: None, new })
@@ -219,6 +224,12 @@ impl<'a> Translator<'_, '_, 'a> {
                     };
                     let new =
                         this.arithmetic(operation, operator, Operand { value, ty }, operand)?;
+                    this.check_narrowing(
+                        operation.expr,
+                        Operand { value: new, ty },
+                        target.ty(),
+                        Some(object),
+                    )?;
                     let at = || operation.expr.location();
                     this.require(
                         Requirement::Conversion(new, old.ty()),
@@ -248,7 +259,7 @@ impl<'a> Translator<'_, '_, 'a> {
                             } else {
                                 BinaryOp::Add
                             };
-                            this.check_step(operation, op, old)?;
+                            this.check_step(operation, op, (object, old))?;
                         }
                         let amount = this.builder.convert(amount, old.ty())?;
                         this.builder.binary(BinaryOp::Add, old, amount)

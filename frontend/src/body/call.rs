@@ -289,6 +289,9 @@ impl<'a> Translator<'_, '_, 'a> {
             });
         }
         let result = self.builder.call(callee, &arguments.list)?;
+        if self.is_checked {
+            self.check_promised_alignment(expr, callee, &arguments.list, result)?;
+        }
         if expr.is_glvalue() {
             return self.builder.deref(result).map(Into::into);
         }

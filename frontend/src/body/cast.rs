@@ -1,11 +1,12 @@
 //! Conversions, and the other questions that are asked of types at run time: `typeid`.
 
-use cxxlift_abi::{ClassId, Constant, Result};
+use cxxlift_abi::{Checks, ClassId, Constant, Result};
 use cxxlift_clang_bridge::{BasePath, CastKind, Expr, ExprKind, QualType};
 use cxxlift_lowering::{Place, Requirement, Use, Value};
 use smallvec::SmallVec;
 
 use super::expression::{Goal, Outcome};
+use super::operator::Operand;
 use super::{Translator, unsupported};
 
 type Classes = SmallVec<[ClassId; 4]>;
@@ -38,6 +39,13 @@ impl<'a> Translator<'_, '_, 'a> {
                     return Ok(value.into());
                 }
                 let value = self.value(operand)?;
+                if self.checks(Checks::SUSPICIOUS) && expr.is_implicit_conversion() {
+                    let from = Operand {
+                        value,
+                        ty: operand.ty(),
+                    };
+                    self.check_narrowing(expr, from, expr.ty(), None)?;
+                }
                 if self.is_checked {
                     self.require(
                         Requirement::Conversion(value, ty),

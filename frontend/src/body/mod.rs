@@ -203,7 +203,7 @@ impl<'t, 'm, 'a> Translator<'t, 'm, 'a> {
         definition: Decl<'a>,
     ) -> Self {
         Self {
-            is_checked: builder.checks().has(Checks::UNDEFINED)
+            is_checked: builder.checks().has(Checks::UNDEFINED | Checks::SUSPICIOUS)
                 || importer.check_settings.traps_on_overflow,
             unit: importer.unit(),
             jumps: control::Jumps::new(builder.scope()),

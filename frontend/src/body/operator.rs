@@ -37,7 +37,7 @@ impl<'a> Translator<'_, '_, 'a> {
     ) -> Result<Outcome> {
         let mut apply = |op| {
             let value = self.value(operand)?;
-            if op == UnaryOp::Negate && !self.importer.is_ignored(expr.ty()) {
+            if op == UnaryOp::Negate && !self.may_wrap(expr.ty(), value) {
                 self.require(
                     Requirement::Negation(value),
                     || expr.location(),
@@ -143,7 +143,7 @@ impl<'a> Translator<'_, '_, 'a> {
             }
             BinaryOperator::Assign => {
                 let value = self.value(right)?;
-                self.assign(left, Change::Store(value), goal)
+                self.assign(left, Change::Store(value, expr), goal)
             }
             BinaryOperator::Comma => {
                 self.discard(left)?;

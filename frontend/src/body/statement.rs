@@ -43,6 +43,9 @@ impl<'a> Translator<'_, '_, 'a> {
             self.builder.mark_statement();
         }
         match kind {
+            StmtKind::Empty if self.is_checked => {
+                (written.assumptions()).try_for_each(|it| self.check_assumption(it))
+            }
             StmtKind::Empty => Ok(()),
             StmtKind::Expr(expr) => self.scoped(|this| this.discard(expr)),
             StmtKind::Compound(statements) => self.scoped(|this| {

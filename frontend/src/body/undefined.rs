@@ -5,8 +5,10 @@
 //! an object. So variables, `this`, members and references need no check of their own.
 
 use cxxlift_abi::{Align, Bytes, Checks, Result, Type, TypeId};
-use cxxlift_clang_bridge::{Decl, Expr, Location, QualType};
-use cxxlift_lowering::{Argument, BinaryOp, Place, Requirement, Use, Value, Wording};
+use cxxlift_clang_bridge::{Decl, Expr, ExprKind, Location, PromisedAlignment, QualType};
+use cxxlift_lowering::{
+    Argument, BinaryOp, Builtin, Callee, Place, Requirement, Use, Value, Wording,
+};
 
 use super::Translator;
 use super::operator::Operand;
@@ -130,7 +132,7 @@ impl<'a> Translator<'_, '_, 'a> {
             && (is_cast || !known.has_own_type)
             && self.checks(Checks::VPTR)
             && ty.is_dynamic_class()
-            && !self.importer.is_ignored(ty)
+            && !self.importer.is_ignored(ty, "vptr")
         {
             self.importer
                 .rtti_type(self.builder.module(), ty.unqualified())?;
@@ -210,18 +212,124 @@ impl<'a> Translator<'_, '_, 'a> {
             _ if !self.is_checked => Ok(()),
             BinaryOp::Shl | BinaryOp::Shr => {
                 self.require(Requirement::Arithmetic(op, x, y), at, &[a.ty, b.ty])?;
-                if op == BinaryOp::Shl && !self.importer.check_settings.defines_shifts {
+                if op == BinaryOp::Shl
+                    && !(self.importer.check_settings.defines_shifts && self.is_signed_integer(x))
+                {
                     self.require(Requirement::ShiftedValue(x, y), at, &[a.ty, b.ty])?;
                 }
                 Ok(())
             }
-            BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul
-                if self.importer.is_ignored(operation.ty) =>
-            {
+            BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul if self.may_wrap(operation.ty, x) => {
                 Ok(())
             }
             _ => self.require(Requirement::Arithmetic(op, x, y), at, &[operation.ty]),
         }
+    }
+
+    fn is_signed_integer(&self, value: Value) -> bool {
+        match *self.shape(value.ty()) {
+            Type::Integer(integer) => integer.is_signed(),
+            Type::BitInt { is_signed, .. } => is_signed,
+            _ => false,
+        }
+    }
+
+    /// Whether an ignore list lets arithmetic wrap in the type of this value.
+    pub(super) fn may_wrap(&self, ty: QualType<'a>, value: Value) -> bool {
+        match self.is_signed_integer(value) {
+            true => self.importer.is_ignored(ty, "signed-integer-overflow"),
+            false => self.importer.is_ignored(ty, "unsigned-integer-overflow"),
+        }
+    }
+
+    /// Checks an implicit conversion that is about to be made, to a type or for a bit-field.
+    pub(super) fn check_narrowing(
+        &mut self,
+        at: Expr<'a>,
+        from: Operand<'a>,
+        ty: QualType<'a>,
+        object: Option<Place>,
+    ) -> Result<()> {
+        if !self.checks(Checks::SUSPICIOUS)
+            || self.importer.is_ignored(ty, "implicit-integer-truncation")
+        {
+            return Ok(());
+        }
+        let requirement = match object
+            .filter(|it| it.is_bit_field() && self.checks(Checks::IMPLICIT_BITFIELD_CONVERSION))
+        {
+            Some(field) => Requirement::BitField(from.value, field),
+            None => {
+                let to = self.ty(ty)?;
+                if !matches!(self.shape(to), Type::Integer(_) | Type::BitInt { .. }) {
+                    return Ok(());
+                }
+                Requirement::SameNumber(from.value, self.builder.convert(from.value, to)?)
+            }
+        };
+        self.require(requirement, || at.location(), &[from.ty, ty])
+    }
+
+    /// Checks what the program says that it assumes, unless evaluating that would have an effect.
+    pub(super) fn check_assumption(&mut self, condition: Expr<'a>) -> Result<()> {
+        if !self.checks(Checks::BUILTIN) || condition.has_side_effects(self.unit) {
+            return Ok(());
+        }
+        let holds = self.scoped(|this| this.value(condition))?;
+        self.require(
+            Requirement::Operand(Builtin::Assume, holds),
+            || condition.location(),
+            &[],
+        )
+    }
+
+    /// Checks the result of a call against its callee's `assume_aligned` or `alloc_align`.
+    pub(super) fn check_promised_alignment(
+        &mut self,
+        call: Expr<'a>,
+        callee: Callee,
+        arguments: &[Argument],
+        pointer: Value,
+    ) -> Result<()> {
+        let (
+            Callee::Direct(function) | Callee::Opaque(function) | Callee::Virtual(function),
+            Type::Pointer(_),
+            true,
+        ) = (
+            callee,
+            self.shape(pointer.ty()),
+            self.checks(Checks::ALIGNMENT),
+        )
+        else {
+            return Ok(());
+        };
+        let callee = self.importer.function_decl(function);
+        let Some((promise, declaration)) =
+            callee.and_then(|it| it.fullest().promised_alignment(self.unit))
+        else {
+            return Ok(());
+        };
+        let (align, offset) = match promise {
+            PromisedAlignment::Fixed(align, offset) => {
+                (self.builder.integer(TypeId::LONG, align.into())?, offset)
+            }
+            PromisedAlignment::Argument(index) => match arguments.get(index) {
+                Some(&Argument::Value(align)) => (align, 0),
+                _ => return Ok(()),
+            },
+        };
+        let offset = self.builder.integer(TypeId::LONG, offset.into())?;
+        let requirement = Requirement::AssumedAlignment {
+            pointer,
+            align,
+            offset,
+        };
+        self.require_as_declared(
+            requirement,
+            || call.location(),
+            Some(declaration),
+            &[call.ty()],
+        )
     }
 
     /// `++` or `--`. A type that is narrower than `int` is promoted, and so cannot overflow.
@@ -229,7 +337,7 @@ impl<'a> Translator<'_, '_, 'a> {
         &mut self,
         operation: Operation<'a>,
         op: BinaryOp,
-        old: Value,
+        (object, old): (Place, Value),
     ) -> Result<()> {
         let can_overflow = match self.shape(old.ty()) {
             _ if !self.is_checked => false,
@@ -237,6 +345,25 @@ impl<'a> Translator<'_, '_, 'a> {
             Type::Integer(_) => self.size_of(old.ty())?.get() >= 4,
             _ => false,
         };
+        let may_narrow = self.checks(Checks::SUSPICIOUS)
+            && matches!(self.shape(old.ty()), Type::Integer(_))
+            && (!can_overflow || object.is_bit_field());
+        if may_narrow {
+            let (promoted, ty) = match can_overflow {
+                true => (old, operation.ty),
+                false => (
+                    self.builder.convert(old, TypeId::INT)?,
+                    self.unit.int_type(),
+                ),
+            };
+            let value = self.with_number(op, promoted, 1)?;
+            self.check_narrowing(
+                operation.expr,
+                Operand { value, ty },
+                operation.ty,
+                Some(object),
+            )?;
+        }
         if !can_overflow {
             return Ok(());
         }
@@ -367,7 +494,7 @@ impl<'a> Translator<'_, '_, 'a> {
             None => self.builder.integer(TypeId::LONG, 0)?,
         };
         let mut written = operands[0];
-        while let cxxlift_clang_bridge::ExprKind::Cast(_, inner, _) = written.kind(self.unit)
+        while let ExprKind::Cast(_, inner, _) = written.kind(self.unit)
             && inner.ty().pointee().is_some()
             && inner.location() == written.location()
         {

@@ -213,9 +213,9 @@ impl<'a> Importer<'a> {
         *entry.or_insert_with(|| module.name_type(ty.quoted(self.unit)))
     }
 
-    /// Whether an ignore list exempts a class from `vptr`, or an integer from `signed-integer-overflow`.
-    pub(crate) fn is_ignored(&self, ty: QualType<'a>) -> bool {
-        self.exemptions == Exemptions::AttributesAndLists && ty.is_ignored(self.unit)
+    /// Whether an ignore list exempts a type from the check of this name.
+    pub(crate) fn is_ignored(&self, ty: QualType<'a>, check: &str) -> bool {
+        self.exemptions == Exemptions::AttributesAndLists && ty.is_ignored(self.unit, check)
     }
 
     /// Where an entity is defined, if that is in this unit.

@@ -21,7 +21,9 @@ impl Default for Sanitizers {
     fn default() -> Self {
         Self {
             checks: Checks::NONE,
-            recovery: Checks::UNDEFINED - Checks::RETURN - Checks::UNREACHABLE,
+            recovery: (Checks::UNDEFINED | Checks::SUSPICIOUS)
+                - Checks::RETURN
+                - Checks::UNREACHABLE,
             traps: Checks::NONE,
             address: AddressChecks::new(),
             traps_on_overflow: false,

@@ -174,8 +174,12 @@ impl Builder<'_> {
     /// `a op b`, on integers, floating-point and complex numbers, and vectors.
     pub fn binary(&mut self, op: BinaryOp, a: Value, b: Value) -> Result<Value> {
         self.check_operation(Requirement::Arithmetic(op, a, b))?;
-        // C++ lets any number be shifted left.
-        if op == BinaryOp::Shl && self.model().target().is_c() {
+        // C++ lets any signed number be shifted left.
+        if op == BinaryOp::Shl
+            && self.checks_operations
+            && self.own(a.builder).is_ok()
+            && (self.model().target().is_c() || self.kind(a.ty) == Kind::Integer(Sign::Unsigned))
+        {
             self.check_operation(Requirement::ShiftedValue(a, b))?;
         }
         self.plain_binary(op, a, b)

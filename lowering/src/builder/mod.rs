@@ -145,7 +145,9 @@ impl<'m> Builder<'m> {
         module.unfinished += 1;
         let sanitizers = module.options.sanitizers;
         let mut builder = Self {
-            checks_operations: sanitizers.checks.has(Checks::UNDEFINED)
+            checks_operations: sanitizers
+                .checks
+                .has(Checks::UNDEFINED | Checks::SUSPICIOUS)
                 || sanitizers.traps_on_overflow,
             part: module.parts.serial,
             module,

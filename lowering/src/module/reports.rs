@@ -204,7 +204,10 @@ impl Module {
             }
             ReportField::Address(symbol) => layout.refer(symbol, 0),
             ReportField::Byte(byte) => layout.records.push(byte),
-            ReportField::Int(int) => layout.records.extend(int.to_le_bytes()),
+            ReportField::Int(int) => {
+                pad(&mut layout.records, 4);
+                layout.records.extend(int.to_le_bytes());
+            }
         }
     }
 

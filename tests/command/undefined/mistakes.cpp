@@ -48,6 +48,8 @@ struct taker {
   APART [[gnu::nonnull]] void take(int, int *p) { sink = 1; }
 };
 APART [[gnu::returns_nonnull]] int *gives(int *p) { return p; }
+APART [[gnu::assume_aligned(16, 4)]] char *promises(char *p) { return p; }
+APART [[gnu::alloc_align(2)]] char *aligns(char *p, int) { return p; }
 APART int &refer(int *p) { return *p; }
 APART int no_return(int x) { if (x) return 1; }
 APART long other(long x) noexcept { return x; }
@@ -114,6 +116,8 @@ const struct { const char *name; void (*make)(); } mistakes[] = {
   {"odd_downcast", [] { sink = (long)static_cast<derived *>(odd<plain>()); }},
   {"packed_call", [] { sink = hide((packed *)storage)->p.get(); }},
   {"odd_assumption", [] { sink = (long)__builtin_assume_aligned(odd<char>(), 16, 4); }},
+  {"odd_promise", [] { sink = (long)promises(odd<char>()); }},
+  {"odd_allocation", [] { sink = (long)aligns(odd<char>(), hide(8)); }},
   {"downcast", [] { dog d; sink = (long)static_cast<cat *>(hide<animal *>(&d)); }},
   {"reference_downcast", [] { dog d; sink = (long)&static_cast<cat &>(*hide<animal *>(&d)); }},
   {"wrong_member", [] { dog d; sink = hide((cat *)(void *)&d)->lives; }},
@@ -130,6 +134,7 @@ const struct { const char *name; void (*make)(); } mistakes[] = {
   {"leading_zeros", [] { sink = __builtin_clz(hide(0u)); }},
   {"trailing_zeros", [] { sink = __builtin_ctzl(hide(0ul)); }},
   {"assumption", [] { int n = zero; __builtin_assume(n > 0); }},
+  {"assume_attribute", [] { int n = zero; [[assume(n > 0)]]; }},
   {"missing_return", [] { sink = no_return(zero); }},
   {"unreachable", [] { if (!zero) __builtin_unreachable(); }},
 #ifdef __OPTIMIZE__

@@ -139,20 +139,13 @@ impl<'a> Translator<'_, '_, 'a> {
             ("assume_aligned", &[pointer, align, ref offset @ ..]) => {
                 self.assume_aligned([pointer, align], offset.first().copied())?
             }
-            ("assume", &[condition])
-                if self.checks(Checks::BUILTIN) && !condition.has_side_effects(unit) =>
-            {
-                let holds = self.value(condition)?;
-                let requirement = Requirement::Operand(cxxlift_lowering::Builtin::Assume, holds);
-                self.require(requirement, || condition.location(), &[])
-                    .map(|()| void)?
-            }
+            ("assume", &[condition]) => self.check_assumption(condition).map(|()| void)?,
             ("allow_runtime_check", _) => self.builder.boolean(true),
             ("allow_sanitize_check", &[name]) => {
                 let is_made = self.names_a_check(name);
                 self.builder.boolean(is_made)
             }
-            ("assume" | "assume_dereferenceable" | "assume_separate_storage", _) => void,
+            ("assume_dereferenceable" | "assume_separate_storage", _) => void,
             ("nondeterministic_value", &[model]) => {
                 let ty = self.ty(model.ty())?;
                 self.builder.constant(ty, &Constant::Zero)?

@@ -7,6 +7,7 @@
 //! A check that cannot fail is left out here if its operands show that, and otherwise by the optimiser.
 
 mod calls;
+mod narrowing;
 mod numbers;
 mod pointers;
 
@@ -27,12 +28,16 @@ use crate::{Module, TypeName};
 pub enum Requirement {
     /// `a op b` neither overflows, nor divides by zero, nor shifts by too much.
     Arithmetic(BinaryOp, Value, Value),
-    /// In `a << b`, a signed `a` is not negative and loses no bit. In C it does not reach the sign either.
+    /// In `a << b`, `a` is not negative and loses no bit. In C a signed one does not reach the sign either.
     ShiftedValue(Value, Value),
     /// `-a` does not overflow.
     Negation(Value),
     /// A floating-point value fits the integer type that it is converted to.
     Conversion(Value, TypeId),
+    /// An implicit conversion of the first integer has given the second, which is the same number.
+    SameNumber(Value, Value),
+    /// An integer fits the bit-field that it is stored in.
+    BitField(Value, Place),
     /// A `bool` that has been loaded is true or false.
     Boolean(Value),
     /// An enumeration that has been loaded has one of these values.
@@ -255,7 +260,7 @@ impl Builder<'_> {
     fn check_requirement(&mut self, requirement: Requirement, say: Describe) -> Result<()> {
         use Requirement as R;
         let operands: &[Value] = match requirement {
-            R::Arithmetic(_, a, b) | R::ShiftedValue(a, b) => &[a, b],
+            R::Arithmetic(_, a, b) | R::ShiftedValue(a, b) | R::SameNumber(a, b) => &[a, b],
             R::Index { index, length, .. } => &[index, length],
             R::Offset {
                 pointer,
@@ -269,6 +274,7 @@ impl Builder<'_> {
             } => &[pointer, align, offset],
             R::Negation(a)
             | R::Conversion(a, _)
+            | R::BitField(a, _)
             | R::Boolean(a)
             | R::Enumeration(a, _)
             | R::Length(a)
@@ -284,6 +290,8 @@ impl Builder<'_> {
             R::ShiftedValue(a, b) => self.check_shifted_value(a, b, say),
             R::Negation(a) => self.check_negation(a, say),
             R::Conversion(value, to) => self.check_conversion(value, to, say),
+            R::SameNumber(from, to) => self.check_same_number(from, to, say),
+            R::BitField(value, field) => self.check_bit_field(value, field, say),
             R::Boolean(value) if self.kind(value.ty) != Kind::Bool => Ok(()),
             R::Boolean(value) => self.check_range(Checks::BOOL, value, 0..=1, say),
             R::Enumeration(value, range) => self.check_range(Checks::ENUM, value, range, say),

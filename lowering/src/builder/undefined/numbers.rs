@@ -31,23 +31,30 @@ impl Builder<'_> {
             (BinaryOp::Div | BinaryOp::Rem, Kind::Integer(_), _) => {
                 return self.check_division(a, b, say);
             }
-            (BinaryOp::Add, SIGNED, _) => (Test::Sum, handler!("add_overflow")),
-            (BinaryOp::Sub, SIGNED, _) => (Test::Difference, handler!("sub_overflow")),
-            (BinaryOp::Mul, SIGNED, _) => (Test::Product, handler!("mul_overflow")),
+            (BinaryOp::Div, Kind::Float, _) => return self.check_real_division(a, b, say),
+            (BinaryOp::Add, Kind::Integer(_), _) => (Test::Sum, handler!("add_overflow")),
+            (BinaryOp::Sub, Kind::Integer(_), _) => (Test::Difference, handler!("sub_overflow")),
+            (BinaryOp::Mul, Kind::Integer(_), _) => (Test::Product, handler!("mul_overflow")),
             _ => return Ok(()),
         };
-        let Some(response) = self.response_to_overflow() else {
+        let Some(response) = self.response_to_overflow(a.ty) else {
             return Ok(());
         };
         let record = (handler, &[Detail::Type(0, a.ty)][..]);
-        if self.padding(a.ty) == 0 && self.scalar_of(a.raw) != Scalar::I128 {
+        if self.kind(a.ty) == SIGNED
+            && self.padding(a.ty) == 0
+            && self.scalar_of(a.raw) != Scalar::I128
+        {
             return self.record_check(response, (test, &[a.raw, b.raw]), record, say);
         }
         let (_, overflows) = self.checked(op, a, b, a.ty)?;
         self.fail_if(response, (overflows.raw, &[a, b]), record, say)
     }
 
-    fn response_to_overflow(&self) -> Option<Response> {
+    fn response_to_overflow(&self, ty: TypeId) -> Option<Response> {
+        if self.kind(ty) != SIGNED {
+            return self.response(Checks::UNSIGNED_INTEGER_OVERFLOW);
+        }
         let traps = self.module.options.sanitizers.traps_on_overflow
             && !matches!(self.purpose, Purpose::Fragment(_));
         (self.response(Checks::SIGNED_INTEGER_OVERFLOW)).or(traps.then_some(Response::Trap))
@@ -60,14 +67,19 @@ impl Builder<'_> {
     }
 
     pub(super) fn check_negation(&mut self, value: Value, say: Describe) -> Result<()> {
-        let (SIGNED, Some(response)) = (self.kind(value.ty), self.response_to_overflow()) else {
+        let (Kind::Integer(sign), Some(response)) =
+            (self.kind(value.ty), self.response_to_overflow(value.ty))
+        else {
             return Ok(());
         };
         let record = (
             handler!("negate_overflow"),
             &[Detail::Type(0, value.ty)][..],
         );
-        let overflows = self.is_least(value)?;
+        let overflows = match sign {
+            Sign::Signed => self.is_least(value)?,
+            Sign::Unsigned => self.cmp_with(Compare::Ne, value.raw, 0),
+        };
         self.fail_if(response, (overflows, &[value]), record, say)
     }
 
@@ -92,6 +104,33 @@ impl Builder<'_> {
         Ok(())
     }
 
+    fn check_real_division(&mut self, a: Value, b: Value, say: Describe) -> Result<()> {
+        let Some(response) = self.response(Checks::FLOAT_DIVIDE_BY_ZERO) else {
+            return Ok(());
+        };
+        let zero = self.constant(b.ty, &Constant::Zero)?;
+        let (is_zero, shown) = (
+            self.cmp(Compare::FEq, b.raw, zero.raw),
+            self.printable(a.ty)?,
+        );
+        let values = [self.plain_convert(a, shown)?, self.plain_convert(b, shown)?];
+        self.fail_if(
+            response,
+            (is_zero, &values),
+            (DIVISION, &[Detail::Type(0, shown)]),
+            say,
+        )
+    }
+
+    /// The nearest of the three standard floating-point types, which are all that the runtime prints.
+    fn printable(&mut self, ty: TypeId) -> Result<TypeId> {
+        Ok(match self.size_of(ty)?.get() {
+            2 => TypeId::FLOAT,
+            16 => TypeId::LONG_DOUBLE,
+            _ => ty,
+        })
+    }
+
     /// Whether an integer, taken as unsigned, is more than a number that its type holds.
     fn exceeds(&mut self, value: ir::Value, most: u64) -> ir::Value {
         match self.known(value) {
@@ -114,14 +153,23 @@ impl Builder<'_> {
     }
 
     pub(super) fn check_shifted_value(&mut self, a: Value, b: Value, say: Describe) -> Result<()> {
-        let (SIGNED, Some(_), Some(response)) = (
+        let is_signed = self.kind(a.ty) == SIGNED;
+        let check = if is_signed {
+            Checks::SHIFT_BASE
+        } else {
+            Checks::UNSIGNED_SHIFT_BASE
+        };
+        let (Kind::Integer(_), Some(_), Some(response)) = (
             self.kind(a.ty),
             self.kind(b.ty).sign(),
-            self.response(Checks::SHIFT_BASE),
+            self.response(check),
         ) else {
             return Ok(());
         };
-        let (width, is_c) = (self.width_of(a.ty)?, self.model().target().is_c());
+        let (width, is_c) = (
+            self.width_of(a.ty)?,
+            is_signed && self.model().target().is_c(),
+        );
         // In C++ a bit may arrive in the sign, so the count is as good as one less.
         if let (Some(value), Some(count)) = (self.prover().constant(a.raw), self.known(b.raw))
             && value >= 0
@@ -161,11 +209,10 @@ impl Builder<'_> {
         ) else {
             return Ok(());
         };
-        // The runtime prints only the three standard types.
-        let (value, shown) = match self.size_of(value.ty)?.get() {
-            2 => (self.plain_convert(value, TypeId::FLOAT)?, TypeId::FLOAT),
-            16 => (value, TypeId::LONG_DOUBLE),
-            _ => (value, value.ty),
+        let shown = self.printable(value.ty)?;
+        let value = match shown {
+            TypeId::FLOAT => self.plain_convert(value, shown)?,
+            _ => value,
         };
         let precision = match self.scalar_of(value.raw) {
             Scalar::F32 => 24,
