@@ -168,6 +168,18 @@ fn an_ignore_list_exempts_types() {
 }
 
 #[test]
+fn an_ignored_file_has_its_initialisers_exempt_too() {
+    let source = "volatile int most = 2147483647; int more = most + 1; int main() {}";
+    let project = Project::new(&[("a.cpp", source), ("list", "src:*a.cpp\n")]);
+    assert!(
+        project
+            .messages("cxxlift -fsanitize=undefined a.cpp -o p; ./p")
+            .contains("a.cpp:1:49: ")
+    );
+    project.run("cxxlift -fsanitize=undefined -fsanitize-ignorelist=list a.cpp -o p; ./p");
+}
+
+#[test]
 fn options_that_tune_the_checks_are_honoured_or_refused() {
     let project = Project::new(&[("a.cpp", OVERFLOW)]);
     project.run("mkdir -p 'x/y é'; cp a.cpp 'x/y é'");

@@ -233,6 +233,9 @@ impl<'m> Builder<'m> {
         let unchecked = match (self.purpose, self.function()) {
             (Purpose::Fragment(_), _) => Checks::ALL,
             (_, Some(function)) => self.model()[function].unchecked(),
+            (Purpose::Initialiser(_, variable), _) => {
+                self.model()[variable].unchecked() & (Checks::UNDEFINED | Checks::SUSPICIOUS)
+            }
             _ => Checks::NONE,
         };
         self.module.options.checks() - unchecked
