@@ -69,16 +69,16 @@ pub fn tokens(file: &str, source: &str, first_line: u32) -> Result<Vec<Token>> {
 /// The token that starts the rest of a line, and its length there.
 fn token(rest: &str, is_header: bool) -> Result<(Kind, String, usize), &'static str> {
     let first = |length: usize, kind: Kind| Ok((kind, rest[..length].to_owned(), length));
-    let span = |is_part: fn(char) -> bool| rest.find(|it| !is_part(it)).unwrap_or(rest.len());
     match rest.chars().next().unwrap_or_default() {
         '"' => string(rest),
         '<' if is_header => first(
             rest.find('>').ok_or("the header has no '>'")? + 1,
             Kind::String,
         ),
-        '0'..='9' => first(span(|it| it.is_alphanumeric() || it == '.'), Kind::Number),
+        '0'..='9' => first(number_length(rest), Kind::Number),
         letter if letter.is_alphabetic() || letter == '_' => {
-            first(span(|it| it.is_alphanumeric() || it == '_'), Kind::Word)
+            let end = rest.find(|it: char| !it.is_alphanumeric() && it != '_');
+            first(end.unwrap_or(rest.len()), Kind::Word)
         }
         _ => {
             let symbol = SYMBOLS.split(' ').find(|&it| rest.starts_with(it));
@@ -88,6 +88,13 @@ fn token(rest: &str, is_header: bool) -> Result<(Kind, String, usize), &'static 
             )
         }
     }
+}
+
+/// As in C++, a number takes every letter and point that follows it, and the sign of an exponent.
+fn number_length(rest: &str) -> usize {
+    let mut ends = rest.match_indices(|it: char| !it.is_alphanumeric() && it != '.');
+    let end = ends.find(|&(at, it)| !(matches!(it, "+" | "-") && rest[..at].ends_with(['e', 'E'])));
+    end.map_or(rest.len(), |(at, _)| at)
 }
 
 fn string(rest: &str) -> Result<(Kind, String, usize), &'static str> {

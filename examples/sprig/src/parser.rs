@@ -88,7 +88,7 @@ impl Parser<'_> {
             ..Function::default()
         };
         if function.name == "operator" {
-            let mut all = LEVELS.into_iter().chain([PREFIXES, "() []"]);
+            let mut all = [">> () []", PREFIXES].into_iter().chain(LEVELS);
             function.operator = all.find_map(|level| self.operator(level));
         }
         function.parameters = self.in_parentheses(Self::typed_name)?;
@@ -351,7 +351,8 @@ impl Parser<'_> {
             [a, b, rest @ ..]
                 if [&a.text, &b.text].map(String::as_str).concat() == operator
                     && [">>", "()", "[]"].contains(&operator)
-                    && [a.kind, b.kind] == [Kind::Symbol; 2] =>
+                    && [a.kind, b.kind] == [Kind::Symbol; 2]
+                    && a.at.column + 1 == b.at.column =>
             {
                 self.tokens = rest;
                 true

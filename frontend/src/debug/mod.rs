@@ -29,6 +29,7 @@ pub(crate) struct Annotated<'a> {
     library_instances: FxHashSet<Decl<'a>>,
     /// How many of the model's defined classes have notes.
     classes: usize,
+    enums: usize,
     declarations: FxHashSet<Decl<'a>>,
     /// Whether `declarations` has all that the source declares.
     has_all_declarations: bool,
@@ -52,7 +53,8 @@ pub(crate) fn annotate<'a>(
         done,
     };
     annotator.locals()?;
-    if !std::mem::replace(&mut annotator.done.has_all_declarations, true) {
+    let has_new_source = !std::mem::replace(&mut annotator.done.has_all_declarations, true);
+    if has_new_source {
         for decl in annotator.unit.user_declarations() {
             let is_made_up = decl.identifier().starts_with(crate::headers::PREFIX);
             if !is_made_up && annotator.done.declarations.insert(decl) {
@@ -60,15 +62,18 @@ pub(crate) fn annotate<'a>(
             }
         }
     }
-    for (id, decl) in annotator.importer.all_variables() {
+    for (id, decl) in annotator.importer.take_fresh_variables() {
         annotator.variable(id, decl)?;
     }
-    for (id, decl) in annotator.importer.all_functions() {
+    for (id, decl) in annotator.importer.take_fresh_functions() {
         annotator.function(id, decl)?;
     }
     annotator.classes()?;
-    for (id, decl) in annotator.importer.all_enums(annotator.module.model()) {
-        annotator.enumeration(id, decl)?;
+    let enums = annotator.importer.enum_count();
+    if std::mem::replace(&mut annotator.done.enums, enums) != enums || has_new_source {
+        for (id, decl) in annotator.importer.all_enums(annotator.module.model()) {
+            annotator.enumeration(id, decl)?;
+        }
     }
     if annotator.module.model().target().is_c() {
         annotator.untagged_types()?;

@@ -8,7 +8,7 @@ use cxxlift_abi::{EnumId, FunctionId, Model, Name, NamespaceId, Type, VariableId
 use cxxlift_clang_bridge::{Decl, Enclosing, TypeKind};
 use cxxlift_lowering::Module;
 
-use super::Importer;
+use super::{Imported, Importer};
 
 fn in_order<'a, I: Copy + Ord + Hash>(
     pairs: impl Iterator<Item = (I, Decl<'a>)>,
@@ -18,7 +18,24 @@ fn in_order<'a, I: Copy + Ord + Hash>(
     pairs
 }
 
+impl<'a, I: Copy + Ord + Hash> Imported<'a, I> {
+    fn take_fresh(&mut self) -> Vec<(I, Decl<'a>)> {
+        let fresh = std::mem::take(&mut self.fresh).into_iter();
+        in_order(fresh.filter_map(|id| Some((id, self.decl(id)?))))
+    }
+}
+
 impl<'a> Importer<'a> {
+    /// The functions that have been imported since this was last asked, in order.
+    pub(crate) fn take_fresh_functions(&mut self) -> Vec<(FunctionId, Decl<'a>)> {
+        self.functions.take_fresh()
+    }
+
+    /// The same for the variables.
+    pub(crate) fn take_fresh_variables(&mut self) -> Vec<(VariableId, Decl<'a>)> {
+        self.variables.take_fresh()
+    }
+
     /// Every function that was imported from a declaration, in order.
     pub(crate) fn all_functions(&self) -> Vec<(FunctionId, Decl<'a>)> {
         in_order(self.functions.decls.iter().map(|(&id, &decl)| (id, decl)))

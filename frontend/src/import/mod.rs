@@ -104,6 +104,8 @@ pub(crate) struct Importer<'a> {
 struct Imported<'a, I> {
     ids: FxHashMap<Decl<'a>, I>,
     decls: FxHashMap<I, Decl<'a>>,
+    /// The ids that have been given a declaration since this was last emptied.
+    fresh: Vec<I>,
 }
 
 impl<'a, I: Copy + Ord + Hash> Imported<'a, I> {
@@ -111,6 +113,7 @@ impl<'a, I: Copy + Ord + Hash> Imported<'a, I> {
         Self {
             ids: FxHashMap::default(),
             decls: FxHashMap::default(),
+            fresh: Vec::new(),
         }
     }
 
@@ -125,6 +128,7 @@ impl<'a, I: Copy + Ord + Hash> Imported<'a, I> {
     fn insert(&mut self, decl: Decl<'a>, id: I) -> I {
         self.ids.insert(decl.canonical(), id);
         self.decls.insert(id, decl.canonical());
+        self.fresh.push(id);
         id
     }
 }

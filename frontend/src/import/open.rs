@@ -75,6 +75,11 @@ impl<'a> Importer<'a> {
         self.open.as_ref()?.enums.get(&ty).copied()
     }
 
+    /// How many enumerations an open unit has imported.
+    pub(crate) fn enum_count(&self) -> usize {
+        self.open.as_ref().map_or(0, |open| open.enums.len())
+    }
+
     /// The assembler name by which a declaration in C++ stands for something of the front end's.
     pub(crate) fn label(&mut self, mirrored: Mirrored) -> String {
         let all = self.open.as_mut().map(|open| &mut open.mirrored);

@@ -142,6 +142,7 @@ impl<'a> Importer<'a> {
         let function = function.with_instruction_set(instruction_sets::of_function(&features));
         let id = module.model_mut().add_function(function)?;
         self.functions.decls.insert(id, key.0);
+        self.functions.fresh.push(id);
         self.versions.declared.insert(key, id);
         Ok(id)
     }

@@ -190,3 +190,20 @@ fn several_are_in_use_at_once_and_on_several_threads() {
     };
     std::thread::scope(|scope| drop([1, 3, 5].map(|size| scope.spawn(move || check(size)))));
 }
+
+#[test]
+fn a_const_method_has_an_address() {
+    let source = "struct A { long n = 9; long get() const& { return n; } };
+        inline long call(void* get) { A a; return ((long (*)(A*))get)(&a); }";
+    at_each_level(source, |world| {
+        let get = world.headers.find_function(&mut world.module, "A::get")?;
+        let log = world.run(|code| {
+            let address = code.builder.function_pointer(get)?;
+            let address = code.builder.convert(address, TypeId::VOID_POINTER)?;
+            code.call("call", &[address.into()])
+                .and_then(|it| code.log(it))
+        })?;
+        assert_eq!(log, "9");
+        Ok(())
+    });
+}

@@ -420,3 +420,53 @@ fn a_function_that_cxx_knows_can_be_exposed_again() -> Result<()> {
     assert_eq!(log, "21");
     Ok(())
 }
+
+#[test]
+fn cxx_sees_each_kind_of_member() -> Result<()> {
+    let mut world = World::new("#include <map>\n#include <type_traits>");
+    let nothing = world.ty("void()");
+    let model = world.module.model_mut();
+    let owner = model.add_function(Function::free("owner", nothing))?;
+    let class = model.declare_class(Name::new(Scope::Function(owner), "Local"))?;
+    let colour = Enum::new(Name::new(Scope::Class(class), "Colour"), TypeId::CHAR);
+    let colour = model.add_enum(colour)?.ty();
+    let ty = model.function_type(TypeId::LONG, [])?;
+    let seven = model.add_function(Function::free(Name::new(Scope::Class(class), "seven"), ty))?;
+    let to_long = Unqualified::Conversion(TypeId::LONG);
+    let to_long = add_method(&mut world, class, to_long, "long() const")?;
+    let definition = ClassDefinition::new()
+        .with_field(Field::new("colour", colour))
+        .with_field(Field::new("secret", TypeId::LONG).with_access(Access::Private));
+    world.module.model_mut().define_class(class, definition)?;
+    for (id, text) in [(seven, "7L"), (to_long, "$0.secret + $0.seven() + 1")] {
+        world.define(id, |code| {
+            let this = (id == to_long)
+                .then(|| code.builder.this_object())
+                .transpose()?;
+            let operands = Vec::from_iter(this.map(Operand::Place));
+            code.evaluate(Form::Written(text), &operands)
+                .and_then(|it| code.ret(it))
+        })?;
+    }
+    let [local, colour] =
+        [class.ty(), colour].map(|it| world.headers.spell(&mut world.module, it).unwrap());
+    let log = world.run(|code| {
+        let object = code.variable(class.ty(), &[])?;
+        assert_says(
+            code.evaluate(Form::Field("secret"), &[object]),
+            &["private member of 'owner()::Local'"],
+        );
+        for text in [
+            "$0 * 2".to_owned(),
+            format!("{local}::seven()"),
+            format!("std::is_enum_v<{colour}> + sizeof($0.colour)"),
+            format!("std::map<{colour}, {local}>()[$0.colour]"),
+        ] {
+            code.evaluate(Form::Written(&text), &[object])
+                .and_then(|it| code.log(it))?;
+        }
+        Ok(())
+    })?;
+    assert_eq!(log, "16 7 2 8");
+    Ok(())
+}

@@ -75,7 +75,12 @@ impl Builder<'_> {
     pub fn function_pointer(&mut self, function: FunctionId) -> Result<Value> {
         self.check(function)?;
         let raw = self.entity_address(Entity::Function(function, Variant::Complete))?;
-        let ty = self.pointer_to(self.model()[function].ty())?;
+        // No pointer can point to a type with a method's qualifiers.
+        let plain = (self.model().signature_of(function).clone())
+            .with_qualifiers(cxxlift_abi::Qualifiers::NONE)
+            .with_ref_qualifier(cxxlift_abi::RefQualifier::None);
+        let ty = self.with_module(|module| module.model.intern(plain))?;
+        let ty = self.pointer_to(ty)?;
         Ok(self.value(raw, ty))
     }
 
