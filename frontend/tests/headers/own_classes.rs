@@ -454,7 +454,7 @@ fn cxx_sees_each_kind_of_member() -> Result<()> {
         let object = code.variable(class.ty(), &[])?;
         assert_says(
             code.evaluate(Form::Field("secret"), &[object]),
-            &["private member of 'owner()::Local'"],
+            &["private member of 'owner::Local'"],
         );
         for text in [
             "$0 * 2".to_owned(),
