@@ -63,6 +63,10 @@ pub fn conclude(request: &mut Request) {
     let implied = HARDENED.into_iter().chain(macros.into_iter().flatten());
     flags.splice(0..0, implied.map(Into::into));
 
+    // A command such as `cxxlift -fhardened -v` has nothing to link.
+    if request.link_items.is_empty() {
+        return;
+    }
     let flag = |text: &str| LinkItem::Flag(text.into());
     let kinds = ["-shared", "-static", "-static-pie", "-no-pie", "-r"];
     let items = &mut request.link_items;

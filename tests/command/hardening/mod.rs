@@ -306,6 +306,21 @@ fn the_flags_of_distributions_draw_no_message() {
 }
 
 #[test]
+fn hardened_alone_links_nothing() {
+    Project::hello().messages("cxxlift -fhardened -v");
+}
+
+#[test]
+fn an_argument_aligned_beyond_a_page_arrives() {
+    let project = program(
+        "struct alignas(8192) Page { int number; };
+         [[gnu::noinline]] int take(Page page) { return page.number - 5 + (long)&page % 8192; }
+         int main() { return take({5}); }",
+    );
+    project.run("cxxlift -fstack-clash-protection a.cpp -o p; ./p");
+}
+
+#[test]
 fn the_macros_say_what_is_on() {
     let project = Project::hello();
     for (flags, expected) in [
