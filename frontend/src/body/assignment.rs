@@ -8,7 +8,7 @@
 
 use cxxlift_abi::{Result, Type, TypeId};
 use cxxlift_clang_bridge::{Arithmetic, BinaryOperator, Expr, ExprKind, QualType, UnaryOperator};
-use cxxlift_lowering::{BinaryOp, Comparison, Place, Requirement, Use, Value};
+use cxxlift_lowering::{BinaryOp, Comparison, Place, Precondition, Use, Value};
 
 use super::Translator;
 use super::expression::{Goal, Outcome};
@@ -232,7 +232,7 @@ impl<'a> Translator<'_, '_, 'a> {
                     )?;
                     let at = || operation.expr.location();
                     this.require(
-                        Requirement::Conversion(new, old.ty()),
+                        Precondition::Conversion(new, old.ty()),
                         at,
                         &[ty, target.ty()],
                     )

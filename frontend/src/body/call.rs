@@ -6,7 +6,7 @@
 
 use cxxlift_abi::{FunctionId, Passing, Result, Symbol};
 use cxxlift_clang_bridge::{BinaryOperator, Call, CallForm, Decl, Expr, ExprKind};
-use cxxlift_lowering::{Argument, Callee, Cleanup, Place, Requirement, Use};
+use cxxlift_lowering::{Argument, Callee, Cleanup, Place, Precondition, Use};
 use smallvec::SmallVec;
 
 use super::expression::{Goal, Outcome};
@@ -111,7 +111,7 @@ impl<'a> Translator<'_, '_, 'a> {
         }
         let pointer = self.function_operand(call.callee)?;
         self.require(
-            Requirement::Callee(pointer),
+            Precondition::Callee(pointer),
             || expr.start_location(),
             &[call.callee.ty()],
         )?;

@@ -2,7 +2,7 @@
 
 use cxxlift_abi::{Checks, ClassId, Constant, Result};
 use cxxlift_clang_bridge::{BasePath, CastKind, Expr, ExprKind, QualType};
-use cxxlift_lowering::{Place, Requirement, Use, Value};
+use cxxlift_lowering::{Place, Precondition, Use, Value};
 use smallvec::SmallVec;
 
 use super::expression::{Goal, Outcome};
@@ -48,7 +48,7 @@ impl<'a> Translator<'_, '_, 'a> {
                 }
                 if self.is_checked {
                     self.require(
-                        Requirement::Conversion(value, ty),
+                        Precondition::Conversion(value, ty),
                         || expr.location(),
                         &[operand.ty(), expr.ty()],
                     )?;

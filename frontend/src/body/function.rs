@@ -4,7 +4,7 @@
 
 use cxxlift_abi::{Align, FunctionId, FunctionKind, Inlining, Result, TypeId};
 use cxxlift_clang_bridge::{Code, Decl, Expr, ExprKind, Location, Stmt, StmtKind};
-use cxxlift_lowering::{Argument, Requirement};
+use cxxlift_lowering::{Argument, Precondition};
 use rustc_hash::FxHashMap;
 
 use super::constructor::Unwinding;
@@ -65,7 +65,7 @@ impl<'a> Translator<'_, '_, 'a> {
                 true => self.builder.ret_in_place()?,
                 false => {
                     let definition = self.definition;
-                    self.require(Requirement::Return, || definition.location(), &[])?;
+                    self.require(Precondition::Return, || definition.location(), &[])?;
                     self.builder.trap();
                 }
             }

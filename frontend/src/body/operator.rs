@@ -6,7 +6,7 @@ use cxxlift_abi::{Constant, Result, Type, TypeId};
 use cxxlift_clang_bridge::{
     Arithmetic, BinaryOperator, CastKind, Expr, ExprKind, QualType, Relation, UnaryOperator,
 };
-use cxxlift_lowering::{BinaryOp, Comparison, Place, Requirement, UnaryOp, Value};
+use cxxlift_lowering::{BinaryOp, Comparison, Place, Precondition, UnaryOp, Value};
 
 use super::assignment::Change;
 use super::expression::{Goal, Outcome};
@@ -39,7 +39,7 @@ impl<'a> Translator<'_, '_, 'a> {
             let value = self.value(operand)?;
             if op == UnaryOp::Negate && !self.may_wrap(expr.ty(), value) {
                 self.require(
-                    Requirement::Negation(value),
+                    Precondition::Negation(value),
                     || expr.location(),
                     &[expr.ty()],
                 )?;

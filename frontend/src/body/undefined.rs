@@ -1,4 +1,4 @@
-//! What the source requires for its behaviour to be defined, as requirements for the builder to check.
+//! What the source requires for its behaviour to be defined, as preconditions for the builder to check.
 //!
 //! The builder's operations check nothing by themselves here: only the source shows which arithmetic is
 //! the user's, and what reports should call the types. An address is checked once, where a pointer becomes
@@ -7,7 +7,7 @@
 use cxxlift_abi::{Align, Bytes, Checks, Result, Type, TypeId};
 use cxxlift_clang_bridge::{Decl, Expr, ExprKind, Location, PromisedAlignment, QualType};
 use cxxlift_lowering::{
-    Argument, BinaryOp, Builtin, Callee, Place, Requirement, Use, Value, Wording,
+    Argument, BinaryOp, Builtin, Callee, Place, Precondition, Use, Value, Wording,
 };
 
 use super::Translator;
@@ -30,28 +30,28 @@ impl<'a> From<Expr<'a>> for Operation<'a> {
 }
 
 impl<'a> Translator<'_, '_, 'a> {
-    /// States a requirement, whose report is to show this location and these types.
+    /// States a precondition, whose report is to show this location and these types.
     pub(super) fn require(
         &mut self,
-        requirement: Requirement,
+        precondition: Precondition,
         at: impl Fn() -> Location<'a>,
         types: &[QualType<'a>],
     ) -> Result<()> {
         match self.is_checked {
-            true => self.require_as_declared(requirement, at, None, types),
+            true => self.require_as_declared(precondition, at, None, types),
             false => Ok(()),
         }
     }
 
     fn require_as_declared(
         &mut self,
-        requirement: Requirement,
+        precondition: Precondition,
         at: impl Fn() -> Location<'a>,
         declaration: Option<Location<'a>>,
         types: &[QualType<'a>],
     ) -> Result<()> {
         let importer = &mut *self.importer;
-        self.builder.require(requirement, |module| {
+        self.builder.require(precondition, |module| {
             let wording = Wording::at(importer.location(module, at()))
                 .with_declaration(declaration.and_then(|it| importer.location(module, it)));
             (types.iter()).fold(wording, |it, &ty| {
@@ -118,7 +118,7 @@ impl<'a> Translator<'_, '_, 'a> {
             let align = Align::new(extent.align).filter(|_| escapes || !known.is_packed);
             let (size, align) = (Bytes::new(extent.size), align.unwrap_or_default());
             self.require(
-                Requirement::Object {
+                Precondition::Object {
                     object,
                     usage,
                     size,
@@ -136,7 +136,7 @@ impl<'a> Translator<'_, '_, 'a> {
         {
             self.importer
                 .rtti_type(self.builder.module(), ty.unqualified())?;
-            self.require(Requirement::DynamicType(object, usage), at, &[ty])?;
+            self.require(Precondition::DynamicType(object, usage), at, &[ty])?;
         }
         Ok(())
     }
@@ -165,13 +165,13 @@ impl<'a> Translator<'_, '_, 'a> {
         is_array: bool,
     ) -> Result<()> {
         let (object, extent) = (self.builder.deref(pointer)?, ty.extent(self.unit));
-        let requirement = Requirement::Object {
+        let precondition = Precondition::Object {
             object,
             usage: Use::Construction,
             size: Bytes::new(if is_array { 0 } else { extent.size }),
             align: Align::new(extent.align).unwrap_or_default(),
         };
-        self.require(requirement, || new.start_location(), &[ty])
+        self.require(precondition, || new.start_location(), &[ty])
     }
 
     /// Reads the object of a glvalue.
@@ -184,17 +184,17 @@ impl<'a> Translator<'_, '_, 'a> {
     }
 
     pub(super) fn check_loaded(&mut self, expr: Expr<'a>, value: Value) -> Result<()> {
-        let requirement = match self.shape(value.ty()) {
+        let precondition = match self.shape(value.ty()) {
             _ if !self.is_checked => return Ok(()),
             // The caller has computed a parameter, or has checked it.
             Type::Bool | Type::Enum(_) if self.is_boolean(value.ty()) => {
-                (!expr.provenance().is_parameter).then_some(Requirement::Boolean(value))
+                (!expr.provenance().is_parameter).then_some(Precondition::Boolean(value))
             }
             Type::Enum(_) => (expr.ty().enumeration_range(self.unit))
-                .map(|range| Requirement::Enumeration(value, range)),
+                .map(|range| Precondition::Enumeration(value, range)),
             _ => None,
         };
-        requirement.map_or(Ok(()), |it| {
+        precondition.map_or(Ok(()), |it| {
             self.require(it, || expr.location(), &[expr.ty()])
         })
     }
@@ -211,18 +211,18 @@ impl<'a> Translator<'_, '_, 'a> {
         match op {
             _ if !self.is_checked => Ok(()),
             BinaryOp::Shl | BinaryOp::Shr => {
-                self.require(Requirement::Arithmetic(op, x, y), at, &[a.ty, b.ty])?;
+                self.require(Precondition::Arithmetic(op, x, y), at, &[a.ty, b.ty])?;
                 if op == BinaryOp::Shl
                     && !(self.importer.check_settings.defines_shifts && self.is_signed_integer(x))
                 {
-                    self.require(Requirement::ShiftedValue(x, y), at, &[a.ty, b.ty])?;
+                    self.require(Precondition::ShiftedValue(x, y), at, &[a.ty, b.ty])?;
                 }
                 Ok(())
             }
             BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul if self.may_wrap(operation.ty, x) => {
                 Ok(())
             }
-            _ => self.require(Requirement::Arithmetic(op, x, y), at, &[operation.ty]),
+            _ => self.require(Precondition::Arithmetic(op, x, y), at, &[operation.ty]),
         }
     }
 
@@ -255,19 +255,19 @@ impl<'a> Translator<'_, '_, 'a> {
         {
             return Ok(());
         }
-        let requirement = match object
+        let precondition = match object
             .filter(|it| it.is_bit_field() && self.checks(Checks::IMPLICIT_BITFIELD_CONVERSION))
         {
-            Some(field) => Requirement::BitField(from.value, field),
+            Some(field) => Precondition::BitField(from.value, field),
             None => {
                 let to = self.ty(ty)?;
                 if !matches!(self.shape(to), Type::Integer(_) | Type::BitInt { .. }) {
                     return Ok(());
                 }
-                Requirement::SameNumber(from.value, self.builder.convert(from.value, to)?)
+                Precondition::SameNumber(from.value, self.builder.convert(from.value, to)?)
             }
         };
-        self.require(requirement, || at.location(), &[from.ty, ty])
+        self.require(precondition, || at.location(), &[from.ty, ty])
     }
 
     /// Checks what the program says that it assumes, unless evaluating that would have an effect.
@@ -277,7 +277,7 @@ impl<'a> Translator<'_, '_, 'a> {
         }
         let holds = self.scoped(|this| this.value(condition))?;
         self.require(
-            Requirement::Operand(Builtin::Assume, holds),
+            Precondition::Operand(Builtin::Assume, holds),
             || condition.location(),
             &[],
         )
@@ -319,13 +319,13 @@ impl<'a> Translator<'_, '_, 'a> {
             },
         };
         let offset = self.builder.integer(TypeId::LONG, offset.into())?;
-        let requirement = Requirement::AssumedAlignment {
+        let precondition = Precondition::AssumedAlignment {
             pointer,
             align,
             offset,
         };
         self.require_as_declared(
-            requirement,
+            precondition,
             || call.location(),
             Some(declaration),
             &[call.ty()],
@@ -397,12 +397,12 @@ impl<'a> Translator<'_, '_, 'a> {
             _ => return Ok(false),
         };
         let (may_be_end, types) = (!is_accessed, [array, index.ty]);
-        let requirement = Requirement::Index {
+        let precondition = Precondition::Index {
             index: index.value,
             length,
             may_be_end,
         };
-        self.require(requirement, || user.location(), &types)
+        self.require(precondition, || user.location(), &types)
             .map(|()| true)
     }
 
@@ -416,12 +416,12 @@ impl<'a> Translator<'_, '_, 'a> {
     ) -> Result<()> {
         if let &Type::Vector(_, lanes) = self.shape(whole.ty()) {
             let length = self.size_value(lanes.into())?;
-            let requirement = Requirement::Index {
+            let precondition = Precondition::Index {
                 index: index.value,
                 length,
                 may_be_end: !is_accessed,
             };
-            return self.require(requirement, || expr.location(), &[base.ty(), index.ty]);
+            return self.require(precondition, || expr.location(), &[base.ty(), index.ty]);
         }
         // An index that is within bounds cannot make the address wrap.
         if self.check_index(expr, base, index, is_accessed)? {
@@ -433,7 +433,7 @@ impl<'a> Translator<'_, '_, 'a> {
         );
         let pointer = self.builder.convert(start, result.ty())?;
         self.require(
-            Requirement::Offset {
+            Precondition::Offset {
                 pointer,
                 count: index.value,
                 result,
@@ -460,8 +460,8 @@ impl<'a> Translator<'_, '_, 'a> {
                 && let declaration @ Some(_) = callee.nonnull_parameter(index)
                 && !expr.provenance().is_sound
             {
-                let requirement = Requirement::Argument(pointer, index as u32 + 1);
-                self.require_as_declared(requirement, || expr.location(), declaration, &[])?;
+                let precondition = Precondition::Argument(pointer, index as u32 + 1);
+                self.require_as_declared(precondition, || expr.location(), declaration, &[])?;
             }
         }
         Ok(())
@@ -476,7 +476,7 @@ impl<'a> Translator<'_, '_, 'a> {
         match self.is_checked.then(|| self.definition.nonnull_result()) {
             Some(declaration @ Some(_)) => {
                 let at = at();
-                self.require_as_declared(Requirement::Result(value), || at, declaration, &[])
+                self.require_as_declared(Precondition::Result(value), || at, declaration, &[])
             }
             _ => Ok(()),
         }
@@ -500,12 +500,12 @@ impl<'a> Translator<'_, '_, 'a> {
         {
             written = inner;
         }
-        let requirement = Requirement::AssumedAlignment {
+        let precondition = Precondition::AssumedAlignment {
             pointer,
             align,
             offset,
         };
-        self.require(requirement, || written.location(), &[written.ty()])
+        self.require(precondition, || written.location(), &[written.ty()])
             .map(|()| pointer)
     }
 }

@@ -5,7 +5,7 @@
 
 use cxxlift_abi::{Align, Result, TypeId};
 use cxxlift_clang_bridge::{Decl, Expr, QualType, TypeOperand};
-use cxxlift_lowering::{BinaryOp, Requirement, Value, When};
+use cxxlift_lowering::{BinaryOp, Precondition, Value, When};
 
 use super::expression::Outcome;
 use super::{Translator, unsupported};
@@ -23,7 +23,7 @@ impl<'a> Translator<'_, '_, 'a> {
                 TypeOperand::Length(length) => {
                     let value = self.scoped(|this| this.value(length))?;
                     self.require(
-                        Requirement::Length(value),
+                        Precondition::Length(value),
                         || length.start_location(),
                         &[length.ty()],
                     )?;
@@ -138,12 +138,12 @@ impl<'a> Translator<'_, '_, 'a> {
 
     fn checked_offset(&mut self, expr: Expr<'a>, pointer: Value, count: Value) -> Result<Value> {
         let result = self.builder.offset_pointer(pointer, count)?;
-        let requirement = Requirement::Offset {
+        let precondition = Precondition::Offset {
             pointer,
             count,
             result,
         };
-        self.require(requirement, || expr.location(), &[])
+        self.require(precondition, || expr.location(), &[])
             .map(|()| result)
     }
 

@@ -7,7 +7,7 @@ use cxxlift_abi::{Result, TypeId};
 use cxxlift_ir::{self as ir, Binary, Compare, Op, Scalar, Unary};
 
 use super::kinds::{Kind, Sign};
-use super::{Builder, Requirement, Value};
+use super::{Builder, Precondition, Value};
 
 /// An operator with two operands. On vectors it works lane by lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -173,14 +173,14 @@ impl Comparison {
 impl Builder<'_> {
     /// `a op b`, on integers, floating-point and complex numbers, and vectors.
     pub fn binary(&mut self, op: BinaryOp, a: Value, b: Value) -> Result<Value> {
-        self.check_operation(Requirement::Arithmetic(op, a, b))?;
+        self.check_operation(Precondition::Arithmetic(op, a, b))?;
         // C++ lets any signed number be shifted left.
         if op == BinaryOp::Shl
             && self.checks_operations
             && self.own(a.builder).is_ok()
             && (self.model().target().is_c() || self.kind(a.ty) == Kind::Integer(Sign::Unsigned))
         {
-            self.check_operation(Requirement::ShiftedValue(a, b))?;
+            self.check_operation(Precondition::ShiftedValue(a, b))?;
         }
         self.plain_binary(op, a, b)
     }
@@ -231,7 +231,7 @@ impl Builder<'_> {
     /// `op value`. The result has the operand's type.
     pub fn unary(&mut self, op: UnaryOp, value: Value) -> Result<Value> {
         if matches!(op, UnaryOp::Negate | UnaryOp::Abs) {
-            self.check_operation(Requirement::Negation(value))?;
+            self.check_operation(Precondition::Negation(value))?;
         }
         self.plain_unary(op, value)
     }

@@ -17,7 +17,7 @@ use smallvec::SmallVec;
 
 use super::handles::{Address, Role};
 use super::kinds::Kind;
-use super::{Builder, FloatEnvironment, Place, Requirement, Use, Value};
+use super::{Builder, FloatEnvironment, Place, Precondition, Use, Value};
 use crate::Exceptions;
 use crate::module::{Manner, Plan};
 
@@ -154,7 +154,7 @@ impl Builder<'_> {
             Callee::Pointer(pointer) => {
                 let (address, ty) = self.pointer_operand(pointer)?;
                 let resolved = self.indirect(address, ty, &[])?;
-                self.check_operation(Requirement::Callee(pointer))?;
+                self.check_operation(Precondition::Callee(pointer))?;
                 return Ok((resolved, all));
             }
             Callee::Member(pointer) => {

@@ -5,7 +5,7 @@ use cxxlift_ir::{Access, Compare, Convert, Op};
 
 use super::handles::Role;
 use super::kinds::{Kind, Sign};
-use super::{Builder, Comparison, Requirement, Value};
+use super::{Builder, Comparison, Precondition, Value};
 
 /// # Conversions
 ///
@@ -33,7 +33,7 @@ impl Builder<'_> {
     /// A pointer, or a pointer to a member, keeps its bits. To move within a class hierarchy, see
     /// [`Self::pointer_to_base`] and [`Self::convert_member_pointer`].
     pub fn convert(&mut self, value: Value, to: TypeId) -> Result<Value> {
-        self.check_operation(Requirement::Conversion(value, to))?;
+        self.check_operation(Precondition::Conversion(value, to))?;
         self.plain_convert(value, to)
     }
 

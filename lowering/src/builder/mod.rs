@@ -86,7 +86,7 @@ pub use self::object_sizes::{Estimate, Extent};
 pub use self::scopes::Branches;
 pub use self::snippets::is_intrinsic;
 pub use self::statics::StaticInitialiser;
-pub use self::undefined::{Builtin, Requirement, Use, Wording};
+pub use self::undefined::{Builtin, Precondition, Use, Wording};
 use crate::Module;
 use crate::elaborate::{Recording, When};
 

@@ -5,7 +5,7 @@ use cxxlift_ir::{self as ir, Access, Binary, ScopeId};
 
 use super::handles::{Address, Role};
 use super::kinds::Kind;
-use super::{Builder, Ordering, Place, Requirement, Scope, Use, Value};
+use super::{Builder, Ordering, Place, Precondition, Scope, Use, Value};
 
 /// # Objects and their members
 ///
@@ -199,7 +199,7 @@ impl Builder<'_> {
         let address = self.displace_by(address.into(), distance);
         let raw = self.materialise(address);
         let result = self.value(raw, pointer.ty);
-        self.check_operation(Requirement::Offset {
+        self.check_operation(Precondition::Offset {
             pointer,
             count,
             result,
@@ -256,7 +256,7 @@ impl Builder<'_> {
         };
         let value = self.extended(raw, ty);
         if place.is_pointee {
-            self.check_operation(Requirement::Boolean(value))?;
+            self.check_operation(Precondition::Boolean(value))?;
         }
         Ok(value)
     }

@@ -1,7 +1,7 @@
 //! Builtins on integers: counting and moving bits, and arithmetic that reports overflow.
 
 use cxxlift_abi::{Result, TypeId};
-use cxxlift_lowering::{BinaryOp, Comparison, Requirement, UnaryOp, Value};
+use cxxlift_lowering::{BinaryOp, Comparison, Precondition, UnaryOp, Value};
 
 use super::Builtin;
 use crate::body::Translator;
@@ -69,7 +69,7 @@ impl<'a> Translator<'_, '_, 'a> {
                 let (written, operand) = (operand, self.value(operand)?);
                 if fallback.is_empty() {
                     self.require(
-                        Requirement::Operand(checked, operand),
+                        Precondition::Operand(checked, operand),
                         || written.location(),
                         &[],
                     )?;
@@ -108,7 +108,7 @@ impl<'a> Translator<'_, '_, 'a> {
             ("abs" | "labs" | "llabs", &[operand]) => {
                 let (written, operand) = (operand, self.value(operand)?);
                 self.require(
-                    Requirement::Negation(operand),
+                    Precondition::Negation(operand),
                     || written.location(),
                     &[builtin.result],
                 )?;

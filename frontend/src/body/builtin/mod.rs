@@ -16,7 +16,7 @@ mod x86;
 
 use cxxlift_abi::{Align, Checks, Constant, Function, FunctionType, Result, Type, TypeId};
 use cxxlift_clang_bridge::{Call, CalleeFacts, Decl, Expr, ExprKind, QualType};
-use cxxlift_lowering::{Argument, BinaryOp, Builder, Level, Requirement, Value};
+use cxxlift_lowering::{Argument, BinaryOp, Builder, Level, Precondition, Value};
 
 use super::expression::Outcome;
 use super::{Translator, unsupported};
@@ -160,7 +160,7 @@ impl<'a> Translator<'_, '_, 'a> {
                 self.builder.address_of(object)?
             }
             ("unreachable", _) => {
-                self.require(Requirement::Unreachable, || builtin.expr.location(), &[])?;
+                self.require(Precondition::Unreachable, || builtin.expr.location(), &[])?;
                 self.builder.unreachable();
                 void
             }

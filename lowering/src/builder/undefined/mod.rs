@@ -25,7 +25,7 @@ use crate::{Module, TypeName};
 /// Something that must hold for a program's behaviour to be defined. See [`Builder::require`].
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub enum Requirement {
+pub enum Precondition {
     /// `a op b` neither overflows, nor divides by zero, nor shifts by too much.
     Arithmetic(BinaryOp, Value, Value),
     /// In `a << b`, `a` is not negative and loses no bit. In C a signed one does not reach the sign either.
@@ -219,7 +219,7 @@ enum Response {
 /// # let f = model.add_function(Function::free("f", ty))?;
 /// # let mut builder = module.define_function(f)?;
 /// let n = builder.argument(0)?;
-/// builder.require(Requirement::Operand(Builtin::Assume, n), |_| Wording::default())?;
+/// builder.require(Precondition::Operand(Builtin::Assume, n), |_| Wording::default())?;
 /// let sum = builder.binary(BinaryOp::Add, n, n)?;
 /// builder.ret(sum)?;
 /// # builder.finish()?;
@@ -231,11 +231,11 @@ impl Builder<'_> {
     /// might not. `wording` is called only if a check is made.
     pub fn require(
         &mut self,
-        requirement: Requirement,
+        precondition: Precondition,
         mut wording: impl FnMut(&mut Module) -> Wording,
     ) -> Result<()> {
         match self.is_reachable() {
-            true => self.check_requirement(requirement, &mut wording),
+            true => self.check_precondition(precondition, &mut wording),
             false => Ok(()),
         }
     }
@@ -250,84 +250,84 @@ impl Builder<'_> {
     }
 
     #[inline]
-    pub(super) fn check_operation(&mut self, requirement: Requirement) -> Result<()> {
+    pub(super) fn check_operation(&mut self, precondition: Precondition) -> Result<()> {
         match self.checks_operations {
-            true => self.require(requirement, |_| Wording::default()),
+            true => self.require(precondition, |_| Wording::default()),
             false => Ok(()),
         }
     }
 
-    fn check_requirement(&mut self, requirement: Requirement, say: Describe) -> Result<()> {
-        use Requirement as R;
-        let operands: &[Value] = match requirement {
-            R::Arithmetic(_, a, b) | R::ShiftedValue(a, b) | R::SameNumber(a, b) => &[a, b],
-            R::Index { index, length, .. } => &[index, length],
-            R::Offset {
+    fn check_precondition(&mut self, precondition: Precondition, say: Describe) -> Result<()> {
+        use Precondition as P;
+        let operands: &[Value] = match precondition {
+            P::Arithmetic(_, a, b) | P::ShiftedValue(a, b) | P::SameNumber(a, b) => &[a, b],
+            P::Index { index, length, .. } => &[index, length],
+            P::Offset {
                 pointer,
                 count,
                 result,
             } => &[pointer, count, result],
-            R::AssumedAlignment {
+            P::AssumedAlignment {
                 pointer,
                 align,
                 offset,
             } => &[pointer, align, offset],
-            R::Negation(a)
-            | R::Conversion(a, _)
-            | R::BitField(a, _)
-            | R::Boolean(a)
-            | R::Enumeration(a, _)
-            | R::Length(a)
-            | R::Callee(a)
-            | R::Argument(a, _)
-            | R::Result(a)
-            | R::Operand(_, a) => &[a],
-            R::Object { .. } | R::DynamicType(..) | R::Unreachable | R::Return => &[],
+            P::Negation(a)
+            | P::Conversion(a, _)
+            | P::BitField(a, _)
+            | P::Boolean(a)
+            | P::Enumeration(a, _)
+            | P::Length(a)
+            | P::Callee(a)
+            | P::Argument(a, _)
+            | P::Result(a)
+            | P::Operand(_, a) => &[a],
+            P::Object { .. } | P::DynamicType(..) | P::Unreachable | P::Return => &[],
         };
         operands.iter().try_for_each(|it| self.own(it.builder))?;
-        match requirement {
-            R::Arithmetic(op, a, b) => self.check_arithmetic(op, a, b, say),
-            R::ShiftedValue(a, b) => self.check_shifted_value(a, b, say),
-            R::Negation(a) => self.check_negation(a, say),
-            R::Conversion(value, to) => self.check_conversion(value, to, say),
-            R::SameNumber(from, to) => self.check_same_number(from, to, say),
-            R::BitField(value, field) => self.check_bit_field(value, field, say),
-            R::Boolean(value) if self.kind(value.ty) != Kind::Bool => Ok(()),
-            R::Boolean(value) => self.check_range(Checks::BOOL, value, 0..=1, say),
-            R::Enumeration(value, range) => self.check_range(Checks::ENUM, value, range, say),
-            R::Length(length) => self.check_length(length, say),
-            R::Index {
+        match precondition {
+            P::Arithmetic(op, a, b) => self.check_arithmetic(op, a, b, say),
+            P::ShiftedValue(a, b) => self.check_shifted_value(a, b, say),
+            P::Negation(a) => self.check_negation(a, say),
+            P::Conversion(value, to) => self.check_conversion(value, to, say),
+            P::SameNumber(from, to) => self.check_same_number(from, to, say),
+            P::BitField(value, field) => self.check_bit_field(value, field, say),
+            P::Boolean(value) if self.kind(value.ty) != Kind::Bool => Ok(()),
+            P::Boolean(value) => self.check_range(Checks::BOOL, value, 0..=1, say),
+            P::Enumeration(value, range) => self.check_range(Checks::ENUM, value, range, say),
+            P::Length(length) => self.check_length(length, say),
+            P::Index {
                 index,
                 length,
                 may_be_end,
             } => self.check_index(TypeId::VOID, [index, length], may_be_end, say),
-            R::Offset {
+            P::Offset {
                 pointer,
                 count,
                 result,
             } => self.check_offset(pointer, count, result, say),
-            R::Object {
+            P::Object {
                 object,
                 usage,
                 size,
                 align,
             } => self.check_object(object, usage, (size, align), say),
-            R::DynamicType(object, usage) => self.check_dynamic_type(object, usage, say),
-            R::Callee(pointer) => self.check_callee(pointer, say),
-            R::Argument(pointer, number) => self.check_argument(pointer, number, say),
-            R::Result(pointer) => self.check_result(pointer, say),
-            R::Operand(builtin, operand) => self.check_operand(builtin, operand, say),
-            R::AssumedAlignment {
+            P::DynamicType(object, usage) => self.check_dynamic_type(object, usage, say),
+            P::Callee(pointer) => self.check_callee(pointer, say),
+            P::Argument(pointer, number) => self.check_argument(pointer, number, say),
+            P::Result(pointer) => self.check_result(pointer, say),
+            P::Operand(builtin, operand) => self.check_operand(builtin, operand, say),
+            P::AssumedAlignment {
                 pointer,
                 align,
                 offset,
             } => self.check_assumed_alignment(pointer, align, offset, say),
-            R::Unreachable => self.report_arrival(
+            P::Unreachable => self.report_arrival(
                 Checks::UNREACHABLE,
                 "__ubsan_handle_builtin_unreachable",
                 say,
             ),
-            R::Return => self.report_arrival(Checks::RETURN, "__ubsan_handle_missing_return", say),
+            P::Return => self.report_arrival(Checks::RETURN, "__ubsan_handle_missing_return", say),
         }
     }
 
