@@ -93,7 +93,10 @@ impl Sanitizers {
                 && !self.trapping.contains(name)
         };
         match () {
-            () if self.has("address") => Some("asan"),
+            // Only this one has both the leak checker and the handlers of undefined behaviour.
+            () if self.has("address") || self.has("leak") && self.enabled.iter().any(reports) => {
+                Some("asan")
+            }
             () if self.has("thread") => Some("tsan"),
             () if self.enabled.iter().any(reports) => Some("ubsan_standalone"),
             () if self.has("leak") => Some("lsan"),
@@ -136,10 +139,6 @@ impl Sanitizers {
             archives.extend((is_program && runtime == "asan").then(|| "asan-preinit".to_owned()));
         } else if is_program {
             let is_cxx = request.mode == Mode::Cxx && request.libraries < Libraries::Nothing;
-            // The leak checker's own runtime has the others' functions too, but not their handlers.
-            if runtime == "ubsan_standalone" && self.has("leak") {
-                archives.push("lsan".to_owned());
-            }
             archives.push(runtime.to_owned());
             if runtime != "lsan" && self.wants_cxx_runtime.unwrap_or(is_cxx) {
                 archives.push(format!("{runtime}_cxx"));

@@ -159,6 +159,8 @@ impl Options {
             keeps_locations: self.code.keeps_locations(),
             controls,
             has_filled_variables: self.fill != Fill::None,
+            sanitizers: self.sanitizers,
+            source_name: self.code.source_name.clone(),
         }
     }
 

@@ -1,5 +1,6 @@
 //! The `cxxlift` command, run as a user or a build system runs it.
 
+mod address;
 mod assembly;
 mod attributes;
 mod bad_input;
@@ -26,6 +27,7 @@ mod number_types;
 mod outputs;
 mod passes;
 mod project;
+mod races;
 mod runtime;
 mod shared_libraries;
 mod signals;

@@ -32,7 +32,9 @@ impl<'t, 'm, 'a> Translator<'t, 'm, 'a> {
     }
 
     fn names_variables(&mut self) -> bool {
-        self.builder.keeps_variables() || self.describes_variables()
+        self.builder.keeps_variables()
+            || self.describes_variables()
+            || self.builder.checks().has(cxxlift_abi::Checks::ADDRESS)
     }
 
     /// Names a variable by one of the builder's methods.

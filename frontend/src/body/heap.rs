@@ -145,6 +145,13 @@ impl<'a> Translator<'_, '_, 'a> {
         }
     }
 
+    /// Whether a `new` has no placement argument other than `std::nothrow`.
+    fn takes_only_usual_arguments(&self, new: &New<'a>) -> bool {
+        let class_of = |argument: &Expr<'a>| argument.ty().as_class();
+        (new.placement.iter())
+            .all(|it| class_of(it).is_some_and(|it| it.identifier() == "nothrow_t"))
+    }
+
     /// Initialises fresh storage. Gives a pointer to the object, or to the first element.
     fn populate(
         &mut self,
@@ -161,6 +168,11 @@ impl<'a> Translator<'_, '_, 'a> {
         };
         if self.is_checked {
             self.check_storage(expr, pointer, new.allocated, array.is_some())?;
+        }
+        if let Some(array) = &array {
+            let is_global =
+                new.allocator.parent().is_none() && self.takes_only_usual_arguments(new);
+            self.builder.protect_cookie(array, pointer, is_global)?;
         }
         let Some(initialiser) = new.initialiser else {
             return Ok(pointer);

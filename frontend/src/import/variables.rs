@@ -1,7 +1,7 @@
 //! Variables with static or thread storage duration, and the unnamed objects that live as long.
 
 use cxxlift_abi::{
-    Constant, DataKind, Error, Linkage, Name, Result, Storage, Symbol, ThreadModel, Type,
+    Checks, Constant, DataKind, Error, Linkage, Name, Result, Storage, Symbol, ThreadModel, Type,
     Unqualified, Variable, VariableId,
 };
 use cxxlift_clang_bridge::{
@@ -182,7 +182,9 @@ impl<'a> Importer<'a> {
         }
         let variable = Variable::new(name, ty);
         Ok(with_requests(variable, &requests)?
-            .with_unchecked(self.unchecked(decl, &symbol))
+            .with_unchecked(
+                self.unchecked(decl, &symbol) | Checks::INITIALISATION_ORDER.when(is_constant),
+            )
             .with_symbol(symbol)
             .with_section(symbols::text(linker.section)?)
             .with_linkage(linkage)

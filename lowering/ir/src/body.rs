@@ -34,6 +34,9 @@ pub struct Body {
     /// The first scope is the whole function. Each scope comes after its parent.
     pub scopes: PrimaryMap<ScopeId, Scope>,
     pub bindings: Vec<Binding>,
+    /// Whether a word may be accessed at any address, as it is in a packed class or where a `memcpy`
+    /// has been folded.
+    pub has_unaligned_words: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -245,6 +248,7 @@ impl Body {
             calls: PrimaryMap::new(),
             slots: PrimaryMap::new(),
             bindings: Vec::new(),
+            has_unaligned_words: false,
             scopes: PrimaryMap::from_iter([Scope {
                 parent: ScopeId::ROOT,
                 inlined: None,

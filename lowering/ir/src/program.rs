@@ -1,7 +1,7 @@
 //! A whole translation unit: its symbols and their definitions.
 
 use cxxlift_abi::{
-    Align, Bytes, DataKind, Inlining, Linkage, Location, Offset, ThreadModel, Visibility,
+    Align, Bytes, Checks, DataKind, Inlining, Linkage, Location, Offset, ThreadModel, Visibility,
 };
 use cxxlift_itanium::{Adjustment, Entity, ReferenceKind};
 
@@ -126,7 +126,7 @@ pub enum SymbolKind {
     ThreadLocal,
 }
 
-/// What is known of a function, with or without its body.
+/// What is known of a function or a variable, with or without its definition.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Traits {
     pub inlining: Inlining,
@@ -159,6 +159,14 @@ pub struct Traits {
     /// A call that is not inlined may reach a definition that behaves unlike ours.
     pub may_differ_elsewhere: bool,
     pub is_from_system_header: bool,
+    /// The checks that the function or the variable does without.
+    pub unchecked: Checks,
+    /// The function initialises a variable.
+    pub is_initialiser: bool,
+    /// The data is a variable or a literal of the source, and no table of the ABI's.
+    pub is_variable: bool,
+    /// The variable has an initialiser that runs at the start of the program.
+    pub is_initialised_by_code: bool,
 }
 
 #[derive(Clone, Debug, Default)]

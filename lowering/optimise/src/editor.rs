@@ -98,6 +98,12 @@ impl<'a> Editor<'a> {
         replacements[old.index()] = Some(new).filter(|&new| new != old);
     }
 
+    /// Makes the tables fit a body that has been compacted. Floating values are interned afresh.
+    pub fn forget_replacements(&mut self) {
+        clear(&mut self.tables.floating);
+        self.tables.replacements.clear();
+    }
+
     /// The value that now stands for this one.
     pub fn resolve(&self, value: Value) -> Value {
         self.tables.resolve(value)

@@ -12,12 +12,14 @@
 //! | `passes` | One pass in each file, and the table of them |
 //! | `analysis` | What the passes ask about a function or the program |
 //! | `transform` | Changes that several passes make, and the steps that are never left out |
+//! | `instrument` | AddressSanitizer and ThreadSanitizer, which come last |
 //! | `monitor` | Disabling, dumping, counting and timing passes |
 //!
 //! This crate is an internal part of `cxxlift-lowering`, and any release may change any of it.
 
 mod analysis;
 mod editor;
+mod instrument;
 mod monitor;
 mod passes;
 mod pipeline;
@@ -30,11 +32,12 @@ use std::mem;
 
 use cxxlift_abi::{Error, Model, Result};
 use cxxlift_ir::verify::verify;
-use cxxlift_ir::{Definition, Level, Placement, Program, SymbolId, Workers};
+use cxxlift_ir::{Definition, Level, Placement, Program, Sanitizers, SymbolId, Workers};
 
 use crate::analysis::call_graph::CallGraph;
 use crate::analysis::program_info::ProgramInfo;
 use crate::analysis::summary::Summary;
+use crate::instrument::Instrumenter;
 use crate::monitor::Monitor;
 pub use crate::monitor::{Controls, Report};
 pub use crate::passes::Pass;
@@ -54,6 +57,10 @@ pub struct Options {
     pub has_filled_variables: bool,
     /// Which passes run, and what is reported of them.
     pub controls: Controls,
+    /// The checks that are to be made on memory.
+    pub sanitizers: Sanitizers,
+    /// The name by which those call the unit.
+    pub source_name: String,
 }
 
 /// Optimises a program in core form, and removes the definitions that need not be written.
@@ -63,6 +70,7 @@ pub fn run(
     options: &Options,
     workers: Workers,
 ) -> Result<Report> {
+    let instrumenter = Instrumenter::new(program, options.sanitizers);
     let monitor = Monitor::new(&options.controls, program, model);
     let workers = match options.controls.need_one_thread() {
         true => Workers::ONE,
@@ -80,6 +88,13 @@ pub fn run(
         let mut survivors = waves.concat();
         survivors.retain(|&function| info.body(function).is_some());
         each(&mut info, &monitor, workers, &survivors, |it| it.finish())?;
+    }
+    if let Some(mut instrumenter) = instrumenter {
+        let functions = instrumenter.prepare(info.program);
+        let frames = each(&mut info, &monitor, workers, &functions, |it| {
+            it.instrument(&instrumenter)
+        })?;
+        instrumenter.finish(info.program, model, &options.source_name, frames);
     }
     Ok(monitor.report())
 }

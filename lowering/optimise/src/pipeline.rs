@@ -11,6 +11,7 @@ use crate::analysis::inline_cost::{self, Candidates};
 use crate::analysis::program_info::ProgramInfo;
 use crate::analysis::summary::{Summary, summarise};
 use crate::editor::{Editor, Tables};
+use crate::instrument::Instrumenter;
 use crate::monitor::Monitor;
 use crate::passes::{Buffers, FollowUp, Pass};
 use crate::transform::compact::{Compact, Unused};
@@ -117,6 +118,20 @@ impl Session<'_> {
                 inst.op = Op::Const(0);
             }
         }
+    }
+
+    /// The last stage, under a sanitizer. It gives what [`Instrumenter::function`] does.
+    pub fn instrument(mut self, instrumenter: &Instrumenter) -> Option<String> {
+        self.reanalyse();
+        self.compact
+            .run(&mut self.editor, self.analyses.cfg(), Unused::KeepVariables);
+        self.editor.forget_replacements();
+        self.reanalyse();
+        let description = instrumenter.function(&mut self.editor, self.analyses.cfg());
+        self.reanalyse();
+        self.compact
+            .run(&mut self.editor, self.analyses.cfg(), Unused::KeepVariables);
+        description
     }
 
     /// In place of both stages: runs these passes once each, for a test.

@@ -11,6 +11,7 @@ use cxxlift_ir::{self as ir, Access, Compare, Fence, Lane, Op, Purity, Scalar, U
 
 use super::handles::Role;
 use super::kinds::{Kind, Sign};
+use super::sanitized_memory::Atomic;
 use super::{BinaryOp, Builder, Comparison, Place, UnaryOp, Value, runtime};
 
 /// libatomic's number for `memory_order_seq_cst`.
@@ -85,14 +86,14 @@ struct Cell {
 impl Builder<'_> {
     fn cell(&mut self, place: Place) -> Result<Cell> {
         let (address, size) = (self.whole_address(place)?, self.size_of(place.ty)?);
+        let is_aligned = size.get() == 16 && self.align_of(place.ty)? >= Align::SIXTEEN;
+        let has_wide_unit = is_aligned && self.reports_atomics();
         Ok(Cell {
             address: self.materialise(address),
             ty: self.model().unqualified(place.ty),
             size: self.size_word(size),
-            unit: Scalar::integer(size).filter(|&unit| unit != Scalar::I128),
-            is_double_word: size.get() == 16
-                && self.align_of(place.ty)? >= Align::SIXTEEN
-                && self.instruction_set().has("cx16"),
+            unit: Scalar::integer(size).filter(|&unit| unit != Scalar::I128 || has_wide_unit),
+            is_double_word: is_aligned && self.instruction_set().has("cx16"),
         })
     }
 
@@ -112,7 +113,10 @@ impl Builder<'_> {
 
     fn unit_bits(&mut self, cell: Cell, unit: Scalar, value: Value) -> Result<ir::Value> {
         let raw = self.typed_as(value, cell.ty, "the operand of an atomic operation")?;
-        if self.scalar(value.ty)?.is_some() {
+        if self
+            .scalar(value.ty)?
+            .is_some_and(|it| it.size() == unit.size())
+        {
             return Ok(self.reinterpret(raw, unit));
         }
         let image = self.cell_image(cell, value)?;
@@ -121,7 +125,10 @@ impl Builder<'_> {
 
     fn unit_value(&mut self, cell: Cell, bits: ir::Value) -> Result<Value> {
         let ty = self.value_type(cell.ty);
-        if let Some(scalar) = self.scalar(ty)? {
+        if let Some(scalar) = self
+            .scalar(ty)?
+            .filter(|it| it.size() == self.scalar_of(bits).size())
+        {
             let raw = self.reinterpret(bits, scalar);
             return Ok(self.extended(raw, ty));
         }
@@ -130,11 +137,43 @@ impl Builder<'_> {
         self.image_value(cell, image.base)
     }
 
+    /// Does an operation to a cell as an integer. It gives the old value, unless it is a store.
+    fn on_unit(
+        &mut self,
+        operation: Atomic,
+        cell: Cell,
+        unit: Scalar,
+        ordering: Ordering,
+    ) -> Result<ir::Value> {
+        let address = cell.address;
+        Ok(match operation {
+            _ if self.reports_atomics() => {
+                self.reported_atomic(operation, address, unit, self.memory_orders)?
+            }
+            Atomic::Load => self.read(unit, address, ordering.access()),
+            Atomic::Store(bits) => {
+                self.write(address, bits, ordering.access());
+                bits
+            }
+            Atomic::Update(update, operand) => {
+                self.inst(Op::Update(update, address, operand), unit)
+            }
+            Atomic::CompareExchange([expected, new]) => self.inst(
+                Op::CompareExchange {
+                    address,
+                    expected,
+                    new,
+                },
+                unit,
+            ),
+        })
+    }
+
     /// Reads an object of any trivially copyable type atomically.
     pub fn atomic_load(&mut self, place: Place, ordering: Ordering) -> Result<Value> {
         let cell = self.cell(place)?;
         if let Some(unit) = cell.unit {
-            let bits = self.read(unit, cell.address, ordering.access());
+            let bits = self.on_unit(Atomic::Load, cell, unit, ordering)?;
             return self.unit_value(cell, bits);
         }
         if cell.is_double_word {
@@ -165,8 +204,9 @@ impl Builder<'_> {
         let cell = self.cell(place)?;
         if let Some(unit) = cell.unit {
             let bits = self.unit_bits(cell, unit, value)?;
-            self.write(cell.address, bits, ordering.access());
-            return Ok(());
+            return self
+                .on_unit(Atomic::Store(bits), cell, unit, ordering)
+                .map(drop);
         }
         if cell.is_double_word {
             return self
@@ -198,15 +238,12 @@ impl Builder<'_> {
                 self.unit_bits(cell, unit, expected)?,
                 self.unit_bits(cell, unit, new)?,
             );
-            let address = cell.address;
-            let old = self.inst(
-                Op::CompareExchange {
-                    address,
-                    expected,
-                    new,
-                },
+            let old = self.on_unit(
+                Atomic::CompareExchange([expected, new]),
+                cell,
                 unit,
-            );
+                Ordering::Sequential,
+            )?;
             (
                 self.unit_value(cell, old)?,
                 self.cmp(Compare::Eq, old, expected),
@@ -256,9 +293,16 @@ impl Builder<'_> {
     /// exchanged; the other operations need numbers, so a pointer is updated as an integer.
     pub fn atomic_update(&mut self, op: AtomicOp, place: Place, operand: Value) -> Result<Value> {
         let cell = self.cell(place)?;
-        if let (Some(unit), Some(update)) = (cell.unit, op.instruction(self.kind(cell.ty))) {
+        let update = op.instruction(self.kind(cell.ty));
+        let update = update.filter(|&it| !self.reports_atomics() || Self::can_report(it));
+        if let (Some(unit), Some(update)) = (cell.unit, update) {
             let operand = self.unit_bits(cell, unit, operand)?;
-            let old = self.inst(Op::Update(update, cell.address, operand), unit);
+            let old = self.on_unit(
+                Atomic::Update(update, operand),
+                cell,
+                unit,
+                Ordering::Sequential,
+            )?;
             return self.unit_value(cell, old);
         }
         // The guess keeps the very bytes that were found, padding included, or it might never match.

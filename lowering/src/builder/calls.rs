@@ -294,7 +294,7 @@ impl Builder<'_> {
         this: ir::Value,
     ) -> Result<Resolved> {
         let slot = self.query(|abi, model| abi.slot_offset(model, function, variant))?;
-        let vtable = self.read_word(this);
+        let vtable = self.read_vtable_pointer(this)?;
         let entry = self.displace(vtable, slot.get());
         let address = self.vtable_function(vtable, entry);
         let mut resolved = self.indirect(address, self.model()[function].ty(), &[this])?;

@@ -137,6 +137,7 @@ impl Module {
         let name = SymbolName::Part(Entity::Function(function, Variant::Complete), suffix);
         let symbol = self.internal_symbol(name, SymbolKind::Function);
         self.program.symbols[symbol].location = self.model[function].location();
+        self.program.symbols[symbol].traits.unchecked = self.model[function].unchecked();
         self.program.symbols[symbol].traits.is_from_system_header =
             self.model[function].is_from_system_header();
         let (canary, traits) = (

@@ -9,7 +9,7 @@
 //! Those stores are made wherever a function [keeps its variables](Builder::keeps_variables), with
 //! or without debug information, so that asking for it never changes the code.
 
-use cxxlift_abi::{Align, Bytes, Error, Result, SpellingId, TypeId};
+use cxxlift_abi::{Align, Bytes, Checks, Error, Result, SpellingId, TypeId};
 use cxxlift_ir::{
     self as ir, Access, Binding, BlockId, EntityRef, Holder, LocalId, LocalRole, Op, Operand,
     Origin, Scalar, ScopeId, SlotId,
@@ -86,7 +86,8 @@ impl Builder<'_> {
     /// do at [`Level::O0`], and in the user's own code at [`Level::Og`].
     ///
     /// Naming a variable may then add code, so a front end names them even without debug
-    /// information. In any other function naming adds none, and may be skipped.
+    /// information. In any other function naming adds none, and may be skipped, though the reports of
+    /// [`Checks::ADDRESS`] then lack the names.
     pub fn keeps_variables(&self) -> bool {
         match (self.module.options.level(), self.purpose) {
             (Level::O0, _) => true,
@@ -191,8 +192,9 @@ impl Builder<'_> {
         self.write(scratch, zero, Access::Volatile);
     }
 
+    /// AddressSanitizer's reports name variables too.
     fn binds_variables(&self) -> bool {
-        self.module.options.debug_info() == DebugInfo::Full
+        self.module.options.debug_info() == DebugInfo::Full || self.checks().has(Checks::ADDRESS)
     }
 
     fn name(&mut self, name: &str, ty: TypeId, role: LocalRole, named: Named) -> Local {

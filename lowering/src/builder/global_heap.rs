@@ -72,6 +72,7 @@ impl Builder<'_> {
         self.with_global_storage(Form::Array, element, size, |builder, storage| {
             let storage = builder.value(storage, TypeId::VOID_POINTER);
             let first = builder.place_array(&allocation, storage)?;
+            builder.protect_cookie(&allocation, first, true)?;
             let mut array = builder.begin_elements(first, allocation.count())?;
             let each = builder.begin_element_loop(&mut array)?;
             initialise(builder, each.element())?;

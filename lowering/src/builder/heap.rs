@@ -373,8 +373,7 @@ impl Builder<'_> {
                 None => self.release_globally(Form::Array, first, element)?,
             }
         } else {
-            let count = self.displace(first, -8);
-            let (count, stride) = (self.read_word(count), self.size_of(element)?);
+            let (count, stride) = (self.read_cookie(first)?, self.size_of(element)?);
             let bytes = self.scale(count, stride);
             let (end, cookie) = (self.bin(Binary::Add, first, bytes), cookie.offset().get());
             let (storage, size) = (

@@ -14,7 +14,7 @@
 use cxxlift_abi::{
     Base, ClassId, ClassKey, FunctionId, FunctionKind, Inheritance, Result, TypeId, Variant,
 };
-use cxxlift_ir::{self as ir, Access, Op, Recorded, Scalar};
+use cxxlift_ir::{self as ir, Op, Recorded, Scalar};
 use cxxlift_itanium::Entity;
 
 use super::handles::Role;
@@ -233,7 +233,7 @@ impl Builder<'_> {
             };
             let address =
                 self.locate_base(object, class, pointer.virtual_base(), pointer.offset())?;
-            self.write(address, vtable, Access::Plain);
+            self.write_vtable_pointer(address, vtable)?;
         }
         Ok(())
     }

@@ -45,6 +45,7 @@ mod places;
 mod probes;
 mod rtti;
 mod runtime;
+mod sanitized_memory;
 mod scopes;
 mod shuffles;
 mod snippets;
@@ -123,6 +124,7 @@ pub struct Builder<'m> {
     float_environment: FloatEnvironment,
     /// Whether operations make the checks for undefined behaviour that they can, without being asked.
     checks_operations: bool,
+    memory_orders: sanitized_memory::MemoryOrders,
     has_failed: Cell<bool>,
 }
 
@@ -163,6 +165,7 @@ impl<'m> Builder<'m> {
             actor: coroutines::Actor::default(),
             filling: filling::Filling::default(),
             float_environment: FloatEnvironment::Ignored,
+            memory_orders: None,
             has_failed: Cell::new(false),
         };
         let location = match purpose {

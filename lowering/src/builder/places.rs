@@ -1,6 +1,6 @@
 //! Objects: making, finding, reading and writing them.
 
-use cxxlift_abi::{Align, Bytes, FieldId, Result, Type, TypeId};
+use cxxlift_abi::{Align, Bytes, Checks, FieldId, Result, Type, TypeId};
 use cxxlift_ir::{self as ir, Access, Binary, ScopeId};
 
 use super::handles::{Address, Role};
@@ -130,6 +130,11 @@ impl Builder<'_> {
         let layout = self.query(|abi, model| abi.layout(model, class))?;
         let position = layout.field_offset(id.index()).unwrap_or_default();
         let address = self.displace(object.address, position.floor().offset().get());
+        if self.module.options.checks().has(Checks::ADDRESS) {
+            let is_loose = !position.get().is_multiple_of(64) || layout.align() < Align::EIGHT;
+            let holds_word = |it: Align| it >= Align::EIGHT;
+            self.recording.body.has_unaligned_words |= is_loose && holds_word(self.align_of(ty)?);
+        }
         let role = match width {
             None => role,
             // Bits beyond the width of the type are padding.

@@ -80,6 +80,12 @@ functions! {
     AT_EXIT = "__cxa_atexit" (WORD, WORD, WORD) -> INT, RETURNS;
     AT_THREAD_EXIT = "__cxa_thread_atexit" (WORD, WORD, WORD) -> INT, RETURNS;
 
+    POISON_COOKIE = "__asan_poison_cxx_array_cookie" (WORD) -> VOID, RETURNS;
+    LOAD_COOKIE = "__asan_load_cxx_array_cookie" (WORD) -> WORD, RETURNS;
+    POISON_ALLOCATION = "__asan_alloca_poison" (WORD, WORD) -> VOID, RETURNS;
+    VPTR_READ = "__tsan_vptr_read" (WORD) -> VOID, RETURNS;
+    VPTR_UPDATE = "__tsan_vptr_update" (WORD, WORD) -> VOID, RETURNS;
+
     ATOMIC_LOAD = "__atomic_load" (WORD, WORD, WORD, INT) -> VOID, RETURNS;
     ATOMIC_STORE = "__atomic_store" (WORD, WORD, WORD, INT) -> VOID, RETURNS;
     ATOMIC_COMPARE_EXCHANGE = "__atomic_compare_exchange" (WORD, WORD, WORD, WORD, INT, INT) -> BOOL, RETURNS;

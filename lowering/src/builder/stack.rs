@@ -10,7 +10,7 @@
 //! A coroutine leaves the stack whenever it suspends, and a fragment's frame is not ours to move.
 //! In those two the memory comes from the heap, and is freed on the way out.
 
-use cxxlift_abi::{Align, Bytes, Inlining, Result, TypeId};
+use cxxlift_abi::{Align, Bytes, Checks, Inlining, Result, TypeId};
 use cxxlift_ir::{
     self as ir, Access, Allocation, Binary, BlockId, Compare, Op, Recorded, Scalar, ScopeId,
 };
@@ -109,6 +109,9 @@ impl Builder<'_> {
         align: Align,
     ) -> Result<(ir::Value, Value)> {
         let (wanted, align) = (self.index_operand(size)?, align.max(Align::SIXTEEN));
+        if self.checks().has(Checks::ADDRESS) {
+            return self.allocate_with_red_zones(kind, wanted, align);
+        }
         let slack = align.bytes() - Align::SIXTEEN.bytes();
         let size = self.add_constant(wanted, slack.offset().get());
         let size = self.align_up(size, Align::SIXTEEN);
@@ -118,6 +121,26 @@ impl Builder<'_> {
             _ => self.align_up(block, align),
         };
         self.fill_allocation(storage, wanted)?;
+        Ok((block, self.value(storage, TypeId::VOID_POINTER)))
+    }
+
+    /// The same under AddressSanitizer, whose runtime poisons one unit before the storage, and up to the
+    /// end of the unit after it.
+    fn allocate_with_red_zones(
+        &mut self,
+        kind: Allocation,
+        size: ir::Value,
+        align: Align,
+    ) -> Result<(ir::Value, Value)> {
+        const UNIT: i64 = 32;
+        let align = align.max(Align::new(UNIT as u64).unwrap_or_default());
+        let total = self.add_constant(size, align.bytes().offset().get() + 3 * UNIT);
+        let total = self.align_up(total, Align::SIXTEEN);
+        let block = self.inst(Op::Allocate(kind, total), Scalar::I64);
+        let earliest = self.add_constant(block, UNIT);
+        let storage = self.align_up(earliest, align);
+        self.call_runtime(&runtime::POISON_ALLOCATION, &[storage, size])?;
+        self.fill_allocation(storage, size)?;
         Ok((block, self.value(storage, TypeId::VOID_POINTER)))
     }
 

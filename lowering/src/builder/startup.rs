@@ -49,6 +49,9 @@ impl Module {
                     self.internal_function("__cxx_global_var_init"),
                     Moment::Start,
                 );
+                let own = self.symbol(Entity::Variable(variable))?;
+                self.program.symbols[own].traits.is_initialised_by_code = priority.is_none();
+                self.program.symbols[function].traits.is_initialiser = true;
                 self.startup.initialisers.push(Hook {
                     function,
                     moment,

@@ -14,6 +14,7 @@ use cxxlift_itanium::Entity;
 
 use super::handles::Role;
 use super::kinds::Kind;
+use super::sanitized_memory::{ACQUIRE, Atomic};
 use super::{Builder, Cleanup, Place, Purpose, runtime};
 use crate::Module;
 
@@ -115,7 +116,13 @@ impl Builder<'_> {
         } else {
             Access::Plain
         };
-        let is_done = self.read(Scalar::I8, guard, access);
+        let is_done = match is_contended && self.reports_atomics() {
+            true => {
+                let orders = Some([self.bits(Scalar::I32, ACQUIRE); 2]);
+                self.reported_atomic(Atomic::Load, guard, Scalar::I8, orders)?
+            }
+            false => self.read(Scalar::I8, guard, access),
+        };
         let (first_time, after) = (self.cold_block(), self.block());
         self.fork(is_done, after, first_time);
         self.enter(first_time);

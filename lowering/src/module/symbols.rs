@@ -139,6 +139,7 @@ impl Module {
                 symbol.is_used = variable.is_used();
                 symbol.is_retained = variable.is_retained();
                 symbol.is_common = variable.is_common();
+                (symbol.traits.is_variable, symbol.traits.unchecked) = (true, variable.unchecked());
                 symbol.section = variable.section().map(Section::named);
                 if *variable.symbol() == cxxlift_abi::Symbol::Anonymous {
                     symbol.name = SymbolName::Anonymous;
@@ -201,6 +202,8 @@ impl Module {
             preserves_nothing: false,
             may_differ_elsewhere: function.may_differ_elsewhere(),
             is_from_system_header: function.is_from_system_header(),
+            unchecked: function.unchecked(),
+            ..Traits::default()
         };
         Ok(())
     }

@@ -43,6 +43,10 @@ impl Module {
         *old = Symbol {
             section: fresh.section.or(old.section.take()),
             group: old.group,
+            traits: cxxlift_ir::Traits {
+                is_initialised_by_code: old.traits.is_initialised_by_code,
+                ..fresh.traits
+            },
             is_used: old.is_used || fresh.is_used,
             accompanies: old.accompanies,
             align: old.align.max(asked.unwrap_or(fresh.align)),

@@ -4,7 +4,7 @@
 //! `seq_cst`. The standard library passes it as a variable, so the test is made at run time, and
 //! folds away after inlining.
 
-use cxxlift_abi::{Constant, Result, Type, TypeId};
+use cxxlift_abi::{Checks, Constant, Result, Type, TypeId};
 use cxxlift_clang_bridge::{Atomic, Expr};
 use cxxlift_lowering::{AtomicOp, BinaryOp, Comparison, Ordering, Place, Value};
 
@@ -67,14 +67,8 @@ impl<'a> Translator<'_, '_, 'a> {
         let object = self.pointee(atomic.pointer)?;
         let first = atomic.first.map(|first| self.value(first)).transpose()?;
         let second = atomic.second.map(|second| self.value(second)).transpose()?;
-        for hint in [atomic.weak, atomic.failure_order].into_iter().flatten() {
-            self.discard(hint)?;
-        }
-        let order = atomic
-            .order
-            .map(|order| self.memory_order(order))
-            .transpose()?;
-        let order = order.unwrap_or(Order::Known(Ordering::AcquireRelease));
+        atomic.weak.map_or(Ok(()), |hint| self.discard(hint))?;
+        let order = self.take_orders(atomic.order, atomic.failure_order)?;
         let operand = |this: &mut Self, given: Value| {
             if is_generic {
                 this.load_like(object, given)
@@ -132,8 +126,32 @@ impl<'a> Translator<'_, '_, 'a> {
             }
             _ => return Err(refusal()),
         };
+        self.builder.set_memory_orders(None)?;
         let ty = self.ty(expr.ty())?;
         self.builder.convert(result, ty).map(Into::into)
+    }
+
+    /// Evaluates the orders of an operation. ThreadSanitizer is given them exactly.
+    fn take_orders(
+        &mut self,
+        success: Option<Expr<'a>>,
+        failure: Option<Expr<'a>>,
+    ) -> Result<Order> {
+        let weakest = Order::Known(Ordering::AcquireRelease);
+        if !self.builder.module().options().checks().has(Checks::THREAD) {
+            failure.map_or(Ok(()), |hint| self.discard(hint))?;
+            return success.map_or(Ok(weakest), |order| self.memory_order(order));
+        }
+        let mut exact = |order: Option<Expr<'a>>| match order {
+            Some(order) => self
+                .value(order)
+                .and_then(|it| self.builder.convert(it, TypeId::INT)),
+            None => self.builder.integer(TypeId::INT, 0),
+        };
+        let [failure, success] = [exact(failure)?, exact(success)?];
+        self.builder
+            .set_memory_orders(Some([success, failure]))
+            .map(|()| weakest)
     }
 
     /// Reads a value of an atomic object's type through a pointer.

@@ -15,6 +15,7 @@ use crate::analysis::program_info::Users;
 use crate::analysis::size::{CALLER_SIZE, block_size, inst_size};
 use crate::analysis::summary::Summary;
 use crate::editor::Editor;
+use crate::instrument::checks_on_memory;
 
 /// How much larger than the call a callee may be, even on a cold path or in a huge caller.
 const FREE_GROWTH: u32 = 3;
@@ -223,10 +224,12 @@ fn is_suitable(editor: &Editor, block: BlockId, callee: SymbolId, summary: &Summ
         (_, true) => own.shuns_canary,
         _ => !own.shuns_canary || summary.frame_size == Bytes::ZERO,
     };
+    let unchecked = |id: SymbolId| editor.info.symbol(id).traits.unchecked & checks_on_memory();
     is_optimised(editor, callee)
         && keeps_protection
         && !summary.is_recursive
         && !has_many_clauses
+        && unchecked(callee) == unchecked(editor.function)
         && summary.frame_size <= CALLEE_FRAME
         && (symbol.section.is_none()
             || symbol.section == editor.info.symbol(editor.function).section)

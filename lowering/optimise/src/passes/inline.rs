@@ -117,6 +117,7 @@ impl Inline {
             .info
             .body(symbol)
             .expect("a chosen callee has a body");
+        editor.body.has_unaligned_words |= callee.has_unaligned_words;
         let mut splice = Splice {
             first_scope: editor.body.scopes.len() as u32,
             first_block: editor.body.blocks.len() as u32,

@@ -51,6 +51,7 @@ impl Editor<'_> {
         self.replace(self.body.calls[id].results[0], result);
         effect.is_some_and(|effect| {
             self.body.values[value].op = effect;
+            self.body.has_unaligned_words = true;
             self.fold(value)
         })
     }
