@@ -34,7 +34,7 @@ Usage: cargo xtask CHORE
   bench                  Time a release build beside Clang and g++, on fixtures/programs, on
                          two large files and on the builds of two generated projects
       --cxx COMMAND      Measure this beside Clang instead; may be repeated
-      --only TEXT        Only the programs with TEXT in their names, or only `builds`
+      --only TEXT        Only the programs with TEXT in their names, or `builds`, or `sanitizers`
       --rounds N         Take the least of N rounds (default 3)
   bench-jit              Time a small function from its definition to its first call, beside clang-repl
   setup                  Only install the Debian packages that the tests need
@@ -168,27 +168,36 @@ fn bench(mut parser: Parser) -> Result<()> {
             return Ok(());
         }
     }
+    let fixtures = fixtures("programs/", "")?;
+    let mut programs: Vec<Program> =
+        (fixtures.iter().map(Program::from_fixture)).collect::<Result<_>>()?;
+    programs.extend(bench::large_files());
+    if commands.is_empty() && matches!(&*filter, "" | "sanitizers") {
+        bench::run_sanitized(&contenders(&bench::SANITIZED)?, &programs, rounds)?;
+        if !filter.is_empty() {
+            return Ok(());
+        }
+    }
+    programs.retain(|program| program.name.contains(&filter));
+    ensure!(
+        !programs.is_empty(),
+        "no program has '{filter}' in its name"
+    );
     let parsed = |command| (command, Headers::Parsed);
     let mut chosen: Vec<(&str, Headers)> = bench::BASELINES.map(parsed).into();
     chosen.extend(commands.iter().map(|command| parsed(command)));
     if commands.is_empty() {
         chosen.extend(bench::CONTENDERS);
     }
-    let mut contenders = Vec::new();
-    for (command, headers) in chosen {
+    bench::run(&contenders(&chosen)?, &programs, rounds)
+}
+
+fn contenders(commands: &[(&str, Headers)]) -> Result<Vec<Contender>> {
+    let identify = |&(command, headers): &(&str, Headers)| {
         let compiler = Compiler::identify(with_our_cxxlift(command, Profile::Release)?)?;
-        contenders.push(Contender { compiler, headers });
-    }
-    let fixtures = fixtures("programs/", "")?;
-    let mut programs: Vec<Program> =
-        (fixtures.iter().map(Program::from_fixture)).collect::<Result<_>>()?;
-    programs.extend(bench::large_files());
-    programs.retain(|program| program.name.contains(&filter));
-    ensure!(
-        !programs.is_empty(),
-        "no program has '{filter}' in its name"
-    );
-    bench::run(&contenders, &programs, rounds)
+        Ok(Contender { compiler, headers })
+    };
+    commands.iter().map(identify).collect()
 }
 
 fn bench_jit(mut parser: Parser) -> Result<()> {

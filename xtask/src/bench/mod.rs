@@ -31,6 +31,22 @@ pub const CONTENDERS: &[(&str, Headers)] = &[
     ("cxxlift -O1", Headers::Cached),
 ];
 
+/// A comparison of its own, whose first is the unit of every ratio.
+pub const SANITIZED: [(&str, Headers); 3] = [
+    (
+        "clang++-22 -O1 -g -fsanitize=address,undefined",
+        Headers::Parsed,
+    ),
+    (
+        "cxxlift -O1 -g -fsanitize=address,undefined",
+        Headers::Parsed,
+    ),
+    (
+        "cxxlift -O1 -g -fsanitize=address,undefined",
+        Headers::Cached,
+    ),
+];
+
 /// Files with much code to generate, from Debian's googletest.
 pub fn large_files() -> Vec<Program> {
     const ROOT: &str = "/usr/src/googletest";
@@ -57,10 +73,10 @@ pub fn large_files() -> Vec<Program> {
 pub fn run(contenders: &[Contender], programs: &[Program], rounds: u32) -> Result<()> {
     let (runnable, large): (Vec<_>, Vec<_>) = programs.iter().partition(|it| it.expected.is_some());
     let all: Vec<&Contender> = contenders.iter().collect();
-    compare(&all, &runnable, rounds)?;
+    compare(&all, 1, &runnable, rounds)?;
     // A large file is one `#include` after another, so precompiling them leaves nothing to time.
     let parsing = all.into_iter().filter(|it| it.headers == Headers::Parsed);
-    compare(&parsing.collect::<Vec<_>>(), &large, rounds)?;
+    compare(&parsing.collect::<Vec<_>>(), 1, &large, rounds)?;
     let compilers = contenders.iter().map(|contender| &contender.compiler);
     match compilers.rev().find(|it| it.family() == Family::Cxxlift) {
         Some(cxxlift) => print_phases(cxxlift, programs),
@@ -68,10 +84,22 @@ pub fn run(contenders: &[Contender], programs: &[Program], rounds: u32) -> Resul
     }
 }
 
+/// Compares the [`SANITIZED`] on the programs that run.
+pub fn run_sanitized(contenders: &[Contender], programs: &[Program], rounds: u32) -> Result<()> {
+    let runnable: Vec<&Program> = programs.iter().filter(|it| it.expected.is_some()).collect();
+    compare(&contenders.iter().collect::<Vec<_>>(), 0, &runnable, rounds)
+}
+
 /// Indexed by program, and then by contender.
 type Results = Vec<Vec<Figures>>;
 
-fn compare(contenders: &[&Contender], programs: &[&Program], rounds: u32) -> Result<()> {
+/// `run_unit` is the index of the contender that run times are divided by.
+fn compare(
+    contenders: &[&Contender],
+    run_unit: usize,
+    programs: &[&Program],
+    rounds: u32,
+) -> Result<()> {
     let mut results = Results::new();
     for program in programs {
         eprintln!("{}", program.name);
@@ -87,13 +115,13 @@ fn compare(contenders: &[&Contender], programs: &[&Program], rounds: u32) -> Res
         results.push(best.into_iter().flatten().collect());
     }
     if !results.is_empty() {
-        print_means(contenders, &results);
+        print_means(contenders, run_unit, &results);
         print_times(contenders, programs, &results);
     }
     Ok(())
 }
 
-fn print_means(contenders: &[&Contender], results: &Results) {
+fn print_means(contenders: &[&Contender], run_unit: usize, results: &Results) {
     print_heading("Geometric means", &["Compile", "Run", "Code", "Memory"]);
     for (column, contender) in contenders.iter().enumerate() {
         let mean = |figure: fn(&Figures) -> f64, baseline: usize| {
@@ -109,7 +137,7 @@ fn print_means(contenders: &[&Contender], results: &Results) {
         };
         let means = [
             mean(|figures| figures.compile, 0),
-            mean(|figures| figures.run, 1),
+            mean(|figures| figures.run, run_unit),
             mean(|figures| figures.code, 0),
             mean(|figures| figures.memory, 0),
         ];
