@@ -47,7 +47,7 @@ fn correct_code_gets_no_report_with_either_runtime() {
     let expected = project.run(
         "clang++-22 -std=c++20 -w a.cpp peer.cpp; ./a.out; g++ -fsanitize=address -c peer.cpp",
     );
-    for level in ["-O0", "-O1 -g"] {
+    for level in ["-O0", "-O1 -g", "-O1 -fhardened -U_FORTIFY_SOURCE"] {
         let output = project.run(&format!(
             "cxxlift -std=c++20 -w {level} -fsanitize=address -c a.cpp
              for linker in cxxlift g++; do

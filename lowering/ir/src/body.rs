@@ -209,7 +209,7 @@ pub struct Slot {
 
 /// The arrays in a slot, which are what a stack canary guards against. Without stack protection, no slot
 /// is said to have any.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Arrays {
     None,
     /// It holds a class with an array in it.

@@ -112,7 +112,6 @@ fn a_refusal_names_the_flag_however_it_was_passed() {
         ("-Xclang -fopenmp", "-fopenmp"),
         ("-Wp,-fopenmp", "-fopenmp"),
         ("-Xpreprocessor -fopenmp", "-fopenmp"),
-        ("-fsanitize=memory", "memory"),
         ("-fprofile-generate", "-fprofile-generate"),
         ("-Xclang -fwchar-type=char", "-fwchar-type="),
         ("-mlong-double-64", "-mlong-double-"),

@@ -12,8 +12,8 @@ use std::ops::Range;
 
 use cxxlift_abi::{Align, Bytes};
 use cxxlift_ir::{
-    Body, Edge, EntityRef, Holder, Op, Operand, Origin, Program, Scalar, ScopeId, Slot, SlotId,
-    SymbolId, UseAfterReturn, Value,
+    Arrays, Body, Edge, EntityRef, Holder, Op, Operand, Origin, Program, Scalar, ScopeId, Slot,
+    SlotId, SymbolId, UseAfterReturn, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -192,6 +192,11 @@ impl Frame {
         life: impl Fn(ScopeId) -> Life,
     ) -> Self {
         let own = add_slot(code.body, layout.size, layout.align);
+        let arrays = layout
+            .variables
+            .iter()
+            .map(|it| code.body.slots[it.slot].arrays);
+        code.body.slots[own].arrays = arrays.max().unwrap_or(Arrays::None);
         let class = layout
             .class()
             .filter(|_| after_return != UseAfterReturn::Never);
@@ -358,5 +363,6 @@ pub(super) fn add_slot(body: &mut Body, size: u64, align: Align) -> SlotId {
         align,
         scope: ScopeId::ROOT,
         local: None,
+        arrays: Arrays::None,
     })
 }
