@@ -70,7 +70,6 @@ pub fn run(
     options: &Options,
     workers: Workers,
 ) -> Result<Report> {
-    let instrumenter = Instrumenter::new(program, options.sanitizers);
     let monitor = Monitor::new(&options.controls, program, model);
     let workers = match options.controls.need_one_thread() {
         true => Workers::ONE,
@@ -89,14 +88,28 @@ pub fn run(
         survivors.retain(|&function| info.body(function).is_some());
         each(&mut info, &monitor, workers, &survivors, |it| it.finish())?;
     }
-    if let Some(mut instrumenter) = instrumenter {
-        let functions = instrumenter.prepare(info.program);
-        let frames = each(&mut info, &monitor, workers, &functions, |it| {
-            it.instrument(&instrumenter)
-        })?;
-        instrumenter.finish(info.program, model, &options.source_name, frames);
-    }
     Ok(monitor.report())
+}
+
+/// Adds the checks of AddressSanitizer or ThreadSanitizer to an optimised program, if they are wanted.
+pub fn instrument(
+    program: &mut Program,
+    model: &Model,
+    options: &Options,
+    workers: Workers,
+) -> Result<()> {
+    let Some(mut instrumenter) = Instrumenter::new(program, options.sanitizers) else {
+        return Ok(());
+    };
+    let functions = instrumenter.prepare(program);
+    let monitor = Monitor::new(&options.controls, program, model);
+    let graph = CallGraph::new(program);
+    let mut info = ProgramInfo::new(program, model, options, &graph);
+    let frames = each(&mut info, &monitor, workers, &functions, |it| {
+        it.instrument(&instrumenter)
+    })?;
+    instrumenter.finish(info.program, model, &options.source_name, frames);
+    Ok(())
 }
 
 /// Runs only these passes over each function, callees first, and removes no definition. This is how

@@ -14,7 +14,7 @@ use cxxlift_abi::{Align, Checks, Result, TypeId, Visibility};
 use cxxlift_ir::cfg::Cfg;
 use cxxlift_ir::{
     BlockId, Case, Compare, Convert, Definition, Exit, Moment, Mutability, Op, Scalar, Section,
-    SymbolId, SymbolName, Value,
+    SymbolId, Value,
 };
 use cxxlift_itanium::Entity;
 
@@ -85,8 +85,8 @@ impl Module {
         let counters = self.declare_probe_data("__sancov_counters");
         let (mut table, mut cfg, mut count) = (Record::default(), Cfg::default(), 0);
         for function in self.program.symbols.keys() {
-            let is_exempt = self.is_hidden_from_fuzzer(function);
             let symbol = &mut self.program.symbols[function];
+            let is_exempt = symbol.traits.unchecked.has(Checks::FUZZER);
             // An internal member of a group is gone if the linker keeps another object's group.
             let address = symbol.group.unwrap_or(function);
             let mut body = match std::mem::take(&mut symbol.definition) {
@@ -122,16 +122,6 @@ impl Module {
             ("__sanitizer_cov_pcs_init", &table),
         ];
         self.notify_runtime("__sancov_start", (Moment::Start, PRIORITY), &calls)
-    }
-
-    fn is_hidden_from_fuzzer(&self, function: SymbolId) -> bool {
-        match self.program.symbols[function].name {
-            SymbolName::Entity(Entity::Function(id, _))
-            | SymbolName::Part(Entity::Function(id, _), _) => {
-                self.model[id].unchecked().has(Checks::FUZZER)
-            }
-            _ => false,
-        }
     }
 
     /// Puts data in a section, and gives the section's bounds in this program or shared library.

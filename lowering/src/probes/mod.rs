@@ -9,7 +9,7 @@ mod coverage;
 mod fuzzing;
 mod insertions;
 
-use cxxlift_abi::{Align, Bytes, Result, TypeId};
+use cxxlift_abi::{Align, Bytes, Checks, Result, TypeId};
 use cxxlift_ir::{
     BlockId, Body, Data, Definition, Exit, Hook, Moment, Mutability, Relocation, SymbolId,
     SymbolKind, SymbolName, Values,
@@ -79,6 +79,8 @@ impl Module {
     fn declare_probe_data(&mut self, label: &'static str) -> SymbolId {
         let symbol = self.internal_symbol(SymbolName::Label(label), SymbolKind::Object);
         self.program.symbols[symbol].align = Align::EIGHT;
+        // Threads may race on counters.
+        self.program.symbols[symbol].traits.unchecked = Checks::ALL;
         symbol
     }
 

@@ -179,7 +179,9 @@ impl Module {
         let workers = Workers::new(self.options.jobs);
         let coverage_notes = self.finish_coverage()?;
         let passes = cxxlift_optimise::run(&mut self.program, &self.model, &options, workers)?;
+        // The fuzzer is to learn of the program's branches, and not of the sanitizers'.
         self.guide_fuzzer()?;
+        cxxlift_optimise::instrument(&mut self.program, &self.model, &options, workers)?;
         self.finish_assembly()?;
         self.finish_checks()?;
         let artifact = Artifact {

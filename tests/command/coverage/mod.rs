@@ -310,6 +310,27 @@ fn libfuzzer_is_guided_to_a_goal() {
 }
 
 #[test]
+fn the_sanitizers_and_the_counters_leave_each_other_alone() {
+    let text = "#include <pthread.h>\nvoid *work(void *p) { return p && *(char *)p ? p : 0; }
+        int main() { pthread_t t; pthread_create(&t, 0, work, 0); work(0); pthread_join(t, 0); }\n";
+    let project = Project::new(&[("t.c", text)]);
+    for sanitizer in ["thread", "address"] {
+        let flags =
+            format!("-fsanitize={sanitizer},fuzzer-no-link --coverage -fprofile-update=single");
+        project.run(&format!("cxxlift-cc {flags} t.c; ./a.out; rm *.gcda"));
+    }
+    let [alone, checked] = ["", ",address"].map(|other| {
+        project.run(&format!(
+            "cxxlift-cc -fsanitize=fuzzer-no-link{other} -c t.c; size -A t.o | grep cntrs | xargs"
+        ))
+    });
+    assert!(
+        alone.contains("cntrs") && alone == checked,
+        "{alone} {checked}"
+    );
+}
+
+#[test]
 fn a_function_can_hide_from_the_fuzzer() {
     let text = "__attribute__((no_sanitize(\"coverage\"))) int f(int x) { return x == 5; }\n";
     let project = Project::new(&[("f.c", text)]);

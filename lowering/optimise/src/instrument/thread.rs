@@ -44,12 +44,12 @@ pub(super) fn instrument(editor: &mut Editor, cfg: &Cfg, runtime: &Runtime, chec
     let (body, info) = (&mut *editor.body, editor.info);
     let is_exposed = accesses::exposed_slots(body, cfg, info.program);
     let is_shared = |body: &Body, touch: &Touch| {
-        let is_constant =
-            matches!(body.op(touch.address), Op::Symbol(id, _) if info.constant_data(id).is_some());
+        let is_exempt = matches!(body.op(touch.address), Op::Symbol(id, _)
+            if info.constant_data(id).is_some() || info.symbol(id).traits.unchecked.has(Checks::THREAD));
         checks.has(Checks::THREAD)
             && matches!(touch.access, Access::Plain | Access::Volatile)
             && touch.slot(body).is_none_or(|slot| is_exposed[slot.index()])
-            && !is_constant
+            && !is_exempt
     };
     let shared = cfg
         .order()
