@@ -458,8 +458,9 @@ impl Request {
         let (level, for_clang) = match (name, name.parse::<u32>()) {
             (_, Ok(0)) => (Level::O0, "-O0"),
             ("g", _) => (Level::Og, "-O1"),
-            ("s" | "z", _) => (Level::O1, "-Os"),
-            ("" | "fast", _) | (_, Ok(_)) => (Level::O1, "-O1"),
+            ("s" | "z", _) => (Level::Os, "-Os"),
+            ("", _) | (_, Ok(1)) => (Level::O1, "-O1"),
+            ("fast", _) | (_, Ok(_)) => (Level::O2, "-O1"),
             _ => fail!("'-O{name}' is not an optimisation level"),
         };
         self.level = level;

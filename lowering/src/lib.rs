@@ -70,7 +70,7 @@ pub use cxxlift_backend::{
     ControlFlowProtection, DebugInfo, SourcePaths, StackGuard, StackProtector,
 };
 #[doc(inline)]
-pub use cxxlift_ir::{AddressChecks, Level, Moment, Placement, UseAfterReturn};
+pub use cxxlift_ir::{AddressChecks, Assumptions, Level, Moment, Placement, UseAfterReturn};
 pub use cxxlift_itanium as itanium;
 #[doc(inline)]
 pub use cxxlift_optimise::Pass;

@@ -6,8 +6,8 @@ use std::num::NonZeroUsize;
 use cxxlift_abi::{Checks, Target, ThreadModel};
 
 use crate::{
-    AddressChecks, CallHooks, ControlFlowProtection, Coverage, DebugInfo, Fill, Level, Pass,
-    Placement, SourcePaths, StackGuard, StackProtector,
+    AddressChecks, Assumptions, CallHooks, ControlFlowProtection, Coverage, DebugInfo, Fill, Level,
+    Pass, Placement, SourcePaths, StackGuard, StackProtector,
 };
 
 /// Whether exceptions can pass through the module's functions.
@@ -26,6 +26,7 @@ pub enum Exceptions {
 pub struct Options {
     pub(crate) target: Target,
     pub(crate) exceptions: Exceptions,
+    assumptions: Assumptions,
     pub(crate) jobs: Option<NonZeroUsize>,
     pub(crate) thread_safe_statics: bool,
     pub(crate) thread_model: ThreadModel,
@@ -64,6 +65,7 @@ impl Options {
         Self {
             target: Target::default(),
             exceptions: Exceptions::Enabled,
+            assumptions: Assumptions::new(),
             jobs: None,
             thread_safe_statics: true,
             thread_model: ThreadModel::Dynamic,
@@ -123,6 +125,11 @@ impl Options {
         self.code.level
     }
 
+    /// What the optimiser may assume.
+    pub fn assumptions(&self) -> Assumptions {
+        self.assumptions
+    }
+
     /// How much debug information is written.
     pub fn debug_info(&self) -> DebugInfo {
         self.code.debug_info
@@ -155,6 +162,7 @@ impl Options {
             .extend(Pass::named("if-conversion").filter(|_| self.checks().has(Checks::FUZZER)));
         cxxlift_optimise::Options {
             level: self.code.level,
+            assumptions: self.assumptions,
             placement: self.code.placement,
             keeps_locations: self.code.keeps_locations(),
             controls,
@@ -169,6 +177,8 @@ impl Options {
         with_target, target: Target;
         /// How much to optimise.
         with_level, code.level: Level;
+        /// What the optimiser may assume.
+        with_assumptions, assumptions: Assumptions;
         /// Where the object may be linked.
         with_placement, code.placement: Placement;
         /// Whether exceptions can pass through the module's functions.
@@ -189,7 +199,7 @@ impl Options {
         with_leaf_frames, code.leaf_frames: bool;
         /// Whether a switch may jump through a table.
         with_jump_tables, code.jump_tables: bool;
-        /// Whether, at [`Level::O1`], a call that is the last thing a function does may be a jump.
+        /// Whether, from [`Level::O1`] on, a call that is the last thing a function does may be a jump.
         with_sibling_calls, code.sibling_calls: bool;
         /// The sanitizers' checks, of which there are none by default. The object must then be linked
         /// with the sanitizers' runtime, as by `cxxlift`, `clang++` or `g++` with that `-fsanitize=`.

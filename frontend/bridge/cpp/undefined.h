@@ -18,6 +18,7 @@ inline CheckSettings check_settings(const Unit &unit) {
   const clang::LangOptions &language = unit.context.getLangOpts();
   return {.traps_on_overflow =
               language.getSignedOverflowBehavior() == clang::LangOptions::SOB_Trapping,
+          .wraps = language.isSignedOverflowDefined(),
           .defines_shifts = language.CPlusPlus20 || language.isSignedOverflowDefined(),
           .stripped_components =
               int32_t(unit.compiler.getCodeGenOpts().EmitCheckPathComponentsToStrip)};

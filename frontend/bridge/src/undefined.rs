@@ -13,6 +13,8 @@ mod ffi {
     struct CheckSettings {
         /// `-ftrapv`.
         traps_on_overflow: bool,
+        /// `-fwrapv`.
+        wraps: bool,
         /// Any signed number may be shifted left, as in C++20.
         defines_shifts: bool,
         /// `-fsanitize-undefined-strip-path-components=`.

@@ -211,8 +211,9 @@ impl<'a> Translator<'_, '_, 'a> {
                 // Adding to an atomic object wraps.
                 let wraps = self.is_atomic(object.ty())
                     && matches!(operator, Arithmetic::Add | Arithmetic::Subtract);
-                let is_checked = self.is_checked;
+                let before = (self.is_checked, self.wraps);
                 self.is_checked &= !wraps;
+                self.wraps |= wraps;
                 let changed = self.update(object, |this, old| {
                     this.check_loaded(target, old)?;
                     let ty = operation.ty;
@@ -238,7 +239,7 @@ impl<'a> Translator<'_, '_, 'a> {
                     )
                     .map(|()| new)
                 });
-                self.is_checked = is_checked;
+                (self.is_checked, self.wraps) = before;
                 changed
             }
             Change::Step(amount, operation) => self.update(object, |this, old| {
@@ -262,7 +263,11 @@ impl<'a> Translator<'_, '_, 'a> {
                             this.check_step(operation, op, (object, old))?;
                         }
                         let amount = this.builder.convert(amount, old.ty())?;
-                        this.builder.binary(BinaryOp::Add, old, amount)
+                        // A bit-field may be promoted to a type in which it does not overflow.
+                        match this.is_atomic(object.ty()) || object.is_bit_field() {
+                            true => this.builder.binary(BinaryOp::Add, old, amount),
+                            false => this.source_binary(BinaryOp::Add, old, amount),
+                        }
                     }
                 }
             }),

@@ -141,6 +141,8 @@ struct Translator<'t, 'm, 'a> {
     is_c: bool,
     /// Whether any undefined behaviour is checked for.
     is_checked: bool,
+    /// Whether signed arithmetic is defined to wrap.
+    wraps: bool,
     /// Whether the definition asks for the size of an object, once that has been looked into.
     measures_objects: Option<bool>,
     result_type: TypeId,
@@ -205,6 +207,7 @@ impl<'t, 'm, 'a> Translator<'t, 'm, 'a> {
         Self {
             is_checked: builder.checks().has(Checks::UNDEFINED | Checks::SUSPICIOUS)
                 || importer.check_settings.traps_on_overflow,
+            wraps: importer.check_settings.wraps,
             unit: importer.unit(),
             jumps: control::Jumps::new(builder.scope()),
             is_c: builder.model().target().is_c(),

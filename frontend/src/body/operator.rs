@@ -184,8 +184,16 @@ impl<'a> Translator<'_, '_, 'a> {
                     (a.value, b.value) = self.balance(a.value, b.value)?;
                 }
                 self.check_arithmetic(operation, op, a, b)?;
-                self.builder.binary(op, a.value, b.value)
+                self.source_binary(op, a.value, b.value)
             }
+        }
+    }
+
+    /// Arithmetic that the source writes, so that a signed overflow is undefined.
+    pub(super) fn source_binary(&mut self, op: BinaryOp, a: Value, b: Value) -> Result<Value> {
+        match self.wraps {
+            true => self.builder.binary(op, a, b),
+            false => self.builder.exact_binary(op, a, b),
         }
     }
 

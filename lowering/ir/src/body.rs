@@ -45,6 +45,42 @@ pub struct Inst {
     /// `None` for an instruction that gives no value, and for a call.
     pub ty: Option<Scalar>,
     pub site: Site,
+    pub promises: Promises,
+}
+
+impl Inst {
+    /// An instruction of which nothing is promised.
+    #[inline]
+    pub const fn new(op: Op, ty: Option<Scalar>, site: Site) -> Self {
+        let promises = Promises::NONE;
+        Self {
+            op,
+            ty,
+            site,
+            promises,
+        }
+    }
+}
+
+/// What the source language lets the optimiser assume of an instruction. A promise may always be
+/// dropped. It must be, if the operation is changed to one of which it might not hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Promises {
+    /// An `Add`, `Sub`, `Mul` or `Shl` of signed integers whose true result fits. If it does not, the
+    /// instruction does no harm, but its value is any at all, and may differ from one use to the next.
+    pub is_exact: bool,
+}
+
+impl Promises {
+    pub const NONE: Self = Self { is_exact: false };
+
+    /// What holds of one instruction that takes the place of two.
+    #[must_use]
+    pub fn common(self, other: Self) -> Self {
+        Self {
+            is_exact: self.is_exact && other.is_exact,
+        }
+    }
 }
 
 /// Where in the source something happens.
@@ -268,7 +304,7 @@ impl Body {
     #[inline]
     pub fn add_value(&mut self, op: Op, ty: Scalar) -> Value {
         let (ty, site) = (Some(ty), Site::NONE);
-        self.values.push(Inst { op, ty, site })
+        self.values.push(Inst::new(op, ty, site))
     }
 
     pub fn add_parameter(&mut self, block: BlockId, ty: Scalar) -> Value {

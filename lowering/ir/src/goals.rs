@@ -9,8 +9,63 @@ pub enum Level {
     O0,
     /// The user's functions keep their frames and variables. Library code is optimised.
     Og,
-    /// Everything is optimised.
+    /// Everything is optimised, in ways that make little more code.
     O1,
+    /// Loops and calls get the passes that trade size for speed too.
+    O2,
+    /// As `O1`, but size counts for more than speed.
+    Os,
+}
+
+impl Level {
+    /// Whether every function is optimised, as from `O1` on.
+    pub fn is_full(self) -> bool {
+        !matches!(self, Self::O0 | Self::Og)
+    }
+}
+
+/// What the optimiser may assume that a program never does. By default that is nothing, at any
+/// [`Level`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Assumptions {
+    no_overflow: bool,
+    any_float_order: bool,
+}
+
+impl Assumptions {
+    /// Nothing.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// What g++ and Clang assume at `-O2`.
+    pub fn of_cxx() -> Self {
+        Self::new().with_no_overflow(true)
+    }
+
+    /// Whether the signed arithmetic of `Builder::exact_binary` never overflows.
+    #[must_use]
+    pub fn with_no_overflow(mut self, holds: bool) -> Self {
+        self.no_overflow = holds;
+        self
+    }
+
+    /// Whether floating-point sums and products may be taken in any order, as with `-ffast-math`.
+    #[must_use]
+    pub fn with_any_float_order(mut self, holds: bool) -> Self {
+        self.any_float_order = holds;
+        self
+    }
+
+    /// See [`Self::with_no_overflow`].
+    pub fn no_overflow(self) -> bool {
+        self.no_overflow
+    }
+
+    /// See [`Self::with_any_float_order`].
+    pub fn any_float_order(self) -> bool {
+        self.any_float_order
+    }
 }
 
 /// Whether a definition in this object can be replaced when the program is loaded.

@@ -60,7 +60,7 @@ pub use check::{Fact, Prover, Report, ReportField, ReportId, Test};
 pub use cold::Cold;
 pub use cranelift_entity::{EntityRef, PrimaryMap};
 pub use cxxlift_itanium::{Home, Lane, Scalar};
-pub use goals::{Level, Placement};
+pub use goals::{Assumptions, Level, Placement};
 pub use op::*;
 pub use packed::Packed;
 pub use program::*;

@@ -142,13 +142,13 @@ impl<'a> Editor<'a> {
     /// Appends an instruction that gives a value.
     pub fn emit(&mut self, at: Cursor, op: Op, ty: Scalar) -> Value {
         let (ty, site) = (Some(ty), at.site);
-        self.body.append(at.block, Inst { op, ty, site })
+        self.body.append(at.block, Inst::new(op, ty, site))
     }
 
     /// Appends an instruction that gives no value.
     pub fn emit_effect(&mut self, at: Cursor, op: Op) {
         let (ty, site) = (None, at.site);
-        self.body.append(at.block, Inst { op, ty, site });
+        self.body.append(at.block, Inst::new(op, ty, site));
     }
 
     pub fn emit_load(&mut self, at: Cursor, address: Value, offset: i32, ty: Scalar) -> Value {

@@ -32,7 +32,9 @@ use std::mem;
 
 use cxxlift_abi::{Error, Model, Result};
 use cxxlift_ir::verify::verify;
-use cxxlift_ir::{Definition, Level, Placement, Program, Sanitizers, SymbolId, Workers};
+use cxxlift_ir::{
+    Assumptions, Definition, Level, Placement, Program, Sanitizers, SymbolId, Workers,
+};
 
 use crate::analysis::call_graph::CallGraph;
 use crate::analysis::program_info::ProgramInfo;
@@ -49,6 +51,8 @@ use crate::transform::prune;
 pub struct Options {
     /// How much the optimiser does.
     pub level: Level,
+    /// What it may assume, beyond the promises of instructions.
+    pub assumptions: Assumptions,
     /// Whether another definition may take the place of one of ours.
     pub placement: Placement,
     /// Whether instructions keep their source locations.

@@ -3,7 +3,7 @@
 //! Nothing is promoted: both operands have one type, and so has the result. Signed arithmetic
 //! wraps.
 
-use cxxlift_abi::{Result, TypeId};
+use cxxlift_abi::{Checks, Result, TypeId};
 use cxxlift_ir::{self as ir, Binary, Compare, Op, Scalar, Unary};
 
 use super::kinds::{Kind, Sign};
@@ -183,6 +183,25 @@ impl Builder<'_> {
             self.check_operation(Precondition::ShiftedValue(a, b))?;
         }
         self.plain_binary(op, a, b)
+    }
+
+    /// [`Self::binary`] for a language in which signed arithmetic must not overflow. With
+    /// [`Assumptions::with_no_overflow`](crate::Assumptions::with_no_overflow), the optimiser relies on
+    /// that in sums, differences and products of 32 and 64 bits.
+    pub fn exact_binary(&mut self, op: BinaryOp, a: Value, b: Value) -> Result<Value> {
+        let result = self.binary(op, a, b)?;
+        let options = &self.module.options;
+        // A program may go on after the report of an overflow.
+        if options.assumptions().no_overflow()
+            && !options.checks().has(Checks::SIGNED_INTEGER_OVERFLOW)
+            && matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul)
+            && self.kind(a.ty) == Kind::Integer(Sign::Signed)
+            && self.padding(a.ty) == 0
+            && matches!(self.scalar_of(result.raw), Scalar::I32 | Scalar::I64)
+        {
+            self.recording.body.values[result.raw].promises.is_exact = true;
+        }
+        Ok(result)
     }
 
     /// The library's own arithmetic, which is never checked.

@@ -23,7 +23,7 @@ impl Builder<'_> {
 
     pub(super) fn append(&mut self, op: Op, ty: Option<Scalar>) -> Value {
         let (block, site) = (self.current_block(), self.site);
-        self.recording.body.append(block, Inst { op, ty, site })
+        self.recording.body.append(block, Inst::new(op, ty, site))
     }
 
     pub(super) fn inst(&mut self, op: Op, ty: Scalar) -> Value {

@@ -203,7 +203,7 @@ impl Builder<'_> {
             let ((block, position), ty, site) = (group[0].0, None, Site::NONE);
             let insts = group
                 .iter()
-                .map(|&(_, op)| body.values.push(Inst { op, ty, site }));
+                .map(|&(_, op)| body.values.push(Inst::new(op, ty, site)));
             body.blocks[block].insts.splice(position..position, insts);
         }
     }

@@ -158,11 +158,7 @@ impl Elaborator<'_> {
             value,
             access,
         };
-        self.body.values.push(Inst {
-            op,
-            ty: None,
-            site: Site::NONE,
-        })
+        self.body.values.push(Inst::new(op, None, Site::NONE))
     }
 
     fn store_flag(&mut self, flag: &Flag, state: u64) -> Value {

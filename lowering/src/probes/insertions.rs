@@ -77,7 +77,7 @@ impl<'b> Insertions<'b> {
             Some(&next) => self.body.values[next].site,
             None => block.exit_site,
         };
-        let value = self.body.values.push(Inst { op, ty, site });
+        let value = self.body.values.push(Inst::new(op, ty, site));
         self.waiting.push((point, value));
         value
     }

@@ -16,7 +16,7 @@ mod x86;
 
 use cxxlift_abi::{Align, Checks, Constant, Function, FunctionType, Result, Type, TypeId};
 use cxxlift_clang_bridge::{Call, CalleeFacts, Decl, Expr, ExprKind, QualType};
-use cxxlift_lowering::{Argument, BinaryOp, Builder, Level, Precondition, Value};
+use cxxlift_lowering::{Argument, BinaryOp, Builder, Precondition, Value};
 
 use super::expression::Outcome;
 use super::{Translator, unsupported};
@@ -240,7 +240,7 @@ impl<'a> Translator<'_, '_, 'a> {
     /// spares both the code for constants and its assembly's immediate operands. But it would silence
     /// a check that guards a call of an `error` or `warning` function.
     fn awaits_inlining(&mut self, operand: Expr<'a>) -> Result<bool> {
-        if self.builder.module().options().level() != Level::O1
+        if !self.builder.module().options().level().is_full()
             || !self.definition.calls_complainer()
             || operand.has_side_effects(self.unit)
         {

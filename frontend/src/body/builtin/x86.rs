@@ -5,7 +5,7 @@
 
 use cxxlift_abi::{Constant, Result, Type, TypeId};
 use cxxlift_clang_bridge::Expr;
-use cxxlift_lowering::{BinaryOp, Comparison, Level, UnaryOp, Value};
+use cxxlift_lowering::{BinaryOp, Comparison, UnaryOp, Value};
 
 use super::Builtin;
 use crate::body::{Translator, unsupported};
@@ -105,7 +105,7 @@ impl<'a> Translator<'_, '_, 'a> {
             (builtin.arguments.split_first()).ok_or_else(|| unsupported("this hint"))?;
         let address = self.value(address)?;
         hints.iter().try_for_each(|&hint| self.discard(hint))?;
-        if self.builder.module().options().level() != Level::O1 {
+        if !self.builder.module().options().level().is_full() {
             return Ok(address);
         }
         let locality = hints.get(usize::from(builtin.name == "prefetch"));

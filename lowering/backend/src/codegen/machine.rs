@@ -14,7 +14,7 @@ use cranelift_codegen::{
 };
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cxxlift_abi::{Align, Bytes, Error, Result};
-use cxxlift_ir::{Body, Level, Program, SymbolId};
+use cxxlift_ir::{Body, Program, SymbolId};
 
 use super::frame::Frame;
 use super::isa::Isas;
@@ -184,7 +184,7 @@ impl<'a> Compiler<'a> {
             trace: (self.options.keeps_locations())
                 .then(|| Box::new(self.trace(body, compiled, &*machine))),
         };
-        if self.options.level == Level::O1
+        if self.options.level.is_full()
             && !self.options.leaf_frames
             && leaf::is_leaf(&self.context, compiled, jumps.len())
         {

@@ -5,8 +5,8 @@
 
 use cxxlift_abi::{Align, Convention, Error, Result};
 use cxxlift_ir::{
-    Block, BlockId, Body, Call, Exit, Home, Level, Op, Parameter, Piece, Program, ScopeId, Throws,
-    Traits, Value, Values,
+    Block, BlockId, Body, Call, Exit, Home, Op, Parameter, Piece, Program, ScopeId, Throws, Traits,
+    Value, Values,
 };
 use smallvec::SmallVec;
 
@@ -26,7 +26,7 @@ pub(super) fn choose(
 ) -> Result<Vec<Value>> {
     let mut chosen = survey.tail_calls.clone();
     let own = &program.signatures[body.signature];
-    if options.level == Level::O1
+    if options.level.is_full()
         && options.sibling_calls
         && !(traits.keeps_frame || traits.is_unoptimised || survey.needs_frame)
         && (survey.stack, survey.returns) == (Stack::Fixed, Returns::Once)

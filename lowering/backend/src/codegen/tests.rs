@@ -57,7 +57,7 @@ fn binary_operations(a: Value, b: Value) -> Vec<Op> {
 
 fn append(body: &mut Body, op: Op, ty: Option<Scalar>) -> Value {
     let site = Site::NONE;
-    body.append(ENTRY, Inst { op, ty, site })
+    body.append(ENTRY, Inst::new(op, ty, site))
 }
 
 /// An operand that is the given constant, or else a value that is loaded from memory.

@@ -127,6 +127,18 @@ pub(super) fn binary(op: Binary, a: u128, b: u128, ty: Scalar) -> Option<u128> {
     })
 }
 
+/// Whether the true result of an operation on signed integers of up to 64 bits fits their type.
+pub(super) fn is_exact(op: Binary, a: u128, b: u128, ty: Scalar) -> bool {
+    let (x, y) = (signed(a, ty), signed(b, ty));
+    let result = match op {
+        Binary::Add => x + y,
+        Binary::Sub => x - y,
+        Binary::Mul => x * y,
+        _ => x << (b % u128::from(bits(ty))),
+    };
+    result == signed(result as u128, ty)
+}
+
 pub(super) fn compare(op: Compare, a: u128, b: u128, ty: Scalar) -> Option<bool> {
     Some(match op {
         Compare::Eq => a == b,

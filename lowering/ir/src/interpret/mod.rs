@@ -8,7 +8,7 @@ mod arithmetic;
 
 use std::collections::HashMap;
 
-use self::arithmetic::{binary, compare, convert, wrap};
+use self::arithmetic::{binary, compare, convert, is_exact, wrap};
 use crate::{
     BlockId, Body, Clause, Definition, EntityRef, Exit, Half, Op, Program, Scalar, SymbolId,
     Throws, Value,
@@ -44,6 +44,9 @@ pub struct Interpreter<'a, Outside> {
     /// What the user put at address 0, and then the frames. A slot starts out as whatever was there.
     pub memory: Vec<u8>,
     pub host: Outside,
+    /// Whether a broken promise stops the program as [`Stop::Unspecified`]. An optimised program may
+    /// break one in computing a value that it does not use.
+    pub checks_promises: bool,
 }
 
 /// One call in progress.
@@ -91,6 +94,7 @@ impl<'a, Outside: Host> Interpreter<'a, Outside> {
             program,
             memory,
             host,
+            checks_promises: false,
         }
     }
 
@@ -198,6 +202,13 @@ impl<'a, Outside: Host> Interpreter<'a, Outside> {
             }
             Op::Half(_, a) | Op::Store { value: a, .. } if body.ty(a).is_wide() => {
                 return Err(Stop::Unsupported);
+            }
+            Op::Binary(op, a, b)
+                if body.values[value].promises.is_exact
+                    && self.checks_promises
+                    && !is_exact(op, frame.get(a), frame.get(b), body.ty(a)) =>
+            {
+                None
             }
             Op::Binary(op, a, b) => binary(op, frame.get(a), frame.get(b), body.ty(a)),
             Op::Compare(op, a, b) => {

@@ -22,6 +22,7 @@
 //! - A line holds one thing, and indentation means nothing. Operations have their names in [`Op`].
 //! - A floating value is written where it is used. `5` is an `I64`, `1.5` an `F64` and `1.5f` an `F32`.
 //!   Any other constant is its bits and its type, as in `5:I8`.
+//! - What is promised of an instruction follows it, as in `Add v0, 1 exact`.
 //! - A function or a call says `passing(...) giving(...)` only if its values are not simply each in the
 //!   next register.
 //! - Left out are blocks that nothing reaches, undefined symbols that nothing mentions, and what refers

@@ -57,11 +57,7 @@ pub(super) fn parse_body(
 }
 
 /// The placeholder for a value number that the text does not define.
-const GAP: Inst = Inst {
-    op: Op::Parameter,
-    ty: None,
-    site: Site::NONE,
-};
+const GAP: Inst = Inst::new(Op::Parameter, None, Site::NONE);
 
 struct Reader<'a> {
     parser: &'a mut Parser,
@@ -130,6 +126,7 @@ impl Reader<'_> {
             (true, _) => self.call(line, &results)?,
             (false, &[value]) => {
                 self.body.values[value].op = self.op(line)?;
+                self.body.values[value].promises.is_exact = line.eat("exact");
                 value
             }
             (false, []) => {
@@ -456,7 +453,7 @@ impl Reader<'_> {
                 ..Site::NONE
             },
         );
-        Ok(self.body.values.push(Inst { op, ty: None, site }))
+        Ok(self.body.values.push(Inst::new(op, None, site)))
     }
 
     /// The exit and its edges, if the line holds one.

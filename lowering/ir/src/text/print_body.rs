@@ -134,6 +134,7 @@ impl Printer<'_> {
         let operands = self.operands(&operands);
         let text = match inst.op {
             Op::Unary(op, _) => format!("{op:?} {operands}"),
+            Op::Binary(op, ..) if inst.promises.is_exact => format!("{op:?} {operands} exact"),
             Op::Binary(op, ..) => format!("{op:?} {operands}"),
             Op::Compare(op, ..) => format!("{op:?} {operands}"),
             Op::Convert(op, _) => format!("{op:?} {operands}"),

@@ -441,11 +441,9 @@ fn copy_arguments(body: &mut Body, cfg: &Cfg, program: &Program) {
             from,
             size: size as u32,
         };
-        let copy = body.values.push(cxxlift_ir::Inst {
-            op,
-            ty: None,
-            site: cxxlift_ir::Site::NONE,
-        });
+        let copy = body
+            .values
+            .push(cxxlift_ir::Inst::new(op, None, cxxlift_ir::Site::NONE));
         body.blocks[BlockId::ENTRY].insts.insert(0, copy);
     }
 }

@@ -93,7 +93,7 @@ impl<'a> Splicer<'a> {
 
     pub fn emit(&mut self, op: Op, ty: impl Into<Option<Scalar>>) -> Value {
         let (ty, site) = (ty.into(), self.site);
-        self.body.append(self.block, Inst { op, ty, site })
+        self.body.append(self.block, Inst::new(op, ty, site))
     }
 
     /// An operation whose second operand is a constant.

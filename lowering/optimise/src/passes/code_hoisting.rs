@@ -32,6 +32,8 @@ pub(crate) fn run(editor: &mut Editor, analyses: &Analyses) -> bool {
         while let Some(shared) = shared_inst(editor, id, count) {
             for edge in 1..editor.body.blocks[id].edges.len() {
                 let twin = editor.body.blocks[successor(editor, id, edge)].insts[count];
+                let [own, twins] = [shared, twin].map(|it| editor.body.values[it].promises);
+                editor.body.values[shared].promises = own.common(twins);
                 editor.replace(twin, shared);
             }
             editor.body.values[shared].site = editor.body.blocks[id].exit_site;

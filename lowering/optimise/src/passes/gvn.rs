@@ -175,6 +175,8 @@ impl Gvn {
                     if !tree.dominates(earlier.0, block) {
                         *earlier = (block, value);
                     }
+                    let promises = &mut editor.body.values[earlier.1].promises;
+                    *promises = promises.common(inst.promises);
                     earlier.1
                 }
             }

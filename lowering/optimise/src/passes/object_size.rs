@@ -261,7 +261,7 @@ impl Measurer<'_> {
             _ => Scalar::I64,
         });
         let site = editor.body.values[before].site;
-        let value = editor.body.values.push(Inst { op, ty, site });
+        let value = editor.body.values.push(Inst::new(op, ty, site));
         self.added.entry(before).or_default().push(value);
         value
     }

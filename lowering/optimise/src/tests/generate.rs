@@ -68,7 +68,7 @@ impl<'a> Writer<'a> {
 
     pub fn emit(&mut self, op: Op, ty: impl Into<Option<Scalar>>) -> Value {
         let (ty, site) = (ty.into(), Site::NONE);
-        self.body.append(self.block, Inst { op, ty, site })
+        self.body.append(self.block, Inst::new(op, ty, site))
     }
 
     pub fn constant(&mut self, bits: u64, ty: Scalar) -> Value {

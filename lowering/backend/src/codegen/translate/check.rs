@@ -11,7 +11,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, InstBuilder, TrapCode, types};
 use cranelift_codegen::isa::CallConv;
 use cxxlift_abi::Bytes;
-use cxxlift_ir::{Binary, Level, Op, Prover, Report, ReportId, Site, Test, Value};
+use cxxlift_ir::{Binary, Op, Prover, Report, ReportId, Site, Test, Value};
 
 use super::Translator;
 use super::address::Place;
@@ -263,7 +263,7 @@ impl Translator<'_, '_> {
         }
         arguments.insert(0, self.address(Place::Symbol(records, offset as i32)));
         // Unoptimised code keeps little in registers, and its backtraces should start at the mistake.
-        let is_plain = self.options.level != Level::O1 || self.survey.widest.is_some();
+        let is_plain = !self.options.level.is_full() || self.survey.widest.is_some();
         if is_plain || !check.report.returns {
             self.call_procedure(Target::Symbol(handler), &arguments);
         } else {

@@ -44,7 +44,9 @@ impl Editor<'_> {
                 (Some(Folded::Value(equal)), _) => equal,
                 (Some(Folded::Op(op)), Some(ty)) if op.floats() => self.floating(op, ty),
                 (Some(Folded::Op(op)), _) => {
-                    self.body.values[value].op = op;
+                    let is_exact = inst.promises.is_exact && self.stays_exact(inst.op, op);
+                    let inst = &mut self.body.values[value];
+                    (inst.op, inst.promises.is_exact) = (op, is_exact);
                     continue;
                 }
             };
@@ -52,6 +54,25 @@ impl Editor<'_> {
             return false;
         }
         true
+    }
+
+    /// Whether an operation that cannot overflow still cannot, once it has been folded to another.
+    fn stays_exact(&self, old: Op, new: Op) -> bool {
+        use Binary::{Add, Mul, Shl, Sub};
+        let (Op::Binary(before, a, b), Op::Binary(after, x, y)) = (old, new) else {
+            return false;
+        };
+        let number = |value: Value| Some(i128::from(signed(self.bits(value)?, self.ty(value))));
+        match (before, after, number(b), number(y)) {
+            (Add, Add, ..) | (Mul, Mul, ..) if (a, b) == (y, x) => true,
+            (Sub, Add, Some(old), Some(new)) => a == x && old == -new,
+            (Mul, Shl, Some(factor), _) => a == x && factor > 0,
+            (Add, Add, Some(outer), Some(sum)) => {
+                self.body.values[a].promises.is_exact
+                    && matches!(self.op(a), Op::Binary(Add, base, inner) if base == x && number(inner) == Some(sum - outer))
+            }
+            _ => false,
+        }
     }
 
     fn does_nothing(&self, op: Op) -> bool {
