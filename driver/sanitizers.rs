@@ -142,6 +142,9 @@ impl Sanitizers {
             archives.push(runtime.to_owned());
             if runtime != "lsan" && self.wants_cxx_runtime.unwrap_or(is_cxx) {
                 archives.push(format!("{runtime}_cxx"));
+                // The others have every handler of undefined behaviour but that of `vptr`.
+                let has_vptr = runtime == "ubsan_standalone";
+                archives.extend((!has_vptr).then(|| "ubsan_standalone_cxx".to_owned()));
             }
             last.extend(["-lpthread", "-lrt", "-lm", "-ldl", "-lresolv"].map(OsString::from));
         }

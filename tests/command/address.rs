@@ -204,3 +204,18 @@ fn a_debugger_finds_variables_between_red_zones() {
         assert_has(&output, &["few = {3, 4}", "one = 5"]);
     }
 }
+
+#[test]
+fn undefined_behaviour_is_found_beside_each_other_sanitizer() {
+    let source = "struct A { virtual ~A() {} }; struct B : A {};
+        int main() { A a, *volatile p = &a; B* volatile q = static_cast<B*>(p); return !q; }";
+    let project = Project::new(&[("a.cpp", source)]);
+    for other in ["address", "thread", "leak", "address -shared-libsan"] {
+        // The runtime leaks the names that it demangles.
+        let text = project.messages(&format!(
+            "cxxlift -O1 -fsanitize=undefined,{other} a.cpp
+             LSAN_OPTIONS=detect_leaks=0 $(setarch -R echo setarch -R 2>/dev/null) ./a.out"
+        ));
+        assert_has(&text, &["a.cpp:2:", "runtime error: downcast"]);
+    }
+}
