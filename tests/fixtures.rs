@@ -28,8 +28,9 @@ fn checks(fixture: &Fixture) -> Vec<(&'static str, Check)> {
     let is_abi = ABI_FOLDERS
         .iter()
         .any(|folder| fixture.name.starts_with(folder));
-    let all: [(bool, &str, Check); 7] = [
+    let all: [(bool, &str, Check); 8] = [
         (true, "cxxlift", |fixture| fixture.check(&cxxlift())),
+        (is_program, "O2", runs_at_o2),
         (is_program, "g++", |fixture| fixture.confirm(Dialect::Gcc)),
         (fixture.is_disputed(), "clang-dialect", |fixture| {
             fixture.check(&cxxlift().with_flag("--abi=clang"))
@@ -83,6 +84,12 @@ fn trial(name: String, test: impl FnOnce() -> anyhow::Result<()> + Send + 'stati
 
 fn cxxlift() -> Compiler {
     Compiler::cxxlift(env!("CARGO_BIN_EXE_cxxlift"))
+}
+
+fn runs_at_o2(fixture: &Fixture) -> anyhow::Result<()> {
+    let (cxxlift, expected) = (cxxlift(), fixture.expected()?);
+    let build = Build::alone(&cxxlift, Level::O2);
+    Ok(Workbench::new(&fixture.program)?.check(build, &expected)?)
 }
 
 /// Runs each build that cxxlift links, with `peer` compiling the other half in some.

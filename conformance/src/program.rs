@@ -25,15 +25,18 @@ pub struct Program {
 
 /// An optimisation level.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Level {
     /// `-O0`.
     O0,
     /// `-O1`.
     O1,
+    /// `-O2`, which is used only where it is asked for by name.
+    O2,
 }
 
 impl Level {
-    /// Every level that programs are tested at.
+    /// The levels that every program is tested at.
     pub const ALL: [Self; 2] = [Self::O0, Self::O1];
 }
 

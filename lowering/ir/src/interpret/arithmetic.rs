@@ -1,9 +1,10 @@
-//! Integer arithmetic and conversions on the bits of scalars. It shares no code with the optimiser's
-//! folding, so that each checks the other. There is no result where the IR leaves it open.
+//! Arithmetic and conversions on the bits of scalars. It shares no code with the optimiser's
+//! folding, so that each checks the other. There is no result where the IR leaves it open, except that
+//! every NaN that arithmetic gives is the same one.
 
-use crate::{Binary, Compare, Convert, Scalar};
+use crate::{Binary, Compare, Convert, Overflow, Scalar, Unary};
 
-fn bits(ty: Scalar) -> u32 {
+pub(super) fn bits(ty: Scalar) -> u32 {
     ty.size().get() as u32 * 8
 }
 
@@ -11,7 +12,7 @@ pub(super) fn wrap(value: u128, ty: Scalar) -> u128 {
     value << (128 - bits(ty)) >> (128 - bits(ty))
 }
 
-fn signed(value: u128, ty: Scalar) -> i128 {
+pub(super) fn signed(value: u128, ty: Scalar) -> i128 {
     (value << (128 - bits(ty))) as i128 >> (128 - bits(ty))
 }
 
@@ -30,6 +31,8 @@ fn format(ty: Scalar) -> (u32, u32) {
 fn decode(value: u128, ty: Scalar) -> Option<(bool, u128, i32)> {
     let (fraction, range) = format(ty);
     let value = match ty {
+        // The leading bit must agree with the exponent.
+        Scalar::F80 if (value >> 63 & 1 == 0) != (value >> 64 & 0x7fff == 0) => return None,
         Scalar::F80 => value >> 64 << 63 | value & ((1 << 63) - 1),
         _ => value,
     };
@@ -71,6 +74,54 @@ fn encode_without_leading_bit(
     };
     let magnitude = (((unit - least) as u128) << fraction) + rounded;
     (magnitude >> fraction < (1 << range) - 1).then_some(sign | magnitude)
+}
+
+/// An `F32` or an `F64` as a number.
+fn number(value: u128, ty: Scalar) -> f64 {
+    match ty {
+        Scalar::F32 => f32::from_bits(value as u32).into(),
+        _ => f64::from_bits(value as u64),
+    }
+}
+
+/// A number as an `F32` or an `F64`. An operation on `F32`s may be rounded to `F64` first, because that
+/// has over twice the precision.
+fn float(number: f64, ty: Scalar) -> u128 {
+    match ty {
+        Scalar::F32 if number.is_nan() => f32::NAN.to_bits().into(),
+        Scalar::F32 => (number as f32).to_bits().into(),
+        _ if number.is_nan() => f64::NAN.to_bits().into(),
+        _ => number.to_bits().into(),
+    }
+}
+
+pub(super) fn unary(op: Unary, a: u128, ty: Scalar) -> Option<u128> {
+    let unused = 128 - bits(ty);
+    let sign = 1 << if ty == Scalar::F80 { 79 } else { bits(ty) - 1 };
+    Some(match op {
+        Unary::Neg => a.wrapping_neg(),
+        Unary::Not => !a,
+        Unary::PopCount => a.count_ones().into(),
+        Unary::LeadingZeros => (a.leading_zeros() - unused).into(),
+        Unary::TrailingZeros => a.trailing_zeros().min(bits(ty)).into(),
+        Unary::SwapBytes => a.swap_bytes() >> unused,
+        Unary::FNeg => a ^ sign,
+        Unary::FAbs => a & !sign,
+        Unary::Sqrt => float(number(a, ty).sqrt(), ty),
+        Unary::IsConstant => 0,
+        _ => op.unknown_size()?.into(),
+    })
+}
+
+pub(super) fn overflows(op: Overflow, a: u128, b: u128, ty: Scalar) -> bool {
+    match op {
+        Overflow::SAdd => !is_exact(Binary::Add, a, b, ty),
+        Overflow::SSub => !is_exact(Binary::Sub, a, b, ty),
+        Overflow::SMul => !is_exact(Binary::Mul, a, b, ty),
+        Overflow::UAdd => a + b != wrap(a + b, ty),
+        Overflow::USub => a < b,
+        Overflow::UMul => a * b != wrap(a * b, ty),
+    }
 }
 
 pub(super) fn convert(op: Convert, a: u128, from: Scalar, to: Scalar) -> Option<u128> {
@@ -123,7 +174,10 @@ pub(super) fn binary(op: Binary, a: u128, b: u128, ty: Scalar) -> Option<u128> {
         Binary::RotateLeft => a << count | a >> rest,
         Binary::RotateRight => a >> count | a << rest,
         Binary::ObjectBound | Binary::MemberBound => a,
-        _ => return None,
+        Binary::FAdd => float(number(a, ty) + number(b, ty), ty),
+        Binary::FSub => float(number(a, ty) - number(b, ty), ty),
+        Binary::FMul => float(number(a, ty) * number(b, ty), ty),
+        Binary::FDiv => float(number(a, ty) / number(b, ty), ty),
     })
 }
 
@@ -139,14 +193,18 @@ pub(super) fn is_exact(op: Binary, a: u128, b: u128, ty: Scalar) -> bool {
     result == signed(result as u128, ty)
 }
 
-pub(super) fn compare(op: Compare, a: u128, b: u128, ty: Scalar) -> Option<bool> {
-    Some(match op {
+pub(super) fn compare(op: Compare, a: u128, b: u128, ty: Scalar) -> bool {
+    match op {
         Compare::Eq => a == b,
         Compare::Ne => a != b,
         Compare::SLt => signed(a, ty) < signed(b, ty),
         Compare::SLe => signed(a, ty) <= signed(b, ty),
         Compare::ULt => a < b,
         Compare::ULe => a <= b,
-        _ => return None,
-    })
+        Compare::FEq => number(a, ty) == number(b, ty),
+        Compare::FNe => number(a, ty) != number(b, ty),
+        Compare::FLt => number(a, ty) < number(b, ty),
+        Compare::FLe => number(a, ty) <= number(b, ty),
+        Compare::FUnordered => number(a, ty).is_nan() || number(b, ty).is_nan(),
+    }
 }

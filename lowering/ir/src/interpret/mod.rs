@@ -1,14 +1,16 @@
 //! An interpreter, for comparing what a program does before and after it is transformed.
 //!
-//! The interpreter knows control flow, exceptions, calls, stack slots, integer arithmetic, and
-//! conversions between any scalars. It stops with [`Stop::Unsupported`] at anything else, such as a
-//! vector or a global variable.
+//! The interpreter knows control flow, exceptions, calls, stack slots, arithmetic on integers,
+//! `F32`, `F64` and 16-byte vectors, and conversions between any scalars. It stops with
+//! [`Stop::Unsupported`] at anything else, such as a sum of `F80`s or a global variable.
 
 mod arithmetic;
+mod vectors;
 
 use std::collections::HashMap;
 
-use self::arithmetic::{binary, compare, convert, is_exact, wrap};
+use self::arithmetic::{is_exact, overflows, wrap};
+use self::vectors::{binary, by_lanes, compare, convert, lane, packed, unary};
 use crate::{
     BlockId, Body, Clause, Definition, EntityRef, Exit, Half, Op, Program, Scalar, SymbolId,
     Throws, Value,
@@ -189,15 +191,13 @@ impl<'a, Outside: Host> Interpreter<'a, Outside> {
         let body = frame.body;
         let at = |address, offset: i32| (frame.get(address) as i64 + i64::from(offset)) as usize;
         let size = |value| body.ty(value).size().get() as usize;
-        let is_integer = |value| body.ty(value).is_integer();
+        let is_emulated =
+            |value| matches!(body.ty(value), Scalar::F16 | Scalar::F80 | Scalar::F128);
         let result = match body.op(value) {
             _ if body.values[value].ty.is_some_and(Scalar::is_wide) => {
                 return Err(Stop::Unsupported);
             }
-            Op::Binary(_, a, _) | Op::Compare(_, a, _) if !is_integer(a) => {
-                return Err(Stop::Unsupported);
-            }
-            Op::Convert(_, a) if matches!(body.ty(a), Scalar::Vector(_)) => {
+            Op::Binary(_, a, _) | Op::Compare(_, a, _) if is_emulated(a) => {
                 return Err(Stop::Unsupported);
             }
             Op::Half(_, a) | Op::Store { value: a, .. } if body.ty(a).is_wide() => {
@@ -206,14 +206,28 @@ impl<'a, Outside: Host> Interpreter<'a, Outside> {
             Op::Binary(op, a, b)
                 if body.values[value].promises.is_exact
                     && self.checks_promises
+                    && body.ty(a).is_integer()
                     && !is_exact(op, frame.get(a), frame.get(b), body.ty(a)) =>
             {
                 None
             }
-            Op::Binary(op, a, b) => binary(op, frame.get(a), frame.get(b), body.ty(a)),
-            Op::Compare(op, a, b) => {
-                compare(op, frame.get(a), frame.get(b), body.ty(a)).map(u128::from)
+            Op::Binary(op, a, b) => {
+                binary(op, frame.get(a), (frame.get(b), body.ty(b)), body.ty(a))
             }
+            Op::Unary(op, a) => unary(op, frame.get(a), body.ty(a)),
+            Op::Overflows(op, a, b) => {
+                Some(overflows(op, frame.get(a), frame.get(b), body.ty(a)).into())
+            }
+            Op::Splat(a) => by_lanes(body.ty(value), |_| Some(frame.get(a))),
+            Op::ExtractLane(a, index) => Some(lane(frame.get(a), body.ty(a), index.into())),
+            Op::InsertLane(a, b, index) => by_lanes(body.ty(a), |at| {
+                let source = if at == u32::from(index) { b } else { a };
+                Some(lane(frame.get(source), body.ty(source), at))
+            }),
+            Op::Packed(op, a, b) => {
+                packed(op, frame.get(a), frame.get(b), body.ty(a), body.ty(value))
+            }
+            Op::Compare(op, a, b) => compare(op, frame.get(a), frame.get(b), body.ty(a)),
             Op::Convert(op, a) => convert(op, frame.get(a), body.ty(a), body.ty(value)),
             Op::Select(test, a, b) => Some(frame.get(if frame.get(test) != 0 { a } else { b })),
             Op::Join(low, high) => Some(frame.get(low) | frame.get(high) << 64),

@@ -51,6 +51,8 @@ pub(super) struct Writer<'a> {
     pub block: BlockId,
     /// The integers that may be used here.
     pub known: Vec<Value>,
+    /// Whether some arithmetic is promised to be exact. The inputs that break a promise are not compared.
+    pub makes_promises: bool,
 }
 
 impl<'a> Writer<'a> {
@@ -59,6 +61,7 @@ impl<'a> Writer<'a> {
         let known = vec![body.add_parameter(block, Scalar::I64)];
         body.add_parameter(block, Scalar::I64);
         Self {
+            makes_promises: random.below(4) == 0,
             random,
             body,
             block,
@@ -182,8 +185,13 @@ impl<'a> Writer<'a> {
                     RotateLeft,
                     RotateRight,
                 ];
-                let op = Op::Binary(self.random.pick(&ops), self.operand(ty), self.operand(ty));
-                self.emit(op, ty)
+                let op = self.random.pick(&ops);
+                let binary = Op::Binary(op, self.operand(ty), self.operand(ty));
+                let value = self.emit(binary, ty);
+                self.body.values[value].promises.is_exact = self.makes_promises
+                    && matches!(op, Add | Sub | Mul | Shl)
+                    && self.random.below(2) == 0;
+                value
             }
         };
         self.known.push(value);

@@ -10,13 +10,16 @@ use cxxlift_ir::interpret::{Interpreter, Outcome, Stop};
 use cxxlift_ir::text::{Names, parse, print};
 use cxxlift_ir::verify::verify;
 use cxxlift_ir::{
-    Binary, Body, Convert, Definition, EntityRef, Exit, Extension, Home, Level, Op, Parameter,
-    Piece, Program, SCALARS, Scalar, Signature, Symbol, SymbolId, SymbolKind, SymbolName, Workers,
+    Assumptions, Binary, Body, Convert, Definition, EntityRef, Exit, Extension, Home, Level, Op,
+    Parameter, Piece, Program, SCALARS, Scalar, Signature, Symbol, SymbolId, SymbolKind,
+    SymbolName, Workers,
 };
 
 use self::generate::{Random, Writer};
 use self::outside::{HEAP, Outside};
 use crate::{Controls, Options, Pass};
+
+const FULL_LEVELS: [Level; 4] = [Level::O1, Level::O2, Level::O2, Level::Os];
 
 /// A program of one undefined function followed by these bodies. The last body is the only root.
 fn program(bodies: impl IntoIterator<Item = (Body, Inlining)>) -> Program {
@@ -54,8 +57,13 @@ fn text(program: &Program) -> String {
 }
 
 fn at(level: Level) -> Options {
+    let assumptions = match level {
+        Level::O2 | Level::Os => Assumptions::of_cxx(),
+        _ => Assumptions::new(),
+    };
     Options {
         level,
+        assumptions,
         ..Options::default()
     }
 }
@@ -69,12 +77,29 @@ fn optimise(program: &mut Program, options: &Options, threads: usize) {
     }
 }
 
+/// The outcome of a run, what the outside observed, and the memory afterwards.
+type Behaviour = (Outcome, Vec<u128>, Vec<u8>);
+
 /// All that a program does with an input.
-fn behave(program: &Program, input: [u64; 2]) -> (Outcome, Vec<u128>, Vec<u8>) {
+fn behave(program: &Program, input: [u64; 2]) -> Behaviour {
+    interpret(program, input, |_| {})
+}
+
+/// The same for a program that has not been optimised, and so must keep its promises.
+fn behave_as_promised(program: &Program, input: [u64; 2]) -> Behaviour {
+    interpret(program, input, |it| it.checks_promises = true)
+}
+
+fn interpret(
+    program: &Program,
+    input: [u64; 2],
+    set_up: fn(&mut Interpreter<Outside>),
+) -> Behaviour {
     let mut memory: Vec<u8> = (0..HEAP as u8).collect();
     memory[0..8].copy_from_slice(&input[0].to_le_bytes());
     memory[8..16].copy_from_slice(&input[1].to_le_bytes());
     let mut interpreter = Interpreter::new(program, memory, Outside::default());
+    set_up(&mut interpreter);
     let outcome = interpreter.call(root(program), vec![input[0].into(), 0]);
     assert!(
         !matches!(outcome, Err(Stop::Faults | Stop::Unsupported)),
@@ -87,7 +112,10 @@ fn behave(program: &Program, input: [u64; 2]) -> (Outcome, Vec<u128>, Vec<u8>) {
 /// Optimises a program, and gives the number of inputs on which it could be compared.
 fn compare(program: &mut Program, options: &Options, random: &mut Random) -> usize {
     let inputs = [(); 6].map(|()| [(); 2].map(|()| random.number()));
-    let (before, expected) = (text(program), inputs.map(|input| behave(program, input)));
+    let (before, expected) = (
+        text(program),
+        inputs.map(|input| behave_as_promised(program, input)),
+    );
     optimise(program, options, 1);
     let cases = inputs.into_iter().zip(expected);
     let cases = cases.filter(|(_, expected)| expected.0 != Err(Stop::Unspecified));
@@ -114,7 +142,14 @@ fn programs_behave_as_before() {
     let mut compared = 0;
     for seed in 0..1000 {
         let random = &mut Random(seed);
-        let level = random.pick(&[Level::O0, Level::Og, Level::O1, Level::O1, Level::O1]);
+        let level = random.pick(&[
+            Level::O0,
+            Level::Og,
+            Level::O1,
+            Level::O2,
+            Level::O2,
+            Level::Os,
+        ]);
         compared += compare(
             &mut random_program(random, 1 + seed as u32 % 4),
             &at(level),
@@ -137,7 +172,7 @@ fn any_run_of_any_pass_may_be_left_out() {
         }
         let options = Options {
             controls,
-            ..at(Level::O1)
+            ..at(random.pick(&FULL_LEVELS))
         };
         compared += compare(
             &mut random_program(random, 1 + seed as u32 % 4),
@@ -172,6 +207,7 @@ fn a_program_is_the_same_once_it_has_been_printed_and_parsed() {
 
 #[test]
 fn folded_expressions_keep_their_values() {
+    let mut compared = 0;
     for seed in 0..3000 {
         let random = &mut Random(seed);
         let mut writer = Writer::new(random);
@@ -184,8 +220,9 @@ fn folded_expressions_keep_their_values() {
         }
         writer.ret(second);
         let mut program = program([(writer.body, Inlining::Default)]);
-        assert!(compare(&mut program, &at(Level::O1), random) > 0);
+        compared += compare(&mut program, &at(random.pick(&FULL_LEVELS)), random);
     }
+    assert!(compared > 15_000);
 }
 
 #[test]
@@ -340,7 +377,7 @@ fn threads_do_not_change_the_output() {
             symbol.is_used = true;
             symbol.traits.inlining = Inlining::Hint;
         }
-        optimise(&mut program, &at(Level::O1), threads);
+        optimise(&mut program, &at(Level::O2), threads);
         assert!(
             root_body(&program)
                 .blocks
