@@ -235,10 +235,10 @@ fn time_report(
     passes: &[(Pass, Duration)],
     total: Duration,
 ) -> String {
-    let mut table = format!("{:<24}{:>10}{:>8}", "phase", "wall ms", "share");
+    let mut table = format!("{:<28}{:>10}{:>8}", "phase", "wall ms", "share");
     let mut row = |name: &str, time: Duration| {
         let (milliseconds, share) = (time.as_secs_f64() * 1e3, time.div_duration_f64(total) * 1e2);
-        let _ = write!(table, "\n{name:<24}{milliseconds:>10.1}{share:>7.1}%");
+        let _ = write!(table, "\n{name:<28}{milliseconds:>10.1}{share:>7.1}%");
     };
     for &(phase, time) in phases {
         row(phase, time);

@@ -42,7 +42,7 @@ pub fn named(flag: &str, names: &str) -> Result<Vec<Pass>> {
 /// A line for each pass, with its name first.
 pub fn list() -> String {
     Pass::all().fold(String::new(), |mut text, pass| {
-        let _ = writeln!(text, "{:<22}{}", pass.name(), pass.summary());
+        let _ = writeln!(text, "{:<25} {}", pass.name(), pass.summary());
         text
     })
 }

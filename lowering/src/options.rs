@@ -166,6 +166,7 @@ impl Options {
             placement: self.code.placement,
             keeps_locations: self.code.keeps_locations(),
             controls,
+            keeps_frames: !self.code.sibling_calls,
             has_filled_variables: self.fill != Fill::None,
             sanitizers: self.sanitizers,
             source_name: self.code.source_name.clone(),

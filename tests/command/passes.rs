@@ -55,7 +55,7 @@ fn a_program_is_right_without_any_one_pass_or_all() {
     let (project, passes) = (project(), passes());
     assert!(passes.iter().any(|pass| pass == "gvn"), "{passes:?}");
     for disabled in passes.iter().chain([&passes.join(",")]) {
-        let script = format!("cxxlift -O1 --disable-pass={disabled} a.cpp; ./a.out");
+        let script = format!("cxxlift -O2 --disable-pass={disabled} a.cpp; ./a.out");
         assert_eq!(project.run(&script), PRINTED, "{disabled}");
     }
 }
@@ -71,12 +71,12 @@ fn without_the_inliner_only_forced_calls_are_inlined() {
 #[test]
 fn each_pass_can_be_dumped_and_is_timed() {
     let project = project();
-    project.run("cxxlift -O1 -c a.cpp -o plain.o");
-    let report = project.messages("cxxlift -O1 -c -ftime-report a.cpp");
+    project.run("cxxlift -O2 -c a.cpp -o plain.o");
+    let report = project.messages("cxxlift -O2 -c -ftime-report a.cpp");
     for pass in passes() {
         assert!(report.contains(&format!("\n  {pass} ")), "{report}");
         let dump = project.messages(&format!(
-            "cxxlift -O1 -c --dump-after={pass} a.cpp; cmp a.o plain.o"
+            "cxxlift -O2 -c --dump-after={pass} a.cpp; cmp a.o plain.o"
         ));
         assert!(
             dump.contains(&format!("; after {pass}\nfunction External @_Z3sumPKiii")),
@@ -117,4 +117,54 @@ fn a_dump_can_be_read_back() {
         let program = parse(&text).unwrap_or_else(|error| panic!("{error}\n{text}"));
         assert_eq!(print(&program, &Names::new(&program, |_| None)), text);
     }
+}
+
+#[test]
+fn a_generator_that_its_caller_destroys_is_not_allocated() {
+    let source = r#"
+#include <coroutine>
+namespace {
+struct Count {
+  struct promise_type {
+    int value;
+    Count get_return_object() { return {std::coroutine_handle<promise_type>::from_promise(*this)}; }
+    std::suspend_always initial_suspend() { return {}; }
+    std::suspend_always final_suspend() noexcept { return {}; }
+    std::suspend_always yield_value(int next) { value = next; return {}; }
+    void return_void() {}
+    void unhandled_exception() { throw; }
+  };
+  std::coroutine_handle<promise_type> handle;
+  ~Count() { handle.destroy(); }
+};
+Count count(int last) { for (int i = 0; i < last; ++i) co_yield i; }
+}
+int sum(int last) {
+  int total = 0;
+  for (Count each = count(last); each.handle.resume(), !each.handle.done();)
+    total += each.handle.promise().value;
+  return total;
+}"#;
+    let project = Project::new(&[("a.cpp", source)]);
+    let text = |flags| project.run(&format!("cxxlift -std=c++20 {flags} --emit=ir a.cpp"));
+    assert!(text("-O1").contains("Call @_Znwm"));
+    assert!(!text("-O2").contains("Call"), "{}", text("-O2"));
+}
+
+#[test]
+fn a_virtual_call_is_guessed_only_among_few_overriders() {
+    let source = |classes: u32| {
+        let class = |n| format!("struct C{n} : B {{ int get() {{ return 7000{n}; }} }} c{n};\n");
+        let classes: String = (0..classes).map(class).collect();
+        format!(
+            "struct B {{ virtual int get() = 0; }};\n{classes}
+             int sum(B **all) {{ int total = 0; while (*all) total += (*all++)->get(); return total; }}"
+        )
+    };
+    let project = Project::new(&[("few.cpp", &source(2)), ("many.cpp", &source(4))]);
+    let copies = |file| {
+        let text = project.run(&format!("cxxlift -O2 --emit=ir {file}"));
+        text.matches("70001:I32").count()
+    };
+    assert_eq!([copies("few.cpp"), copies("many.cpp")], [2, 1]);
 }

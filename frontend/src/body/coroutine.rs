@@ -188,7 +188,15 @@ impl<'a> Translator<'_, '_, 'a> {
 
     fn free_frame_later(&mut self, parts: &clang::Coroutine<'a>, when: When) -> Result<Cleanup> {
         self.builder.begin_cleanup(self.builder.scope(), when)?;
-        self.discard(parts.deallocate)?;
+        let (coroutine, frame) = (self.state()?.handle, self.frame()?);
+        let must_free = self.builder.must_free_coroutine(coroutine, frame)?;
+        self.either(
+            |this, then, otherwise| this.builder.branch(must_free, then, otherwise),
+            |this, side| match side {
+                0 => this.discard(parts.deallocate),
+                _ => Ok(()),
+            },
+        )?;
         self.builder.end_cleanup()
     }
 
@@ -262,6 +270,11 @@ impl<'a> Translator<'_, '_, 'a> {
             .ok_or_else(|| unsupported("this operation outside a coroutine"))
     }
 
+    fn frame(&self) -> Result<Value> {
+        let frame = self.state()?.frame;
+        frame.ok_or_else(|| unsupported("a frame before its allocation"))
+    }
+
     pub(super) fn coroutine_return(&mut self, calls: [Option<Expr<'a>>; 2]) -> Result<()> {
         self.builder.count_line();
         self.scoped(|this| {
@@ -310,10 +323,7 @@ impl<'a> Translator<'_, '_, 'a> {
         Ok(Some(match (name, arguments) {
             ("coro_size", _) => self.builder.coroutine_size(self.state()?.handle)?,
             ("coro_align", _) => self.size_value(Align::SIXTEEN.get())?,
-            ("coro_frame", _) => self
-                .state()?
-                .frame
-                .ok_or_else(|| unsupported("a frame before its allocation"))?,
+            ("coro_frame", _) => self.frame()?,
             ("coro_noop", _) => {
                 let frame = self.importer.noop_coroutine(self.builder.module())?;
                 let frame = self.builder.variable(frame)?;

@@ -7,7 +7,7 @@ use cxxlift_abi::{Align, Bytes, InstructionSet};
 use smallvec::SmallVec;
 
 use super::{
-    Binding, FilterId, LocalId, LocationId, Op, PrimaryMap, Scalar, SignatureId, SymbolId,
+    Binding, FilterId, LocalId, LocationId, MethodId, Op, PrimaryMap, Scalar, SignatureId, SymbolId,
 };
 
 ids! {
@@ -219,6 +219,8 @@ pub struct Call {
     /// Whether the callee must take the place of the function's frame. What follows such a call does
     /// nothing but return its results, and the back end leaves it out.
     pub is_tail: bool,
+    /// The virtual function that is called, if the callee may be guessed.
+    pub method: Option<MethodId>,
 }
 
 /// What happens if a callee throws.

@@ -175,6 +175,8 @@ named! {
         DynamicMemberSize,
         /// 1 if the optimiser finds the integer to be a constant, and otherwise 0.
         IsConstant,
+        /// 0 if the optimiser puts the coroutine's frame with this address on the stack, and otherwise 1.
+        IsOnHeap,
         FNeg,
         FAbs,
         /// Only for `F32`, `F64` and their vectors.

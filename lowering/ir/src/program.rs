@@ -1,7 +1,8 @@
 //! A whole translation unit: its symbols and their definitions.
 
 use cxxlift_abi::{
-    Align, Bytes, Checks, DataKind, Inlining, Linkage, Location, Offset, ThreadModel, Visibility,
+    Align, Bytes, Checks, DataKind, FunctionId, Inlining, Linkage, Location, Offset, ThreadModel,
+    Visibility,
 };
 use cxxlift_itanium::{Adjustment, Entity, ReferenceKind};
 
@@ -11,6 +12,7 @@ ids! {
     SymbolId, "sym";
     /// The types that a dynamic exception specification allows.
     FilterId, "filter";
+    MethodId, "method";
     SnippetId, "snippet";
     LocationId, "loc";
     LocalId, "local";
@@ -25,6 +27,7 @@ pub struct Program {
     pub symbols: PrimaryMap<SymbolId, Symbol>,
     pub signatures: PrimaryMap<SignatureId, Signature>,
     pub filters: PrimaryMap<FilterId, Vec<SymbolId>>,
+    pub methods: PrimaryMap<MethodId, Method>,
     /// The text of each snippet, in the language that the back end describes.
     pub snippets: PrimaryMap<SnippetId, Box<str>>,
     pub reports: PrimaryMap<ReportId, Report>,
@@ -46,6 +49,7 @@ impl Default for Program {
             symbols: PrimaryMap::new(),
             signatures: PrimaryMap::new(),
             filters: PrimaryMap::new(),
+            methods: PrimaryMap::new(),
             snippets: PrimaryMap::new(),
             reports: PrimaryMap::new(),
             locations: PrimaryMap::from_iter([None]),
@@ -56,6 +60,15 @@ impl Default for Program {
             libraries: Vec::new(),
         }
     }
+}
+
+/// The virtual function that a call names.
+#[derive(Clone, Debug)]
+pub struct Method {
+    /// `None` in a program that was read from text.
+    pub function: Option<FunctionId>,
+    /// The functions that the call is likely to reach. It may reach any other.
+    pub overriders: Vec<SymbolId>,
 }
 
 #[derive(Clone, Debug)]
@@ -161,6 +174,9 @@ pub struct Traits {
     pub is_from_system_header: bool,
     /// The checks that the function or the variable does without.
     pub unchecked: Checks,
+    /// The function resumes, or destroys, the coroutine whose frame it is given.
+    pub resumes_coroutine: bool,
+    pub destroys_coroutine: bool,
     /// The function initialises a variable.
     pub is_initialiser: bool,
     /// The data is a variable or a literal of the source, and no table of the ABI's.

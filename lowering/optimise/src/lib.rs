@@ -59,6 +59,8 @@ pub struct Options {
     pub keeps_locations: bool,
     /// Whether variables start with a fill, of which later stores make parts needless.
     pub has_filled_variables: bool,
+    /// Whether even a function's last call must leave its frame for a backtrace.
+    pub keeps_frames: bool,
     /// Which passes run, and what is reported of them.
     pub controls: Controls,
     /// The checks that are to be made on memory.
@@ -85,6 +87,13 @@ pub fn run(
     summarise(&mut info, &monitor, workers, &waves, |it| it.simplify())?;
     if !waves.is_empty() {
         graph = CallGraph::new(info.program);
+    }
+    if options.level == Level::O2 {
+        let again = [schedule::second_chances(&info, &graph, &waves)];
+        if !again[0].is_empty() {
+            summarise(&mut info, &monitor, workers, &again, |it| it.revisit())?;
+            graph = CallGraph::new(info.program);
+        }
     }
     prune::run(info.program, &graph);
     if options.level != Level::O0 {

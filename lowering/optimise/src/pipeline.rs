@@ -18,6 +18,10 @@ use crate::transform::compact::{Compact, Unused};
 
 /// Inlining is repeated for the calls that have since become direct, or worth inlining.
 const INLINING_ROUNDS: usize = 4;
+/// Inlining a coroutine can uncover the frame of one that it owns, which earns another round.
+const ELISION_ROUNDS: usize = 12;
+/// Taking apart one switch of a coroutine can decide that of another.
+const STATE_ROUNDS: usize = 6;
 /// `sroa` is repeated because each round uncovers the slots that promoted ones pointed to.
 const PROMOTION_ROUNDS: usize = 8;
 const CLEANING_ROUNDS: usize = 5;
@@ -105,6 +109,19 @@ impl Session<'_> {
         self.summarise(effort)
     }
 
+    /// Inlines into a simplified body the functions of its cycle that were simplified after it.
+    pub fn revisit(mut self) -> Summary {
+        let effort = self.pin_variables();
+        self.reanalyse();
+        if effort == Effort::Full {
+            self.inline_exposed(effort);
+            if self.run(Pass::TAIL_RECURSION) {
+                self.clean(effort);
+            }
+        }
+        self.summarise(effort)
+    }
+
     /// The second stage: prepares a simplified body for the back end.
     pub fn finish(mut self) {
         self.give_up_on_questions();
@@ -182,12 +199,9 @@ impl Session<'_> {
         }
         self.clean(effort);
         self.measure(effort);
-        self.buffers.inline.candidates = Candidates::Exposed;
-        for _ in 1..INLINING_ROUNDS {
-            if !self.run(Pass::INLINE) {
-                break;
-            }
-            self.clean(effort);
+        self.inline_exposed(effort);
+        if effort == Effort::Full {
+            self.reshape_calls();
         }
         self.run(Pass::CHECK_ELIMINATION);
         for _ in 0..UNROLLING_ROUNDS {
@@ -197,6 +211,52 @@ impl Session<'_> {
             self.clean(effort);
         }
         self.measure(effort);
+    }
+
+    /// Inlines the calls that have become direct, or worth inlining, since the first round.
+    fn inline_exposed(&mut self, effort: Effort) {
+        self.buffers.inline.candidates = Candidates::Exposed;
+        let elides = effort == Effort::Full && self.editor.info.options.level == Level::O2;
+        let (mut round, mut elisions) = (1, 0);
+        while round < INLINING_ROUNDS + elisions {
+            let is_elided =
+                elides && elisions < ELISION_ROUNDS && self.run(Pass::COROUTINE_ELISION);
+            elisions += usize::from(is_elided);
+            if !(self.run(Pass::INLINE) || is_elided) {
+                break;
+            }
+            self.clean(effort);
+            round += 1;
+        }
+        for _ in 0..STATE_ROUNDS {
+            if !elides || !self.run(Pass::STATE_PROPAGATION) {
+                break;
+            }
+            self.clean(effort);
+        }
+    }
+
+    /// Makes the calls that inlining has left cheaper, or fewer.
+    fn reshape_calls(&mut self) {
+        let level = self.editor.info.options.level;
+        if level == Level::O2 && self.run(Pass::GUESSED_DEVIRTUALISATION) {
+            self.run(Pass::INLINE);
+            self.clean(Effort::Full);
+        }
+        let passes: &[Pass] = match level {
+            Level::O2 => &[
+                Pass::TAIL_RECURSION,
+                Pass::RECURSIVE_INLINING,
+                Pass::PARTIAL_INLINING,
+            ],
+            Level::Os => &[Pass::TAIL_RECURSION],
+            _ => &[],
+        };
+        for &pass in passes {
+            if self.run(pass) {
+                self.clean(Effort::Full);
+            }
+        }
     }
 
     /// Answers questions about the sizes of objects. The bounds that this removes hinder other passes.
@@ -256,11 +316,12 @@ impl Session<'_> {
     }
 
     /// Answers each question that is left. The operand of an `IsConstant` has not turned out to be
-    /// constant, and the size of an object is unknown. The code for the other cases is then dead.
+    /// constant, a frame is on the heap, and the size of an object is unknown. The code for the other cases is then dead.
     fn give_up_on_questions(&mut self) {
         let editor = &mut self.editor;
         let last_answer = |value: Value| match editor.op(value) {
             Op::Unary(Unary::IsConstant, _) => Some((value, 0)),
+            Op::Unary(Unary::IsOnHeap, _) => Some((value, 1)),
             Op::Unary(question, _) => Some((value, question.unknown_size()?)),
             _ => None,
         };

@@ -75,7 +75,7 @@ pub(super) struct Resolved {
     pub address: ir::Value,
     /// A function type.
     pub ty: TypeId,
-    /// The function, if it is known by name. It is only for errors.
+    /// The function, if it is known by name. It is only for errors and guesses.
     pub named: Option<FunctionId>,
     /// `this` and the VTT.
     pub hidden: SmallVec<[ir::Value; 2]>,
@@ -303,6 +303,21 @@ impl Builder<'_> {
         Ok(resolved)
     }
 
+    /// Notes a virtual call, at the level that guesses what such calls reach.
+    fn method_to_guess(&mut self, callee: &Resolved) -> Option<ir::MethodId> {
+        let function = callee.named?;
+        let is_dispatched = self.module.options.level() == ir::Level::O2
+            && !self.recording.body.op(callee.address).floats()
+            && self.model().virtual_function(function).is_some()
+            && self.is_reachable();
+        is_dispatched.then(|| {
+            self.module.program.methods.push(ir::Method {
+                function: Some(function),
+                overriders: Vec::new(),
+            })
+        })
+    }
+
     fn indirect(&self, address: ir::Value, ty: TypeId, hidden: &[ir::Value]) -> Result<Resolved> {
         let Type::Function(function) = &self.model()[ty] else {
             return self.expected("a function", ty);
@@ -400,8 +415,10 @@ impl Builder<'_> {
                 .map_err(|error| self.blame_argument(error, &callee, index))?;
         }
         let results = self.raw_call(callee.address, plan.signature, values, callee.ending);
+        let method = self.method_to_guess(&callee);
         if let Some(call) = self.recording.body.calls.values_mut().next_back() {
             call.is_opaque |= callee.is_opaque;
+            call.method = call.method.or(method);
         }
 
         let value = match (storage, results.first()) {
@@ -563,6 +580,7 @@ impl Builder<'_> {
             throws,
             is_opaque: self.float_environment == FloatEnvironment::Accessed,
             is_tail: false,
+            method: None,
         };
         let call = body.calls.push(call);
         self.effect(Op::Call(call));

@@ -5,22 +5,22 @@
 //! suspension on. `split` turns the actor into a state machine.
 //!
 //! ```text
-//! frame       resume, destroy, promise, point, has started, members..., the actor's locals...
+//! frame       resume, destroy, promise, point, is on heap, members..., the actor's locals...
 //! resume      run the actor from `point`; if it names another coroutine, jump to that one
-//! destroy     point += 1; run the actor, which now takes the edge that leaves every scope
+//! destroy     run a copy of the actor, which leaves every scope from `point`
 //! ```
 //!
 //! The first three fields are where g++ and Clang have them, so handles cross between compilers. A
 //! coroutine is done when its `resume` is null.
 
-use cxxlift_abi::{Align, Bytes, Error, FunctionId, Result, TypeId, Variant};
+use cxxlift_abi::{Align, Bytes, Checks, Error, FunctionId, Result, TypeId, Variant};
 use cxxlift_ir::{
-    self as ir, Access, Binary, Compare, Definition, Op, Recorded, Scalar, SymbolId, SymbolKind,
+    self as ir, Access, Compare, Definition, EntityRef, Op, Recorded, Scalar, SymbolId, SymbolKind,
     SymbolName,
 };
 use cxxlift_itanium::Entity;
 
-use super::handles::{Address, Role};
+use super::handles::Role;
 use super::{Builder, Place, Purpose, Value, When, runtime};
 use crate::elaborate::{Recording, elaborate};
 use crate::module::CoroutineData;
@@ -28,6 +28,8 @@ use crate::{Module, split};
 
 const RESUME: i64 = 0;
 const DESTROY: i64 = 8;
+/// How far the flag that says whether the frame is on the heap is from the point.
+const IS_ON_HEAP: i64 = 4;
 const HEADER: Bytes = Bytes::new(16);
 
 /// A coroutine of a module, from [`Module::declare_coroutine`].
@@ -75,8 +77,17 @@ pub struct Suspension {
 #[derive(Default)]
 pub(super) struct Actor {
     points: u32,
+    /// The points from which the coroutine cannot be resumed.
+    final_points: Vec<u32>,
     /// Whether the frame may be gone, so that nothing new may be put in it.
     pub is_suspended: bool,
+    /// The flag that says whether the coroutine has started. It is not in the frame, since the point
+    /// from which the actor runs decides it.
+    started: Option<ir::SlotId>,
+    /// Whether the start has been recorded.
+    is_past_start: bool,
+    /// Whether the actor asks before it frees its frame.
+    may_be_on_stack: bool,
 }
 
 impl Module {
@@ -107,6 +118,8 @@ impl Module {
         }
         let [actor, destroy] =
             [".actor", ".destroy"].map(|suffix| self.coroutine_part(function, suffix));
+        self.program.symbols[actor].traits.resumes_coroutine = true;
+        self.program.symbols[destroy].traits.destroys_coroutine = true;
         let (resume, index) = (None, self.coroutines.len());
         self.coroutines.push(CoroutineData {
             fields,
@@ -115,6 +128,7 @@ impl Module {
             actor,
             destroy,
             resume,
+            may_be_on_stack: false,
         });
         Ok(Coroutine {
             function,
@@ -164,6 +178,7 @@ impl Module {
         coroutine: Coroutine,
         recording: Recording,
         anchor: Option<ir::SlotId>,
+        state: &Actor,
     ) -> Result<()> {
         let CoroutineData {
             point,
@@ -175,12 +190,30 @@ impl Module {
         let probes = recording.probes;
         let mut body = elaborate(recording)?;
         self.add_counters(actor, probes, &mut body)?;
-        let machine = split::split(&mut body, point, size, anchor)?;
-        body.signature = self
-            .fixed_plan(TypeId::VOID_POINTER, &[TypeId::VOID_POINTER])?
-            .signature;
-        self.add_call_hooks(actor, probes, &mut body)?;
-        self.add_core_body(actor, body)?;
+        // An array that moved to a caller's stack would lack its canary.
+        let has_arrays = body.slots.values().any(|it| it.arrays != ir::Arrays::None);
+        let machine = split::split(
+            &mut body,
+            point,
+            size,
+            anchor,
+            state.started,
+            &state.final_points,
+        )?;
+        let parts = [
+            (actor, body, machine.transfers),
+            (destroy, machine.destroy, false),
+        ];
+        for (symbol, mut body, transfers) in parts {
+            let mut result = TypeId::VOID_POINTER;
+            if !transfers {
+                split::drop_results(&mut body);
+                result = TypeId::VOID;
+            }
+            body.signature = self.fixed_plan(result, &[TypeId::VOID_POINTER])?.signature;
+            self.add_call_hooks(symbol, probes, &mut body)?;
+            self.add_core_body(symbol, body)?;
+        }
 
         let mut resume = actor;
         if machine.transfers {
@@ -189,16 +222,8 @@ impl Module {
         }
         let data = &mut self.coroutines[coroutine.index];
         (data.size, data.resume) = (machine.frame_size, Some(resume));
-
-        let mut builder = Builder::for_helper(self, Purpose::Helper(destroy), TypeId::VOID, 1)?;
-        let frame = builder.incoming(0);
-        let cell = builder.displace(frame, point.offset().get());
-        let resuming = builder.read(Scalar::I32, cell, Access::Plain);
-        let destroying = builder.bin_with(Binary::Add, resuming, 1);
-        builder.write(cell, destroying, Access::Plain);
-        let actor = builder.symbol_address(actor);
-        builder.call_on_frame(actor, frame, TypeId::VOID_POINTER)?;
-        builder.finish()
+        data.may_be_on_stack = state.may_be_on_stack && !has_arrays;
+        Ok(())
     }
 }
 
@@ -296,15 +321,59 @@ impl Builder<'_> {
         );
         let &CoroutineData { point, destroy, .. } = self.coroutine_data(coroutine)?;
         let [resume, destroy] = [resume, destroy].map(|symbol| self.symbol_address(symbol));
+        let first = self.bits(Scalar::I32, 0);
         for (offset, value) in [
             (RESUME, resume),
             (DESTROY, destroy),
-            (point.offset().get(), self.word(0)),
+            (point.offset().get(), first),
         ] {
             let field = self.displace(frame, offset);
             self.write(field, value, Access::Plain);
         }
+        if self.elides_frames() {
+            let is_on_heap = self.ask_if_on_heap(coroutine, frame)?;
+            let flag = self.displace(frame, point.offset().get() + IS_ON_HEAP);
+            self.write(flag, is_on_heap, Access::Plain);
+        }
         Ok(())
+    }
+
+    /// A `bool` that says whether a frame which is done with must be freed. It is to be asked just
+    /// before each place that would free it, in the actor and in the ramp.
+    ///
+    /// If an actor asks, and the ramp takes its frame from the global `operator new`, the optimiser may
+    /// put the frame on the stack of a caller that always destroys it. The answer is then false.
+    pub fn must_free_coroutine(&mut self, coroutine: Coroutine, frame: Value) -> Result<Value> {
+        let (frame, _) = self.pointer_operand(frame)?;
+        let point = self.coroutine_data(coroutine)?.point.offset().get();
+        let raw = match self.purpose {
+            _ if !self.elides_frames() => return Ok(self.boolean(true)),
+            Purpose::Actor(own) if own.index == coroutine.index => {
+                self.actor.may_be_on_stack = true;
+                let flag = self.displace(frame, point + IS_ON_HEAP);
+                self.read(Scalar::I8, flag, Access::Plain)
+            }
+            _ => self.ask_if_on_heap(coroutine, frame)?,
+        };
+        Ok(self.value(raw, TypeId::BOOL))
+    }
+
+    /// Whether frames may leave the heap. Sanitizers watch them best there, and coverage would count
+    /// the test.
+    fn elides_frames(&self) -> bool {
+        let options = &self.module.options;
+        options.level() == ir::Level::O2
+            && options.checks() == Checks::NONE
+            && options.coverage().is_none()
+    }
+
+    /// In a ramp: whether the frame has stayed on the heap.
+    fn ask_if_on_heap(&mut self, coroutine: Coroutine, frame: ir::Value) -> Result<ir::Value> {
+        if !self.coroutine_data(coroutine)?.may_be_on_stack {
+            return Ok(self.boolean(true).raw);
+        }
+        let answer = self.inst(Op::Unary(ir::Unary::IsOnHeap, frame), Scalar::I64);
+        Ok(self.inst(Op::Convert(ir::Convert::Truncate, answer), Scalar::I8))
     }
 
     /// The promise in a coroutine's frame.
@@ -346,11 +415,20 @@ impl Builder<'_> {
         Ok(self.value(frame, TypeId::VOID_POINTER))
     }
 
-    /// The addresses of the actor's point, and of the byte that says it has started.
-    fn progress(&mut self) -> Result<[Address; 2]> {
-        let (data, frame) = self.own_coroutine()?;
-        let point = data.point.offset().get();
-        Ok([point, point + 4].map(|offset| self.displace(frame, offset)))
+    /// The address of the flag that says whether the coroutine has started. Each run of the actor sets
+    /// it, and one from an early point then clears it.
+    fn started_flag(&mut self) -> Result<ir::Value> {
+        self.own_coroutine()?;
+        let slot = self.actor.started.unwrap_or_else(|| {
+            self.in_prologue(|it| {
+                let flag = it.slot(Bytes::new(1), Align::ONE, ir::ScopeId::ROOT);
+                let set = it.boolean(true).raw;
+                it.write(flag, set, Access::Plain);
+                ir::SlotId::new(it.recording.body.slots.len() - 1)
+            })
+        });
+        self.actor.started = Some(slot);
+        Ok(self.floating(Op::Slot(slot, 0), Scalar::I64))
     }
 
     /// In an actor: the point from which the coroutine is first resumed.
@@ -373,14 +451,15 @@ impl Builder<'_> {
         let has_not = self.cmp_with(Compare::Eq, has_started, 0);
         self.proceed_if(has_not, after);
         let destroy = self.symbol_address(destroy);
-        self.call_on_frame(destroy, frame, TypeId::VOID)?;
+        self.call_on_frame(destroy, frame)?;
         self.enter(after);
         self.end_cleanup().map(drop)
     }
 
     /// In an actor: notes that the initial suspension's `await_resume` is about to be called.
     pub fn mark_coroutine_started(&mut self) -> Result<()> {
-        let ([_, flag], set) = (self.progress()?, self.boolean(true).raw);
+        let (flag, set) = (self.started_flag()?, self.boolean(true).raw);
+        self.actor.is_past_start = true;
         self.write(flag, set, Access::Plain);
         Ok(())
     }
@@ -388,15 +467,17 @@ impl Builder<'_> {
     /// In an actor: a `bool` that says whether that has happened. Until then, an exception belongs
     /// to the coroutine's caller and not to `unhandled_exception`.
     pub fn has_coroutine_started(&mut self) -> Result<Value> {
-        let [_, flag] = self.progress()?;
+        let flag = self.started_flag()?;
         let raw = self.read(Scalar::I8, flag, Access::Plain);
         Ok(self.value(raw, TypeId::BOOL))
     }
 
     fn set_point(&mut self, point: u32, kind: SuspendPoint) -> Result<()> {
-        let ([cell, _], number) = (
-            self.progress()?,
-            self.bits(Scalar::I32, split::resuming(point).into()),
+        let (data, frame) = self.own_coroutine()?;
+        let offset = data.point.offset().get();
+        let (cell, number) = (
+            self.displace(frame, offset),
+            self.bits(Scalar::I32, point.into()),
         );
         self.write(cell, number, Access::Plain);
         if kind == SuspendPoint::Final {
@@ -417,10 +498,10 @@ impl Builder<'_> {
         if point == 0 {
             return self.fail("a coroutine is suspended before `begin_coroutine_body`");
         }
-        self.actor = Actor {
-            points: point + 1,
-            is_suspended: true,
-        };
+        if kind == SuspendPoint::Final {
+            self.actor.final_points.push(point);
+        }
+        (self.actor.points, self.actor.is_suspended) = (point + 1, true);
         let builder = self.serial;
         Ok(Suspension { point, builder })
     }
@@ -451,18 +532,24 @@ impl Builder<'_> {
         let is_destroyed = self.inst(Op::Recorded(Recorded::Suspend { point, next }), Scalar::I8);
         let resumed = self.block();
         self.proceed_if(is_destroyed, resumed);
+        self.note_if_unstarted()?;
         self.ret_in_place()?;
         self.enter(resumed);
+        self.note_if_unstarted()
+    }
+
+    /// Clears the flag after a suspension that comes before the start.
+    fn note_if_unstarted(&mut self) -> Result<()> {
+        if !self.actor.is_past_start {
+            let (flag, clear) = (self.started_flag()?, self.boolean(false).raw);
+            self.write(flag, clear, Access::Plain);
+        }
         Ok(())
     }
 
-    fn call_on_frame(
-        &mut self,
-        function: ir::Value,
-        frame: ir::Value,
-        result: TypeId,
-    ) -> Result<()> {
-        let plan = self.with_module(|module| module.fixed_plan(result, &[TypeId::VOID_POINTER]))?;
+    fn call_on_frame(&mut self, function: ir::Value, frame: ir::Value) -> Result<()> {
+        let plan =
+            self.with_module(|module| module.fixed_plan(TypeId::VOID, &[TypeId::VOID_POINTER]))?;
         self.raw_call(
             function,
             plan.signature,
@@ -476,7 +563,7 @@ impl Builder<'_> {
         let (frame, _) = self.pointer_operand(frame)?;
         let field = self.displace(frame, field);
         let function = self.read_word(field);
-        self.call_on_frame(function, frame, TypeId::VOID)
+        self.call_on_frame(function, frame)
     }
 
     /// Resumes the coroutine that a frame belongs to, whichever compiler made it.

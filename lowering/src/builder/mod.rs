@@ -279,7 +279,10 @@ impl<'m> Builder<'m> {
         let recording = std::mem::replace(&mut self.recording, Recording::new(ir::SignatureId(0)));
         let defined = match self.purpose {
             Purpose::Function(function) => self.module.add_function_body(function, recording),
-            Purpose::Actor(coroutine) => self.module.add_actor(coroutine, recording, anchor),
+            Purpose::Actor(coroutine) => {
+                self.module
+                    .add_actor(coroutine, recording, anchor, &self.actor)
+            }
             Purpose::Initialiser(symbol, _)
             | Purpose::Helper(symbol)
             | Purpose::Fragment(symbol) => self.module.add_body(symbol, recording),

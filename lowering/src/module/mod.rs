@@ -72,7 +72,7 @@ pub struct Module {
 pub(crate) struct CoroutineData {
     /// The promise, then the members: each one's type and least offset.
     pub fields: Vec<(TypeId, Bytes)>,
-    /// Where the `u32` is that says where to go on. A byte that says "has started" follows it.
+    /// Where the `u32` is that says where to go on. A byte that says "is on the heap" follows it.
     pub point: Bytes,
     /// The size of the whole frame once the actor is defined, and before that of its fixed part.
     pub size: Bytes,
@@ -80,6 +80,8 @@ pub(crate) struct CoroutineData {
     pub destroy: SymbolId,
     /// Known once the actor is defined.
     pub resume: Option<SymbolId>,
+    /// Whether the optimiser may put the frame on a caller's stack. Known once the actor is defined.
+    pub may_be_on_stack: bool,
 }
 
 /// The defaulted constructors and assignments that are referred to.

@@ -91,6 +91,7 @@ impl<'b> Insertions<'b> {
             throws: Throws::Never,
             is_opaque: true,
             is_tail: false,
+            method: None,
         };
         let call = self.body.calls.push(call);
         self.add(point, Op::Call(call), None);

@@ -3,13 +3,16 @@
 //! ```text
 //! before      ...; is_destroyed = Suspend(point, next); branch is_destroyed, destroyed, resumed
 //! after       ...; return next
-//! entry       switch frame.point: 2 * point -> resumed, 2 * point + 1 -> destroyed
+//! entry       switch frame.point: point -> resumed
 //! ```
+//!
+//! A copy whose entry leads to `destroyed` instead destroys the coroutine (`entries`).
 //!
 //! Cleanups are elaborated by then, so each `destroyed` edge already leads through the right ones.
 //! What must outlive a return moves to the coroutine's frame (`residents`).
 
 mod bindings;
+mod entries;
 mod residents;
 
 use cxxlift_abi::{Align, Bytes, Error, Result};
@@ -18,6 +21,8 @@ use cxxlift_ir::{
     Access, BlockId, Body, Case, Edge, EntityRef, Exit, Op, Recorded, Scalar, SlotId, Values,
 };
 
+pub(crate) use self::entries::drop_results;
+
 /// Offsets within a frame must fit an `i32`.
 const FRAME_LIMIT: Bytes = Bytes::new(0x7000_0000);
 
@@ -25,10 +30,12 @@ pub(crate) struct Machine {
     pub frame_size: Bytes,
     /// Whether the actor can return another coroutine to resume.
     pub transfers: bool,
+    /// The body that destroys the coroutine.
+    pub destroy: Body,
 }
 
-/// What a frame's point holds while it waits at a suspension. One more means "destroy it".
-pub(crate) fn resuming(point: u32) -> u32 {
+/// The case of the entry's switch that resumes from a point. The next one destroys the coroutine there.
+fn resuming(point: u32) -> u32 {
     2 * point
 }
 
@@ -46,12 +53,15 @@ pub(crate) fn place(end: &mut Bytes, size: Bytes, align: Align) -> Result<Bytes>
 }
 
 /// The frame's point is at offset `point`, and its fixed part has `fixed_size` bytes. The `anchor`
-/// holds the frame's address for a debugger, and so stays on the stack.
+/// holds the frame's address for a debugger, and so stays on the stack, as does the `started` flag. From the
+/// `final_points` the coroutine can only be destroyed.
 pub(crate) fn split(
     body: &mut Body,
     point: Bytes,
     fixed_size: Bytes,
     anchor: Option<SlotId>,
+    started: Option<SlotId>,
+    final_points: &[u32],
 ) -> Result<Machine> {
     let mut cfg = Cfg::default();
     cfg.compute(body);
@@ -87,7 +97,7 @@ pub(crate) fn split(
     }
     dispatch(body, start, point, targets);
 
-    let frame_size = residents::move_to_frame(body, &suspends, fixed_size, anchor)?;
+    let frame_size = residents::move_to_frame(body, &suspends, fixed_size, anchor, started)?;
     for inst in body.values.values_mut() {
         if inst.op == Op::Recorded(Recorded::FrameSize) {
             inst.op = Op::Const(frame_size.get());
@@ -96,6 +106,7 @@ pub(crate) fn split(
     Ok(Machine {
         frame_size,
         transfers,
+        destroy: entries::separate(body, start, final_points),
     })
 }
 

@@ -15,11 +15,12 @@ pub(super) fn move_to_frame(
     suspends: &[bool],
     fixed_size: Bytes,
     anchor: Option<SlotId>,
+    started: Option<SlotId>,
 ) -> Result<Bytes> {
     let (mut cfg, mut dominators) = (Cfg::default(), Dominators::default());
     cfg.compute(body);
     dominators.compute(&cfg);
-    let (slots, end) = place_slots(body, suspends, fixed_size, anchor)?;
+    let (slots, end) = place_slots(body, suspends, fixed_size, [anchor, started])?;
     super::bindings::follow(body, &slots, anchor);
     let mut mover = Mover {
         frame: body.blocks[BlockId::ENTRY].parameters[0],
@@ -45,10 +46,11 @@ fn place_slots(
     body: &Body,
     suspends: &[bool],
     start: Bytes,
-    anchor: Option<SlotId>,
+    staying: [Option<SlotId>; 2],
 ) -> Result<(Vec<Option<Bytes>>, Bytes)> {
     let mut moving: Vec<SlotId> = body.slots.keys().collect();
-    moving.retain(|&slot| suspends[body.slots[slot].scope.index()] && Some(slot) != anchor);
+    moving
+        .retain(|&slot| suspends[body.slots[slot].scope.index()] && !staying.contains(&Some(slot)));
     moving.sort_by_key(|&slot| body.slots[slot].scope);
     let mut moving = moving.into_iter().peekable();
     let (mut offsets, mut ends) = (vec![None; body.slots.len()], Vec::new());

@@ -4,6 +4,7 @@
 
 mod needs;
 mod output;
+mod overriders;
 mod redeclarations;
 mod supplier;
 

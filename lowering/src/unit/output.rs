@@ -172,6 +172,7 @@ impl Module {
         self.check_initialised_variables()?;
         self.finish_startup()?;
         self.define_foreign_thunks()?;
+        self.list_overriders();
         self.import_from_earlier_parts()
     }
 

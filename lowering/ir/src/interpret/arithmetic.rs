@@ -109,6 +109,7 @@ pub(super) fn unary(op: Unary, a: u128, ty: Scalar) -> Option<u128> {
         Unary::FAbs => a & !sign,
         Unary::Sqrt => float(number(a, ty).sqrt(), ty),
         Unary::IsConstant => 0,
+        Unary::IsOnHeap => 1,
         _ => op.unknown_size()?.into(),
     })
 }

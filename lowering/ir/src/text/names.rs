@@ -43,7 +43,7 @@ impl Names {
 }
 
 /// The flags of a symbol, each with the word that stands for it in text.
-pub(super) fn marks(symbol: &mut Symbol) -> [(&'static str, &mut bool); 19] {
+pub(super) fn marks(symbol: &mut Symbol) -> [(&'static str, &mut bool); 21] {
     let traits = &mut symbol.traits;
     [
         ("never_throws", &mut traits.never_throws),
@@ -61,6 +61,8 @@ pub(super) fn marks(symbol: &mut Symbol) -> [(&'static str, &mut bool); 19] {
         ("returns_indirectly", &mut traits.returns_indirectly),
         ("preserves_nothing", &mut traits.preserves_nothing),
         ("may_differ_elsewhere", &mut traits.may_differ_elsewhere),
+        ("resumes_coroutine", &mut traits.resumes_coroutine),
+        ("destroys_coroutine", &mut traits.destroys_coroutine),
         ("system", &mut traits.is_from_system_header),
         ("used", &mut symbol.is_used),
         ("retained", &mut symbol.is_retained),

@@ -426,6 +426,14 @@ impl Reader<'_> {
         });
         let is_opaque = line.eat("opaque");
         let is_tail = line.eat("tail");
+        let mut method = None;
+        if line.eat("guess(") {
+            let overriders = line.list(")", |line| self.parser.reference(line))?;
+            method = Some(self.parser.program.methods.push(crate::Method {
+                function: None,
+                overriders,
+            }));
+        }
         let scope = if line.eat("in") {
             self.scope(line)?
         } else {
@@ -445,6 +453,7 @@ impl Reader<'_> {
             throws: throws.unwrap_or(Throws::Propagates),
             is_opaque,
             is_tail,
+            method,
         });
         let (op, site) = (
             Op::Call(call),

@@ -185,6 +185,11 @@ impl Printer<'_> {
                 let mut text = format!("Call {callee}({}){throws}", self.operands(arguments));
                 text.extend(call.is_opaque.then_some(" opaque"));
                 text.extend(call.is_tail.then_some(" tail"));
+                if let Some((program, method)) = self.program.zip(call.method)
+                    && let guesses @ [_, ..] = &program.methods[method].overriders[..]
+                {
+                    text += &format!(" guess({})", list(guesses, |&it| (self.name)(it)));
+                }
                 if inst.site.scope != ScopeId::ROOT {
                     text += &format!(" in {}", inst.site.scope);
                 }

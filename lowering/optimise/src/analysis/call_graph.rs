@@ -14,6 +14,8 @@ pub(crate) enum Reference {
     Call,
     /// The target of an alias, or a bond between the members of a COMDAT group.
     Alias,
+    /// A function that a virtual call is likely to reach. This alone does not keep it.
+    Guess,
     /// Any other use.
     Address,
 }
@@ -123,6 +125,9 @@ fn scan(
         if let Op::Symbol(callee, _) = body.op(call.callee) {
             is_callee[call.callee.index()] = true;
             refer(callee, Reference::Call);
+        } else if let Some(method) = call.method {
+            let guesses = program.methods[method].overriders.iter();
+            guesses.for_each(|&guess| refer(guess, Reference::Guess));
         }
     }
     let mut take_address = |clause| match clause {

@@ -9,31 +9,62 @@ use std::cell::OnceCell;
 use cxxlift_abi::{Bytes, Inlining, Linkage};
 use cxxlift_ir::cfg::Cfg;
 use cxxlift_ir::{BlockId, Call, Cold, EntityRef, Exit, Level, Op, Parameter, SymbolId, Value};
+use rustc_hash::FxHashSet;
 
+use crate::analysis::Analyses;
 use crate::analysis::loops::Loops;
 use crate::analysis::program_info::Users;
 use crate::analysis::size::{CALLER_SIZE, block_size, inst_size};
-use crate::analysis::summary::Summary;
+use crate::analysis::summary::{Summary, summarise};
 use crate::editor::Editor;
 use crate::instrument::checks_on_memory;
 
-/// How much larger than the call a callee may be, even on a cold path or in a huge caller.
-const FREE_GROWTH: u32 = 3;
-/// How much larger than the call a callee may be on a cold path, if inlining lets a slot be promoted.
+/// The limits that depend on the level. A callee's *growth* is how much larger than the call it is.
+struct Limits {
+    /// The growth that is allowed even on a cold path or in a huge caller.
+    free: u32,
+    /// The growth that is allowed on a hot path.
+    hot: u32,
+    /// What is added to `hot` for a function that is declared `inline`.
+    hint: u32,
+    /// What is added to `hot` for a call in a loop.
+    in_loop: u32,
+    /// What is added to `hot` for each of up to four arguments that are constants or known addresses.
+    argument: u32,
+    /// The largest function that is inlined into its only caller.
+    sole_callee: u32,
+}
+
+impl Limits {
+    fn of(level: Level) -> Self {
+        let [free, hot, hint, in_loop, argument, sole_callee] = match level {
+            Level::O2 => [3, 40, 25, 90, 8, 600],
+            Level::Os => [3, 6, 0, 0, 4, 600],
+            _ => [3, 30, 15, 60, 8, 300],
+        };
+        Self {
+            free,
+            hot,
+            hint,
+            in_loop,
+            argument,
+            sole_callee,
+        }
+    }
+}
+
+/// The growth that is allowed on a cold path, if inlining lets a slot be promoted.
 const FREEING_GROWTH: u32 = 16;
 /// The most calls on cold paths that are inlined so that one slot can be promoted.
 const FREEING_CALLS: u32 = 3;
-/// How much larger than the call a callee may be on a hot path.
-const HOT_GROWTH: u32 = 30;
-/// What is added to `HOT_GROWTH` for a function that is declared `inline`.
-const HINT_BONUS: u32 = 15;
-/// What is added to `HOT_GROWTH` for a call in a loop.
-const LOOP_BONUS: u32 = 60;
-/// What is added to `HOT_GROWTH` for each of up to four arguments that are constants or known
-/// addresses.
-const ARGUMENT_BONUS: u32 = 8;
-/// The largest function that is inlined into its only caller.
-const SOLE_CALLEE_SIZE: u32 = 300;
+/// The largest part of a coroutine that is inlined where that may keep its frame in registers.
+const COROUTINE_SIZE: u32 = 300;
+/// The largest function for whose sake the others of its cycle are looked at again.
+const SMALL_SIZE: u32 = 50;
+/// The largest that a function becomes by being inlined into itself.
+const RECURSIVE_SIZE: u32 = 120;
+/// The largest frame of such a function, which each copy adds to every level of the recursion.
+const RECURSIVE_FRAME: u64 = 64;
 /// The largest frame that a callee may add to its caller's. It is limited because the caller may
 /// recurse.
 const CALLEE_FRAME: Bytes = Bytes::new(1024);
@@ -94,9 +125,11 @@ pub(crate) fn choose(
         .iter()
         .map(|&block| block_size(editor, block))
         .sum::<u32>();
+    let level = editor.info.options.level;
+    let limits = Limits::of(level);
     // A small function with several callers is better inlined into them than made large.
     let stays_small = editor.info.users(editor.function) == Users::Callers
-        && size <= HOT_GROWTH + HINT_BONUS + LOOP_BONUS;
+        && size <= limits.hot + limits.hint + limits.in_loop;
     let pinned = OnceCell::new();
     for &block in cfg.order() {
         for &value in &editor.body.blocks[block].insts {
@@ -107,14 +140,28 @@ pub(crate) fn choose(
                 continue;
             };
             let growth = summary.size.saturating_sub(inst_size(editor, value));
-            let is_chosen = match (editor.info.symbol(callee).traits.inlining, &surroundings) {
+            let traits = editor.info.symbol(callee).traits;
+            let has_frame_in_slot = || matches!(editor.op(call.arguments[0]), Op::Slot(..));
+            let is_chosen = match (traits.inlining, &surroundings) {
                 // An `always_inline` wrapper that calls its own name means the library's function, so
                 // the call that inlining it exposes must stay.
                 (Inlining::Always, _) => !summary.is_recursive || candidates != Candidates::Exposed,
                 (_, None) => false,
                 _ if !is_suitable(editor, block, callee, summary) => false,
-                _ if growth <= FREE_GROWTH => true,
+                // `coroutine-elision` must see where a frame on the heap is destroyed.
+                _ if traits.destroys_coroutine && level == Level::O2 && !has_frame_in_slot() => {
+                    false
+                }
+                _ if growth <= limits.free => true,
                 _ if size > CALLER_SIZE => false,
+                _ if (traits.resumes_coroutine || traits.destroys_coroutine)
+                    && has_frame_in_slot() =>
+                {
+                    summary.size <= COROUTINE_SIZE
+                }
+                _ if level == Level::Os && !stays_small && is_only_use(editor, callee) => {
+                    summary.size <= limits.sole_callee
+                }
                 (_, Some(around)) if around.cold.is_cold(block) => {
                     let frees = |&argument| match editor.op(argument) {
                         Op::Slot(slot, _) => !pinned
@@ -126,13 +173,16 @@ pub(crate) fn choose(
                         && call.arguments.iter().any(frees)
                 }
                 _ if !stays_small && is_only_use(editor, callee) => {
-                    summary.size <= SOLE_CALLEE_SIZE
+                    summary.size <= limits.sole_callee
                 }
                 (_, Some(around)) => {
                     let is_in_loop = around.loops.is_some_and(|l| l.innermost(block).is_some());
-                    let cold_size = summary.size - summary.hot_size;
+                    let cold_size = match level {
+                        Level::Os => 0,
+                        _ => summary.size - summary.hot_size,
+                    };
                     growth.saturating_sub(cold_size / 2)
-                        <= allowance(editor, call, callee, is_in_loop)
+                        <= allowance(editor, &limits, call, callee, is_in_loop)
                 }
             };
             if is_chosen {
@@ -146,6 +196,86 @@ pub(crate) fn choose(
             }
         }
     }
+}
+
+/// Lists the calls by which a small function is inlined into itself.
+pub(crate) fn choose_recursive(
+    editor: &Editor,
+    analyses: &mut Analyses,
+    choices: &mut Vec<Choice>,
+) {
+    choices.clear();
+    let is_wanted = |call: &Call| !call.is_tail && is_inlinable_self_call(editor, call);
+    if !editor.body.calls.values().any(is_wanted) {
+        return;
+    }
+    let (cfg, cold) = analyses.cold(editor);
+    let (summary, callee) = (summarise(editor, cfg, cold), editor.function);
+    let mut slots = FxHashSet::default();
+    let mut note = |operand| {
+        if let Op::Slot(slot, _) = editor.op(operand) {
+            slots.insert(slot);
+        }
+    };
+    for &block in cfg.order() {
+        editor.body.blocks[block].exit_operands(&mut note);
+        for &call in &editor.body.blocks[block].insts {
+            editor.body.operands(call, &mut note);
+            if !cold.is_cold(block) && editor.call(call).is_some_and(is_wanted) {
+                choices.push(Choice {
+                    block,
+                    call,
+                    callee,
+                });
+            }
+        }
+    }
+    let sizes = slots.iter().map(|&it| editor.body.slots[it].size.get());
+    let signature = &editor.info.program.signatures[editor.body.signature];
+    let frame = sizes.fold(signature.stack_size.get(), u64::saturating_add);
+    let size = summary.size.saturating_mul(1 + choices.len() as u32);
+    if summary.needs_frame || size > RECURSIVE_SIZE || frame > RECURSIVE_FRAME {
+        choices.clear();
+    }
+}
+
+/// Whether a call is sure to reach the body that it is in, and passes just what that takes.
+pub(crate) fn is_self_call(editor: &Editor, call: &Call) -> bool {
+    let (info, own) = (editor.info, editor.function);
+    // A function that is defined here only to be inlined means the library's by its own name.
+    info.callee(editor.body, call) == Some(own)
+        && call.signature == editor.body.signature
+        && !info.is_replaceable(own)
+        && info.symbol(own).linkage != Linkage::AvailableExternally
+        && info.symbol(own).traits.inlining != Inlining::Always
+}
+
+pub(crate) fn is_inlinable_self_call(editor: &Editor, call: &Call) -> bool {
+    is_self_call(editor, call)
+        && editor.info.symbol(editor.function).traits.inlining != Inlining::Never
+}
+
+/// The callee, if some of its instructions may be copied to a call.
+pub(crate) fn may_inline_part(editor: &Editor, call: &Call) -> Option<SymbolId> {
+    let (callee, _) = inlinable(editor, call)?;
+    let is_alike = editor.info.body(callee)?.signature == call.signature;
+    (is_alike && is_optimised(editor, callee) && has_same_checks(editor, callee)).then_some(callee)
+}
+
+/// The size of a function, if only that could keep it from being inlined once a call names it.
+pub(crate) fn size_if_inlined(
+    editor: &Editor,
+    block: BlockId,
+    call: &Call,
+    callee: SymbolId,
+) -> Option<u32> {
+    let summary = inlinable_as(editor, call, callee)?;
+    is_suitable(editor, block, callee, summary).then_some(summary.size)
+}
+
+/// Whether a function is likely to be inlined on any hot path.
+pub(crate) fn is_small(summary: &Summary) -> bool {
+    summary.size <= SMALL_SIZE && !summary.is_recursive && !summary.needs_frame
 }
 
 /// Which slots stay in memory even if the small calls on cold paths are inlined. Such a call is most
@@ -181,8 +311,13 @@ fn pinned_slots(editor: &Editor, cfg: &Cfg, cold: &Cold) -> Vec<bool> {
 
 /// The callee, if inlining it would keep the meaning of the call.
 fn inlinable<'a>(editor: &Editor<'a>, call: &Call) -> Option<(SymbolId, &'a Summary)> {
+    let callee = editor.info.callee(editor.body, call)?;
+    Some((callee, inlinable_as(editor, call, callee)?))
+}
+
+/// The summary of a function, if inlining it would keep the meaning of a call that reaches it.
+fn inlinable_as<'a>(editor: &Editor<'a>, call: &Call, callee: SymbolId) -> Option<&'a Summary> {
     let info = editor.info;
-    let callee = info.callee(editor.body, call)?;
     let (summary, body) = (info.summary(callee)?, info.body(callee)?);
     if !editor.body.instruction_set.includes(body.instruction_set) {
         return None;
@@ -207,7 +342,7 @@ fn inlinable<'a>(editor: &Editor<'a>, call: &Call) -> Option<(SymbolId, &'a Summ
         && (call.signature == body.signature || passes_more)
         && !summary.needs_frame
         && signature.parameters.iter().all(is_copyable);
-    can_inline.then_some((callee, summary))
+    can_inline.then_some(summary)
 }
 
 /// Whether a call that could be inlined passes the checks that do not depend on the callee's size.
@@ -224,15 +359,20 @@ fn is_suitable(editor: &Editor, block: BlockId, callee: SymbolId, summary: &Summ
         (_, true) => own.shuns_canary,
         _ => !own.shuns_canary || summary.frame_size == Bytes::ZERO,
     };
-    let unchecked = |id: SymbolId| editor.info.symbol(id).traits.unchecked & checks_on_memory();
     is_optimised(editor, callee)
         && keeps_protection
         && !summary.is_recursive
         && !has_many_clauses
-        && unchecked(callee) == unchecked(editor.function)
+        && has_same_checks(editor, callee)
         && summary.frame_size <= CALLEE_FRAME
         && (symbol.section.is_none()
             || symbol.section == editor.info.symbol(editor.function).section)
+}
+
+/// Whether the sanitizers treat a callee's accesses as they do the caller's.
+fn has_same_checks(editor: &Editor, callee: SymbolId) -> bool {
+    let unchecked = |id: SymbolId| editor.info.symbol(id).traits.unchecked & checks_on_memory();
+    unchecked(callee) == unchecked(editor.function)
 }
 
 /// Whether this call is the callee's only use, so that inlining moves its code instead of copying it.
@@ -242,14 +382,20 @@ fn is_only_use(editor: &Editor, callee: SymbolId) -> bool {
 }
 
 /// How much inlining a call on a hot path may add to the caller's size.
-fn allowance(editor: &Editor, call: &Call, callee: SymbolId, is_in_loop: bool) -> u32 {
+fn allowance(
+    editor: &Editor,
+    limits: &Limits,
+    call: &Call,
+    callee: SymbolId,
+    is_in_loop: bool,
+) -> u32 {
     let is_hinted = editor.info.symbol(callee).traits.inlining == Inlining::Hint;
     let known = call
         .arguments
         .iter()
         .filter(|&&argument| editor.op(argument).floats());
-    HOT_GROWTH
-        + u32::from(is_hinted) * HINT_BONUS
-        + u32::from(is_in_loop) * LOOP_BONUS
-        + known.count().min(4) as u32 * ARGUMENT_BONUS
+    limits.hot
+        + u32::from(is_hinted) * limits.hint
+        + u32::from(is_in_loop) * limits.in_loop
+        + known.count().min(4) as u32 * limits.argument
 }

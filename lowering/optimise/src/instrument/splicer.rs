@@ -185,6 +185,7 @@ impl<'a> Splicer<'a> {
             throws: Throws::Never,
             is_opaque: true,
             is_tail: false,
+            method: None,
         };
         let call = self.body.calls.push(call);
         self.emit(Op::Call(call), None);

@@ -21,8 +21,9 @@ use smallvec::SmallVec;
 
 use crate::analysis::Analyses;
 use crate::analysis::inline_cost::{self, Candidates, Choice, Surroundings};
-use crate::editor::{Cursor, Editor};
+use crate::editor::{Cursor, Editor, Tables};
 use crate::transform::cloner::{Cloner, Original};
+use crate::transform::compact::{Compact, Unused};
 use crate::transform::debug_bindings;
 
 /// Where the exceptions of a call go.
@@ -47,7 +48,21 @@ impl Inline {
         let (cfg, cold, loops) = analyses.frequencies(editor);
         let around = Some(Surroundings { cold, loops });
         inline_cost::choose(editor, cfg, self.candidates, around, &mut self.choices);
-        self.inline_chosen(editor)
+        self.inline_chosen(editor, None)
+    }
+
+    /// Inlines a small function's calls of itself, one level deep. Tells whether there were any.
+    pub fn run_recursive(&mut self, editor: &mut Editor, analyses: &mut Analyses) -> bool {
+        inline_cost::choose_recursive(editor, analyses, &mut self.choices);
+        if self.choices.is_empty() {
+            return false;
+        }
+        let (mut own, mut tables) = (editor.body.clone(), Tables::default());
+        let mut copy = Editor::new(&mut own, editor.function, editor.info, &mut tables);
+        debug_bindings::resolve(editor);
+        copy.body.bindings.clone_from(&editor.body.bindings);
+        Compact::default().run(&mut copy, analyses.cfg(), Unused::Drop);
+        self.inline_chosen(editor, Some(&own))
     }
 
     /// Inlines only the calls of `always_inline` functions, which a program may rely on.
@@ -59,20 +74,21 @@ impl Inline {
             None,
             &mut self.choices,
         );
-        self.inline_chosen(editor)
+        self.inline_chosen(editor, None)
     }
 
     /// Inlines the calls in `choices`, where those of one block are adjacent and in the block's order.
-    fn inline_chosen(&mut self, editor: &mut Editor) -> bool {
+    /// If they are calls of the function itself, `own` is a compact copy of it.
+    fn inline_chosen(&mut self, editor: &mut Editor, own: Option<&Body>) -> bool {
         let choices = mem::take(&mut self.choices);
         for choices in choices.chunk_by(|a, b| a.block == b.block) {
-            self.block(editor, choices);
+            self.block(editor, choices, own);
         }
         self.choices = choices;
         !self.choices.is_empty()
     }
 
-    fn block(&mut self, editor: &mut Editor, choices: &[Choice]) {
+    fn block(&mut self, editor: &mut Editor, choices: &[Choice], own: Option<&Body>) {
         let mut current = choices[0].block;
         let invoked = editor.invoked(current);
         let block = &mut editor.body.blocks[current];
@@ -98,7 +114,9 @@ impl Inline {
                 block: current,
                 site,
             };
-            current = self.splice(editor, at, &call, choice.callee, unwinding);
+            let body = own.or(editor.info.body(choice.callee));
+            let callee = (choice.callee, body.expect("a chosen callee has a body"));
+            current = self.splice(editor, at, &call, callee, unwinding);
         }
         let block = &mut editor.body.blocks[current];
         (block.exit, block.edges, block.exit_site) = (exit, edges, exit_site);
@@ -110,13 +128,9 @@ impl Inline {
         editor: &mut Editor,
         at: Cursor,
         call: &Call,
-        symbol: SymbolId,
+        (symbol, callee): (SymbolId, &Body),
         unwinding: Unwinding,
     ) -> BlockId {
-        let callee = editor
-            .info
-            .body(symbol)
-            .expect("a chosen callee has a body");
         editor.body.has_unaligned_words |= callee.has_unaligned_words;
         let mut splice = Splice {
             first_scope: editor.body.scopes.len() as u32,

@@ -5,9 +5,11 @@
 mod block_placement;
 mod check_elimination;
 mod code_hoisting;
+mod coroutine_elision;
 mod dce;
 mod division_by_constant;
 mod dse;
+mod guessed_devirtualisation;
 mod gvn;
 mod hot_cold_splitting;
 mod if_conversion;
@@ -18,9 +20,12 @@ mod load_pre;
 mod loop_rotation;
 mod loop_unrolling;
 mod object_size;
+mod partial_inlining;
 mod simplify;
 mod simplify_cfg;
 mod sroa;
+mod state_propagation;
+mod tail_recursion;
 
 use std::fmt;
 
@@ -67,6 +72,7 @@ pub(crate) struct Buffers {
     simplify_cfg: simplify_cfg::SimplifyCfg,
     licm: licm::Licm,
     checks: check_elimination::CheckElimination,
+    coroutines: coroutine_elision::CoroutineElision,
     copier: TailDuplication,
     cloner: Cloner,
 }
@@ -113,6 +119,18 @@ table! {
         Tidy, |editor, analyses, _| code_hoisting::run(editor, analyses);
     JUMP_THREADING "jump-threading" "Leads an edge past a test whose outcome it decides",
         Tidy, |editor, analyses, own| jump_threading::run(editor, analyses, &mut own.copier);
+    COROUTINE_ELISION "coroutine-elision" "Calls a known coroutine directly, and puts its frame on the stack",
+        Tidy, |editor, analyses, own| own.coroutines.run(editor, analyses);
+    STATE_PROPAGATION "state-propagation" "Takes apart the switches on a state, such as an inlined coroutine has",
+        Tidy, |editor, analyses, own| state_propagation::run(editor, analyses, &mut own.copier);
+    GUESSED_DEVIRTUALISATION "guessed-devirtualisation" "Tests whether a virtual call reaches a known overrider",
+        Tidy, |editor, analyses, own| guessed_devirtualisation::run(editor, analyses, &mut own.cloner);
+    TAIL_RECURSION "tail-recursion" "Turns a function's last call of itself into a loop",
+        Tidy, |editor, analyses, _| tail_recursion::run(editor, analyses);
+    RECURSIVE_INLINING "recursive-inlining" "Inlines a small recursive function into itself",
+        Tidy, |editor, analyses, own| own.inline.run_recursive(editor, analyses);
+    PARTIAL_INLINING "partial-inlining" "Copies a function's cheap early exits to its callers",
+        Tidy, |editor, analyses, _| partial_inlining::run(editor, analyses);
     CHECK_ELIMINATION "check-elimination" "Removes the checks for undefined behaviour that earlier ones imply",
         Tidy, |editor, analyses, own| own.checks.run(editor, analyses);
     OBJECT_SIZE "object-size" "Finds how much room a pointer has, for __builtin_object_size",

@@ -287,6 +287,7 @@ impl<'a> Writer<'a> {
             throws,
             is_opaque: false,
             is_tail: false,
+            method: None,
         };
         let call = self.body.calls.push(call);
         self.emit(Op::Call(call), None);

@@ -1,5 +1,6 @@
 //! The changes to a body that several passes make, and the steps that are never left out.
 
+pub(crate) mod call_sites;
 pub(crate) mod cloner;
 pub(crate) mod compact;
 pub(crate) mod debug_bindings;

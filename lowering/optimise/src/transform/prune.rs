@@ -6,13 +6,14 @@
 use cxxlift_abi::Linkage;
 use cxxlift_ir::{Definition, EntityRef, Program, SymbolId};
 
-use crate::analysis::call_graph::CallGraph;
+use crate::analysis::call_graph::{CallGraph, Reference};
 
 pub(crate) fn run(program: &mut Program, graph: &CallGraph) {
     let is_ours =
         |symbol: SymbolId| program.symbols[symbol].linkage != Linkage::AvailableExternally;
+    let needs = |from, _, kind| is_ours(from) && kind != Reference::Guess;
     let mut is_kept = vec![false; program.symbols.len()];
-    for symbol in graph.postorder(graph.roots(), |from, _, _| is_ours(from)) {
+    for symbol in graph.postorder(graph.roots(), needs) {
         is_kept[symbol.index()] = is_ours(symbol);
     }
     for (symbol, is_kept) in program.symbols.values_mut().zip(is_kept) {

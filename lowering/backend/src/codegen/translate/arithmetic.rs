@@ -23,6 +23,7 @@ impl Translator<'_, '_> {
             ) => self.constant(types::I64, u64::MAX),
             (Unary::LeastObjectSize, _) => self.constant(types::I64, 0),
             (Unary::IsConstant, _) => self.constant(self.type_of(x), 0),
+            (Unary::IsOnHeap, _) => self.constant(types::I64, 1),
             (Unary::Neg, _) => self.ins().ineg(x),
             (Unary::Not, _) => self.ins().bnot(x),
             (Unary::FNeg, _) => self.ins().fneg(x),

@@ -58,7 +58,7 @@ pub(crate) fn unary(op: Unary, a: u64, ty: Scalar) -> Option<u64> {
         | Unary::LeastObjectSize
         | Unary::DynamicObjectSize
         | Unary::DynamicMemberSize => op.unknown_size()?,
-        Unary::IsConstant => 1,
+        Unary::IsConstant | Unary::IsOnHeap => 1,
         Unary::FNeg => a ^ sign,
         Unary::FAbs => a & !sign,
         Unary::Sqrt => float_bits(float(a, ty)?.sqrt(), ty)?,
