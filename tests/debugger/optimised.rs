@@ -4,7 +4,7 @@ use crate::session::{LEVELS, Session};
 
 #[test]
 fn the_stack_unwinds_from_every_instruction() {
-    for level in LEVELS {
+    for level in LEVELS.into_iter().chain(["-O2", "-Os"]) {
         let report = Session::of("unwinding", &[level, "-Wl,-z,now"]).script("unwind.py");
         assert!(!report.contains("wrong"), "{level}\n{report}");
         for visited in [
@@ -37,6 +37,10 @@ fn a_variable_is_right_or_optimised_out() {
     assert!(reference.len() > 50, "{reference:?}");
     assert_eq!(variables("-Og"), reference);
 
+    for variable in ["-O2", "-Os"].into_iter().flat_map(variables) {
+        let is_right = variable.1 == "<optimized out>" || reference.contains(&variable);
+        assert!(is_right, "{variable:?} is wrong");
+    }
     let optimised = variables("-O1");
     let (lost, shown): (Vec<_>, Vec<_>) =
         optimised.iter().partition(|it| it.1 == "<optimized out>");

@@ -6,6 +6,7 @@ use gimli::write::CallFrameInstruction as Rule;
 
 use crate::codegen::{Handlers, Trace};
 use crate::x86_64::Stub;
+use crate::x86_64::polish::Outline;
 
 /// The rules by which the unwinder finds the caller's registers, each with the offset in the code from
 /// which it holds. Code that never moves the stack pointer needs none.
@@ -21,6 +22,8 @@ pub(crate) struct Code {
     /// What debug information needs to know of the code. It is `None` if no debug information is
     /// written, and for a stub or a thunk.
     pub trace: Option<Box<Trace>>,
+    /// What is needed to polish the code, for as long as that is still to be done.
+    pub outline: Option<Box<Outline>>,
 }
 
 impl Code {
@@ -34,6 +37,16 @@ impl Code {
         for site in self.handlers.iter_mut().flat_map(|it| &mut it.call_sites) {
             let positions = [&mut site.start, &mut site.end, &mut site.landing_pad];
             positions.into_iter().for_each(adjust);
+        }
+        if let Some(outline) = &mut self.outline {
+            outline
+                .blocks
+                .iter_mut()
+                .chain(&mut outline.cold)
+                .for_each(adjust);
+            for (call, _) in &mut outline.calls {
+                *call = moved(call.start)..moved(call.end);
+            }
         }
         if let Some(trace) = &mut self.trace {
             trace.move_positions(adjust);

@@ -60,11 +60,12 @@ fn each_builtin_does_what_clangs_does() {
         ("clang", "clang++-22 -O1"),
         ("plain", "cxxlift -O0"),
         ("optimised", "cxxlift -O1"),
+        ("polished", "cxxlift -O2"),
     ];
     build(&project, &cases, "", &compilers);
     let can_run = |case: &&Case| builtins::is_repeatable(case) && case.is_within(&native);
     let run: Vec<&Case> = cases.iter().filter(can_run).collect();
-    let found = differences(&project, &run, &["plain", "optimised"])
+    let found = differences(&project, &run, &["plain", "optimised", "polished"])
         + &encodings::differences(&project, &cases);
     assert!(found.is_empty(), "{found}");
 }

@@ -92,7 +92,7 @@ impl Handlers {
 
     /// Adds the next call site, or extends the one before if that adjoins it and has the same landing
     /// pad and action.
-    pub(super) fn add_call_site(&mut self, site: CallSite) {
+    pub(crate) fn add_call_site(&mut self, site: CallSite) {
         match self.call_sites.last_mut() {
             Some(last)
                 if (last.end, last.landing_pad, last.action)

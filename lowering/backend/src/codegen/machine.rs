@@ -14,16 +14,17 @@ use cranelift_codegen::{
 };
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cxxlift_abi::{Align, Bytes, Error, Result};
-use cxxlift_ir::{Body, Program, SymbolId};
+use cxxlift_ir::{Body, Level, Program, SymbolId};
 
 use super::frame::Frame;
 use super::isa::Isas;
-use super::survey::{Stack, Survey};
+use super::survey::{Returns, Stack, Survey};
 use super::trace::{Trace, Traced, bottom};
 use super::translate::{Import, Source, Translation, translate};
-use super::{Handlers, canary, tail_calls};
+use super::{Handlers, canary, outline, tail_calls};
 use crate::Options;
 use crate::code::{CallSite, Code, CodeRelocation, Fixup, Target};
+use crate::x86_64::polish::{self, Goal};
 use crate::x86_64::rewrite::{Outcome, Plan, rewrite};
 use crate::x86_64::snippet::Width;
 use crate::x86_64::{check_frame, frame_rules, leaf, patches, tail_jumps};
@@ -67,10 +68,10 @@ impl<'a> Compiler<'a> {
         loop {
             let mut code = self.run_cranelift(id, body, room)?;
             if !self.is_rewritten() {
-                return Ok(code);
+                return self.polish(code);
             }
             match self.rewrite(id, body, &mut code)? {
-                None => return Ok(code),
+                None => return self.polish(code),
                 // Cranelift gives out the same registers again, so the second time is the last.
                 needed if needed > room => room = needed,
                 _ => return Err(internal("a larger frame has not made room for the spills")),
@@ -80,6 +81,37 @@ impl<'a> Compiler<'a> {
 
     fn is_rewritten(&self) -> bool {
         self.survey.is_rewritten || self.options.control_flow_protection.tracks_branches()
+    }
+
+    /// What the code is polished for, if it is. A second return from a call, or a callee that takes
+    /// over the frame, would break what polishing knows of registers and spill slots.
+    fn goal(&self) -> Option<Goal> {
+        let is_ordinary = self.survey.returns == Returns::Once && !self.survey.lends_stack;
+        match self.options.level {
+            _ if !is_ordinary || self.survey.is_unoptimised => None,
+            Level::O2 => Some(Goal::Speed),
+            Level::Os => Some(Goal::Size),
+            _ => None,
+        }
+    }
+
+    fn polish(&self, mut code: Code) -> Result<Code> {
+        if let (Some(goal), Some(outline)) = (self.goal(), code.outline.take()) {
+            let compiled = (self.context.compiled_code()).expect("it has just been compiled");
+            let is_fixed = self.survey.stack == Stack::Fixed && has_own_part_at_bottom(compiled);
+            let plan = polish::Plan {
+                goal,
+                results: outline::results(&self.context.func.signature),
+                spills: is_fixed.then_some(self.frame.size.get() as i32),
+            };
+            polish::polish(&mut code, &outline, &plan)?;
+        }
+        Ok(code)
+    }
+
+    /// Whether the code is decoded again, for which Cranelift must tell where its blocks start.
+    fn is_decoded(&self) -> bool {
+        self.is_rewritten() || self.goal().is_some()
     }
 
     /// Where indirect branches enter a function, in order: at its start, at its landing pads, and after
@@ -105,8 +137,7 @@ impl<'a> Compiler<'a> {
     /// Rewrites the code that has just been compiled, or else gives the room that its cells need.
     fn rewrite(&self, id: SymbolId, body: &Body, code: &mut Code) -> Result<Option<u32>> {
         let compiled = (self.context.compiled_code()).expect("it has just been compiled");
-        let layout = compiled.buffer.frame_layout();
-        if layout.is_none_or(|it| it.stackslots.values().any(|slot| slot.offset != 0)) {
+        if !has_own_part_at_bottom(compiled) {
             return Err(internal("our part of the frame is not at its bottom"));
         }
         let results = &self.program.signatures[body.signature].results;
@@ -135,6 +166,9 @@ impl<'a> Compiler<'a> {
 
     fn run_cranelift(&mut self, id: SymbolId, body: &Body, room: Option<u32>) -> Result<Code> {
         let machine = self.translate(id, body, room)?;
+        if self.goal().is_some() {
+            outline::mark(&mut self.context.func, &mut self.translation.marks);
+        }
         let outcome = self
             .context
             .compile(&*machine, &mut ControlPlane::default());
@@ -183,13 +217,15 @@ impl<'a> Compiler<'a> {
             bytes,
             trace: (self.options.keeps_locations())
                 .then(|| Box::new(self.trace(body, compiled, &*machine))),
+            outline: (self.goal())
+                .map(|_| Box::new(outline::outline(compiled, &self.translation.marks))),
         };
         if self.options.level.is_full()
             && !self.options.leaf_frames
             && leaf::is_leaf(&self.context, compiled, jumps.len())
         {
             // Rewriting relies on the positions of the blocks.
-            let kept_alignment = if self.is_rewritten() {
+            let kept_alignment = if self.is_decoded() {
                 u32::MAX
             } else {
                 alignment
@@ -257,7 +293,7 @@ impl<'a> Compiler<'a> {
         self.survey.compute(body, traits, self.program);
         let protector = self.options.stack_protector;
         canary::choose(body, traits, &mut self.survey, self.program, protector);
-        let machine = self.isas.get(body.instruction_set, self.is_rewritten())?;
+        let machine = self.isas.get(body.instruction_set, self.is_decoded())?;
         let guess = match self.survey.widest {
             Some(wide) => WIDE_CELLS * wide.size().get() as u32,
             None => u32::from(self.survey.is_rewritten) * NARROW_CELLS * 16,
@@ -290,6 +326,11 @@ fn count_exits(context: &Context, is_counted: impl Fn(Opcode) -> bool) -> usize 
     exits
         .filter(|&exit| is_counted(function.dfg.insts[exit].opcode()))
         .count()
+}
+
+fn has_own_part_at_bottom(compiled: &CompiledCode) -> bool {
+    let layout = compiled.buffer.frame_layout();
+    layout.is_some_and(|it| it.stackslots.values().all(|slot| slot.offset == 0))
 }
 
 fn saves_registers_at_top(prologue: &[(u32, UnwindInst)], room: Bytes) -> bool {

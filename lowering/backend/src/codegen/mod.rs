@@ -13,6 +13,7 @@ mod isa;
 mod lending;
 mod machine;
 mod names;
+mod outline;
 mod survey;
 mod tail_calls;
 #[cfg(test)]
@@ -28,7 +29,7 @@ pub(crate) use handlers::Handlers;
 use machine::Compiler;
 pub use names::blame;
 pub(crate) use names::name_of;
-pub(crate) use trace::{Trace, ValueHome};
+pub(crate) use trace::{Moved, Trace, ValueHome};
 
 use crate::Options;
 use crate::code::{Code, Target};

@@ -71,6 +71,8 @@ pub(super) struct Survey {
     /// Whether the body gives out the address of its frame, or saves registers there for others to find.
     pub needs_frame: bool,
     pub instructions: usize,
+    /// Whether the function has `optnone`.
+    pub is_unoptimised: bool,
     /// For each value, the stretch of code that defines it.
     stretches: Vec<u32>,
 }
@@ -90,6 +92,7 @@ impl Survey {
         self.tail_calls.clear();
         self.needs_frame = false;
         self.instructions = 0;
+        self.is_unoptimised = traits.is_unoptimised;
         self.widest = None;
         if body.instruction_set.vector_size().get() > 16 {
             let types = body.values.values().filter_map(|inst| inst.ty);

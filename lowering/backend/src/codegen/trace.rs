@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 
 use super::frame::{Frame, slack};
 use super::survey::{Stack, Survey};
+use crate::x86_64::polish::{Passing, Registers};
 
 /// The return address and the saved `%rbp` lie between the canonical frame address and `%rbp`.
 const LINKAGE_SIZE: i64 = 16;
@@ -59,6 +60,17 @@ pub(crate) enum ValueHome {
 pub(super) struct Mark {
     pub site: Site,
     pub is_hot: bool,
+    /// How it uses the registers, if it is a call in a function that is to be polished.
+    pub passing: Option<Passing>,
+}
+
+/// Where an instruction is after the code has been rearranged. It may be in several places, or in none.
+pub(crate) struct Moved {
+    pub from: u32,
+    pub to: Range<u32>,
+    /// The registers that are live before it. Only those are sure to hold what they did.
+    pub live: Registers,
+    pub is_call: bool,
 }
 
 /// A function that has just been compiled.
@@ -172,6 +184,47 @@ impl Trace {
                 adjust(&mut range.end);
                 range.start < range.end
             });
+        }
+    }
+
+    /// Follows the instructions to their new places, which are given in order.
+    pub fn rearrange(&mut self, mut moves: Vec<Moved>) {
+        let old = std::mem::take(&mut self.sites);
+        for moved in &moves {
+            if let Some((_, site)) = old[..old.partition_point(|it| it.0 <= moved.from)].last()
+                && self.sites.last().is_none_or(|last| last.1 != *site)
+            {
+                self.sites.push((moved.to.start, *site));
+            }
+        }
+        let calls = moves.iter().filter(|it| it.is_call);
+        self.calls = calls.map(|it| it.to.end).collect();
+        moves.sort_by_key(|it| it.from);
+        for homes in self.values.values_mut() {
+            let mut new: Vec<(Range<u32>, ValueHome)> = Vec::new();
+            for (range, home) in homes.drain(..) {
+                let later = &moves[moves.partition_point(|it| it.from < range.start)..];
+                for moved in later.iter().take_while(|it| it.from < range.end) {
+                    let mut to = moved.to.clone();
+                    match home {
+                        ValueHome::Register(register) if !moved.live.has_dwarf(register) => {
+                            continue;
+                        }
+                        ValueHome::Register(register) if !CALLEE_SAVED.contains(&register) => {
+                            to.end -= u32::from(moved.is_call);
+                        }
+                        _ => {}
+                    }
+                    match new.last_mut() {
+                        Some(last) if (last.0.end, last.1) == (to.start, home) => {
+                            last.0.end = to.end
+                        }
+                        _ => new.push((to, home)),
+                    }
+                }
+            }
+            new.sort_by_key(|(range, _)| range.start);
+            *homes = new;
         }
     }
 

@@ -6,6 +6,7 @@
 //! | `assembly` | The function around a statement of inline assembly, as text |
 //! | `snippet` | Instructions that Cranelift lacks, such as those of the intrinsics |
 //! | `rewrite` | A function's code again, with its snippets in place and its vectors made wide |
+//! | `polish` | A function's code again, shorter and faster |
 //! | `patches` | Instructions that overwrite Cranelift's, where a relocation needs a different one |
 //! | `tracking` | `endbr64` and `notrack` |
 //! | `disassembly` | Instructions as text, for the comments of a listing |
@@ -19,6 +20,7 @@ mod disassembly;
 mod frame;
 pub(crate) mod leaf;
 pub(crate) mod patches;
+pub(crate) mod polish;
 pub(crate) mod rewrite;
 pub mod snippet;
 pub(crate) mod stubs;

@@ -227,6 +227,7 @@ impl Code {
             unwind: Vec::new(),
             handlers: None,
             trace: None,
+            outline: None,
         }
     }
 

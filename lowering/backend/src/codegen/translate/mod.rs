@@ -176,9 +176,14 @@ impl<'a, 'f> Translator<'a, 'f> {
 
     fn locate(&mut self, site: Site) {
         let (marks, is_hot) = (&mut self.state.marks, self.is_hot);
-        if self.options.keeps_locations() && marks.last() != Some(&Mark { site, is_hot }) {
+        let mark = Mark {
+            site,
+            is_hot,
+            passing: None,
+        };
+        if self.options.keeps_locations() && marks.last() != Some(&mark) {
             self.builder.set_srcloc(SourceLoc::new(marks.len() as u32));
-            marks.push(Mark { site, is_hot });
+            marks.push(mark);
         }
     }
 

@@ -15,11 +15,11 @@ use crate::x86_64::{PADDING, unexpected};
 
 /// Cranelift aligns no constant more strictly.
 const CONSTANT_ALIGNMENT: usize = 16;
-const SHORT_JUMP: usize = 2;
+pub(in crate::x86_64) const SHORT_JUMP: usize = 2;
 
 /// A position that the bytes of a piece depend on. Old positions are those in Cranelift's code.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Reference {
+pub(in crate::x86_64) enum Reference {
     None,
     /// The piece is a jump to an old position, which depends on a condition if it has the code of one.
     Jump {
@@ -44,11 +44,11 @@ enum Reference {
 }
 
 /// An instruction of Cranelift's, or an entry of a jump table.
-pub(super) struct Item {
+pub(in crate::x86_64) struct Item {
     start: u32,
     length: u8,
     instruction: Option<Instruction>,
-    reference: Reference,
+    pub reference: Reference,
     is_relocated: bool,
 }
 
@@ -67,7 +67,7 @@ impl Item {
     }
 }
 
-pub(super) struct Decoded {
+pub(in crate::x86_64) struct Decoded {
     pub items: Vec<Item>,
     /// Where the constants start.
     pub data: usize,
@@ -363,11 +363,11 @@ impl Listing {
     }
 }
 
-fn distance(from: u32, to: u32) -> i32 {
+pub(in crate::x86_64) fn distance(from: u32, to: u32) -> i32 {
     to.wrapping_sub(from) as i32
 }
 
-fn write_jump(bytes: &mut [u8], condition: Option<u8>, distance: i32) {
+pub(in crate::x86_64) fn write_jump(bytes: &mut [u8], condition: Option<u8>, distance: i32) {
     let [a, b, c, d] = distance.to_le_bytes();
     match (bytes.len(), condition) {
         (SHORT_JUMP, None) => bytes.copy_from_slice(&[0xeb, a]),

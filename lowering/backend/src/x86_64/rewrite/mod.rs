@@ -22,7 +22,7 @@
 //!
 //! `layout` then places the instructions anew, and adjusts all that refers to their positions.
 
-mod layout;
+pub(super) mod layout;
 mod widening;
 
 use std::ops::Range;
@@ -171,7 +171,7 @@ fn is_move(instruction: &Instruction) -> bool {
         || is_vector_move(instruction)
 }
 
-fn is_vector_move(instruction: &Instruction) -> bool {
+pub(super) fn is_vector_move(instruction: &Instruction) -> bool {
     use Mnemonic::*;
     let mnemonic = instruction.mnemonic();
     matches!(
