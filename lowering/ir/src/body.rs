@@ -66,8 +66,9 @@ impl Inst {
 /// dropped. It must be, if the operation is changed to one of which it might not hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Promises {
-    /// An `Add`, `Sub`, `Mul` or `Shl` of signed integers whose true result fits. If it does not, the
-    /// instruction does no harm, but its value is any at all, and may differ from one use to the next.
+    /// An `Add`, `Sub`, `Mul` or `Shl` of signed integers whose true result fits, or an `SShr` that
+    /// loses only zeros. If that is not so, the instruction does no harm, but its value is any at all,
+    /// and may differ from one use to the next.
     pub is_exact: bool,
 }
 

@@ -43,7 +43,8 @@ impl Assumptions {
         Self::new().with_no_overflow(true)
     }
 
-    /// Whether the signed arithmetic of `Builder::exact_binary` never overflows.
+    /// Whether the signed arithmetic of `Builder::exact_binary` never overflows, and the pointers of
+    /// `Builder::pointer_difference` are a whole number of elements apart.
     #[must_use]
     pub fn with_no_overflow(mut self, holds: bool) -> Self {
         self.no_overflow = holds;

@@ -3,7 +3,7 @@
 //! Every pass expects a tidy body: no replacement of a value is pending, and the analyses are up to
 //! date. `Session::run` restores that state after each pass. Every repetition has a fixed limit.
 
-use cxxlift_abi::Bytes;
+use cxxlift_abi::{Bytes, Checks};
 use cxxlift_ir::{Body, Level, Op, SymbolId, Unary, Value};
 
 use crate::analysis::Analyses;
@@ -25,6 +25,10 @@ const STATE_ROUNDS: usize = 6;
 /// `sroa` is repeated because each round uncovers the slots that promoted ones pointed to.
 const PROMOTION_ROUNDS: usize = 8;
 const CLEANING_ROUNDS: usize = 5;
+/// The second round of `refine` takes what the branches that the first has removed were hiding.
+const REFINING_ROUNDS: usize = 2;
+/// Each round of sinking takes a value past one more branch.
+const SINKING_ROUNDS: usize = 3;
 /// Each round of unrolling takes one level of nested loops.
 const UNROLLING_ROUNDS: usize = 3;
 /// Each round of if-conversion takes one level of nested branches.
@@ -201,6 +205,7 @@ impl Session<'_> {
         self.measure(effort);
         self.inline_exposed(effort);
         if effort == Effort::Full {
+            self.refine();
             self.reshape_calls();
         }
         self.run(Pass::CHECK_ELIMINATION);
@@ -234,6 +239,35 @@ impl Session<'_> {
             }
             self.clean(effort);
         }
+    }
+
+    /// Whether the level is one of those that spend time on single instructions.
+    fn is_thorough(&self) -> bool {
+        matches!(self.editor.info.options.level, Level::O2 | Level::Os)
+    }
+
+    /// Simplifies arithmetic and tests further than folding does.
+    fn refine(&mut self) {
+        for _ in 0..REFINING_ROUNDS {
+            if !self.is_thorough() || !(self.run(Pass::COMBINE) | self.run(Pass::VALUE_RANGES)) {
+                break;
+            }
+            self.clean(Effort::Full);
+        }
+    }
+
+    /// Makes neighbouring accesses one, unless a sanitizer is to see each of them.
+    fn merge_accesses(&mut self) {
+        if !self.is_thorough() || self.editor.info.options.sanitizers.checks != Checks::NONE {
+            return;
+        }
+        if self.run(Pass::ADDRESS_OFFSETS) {
+            self.remove_redundancy();
+        }
+        if self.editor.info.options.level == Level::O2 && self.run(Pass::SLP) {
+            self.run(Pass::GVN);
+        }
+        self.run(Pass::ACCESS_MERGING);
     }
 
     /// Makes the calls that inlining has left cheaper, or fewer.
@@ -302,16 +336,26 @@ impl Session<'_> {
             self.remove_redundancy();
         }
         self.run(Pass::HOT_COLD_SPLITTING);
+        if self.is_thorough() {
+            self.run(Pass::RANGE_TESTS);
+        }
         self.repeat(Pass::IF_CONVERSION, SELECT_ROUNDS);
+        if self.is_thorough() {
+            self.run(Pass::COMBINE);
+        }
         if self.run(Pass::LOOP_ROTATION) {
             self.repeat(Pass::SROA, PROMOTION_ROUNDS);
             self.remove_redundancy();
         }
+        self.merge_accesses();
         self.run(Pass::HOT_COLD_SPLITTING);
         if self.run(Pass::DIVISION_BY_CONSTANT) {
             self.remove_redundancy();
         }
         self.repeat(Pass::LICM, HOISTING_ROUNDS);
+        if self.is_thorough() && self.editor.info.options.sanitizers.checks == Checks::NONE {
+            self.repeat(Pass::SINKING, SINKING_ROUNDS);
+        }
         self.run(Pass::BLOCK_PLACEMENT);
     }
 
@@ -344,8 +388,7 @@ impl Session<'_> {
         }
     }
 
-    /// Runs a pass and its follow-up. Tells whether the pass reported a change, which a pass without a
-    /// follow-up never does.
+    /// Runs a pass and its follow-up. Tells whether the pass reported a change.
     fn run(&mut self, pass: Pass) -> bool {
         self.try_run(pass) == Some(true)
     }

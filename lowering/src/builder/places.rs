@@ -221,6 +221,11 @@ impl Builder<'_> {
         // The division is exact, so it is a shift and a product with an inverse modulo 2^64.
         let (twos, odd) = (size.trailing_zeros(), size >> size.trailing_zeros());
         let mut raw = self.shift(Binary::SShr, bytes, twos.into());
+        if twos > 0 && self.module.options.assumptions().no_overflow() {
+            let inst = &mut self.recording.body.values[raw];
+            inst.promises.is_exact =
+                matches!(inst.op, ir::Op::Binary(Binary::SShr, x, _) if x == bytes);
+        }
         if odd != 1 {
             let refine = |x: u64, _| x.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(x)));
             raw = self.bin_with(Binary::Mul, raw, (0..5).fold(odd, refine).into());

@@ -182,13 +182,14 @@ pub(super) fn binary(op: Binary, a: u128, b: u128, ty: Scalar) -> Option<u128> {
     })
 }
 
-/// Whether the true result of an operation on signed integers of up to 64 bits fits their type.
+/// Whether the true result of an operation on signed integers of up to 64 bits is one of their type.
 pub(super) fn is_exact(op: Binary, a: u128, b: u128, ty: Scalar) -> bool {
     let (x, y) = (signed(a, ty), signed(b, ty));
     let result = match op {
         Binary::Add => x + y,
         Binary::Sub => x - y,
         Binary::Mul => x * y,
+        Binary::SShr => return x % (1 << (b % u128::from(bits(ty)))) == 0,
         _ => x << (b % u128::from(bits(ty))),
     };
     result == signed(result as u128, ty)

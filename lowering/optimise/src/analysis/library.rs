@@ -17,7 +17,9 @@ pub(crate) enum Routine {
     Allocate,
     /// The global `operator new` or `operator new[]` that takes only a size, and so gives no null.
     New,
-    /// A function other than `strlen` that only reads memory, such as `memcmp`.
+    /// `memcmp`.
+    Compare,
+    /// Another function that only reads memory, such as `memchr`.
     Search,
     /// A function that computes with floating-point numbers, and changes nothing but `errno`. The name
     /// is that of its form for `double`. The helpers of libgcc for complex numbers have none.
@@ -48,7 +50,8 @@ impl Routine {
             "malloc" | "calloc" => Self::Allocate,
             "_Znwm" | "_Znam" => Self::New,
             "strlen" => Self::Length,
-            "memcmp" | "memchr" | "strcmp" | "strncmp" | "strchr" => Self::Search,
+            "memcmp" => Self::Compare,
+            "memchr" | "strcmp" | "strncmp" | "strchr" => Self::Search,
             "__mulsc3" | "__muldc3" | "__divsc3" | "__divdc3" => Self::Mathematical(None),
             _ => {
                 let is_form = |stem: &&str| matches!(name.strip_prefix(stem), Some("" | "f" | "l"));
@@ -58,7 +61,7 @@ impl Routine {
     }
 
     pub fn only_reads(self) -> bool {
-        matches!(self, Self::Length | Self::Search)
+        matches!(self, Self::Length | Self::Compare | Self::Search)
     }
 }
 

@@ -6,18 +6,22 @@
 //! because the verifier or the back end needs them too.
 
 pub(crate) mod alias;
+pub(crate) mod bounds;
 pub(crate) mod call_graph;
 pub(crate) mod conditions;
 pub(crate) mod inline_cost;
 pub(crate) mod library;
 pub(crate) mod liveness;
 pub(crate) mod loops;
+pub(crate) mod neighbours;
 pub(crate) mod origins;
 pub(crate) mod phi_placement;
 pub(crate) mod program_info;
+pub(crate) mod ranges;
 pub(crate) mod size;
 pub(crate) mod slot_pieces;
 pub(crate) mod summary;
+pub(crate) mod use_counts;
 
 use cxxlift_ir::cfg::{Cfg, Dominators};
 use cxxlift_ir::{Body, Call, Cold};

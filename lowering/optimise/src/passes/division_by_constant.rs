@@ -11,13 +11,16 @@
 use std::mem;
 
 use cxxlift_ir::{Binary, Convert, Op, Scalar, Value};
+use rustc_hash::FxHashMap;
 
 use crate::analysis::Analyses;
+use crate::analysis::ranges::Ranges;
 use crate::editor::{Cursor, Editor};
 use crate::transform::fold::evaluate::{mask, signed, width};
 
 /// Tells whether anything changed.
-pub(crate) fn run(editor: &mut Editor, analyses: &Analyses) -> bool {
+pub(crate) fn run(editor: &mut Editor, analyses: &mut Analyses, ranges: &mut Ranges) -> bool {
+    let greatest = greatest_dividends(editor, analyses, ranges);
     let cfg = analyses.cfg();
     let mut is_changed = false;
     for &block in cfg.order() {
@@ -37,6 +40,11 @@ pub(crate) fn run(editor: &mut Editor, analyses: &Analyses) -> bool {
             let at = Cursor { block, site };
             let mut out = Sequence { editor, at };
             let mut result = match op {
+                _ if let Some(&greatest) = greatest.get(&value)
+                    && let Some(quotient) = out.bounded_quotient(x, divisor, greatest) =>
+                {
+                    quotient
+                }
                 Binary::UDiv | Binary::URem => out.unsigned_quotient(x, divisor),
                 _ => out.signed_quotient(x, signed(divisor, ty)),
             };
@@ -48,6 +56,34 @@ pub(crate) fn run(editor: &mut Editor, analyses: &Analyses) -> bool {
         }
     }
     is_changed
+}
+
+/// For each unsigned division whose dividend is known to be small, the greatest that it can be.
+fn greatest_dividends(
+    editor: &mut Editor,
+    analyses: &mut Analyses,
+    ranges: &mut Ranges,
+) -> FxHashMap<Value, u64> {
+    let dividend = |editor: &Editor, value| match division(editor, value)? {
+        (Binary::UDiv | Binary::URem, x, _) => Some(x),
+        _ => None,
+    };
+    let mut greatest = FxHashMap::default();
+    let blocks = analyses.cfg().order().iter();
+    let mut insts = blocks.flat_map(|&block| &editor.body.blocks[block].insts);
+    if insts.any(|&value| dividend(editor, value).is_some()) {
+        ranges.walk(editor, analyses.dominators(), |editor, ranges, block| {
+            for &value in &editor.body.blocks[block].insts {
+                let bounds = dividend(editor, value).map(|x| ranges.get(editor, x));
+                greatest.extend(
+                    bounds
+                        .filter(|it| it.is_natural())
+                        .map(|it| (value, it.greatest())),
+                );
+            }
+        });
+    }
+    greatest
 }
 
 /// The operation, dividend and divisor of a 32-bit or 64-bit division by a constant other than -1, 0
@@ -90,6 +126,37 @@ impl Sequence<'_, '_> {
 
     fn convert(&mut self, op: Convert, a: Value, ty: Scalar) -> Value {
         self.editor.emit(self.at, Op::Convert(op, a), ty)
+    }
+
+    /// A small dividend needs fewer bits of the reciprocal, and often only the low half of the product.
+    fn bounded_quotient(&mut self, x: Value, divisor: u64, greatest: u64) -> Option<Value> {
+        let (ty, greatest) = (self.editor.ty(x), u128::from(greatest));
+        let is_precise = |&power: &u32| (reciprocal(divisor, power).1 * greatest) >> power == 0;
+        let power = (0..128).find(is_precise)?;
+        let (op, factor, count) = match reciprocal(divisor, power).0 {
+            factor if power < 64 && (factor * greatest) >> 64 == 0 => (Binary::Mul, factor, power),
+            _ => (
+                Binary::UMulHigh,
+                reciprocal(divisor, power.max(64)).0,
+                power.max(64) - 64,
+            ),
+        };
+        if factor >> 64 != 0 {
+            return None;
+        }
+        let is_narrow = ty != Scalar::I64;
+        let x = if is_narrow {
+            self.convert(Convert::ZeroExtend, x, Scalar::I64)
+        } else {
+            x
+        };
+        let product = self.with(op, x, factor);
+        let quotient = self.with(Binary::UShr, product, count);
+        Some(if is_narrow {
+            self.convert(Convert::Truncate, quotient, ty)
+        } else {
+            quotient
+        })
     }
 
     fn unsigned_quotient(&mut self, x: Value, divisor: u64) -> Value {

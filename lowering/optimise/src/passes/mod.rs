@@ -2,9 +2,12 @@
 //!
 //! Any run of any pass may be left out, and the program stays right. `pipeline` gives their order.
 
+mod access_merging;
+mod address_offsets;
 mod block_placement;
 mod check_elimination;
 mod code_hoisting;
+mod combine;
 mod coroutine_elision;
 mod dce;
 mod division_by_constant;
@@ -21,15 +24,20 @@ mod loop_rotation;
 mod loop_unrolling;
 mod object_size;
 mod partial_inlining;
+mod range_tests;
 mod simplify;
 mod simplify_cfg;
+mod sinking;
+mod slp;
 mod sroa;
 mod state_propagation;
 mod tail_recursion;
+mod value_ranges;
 
 use std::fmt;
 
 use crate::analysis::Analyses;
+use crate::analysis::ranges::Ranges;
 use crate::editor::Editor;
 use crate::transform::cloner::Cloner;
 use crate::transform::tail_duplication::TailDuplication;
@@ -65,6 +73,7 @@ pub(crate) struct Buffers {
     pub inline: inline::Inline,
     pub sroa: sroa::Sroa,
     simplify: simplify::Simplify,
+    ranges: Ranges,
     dce: dce::Dce,
     gvn: gvn::Gvn,
     dse: dse::Dse,
@@ -119,6 +128,10 @@ table! {
         Tidy, |editor, analyses, _| code_hoisting::run(editor, analyses);
     JUMP_THREADING "jump-threading" "Leads an edge past a test whose outcome it decides",
         Tidy, |editor, analyses, own| jump_threading::run(editor, analyses, &mut own.copier);
+    COMBINE "combine" "Instruction combining: replaces a few instructions by fewer or cheaper ones",
+        Tidy, |editor, analyses, _| combine::run(editor, analyses);
+    VALUE_RANGES "value-ranges" "Simplifies what the ranges of integers decide",
+        Tidy, |editor, analyses, own| value_ranges::run(editor, analyses, &mut own.ranges);
     COROUTINE_ELISION "coroutine-elision" "Calls a known coroutine directly, and puts its frame on the stack",
         Tidy, |editor, analyses, own| own.coroutines.run(editor, analyses);
     STATE_PROPAGATION "state-propagation" "Takes apart the switches on a state, such as an inlined coroutine has",
@@ -139,14 +152,24 @@ table! {
         Tidy, |editor, analyses, own| loop_unrolling::run(editor, analyses, &mut own.cloner);
     HOT_COLD_SPLITTING "hot-cold-splitting" "Moves unwinding and throwing paths out of line",
         Nothing, |editor, analyses, _| { hot_cold_splitting::run(editor, analyses); false };
+    RANGE_TESTS "range-tests" "Merges branches that compare one integer with constants",
+        Tidy, |editor, analyses, _| range_tests::run(editor, analyses);
     IF_CONVERSION "if-conversion" "Turns small branches into conditional moves",
         Tidy, |editor, analyses, _| if_conversion::run(editor, analyses);
     LOOP_ROTATION "loop-rotation" "Moves a loop's test from its top to its bottom",
         Tidy, |editor, analyses, own| loop_rotation::run(editor, analyses, &mut own.copier);
+    ADDRESS_OFFSETS "address-offsets" "Moves the constants in an address to the offset of its access",
+        Tidy, |editor, analyses, _| address_offsets::run(editor, analyses);
+    SLP "slp" "Superword-level parallelism: computes in one vector what neighbouring stores write",
+        Tidy, |editor, analyses, _| slp::run(editor, analyses);
+    ACCESS_MERGING "access-merging" "Reads, swaps or writes a word at once instead of byte by byte",
+        Tidy, |editor, analyses, _| access_merging::run(editor, analyses);
     DIVISION_BY_CONSTANT "division-by-constant" "Multiplies by a reciprocal instead of dividing",
-        Tidy, |editor, analyses, _| division_by_constant::run(editor, analyses);
+        Tidy, |editor, analyses, own| division_by_constant::run(editor, analyses, &mut own.ranges);
     LICM "licm" "Loop-invariant code motion: computes before a loop what it does not change",
         Tidy, |editor, analyses, own| own.licm.run(editor, analyses);
+    SINKING "sinking" "Moves a computation past a branch, to the side that alone needs it",
+        Nothing, |editor, analyses, _| sinking::run(editor, analyses);
     BLOCK_PLACEMENT "block-placement" "Keeps the blocks of each loop together",
         Reanalyse, |editor, analyses, _| block_placement::run(editor, analyses);
 }

@@ -3,6 +3,7 @@
 mod calls;
 mod generate;
 mod outside;
+mod scalars;
 
 use std::num::NonZeroUsize;
 

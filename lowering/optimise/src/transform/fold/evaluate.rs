@@ -24,7 +24,7 @@ pub(crate) fn signed(bits: u64, ty: Scalar) -> i64 {
     (bits << unused) as i64 >> unused
 }
 
-fn float(bits: u64, ty: Scalar) -> Option<f64> {
+pub(crate) fn float(bits: u64, ty: Scalar) -> Option<f64> {
     match ty {
         Scalar::F32 => Some(f32::from_bits(bits as u32).into()),
         Scalar::F64 => Some(f64::from_bits(bits)),
