@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use cxxlift_clang::Invocation;
 use cxxlift_itanium::ReportFormat;
-use cxxlift_lowering::{Assumptions, Level, Output, Pass};
+use cxxlift_lowering::{Output, Pass};
 
 use crate::failure::{Failure, Result, tell};
 use crate::request::{Goal, Request};
@@ -168,12 +168,9 @@ fn generate(
         .apply(request.debugging.options(&source.path)))
     .with_pass_timings(request.time_report)
     .with_level(request.level)
-    .with_assumptions(match request.level {
-        Level::O2 | Level::Os => Assumptions::of_cxx(),
-        _ => Assumptions::new(),
-    })
     .with_unique_symbols(!request.avoids_unique_symbols)
     .with_assembler_flags(request.assembler.flags_for_cxx());
+    let options = request.optimisation.apply(request.level, options);
     let options = request.coverage.apply(request, source, options)?;
     let options = request.hardening.apply(options);
     let form = match request.goal {

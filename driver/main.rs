@@ -16,6 +16,7 @@ mod flags;
 mod hardening;
 mod interrupt;
 mod linker;
+mod optimisation;
 mod output;
 mod passes;
 mod probe;

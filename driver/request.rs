@@ -17,6 +17,7 @@ use crate::failure::{Result, fail};
 use crate::flags::{Flag, Meaning, Own, unkept};
 use crate::hardening::{self, Hardening};
 use crate::linker::Linker;
+use crate::optimisation::{Optimisation, Switch};
 use crate::passes::{self, Passes};
 use crate::promises::Promises;
 use crate::sanitizers::Sanitizers;
@@ -100,6 +101,7 @@ pub struct Request {
     pub sources: Vec<Source>,
     pub output: Option<PathBuf>,
     pub level: Level,
+    pub optimisation: Optimisation,
     pub debugging: Debugging,
     pub coverage: Coverage,
     pub jobs: Option<NonZeroUsize>,
@@ -223,6 +225,10 @@ impl Request {
 
     fn add_flag(&mut self, flag: Flag) -> Result {
         self.promises.note(&flag);
+        if flag.name == "-ffp-model=" {
+            let is_fast = flag.value == "fast" || flag.value == "aggressive";
+            self.optimisation.set(Switch::AnyFloatOrder, is_fast);
+        }
         match flag.meaning {
             Meaning::Own(own) => self.add_own_flag(own, flag)?,
             Meaning::Frontend => self.frontend_flags.extend(flag.words),
@@ -290,6 +296,13 @@ impl Request {
             Own::Standard => self.frontend_flags.push(format!("-std={value}").into()),
             Own::Permissive => self.is_permissive = flag.name == "-fpermissive",
             Own::Level => self.set_level(&format!("{}{value}", &flag.name[2..]))?,
+            Own::Switch(switch) => {
+                self.optimisation.note(switch, &flag.name);
+                // Clang takes this flag for `-fvectorize`. To g++ it covers straight-line code too.
+                if flag.text().ends_with("tree-vectorize") {
+                    (self.optimisation).note(Switch::Passes(&["slp"]), &flag.name);
+                }
+            }
             Own::DebugInfo => self.debugging.set_level(&flag.name),
             Own::DwarfVersion => {
                 self.debugging.set_level("-g");
@@ -463,7 +476,7 @@ impl Request {
             ("fast", _) | (_, Ok(_)) => (Level::O2, "-O1"),
             _ => fail!("'-O{name}' is not an optimisation level"),
         };
-        self.level = level;
+        (self.level, self.optimisation.is_fast) = (level, name == "fast");
         self.frontend_flags.push(for_clang.into());
         Ok(())
     }

@@ -76,6 +76,20 @@ pub enum Canary {
     Never,
 }
 
+/// What a function is declared to do to memory. The optimiser may merge, move and drop calls of one that
+/// changes none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Effects {
+    /// Anything.
+    #[default]
+    Any,
+    /// `pure`: it reads memory, and returns.
+    Reads,
+    /// `const`: its result depends on the values of its arguments alone.
+    None,
+}
+
 /// What is reported for each call of a function that is still there after optimisation.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -128,6 +142,8 @@ pub struct Function {
     keeps_frame: bool,
     keeps_callers_frame: bool,
     canary: Canary,
+    effects: Effects,
+    allocates: bool,
     is_untracked: bool,
     size_parameters: Option<(u8, Option<u8>)>,
     may_differ_elsewhere: bool,
@@ -167,6 +183,8 @@ impl Function {
             keeps_frame: false,
             keeps_callers_frame: false,
             canary: Canary::Default,
+            effects: Effects::Any,
+            allocates: false,
             is_untracked: false,
             size_parameters: None,
             may_differ_elsewhere: false,
@@ -315,6 +333,10 @@ impl Function {
         keeps_callers_frame, with_keeps_callers_frame: bool;
         /// What the source says about its stack canary.
         canary, with_canary: Canary;
+        /// What it is declared to do to memory.
+        effects, with_effects: Effects;
+        /// Whether the pointer that it returns is null or the only one to a new object: `malloc`.
+        allocates, with_allocates: bool;
         /// Whether it is no valid target of a tracked indirect branch: `nocf_check`.
         is_untracked, with_untracked: bool;
         /// `alloc_size`: the parameter, or the two whose product, is the size of the object that it
@@ -367,6 +389,8 @@ impl Function {
             keeps_frame: self.keeps_frame || later.keeps_frame,
             keeps_callers_frame: self.keeps_callers_frame || later.keeps_callers_frame,
             canary: either(self.canary, later.canary).ok_or("stack canary")?,
+            effects: self.effects.max(later.effects),
+            allocates: self.allocates || later.allocates,
             is_untracked: self.is_untracked || later.is_untracked,
             size_parameters: either(self.size_parameters, later.size_parameters)
                 .ok_or("size parameters")?,

@@ -57,7 +57,8 @@ pub use constant::{Constant, Member, Referent};
 pub use error::{Error, Result};
 pub use field::Field;
 pub use function::{
-    Canary, Complaint, Deallocator, Function, FunctionKind, Implementation, Inlining, Variant,
+    Canary, Complaint, Deallocator, Effects, Function, FunctionKind, Implementation, Inlining,
+    Variant,
 };
 pub use id::{
     ClassId, EnumId, ExpressionId, FieldId, FileId, FunctionId, Id, NamespaceId, SpellingId,

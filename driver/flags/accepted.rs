@@ -4,6 +4,7 @@
 
 use super::Meaning::{self, Frontend, FrontendAndLink, Harmless, Link, Question};
 use super::{Own, Rows};
+use crate::optimisation::Switch;
 
 pub const ALWAYS: Meaning = Harmless("it asks for what cxxlift always does");
 pub const PERMISSION: Meaning = Harmless("it permits or tunes an optimisation");
@@ -14,6 +15,14 @@ pub const DEBUG_FORM: Meaning =
     Harmless("debug information always has one form, which says all that this asks for");
 pub const MESSAGES: Meaning = Harmless("it only shapes messages");
 pub const WORKINGS: Meaning = Harmless("it bears only on the workings of another compiler");
+
+pub const fn switch(switch: Switch) -> Meaning {
+    Meaning::Own(Own::Switch(switch))
+}
+
+pub const fn passes(names: &'static [&'static str]) -> Meaning {
+    switch(Switch::Passes(names))
+}
 
 /// The values with which a flag has another verdict than its name has.
 pub const VALUES: Rows<Meaning> = &[
@@ -253,14 +262,27 @@ pub const ROWS: Rows<Meaning> = &[
          -m[no-]xsave -m[no-]xsavec -m[no-]xsaveopt -m[no-]xsaves",
     ),
     (Harmless("code is tuned for no processor in particular"), "-mtune="),
+    // What the optimiser assumes, and what it does. Refusing one of the type rules refuses them all.
+    (switch(Switch::TypeRules), "-f[no-]strict-aliasing -fno-pointer-tbaa -fno-struct-path-tbaa"),
+    (Harmless("the type rules hold together, or not at all"), "-fpointer-tbaa -fstruct-path-tbaa"),
+    (switch(Switch::DistinctObjects), "-f[no-]assume-sane-operator-new"),
+    (switch(Switch::ValidReferences), "-f[no-]delete-null-pointer-checks"),
     (
-        Harmless("no access is assumed to be apart from another because of its type"),
-        "-f[no-]strict-aliasing -f[no-]pointer-tbaa -f[no-]struct-path-tbaa",
+        switch(Switch::AnyFloatOrder),
+        "-f[no-]fast-math -f[no-]unsafe-math-optimizations -f[no-]associative-math",
+    ),
+    (passes(&["vectorise"]), "-f[no-]vectorize"),
+    (passes(&["slp"]), "-f[no-]slp-vectorize"),
+    (passes(&["loop-unrolling", "partial-unrolling"]), "-f[no-]unroll-loops"),
+    (passes(&["unswitching"]), "-f[no-]unswitch-loops"),
+    (
+        passes(&["guessed-devirtualisation"]),
+        "-f[no-]devirtualize -f[no-]devirtualize-speculatively",
     ),
     (
         Harmless("the optimiser never makes this assumption"),
-        "-f[no-]delete-null-pointer-checks -f[no-]finite-loops -f[no-]strict-enums
-         -f[no-]strict-vtable-pointers -f[no-]assume-sane-operator-new -f[no-]assume-unique-vtables
+        "-f[no-]finite-loops -f[no-]strict-enums
+         -f[no-]strict-vtable-pointers -f[no-]assume-unique-vtables
          -f[no-]whole-program -f[no-]whole-program-vtables -f[no-]virtual-function-elimination
          -f[no-]convergent-functions -mthread-model",
     ),
@@ -299,8 +321,8 @@ pub const ROWS: Rows<Meaning> = &[
     ),
     (
         EXACT_ARITHMETIC,
-        "-f[no-]fast-math -f[no-]math-errno -f[no-]finite-math-only -f[no-]honor-infinities
-         -f[no-]honor-nans -f[no-]unsafe-math-optimizations -f[no-]associative-math
+        "-f[no-]math-errno -f[no-]finite-math-only -f[no-]honor-infinities
+         -f[no-]honor-nans
          -f[no-]reciprocal-math -f[no-]approx-func -f[no-]signed-zeros -f[no-]protect-parens
          -f[no-]cx-limited-range -f[no-]cx-fortran-rules -fcomplex-arithmetic= -ffp-contract=
          -fdenormal-fp-math= -flimited-precision= -fexperimental-strict-floating-point -mrecip
@@ -309,11 +331,11 @@ pub const ROWS: Rows<Meaning> = &[
     (
         PERMISSION,
         "-flto= -fno-lto -flto-jobs= -flto-partitions= -f[no-]fat-lto-objects
-         -f[no-]unified-lto -f[no-]split-lto-unit -f[no-]use-linker-plugin -f[no-]unroll-loops
-         -f[no-]unroll-all-loops -f[no-]vectorize -f[no-]slp-vectorize
+         -f[no-]unified-lto -f[no-]split-lto-unit -f[no-]use-linker-plugin
+         -f[no-]unroll-all-loops
          -f[no-]slp-vectorize-aggressive -fveclib= -mprefer-vector-width= -mno-gather -mno-scatter
          -m[no-]vzeroupper -f[no-]loop-interchange -f[no-]experimental-loop-fusion
-         -f[no-]devirtualize -f[no-]devirtualize-speculatively -f[no-]force-emit-vtables
+         -f[no-]force-emit-vtables
          -f[no-]align-loops -falign-loops= -f[no-]align-jumps -falign-jumps= -f[no-]align-labels
          -falign-labels= -malign-functions= -malign-jumps= -malign-loops= -malign-branch=
          -malign-branch-boundary= -mbranches-within-32B-boundaries -mpad-max-prefix-size=
@@ -326,7 +348,7 @@ pub const ROWS: Rows<Meaning> = &[
          -f[no-]rename-registers -f[no-]reorder-blocks -f[no-]schedule-insns -f[no-]schedule-insns2
          -fsched-interblock -f[no-]strength-reduce -f[no-]tracer -f[no-]tree-dce -f[no-]tree-ter
          -f[no-]tree-vrp -f[no-]tree-salias -f[no-]tree-vectorizer-verbose -f[no-]unit-at-a-time
-         -f[no-]unsafe-loop-optimizations -f[no-]unswitch-loops -f[no-]vect-cost-model -f[no-]web
+         -f[no-]unsafe-loop-optimizations -f[no-]vect-cost-model -f[no-]web
          -f[no-]variable-expansion-in-unroller -fforce-addr -f[no-]fine-grained-bitfield-accesses
          -f[no-]addrsig -m[no-]constructor-aliases -m[no-]global-merge -m[no-]outline
          -m[no-]skip-rax-setup -f[no-]split-machine-functions -f[no-]partition-static-data-sections

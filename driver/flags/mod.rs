@@ -17,6 +17,7 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use cxxlift_clang_bridge::{driver_flag, is_x86_processor};
 
 use crate::failure::{Result, fail};
+use crate::optimisation::Switch;
 
 /// What a flag asks of the command.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -53,6 +54,7 @@ pub enum Own {
     Standard,
     Permissive,
     Level,
+    Switch(Switch),
     DebugInfo,
     DwarfVersion,
     FilePrefixMap,

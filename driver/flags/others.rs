@@ -4,7 +4,7 @@
 //! The longest match wins.
 
 use super::Meaning::{self, Harmless, Link, Question, Unkept};
-use super::accepted::{ALWAYS, DEBUG_FORM, IDLE, MESSAGES, PERMISSION, WORKINGS};
+use super::accepted::{ALWAYS, DEBUG_FORM, IDLE, MESSAGES, PERMISSION, WORKINGS, passes};
 use super::unkept::{
     ABI, EXTENSIONS, HARDENING, INSTRUMENTATION, MODULES, PLUGINS, SANITIZERS, SIDE_FILES, TARGET,
 };
@@ -40,6 +40,8 @@ pub const ROWS: Rows<Meaning> = &[
     (Meaning::Own(Own::Hardening), "-f[no-]hardened -fstack-protector-explicit"),
     (Link, "-z<keyword> -e<symbol> --entry=* -symbolic"),
     (Question, "-print-sysroot"),
+    (passes(&["vectorise"]), "-f[no-]tree-loop-vectorize"),
+    (passes(&["loop-idioms"]), "-f[no-]tree-loop-distribute-patterns"),
     // Each of these families switches or tunes passes of g++'s optimiser.
     (
         PERMISSION,

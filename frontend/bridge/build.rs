@@ -16,6 +16,7 @@ const BRIDGES: &[&str] = &[
     "src/layouts.rs",
     "src/listing.rs",
     "src/options.rs",
+    "src/promises.rs",
     "src/sanitizers.rs",
     "src/undefined.rs",
     "src/oracle.rs",

@@ -1,8 +1,8 @@
 //! One translation unit: first what it must define, then whatever that refers to.
 
 use cxxlift_abi::{Error, Result, Target, ThreadModel};
-use cxxlift_clang_bridge::{Settings, Unit};
-use cxxlift_lowering::{DebugInfo, Exceptions, Module, Options, Placement};
+use cxxlift_clang_bridge::{Settings, Unit, Waivers};
+use cxxlift_lowering::{DebugInfo, Exceptions, Module, Options, Pass, Placement};
 
 use crate::definitions::{Definer, MODULES};
 use crate::import::{Importer, Namesakes, Peer};
@@ -101,12 +101,26 @@ pub(crate) fn follow_arguments(unit: Unit<'_>, options: Options) -> Result<Optio
     if unit.has_static_tls() {
         options = options.with_thread_model(ThreadModel::Static);
     }
-    let options = crate::hardening::apply(unit, options)?;
+    let options = waive(unit.waivers(), crate::hardening::apply(unit, options)?);
     let shape = unit.code_shape();
     Ok(options
         .with_leaf_frames(shape.has_leaf_frames)
         .with_sibling_calls(shape.has_sibling_calls)
         .with_jump_tables(shape.has_jump_tables))
+}
+
+/// The options without the assumptions that the unit takes back.
+fn waive(waivers: Waivers, options: Options) -> Options {
+    let given = options.assumptions();
+    let kept = given
+        .with_no_overflow(given.no_overflow() && !waivers.overflow)
+        .with_type_rules(given.type_rules() && !waivers.types)
+        .with_distinct_objects(given.distinct_objects() && !waivers.objects)
+        .with_valid_references(given.valid_references() && !waivers.null)
+        .with_any_float_order(given.any_float_order() && !waivers.float_order);
+    // The loop that this pass would turn into a call of `memset` may be `memset` itself.
+    let idioms = Pass::named("loop-idioms").filter(|_| waivers.library);
+    (idioms.into_iter()).fold(options.with_assumptions(kept), Options::without_pass)
 }
 
 fn apply(settings: Settings<'_>, options: Options) -> Result<Options> {

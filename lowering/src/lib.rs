@@ -60,9 +60,9 @@ mod unit;
 pub use builder::{
     Argument, ArrayAllocation, ArrayInitialiser, Assembly, AtomicOp, BinaryOp, Block, Branches,
     Builder, Builtin, Callee, Cleanup, Comparison, Cookie, Coroutine, DeleteKind, ElementLoop,
-    Estimate, Extent, Fill, FloatEnvironment, LaneOp, Local, Ordering, Part, Place, Precondition,
-    Scope, StaticInitialiser, SuspendPoint, Suspension, Throw, Transfer, Try, UnaryOp, Use, Value,
-    Wording, is_intrinsic,
+    Estimate, Extent, Fill, FloatEnvironment, LaneOp, Local, LoopChange, Ordering, Part, Place,
+    Precondition, Scope, StaticInitialiser, SuspendPoint, Suspension, Throw, Transfer, Try,
+    UnaryOp, Use, Value, Wording, is_intrinsic,
 };
 pub use cxxlift_abi as model;
 #[doc(inline)]

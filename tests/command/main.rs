@@ -2,6 +2,7 @@
 
 mod address;
 mod assembly;
+mod assumptions;
 mod attributes;
 mod bad_input;
 mod build_systems;

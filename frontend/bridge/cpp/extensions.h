@@ -1,6 +1,7 @@
 // Clang's attributes, pragmas and builtins. The Rust half is src/extensions.rs.
 #pragma once
 
+#include "optimize_options.h"
 #include "pragmas.h"
 #include "unit.h"
 
@@ -58,7 +59,8 @@ class PragmaWatcher final : public clang::PPCallbacks {
 public:
   explicit PragmaWatcher(clang::Preprocessor &preprocessor) : preprocessor(preprocessor) {}
 
-  void PragmaDirective(clang::SourceLocation, clang::PragmaIntroducerKind) override {
+  void PragmaDirective(clang::SourceLocation at, clang::PragmaIntroducerKind) override {
+    optimize_options::watch_float_order(preprocessor, at);
     if (std::exchange(has_judged, true))
       return;
     handlers::for_each(*preprocessor.PragmaHandlers, "", [](auto &words, auto &handler) {
@@ -71,6 +73,7 @@ public:
 };
 
 void watch_pragmas(clang::Preprocessor &preprocessor) {
+  preprocessor.AddPragmaHandler("GCC", new optimize_options::Pragma);
   preprocessor.addPPCallbacks(std::make_unique<PragmaWatcher>(preprocessor));
 }
 

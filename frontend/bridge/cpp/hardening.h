@@ -2,6 +2,7 @@
 // src/hardening.rs.
 #pragma once
 
+#include "optimize_options.h"
 #include "unit.h"
 
 #include "cxxlift-clang-bridge/src/hardening.rs.h"
@@ -50,6 +51,7 @@ struct GccHardeningAttribute final : clang::ParsedAttrInfo {
 // Clang makes its list of such attributes on first use, without a lock.
 inline const bool knows_gcc_hardening = [] {
   static clang::ParsedAttrInfoRegistry::Add<GccHardeningAttribute> entry("hardening", "");
+  static clang::ParsedAttrInfoRegistry::Add<optimize_options::Attribute> options("optimize", "");
   return !clang::getAttributePluginInstances().empty();
 }();
 

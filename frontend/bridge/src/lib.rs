@@ -32,6 +32,7 @@ mod node;
 mod operator;
 mod options;
 mod oracle;
+mod promises;
 mod sanitizers;
 mod session;
 mod stmt;
@@ -67,6 +68,7 @@ pub use operator::{Arithmetic, BinaryOperator, CastKind, Relation, UnaryOperator
 pub use options::{
     CodeShape, DriverFlag, OptionState, driver_flag, driver_flags, is_x86_processor, sanitizers_in,
 };
+pub use promises::{FunctionPromises, LoopLimits, Waivers};
 pub use sanitizers::Sanitizers;
 pub use session::{
     Circumstances, Error, Position, Setup, Subject, feature_names, judge_feature_tests, parse,

@@ -4,7 +4,7 @@
 //! assignment goes from right to left, as the built-in one does. An argument of class type is built
 //! in a temporary that lasts to the end of the full-expression, unless the callee destroys it.
 
-use cxxlift_abi::{FunctionId, Passing, Result, Symbol};
+use cxxlift_abi::{FunctionId, Passing, Result, Symbol, Unqualified};
 use cxxlift_clang_bridge::{BinaryOperator, Call, CallForm, Decl, Expr, ExprKind};
 use cxxlift_lowering::{Argument, Callee, Cleanup, Place, Precondition, Use};
 use smallvec::SmallVec;
@@ -71,7 +71,10 @@ impl<'a> Translator<'_, '_, 'a> {
         if call.callee.has_side_effects(self.unit) {
             self.discard(call.callee)?;
         }
-        let callee = self.named_callee(function)?;
+        let callee = match self.named_callee(function)? {
+            Callee::Direct(id) if self.names_heap_operator(id, call) => Callee::Opaque(id),
+            callee => callee,
+        };
         let mut arguments = Arguments::default();
         if let (true, &[left, right]) = (call.assignment, call.arguments) {
             self.push_arguments(&mut arguments, &[right, left], Position::Last)?;
@@ -100,6 +103,32 @@ impl<'a> Translator<'_, '_, 'a> {
                 false => Callee::Direct(id),
             },
         )
+    }
+
+    /// Whether a call names `operator new` or `operator delete`, and so must be made even if its block is
+    /// never used. `__builtin_operator_new` stands for one that need not be.
+    fn names_heap_operator(&mut self, function: FunctionId, call: &Call<'a>) -> bool {
+        let name = self.builder.model()[function].name().unqualified();
+        if !matches!(
+            name,
+            Unqualified::Operator("new" | "new[]" | "delete" | "delete[]")
+        ) {
+            return false;
+        }
+        let mut callee = call.callee.kind(self.unit);
+        while let ExprKind::Cast(_, operand, _) = callee {
+            callee = operand.kind(self.unit);
+        }
+        let is_builtin =
+            matches!(callee, ExprKind::Name { decl, .. } if !decl.identifier().is_empty());
+        !is_builtin
+            && !self.context.is_for_frame
+            && self
+                .builder
+                .module()
+                .options()
+                .assumptions()
+                .distinct_objects()
     }
 
     fn indirect_call(&mut self, expr: Expr<'a>, call: &Call<'a>, goal: Goal) -> Result<Outcome> {

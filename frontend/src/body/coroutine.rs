@@ -100,6 +100,11 @@ pub(super) fn define<'a>(
 }
 
 impl<'a> Translator<'_, '_, 'a> {
+    /// Translates the call that allocates or frees the frame.
+    fn for_frame<T>(&mut self, translate: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.with(|context| &mut context.is_for_frame, true, translate)
+    }
+
     fn ramp(&mut self, plan: &Plan<'_, 'a>, function: FunctionId) -> Result<()> {
         let &Plan { parts, handle, .. } = plan;
         self.result_type = self.builder.model().signature_of(function).result();
@@ -110,7 +115,7 @@ impl<'a> Translator<'_, '_, 'a> {
             frame: None,
             finish: None,
         });
-        let frame = self.scoped(|this| this.value(parts.allocate))?;
+        let frame = self.scoped(|this| this.for_frame(|this| this.value(parts.allocate)))?;
         if let Some(on_failure) = parts.on_allocation_failure {
             let is_allocated = self.builder.convert(frame, TypeId::BOOL)?;
             self.either(
@@ -193,7 +198,7 @@ impl<'a> Translator<'_, '_, 'a> {
         self.either(
             |this, then, otherwise| this.builder.branch(must_free, then, otherwise),
             |this, side| match side {
-                0 => this.discard(parts.deallocate),
+                0 => this.for_frame(|this| this.discard(parts.deallocate)),
                 _ => Ok(()),
             },
         )?;

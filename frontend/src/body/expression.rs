@@ -87,6 +87,16 @@ impl<'a> Translator<'_, '_, 'a> {
             Some((prvalue, object)) if prvalue == expr => Ok(object.into()),
             _ => self.dispatch(expr, &kind, goal),
         };
+        let outcome = outcome.map(|outcome| match (outcome, &kind) {
+            // Either side of a choice may be in a union.
+            (Outcome::Place(object), ExprKind::Conditional { .. }) => {
+                object.without_type_rules().into()
+            }
+            (Outcome::Place(object), _) if self.has_type_rules && expr.is_glvalue() => {
+                self.accessed_as(object, expr.ty()).into()
+            }
+            _ => outcome,
+        });
         let outcome = outcome.and_then(|outcome| match (outcome, goal) {
             (Outcome::Place(object), Goal::Value) if self.is_checked && expr.is_glvalue() => {
                 self.checked_load(expr, object).map(Into::into)

@@ -108,6 +108,9 @@ impl<'a> Translator<'_, '_, 'a> {
     pub(super) fn bind_parameters(&mut self) -> Result<()> {
         for (index, &parameter) in self.definition.parameters().iter().enumerate() {
             let Some(ty) = parameter.ty() else { continue };
+            if ty.is_restrict() && ty.pointee().is_some() && ty.member_pointer_class().is_none() {
+                self.builder.restrict_parameter(index)?;
+            }
             if ty.is_reference() {
                 let address = self.builder.argument(index)?;
                 let referent = self.builder.deref(address)?;

@@ -187,6 +187,7 @@ impl<'a> Translator<'_, '_, 'a> {
             Some(array) => self.initialise_counted(pointer, array.count(), initialiser)?,
             None => {
                 let object = self.builder.deref(pointer)?;
+                let object = self.accessed_as(object, new.allocated);
                 self.initialise(object, initialiser)?;
             }
         }

@@ -6,6 +6,7 @@
 //! It recurses on the nesting of the source, as Clang has just done on the same stack.
 
 mod aggregate;
+mod aliasing;
 mod assembly;
 mod assignment;
 mod bool_vector;
@@ -143,6 +144,8 @@ struct Translator<'t, 'm, 'a> {
     is_checked: bool,
     /// Whether signed arithmetic is defined to wrap.
     wraps: bool,
+    /// Whether types separate accesses to memory.
+    has_type_rules: bool,
     /// Whether the definition asks for the size of an object, once that has been looked into.
     measures_objects: Option<bool>,
     result_type: TypeId,
@@ -186,6 +189,8 @@ struct Context<'a> {
     /// The exception from which a handler's parameter is being copied.
     caught: Option<Place>,
     stage: coroutine::Stage,
+    /// Whether this is the allocation or the release of a coroutine's frame, which may be left out.
+    is_for_frame: bool,
     /// A prvalue that has already been given its object.
     materialised: Option<(Expr<'a>, Place)>,
     /// The lvalue whose object is about to be used, and not only its address.
@@ -208,6 +213,7 @@ impl<'t, 'm, 'a> Translator<'t, 'm, 'a> {
             is_checked: builder.checks().has(Checks::UNDEFINED | Checks::SUSPICIOUS)
                 || importer.check_settings.traps_on_overflow,
             wraps: importer.check_settings.wraps,
+            has_type_rules: builder.module().options().assumptions().type_rules(),
             unit: importer.unit(),
             jumps: control::Jumps::new(builder.scope()),
             is_c: builder.model().target().is_c(),

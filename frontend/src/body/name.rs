@@ -129,8 +129,12 @@ impl<'a> Translator<'_, '_, 'a> {
     }
 
     pub(super) fn field(&mut self, object: Place, field: Decl<'a>) -> Result<Place> {
-        let field = self.importer.field(self.builder.module(), field)?;
-        self.builder.field(object, field)
+        let id = self.importer.field(self.builder.module(), field)?;
+        let member = self.builder.field(object, id)?;
+        Ok(match field.ty().filter(|_| self.has_type_rules) {
+            Some(ty) => self.accessed_as(member, ty),
+            None => member,
+        })
     }
 
     pub(super) fn member(
@@ -162,8 +166,9 @@ impl<'a> Translator<'_, '_, 'a> {
 
     /// The object to the left of `.` or `->`.
     pub(super) fn object_of(&mut self, operand: Expr<'a>) -> Result<Place> {
-        if operand.ty().pointee().is_some() {
-            self.pointee(operand)
+        if let Some(ty) = operand.ty().pointee() {
+            let object = self.pointee(operand)?;
+            Ok(self.accessed_as(object, ty))
         } else {
             self.place(operand)
         }

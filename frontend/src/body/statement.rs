@@ -31,6 +31,7 @@ impl<'a> Translator<'_, '_, 'a> {
 
     fn dispatch_statement(&mut self, stmt: Stmt<'a>) -> Result<()> {
         self.importer.judge(stmt.attributes())?;
+        self.limit_loop(stmt);
         let (written, (stmt, kind)) = (stmt, stmt.resolve());
         // What a declaration introduces may be used after a label.
         if !self.builder.is_reachable()

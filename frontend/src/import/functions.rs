@@ -1,8 +1,8 @@
 //! Functions.
 
 use cxxlift_abi::{
-    ClassId, Complaint, Deallocator, Error, Function, FunctionId, FunctionKind, FunctionType,
-    Inlining, Linkage, Name, Result, TypeId, Variant,
+    ClassId, Complaint, Deallocator, Effects, Error, Function, FunctionId, FunctionKind,
+    FunctionType, Inlining, Linkage, Name, Result, TypeId, Variant,
 };
 use cxxlift_clang_bridge::{
     CallReport, Decl, Entry, Location, Prototype, Role, TypeKind, Versioning,
@@ -191,6 +191,12 @@ impl<'a> Importer<'a> {
         // C lets the external definition of an inline function do something else.
         let is_inline_only =
             linkage == Linkage::AvailableExternally && module.model().target().is_c();
+        let promises = decl.promises();
+        let effects = match (promises.is_const, promises.is_pure) {
+            (true, _) => Effects::None,
+            (_, true) => Effects::Reads,
+            _ => Effects::Any,
+        };
         Ok(
             crate::hardening::describe(Function::new(kind, name, ty), decl)
                 .with_unchecked(self.unchecked(decl, &symbol))
@@ -219,6 +225,8 @@ impl<'a> Importer<'a> {
                 .with_never_returns(facts.never_returns)
                 .with_returns_twice(facts.returns_twice)
                 .with_cold(facts.is_cold)
+                .with_effects(effects)
+                .with_allocates(promises.is_malloc)
                 .with_inherited_constructor(inherited)
                 .with_align(align(facts.align).or(align(Some(shape.function_align))))
                 .with_from_system_header(self.unit.is_in_system_header(decl.location()))

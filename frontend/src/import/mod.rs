@@ -46,6 +46,8 @@ pub(crate) struct Importer<'a> {
     peer: Peer,
     exemptions: Exemptions,
     pub(crate) check_settings: bridge::CheckSettings,
+    /// Whether each type that has been accessed has `may_alias` in it.
+    pub(crate) may_alias: FxHashMap<QualType<'a>, bool>,
     /// What the reports of undefined behaviour call each type.
     type_names: FxHashMap<QualType<'a>, TypeName>,
     files: FxHashMap<&'a Path, FileId>,
@@ -141,6 +143,7 @@ impl<'a> Importer<'a> {
             peer,
             exemptions: Exemptions::of(unit),
             check_settings: unit.check_settings(),
+            may_alias: FxHashMap::default(),
             type_names: FxHashMap::default(),
             files: FxHashMap::default(),
             last_file: None,

@@ -29,6 +29,8 @@ pub(super) static TABLE: Table = Table::new(&[
         Honoured,
         "AllocSize AnyX86NoCfCheck NoStackProtector NoTrivialAutoVarInit Uninitialized",
     ),
+    // These permit or forbid optimisations. `Restrict` is `malloc`.
+    (Honoured, "Const LoopHint MayAlias Pure Restrict"),
     // Only C has a use for these.
     (Honoured, "Common NoCommon TransparentUnion"),
     // Sema turns these into a type, a name, a linkage or another answer that the front end asks for.
@@ -55,19 +57,19 @@ pub(super) static TABLE: Table = Table::new(&[
     ),
     (
         Harmless("it is a promise that an optimiser may use"),
-        "AlignValue AllocAlign AssumeAligned CXXAssume Callback CarriesDependency Const
+        "AlignValue AllocAlign AssumeAligned CXXAssume Callback CarriesDependency
          CoroAwaitElidable{,Argument} CoroOnlyDestroyWhenComplete {Counted,Sized}By{,OrNull} Leaf
          LoaderUninitialized MallocSpan MaybeUndef ModularFormat MSAllocator NoAlias NoEscape NonNull
-         OMPAssume Pure Restrict ReturnsNonNull",
+         OMPAssume ReturnsNonNull",
     ),
     (
         Harmless("it is a hint about speed or size"),
-        "CodeAlign Flatten Hot Likely LoopHint MinSize MinVectorWidth NoMerge NoUwtable Unlikely",
+        "CodeAlign Flatten Hot Likely MinSize MinVectorWidth NoMerge NoUwtable Unlikely",
     ),
     (
         Harmless("it turns off something that is never done"),
         "CFICanonicalJumpTable CFISalt CFIUncheckedCallee
-         LTOVisibilityPublic MayAlias
+         LTOVisibilityPublic
          NoRandomizeLayout NoSpeculativeLoadHardening NoSplitStack
          XRayInstrument XRayLogArgs",
     ),
@@ -158,8 +160,8 @@ pub(crate) fn ignored_in(target: Target) -> &'static [&'static str] {
 }
 
 /// The hardening attributes of g++ that Clang lacks, and that the bridge refuses as it parses them. Their
-/// feature tests say no.
-pub(crate) const GCC_ONLY: &[&str] = &["hardbool", "indirect_branch", "strub"];
+/// feature tests say no. So does that of `optimize`, of which only some options have an effect.
+pub(crate) const GCC_ONLY: &[&str] = &["hardbool", "indirect_branch", "optimize", "strub"];
 
 /// The error for an attribute, if it is refused.
 pub(crate) fn refusal(attribute: &Attribute<'_>) -> Option<String> {

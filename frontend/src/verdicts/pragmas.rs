@@ -18,6 +18,8 @@ pub(super) static TABLE: Table = Table::new(&[
          clang/{fp,optimize,section} comment fenv_access float_control function ms_struct optimize
          options pack redefine_extname section strict_gs_check weak",
     ),
+    // What these forbid the optimiser is honoured. What they ask of it is only a hint.
+    (Honoured, "GCC/optimize {,GCC/}{,no}unroll clang/loop"),
     (
         Harmless("it only changes what Clang or an editor reports"),
         "GCC/{diagnostic,error,warning} STDC/ clang/{arc_cf_code_audited,assume_nonnull,deprecated}
@@ -26,7 +28,7 @@ pub(super) static TABLE: Table = Table::new(&[
     ),
     (
         Harmless("it permits or hints at an optimisation"),
-        "{,GCC/}{,no}unroll {,no}unroll_and_jam STDC/{CX_LIMITED_RANGE,FP_CONTRACT} clang/loop intrinsic",
+        "{,no}unroll_and_jam STDC/{CX_LIMITED_RANGE,FP_CONTRACT} intrinsic",
     ),
     (
         Harmless("the options that would give it a meaning are refused"),

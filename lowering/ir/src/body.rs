@@ -7,7 +7,8 @@ use cxxlift_abi::{Align, Bytes, InstructionSet};
 use smallvec::SmallVec;
 
 use super::{
-    Binding, FilterId, LocalId, LocationId, MethodId, Op, PrimaryMap, Scalar, SignatureId, SymbolId,
+    Binding, FilterId, LocalId, LocationId, MethodId, Op, PrimaryMap, Scalar, SignatureId,
+    SymbolId, Tag,
 };
 
 ids! {
@@ -37,6 +38,23 @@ pub struct Body {
     /// Whether a word may be accessed at any address, as it is in a packed class or where a `memcpy`
     /// has been folded.
     pub has_unaligned_words: bool,
+    /// What each parameter points to. It is empty if nothing is known of any.
+    pub pointees: Vec<Pointee>,
+    /// Whether the source forbids unrolling, or vectorising, one of the loops. That holds for all.
+    pub forbids_unrolling: bool,
+    pub forbids_vectors: bool,
+    /// Whether any of its code may change the rounding mode or read the exception flags.
+    pub accesses_float_environment: bool,
+}
+
+/// What is promised of the memory that a parameter of a function points to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Pointee {
+    /// How many bytes can be read there without a fault.
+    pub readable: u32,
+    /// While the function runs, bytes that are changed at all and accessed through this pointer are
+    /// accessed only through it.
+    pub is_restricted: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -70,16 +88,27 @@ pub struct Promises {
     /// loses only zeros. If that is not so, the instruction does no harm, but its value is any at all,
     /// and may differ from one use to the next.
     pub is_exact: bool,
+    /// An `Add` whose first operand is an address, and whose result is in the same object. Or a `Sub` of
+    /// two addresses in one object.
+    pub stays_inside: bool,
+    /// The types that a `Load`, a `Store` or both sides of a `Copy` may find in memory.
+    pub tag: Tag,
 }
 
 impl Promises {
-    pub const NONE: Self = Self { is_exact: false };
+    pub const NONE: Self = Self {
+        is_exact: false,
+        stays_inside: false,
+        tag: Tag::ANY,
+    };
 
     /// What holds of one instruction that takes the place of two.
     #[must_use]
     pub fn common(self, other: Self) -> Self {
         Self {
             is_exact: self.is_exact && other.is_exact,
+            stays_inside: self.stays_inside && other.stays_inside,
+            tag: self.tag.common(other.tag),
         }
     }
 }
@@ -288,6 +317,10 @@ impl Body {
             slots: PrimaryMap::new(),
             bindings: Vec::new(),
             has_unaligned_words: false,
+            pointees: Vec::new(),
+            forbids_unrolling: false,
+            forbids_vectors: false,
+            accesses_float_environment: false,
             scopes: PrimaryMap::from_iter([Scope {
                 parent: ScopeId::ROOT,
                 inlined: None,

@@ -30,6 +30,9 @@ impl Level {
 pub struct Assumptions {
     no_overflow: bool,
     any_float_order: bool,
+    type_rules: bool,
+    distinct_objects: bool,
+    valid_references: bool,
 }
 
 impl Assumptions {
@@ -40,7 +43,11 @@ impl Assumptions {
 
     /// What g++ and Clang assume at `-O2`.
     pub fn of_cxx() -> Self {
-        Self::new().with_no_overflow(true)
+        Self::new()
+            .with_no_overflow(true)
+            .with_type_rules(true)
+            .with_distinct_objects(true)
+            .with_valid_references(true)
     }
 
     /// Whether the signed arithmetic of `Builder::exact_binary` never overflows, and the pointers of
@@ -56,6 +63,44 @@ impl Assumptions {
     pub fn with_any_float_order(mut self, holds: bool) -> Self {
         self.any_float_order = holds;
         self
+    }
+
+    /// Whether an object from `Place::with_type_rules` is read only as the type that it was written as,
+    /// or as one that C++ lets alias it. This is `-fstrict-aliasing`.
+    #[must_use]
+    pub fn with_type_rules(mut self, holds: bool) -> Self {
+        self.type_rules = holds;
+        self
+    }
+
+    /// Whether arithmetic on a pointer never leaves its object, and what is declared of memory is true:
+    /// `restrict`, a function's `Effects`, and that an allocation or a result is a new object.
+    #[must_use]
+    pub fn with_distinct_objects(mut self, holds: bool) -> Self {
+        self.distinct_objects = holds;
+        self
+    }
+
+    /// Whether `this` and reference parameters always refer to objects, so that those can be read early.
+    #[must_use]
+    pub fn with_valid_references(mut self, holds: bool) -> Self {
+        self.valid_references = holds;
+        self
+    }
+
+    /// See [`Self::with_type_rules`].
+    pub fn type_rules(self) -> bool {
+        self.type_rules
+    }
+
+    /// See [`Self::with_distinct_objects`].
+    pub fn distinct_objects(self) -> bool {
+        self.distinct_objects
+    }
+
+    /// See [`Self::with_valid_references`].
+    pub fn valid_references(self) -> bool {
+        self.valid_references
     }
 
     /// See [`Self::with_no_overflow`].

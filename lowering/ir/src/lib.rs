@@ -50,6 +50,7 @@ mod packed;
 mod program;
 mod sanitizers;
 mod signature;
+mod tag;
 pub mod text;
 mod variables;
 pub mod verify;
@@ -66,6 +67,7 @@ pub use packed::Packed;
 pub use program::*;
 pub use sanitizers::{AddressChecks, Sanitizers, UseAfterReturn};
 pub use signature::*;
+pub use tag::{Kinds, Member, Tag};
 pub use variables::*;
 pub use workers::Workers;
 

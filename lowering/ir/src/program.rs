@@ -167,6 +167,11 @@ pub struct Traits {
     pub returns_indirectly: bool,
     /// The argument, or the two whose product, is the size of the object that the result points to.
     pub size_arguments: Option<(u8, Option<u8>)>,
+    /// The function is declared to return without changing memory, or even without reading any.
+    pub only_reads: bool,
+    pub ignores_memory: bool,
+    /// The function is declared to return null or a new object.
+    pub allocates: bool,
     /// A caller must save even the registers that other functions preserve.
     pub preserves_nothing: bool,
     /// A call that is not inlined may reach a definition that behaves unlike ours.

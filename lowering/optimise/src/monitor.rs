@@ -58,7 +58,7 @@ impl<'a> Monitor<'a> {
             controls,
             names: controls.need_one_thread().then(names),
             runs: AtomicU64::new(0),
-            nanoseconds: Default::default(),
+            nanoseconds: std::array::from_fn(|_| AtomicU64::default()),
             log: Mutex::default(),
         }
     }

@@ -35,6 +35,7 @@ const UNROLLING_ROUNDS: usize = 3;
 const SELECT_ROUNDS: usize = 3;
 /// Each round of `licm` takes one level of nested loops.
 const HOISTING_ROUNDS: usize = 2;
+const EAGER_HOISTING_ROUNDS: usize = 4;
 
 /// How much is done to a function.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -216,6 +217,23 @@ impl Session<'_> {
             self.clean(effort);
         }
         self.measure(effort);
+        if effort == Effort::Full {
+            self.use_own_objects();
+        }
+    }
+
+    /// Acts on what only this function knows of its objects, before it is inlined.
+    fn use_own_objects(&mut self) {
+        if self.run(Pass::DEAD_OBJECTS) {
+            self.clean(Effort::Full);
+        }
+        // What `restrict` promises does not hold in a caller.
+        if self.editor.body.pointees.iter().any(|it| it.is_restricted) {
+            if self.run(Pass::LOOP_ROTATION) {
+                self.repeat(Pass::SROA, PROMOTION_ROUNDS);
+            }
+            self.hoist();
+        }
     }
 
     /// Inlines the calls that have become direct, or worth inlining, since the first round.
@@ -352,11 +370,27 @@ impl Session<'_> {
         if self.run(Pass::DIVISION_BY_CONSTANT) {
             self.remove_redundancy();
         }
-        self.repeat(Pass::LICM, HOISTING_ROUNDS);
+        self.hoist();
         if self.is_thorough() && self.editor.info.options.sanitizers.checks == Checks::NONE {
             self.repeat(Pass::SINKING, SINKING_ROUNDS);
         }
         self.run(Pass::BLOCK_PLACEMENT);
+    }
+
+    /// Takes out of loops what need not be in them: invariants, and from `-O2` on accesses to memory.
+    fn hoist(&mut self) {
+        if !self.is_thorough() {
+            return self.repeat(Pass::LICM, HOISTING_ROUNDS);
+        }
+        for _ in 0..EAGER_HOISTING_ROUNDS {
+            let is_hoisted = self.run(Pass::LICM);
+            if self.run(Pass::SCALAR_PROMOTION) {
+                self.run(Pass::SROA);
+            } else if !is_hoisted {
+                break;
+            }
+            self.run(Pass::GVN);
+        }
     }
 
     /// Answers each question that is left. The operand of an `IsConstant` has not turned out to be
@@ -396,6 +430,9 @@ impl Session<'_> {
     /// Runs a pass and its follow-up as `run` does, but gives `None` if the monitor leaves this run
     /// out.
     fn try_run(&mut self, pass: Pass) -> Option<bool> {
+        if pass.is_forbidden_in(self.editor.body) {
+            return None;
+        }
         let (row, function) = (pass.row(), self.editor.function);
         let run = || (row.run)(&mut self.editor, self.analyses, self.buffers);
         let is_changed = self.monitor.run(pass, function, run)?;

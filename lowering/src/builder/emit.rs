@@ -192,6 +192,15 @@ impl Builder<'_> {
         }
     }
 
+    /// The same for an amount that keeps the address within its object.
+    pub(super) fn displace_inside(&mut self, address: Address, amount: Value) -> Address {
+        let moved = self.displace_by(address, amount);
+        if self.known(amount).is_none() {
+            self.keep_inside(moved.base);
+        }
+        moved
+    }
+
     pub(super) fn materialise(&mut self, address: Address) -> Value {
         self.add_constant(address.base, address.offset.into())
     }

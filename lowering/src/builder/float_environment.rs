@@ -49,6 +49,7 @@ pub enum FloatEnvironment {
 impl Builder<'_> {
     /// Sets the environment of the operations that are recorded next, and gives the one before.
     pub fn set_float_environment(&mut self, environment: FloatEnvironment) -> FloatEnvironment {
+        self.recording.body.accesses_float_environment |= environment == FloatEnvironment::Accessed;
         std::mem::replace(&mut self.float_environment, environment)
     }
 

@@ -126,6 +126,8 @@ impl<'m> Builder<'m> {
         builder.frame.this = (hidden > 0).then(|| builder.incoming(start));
         builder.frame.vtt = (hidden > 1).then(|| builder.incoming(start + 1));
         builder.name_this()?;
+        let class = builder.model()[function].kind().class();
+        builder.note_referents(class, builder.frame.parameters.len())?;
         if is_noexcept {
             builder.recording.outside = Throws::Terminates;
         }
@@ -201,6 +203,11 @@ impl<'m> Builder<'m> {
                 self.frame.parameters.len()
             )),
         }
+    }
+
+    /// A parameter's first position among those of the entry block.
+    pub(super) fn position_of(&self, index: usize) -> Result<usize> {
+        Ok(self.find_parameter(index)?.first)
     }
 
     pub(super) fn parameter_type(&self, index: usize) -> Result<TypeId> {

@@ -1,9 +1,10 @@
 //! What a builder hands out. Each handle is good only for the builder that made it.
 
 use cxxlift_abi::{Result, TypeId};
-use cxxlift_ir::{self as ir, BlockId, ScopeId};
+use cxxlift_ir::{self as ir, BlockId, Member, ScopeId};
 
 use super::Builder;
+use super::aliasing::Aliasing;
 
 /// The result of a computation: a prvalue. Its type has no top-level qualifiers.
 #[derive(Clone, Copy, Debug)]
@@ -31,6 +32,9 @@ pub struct Place {
     pub(super) is_volatile: bool,
     /// Whether it is what a pointer points to, so that using it calls for a check of that pointer.
     pub(super) is_pointee: bool,
+    pub(super) aliasing: Aliasing,
+    /// The innermost data member that it is, or is a part of.
+    pub(super) member: Member,
     pub(super) builder: u32,
 }
 
@@ -138,6 +142,8 @@ impl Builder<'_> {
             role,
             is_volatile: qualifiers.contains(cxxlift_abi::Qualifiers::VOLATILE),
             is_pointee: false,
+            aliasing: Aliasing::Unsaid,
+            member: Member::UNKNOWN,
             builder: self.serial,
         }
     }
@@ -146,6 +152,7 @@ impl Builder<'_> {
     pub(super) fn part_of(&self, whole: Place, address: Address, ty: TypeId, role: Role) -> Place {
         let mut part = self.place(address, ty, role);
         part.is_volatile |= whole.is_volatile;
+        (part.aliasing, part.member) = (self.aliasing_of_parts(whole), whole.member.as_aggregate());
         part
     }
 }

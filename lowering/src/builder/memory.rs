@@ -50,6 +50,10 @@ impl Builder<'_> {
             self.effect(Op::Fence(Fence::Compiler));
         }
         self.copy_range(target, source, size)?;
+        if (1..=LARGEST_INSTRUCTION).contains(&size.get()) {
+            let tag = self.tag_of_copy(to, from);
+            self.tag_last(tag);
+        }
         if is_volatile {
             self.effect(Op::Fence(Fence::Compiler));
         }

@@ -3,6 +3,7 @@
 //! An operation is checked and expanded into core instructions as it is recorded. Only cleanups
 //! stay symbolic, since where they run is known only when the whole function is.
 
+mod aliasing;
 mod arithmetic;
 mod arrays;
 mod assembly;
@@ -69,6 +70,7 @@ use cxxlift_abi::{
 use cxxlift_ir::{self as ir, BlockId, Site, SymbolId};
 use cxxlift_itanium::Abi;
 
+pub use self::aliasing::LoopChange;
 pub use self::arithmetic::{BinaryOp, Comparison, UnaryOp};
 pub use self::arrays::{ArrayInitialiser, ElementLoop};
 pub use self::assembly::Assembly;

@@ -101,9 +101,14 @@ impl Builder<'_> {
     pub fn retype(&mut self, place: Place, ty: TypeId) -> Result<Place> {
         self.own(place.builder)?;
         if self.checked_type(ty)? == self.value_type(place.ty) {
-            return Ok(self.place(place.address, ty, place.role));
+            return Ok(Place {
+                aliasing: place.aliasing,
+                member: place.member,
+                ..self.place(place.address, ty, place.role)
+            });
         }
-        Ok(self.place(self.whole_address(place)?, ty, Role::Unknown))
+        let retyped = self.place(self.whole_address(place)?, ty, Role::Unknown);
+        Ok(retyped.without_type_rules())
     }
 
     /// A data member of an object of the member's own class. For a member of reference type, this
@@ -143,7 +148,8 @@ impl Builder<'_> {
                 width: width.get().min(self.width_of(ty)?) as u32,
             },
         };
-        Ok(self.part_of(object, address, ty, role))
+        let member = self.part_of(object, address, ty, role);
+        Ok(self.as_member(member, id, position.floor().offset()))
     }
 
     /// The data member of a name, which may be in a base or in an anonymous union or struct. See
@@ -192,7 +198,7 @@ impl Builder<'_> {
         };
         let size = self.size_of(element)?;
         let distance = self.scale(index, size);
-        let address = self.displace_by(whole.address, distance);
+        let address = self.displace_inside(whole.address, distance);
         Ok(self.part_of(whole, address, element, Role::Whole))
     }
 
@@ -201,7 +207,7 @@ impl Builder<'_> {
         let (address, pointee) = self.pointer_operand(pointer)?;
         let (index, size) = (self.index_operand(count)?, self.stride(pointee)?);
         let distance = self.scale(index, size);
-        let address = self.displace_by(address.into(), distance);
+        let address = self.displace_inside(address.into(), distance);
         let raw = self.materialise(address);
         let result = self.value(raw, pointer.ty);
         self.check_operation(Precondition::Offset {
@@ -218,6 +224,7 @@ impl Builder<'_> {
         let start = self.typed_as(start, end.ty, "the start")?;
         let size = self.stride(pointee)?.get().max(1);
         let bytes = self.bin(Binary::Sub, end_address, start);
+        self.keep_inside(bytes);
         // The division is exact, so it is a shift and a product with an inverse modulo 2^64.
         let (twos, odd) = (size.trailing_zeros(), size >> size.trailing_zeros());
         let mut raw = self.shift(Binary::SShr, bytes, twos.into());
@@ -257,7 +264,14 @@ impl Builder<'_> {
                 return self.read_wide_bit_field(place, shift, width);
             }
             _ if ty == TypeId::NULLPTR => self.word(0),
-            (_, Some(scalar)) => self.read(scalar, place.address, access(place)),
+            (_, Some(scalar)) => {
+                let (raw, tag) = (
+                    self.read(scalar, place.address, access(place)),
+                    self.tag(place),
+                );
+                self.tag_last(tag);
+                raw
+            }
             (_, None) => {
                 let copy = self.temporary(ty)?;
                 self.copy(copy, place)?;
@@ -286,7 +300,11 @@ impl Builder<'_> {
             (Role::BitField { shift, width }, None) => {
                 self.write_wide_bit_field(place, value, shift, width)?
             }
-            (_, Some(_)) => self.write(place.address, raw, access(place)),
+            (_, Some(_)) => {
+                let tag = self.tag(place);
+                self.write(place.address, raw, access(place));
+                self.tag_last(tag);
+            }
             (_, None) => self.copy(place, self.place(raw, value.ty, Role::Whole))?,
         }
         Ok(())

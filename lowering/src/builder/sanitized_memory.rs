@@ -135,13 +135,16 @@ impl Builder<'_> {
             access = Access::Atomic;
         }
         self.write(address, table, access);
+        self.tag_last(self.tag_of_vtable_pointer());
         Ok(())
     }
 
     /// Loads the pointer to the virtual table for a call, so that a race is reported as one on that.
     pub(super) fn read_vtable_pointer(&mut self, object: ir::Value) -> Result<ir::Value> {
         if !self.checks().has(Checks::THREAD) {
-            return Ok(self.read_word(object));
+            let table = self.read_word(object);
+            self.tag_last(self.tag_of_vtable_pointer());
+            return Ok(table);
         }
         self.call_runtime(&runtime::VPTR_READ, &[object])?;
         Ok(self.read(Scalar::I64, object, Access::Atomic))

@@ -58,6 +58,8 @@ pub struct Module {
     pub(crate) filled: u64,
     /// The arrays in each class that a slot with a canary's protection has held.
     pub(crate) arrays: FxHashMap<cxxlift_abi::ClassId, cxxlift_ir::Arrays>,
+    /// The groups of the scalars in each class that has been copied.
+    pub(crate) kinds: FxHashMap<cxxlift_abi::ClassId, cxxlift_ir::Kinds>,
     pub(crate) startup: Startup,
     pub(crate) counted: crate::probes::Counted,
     pub(crate) supplier: Option<Arc<dyn Supplier>>,
@@ -128,6 +130,7 @@ impl Module {
             unfinished: 0,
             coroutines: Vec::new(),
             symbols: FxHashMap::default(),
+            kinds: FxHashMap::default(),
             pending: VecDeque::new(),
             offered: FxHashSet::default(),
             classes_seen: 0,

@@ -1,8 +1,8 @@
 //! The symbols of a module: one for each entity, with its linkage and its properties.
 
 use cxxlift_abi::{
-    Canary, Error, FunctionId, FunctionKind, Linkage, Result, Storage, Type, TypeId, VariableId,
-    Variant, Visibility,
+    Canary, Effects, Error, FunctionId, FunctionKind, Linkage, Result, Storage, Type, TypeId,
+    VariableId, Variant, Visibility,
 };
 use cxxlift_ir::{Definition, Section, Symbol, SymbolId, SymbolKind, SymbolName, Traits};
 use cxxlift_itanium::Entity;
@@ -181,7 +181,7 @@ impl Module {
         symbol.section = function.section().map(Section::named);
         symbol.align = function.align().unwrap_or_default();
         symbol.location = function.location();
-        let canary = self.canary_of(id);
+        let (canary, effects) = (self.canary_of(id), self.effects_of(id));
         symbol.traits = Traits {
             inlining: function.inlining(),
             never_throws: function.never_throws() || self.model.signature_of(id).is_noexcept(),
@@ -199,6 +199,13 @@ impl Module {
             returns_indirectly: self.options.code.control_flow_protection.tracks_branches()
                 && matches!(function.symbol(), cxxlift_abi::Symbol::Plain(name) if name == "swapcontext"),
             size_arguments: self.size_arguments(id),
+            only_reads: effects >= Effects::Reads,
+            ignores_memory: effects == Effects::None,
+            allocates: function.allocates()
+                && self
+                    .model
+                    .pointee(self.model.signature_of(id).result())
+                    .is_some(),
             preserves_nothing: false,
             may_differ_elsewhere: function.may_differ_elsewhere(),
             is_from_system_header: function.is_from_system_header(),
@@ -206,6 +213,26 @@ impl Module {
             ..Traits::default()
         };
         Ok(())
+    }
+
+    /// A function's declared effects, less what passing its values through memory contradicts.
+    fn effects_of(&self, id: FunctionId) -> Effects {
+        use Type::{Bool, Enum, Float, Integer, LValueReference, Pointer, RValueReference};
+        let (model, signature) = (&self.model, self.model.signature_of(id));
+        let most = |&ty: &TypeId| match model[model.unqualified(ty)] {
+            Bool | Integer(_) | Float(_) | Enum(_) | Pointer(_) => Effects::None,
+            LValueReference(_) | RValueReference(_) => Effects::Reads,
+            _ => Effects::Any,
+        };
+        let declared = match (model[id].effects(), model[id].kind().class()) {
+            (Effects::Any, _) => return Effects::Any,
+            _ if signature.is_variadic() || model[id].returns_twice() => return Effects::Any,
+            (_, Some(_)) => Effects::Reads,
+            (declared, None) => declared,
+        };
+        let result = signature.result();
+        let types = signature.parameters().iter().chain([&result]);
+        types.map(most).fold(declared, Effects::min)
     }
 
     pub(crate) fn canary_of(&self, function: FunctionId) -> Canary {

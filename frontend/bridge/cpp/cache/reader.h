@@ -1,6 +1,7 @@
 // Notes what the preprocessor does with each stretch of the headers that join the library.
 #pragma once
 
+#include "../optimize_options.h"
 #include "nesting.h"
 #include "observer.h"
 #include "outline.h"
@@ -138,7 +139,8 @@ protected:
   bool has_nothing_open() const {
     return tracker.nesting.open.empty() && !tracker.is_unfinished(sema, nullptr) &&
            pushes.empty() && sema.Diags.DiagStateOnPushStack.empty() &&
-           sema.AlignPackStack.Stack.empty() && sema.FpPragmaStack.Stack.empty();
+           sema.AlignPackStack.Stack.empty() && sema.FpPragmaStack.Stack.empty() &&
+           !optimize_options::is_any_waived(sema.PP);
   }
 
 public:

@@ -118,6 +118,11 @@ impl<'a> QualType<'a> {
         ffi::type_qualifiers(self.word()).is_volatile
     }
 
+    /// Whether the type is `__restrict`.
+    pub fn is_restrict(self) -> bool {
+        ffi::type_qualifiers(self.word()).is_restrict
+    }
+
     /// Whether the type is a reference.
     pub fn is_reference(self) -> bool {
         ffi::is_reference_type(self.word())

@@ -51,9 +51,12 @@ pub(super) const ROWS: &[(Verdict, &str)] = &[
     ),
     (
         Harmless("the code is always like this"),
-        "DisableRedZone StackClashProtector RelaxedAliasing NullPointerIsValid
-         FiniteLoops AssumeSaneOperatorNew AssumeUniqueVTables NoExecStack
+        "DisableRedZone StackClashProtector FiniteLoops AssumeUniqueVTables NoExecStack
          IndirectTlsSegRefs",
+    ),
+    (
+        Honoured,
+        "RelaxedAliasing NullPointerIsValid AssumeSaneOperatorNew",
     ),
     (
         Harmless("position-independent code is right in any program"),

@@ -23,6 +23,8 @@
 //! - A floating value is written where it is used. `5` is an `I64`, `1.5` an `F64` and `1.5f` an `F32`.
 //!   Any other constant is its bits and its type, as in `5:I8`.
 //! - What is promised of an instruction follows it, as in `Add v0, 1 exact`.
+//!   An access may have a [`Tag`](crate::Tag), as in `Load [v0] kinds 1 member 5 at 8`.
+//! - What is promised of a parameter has a line before the blocks: `pointee 0: 8 bytes restricted`.
 //! - A function or a call says `passing(...) giving(...)` only if its values are not simply each in the
 //!   next register.
 //! - Left out are blocks that nothing reaches, undefined symbols that nothing mentions, and what refers

@@ -43,7 +43,7 @@ impl Names {
 }
 
 /// The flags of a symbol, each with the word that stands for it in text.
-pub(super) fn marks(symbol: &mut Symbol) -> [(&'static str, &mut bool); 21] {
+pub(super) fn marks(symbol: &mut Symbol) -> [(&'static str, &mut bool); 24] {
     let traits = &mut symbol.traits;
     [
         ("never_throws", &mut traits.never_throws),
@@ -63,6 +63,9 @@ pub(super) fn marks(symbol: &mut Symbol) -> [(&'static str, &mut bool); 21] {
         ("may_differ_elsewhere", &mut traits.may_differ_elsewhere),
         ("resumes_coroutine", &mut traits.resumes_coroutine),
         ("destroys_coroutine", &mut traits.destroys_coroutine),
+        ("only_reads", &mut traits.only_reads),
+        ("ignores_memory", &mut traits.ignores_memory),
+        ("allocates", &mut traits.allocates),
         ("system", &mut traits.is_from_system_header),
         ("used", &mut symbol.is_used),
         ("retained", &mut symbol.is_retained),

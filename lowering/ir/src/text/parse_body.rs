@@ -84,6 +84,26 @@ fn results(line: &mut Scanner) -> Parsed<Vec<(Value, Scalar)>> {
     }
 }
 
+/// Reads what is promised of the memory that an instruction touches or points to.
+fn aliasing(line: &mut Scanner, promises: &mut crate::Promises) -> Parsed<()> {
+    promises.stays_inside = line.eat("inside");
+    if line.eat("kinds") {
+        promises.tag.kinds = crate::Kinds(line.number()?);
+    }
+    let is_aggregate = line.eat("aggregate");
+    if is_aggregate || line.eat("member") {
+        let class = line.number()?;
+        line.expect("at")?;
+        let member = crate::Member::new(class, line.number()?);
+        promises.tag.member = if is_aggregate {
+            member.as_aggregate()
+        } else {
+            member
+        };
+    }
+    Ok(())
+}
+
 impl Reader<'_> {
     /// Makes the block that a line labels, and the values that it defines.
     fn declare(&mut self, line: &mut Scanner) -> Parsed<()> {
@@ -135,6 +155,7 @@ impl Reader<'_> {
             }
             _ => return line.error("only a call has several results"),
         };
+        aliasing(line, &mut self.body.values[inst].promises)?;
         self.body.blocks[block].insts.push(inst);
         Ok(())
     }
@@ -155,6 +176,19 @@ impl Reader<'_> {
         } else if line.eat(&self.body.slots.next_key().to_string()) {
             let slot = self.slot(line)?;
             self.body.slots.push(slot);
+            Ok(())
+        } else if line.eat("pointee") {
+            let position = usize::from(line.number::<u16>()?);
+            line.expect(":")?;
+            let readable = line.number()?;
+            line.expect("bytes")?;
+            let is_restricted = line.eat("restricted");
+            let pointees = &mut self.body.pointees;
+            pointees.resize(pointees.len().max(position + 1), Default::default());
+            pointees[position] = crate::Pointee {
+                readable,
+                is_restricted,
+            };
             Ok(())
         } else {
             line.expected("a block, or the next scope or slot")

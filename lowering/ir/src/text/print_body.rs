@@ -56,6 +56,19 @@ impl Printer<'_> {
             }
             lines.push(line);
         }
+        for (position, pointee) in body.pointees.iter().enumerate() {
+            let restricted = if pointee.is_restricted {
+                " restricted"
+            } else {
+                ""
+            };
+            if *pointee != crate::Pointee::default() {
+                lines.push(format!(
+                    "    pointee {position}: {} bytes{restricted}",
+                    pointee.readable
+                ));
+            }
+        }
         let mut cfg = Cfg::default();
         cfg.compute(body);
         for (id, block) in &body.blocks {
@@ -203,6 +216,7 @@ impl Printer<'_> {
             }
             op => format!("{op:?}"),
         };
+        let text = text + &aliasing(inst.promises);
         match inst.ty {
             Some(_) => format!("{} = {text}", self.definitions(&[value])),
             None => text,
@@ -242,4 +256,22 @@ impl Printer<'_> {
             Exit::Unreachable | Exit::Trap => format!("{:?}", block.exit),
         }
     }
+}
+
+/// The words for what is promised of the memory that an instruction touches or points to.
+fn aliasing(promises: crate::Promises) -> String {
+    let crate::Tag { kinds, member } = promises.tag;
+    let mut text = String::from(if promises.stays_inside { " inside" } else { "" });
+    if kinds != crate::Kinds::ALL {
+        text += &format!(" kinds {}", kinds.0);
+    }
+    if member != crate::Member::UNKNOWN {
+        let word = if member.is_aggregate() {
+            "aggregate"
+        } else {
+            "member"
+        };
+        text += &format!(" {word} {} at {}", member.class(), member.offset());
+    }
+    text
 }

@@ -1,6 +1,6 @@
 //! Recognises functions of the C library by their reserved names, and says what they do.
 
-use cxxlift_abi::{FunctionId, Model, Scope, Unqualified};
+use cxxlift_abi::{FunctionId, Model, Scope, TypeId, Unqualified};
 use cxxlift_ir::{Call, Definition, Symbol, SymbolName};
 use cxxlift_itanium::Entity;
 
@@ -19,6 +19,8 @@ pub(crate) enum Routine {
     New,
     /// `memcmp`.
     Compare,
+    /// `free`, or a global `operator delete` or `operator delete[]` that takes at most a size too.
+    Free,
     /// Another function that only reads memory, such as `memchr`.
     Search,
     /// A function that computes with floating-point numbers, and changes nothing but `errno`. The name
@@ -38,7 +40,7 @@ impl Routine {
             (SymbolName::Entity(Entity::Function(id, _)), Definition::None) => {
                 match model[*id].symbol() {
                     cxxlift_abi::Symbol::Plain(name) => name,
-                    _ => return is_plain_new(model, *id).then_some(Self::New),
+                    _ => return heap_operator(model, *id),
                 }
             }
             _ => return None,
@@ -49,6 +51,7 @@ impl Routine {
             "memset" => Self::Fill,
             "malloc" | "calloc" => Self::Allocate,
             "_Znwm" | "_Znam" => Self::New,
+            "free" | "_ZdlPv" | "_ZdlPvm" | "_ZdaPv" | "_ZdaPvm" => Self::Free,
             "strlen" => Self::Length,
             "memcmp" => Self::Compare,
             "memchr" | "strcmp" | "strncmp" | "strchr" => Self::Search,
@@ -65,11 +68,16 @@ impl Routine {
     }
 }
 
-fn is_plain_new(model: &Model, function: FunctionId) -> bool {
-    let name = model[function].name();
-    matches!(name.unqualified(), Unqualified::Operator("new" | "new[]"))
-        && name.scope() == Scope::Global
-        && model.signature_of(function).parameters().len() == 1
+fn heap_operator(model: &Model, function: FunctionId) -> Option<Routine> {
+    let (name, signature) = (model[function].name(), model.signature_of(function));
+    match (name.unqualified(), signature.parameters()) {
+        _ if name.scope() != Scope::Global || signature.is_variadic() => None,
+        (Unqualified::Operator("new" | "new[]"), [_]) => Some(Routine::New),
+        (Unqualified::Operator("delete" | "delete[]"), [_] | [_, TypeId::UNSIGNED_LONG]) => {
+            Some(Routine::Free)
+        }
+        _ => None,
+    }
 }
 
 impl Editor<'_> {

@@ -125,7 +125,7 @@ impl<'a> ProgramInfo<'a> {
     }
 
     /// The summary of a function, if what runs is sure to behave like our definition.
-    fn binding_summary(&self, function: SymbolId) -> Option<&Summary> {
+    pub fn binding_summary(&self, function: SymbolId) -> Option<&Summary> {
         let summary = self.summary(function);
         summary.filter(|_| {
             !self.is_replaceable(function) && !self.symbol(function).traits.may_differ_elsewhere

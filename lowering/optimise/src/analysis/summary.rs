@@ -2,9 +2,10 @@
 
 use cxxlift_abi::{Bytes, Inlining, Linkage};
 use cxxlift_ir::cfg::Cfg;
-use cxxlift_ir::{Clause, Cold, Exit, Op, Throws};
+use cxxlift_ir::{Clause, Cold, Exit, Op, SignatureId, Throws};
 
 use crate::analysis::alias::{Base, Effect};
+use crate::analysis::effects::{Effects, infer};
 use crate::analysis::size::block_size;
 use crate::editor::Editor;
 
@@ -23,6 +24,8 @@ pub(crate) struct Summary {
     pub may_return: bool,
     /// Whether the function may change memory outside its frame, or synchronise with another thread.
     pub may_write: bool,
+    /// What a call does that passes its values as the function expects.
+    pub effects: Option<(SignatureId, Effects)>,
 }
 
 /// Fills in all of a summary but `frame_size`, which is known only once unused slots have been dropped.
@@ -66,5 +69,6 @@ pub(crate) fn summarise(editor: &Editor, cfg: &Cfg, cold: &Cold) -> Summary {
             }
         }
     }
+    summary.effects = infer(editor, cfg).map(|effects| (body.signature, effects));
     summary
 }

@@ -134,5 +134,10 @@ fn take_apart(
         _ => return None,
     };
     let distance = near(distance)?;
-    Some((editor.emit(at, op, ty), distance))
+    let rest = editor.emit(at, op, ty);
+    // With its offset, the new address reaches the same object as the old one did.
+    editor.body.values[rest].promises.stays_inside =
+        editor.body.values[value].promises.stays_inside
+            && matches!(op, Op::Binary(Binary::Add, ..));
+    Some((rest, distance))
 }

@@ -19,6 +19,8 @@ pub(crate) struct Dce {
     is_live: Vec<bool>,
     /// The block and position of each parameter.
     homes: Vec<(BlockId, u32)>,
+    /// For each result of a call that only computes, that call.
+    calls: Vec<Option<Value>>,
     pending: Vec<Value>,
     is_shrunk: Vec<bool>,
 }
@@ -58,6 +60,7 @@ impl Dce {
     fn mark(&mut self, editor: &Editor, cfg: &Cfg) {
         let body = &*editor.body;
         reset(&mut self.is_live, body.values.len(), false);
+        reset(&mut self.calls, body.values.len(), None);
         self.homes.resize(body.values.len(), (BlockId::ENTRY, 0));
         let mut need = |pending: &mut Vec<Value>, value: Value| {
             if !std::mem::replace(&mut self.is_live[value.index()], true) {
@@ -70,15 +73,27 @@ impl Dce {
             for (position, parameter) in (0..).zip(&block.parameters) {
                 self.homes[parameter.index()] = (id, position);
             }
-            let effects = block
-                .insts
-                .iter()
-                .filter(|&&value| !is_removable(body.op(value)));
-            effects.for_each(|&value| need(pending, value));
+            for &value in &block.insts {
+                match editor.call(value) {
+                    Some(call)
+                        if editor.info.options.assumptions.distinct_objects()
+                            && editor.invoked(id) != Some(value)
+                            && editor.effects(call).is_pure() =>
+                    {
+                        let results = call.results.iter();
+                        results.for_each(|result| self.calls[result.index()] = Some(value));
+                    }
+                    _ if is_removable(body.op(value)) => {}
+                    _ => need(pending, value),
+                }
+            }
             block.exit.operands(|value| need(pending, value));
         }
         while let Some(value) = pending.pop() {
             body.operands(value, |operand| need(pending, operand));
+            if let Some(call) = self.calls[value.index()] {
+                need(pending, call);
+            }
             if body.op(value) == Op::Parameter {
                 let (block, position) = self.homes[value.index()];
                 for incoming in cfg.predecessors(block) {

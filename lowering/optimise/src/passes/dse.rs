@@ -15,7 +15,8 @@ use std::mem;
 use cxxlift_ir::{Access, Exit, Op, Scalar, SlotId, Value};
 
 use crate::analysis::Analyses;
-use crate::analysis::alias::{Base, Effect, Place};
+use crate::analysis::alias::{Base, Effect, Footprint, Overlap};
+use crate::analysis::objects::{Object, Objects};
 use crate::editor::{Editor, is_pure};
 use crate::transform::debug_bindings;
 
@@ -25,11 +26,12 @@ const PLACES: usize = 16;
 #[derive(Default)]
 pub(crate) struct Dse {
     /// What is written further down the block, and not read before that.
-    overwritten: Vec<Place>,
+    overwritten: Vec<Footprint>,
     /// Whether the function ends further down the block, and reads only the places in `read` until
     /// then.
     is_ending: bool,
-    read: Vec<Place>,
+    read: Vec<Footprint>,
+    objects: Objects,
     /// The slots that have lost a write.
     stale: Vec<SlotId>,
 }
@@ -39,6 +41,7 @@ impl Dse {
     pub fn run(&mut self, editor: &mut Editor, analyses: &Analyses) -> bool {
         let cfg = analyses.cfg();
         let mut is_changed = false;
+        self.objects.compute(editor, cfg);
         for &id in cfg.order() {
             let block = &mut editor.body.blocks[id];
             self.overwritten.clear();
@@ -71,6 +74,7 @@ impl Dse {
         let later = self
             .overwritten
             .iter()
+            .filter_map(|it| it.place)
             .filter(|it| it.base == Base::Slot(slot));
         let later = later.map(|it| it.offset..it.offset + i64::from(it.size));
         let mut left = i64::from(start)..i64::from(start) + i64::from(size);
@@ -94,48 +98,50 @@ impl Dse {
     }
 
     fn is_needed(&mut self, editor: &Editor, value: Value) -> bool {
-        let op = editor.op(value);
-        let effect = editor.effect(value);
-        if let Effect::Writes(place) = effect
+        let (op, objects) = (editor.op(value), &self.objects);
+        if is_pure(op) && !matches!(op, Op::Load { .. }) {
+            return true;
+        }
+        if let Effect::Writes(place) = editor.effect(value)
             && place.base != Base::Errno
         {
-            let is_unread = self.is_ending
-                && matches!(place.base, Base::Slot(_))
-                && !self
-                    .read
-                    .iter()
-                    .any(|&read| editor.may_overlap(read, place));
-            if is_unread || self.overwritten.iter().any(|later| later.contains(place)) {
-                if let Base::Slot(slot) = place.base {
-                    self.stale.push(slot);
-                }
+            let written = objects.footprint(editor, value);
+            let slot = match (place.base, written.object) {
+                (Base::Slot(slot), _) | (_, Object::Slot(slot)) => Some(slot),
+                _ => None,
+            };
+            let reads_it = |read| objects.overlap(editor, read, &written) == Overlap::Maybe;
+            let is_unread = self.is_ending && slot.is_some() && !self.read.iter().any(reads_it);
+            let covers = |later: &Footprint| later.place.is_some_and(|it| it.contains(place));
+            if is_unread || self.overwritten.iter().any(covers) {
+                self.stale.extend(slot);
                 return false;
             }
             let is_partial =
                 matches!(op, Op::Store { value, .. } if editor.ty(value) == Scalar::F80);
             if self.overwritten.len() < PLACES && !is_partial {
-                self.overwritten.push(place);
+                self.overwritten.push(written);
             }
         }
-        let read = match op {
-            Op::Load {
-                address,
-                offset,
-                access: Access::Plain | Access::Invariant,
-            } => editor.place(address, offset, editor.size(value)),
-            Op::Copy { from, size, .. } => editor.place(from, 0, size),
-            _ if is_pure(op) || matches!(effect, Effect::Writes(_)) => return true,
-            _ => {
-                self.overwritten.clear();
-                self.is_ending = false;
-                return true;
+        // Whoever catches an exception can read all but the slots.
+        if !editor.goes_on(value) {
+            (self.overwritten).retain(|later| matches!(later.object, Object::Slot(_)));
+        }
+        let mut note = |read: Footprint| {
+            (self.overwritten)
+                .retain(|later| objects.overlap(editor, later, &read) == Overlap::Never);
+            self.is_ending &= self.read.len() < PLACES;
+            if self.is_ending {
+                self.read.push(read);
             }
         };
-        self.overwritten
-            .retain(|&later| !editor.may_overlap(later, read));
-        self.is_ending &= self.read.len() < PLACES;
-        if self.is_ending {
-            self.read.push(read);
+        match op {
+            // What such a load reads may have been written before it became constant.
+            Op::Load {
+                access: Access::Invariant,
+                ..
+            } => note(objects.footprint(editor, value)),
+            _ => objects.reads(editor, value, note),
         }
         true
     }

@@ -11,18 +11,23 @@
 //!
 //! A pure instruction is replaced by an equal one that dominates it, a test by the outcome of an
 //! earlier one, and a load by what was stored or loaded at its address. Replacing loads also resolves
-//! virtual calls: the load of a vtable pointer becomes a constant, and so does the load through it.
+//! virtual calls: the load of a vtable pointer becomes a constant, and so does the load through it. A
+//! call that only computes is replaced by an equal one, unless what it reads has changed since.
 
 use std::mem;
 use std::ops::Range;
 
 use cxxlift_ir::cfg::Dominators;
-use cxxlift_ir::{Access, BlockId, Convert, EntityRef, Exit, Op, Scalar, Value};
+use cxxlift_ir::{
+    Access, BlockId, Call, Convert, EntityRef, Exit, Kinds, Op, Scalar, Tag, Throws, Value,
+};
 use rustc_hash::FxHashMap;
 
-use crate::analysis::alias::{Effect, LoopWrites, Place};
+use crate::analysis::alias::{Footprint, LoopWrites, Overlap, Place};
 use crate::analysis::conditions::{Question, consequences};
+use crate::analysis::library::Routine;
 use crate::analysis::loops::closes_cycle;
+use crate::analysis::objects::{Object, Objects};
 use crate::analysis::{Analyses, Shape};
 use crate::editor::{Editor, clear, is_pure};
 use crate::reset;
@@ -30,19 +35,74 @@ use crate::transform::fold::evaluate::{is_word, mask};
 
 /// The most facts about memory that are kept at one time. The oldest go first.
 const FACTS: usize = 32;
+/// The longest `memmove` that becomes a copy.
+const MOVED_BYTES: u64 = 128;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Content {
     Value(Value),
     /// Every byte of the place has this value.
     Bytes(u8),
+    /// The memory is as it was when this call read it.
+    ReadBy(Value),
 }
 
-/// What a place in memory is known to hold.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// What some memory is known to hold.
+#[derive(Clone, Copy)]
 struct Fact {
-    place: Place,
+    memory: Footprint,
     content: Content,
+    /// The types that may have been stored there since. The fact holds only for loads of other types.
+    stale: Kinds,
+    /// Whether another member may have been stored there since. The fact then holds only for loads with
+    /// its own tag.
+    needs_tag: bool,
+}
+
+impl Fact {
+    fn new(memory: Footprint, content: Content) -> Self {
+        Self {
+            memory,
+            content,
+            stale: Kinds::NONE,
+            needs_tag: false,
+        }
+    }
+
+    /// Weakens the fact for a write, and tells whether anything is left of it.
+    fn outlives(&mut self, editor: &Editor, objects: &Objects, write: &Footprint) -> bool {
+        let own = self.memory;
+        match objects.overlap(editor, &own, write) {
+            Overlap::Never => return true,
+            Overlap::Retyped if own.tag.kinds.meet(write.tag.kinds) => self.needs_tag = true,
+            Overlap::Retyped => self.stale = self.stale | write.tag.kinds,
+            Overlap::Maybe => {
+                self.stale = self.stale | write.tag.kinds;
+                let has_other_base =
+                    |it: Place| write.place.is_none_or(|place| place.base != it.base);
+                return own.place.is_some_and(has_other_base) && !self.stale.contain(own.tag.kinds);
+            }
+        }
+        true
+    }
+
+    /// Where the fact's bytes are, if it holds for a read with a tag.
+    fn place_for(&self, tag: Tag) -> Option<Place> {
+        let holds = !self.stale.meet(tag.kinds) && (!self.needs_tag || tag == self.memory.tag);
+        self.memory.place.filter(|_| holds)
+    }
+
+    /// Weakens the fact to what also holds where these do, and tells whether anything is left of it.
+    fn meet(&mut self, others: &[Self]) -> bool {
+        let is_same =
+            |it: &&Self| it.content == self.content && it.memory.place == self.memory.place;
+        let Some(other) = others.iter().find(is_same) else {
+            return false;
+        };
+        self.stale = self.stale | other.stale;
+        self.needs_tag |= other.needs_tag;
+        !self.needs_tag || self.memory.tag == other.memory.tag
+    }
 }
 
 #[derive(Default)]
@@ -55,6 +115,7 @@ pub(crate) struct Gvn {
     /// What holds at the end of each block, as a range of `saved`.
     at_end: Vec<Range<usize>>,
     saved: Vec<Fact>,
+    objects: Objects,
     loop_writes: LoopWrites,
     /// The branches whose outcome is known. They become jumps after the walk, which needs the edges as
     /// they were.
@@ -70,15 +131,21 @@ impl Gvn {
         clear(&mut self.answers);
         self.saved.clear();
         reset(&mut self.at_end, editor.body.blocks.len(), 0..0);
+        self.objects.compute(editor, shape.cfg);
         if let Some(loops) = shape.loops {
-            self.loop_writes.compute(editor, shape.cfg, loops);
+            self.loop_writes
+                .compute(editor, &self.objects, shape.cfg, loops);
         }
         self.is_changed = false;
         for &block in shape.dominators.preorder() {
             self.enter(editor, shape, block);
+            let invoked = editor.invoked(block);
             let mut insts = mem::take(&mut editor.body.blocks[block].insts);
             let count = insts.len();
-            insts.retain(|&value| self.inst(editor, shape.dominators, block, value));
+            insts.retain(|&value| {
+                self.inst(editor, shape.dominators, block, value)
+                    && (invoked == Some(value) || self.call(editor, value))
+            });
             self.is_changed |= insts.len() != count;
             editor.body.blocks[block].insts = insts;
             editor.resolve_exit(block);
@@ -119,11 +186,14 @@ impl Gvn {
         self.facts.clear();
         self.facts
             .extend_from_slice(ends.next().unwrap_or_default());
-        ends.for_each(|end| self.facts.retain(|fact| end.contains(fact)));
+        ends.for_each(|end| self.facts.retain_mut(|fact| fact.meet(end)));
         if closes_cycle(shape.cfg, block) {
             let is_loop = shape.loops.is_some_and(|loops| loops.is_header(block));
-            let lasts = |fact: &Fact| !self.loop_writes.may_change(editor, block, fact.place);
-            self.facts.retain(|fact| is_loop && lasts(fact));
+            let lasts = |fact: &mut Fact| {
+                let mut writes = self.loop_writes.of(block).iter();
+                writes.all(|write| fact.outlives(editor, &self.objects, write))
+            };
+            self.facts.retain_mut(|fact| is_loop && lasts(fact));
         }
     }
 
@@ -149,6 +219,7 @@ impl Gvn {
         value: Value,
     ) -> bool {
         editor.resolve_inst(value);
+        self.turn_move_into_copy(editor, value);
         if !editor.fold(value) {
             return false;
         }
@@ -156,15 +227,11 @@ impl Gvn {
         let equal = match (inst.op, inst.ty) {
             (
                 Op::Load {
-                    address,
-                    offset,
                     access: Access::Plain,
+                    ..
                 },
                 _,
-            ) => {
-                let place = editor.place(address, offset, editor.size(value));
-                self.load(editor, value, place)
-            }
+            ) => self.load(editor, value),
             (op, Some(ty)) if is_pure(op) => {
                 let is_condition = matches!(op, Op::Compare(..)) && ty == Scalar::I8;
                 let answer = is_condition.then(|| self.answer(editor, tree, block, value));
@@ -189,17 +256,45 @@ impl Gvn {
         equal == value
     }
 
-    /// The value that a load gives. The load itself may become a conversion.
-    fn load(&mut self, editor: &mut Editor, load: Value, place: Place) -> Value {
-        let ty = editor.ty(load);
-        for fact in self
-            .facts
-            .iter()
-            .rev()
-            .filter(|fact| fact.place.contains(place))
+    /// Makes a short `memmove` between different objects an instruction.
+    fn turn_move_into_copy(&mut self, editor: &mut Editor, value: Value) {
+        if let Some(call) = editor.call(value).filter(|_| self.objects.is_known())
+            && editor.info.routine(editor.body, call) == Some(Routine::Move)
+            && let (&[to, from, size], &[result]) = (&call.arguments[..], &call.results[..])
+            && let Some(size) = editor.bits(size).filter(|&size| size <= MOVED_BYTES)
+            && call.throws == Throws::Never
+            && [to, from, result]
+                .iter()
+                .all(|&it| editor.ty(it) == Scalar::I64)
+            && let [a, b] = [to, from].map(|it| self.objects.of(editor, it))
+            && !self.objects.may_meet(editor, a, b)
         {
-            let skipped = 8 * (place.offset - fact.place.offset);
+            let size = size as u32;
+            editor.body.values[value].op = Op::Copy { to, from, size };
+            editor.body.has_unaligned_words = true;
+            editor.replace(result, to);
+            self.is_changed = true;
+        }
+    }
+
+    /// The value that a load gives. The load itself may become a conversion.
+    fn load(&mut self, editor: &mut Editor, load: Value) -> Value {
+        let (ty, read) = (editor.ty(load), self.objects.footprint(editor, load));
+        let place = read.place.expect("a load has a place");
+        for fact in self.facts.iter().rev() {
+            let Some(whole) = fact.place_for(read.tag).filter(|it| it.contains(place)) else {
+                continue;
+            };
+            let skipped = 8 * (place.offset - whole.offset);
+            // An earlier load may have been moved to where the memory does not have its type.
+            if let Content::Value(known) = fact.content
+                && editor.accessed(known) == Some(whole)
+            {
+                let tag = &mut editor.body.values[known].promises.tag;
+                *tag = tag.common(read.tag);
+            }
             let known = match fact.content {
+                Content::ReadBy(_) => continue,
                 Content::Value(known) if editor.ty(known) == ty => return known,
                 // The last six bytes of an `F80` need not be stored or loaded.
                 Content::Value(known) if editor.ty(known) == Scalar::F80 => continue,
@@ -210,61 +305,99 @@ impl Gvn {
                 }
             };
             let conversion = match editor.bits(known) {
-                Some(bits) if fact.place.size <= 8 => {
+                Some(bits) if whole.size <= 8 => {
                     return editor.constant(bits >> skipped & mask(ty), ty);
                 }
-                _ if fact.place.size == place.size => Convert::Bits,
+                _ if whole.size == place.size => Convert::Bits,
                 _ if skipped == 0 && is_word(ty) && is_word(editor.ty(known)) => Convert::Truncate,
                 _ => continue,
             };
-            editor.body.values[load].op = Op::Convert(conversion, known);
+            let inst = &mut editor.body.values[load];
+            (inst.op, inst.promises.tag) = (Op::Convert(conversion, known), Tag::ANY);
             self.is_changed = true;
             return load;
         }
-        self.learn(place, Content::Value(load));
+        self.learn(Fact::new(read, Content::Value(load)));
         load
     }
 
-    fn learn(&mut self, place: Place, content: Content) {
+    /// Replaces the results of a call that has no unwind edge by those of an equal one. Tells whether the
+    /// instruction is still needed, as any other kind is.
+    fn call(&mut self, editor: &mut Editor, value: Value) -> bool {
+        let is_pure = |call: &&Call| self.objects.is_known() && editor.effects(call).is_pure();
+        let Some(call) = editor.call(value).filter(is_pure) else {
+            return true;
+        };
+        let key = |it: &Call| (it.callee, it.signature, it.arguments.clone());
+        let earlier = self.facts.iter().find_map(|fact| match fact.content {
+            Content::ReadBy(earlier) => editor.call(earlier).filter(|&it| key(it) == key(call)),
+            _ => None,
+        });
+        if let Some(earlier) = earlier {
+            for (old, new) in call
+                .results
+                .clone()
+                .into_iter()
+                .zip(earlier.results.clone())
+            {
+                editor.replace(old, new);
+            }
+            return false;
+        }
+        let mut memory = Footprint::within(Object::Null, Kinds::NONE);
+        self.objects.reads(editor, value, |read| {
+            let is_first = memory.object == Object::Null;
+            let object = if is_first { read.object } else { Object::ANY };
+            memory = Footprint::within(object, memory.tag.kinds | read.tag.kinds);
+        });
+        self.learn(Fact::new(memory, Content::ReadBy(value)));
+        true
+    }
+
+    fn learn(&mut self, fact: Fact) {
         if self.facts.len() == FACTS {
             self.facts.remove(0);
         }
-        self.facts.push(Fact { place, content });
+        self.facts.push(fact);
     }
 
     /// Updates the facts for an instruction's effect.
     fn apply(&mut self, editor: &Editor, value: Value) {
-        let written = match editor.effect(value) {
-            Effect::None => return,
-            Effect::Writes(place) => place,
-            Effect::Anything => return self.facts.clear(),
-        };
         let mut learnt = smallvec::SmallVec::<[Fact; 8]>::new();
-        let mut note = |place, content| learnt.push(Fact { place, content });
+        let written = || self.objects.footprint(editor, value);
         match editor.op(value) {
-            Op::Store { value, .. } => note(written, Content::Value(value)),
-            Op::Fill { byte, .. } => note(written, Content::Bytes(byte)),
-            Op::Copy { from, size, .. } => {
-                let source = editor.place(from, 0, size);
-                for fact in self.facts.iter().filter(|fact| source.contains(fact.place)) {
-                    let offset = written.offset + (fact.place.offset - source.offset);
-                    let size = fact.place.size;
-                    note(
-                        Place {
+            Op::Store {
+                value,
+                access: Access::Plain,
+                ..
+            } => learnt.push(Fact::new(written(), Content::Value(value))),
+            Op::Fill { byte, .. } => learnt.push(Fact::new(written(), Content::Bytes(byte))),
+            Op::Copy { to, from, size } => {
+                let (source, target) = (editor.place(from, 0, size), editor.place(to, 0, size));
+                let written = written();
+                for fact in &self.facts {
+                    if let Some(part) = fact
+                        .place_for(written.tag)
+                        .filter(|&it| source.contains(it))
+                    {
+                        let (offset, size) =
+                            (target.offset + (part.offset - source.offset), part.size);
+                        let place = Some(Place {
                             offset,
                             size,
-                            ..written
-                        },
-                        fact.content,
-                    );
+                            ..target
+                        });
+                        learnt.push(Fact::new(Footprint { place, ..written }, fact.content));
+                    }
                 }
             }
             _ => {}
         }
-        self.facts
-            .retain(|fact| !editor.may_overlap(fact.place, written));
+        self.objects.writes(editor, value, |write| {
+            (self.facts).retain_mut(|fact| fact.outlives(editor, &self.objects, &write));
+        });
         for fact in learnt {
-            self.learn(fact.place, fact.content);
+            self.learn(fact);
         }
     }
 }

@@ -132,6 +132,9 @@ impl Inline {
         unwinding: Unwinding,
     ) -> BlockId {
         editor.body.has_unaligned_words |= callee.has_unaligned_words;
+        editor.body.forbids_unrolling |= callee.forbids_unrolling;
+        editor.body.forbids_vectors |= callee.forbids_vectors;
+        editor.body.accesses_float_environment |= callee.accesses_float_environment;
         let mut splice = Splice {
             first_scope: editor.body.scopes.len() as u32,
             first_block: editor.body.blocks.len() as u32,

@@ -169,6 +169,7 @@ fn apply(editor: &mut Editor, cfg: &Cfg, moves: &[Move]) {
             let address = edge.arguments[chosen.position];
             let loaded =
                 editor.emit_load(Cursor { block, site }, address, chosen.offset, chosen.ty);
+            editor.body.values[loaded].promises = editor.body.values[chosen.load].promises;
             edge.arguments.push(loaded);
         }
         editor.body.set_exit(block, Exit::Jump, [edge]);

@@ -10,6 +10,7 @@ mod code_hoisting;
 mod combine;
 mod coroutine_elision;
 mod dce;
+mod dead_objects;
 mod division_by_constant;
 mod dse;
 mod guessed_devirtualisation;
@@ -25,6 +26,7 @@ mod loop_unrolling;
 mod object_size;
 mod partial_inlining;
 mod range_tests;
+mod scalar_promotion;
 mod simplify;
 mod simplify_cfg;
 mod sinking;
@@ -80,6 +82,8 @@ pub(crate) struct Buffers {
     load_pre: load_pre::LoadPre,
     simplify_cfg: simplify_cfg::SimplifyCfg,
     licm: licm::Licm,
+    promotion: scalar_promotion::ScalarPromotion,
+    dead_objects: dead_objects::DeadObjects,
     checks: check_elimination::CheckElimination,
     coroutines: coroutine_elision::CoroutineElision,
     copier: TailDuplication,
@@ -120,6 +124,8 @@ table! {
         Tidy, |editor, analyses, own| own.gvn.run(editor, analyses);
     DSE "dse" "Dead store elimination: removes writes that nothing reads",
         DeadCode, |editor, analyses, own| own.dse.run(editor, analyses);
+    DEAD_OBJECTS "dead-objects" "Removes the slots and allocations that are written and never read",
+        Tidy, |editor, analyses, own| own.dead_objects.run(editor, analyses);
     LOAD_PRE "load-pre" "Partial redundancy elimination of loads: loads before a join instead of after it",
         Tidy, |editor, analyses, own| own.load_pre.run(editor, analyses);
     SIMPLIFY_CFG "simplify-cfg" "Skips empty blocks, and drops edges that lead to nothing",
@@ -168,6 +174,8 @@ table! {
         Tidy, |editor, analyses, own| division_by_constant::run(editor, analyses, &mut own.ranges);
     LICM "licm" "Loop-invariant code motion: computes before a loop what it does not change",
         Tidy, |editor, analyses, own| own.licm.run(editor, analyses);
+    SCALAR_PROMOTION "scalar-promotion" "Keeps in a register what a loop reads and writes at one address",
+        Tidy, |editor, analyses, own| own.promotion.run(editor, analyses);
     SINKING "sinking" "Moves a computation past a branch, to the side that alone needs it",
         Nothing, |editor, analyses, _| sinking::run(editor, analyses);
     BLOCK_PLACEMENT "block-placement" "Keeps the blocks of each loop together",
@@ -195,6 +203,12 @@ impl Pass {
     /// What the pass does, in one line.
     pub fn summary(self) -> &'static str {
         self.row().summary
+    }
+
+    /// Whether a pragma on one of a body's loops forbids the pass.
+    pub(crate) fn is_forbidden_in(self, body: &cxxlift_ir::Body) -> bool {
+        body.forbids_unrolling && matches!(self.name(), "loop-unrolling" | "partial-unrolling")
+            || body.forbids_vectors && self.name() == "vectorise"
     }
 
     pub(crate) fn index(self) -> usize {

@@ -214,6 +214,7 @@ impl Sroa {
             let part = lanes::extract(editor, at, vector, within, editor.ty(value));
             return editor.replace(value, part);
         }
+        let promises = editor.body.values[value].promises;
         match (editor.op(value), self.accessed(editor, value)) {
             (Op::Load { .. }, (Some(pieces), _)) => {
                 let loaded = self.gather(editor, at, pieces, editor.ty(value));
@@ -231,12 +232,15 @@ impl Sroa {
                 for piece in pieces.clone() {
                     let value = self.get(editor, piece);
                     editor.emit_store(at, to, self.distance(pieces.start, piece), value);
+                    let store = editor.body.values.last_mut().expect("it was just added");
+                    store.1.promises = promises;
                 }
             }
             (Op::Copy { from, .. }, (None, Some(pieces))) => {
                 for piece in pieces.clone() {
                     let offset = self.distance(pieces.start, piece);
                     let value = editor.emit_load(at, from, offset, self.ty(piece));
+                    editor.body.values[value].promises = promises;
                     self.set(piece, value);
                 }
             }

@@ -2,6 +2,7 @@
 
 mod calls;
 mod generate;
+mod memory;
 mod outside;
 mod scalars;
 

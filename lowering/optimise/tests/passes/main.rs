@@ -2,13 +2,14 @@
 //!
 //! A file holds the input, the line `; becomes`, and the output, which `cargo xtask bless-passes`
 //! records. A file whose name starts with `keeps_` holds only input that the pass must leave alone.
+//! The level is `-O1`, unless a line says `; at -O2`.
 
 use std::path::Path;
 use std::{env, fs};
 
 use cxxlift_abi::{Model, Target};
 use cxxlift_ir::text::{Names, parse, print};
-use cxxlift_ir::{Level, Placement};
+use cxxlift_ir::{Assumptions, Level, Placement};
 use cxxlift_optimise::{Options, Pass, run_passes};
 use libtest_mimic::{Arguments, Failed, Trial};
 
@@ -52,9 +53,14 @@ fn require(holds: bool, complaint: impl std::fmt::Display) -> Result<(), Failed>
 }
 
 fn run(input: &str, passes: &[Pass]) -> Result<String, Failed> {
-    let (level, placement) = (Level::O1, Placement::Executable);
+    let (level, assumptions) = match input.lines().any(|line| line == "; at -O2") {
+        true => (Level::O2, Assumptions::of_cxx()),
+        false => (Level::O1, Assumptions::new()),
+    };
+    let placement = Placement::Executable;
     let options = Options {
         level,
+        assumptions,
         placement,
         ..Options::default()
     };

@@ -46,6 +46,7 @@ impl Editor<'_> {
                 (Some(Folded::Op(op)), _) => {
                     let is_exact = inst.promises.is_exact && self.stays_exact(inst.op, op);
                     let inst = &mut self.body.values[value];
+                    inst.promises.stays_inside = false;
                     (inst.op, inst.promises.is_exact) = (op, is_exact);
                     continue;
                 }
