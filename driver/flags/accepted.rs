@@ -274,6 +274,7 @@ pub const ROWS: Rows<Meaning> = &[
     (passes(&["vectorise"]), "-f[no-]vectorize"),
     (passes(&["slp"]), "-f[no-]slp-vectorize"),
     (passes(&["loop-unrolling", "partial-unrolling"]), "-f[no-]unroll-loops"),
+    (passes(&["constant-arguments"]), "-f[no-]ipa-cp"),
     (passes(&["unswitching"]), "-f[no-]unswitch-loops"),
     (
         passes(&["guessed-devirtualisation"]),
@@ -343,7 +344,7 @@ pub const ROWS: Rows<Meaning> = &[
          -f[no-]inline-functions-called-once -f[no-]inline-small-functions
          -m[no-]inline-all-stringops -f[no-]branch-count-reg -f[no-]caller-saves -f[no-]defer-pop
          -f[no-]expensive-optimizations -f[no-]gcse -f[no-]gcse-after-reload -f[no-]gcse-las
-         -f[no-]gcse-sm -f[no-]ipa-cp -f[no-]ivopts -f[no-]modulo-sched
+         -f[no-]gcse-sm -f[no-]ivopts -f[no-]modulo-sched
          -f[no-]modulo-sched-allow-regmoves -f[no-]peel-loops -f[no-]prefetch-loop-arrays
          -f[no-]rename-registers -f[no-]reorder-blocks -f[no-]schedule-insns -f[no-]schedule-insns2
          -fsched-interblock -f[no-]strength-reduce -f[no-]tracer -f[no-]tree-dce -f[no-]tree-ter

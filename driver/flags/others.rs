@@ -42,12 +42,13 @@ pub const ROWS: Rows<Meaning> = &[
     (Question, "-print-sysroot"),
     (passes(&["vectorise"]), "-f[no-]tree-loop-vectorize"),
     (passes(&["loop-idioms"]), "-f[no-]tree-loop-distribute-patterns"),
+    (passes(&["partial-inlining"]), "-f[no-]partial-inlining"),
     // Each of these families switches or tunes passes of g++'s optimiser.
     (
         PERMISSION,
         "-f[no-]inline-* -f[no-]unroll-* -f[no-]tree-* -f[no-]ipa-* -f[no-]align-* -f[no-]lto-*
          -f[no-]devirtualize-* -f[no-]gcse-* -f[no-]reorder-* -f[no-]loop-* -f[no-]graphite*
-         -fvect-cost-model=* -f[no-]crossjumping -f[no-]thread-jumps -f[no-]partial-inlining
+         -fvect-cost-model=* -f[no-]crossjumping -f[no-]thread-jumps
          -f[no-]guess-branch-probability -f[no-]conserve-stack -f[no-]enforce-eh-specs",
     ),
     (

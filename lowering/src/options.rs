@@ -167,6 +167,7 @@ impl Options {
             keeps_locations: self.code.keeps_locations(),
             controls,
             keeps_frames: !self.code.sibling_calls,
+            has_later_parts: false,
             has_filled_variables: self.fill != Fill::None,
             sanitizers: self.sanitizers,
             source_name: self.code.source_name.clone(),

@@ -168,3 +168,20 @@ fn a_virtual_call_is_guessed_only_among_few_overriders() {
     };
     assert_eq!([copies("few.cpp"), copies("many.cpp")], [2, 1]);
 }
+
+#[test]
+fn an_early_exit_sets_up_no_frame() {
+    let source = "int slow(int);
+        extern \"C\" ATTRIBUTE int get(int *cache, int key) {
+          if (cache[key]) return cache[key];
+          return cache[key] = slow(key);
+        }";
+    let project = Project::new(&[("a.cpp", source)]);
+    let has_frame = |flags| {
+        let script = format!("cxxlift -O2 {flags} -c a.cpp; objdump --disassemble=get a.o");
+        project.run(&script).contains("%rsp")
+    };
+    assert!(!has_frame("-DATTRIBUTE="));
+    assert!(has_frame("'-DATTRIBUTE=__attribute__((noinline))'"));
+    assert!(has_frame("-DATTRIBUTE= -fno-optimize-sibling-calls"));
+}

@@ -124,12 +124,17 @@ pub enum SymbolName {
     Entity(Entity),
     /// An internal symbol with a name for people to read. Other symbols may have the same name.
     Label(&'static str),
-    /// An internal symbol that is named after an entity, with a suffix.
+    /// An internal or hidden symbol that is named after an entity, with a suffix.
     Part(Entity, &'static str),
     /// The name that the symbol had in the text that it was read from.
     Parsed(Box<str>),
     /// An internal symbol that needs no name.
     Anonymous,
+}
+
+impl SymbolName {
+    /// The suffix of the part that holds a function's whole body, once its early exits are split off.
+    pub const REST: &str = ".rest";
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -12,6 +12,7 @@
 //! | `passes` | One pass in each file, and the table of them |
 //! | `analysis` | What the passes ask about a function or the program |
 //! | `transform` | Changes that several passes make, and the steps that are never left out |
+//! | `splitting` | Taking early exits out of finished functions, so that they need no frame |
 //! | `instrument` | AddressSanitizer and ThreadSanitizer, which come last |
 //! | `monitor` | Disabling, dumping, counting and timing passes |
 //!
@@ -24,6 +25,7 @@ mod monitor;
 mod passes;
 mod pipeline;
 mod schedule;
+mod splitting;
 #[cfg(test)]
 mod tests;
 mod transform;
@@ -61,6 +63,8 @@ pub struct Options {
     pub has_filled_variables: bool,
     /// Whether even a function's last call must leave its frame for a backtrace.
     pub keeps_frames: bool,
+    /// Whether code that is compiled later may call any function that is left, even an internal one.
+    pub has_later_parts: bool,
     /// Which passes run, and what is reported of them.
     pub controls: Controls,
     /// The checks that are to be made on memory.
@@ -84,14 +88,23 @@ pub fn run(
     let mut graph = CallGraph::new(program);
     let waves = schedule::waves(program, &graph, options.level);
     let mut info = ProgramInfo::new(program, model, options, &graph);
+    let is_thorough = matches!(options.level, Level::O2 | Level::Os);
+    if is_thorough {
+        info.find_constant_arguments(&graph);
+    }
     summarise(&mut info, &monitor, workers, &waves, |it| it.simplify())?;
     if !waves.is_empty() {
         graph = CallGraph::new(info.program);
     }
-    if options.level == Level::O2 {
-        let again = [schedule::second_chances(&info, &graph, &waves)];
-        if !again[0].is_empty() {
-            summarise(&mut info, &monitor, workers, &again, |it| it.revisit())?;
+    if is_thorough {
+        let mut again = info.find_constant_arguments(&graph);
+        if options.level == Level::O2 {
+            again.extend(schedule::second_chances(&info, &graph, &waves));
+        }
+        again.sort_unstable();
+        again.dedup();
+        if !again.is_empty() {
+            summarise(&mut info, &monitor, workers, &[again], |it| it.revisit())?;
             graph = CallGraph::new(info.program);
         }
     }
@@ -100,6 +113,9 @@ pub fn run(
         let mut survivors = waves.concat();
         survivors.retain(|&function| info.body(function).is_some());
         each(&mut info, &monitor, workers, &survivors, |it| it.finish())?;
+        if options.level == Level::O2 {
+            splitting::run(info, model, &monitor, &survivors);
+        }
     }
     Ok(monitor.report())
 }
@@ -137,6 +153,7 @@ pub fn run_passes(
     let graph = CallGraph::new(program);
     let waves = schedule::waves(program, &graph, options.level);
     let mut info = ProgramInfo::new(program, model, options, &graph);
+    info.find_constant_arguments(&graph);
     summarise(&mut info, &monitor, Workers::ONE, &waves, |it| {
         it.run_only(passes)
     })

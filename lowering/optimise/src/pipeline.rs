@@ -114,11 +114,15 @@ impl Session<'_> {
         self.summarise(effort)
     }
 
-    /// Inlines into a simplified body the functions of its cycle that were simplified after it.
+    /// Gives a simplified body what has been learnt since: the constants that its callers pass, and the
+    /// functions of its cycle that came after it.
     pub fn revisit(mut self) -> Summary {
         let effort = self.pin_variables();
         self.reanalyse();
         if effort == Effort::Full {
+            if self.run(Pass::CONSTANT_ARGUMENTS) {
+                self.clean(effort);
+            }
             self.inline_exposed(effort);
             if self.run(Pass::TAIL_RECURSION) {
                 self.clean(effort);
@@ -193,6 +197,9 @@ impl Session<'_> {
 
     fn optimise(&mut self, effort: Effort) {
         self.tidy();
+        if self.is_thorough() {
+            self.run(Pass::CONSTANT_ARGUMENTS);
+        }
         self.buffers.inline.candidates = Candidates::Recorded;
         if self.try_run(Pass::INLINE).is_none()
             && self

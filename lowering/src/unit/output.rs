@@ -139,6 +139,7 @@ impl Module {
             let (mut passes, mut code) = (self.options.for_optimiser(), self.options.code.clone());
             (passes.placement, code.placement) = (Placement::Executable, Placement::Anywhere);
             code.describes_unused_types = false;
+            passes.has_later_parts = true;
             let progress = self.optimise(passes, start)?;
             let exports = self.export_to_later_parts()?;
             Ok((self.write(Output::Object, &code, progress)?, exports))

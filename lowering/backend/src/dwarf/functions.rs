@@ -42,7 +42,8 @@ impl Describer<'_> {
 
     pub(super) fn original(&self, symbol: SymbolId) -> Original {
         match self.subject.program.symbols[symbol].name {
-            SymbolName::Entity(Entity::Function(id, _)) => Original::Function(id),
+            SymbolName::Entity(Entity::Function(id, _))
+            | SymbolName::Part(Entity::Function(id, _), SymbolName::REST) => Original::Function(id),
             _ => Original::Helper(symbol),
         }
     }
@@ -73,7 +74,13 @@ impl Describer<'_> {
         if let Original::Function(id) = original {
             self.definitions.entry(id).or_default().push(entry);
             if !self.may_be_dropped(symbol) {
-                self.local_scopes.entry(id).or_insert(entry);
+                let scope = self.local_scopes.entry(id).or_insert(entry);
+                if matches!(
+                    self.subject.program.symbols[symbol].name,
+                    SymbolName::Part(..)
+                ) {
+                    *scope = entry;
+                }
             }
         }
         entry

@@ -31,16 +31,14 @@ struct Limits {
     in_loop: u32,
     /// What is added to `hot` for each of up to four arguments that are constants or known addresses.
     argument: u32,
-    /// The largest function that is inlined into its only caller.
-    sole_callee: u32,
 }
 
 impl Limits {
     fn of(level: Level) -> Self {
-        let [free, hot, hint, in_loop, argument, sole_callee] = match level {
-            Level::O2 => [3, 40, 25, 90, 8, 600],
-            Level::Os => [3, 6, 0, 0, 4, 600],
-            _ => [3, 30, 15, 60, 8, 300],
+        let [free, hot, hint, in_loop, argument] = match level {
+            Level::O2 => [3, 40, 25, 60, 8],
+            Level::Os => [3, 6, 0, 0, 4],
+            _ => [3, 30, 15, 60, 8],
         };
         Self {
             free,
@@ -48,7 +46,6 @@ impl Limits {
             hint,
             in_loop,
             argument,
-            sole_callee,
         }
     }
 }
@@ -57,6 +54,8 @@ impl Limits {
 const FREEING_GROWTH: u32 = 16;
 /// The most calls on cold paths that are inlined so that one slot can be promoted.
 const FREEING_CALLS: u32 = 3;
+/// The largest function that is inlined into its only caller.
+const SOLE_CALLEE_SIZE: u32 = 300;
 /// The largest part of a coroutine that is inlined where that may keep its frame in registers.
 const COROUTINE_SIZE: u32 = 300;
 /// The largest function for whose sake the others of its cycle are looked at again.
@@ -160,7 +159,7 @@ pub(crate) fn choose(
                     summary.size <= COROUTINE_SIZE
                 }
                 _ if level == Level::Os && !stays_small && is_only_use(editor, callee) => {
-                    summary.size <= limits.sole_callee
+                    summary.size <= SOLE_CALLEE_SIZE
                 }
                 (_, Some(around)) if around.cold.is_cold(block) => {
                     let frees = |&argument| match editor.op(argument) {
@@ -173,7 +172,7 @@ pub(crate) fn choose(
                         && call.arguments.iter().any(frees)
                 }
                 _ if !stays_small && is_only_use(editor, callee) => {
-                    summary.size <= limits.sole_callee
+                    summary.size <= SOLE_CALLEE_SIZE
                 }
                 (_, Some(around)) => {
                     let is_in_loop = around.loops.is_some_and(|l| l.innermost(block).is_some());
@@ -242,11 +241,14 @@ pub(crate) fn choose_recursive(
 /// Whether a call is sure to reach the body that it is in, and passes just what that takes.
 pub(crate) fn is_self_call(editor: &Editor, call: &Call) -> bool {
     let (info, own) = (editor.info, editor.function);
-    // A function that is defined here only to be inlined means the library's by its own name.
+    // A function that is defined here only to be inlined means the library's by its own name. One that
+    // may be interposed means itself, as it does with g++ and Clang.
     info.callee(editor.body, call) == Some(own)
         && call.signature == editor.body.signature
-        && !info.is_replaceable(own)
-        && info.symbol(own).linkage != Linkage::AvailableExternally
+        && !matches!(
+            info.symbol(own).linkage,
+            Linkage::Weak | Linkage::AvailableExternally
+        )
         && info.symbol(own).traits.inlining != Inlining::Always
 }
 

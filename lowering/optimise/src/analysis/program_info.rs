@@ -8,6 +8,7 @@ use cxxlift_ir::{
 use cxxlift_itanium::ReferenceKind;
 
 use crate::Options;
+use crate::analysis::arguments::{self, ConstantArguments};
 use crate::analysis::call_graph::{CallGraph, Reference};
 use crate::analysis::library::Routine;
 use crate::analysis::summary::Summary;
@@ -28,6 +29,7 @@ pub(crate) enum Users {
 pub(crate) struct ProgramInfo<'a> {
     pub program: &'a mut Program,
     pub options: &'a Options,
+    pub constant_arguments: ConstantArguments,
     summaries: Vec<Option<Summary>>,
     users: Vec<Users>,
     routines: Vec<Option<Routine>>,
@@ -64,6 +66,7 @@ impl<'a> ProgramInfo<'a> {
             users[resolve_alias(program, root).index()] = Users::Unknown;
         }
         Self {
+            constant_arguments: ConstantArguments::default(),
             summaries: vec![None; users.len()],
             routines: program
                 .symbols
@@ -74,6 +77,24 @@ impl<'a> ProgramInfo<'a> {
             options,
             users,
         }
+    }
+
+    /// Finds the constant arguments anew, and gives the functions that have gained some.
+    pub fn find_constant_arguments(&mut self, graph: &CallGraph) -> Vec<SymbolId> {
+        if self.options.has_later_parts {
+            return Vec::new();
+        }
+        let found = arguments::find(self.program, graph);
+        let before = std::mem::replace(&mut self.constant_arguments, found);
+        let is_new = |it: &&SymbolId| before.get(it) != self.constant_arguments.get(it);
+        let mut gainers: Vec<_> = self
+            .constant_arguments
+            .keys()
+            .filter(is_new)
+            .copied()
+            .collect();
+        gainers.sort_unstable();
+        gainers
     }
 
     pub fn learn(&mut self, function: SymbolId, summary: Summary) {

@@ -8,6 +8,7 @@ mod block_placement;
 mod check_elimination;
 mod code_hoisting;
 mod combine;
+mod constant_arguments;
 mod coroutine_elision;
 mod dce;
 mod dead_objects;
@@ -112,6 +113,8 @@ macro_rules! table {
 // A row gives a pass's constant, name, summary, follow-up and code. The rows are in the order in which
 // the passes first do their work.
 table! {
+    CONSTANT_ARGUMENTS "constant-arguments" "Gives an internal function the constants that all its calls pass",
+        Tidy, |editor, _, _| constant_arguments::run(editor);
     INLINE "inline" "Replaces calls by the bodies of their callees",
         Tidy, |editor, analyses, own| own.inline.run(editor, analyses);
     SIMPLIFY "simplify" "Folds constants and identities, and merges blocks",

@@ -67,6 +67,7 @@ pub(crate) fn run(editor: &mut Editor, analyses: &mut Analyses) -> bool {
         .values()
         .any(|it| is_self_call(editor, it))
         || editor.info.options.keeps_frames
+        || editor.body.accesses_float_environment
         || traits.keeps_frame
         || traits.keeps_callers_frame
         || signature.is_variadic

@@ -240,6 +240,69 @@ fn recursion_gives_what_it_did() {
     check(recursion, &passes);
 }
 
+/// An exported function with a few tests, some of which leave early, before a call.
+fn early_exits(random: &mut Random) -> String {
+    let mut f = Lines::new(
+        random,
+        "function External @guarded -> I64\nb0(v0: I64, v1: I64):",
+    );
+    for test in 0..=f.random.below(3) {
+        let has_effects = f.random.below(4) == 0;
+        f.work(has_effects);
+        let (operand, mask) = (f.operand(), 1 + f.random.below(3));
+        let condition = f.define(&format!("And {operand}, {mask}"));
+        let (exit, next) = (2 * test + 1, 2 * test + 2);
+        f.line(&format!("Branch {condition}, b{exit}, b{next}\nb{exit}():"));
+        let known = f.known.len();
+        f.work(true);
+        let result = f.operand();
+        f.line(&format!("Return {result}\nb{next}():"));
+        f.known.truncate(known);
+    }
+    f.line("Call @observe(v0)\nv2: I64 = Load [v1+8]\nReturn v2");
+    f.text + &root("v6: I64 = Call @guarded(v5, v1)", f.random)
+}
+
+#[test]
+fn early_exits_can_be_split_off() {
+    check(early_exits, &[Pass::PARTIAL_INLINING]);
+}
+
+/// Functions that are too large to inline, and pass one another constants and parameters.
+fn chains(random: &mut Random) -> String {
+    let mut text = String::new();
+    for index in 0..4 {
+        let (linkage, name) = match index {
+            3 => ("External", "top".to_owned()),
+            _ => ("Internal", format!("f{index}")),
+        };
+        let head = format!("function {linkage} @{name} -> I64\nslot0: 2048 bytes, align 8");
+        let mut f = Lines::new(random, &format!("{head}\nb0(v0: I64, v1: I64):"));
+        f.line("Store Volatile [slot0], v0\nCall @observe(v0)");
+        for _ in 0..index.min(1 + f.random.below(2)) {
+            let (callee, argument) = (
+                f.random.below(index),
+                f.random.pick(&["v0", "v0", "4", "5"]),
+            );
+            let target = match f.random.below(8) {
+                0 => f.define(&format!("Select v0, @f{callee}, @f0")),
+                _ => format!("@f{callee}"),
+            };
+            let result = f.define(&format!("Call {target}({argument}, v1)"));
+            f.known.push(result);
+        }
+        f.work(true);
+        let result = f.operand();
+        text += &format!("{}Return {result}\n", f.text);
+    }
+    text + &root("v6: I64 = Call @top(v5, v1)", random)
+}
+
+#[test]
+fn constant_arguments_are_what_every_call_passes() {
+    check(chains, &[Pass::CONSTANT_ARGUMENTS]);
+}
+
 /// Three methods, and a call that reaches each in turn and guesses some of them.
 fn virtual_calls(random: &mut Random) -> String {
     let mut text = String::new();

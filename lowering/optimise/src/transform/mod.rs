@@ -4,6 +4,7 @@ pub(crate) mod call_sites;
 pub(crate) mod cloner;
 pub(crate) mod compact;
 pub(crate) mod debug_bindings;
+pub(crate) mod early_exits;
 pub(crate) mod fold;
 pub(crate) mod lanes;
 pub(crate) mod prune;
