@@ -160,6 +160,7 @@ impl Options {
         // A fuzzer cannot see which way a conditional move has gone.
         (controls.disabled)
             .extend(Pass::named("if-conversion").filter(|_| self.checks().has(Checks::FUZZER)));
+        (controls.disabled).extend(Pass::named("switch-tables").filter(|_| !self.code.jump_tables));
         cxxlift_optimise::Options {
             level: self.code.level,
             assumptions: self.assumptions,

@@ -64,7 +64,10 @@ impl<'a> Translator<'_, '_, 'a> {
                 self.branch_by_kind(operand, targets, fold)
             }
             ExprKind::Call(call) if self.is_hint(&call) => {
-                self.branch_by_kind(call.arguments[0], targets, fold)
+                let unlikely = self.expectation(&call).map(usize::from);
+                self.expecting(unlikely, targets, |this, targets| {
+                    this.branch_by_kind(call.arguments[0], targets, fold)
+                })
             }
             ExprKind::Unary(UnaryOperator::Not, operand) => {
                 self.branch_by_kind(operand, [otherwise, then], fold)
@@ -151,6 +154,43 @@ impl<'a> Translator<'_, '_, 'a> {
             function.identifier(),
             "__builtin_expect" | "__builtin_expect_with_probability" | "__builtin_unpredictable"
         ) && !hints.iter().any(|hint| hint.has_side_effects(self.unit))
+    }
+
+    /// Whether a hint expects its first argument to be true, if it is fairly sure.
+    fn expectation(&self, hint: &Call<'a>) -> Option<bool> {
+        const SURE: f64 = 0.8;
+        let number = |index: usize| hint.arguments.get(index)?.evaluate_number(self.unit);
+        let expected = number(1)? != 0;
+        match number(2).map_or(1.0, |bits| f64::from_bits(bits as u64)) {
+            SURE.. => Some(expected),
+            probability => (1.0 - probability >= SURE).then_some(!expected),
+        }
+    }
+
+    /// Whether hints about branches are of use. They add blocks, which coverage would count.
+    pub(super) fn takes_hints(&mut self) -> bool {
+        !self.counts_lines && self.builder.module().options().level().is_full()
+    }
+
+    /// Branches as `test` does, but through an unlikely block to the target with the given index.
+    pub(super) fn expecting(
+        &mut self,
+        unlikely: Option<usize>,
+        mut targets: [Block; 2],
+        test: impl FnOnce(&mut Self, [Block; 2]) -> Result<()>,
+    ) -> Result<()> {
+        let Some(index) = unlikely.filter(|_| self.takes_hints()) else {
+            return test(self, targets);
+        };
+        let way = self.builder.new_block();
+        let target = std::mem::replace(&mut targets[index], way);
+        self.builder.mark_unlikely(way)?;
+        test(self, targets)?;
+        self.builder.start_block_if_reached(way)?;
+        match self.builder.is_reachable() {
+            true => self.builder.jump(target),
+            false => Ok(()),
+        }
     }
 
     /// Translates an expression that branches, whose temporaries may be made on only some paths.

@@ -21,6 +21,10 @@ pub(super) enum Test<'a> {
     Evaluated(Value),
 }
 
+fn has_attribute(stmt: Stmt, name: &str) -> bool {
+    stmt.attributes().any(|it| it.name == name)
+}
+
 impl<'a> Translator<'_, '_, 'a> {
     pub(super) fn statement(&mut self, stmt: Stmt<'a>) -> Result<()> {
         self.locate(|| stmt.location());
@@ -39,6 +43,11 @@ impl<'a> Translator<'_, '_, 'a> {
             && !stmt.contains_label()
         {
             return Ok(());
+        }
+        let is_unlikely =
+            written != stmt && has_attribute(written, "Unlikely") && self.takes_hints();
+        if is_unlikely && !matches!(kind, StmtKind::Case { .. }) {
+            self.begin_unlikely_block()?;
         }
         if super::debug::needs_mark(&kind) {
             self.builder.mark_statement();
@@ -76,6 +85,9 @@ impl<'a> Translator<'_, '_, 'a> {
             }),
             StmtKind::Case { body, .. } => {
                 self.case(stmt)?;
+                if is_unlikely {
+                    self.begin_unlikely_block()?;
+                }
                 self.builder.count_line();
                 self.statement(body)
             }
@@ -113,6 +125,14 @@ impl<'a> Translator<'_, '_, 'a> {
                 None => Err(unsupported(format_args!("the statement '{name}'"))),
             },
         }
+    }
+
+    fn begin_unlikely_block(&mut self) -> Result<()> {
+        if !self.builder.is_reachable() {
+            return Ok(());
+        }
+        let block = self.begin_block()?;
+        self.builder.mark_unlikely(block)
     }
 
     pub(super) fn statements(
@@ -190,7 +210,14 @@ impl<'a> Translator<'_, '_, 'a> {
         let otherwise = sides[1].map_or(after, |_| self.builder.new_block());
         match known {
             Some(holds) => self.builder.jump(if holds { then } else { otherwise })?,
-            None => self.test(test, then, otherwise)?,
+            None => {
+                let is_likely =
+                    |side: &Option<_>| side.is_some_and(|it| has_attribute(it, "Likely"));
+                let unlikely = sides.iter().position(is_likely).map(|likely| 1 - likely);
+                self.expecting(unlikely, [then, otherwise], |this, [then, otherwise]| {
+                    this.test(test, then, otherwise)
+                })?;
+            }
         }
         self.builder.start_block_if_reached(then)?;
         self.substatement(sides[0])?;

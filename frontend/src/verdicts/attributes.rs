@@ -19,6 +19,7 @@ pub(super) static TABLE: Table = Table::new(&[
          OptimizeNone Packed PragmaClang{BSS,Data,Relro,Rodata,Text}Section Retain ReturnsTwice
          Section SelectAny StrictFP TLSModel Used Weak WeakImport WeakRef X86ForceAlignArgPointer",
     ),
+    (Honoured, "Likely Unlikely"),
     // These shape a call or a frame.
     (Honoured, "DisableTailCalls MSABI MustTail Naked NotTailCalled"),
     (Honoured, "DisableSanitizerInstrumentation NoSanitize"),
@@ -64,7 +65,7 @@ pub(super) static TABLE: Table = Table::new(&[
     ),
     (
         Harmless("it is a hint about speed or size"),
-        "CodeAlign Flatten Hot Likely MinSize MinVectorWidth NoMerge NoUwtable Unlikely",
+        "CodeAlign Flatten Hot MinSize MinVectorWidth NoMerge NoUwtable",
     ),
     (
         Harmless("it turns off something that is never done"),

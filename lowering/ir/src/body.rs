@@ -138,6 +138,9 @@ pub struct Block {
     /// Whether the block is expected to run seldom. Blocks reached only by unwinding, or only from
     /// cold blocks, are cold without being marked.
     pub is_cold: bool,
+    /// Whether the source expects the branch that leads here to go the other way. Unlike `is_cold`, this
+    /// only keeps the branch and decides the layout.
+    pub is_unlikely: bool,
 }
 
 impl Block {
@@ -167,6 +170,7 @@ impl Default for Block {
             exit_site: Site::NONE,
             edges: SmallVec::new(),
             is_cold: false,
+            is_unlikely: false,
         }
     }
 }

@@ -177,6 +177,8 @@ named! {
         IsConstant,
         /// 0 if the optimiser puts the coroutine's frame with this address on the stack, and otherwise 1.
         IsOnHeap,
+        /// The operand, in a register of its own. Only for `I32`, `I64`, `F32`, `F64` and vectors.
+        Move,
         FNeg,
         FAbs,
         /// Only for `F32`, `F64` and their vectors.

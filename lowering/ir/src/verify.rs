@@ -182,6 +182,10 @@ impl<'a> Verifier<'a> {
             };
         };
         match op {
+            Op::Unary(Unary::Move, a) => {
+                use Scalar::{F32, F64, I32, I64, Vector};
+                ty(a) == result && matches!(result, I32 | I64 | F32 | F64 | Vector(_))
+            }
             Op::Unary(op, a) => {
                 let on_floats = matches!(op, Unary::FNeg | Unary::FAbs | Unary::Sqrt);
                 ty(a) == result && lane(result).is_float() == on_floats

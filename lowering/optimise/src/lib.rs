@@ -45,6 +45,7 @@ use crate::instrument::Instrumenter;
 use crate::monitor::Monitor;
 pub use crate::monitor::{Controls, Report};
 pub use crate::passes::Pass;
+use crate::passes::switch_tables;
 use crate::pipeline::{Pipeline, Session};
 use crate::transform::prune;
 
@@ -113,11 +114,37 @@ pub fn run(
         let mut survivors = waves.concat();
         survivors.retain(|&function| info.body(function).is_some());
         each(&mut info, &monitor, workers, &survivors, |it| it.finish())?;
+        let known = info.program.symbols.len();
         if options.level == Level::O2 {
             splitting::run(info, model, &monitor, &survivors);
         }
+        survivors.extend(program.symbols.keys().skip(known));
+        if matches!(options.level, Level::O2 | Level::Os) {
+            tabulate(program, model, options, (&monitor, workers), &survivors)?;
+        }
     }
     Ok(monitor.report())
+}
+
+/// Runs `switch-tables`, for which the program first gets new symbols.
+fn tabulate(
+    program: &mut Program,
+    model: &Model,
+    options: &Options,
+    (monitor, workers): (&Monitor, Workers),
+    functions: &[SymbolId],
+) -> Result<()> {
+    if options.controls.disabled.contains(&Pass::SWITCH_TABLES) {
+        return Ok(());
+    }
+    let (tables, users) = switch_tables::declare(program, functions);
+    if !users.is_empty() {
+        let graph = CallGraph::new(program);
+        let mut info = ProgramInfo::new(program, model, options, &graph);
+        info.tables = tables;
+        each(&mut info, monitor, workers, &users, |it| it.tabulate())?;
+    }
+    Ok(())
 }
 
 /// Adds the checks of AddressSanitizer or ThreadSanitizer to an optimised program, if they are wanted.
@@ -149,11 +176,15 @@ pub fn run_passes(
     options: &Options,
     passes: &[Pass],
 ) -> Result<()> {
+    let mut tabulated: Vec<_> = program.symbols.keys().collect();
+    tabulated.retain(|_| passes.contains(&Pass::SWITCH_TABLES));
+    let (tables, _) = switch_tables::declare(program, &tabulated);
     let monitor = Monitor::new(&options.controls, program, model);
     let graph = CallGraph::new(program);
     let waves = schedule::waves(program, &graph, options.level);
     let mut info = ProgramInfo::new(program, model, options, &graph);
     info.find_constant_arguments(&graph);
+    info.tables = tables;
     summarise(&mut info, &monitor, Workers::ONE, &waves, |it| {
         it.run_only(passes)
     })

@@ -146,6 +146,16 @@ impl Session<'_> {
         }
     }
 
+    /// The stage after that, for a function whose switches have been given tables.
+    pub fn tabulate(mut self) {
+        self.reanalyse();
+        self.editor.resolve_all(self.analyses.cfg());
+        if effort(&self.editor) == Effort::Full && self.run(Pass::SWITCH_TABLES) {
+            self.compact
+                .run(&mut self.editor, self.analyses.cfg(), Unused::Drop);
+        }
+    }
+
     /// The last stage, under a sanitizer. It gives what [`Instrumenter::function`] does.
     pub fn instrument(mut self, instrumenter: &Instrumenter) -> Option<String> {
         self.reanalyse();
@@ -381,7 +391,17 @@ impl Session<'_> {
         if self.is_thorough() && self.editor.info.options.sanitizers.checks == Checks::NONE {
             self.repeat(Pass::SINKING, SINKING_ROUNDS);
         }
+        if self.is_thorough() {
+            self.run(Pass::LATE_STEPS);
+        }
+        let splits_lives = self.editor.info.options.level == Level::O2;
+        if splits_lives && self.run(Pass::CALLER_SAVES) {
+            self.run(Pass::SROA);
+        }
         self.run(Pass::BLOCK_PLACEMENT);
+        if splits_lives {
+            self.run(Pass::LIVE_RANGE_SPLITTING);
+        }
     }
 
     /// Takes out of loops what need not be in them: invariants, and from `-O2` on accesses to memory.

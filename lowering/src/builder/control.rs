@@ -73,6 +73,14 @@ impl Builder<'_> {
         Ok(())
     }
 
+    /// Says that the branch which leads to a block is expected to go the other way. This decides only the
+    /// layout, whereas a [cold](Self::mark_cold) block is also less optimised.
+    pub fn mark_unlikely(&mut self, block: Block) -> Result<()> {
+        self.own(block.builder)?;
+        self.recording.body.blocks[block.id].is_unlikely = true;
+        Ok(())
+    }
+
     /// False after a jump, a return or a throw, until more is recorded or a block is started.
     pub fn is_reachable(&self) -> bool {
         self.current.is_some()

@@ -95,7 +95,7 @@ impl Elaborator<'_> {
         let known = self.visits[target.index()]
             .take()
             .filter(|visit| visit.copy == serial);
-        let is_plain = recorded.parameters.is_empty() && !recorded.is_cold;
+        let is_plain = recorded.parameters.is_empty() && !recorded.is_cold && !recorded.is_unlikely;
         let mut visit = known.unwrap_or_else(|| {
             self.copies[depth]
                 .pending
@@ -130,6 +130,7 @@ impl Elaborator<'_> {
     fn add_block_like(&mut self, recorded: BlockId, depth: usize) -> BlockId {
         let (block, recorded) = (self.body.add_block(), &self.recorded[recorded]);
         self.body.blocks[block].is_cold = recorded.is_cold;
+        self.body.blocks[block].is_unlikely = recorded.is_unlikely;
         for &parameter in &recorded.parameters {
             let parameter = if depth == 0 {
                 parameter

@@ -30,7 +30,7 @@ fn unary_operations(a: Value) -> Vec<Op> {
     use {Convert::*, Unary::*};
     let mut all = vec![Op::Half(Half::Low, a), Op::Half(Half::High, a), Op::Splat(a)];
     all.extend([0, 1].map(|lane| Op::ExtractLane(a, lane)));
-    all.extend([Neg, Not, PopCount, LeadingZeros, TrailingZeros, SwapBytes, FNeg, FAbs, Sqrt]
+    all.extend([Neg, Not, PopCount, LeadingZeros, TrailingZeros, SwapBytes, FNeg, FAbs, Sqrt, Move]
         .map(|op| Op::Unary(op, a)));
     all.extend([ZeroExtend, SignExtend, Truncate, FloatResize, SignedToFloat, UnsignedToFloat,
         FloatToSigned, FloatToUnsigned, Bits].map(|op| Op::Convert(op, a)));

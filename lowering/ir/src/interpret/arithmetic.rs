@@ -101,6 +101,7 @@ pub(super) fn unary(op: Unary, a: u128, ty: Scalar) -> Option<u128> {
     Some(match op {
         Unary::Neg => a.wrapping_neg(),
         Unary::Not => !a,
+        Unary::Move => a,
         Unary::PopCount => a.count_ones().into(),
         Unary::LeadingZeros => (a.leading_zeros() - unused).into(),
         Unary::TrailingZeros => a.trailing_zeros().min(bits(ty)).into(),

@@ -12,8 +12,8 @@ use std::collections::HashMap;
 use self::arithmetic::{is_exact, overflows, wrap};
 use self::vectors::{binary, by_lanes, compare, convert, lane, packed, unary};
 use crate::{
-    BlockId, Body, Clause, Definition, EntityRef, Exit, Half, Op, Program, Scalar, SymbolId,
-    Throws, Value,
+    Binary, BlockId, Body, Clause, Definition, EntityRef, Exit, Half, Op, Program, Scalar,
+    SymbolId, Throws, Value,
 };
 
 /// The address of symbol 0. Each other symbol's address is this plus its id.
@@ -232,6 +232,24 @@ impl<'a, Outside: Host> Interpreter<'a, Outside> {
             Op::Select(test, a, b) => Some(frame.get(if frame.get(test) != 0 { a } else { b })),
             Op::Join(low, high) => Some(frame.get(low) | frame.get(high) << 64),
             Op::Half(half, a) => Some(frame.get(a) >> if half == Half::High { 64 } else { 0 }),
+            // A symbol has no place in memory, but a table of numbers can be read at an index.
+            Op::Load {
+                address, offset, ..
+            } if let Op::Binary(Binary::Add, table, index) = body.op(address)
+                && let Op::Symbol(table, 0) = body.op(table)
+                && let Definition::Data(data) = &self.program.symbols[table].definition
+                && data.relocations.is_empty() =>
+            {
+                let rest = data.bytes.get(at(index, offset)..);
+                let bytes = rest
+                    .and_then(|it| it.get(..size(value)))
+                    .ok_or(Stop::Faults)?;
+                Some(
+                    bytes
+                        .iter()
+                        .rfold(0, |bits, &byte| bits << 8 | u128::from(byte)),
+                )
+            }
             Op::Load {
                 address, offset, ..
             } => {

@@ -166,6 +166,7 @@ impl Reader<'_> {
             let block = &mut self.body.blocks[id];
             block.parameters = definitions(line, ")")?.into_iter().map(|it| it.0).collect();
             block.is_cold = line.eat("cold");
+            block.is_unlikely = line.eat("unlikely");
             self.current = Some(id);
             line.expect(":")
         } else if line.eat(&self.body.scopes.next_key().to_string()) {

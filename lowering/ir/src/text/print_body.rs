@@ -75,7 +75,8 @@ impl Printer<'_> {
             if cfg.is_reachable(id) {
                 let parameters = self.definitions(&block.parameters);
                 let cold = if block.is_cold { " cold" } else { "" };
-                lines.push(format!("  {id:?}({parameters}){cold}:"));
+                let unlikely = if block.is_unlikely { " unlikely" } else { "" };
+                lines.push(format!("  {id:?}({parameters}){cold}{unlikely}:"));
                 let insts = block.insts.iter().map(|&value| self.inst(value));
                 let texts = insts.chain([self.exit(id)]);
                 lines.extend(texts.map(|text| format!("    {text}")));

@@ -21,6 +21,7 @@ pub(crate) mod origins;
 pub(crate) mod phi_placement;
 pub(crate) mod program_info;
 pub(crate) mod ranges;
+pub(crate) mod recurrences;
 pub(crate) mod size;
 pub(crate) mod slot_pieces;
 pub(crate) mod speculation;

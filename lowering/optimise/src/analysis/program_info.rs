@@ -12,6 +12,7 @@ use crate::analysis::arguments::{self, ConstantArguments};
 use crate::analysis::call_graph::{CallGraph, Reference};
 use crate::analysis::library::Routine;
 use crate::analysis::summary::Summary;
+use crate::passes::switch_tables::Tables;
 
 /// Who uses a function, as the program was recorded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +31,8 @@ pub(crate) struct ProgramInfo<'a> {
     pub program: &'a mut Program,
     pub options: &'a Options,
     pub constant_arguments: ConstantArguments,
+    /// The tables that have been declared for `switch-tables`.
+    pub tables: Tables,
     summaries: Vec<Option<Summary>>,
     users: Vec<Users>,
     routines: Vec<Option<Routine>>,
@@ -67,6 +70,7 @@ impl<'a> ProgramInfo<'a> {
         }
         Self {
             constant_arguments: ConstantArguments::default(),
+            tables: Tables::default(),
             summaries: vec![None; users.len()],
             routines: program
                 .symbols

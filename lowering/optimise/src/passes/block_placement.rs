@@ -1,4 +1,4 @@
-//! Block placement: keeps the blocks of each loop together.
+//! Block placement: keeps the blocks of each loop together, and moves unlikely blocks out of line.
 //!
 //! ```text
 //! Before                            After
@@ -15,15 +15,38 @@
 
 use std::mem;
 
-use cxxlift_ir::{Compare, Exit, Op, Scalar};
+use cxxlift_ir::cfg::Incoming;
+use cxxlift_ir::{BlockId, Compare, Exit, Op, Scalar};
 
-use crate::analysis::Analyses;
+use crate::analysis::{Analyses, Shape};
 use crate::editor::{Cursor, Editor};
+
+/// Makes the unlikely blocks cold, and tells whether there were any. The way out of a loop is an exception:
+/// it is taken in the end, and all that follows would be cold too.
+fn follow_hints(editor: &mut Editor, analyses: &mut Analyses) -> bool {
+    if !editor.body.blocks.values().any(|block| block.is_unlikely) {
+        return false;
+    }
+    let Shape { cfg, loops, .. } = analyses.shape(editor.body);
+    for &id in cfg.order() {
+        let is_chosen = |edge: &Incoming| {
+            let around = loops.and_then(|it| Some((it, it.innermost(edge.from)?)));
+            editor.body.blocks[edge.from].edges.len() > 1
+                && around.is_none_or(|(loops, header)| loops.continues(header, id))
+        };
+        let is_cold = editor.body.blocks[id].is_unlikely
+            && id != BlockId::ENTRY
+            && cfg.entries(id).iter().all(is_chosen);
+        editor.body.blocks[id].is_cold |= is_cold;
+    }
+    true
+}
 
 /// Tells whether anything may have changed.
 pub(crate) fn run(editor: &mut Editor, analyses: &mut Analyses) -> bool {
+    let has_hints = follow_hints(editor, analyses);
     let Some((cfg, _, loops)) = analyses.loops(editor.body) else {
-        return false;
+        return has_hints;
     };
     for &id in cfg.order() {
         let block = &editor.body.blocks[id];

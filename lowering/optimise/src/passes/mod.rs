@@ -5,6 +5,7 @@
 mod access_merging;
 mod address_offsets;
 mod block_placement;
+mod caller_saves;
 mod check_elimination;
 mod code_hoisting;
 mod combine;
@@ -20,7 +21,9 @@ mod hot_cold_splitting;
 mod if_conversion;
 mod inline;
 mod jump_threading;
+mod late_steps;
 mod licm;
+mod live_range_splitting;
 mod load_pre;
 mod loop_rotation;
 mod loop_unrolling;
@@ -34,6 +37,7 @@ mod sinking;
 mod slp;
 mod sroa;
 mod state_propagation;
+pub(crate) mod switch_tables;
 mod tail_recursion;
 mod value_ranges;
 
@@ -181,8 +185,16 @@ table! {
         Tidy, |editor, analyses, own| own.promotion.run(editor, analyses);
     SINKING "sinking" "Moves a computation past a branch, to the side that alone needs it",
         Nothing, |editor, analyses, _| sinking::run(editor, analyses);
+    LATE_STEPS "late-steps" "Steps a counter or a pointer after the last use of its old value",
+        Nothing, |editor, analyses, _| { late_steps::run(editor, analyses); false };
+    CALLER_SAVES "caller-saves" "Saves a loop's values only on the trips that make a call",
+        Tidy, |editor, analyses, _| caller_saves::run(editor, analyses);
     BLOCK_PLACEMENT "block-placement" "Keeps the blocks of each loop together",
         Reanalyse, |editor, analyses, _| block_placement::run(editor, analyses);
+    LIVE_RANGE_SPLITTING "live-range-splitting" "Gives a loop without calls its own copies of values, to keep them in registers",
+        Reanalyse, |editor, analyses, _| live_range_splitting::run(editor, analyses);
+    SWITCH_TABLES "switch-tables" "Loads from a table the constants that a switch chooses",
+        Reanalyse, |editor, analyses, _| switch_tables::run(editor, analyses);
 }
 
 impl Pass {

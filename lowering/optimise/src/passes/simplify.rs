@@ -222,6 +222,7 @@ impl Simplify {
         host.edges = mem::take(&mut guest.edges);
         host.exit_site = guest.exit_site;
         host.is_cold |= guest.is_cold;
+        host.is_unlikely |= guest.is_unlikely;
         self.is_reshaped = true;
     }
 

@@ -20,6 +20,8 @@ use crate::transform::debug_bindings;
 
 /// The most arguments that an edge is given by skipping a block.
 const ARGUMENTS: usize = 32;
+/// A switch with this many cases keeps an unreachable default, so that its table needs no test.
+const TABLE_CASES: usize = 5;
 
 #[derive(Default)]
 pub(crate) struct SimplifyCfg {
@@ -61,6 +63,7 @@ impl SimplifyCfg {
         let is_idle = next_block.exit == Exit::Jump && next_block.insts.is_empty();
         let can_skip = !(is_idle && cfg.leads_back(edge.to, next.to))
             && (!block.is_cold || next_block.is_cold)
+            && (!block.is_unlikely || next_block.is_cold)
             && next.arguments.len().max(block.parameters.len()) <= ARGUMENTS
             && !block
                 .parameters
@@ -91,7 +94,8 @@ fn trim_switch(editor: &mut Editor, id: BlockId) -> bool {
         !target.insts.is_empty() || target.exit != Exit::Unreachable
     };
     let last = block.edges.iter().rfind(|edge| is_defined(edge));
-    let Some(default) = block.edges.first().filter(|edge| is_defined(edge)).or(last) else {
+    let first = (block.edges.first()).filter(|edge| is_defined(edge) || cases.len() >= TABLE_CASES);
+    let Some(default) = first.or(last) else {
         return false;
     };
     let mut edges = vec![default.clone()];

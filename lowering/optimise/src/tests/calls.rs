@@ -73,7 +73,7 @@ fn behave(program: &Program, input: u64) -> (Outcome, Vec<u128>, Vec<u8>, usize)
 }
 
 /// Compares programs before and after optimisation, and requires each pass to change many of them.
-fn check(write: fn(&mut Random) -> String, passes: &[Pass]) {
+pub(super) fn check(write: fn(&mut Random) -> String, passes: &[Pass]) {
     const PROGRAMS: u64 = 200;
     let mut changed = vec![0; passes.len()];
     for seed in 0..PROGRAMS {

@@ -1,5 +1,6 @@
 //! Runs seeded random programs before and after optimisation, and compares all that they do.
 
+mod branches;
 mod calls;
 mod generate;
 mod memory;

@@ -7,5 +7,6 @@ pub(crate) mod debug_bindings;
 pub(crate) mod early_exits;
 pub(crate) mod fold;
 pub(crate) mod lanes;
+pub(crate) mod moves;
 pub(crate) mod prune;
 pub(crate) mod tail_duplication;

@@ -3,7 +3,7 @@
 
 use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
 use cranelift_codegen::ir::{self as clif, InstBuilder, InstructionData, types};
-use cxxlift_ir::{Binary, Compare, Op, Overflow, Scalar, Unary, Value};
+use cxxlift_ir::{Binary, Compare, Lane, Op, Overflow, Scalar, Unary, Value};
 
 use super::Translator;
 use super::float::is_emulated;
@@ -24,6 +24,7 @@ impl Translator<'_, '_> {
             (Unary::LeastObjectSize, _) => self.constant(types::I64, 0),
             (Unary::IsConstant, _) => self.constant(self.type_of(x), 0),
             (Unary::IsOnHeap, _) => self.constant(types::I64, 1),
+            (Unary::Move, _) => self.renewed(x),
             (Unary::Neg, _) => self.ins().ineg(x),
             (Unary::Not, _) => self.ins().bnot(x),
             (Unary::FNeg, _) => self.ins().fneg(x),
@@ -41,6 +42,51 @@ impl Translator<'_, '_> {
         }
     }
 
+    /// A value again, from an instruction that Cranelift cannot see through, and whose result need not
+    /// share its operand's register. Polishing makes a plain move of most.
+    fn renewed(&mut self, x: clif::Value) -> clif::Value {
+        let ty = self.type_of(x);
+        if ty.is_int() {
+            let one = self.constant(ty, 1);
+            self.ins().imul(x, one)
+        } else if ty.is_vector() {
+            self.shuffle(x, x, |lane| lane)
+        } else {
+            let whole = if ty == types::F32 {
+                types::F32X4
+            } else {
+                types::F64X2
+            };
+            let vector = self.ins().scalar_to_vector(whole, x);
+            self.ins().extractlane(vector, 0)
+        }
+    }
+
+    /// Cranelift would choose between floats with a branch, unless it takes their minimum or maximum. So
+    /// they go through general registers.
+    pub(super) fn select(&mut self, test: Value, a: Value, b: Value) -> clif::Value {
+        let [condition, x, y] = [test, a, b].map(|operand| self.value(operand));
+        let is_extreme = matches!(self.body.op(test),
+            Op::Compare(Compare::FLt, c, d) if [(c, d), (d, c)].contains(&(a, b)));
+        let ty = self.type_of(x);
+        if !matches!(ty, types::F32 | types::F64) || !self.options.level.is_full() {
+            return self.ins().select(condition, x, y);
+        }
+        if is_extreme {
+            // A constant is made afresh at each use, and Cranelift must see the same one twice.
+            let is_least = self.body.op(test) == Op::Compare(Compare::FLt, a, b);
+            let (less, more) = if is_least { (x, y) } else { (y, x) };
+            let condition = self.ins().fcmp(FloatCC::LessThan, less, more);
+            return self.ins().select(condition, x, y);
+        }
+        let [x, y] = [(a, x), (b, y)].map(|(own, translated)| match self.body.op(own) {
+            Op::Const(bits) => self.constant(ty.as_int(), bits),
+            _ => self.reinterpret(ty.as_int(), translated),
+        });
+        let bits = self.ins().select(condition, x, y);
+        self.reinterpret(ty, bits)
+    }
+
     pub(super) fn binary(
         &mut self,
         op: Binary,
@@ -53,8 +99,11 @@ impl Translator<'_, '_> {
         {
             return result;
         }
+        if (op, ty) == (Binary::Mul, Scalar::Vector(Lane::I8)) {
+            return self.multiply_bytes(x, y);
+        }
         if let Scalar::Vector(lane) = ty
-            && !has_instruction(op, lane, self.type_of(y))
+            && !has_instruction(op, self.type_of(y))
         {
             return self.by_lanes(ty, |this, index| {
                 let (x, y) = (this.lane(x, index), this.lane(y, index));
@@ -141,6 +190,11 @@ impl Translator<'_, '_> {
             return self.value(inner);
         }
         let test = self.value(test);
+        self.opposite(test)
+    }
+
+    /// The same for a value of Cranelift's.
+    pub(super) fn opposite(&mut self, test: clif::Value) -> clif::Value {
         let dfg = &self.builder.func.dfg;
         match dfg.value_def(test).inst().map(|inst| dfg.insts[inst]) {
             Some(InstructionData::IntCompare { cond, args, .. }) => {

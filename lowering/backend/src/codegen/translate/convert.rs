@@ -32,6 +32,12 @@ impl Translator<'_, '_> {
             (Convert::SignedToFloat, Scalar::Vector(Lane::I32), Scalar::Vector(Lane::F32)) => {
                 self.ins().fcvt_from_sint(ty, x)
             }
+            (Convert::UnsignedToFloat, Scalar::Vector(Lane::I32), Scalar::Vector(Lane::F32)) => {
+                self.ins().fcvt_from_uint(ty, x)
+            }
+            (Convert::FloatToSigned, Scalar::Vector(Lane::F32), Scalar::Vector(Lane::I32)) => {
+                self.ins().x86_cvtt2dq(ty, x)
+            }
             (_, Scalar::Vector(from), Scalar::Vector(lane)) => self.by_lanes(to, |this, index| {
                 let x = this.lane(x, index);
                 this.convert(op, from.scalar(), lane.scalar(), x)
@@ -105,6 +111,7 @@ impl Translator<'_, '_> {
     }
 
     /// Cranelift's plain conversions trap on a value out of range, so we use the saturating ones.
+    /// Polishing cuts the signed one down to a single instruction.
     fn float_to_integer(
         &mut self,
         sign: Extension,

@@ -19,6 +19,7 @@ mod guest;
 mod memory;
 mod microsoft;
 mod packed;
+mod products;
 mod registers;
 mod snippet;
 mod stack;
@@ -31,7 +32,9 @@ use cranelift_codegen::entity::packed_option::PackedOption;
 use cranelift_codegen::ir::{self as clif, InstBuilder, SourceLoc, Type, types};
 use cranelift_frontend::{FuncInstBuilder, FunctionBuilder};
 use cxxlift_abi::{Bytes, Error};
-use cxxlift_ir::{Body, EntityRef, Lane, Op, Origin, Program, Scalar, Site, SymbolId, Value};
+use cxxlift_ir::{
+    Binary, Body, EntityRef, Lane, Op, Origin, Program, Scalar, Site, SymbolId, Value,
+};
 use guest::Host;
 pub use guest::HostName;
 pub(super) use guest::splice;
@@ -271,6 +274,9 @@ impl<'a, 'f> Translator<'a, 'f> {
                 let x = self.value(a);
                 self.unary(op, body.ty(a), x)
             }
+            Op::Binary(Binary::Mul, a, b) if let Some(product) = self.cheap_product(a, b) => {
+                product
+            }
             Op::Binary(op, a, b) => {
                 let (x, y) = (self.value(a), self.value(b));
                 self.binary(op, body.ty(a), x, y)
@@ -288,11 +294,8 @@ impl<'a, 'f> Translator<'a, 'f> {
                 let x = self.value(a);
                 self.convert(op, body.ty(a), body.ty(inst), x)
             }
-            Op::Select(condition, a, b) => {
-                let [condition, x, y] = [condition, a, b].map(|operand| self.value(operand));
-                self.ins().select(condition, x, y)
-            }
-            Op::Join(..) if let Some(vector) = self.constant_vector(inst) => vector,
+            Op::Select(condition, a, b) => self.select(condition, a, b),
+            Op::Join(..) | Op::Splat(_) if let Some(vector) = self.constant_vector(inst) => vector,
             Op::Join(low, high) if body.ty(inst).is_wide() => {
                 self.wide_join(body.ty(inst), low, high)
             }

@@ -50,7 +50,12 @@ impl Translator<'_, '_> {
 
     /// Builds a vector whose lane `n` is lane `lane(n)` of `x` followed by `y`. Any pattern but the
     /// ones that [`Self::packed`] asks for would need SSSE3.
-    fn shuffle(&mut self, x: clif::Value, y: clif::Value, lane: impl Fn(u8) -> u8) -> clif::Value {
+    pub(super) fn shuffle(
+        &mut self,
+        x: clif::Value,
+        y: clif::Value,
+        lane: impl Fn(u8) -> u8,
+    ) -> clif::Value {
         let ty = self.type_of(x);
         let width = ty.lane_type().bytes() as u8;
         let bytes = (0..16).map(|byte| lane(byte / width) * width + byte % width);

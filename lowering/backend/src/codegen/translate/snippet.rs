@@ -142,6 +142,13 @@ impl Translator<'_, '_> {
         let mut bytes: SmallVec<[u8; 64]> = match self.body.op(value) {
             Op::Const(bits) => bits.to_le_bytes()[..].into(),
             Op::Convert(Convert::Bits, same) if size >= 16 => self.constant_bytes(same)?,
+            Op::Splat(lane) => self
+                .constant_bytes(lane)?
+                .iter()
+                .copied()
+                .cycle()
+                .take(size)
+                .collect(),
             Op::Join(low, high) => {
                 let mut bytes = self.constant_bytes(low)?;
                 bytes.extend(self.constant_bytes(high)?);

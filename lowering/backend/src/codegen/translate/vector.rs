@@ -2,14 +2,13 @@
 //! instruction is done lane by lane.
 
 use cranelift_codegen::ir::{self as clif, InstBuilder, Type, types};
-use cxxlift_ir::{Binary, Half, Lane, Scalar};
+use cxxlift_ir::{Binary, Half, Scalar};
 
 use super::{Translator, clif_type};
 
 /// Whether Cranelift has the operation on whole vectors, given the type of its second operand.
-pub(super) fn has_instruction(op: Binary, lane: Lane, second: Type) -> bool {
+pub(super) fn has_instruction(op: Binary, second: Type) -> bool {
     match op {
-        Binary::Mul => lane != Lane::I8,
         Binary::Shl | Binary::UShr | Binary::SShr => !second.is_vector(),
         Binary::SMulHigh
         | Binary::UMulHigh
@@ -20,7 +19,7 @@ pub(super) fn has_instruction(op: Binary, lane: Lane, second: Type) -> bool {
         Binary::RotateLeft | Binary::RotateRight | Binary::ObjectBound | Binary::MemberBound => {
             false
         }
-        Binary::Add | Binary::Sub | Binary::And | Binary::Or | Binary::Xor => true,
+        Binary::Add | Binary::Sub | Binary::Mul | Binary::And | Binary::Or | Binary::Xor => true,
         Binary::FAdd | Binary::FSub | Binary::FMul | Binary::FDiv => true,
     }
 }
@@ -30,6 +29,18 @@ impl Translator<'_, '_> {
         let constants = &mut self.builder.func.dfg.constants;
         let constant = constants.insert(bits.to_le_bytes().as_slice().into());
         self.ins().vconst(ty, constant)
+    }
+
+    /// Multiplies the even and the odd bytes as words, since there is no instruction for bytes.
+    pub(super) fn multiply_bytes(&mut self, x: clif::Value, y: clif::Value) -> clif::Value {
+        let [x, y] = [x, y].map(|operand| self.reinterpret(types::I16X8, operand));
+        let low_bytes = self.vector_constant(types::I16X8, u128::MAX / 0x101);
+        let eight = self.constant(types::I32, 8);
+        let (high, in_place) = (self.ins().ushr(x, eight), self.ins().band_not(y, low_bytes));
+        let (even, odd) = (self.ins().imul(x, y), self.ins().imul(high, in_place));
+        let even = self.ins().band(even, low_bytes);
+        let both = self.ins().bor(even, odd);
+        self.reinterpret(types::I8X16, both)
     }
 
     /// Builds a vector from the value of each lane.

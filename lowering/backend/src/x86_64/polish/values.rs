@@ -19,7 +19,7 @@ use super::Plan;
 use super::graph::{Exit, Graph};
 use super::inst::{
     Inst, Registers, Workshop, address_registers, displacement, like, move_between, moves_vector,
-    number, register, renamed, set_address, with_address_renamed,
+    number, register, renamed, set_address, with_address_renamed, with_registers,
 };
 
 /// The most spill slots whose contents are remembered.
@@ -272,6 +272,12 @@ impl Numbering<'_> {
             {
                 None
             }
+            // This keeps the upper half of its destination, where `movq` clears it.
+            Code::Movsd_xmm_xmmm64 if self.fact(to).constant == Some(0) => {
+                let registers = [op.op0_register(), op.op1_register()];
+                (self.shop).change(inst, with_registers(Code::Movq_xmm_xmmm64, &registers));
+                return;
+            }
             Code::Movq_xmm_rm64 => Some(Code::Movsd_xmm_xmmm64),
             Code::Movd_xmm_rm32 => Some(Code::Movss_xmm_xmmm32),
             Code::VEX_Vmovq_xmm_rm64 => Some(Code::VEX_Vmovsd_xmm_m64),
@@ -385,7 +391,11 @@ fn constant_of(op: &Instruction) -> Option<u64> {
         Code::Mov_r32_imm32 | Code::Mov_rm32_imm32 => Some(op.immediate32().into()),
         Code::Mov_r64_imm64 | Code::Mov_rm64_imm32 => Some(op.immediate(1)),
         Code::Xor_r32_rm32 | Code::Xor_rm32_r32 if is_same(0, 1) => Some(0),
-        Code::Pxor_xmm_xmmm128 if is_same(0, 1) => Some(0),
+        Code::Pxor_xmm_xmmm128 | Code::Xorps_xmm_xmmm128 | Code::Xorpd_xmm_xmmm128
+            if is_same(0, 1) =>
+        {
+            Some(0)
+        }
         Code::VEX_Vpxor_xmm_xmm_xmmm128 if is_same(1, 2) => Some(0),
         _ => None,
     }

@@ -53,6 +53,7 @@ pub(crate) fn unary(op: Unary, a: u64, ty: Scalar) -> Option<u64> {
         Unary::LeadingZeros => (a.leading_zeros() - unused).into(),
         Unary::TrailingZeros => a.trailing_zeros().min(width(ty)).into(),
         Unary::SwapBytes => a.swap_bytes() >> unused,
+        Unary::Move => a,
         Unary::ObjectSize
         | Unary::MemberSize
         | Unary::LeastObjectSize
