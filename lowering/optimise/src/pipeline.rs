@@ -381,6 +381,10 @@ impl Session<'_> {
         if self.run(Pass::LOOP_ROTATION) {
             self.repeat(Pass::SROA, PROMOTION_ROUNDS);
             self.remove_redundancy();
+            // Rotation can join a switch to the block that receives its state.
+            if self.editor.info.options.level == Level::O2 && self.run(Pass::STATE_PROPAGATION) {
+                self.repeat(Pass::SROA, PROMOTION_ROUNDS);
+            }
         }
         self.merge_accesses();
         self.run(Pass::HOT_COLD_SPLITTING);
