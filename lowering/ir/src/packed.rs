@@ -18,6 +18,12 @@ pub enum Packed {
     SNarrow,
     UNarrow,
     MultiplyPairs,
+    /// The whole products of the two low lanes, which are unsigned and of 32 bits.
+    MultiplyLow,
+    /// The two low lanes of the first vector, which are `I32` or `F32`, as `F64`s.
+    LowToDoubles,
+    /// The `F64` lanes of both vectors, rounded to `F32`.
+    DoublesToFloats,
     /// The top bit of each lane of the first vector.
     SignMask,
     /// The lanes in one half of each vector, taken in turn.
@@ -46,6 +52,9 @@ impl Packed {
             (SNarrow | UNarrow, Lane::I16) => Lane::I8,
             (SNarrow, Lane::I32) | (LowWords(_) | HighWords(_), Lane::I16) => Lane::I16,
             (MultiplyPairs, Lane::I16) | (Quads(_), Lane::I32) => Lane::I32,
+            (MultiplyLow, Lane::I32) => Lane::I64,
+            (LowToDoubles, Lane::I32 | Lane::F32) => Lane::F64,
+            (DoublesToFloats, Lane::F64) => Lane::F32,
             _ => return None,
         }))
     }

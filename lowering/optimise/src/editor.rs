@@ -6,12 +6,13 @@
 
 use cxxlift_ir::cfg::Cfg;
 use cxxlift_ir::{
-    Access, BlockId, Body, Call, Edge, EntityRef, Exit, Inst, Op, Purity, Scalar, Site, SymbolId,
-    Value,
+    Access, Binary, BlockId, Body, Call, Edge, EntityRef, Exit, Inst, Op, Purity, Scalar, Site,
+    SymbolId, Value,
 };
 use rustc_hash::FxHashMap;
 
 use crate::analysis::program_info::ProgramInfo;
+use crate::transform::fold::evaluate::mask;
 
 /// The buffers of an [`Editor`].
 #[derive(Default)]
@@ -143,6 +144,16 @@ impl<'a> Editor<'a> {
     pub fn emit(&mut self, at: Cursor, op: Op, ty: Scalar) -> Value {
         let (ty, site) = (Some(ty), at.site);
         self.body.append(at.block, Inst::new(op, ty, site))
+    }
+
+    /// Appends an operation on an integer and a constant, unless that would change nothing.
+    pub fn emit_with(&mut self, at: Cursor, op: Binary, value: Value, number: i64) -> Value {
+        if let (Binary::Add, 0) | (Binary::Mul | Binary::UDiv, 1) = (op, number) {
+            return value;
+        }
+        let ty = self.ty(value);
+        let number = self.constant(number as u64 & mask(ty), ty);
+        self.emit(at, Op::Binary(op, value, number), ty)
     }
 
     /// Appends an instruction that gives no value.

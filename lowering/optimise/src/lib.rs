@@ -47,6 +47,7 @@ pub use crate::monitor::{Controls, Report};
 pub use crate::passes::Pass;
 use crate::passes::switch_tables;
 use crate::pipeline::{Pipeline, Session};
+use crate::transform::declarations::MemoryRoutines;
 use crate::transform::prune;
 
 /// What the optimiser must know of how a program is compiled.
@@ -86,6 +87,7 @@ pub fn run(
         true => Workers::ONE,
         false => workers,
     };
+    let routines = (options.level == Level::O2).then(|| MemoryRoutines::declare(program, model));
     let mut graph = CallGraph::new(program);
     let waves = schedule::waves(program, &graph, options.level);
     let mut info = ProgramInfo::new(program, model, options, &graph);
@@ -93,6 +95,7 @@ pub fn run(
     if is_thorough {
         info.find_constant_arguments(&graph);
     }
+    info.memory_routines = routines.flatten();
     summarise(&mut info, &monitor, workers, &waves, |it| it.simplify())?;
     if !waves.is_empty() {
         graph = CallGraph::new(info.program);
@@ -180,11 +183,13 @@ pub fn run_passes(
     tabulated.retain(|_| passes.contains(&Pass::SWITCH_TABLES));
     let (tables, _) = switch_tables::declare(program, &tabulated);
     let monitor = Monitor::new(&options.controls, program, model);
+    let routines = MemoryRoutines::declare(program, model);
     let graph = CallGraph::new(program);
     let waves = schedule::waves(program, &graph, options.level);
     let mut info = ProgramInfo::new(program, model, options, &graph);
     info.find_constant_arguments(&graph);
     info.tables = tables;
+    info.memory_routines = routines;
     summarise(&mut info, &monitor, Workers::ONE, &waves, |it| {
         it.run_only(passes)
     })

@@ -8,6 +8,7 @@ use cxxlift_ir::{Body, Level, Op, SymbolId, Unary, Value};
 
 use crate::analysis::Analyses;
 use crate::analysis::inline_cost::{self, Candidates};
+use crate::analysis::loops::has_cycle;
 use crate::analysis::program_info::ProgramInfo;
 use crate::analysis::summary::{Summary, summarise};
 use crate::editor::{Editor, Tables};
@@ -33,6 +34,8 @@ const SINKING_ROUNDS: usize = 3;
 const UNROLLING_ROUNDS: usize = 3;
 /// Each round of if-conversion takes one level of nested branches.
 const SELECT_ROUNDS: usize = 3;
+/// Each round of unswitching takes one test out of a loop, and doubles the loop.
+const UNSWITCHING_ROUNDS: usize = 2;
 /// Each round of `licm` takes one level of nested loops.
 const HOISTING_ROUNDS: usize = 2;
 const EAGER_HOISTING_ROUNDS: usize = 4;
@@ -386,8 +389,16 @@ impl Session<'_> {
                 self.repeat(Pass::SROA, PROMOTION_ROUNDS);
             }
         }
-        self.merge_accesses();
         self.run(Pass::HOT_COLD_SPLITTING);
+        let works_on_loops =
+            self.editor.info.options.level == Level::O2 && has_cycle(self.analyses.cfg());
+        if works_on_loops {
+            self.version_loops();
+        }
+        self.merge_accesses();
+        if works_on_loops {
+            self.count_loops();
+        }
         if self.run(Pass::DIVISION_BY_CONSTANT) {
             self.remove_redundancy();
         }
@@ -422,6 +433,38 @@ impl Session<'_> {
             }
             self.run(Pass::GVN);
         }
+    }
+
+    /// Gives inner loops faster versions.
+    fn version_loops(&mut self) {
+        self.buffers.versioning.settled.clear();
+        self.hoist();
+        for _ in 0..UNSWITCHING_ROUNDS {
+            if !self.run_and_restore(Pass::UNSWITCHING) {
+                break;
+            }
+            self.hoist();
+        }
+        self.run_and_restore(Pass::LOOP_IDIOMS);
+        self.run_and_restore(Pass::VECTORISE);
+    }
+
+    /// Gives inner loops better counters, and fewer tests.
+    fn count_loops(&mut self) {
+        self.run_and_restore(Pass::INDUCTION);
+        if self.run_and_restore(Pass::PARTIAL_UNROLLING) {
+            self.run_and_restore(Pass::INDUCTION);
+        }
+    }
+
+    /// Runs a pass that may demote values and repeat computations, and undoes both.
+    fn run_and_restore(&mut self, pass: Pass) -> bool {
+        let is_changed = self.run(pass);
+        if is_changed {
+            self.run(Pass::SROA);
+            self.run(Pass::GVN);
+        }
+        is_changed
     }
 
     /// Answers each question that is left. The operand of an `IsConstant` has not turned out to be

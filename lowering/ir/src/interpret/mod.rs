@@ -31,6 +31,8 @@ pub enum Stop {
     /// threw where it said it would not.
     Faults,
     Unsupported,
+    /// It has run as many blocks as it was allowed.
+    Exhausted,
 }
 
 /// What a call gives, as the bits of each result.
@@ -49,6 +51,8 @@ pub struct Interpreter<'a, Outside> {
     /// Whether a broken promise stops the program as [`Stop::Unspecified`]. An optimised program may
     /// break one in computing a value that it does not use.
     pub checks_promises: bool,
+    /// How many more blocks may run.
+    pub fuel: u64,
 }
 
 /// One call in progress.
@@ -97,6 +101,7 @@ impl<'a, Outside: Host> Interpreter<'a, Outside> {
             memory,
             host,
             checks_promises: false,
+            fuel: u64::MAX,
         }
     }
 
@@ -143,6 +148,7 @@ impl<'a, Outside: Host> Interpreter<'a, Outside> {
     fn run(&mut self, frame: &mut Frame) -> Outcome {
         let mut id = BlockId::ENTRY;
         loop {
+            self.fuel = self.fuel.checked_sub(1).ok_or(Stop::Exhausted)?;
             let block = &frame.body.blocks[id];
             let mut index = 0;
             for value in &block.insts {

@@ -91,6 +91,15 @@ pub(super) fn packed(op: Packed, a: u128, b: u128, from: Scalar, to: Scalar) -> 
                 let product = |at| number(at) * number(count + at);
                 (product(2 * at) + product(2 * at + 1)) as u128
             }
+            Packed::MultiplyLow => x * y,
+            Packed::LowToDoubles | Packed::DoublesToFloats => {
+                let op = if ty.is_float() {
+                    Convert::FloatResize
+                } else {
+                    Convert::SignedToFloat
+                };
+                arithmetic::convert(op, get(at), ty, lane_type(to))?
+            }
             Packed::SignMask => (0..count).map(|at| u128::from(number(at) < 0) << at).sum(),
             Packed::InterleaveLow => get(at % 2 * count + at / 2),
             Packed::InterleaveHigh => get(at % 2 * count + (count + at) / 2),

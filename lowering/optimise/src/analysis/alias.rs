@@ -343,7 +343,6 @@ impl Objects {
     /// Whether two loads or stores, of which one is a store, are in different objects or have tags that
     /// exclude each other. The answer holds whatever their offsets are, and so for any two iterations
     /// of a loop that runs both in each.
-    #[allow(dead_code, reason = "it is for the vectorisers")]
     pub fn are_apart(&self, editor: &Editor, a: Value, b: Value) -> bool {
         let [a, b] = [a, b].map(|inst| self.footprint(editor, inst));
         let has_one_base = a.place.zip(b.place).is_some_and(|(a, b)| a.base == b.base);

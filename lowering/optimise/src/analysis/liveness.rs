@@ -34,11 +34,6 @@ impl LiveOut {
         }
     }
 
-    /// The block whose parameter or instruction a value is.
-    pub fn home(&self, value: Value) -> Option<BlockId> {
-        self.homes[value.index()]
-    }
-
     pub fn contains(&self, value: Value) -> bool {
         self.is_live_out[value.index()]
     }

@@ -11,7 +11,9 @@ pub(crate) mod bounds;
 pub(crate) mod call_graph;
 pub(crate) mod conditions;
 pub(crate) mod effects;
+pub(crate) mod evolution;
 pub(crate) mod inline_cost;
+pub(crate) mod inner_loops;
 pub(crate) mod library;
 pub(crate) mod liveness;
 pub(crate) mod loops;
@@ -26,6 +28,8 @@ pub(crate) mod size;
 pub(crate) mod slot_pieces;
 pub(crate) mod speculation;
 pub(crate) mod summary;
+pub(crate) mod sums;
+pub(crate) mod trips;
 pub(crate) mod use_counts;
 
 use cxxlift_ir::cfg::{Cfg, Dominators};

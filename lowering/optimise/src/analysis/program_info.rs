@@ -13,6 +13,7 @@ use crate::analysis::call_graph::{CallGraph, Reference};
 use crate::analysis::library::Routine;
 use crate::analysis::summary::Summary;
 use crate::passes::switch_tables::Tables;
+use crate::transform::declarations::MemoryRoutines;
 
 /// Who uses a function, as the program was recorded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +34,7 @@ pub(crate) struct ProgramInfo<'a> {
     pub constant_arguments: ConstantArguments,
     /// The tables that have been declared for `switch-tables`.
     pub tables: Tables,
+    pub memory_routines: Option<MemoryRoutines>,
     summaries: Vec<Option<Summary>>,
     users: Vec<Users>,
     routines: Vec<Option<Routine>>,
@@ -79,6 +81,7 @@ impl<'a> ProgramInfo<'a> {
                 .collect(),
             program,
             options,
+            memory_routines: None,
             users,
         }
     }

@@ -2,11 +2,12 @@
 
 use cxxlift_abi::Checks;
 use cxxlift_ir::{
-    Extension, Home, Parameter, Piece, Program, Sanitizers, Scalar, Signature, SignatureId, Symbol,
-    SymbolId, SymbolKind, SymbolName, UseAfterReturn,
+    Program, Sanitizers, SignatureId, Symbol, SymbolId, SymbolKind, SymbolName, UseAfterReturn,
 };
 use cxxlift_itanium::Entity;
 use rustc_hash::FxHashMap;
+
+use crate::transform::declarations::signature;
 
 /// Joins a prefix and a suffix to each of some names.
 macro_rules! family {
@@ -124,21 +125,4 @@ pub(super) fn for_size(family: &BySize, size: u64) -> (&'static str, bool) {
         1 | 2 | 4 | 8 => (family[size.ilog2() as usize], false),
         _ => (family[ANY_SIZE], true),
     }
-}
-
-fn signature(program: &mut Program, arguments: u8, results: u8) -> SignatureId {
-    let word = |register: u8| Piece {
-        ty: Scalar::I64,
-        home: Home::Integer { register, byte: 0 },
-        extension: Extension::None,
-    };
-    let wanted = Signature {
-        parameters: (0..arguments).map(word).map(Parameter::Piece).collect(),
-        results: (0..results).map(word).collect(),
-        integer_registers: arguments,
-        ..Signature::default()
-    };
-    let known = program.signatures.iter().find(|it| *it.1 == wanted);
-    let known = known.map(|it| it.0);
-    known.unwrap_or_else(|| program.signatures.push(wanted))
 }

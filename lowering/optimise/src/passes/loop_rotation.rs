@@ -13,12 +13,13 @@
 //! iteration then takes one branch instead of two.
 
 use cxxlift_ir::cfg::Cfg;
-use cxxlift_ir::{BlockId, Edge, Exit};
+use cxxlift_ir::{BlockId, Exit};
 
 use crate::analysis::Analyses;
 use crate::analysis::loops::Loops;
 use crate::analysis::size::is_copyable;
 use crate::editor::Editor;
+use crate::transform::loop_entries;
 use crate::transform::tail_duplication::{Request, TailDuplication};
 
 /// The most instructions in a header that is copied.
@@ -30,42 +31,11 @@ pub(crate) fn run(
     analyses: &mut Analyses,
     copier: &mut TailDuplication,
 ) -> bool {
-    if let Some((cfg, _, loops)) = analyses.loops(editor.body)
-        && join_entries(editor, cfg, loops)
-    {
-        analyses.invalidate(editor.body);
-    }
+    loop_entries::join(editor, analyses);
     let requests = analyses
         .loops(editor.body)
         .map(|(cfg, _, loops)| find(editor, cfg, loops));
     copier.run(editor, analyses, &requests.unwrap_or_default())
-}
-
-/// Makes the edges that enter a loop meet before its header. Tells whether anything changed.
-fn join_entries(editor: &mut Editor, cfg: &Cfg, loops: &Loops) -> bool {
-    let mut is_changed = false;
-    for &header in cfg.order().iter().filter(|&&block| loops.is_header(block)) {
-        let entries = cfg.entries(header);
-        if entries.len() > 1 {
-            let body = &mut *editor.body;
-            let (join, parameters) = (body.add_block(), body.blocks[header].parameters.clone());
-            let add = |parameter| body.add_parameter(join, body.ty(parameter));
-            let arguments = parameters.into_iter().map(add).collect();
-            body.set_exit(
-                join,
-                Exit::Jump,
-                [Edge {
-                    to: header,
-                    arguments,
-                }],
-            );
-            for entry in entries {
-                body.blocks[entry.from].edges[entry.edge as usize].to = join;
-            }
-            is_changed = true;
-        }
-    }
-    is_changed
 }
 
 /// The entries of the loops that are worth rotating.

@@ -19,16 +19,19 @@ mod guessed_devirtualisation;
 mod gvn;
 mod hot_cold_splitting;
 mod if_conversion;
+mod induction;
 mod inline;
 mod jump_threading;
 mod late_steps;
 mod licm;
 mod live_range_splitting;
 mod load_pre;
+mod loop_idioms;
 mod loop_rotation;
 mod loop_unrolling;
 mod object_size;
 mod partial_inlining;
+mod partial_unrolling;
 mod range_tests;
 mod scalar_promotion;
 mod simplify;
@@ -39,7 +42,9 @@ mod sroa;
 mod state_propagation;
 pub(crate) mod switch_tables;
 mod tail_recursion;
+mod unswitching;
 mod value_ranges;
+mod vectorise;
 
 use std::fmt;
 
@@ -48,6 +53,7 @@ use crate::analysis::ranges::Ranges;
 use crate::editor::Editor;
 use crate::transform::cloner::Cloner;
 use crate::transform::tail_duplication::TailDuplication;
+use crate::transform::versioning::Versioning;
 
 /// One of the optimiser's passes. Which there are, and their names, may change in any release.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -93,6 +99,7 @@ pub(crate) struct Buffers {
     coroutines: coroutine_elision::CoroutineElision,
     copier: TailDuplication,
     cloner: Cloner,
+    pub versioning: Versioning,
 }
 
 /// Defines `TABLE`, and a constant of [`Pass`] for each of its rows.
@@ -171,6 +178,16 @@ table! {
         Tidy, |editor, analyses, _| if_conversion::run(editor, analyses);
     LOOP_ROTATION "loop-rotation" "Moves a loop's test from its top to its bottom",
         Tidy, |editor, analyses, own| loop_rotation::run(editor, analyses, &mut own.copier);
+    UNSWITCHING "unswitching" "Takes a test that never changes out of a loop, which is copied for each answer",
+        Tidy, |editor, analyses, own| unswitching::run(editor, analyses, &mut own.versioning, &mut own.cloner);
+    LOOP_IDIOMS "loop-idioms" "Calls memset or memmove instead of a loop that fills or copies",
+        Tidy, |editor, analyses, own| loop_idioms::run(editor, analyses, &mut own.versioning);
+    VECTORISE "vectorise" "Runs the iterations of a counted loop side by side, in vectors",
+        Tidy, |editor, analyses, own| vectorise::run(editor, analyses, &mut own.versioning);
+    INDUCTION "induction" "Widens a loop's counter, and forms its addresses from that or from pointers that advance",
+        Tidy, |editor, analyses, _| induction::run(editor, analyses);
+    PARTIAL_UNROLLING "partial-unrolling" "Runs several iterations of a small loop between its tests",
+        Tidy, |editor, analyses, own| partial_unrolling::run(editor, analyses, &mut own.versioning, &mut own.cloner);
     ADDRESS_OFFSETS "address-offsets" "Moves the constants in an address to the offset of its access",
         Tidy, |editor, analyses, _| address_offsets::run(editor, analyses);
     SLP "slp" "Superword-level parallelism: computes in one vector what neighbouring stores write",

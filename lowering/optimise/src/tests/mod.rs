@@ -3,6 +3,7 @@
 mod branches;
 mod calls;
 mod generate;
+mod loops;
 mod memory;
 mod outside;
 mod scalars;
@@ -53,7 +54,8 @@ fn program(bodies: impl IntoIterator<Item = (Body, Inlining)>) -> Program {
 }
 
 fn root(program: &Program) -> SymbolId {
-    SymbolId::new(program.symbols.len() - 1)
+    let is_body = |id: &SymbolId| matches!(program.symbols[*id].definition, Definition::Body(_));
+    program.symbols.keys().rfind(is_body).unwrap()
 }
 
 fn text(program: &Program) -> String {

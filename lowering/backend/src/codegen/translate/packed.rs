@@ -35,6 +35,19 @@ impl Translator<'_, '_> {
                 let (low, high) = (self.ins().imul(a, b), self.ins().imul(c, d));
                 self.ins().iadd_pairwise(low, high)
             }
+            Packed::MultiplyLow => {
+                let [x, y] = [x, y].map(|operand| self.ins().uwiden_low(operand));
+                self.ins().imul(x, y)
+            }
+            Packed::LowToDoubles if ty == types::F32X4 => self.ins().fvpromote_low(x),
+            Packed::LowToDoubles => {
+                let wide = self.ins().swiden_low(x);
+                self.ins().fcvt_from_sint(types::F64X2, wide)
+            }
+            Packed::DoublesToFloats => {
+                let [x, y] = [x, y].map(|operand| self.ins().fvdemote(operand));
+                self.shuffle(x, y, |at| at / 2 * 4 + at % 2)
+            }
             Packed::SignMask => self.ins().vhigh_bits(types::I32, x),
             Packed::InterleaveLow => self.shuffle(x, y, |at| at % 2 * lanes + at / 2),
             Packed::InterleaveHigh => self.shuffle(x, y, |at| at % 2 * lanes + (lanes + at) / 2),
