@@ -284,19 +284,31 @@ impl Session<'_> {
         matches!(self.editor.info.options.level, Level::O2 | Level::Os)
     }
 
+    /// Whether the level is thorough, and no sanitizer is to see each access as the source has it.
+    fn may_rearrange_accesses(&self) -> bool {
+        self.is_thorough() && self.editor.info.options.sanitizers.checks == Checks::NONE
+    }
+
     /// Simplifies arithmetic and tests further than folding does.
     fn refine(&mut self) {
+        if self.may_rearrange_accesses() {
+            self.run(Pass::CONSTANT_COPIES);
+        }
+        let mut goes_on = self.is_thorough();
         for _ in 0..REFINING_ROUNDS {
-            if !self.is_thorough() || !(self.run(Pass::COMBINE) | self.run(Pass::VALUE_RANGES)) {
-                break;
+            if goes_on {
+                let is_combined = self.run(Pass::COMBINE);
+                goes_on = self.run(Pass::VALUE_RANGES);
+                if is_combined || goes_on {
+                    self.clean(Effort::Full);
+                }
             }
-            self.clean(Effort::Full);
         }
     }
 
-    /// Makes neighbouring accesses one, unless a sanitizer is to see each of them.
+    /// Makes neighbouring accesses one.
     fn merge_accesses(&mut self) {
-        if !self.is_thorough() || self.editor.info.options.sanitizers.checks != Checks::NONE {
+        if !self.may_rearrange_accesses() {
             return;
         }
         if self.run(Pass::ADDRESS_OFFSETS) {
@@ -378,8 +390,8 @@ impl Session<'_> {
             self.run(Pass::RANGE_TESTS);
         }
         self.repeat(Pass::IF_CONVERSION, SELECT_ROUNDS);
-        if self.is_thorough() {
-            self.run(Pass::COMBINE);
+        if self.is_thorough() && self.run(Pass::COMBINE) {
+            self.run(Pass::GVN);
         }
         if self.run(Pass::LOOP_ROTATION) {
             self.repeat(Pass::SROA, PROMOTION_ROUNDS);
@@ -395,15 +407,21 @@ impl Session<'_> {
         if works_on_loops {
             self.version_loops();
         }
+        if self.is_thorough() && self.run(Pass::LOOP_DELETION) {
+            self.run(Pass::SIMPLIFY_CFG);
+        }
         self.merge_accesses();
         if works_on_loops {
             self.count_loops();
         }
         if self.run(Pass::DIVISION_BY_CONSTANT) {
+            if self.is_thorough() {
+                self.run(Pass::COMBINE);
+            }
             self.remove_redundancy();
         }
         self.hoist();
-        if self.is_thorough() && self.editor.info.options.sanitizers.checks == Checks::NONE {
+        if self.may_rearrange_accesses() {
             self.repeat(Pass::SINKING, SINKING_ROUNDS);
         }
         if self.is_thorough() {

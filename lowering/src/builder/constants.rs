@@ -4,7 +4,7 @@
 //! copied from a read-only image.
 
 use cxxlift_abi::{Bytes, Constant, FunctionId, Qualifiers, Result, Type, TypeId, Variant};
-use cxxlift_ir::{Access, Scalar};
+use cxxlift_ir::{Access, Level, Scalar};
 use cxxlift_itanium::{Data, Entity};
 
 use super::handles::Address;
@@ -155,7 +155,13 @@ impl Builder<'_> {
             .map(|last| last.position().get() + 8);
         let written = (data.bytes().len() as u64).max(last_address.unwrap_or(0));
         let written = Bytes::new(written.next_multiple_of(8)).min(size);
-        if written.get() as usize <= LARGEST_STORED {
+        // The optimiser can read a table from its image, if all of it is one copy.
+        let is_table = matches!(self.module.options.level(), Level::O2 | Level::Os)
+            && matches!(self.kind(place.ty), Kind::Array(..))
+            && written.get() > 8
+            && (size - written).get() as usize <= LARGEST_STORED;
+        let written = if is_table { size } else { written };
+        if written.get() as usize <= LARGEST_STORED && !is_table {
             self.store_image(place.address, &data, written.get() as usize)?;
         } else {
             let image = self.with_module(|module| module.anonymous_data(&data))?;

@@ -120,7 +120,10 @@ impl Bounds {
     /// The bounds of a word that is within both. If there is none, the code is never reached, and any
     /// bounds will do.
     pub fn and(self, other: Self) -> Self {
-        self.common(other).unwrap_or(self)
+        match self.or(other) == other {
+            true => self,
+            false => self.common(other).unwrap_or(self),
+        }
     }
 
     fn common(self, other: Self) -> Option<Self> {

@@ -6,6 +6,7 @@
 //! because the verifier or the back end needs them too.
 
 pub(crate) mod alias;
+pub(crate) mod arcs;
 pub(crate) mod arguments;
 pub(crate) mod bounds;
 pub(crate) mod call_graph;

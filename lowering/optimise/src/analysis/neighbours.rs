@@ -3,7 +3,8 @@
 
 use cxxlift_ir::{Access, Op, ScopeId, SlotId, SymbolId, Value};
 
-use crate::analysis::alias::Effect;
+use crate::analysis::alias::Overlap;
+use crate::analysis::objects::{Object, Objects};
 use crate::editor::{Editor, is_pure};
 
 /// The most instructions that an access is moved past.
@@ -79,23 +80,33 @@ pub(crate) fn sorted_stores(editor: &Editor, insts: &[Value]) -> Vec<(usize, Tou
     stores
 }
 
-/// Whether two accesses are to slots that may be given the same memory, one after the other.
-fn may_share_frame(editor: &Editor, a: Touch, b: Touch) -> bool {
-    let (Anchor::Slot(a), Anchor::Slot(b)) = (a.anchor, b.anchor) else {
-        return false;
+/// Whether two accesses may be to slots that are given the same memory, one after the other.
+fn may_share_frame(editor: &Editor, objects: &Objects, a: Touch, b: Touch) -> bool {
+    let object = |touch: Touch| match touch.anchor {
+        Anchor::Slot(slot) => Object::Slot(slot),
+        _ => objects.of(editor, touch.address),
     };
-    let [a, b] = [a, b].map(|slot| editor.body.slots[slot].scope);
-    a != b && a.min(b) != ScopeId::ROOT
+    let scope = |slot: SlotId| editor.body.slots[slot].scope;
+    match (object(a), object(b)) {
+        (Object::Slot(a), Object::Slot(b)) => {
+            scope(a) != scope(b) && scope(a).min(scope(b)) != ScopeId::ROOT
+        }
+        (Object::Slot(slot), Object::Unknown(_)) | (Object::Unknown(_), Object::Slot(slot)) => {
+            scope(slot) != ScopeId::ROOT && objects.is_known()
+        }
+        _ => false,
+    }
 }
 
 /// Whether the plain load or store at one position can wait until just after a later position.
 pub(crate) fn can_delay(editor: &Editor, insts: &[Value], from: usize, to: usize) -> bool {
-    can_delay_ignoring(editor, insts, (from, to), |_| false)
+    can_delay_with(editor, &Objects::default(), insts, (from, to), |_| false)
 }
 
-/// The same, where the instructions at some positions are themselves to wait for longer.
-pub(crate) fn can_delay_ignoring(
+/// The same, given what addresses point into, and which positions are themselves to wait for longer.
+pub(crate) fn can_delay_with(
     editor: &Editor,
+    objects: &Objects,
     insts: &[Value],
     (from, to): (usize, usize),
     is_ignored: impl Fn(usize) -> bool,
@@ -103,18 +114,21 @@ pub(crate) fn can_delay_ignoring(
     let Some(own) = Touch::of(editor, insts[from]).filter(|_| to - from <= REACH) else {
         return false;
     };
-    let is_load = own.value == insts[from];
-    let place = |touch: Touch| editor.place(touch.address, touch.offset, touch.size);
+    let (is_load, footprint) = (
+        own.value == insts[from],
+        objects.footprint(editor, insts[from]),
+    );
     (from + 1..=to).filter(|&at| !is_ignored(at)).all(|at| {
         let other = insts[at];
-        if let Some(touch) = Touch::of(editor, other) {
-            return is_load && touch.value == other
-                || !may_share_frame(editor, own, touch)
-                    && !editor.may_overlap(place(own), place(touch));
+        match (Touch::of(editor, other), editor.op(other)) {
+            (Some(_), Op::Load { .. }) if is_load => true,
+            (Some(touch), _) => {
+                let overlap =
+                    objects.overlap(editor, &footprint, &objects.footprint(editor, other));
+                overlap == Overlap::Never && !may_share_frame(editor, objects, own, touch)
+            }
+            (None, Op::Load { .. }) if !is_load => false,
+            (None, op) => is_pure(op),
         }
-        is_pure(editor.op(other)) && (is_load || !matches!(editor.op(other), Op::Load { .. }))
-            || is_load
-                && editor.call(other).is_none()
-                && matches!(editor.effect(other), Effect::None)
     })
 }

@@ -27,6 +27,8 @@ pub(crate) struct Ranges {
     /// For each parameter, what the back edges pass in this walk, and what they passed in the last.
     returning: Vec<Option<Bounds>>,
     returned: Vec<Option<Bounds>>,
+    /// The values that some branch has told of.
+    narrowed: Vec<bool>,
     undo: Vec<(Value, Option<Bounds>)>,
     ancestors: Vec<(BlockId, usize)>,
 }
@@ -42,6 +44,7 @@ impl Ranges {
     ) {
         let count = editor.body.values.len();
         reset(&mut self.returning, count, None);
+        reset(&mut self.narrowed, count, false);
         for is_last in [false, true] {
             if !is_last && !has_cycle(cfg) {
                 continue;
@@ -71,11 +74,15 @@ impl Ranges {
         let recorded = self.recorded(editor, value);
         match editor.op(value) {
             // More may have been learnt of the operand since this was computed.
-            Op::Convert(..) | Op::Binary(Binary::Add, ..) => {
+            Op::Convert(_, a) | Op::Binary(Binary::Add, a, _) if self.is_narrowed(a) => {
                 recorded.and(Bounds::of(editor, value, |it| self.recorded(editor, it)))
             }
             _ => recorded,
         }
+    }
+
+    fn is_narrowed(&self, value: Value) -> bool {
+        self.narrowed.get(value.index()) == Some(&true)
     }
 
     fn recorded(&self, editor: &Editor, value: Value) -> Bounds {
@@ -210,6 +217,7 @@ impl Ranges {
         let bounds = self.recorded(editor, value).and(bounds);
         let before = self.known[value.index()].replace(bounds);
         self.undo.push((value, before));
+        self.narrowed[value.index()] = true;
         let (operand, interval) = match editor.op(value) {
             _ if depth == 0 => return,
             Op::Convert(Convert::ZeroExtend, a) => (a, bounds.unsigned()),

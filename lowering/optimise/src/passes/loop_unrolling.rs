@@ -16,10 +16,11 @@
 //! uses its values.
 
 use cxxlift_ir::cfg::{Cfg, Dominators, Incoming};
-use cxxlift_ir::{Binary, BlockId, Compare, Edge, EntityRef, Exit, Op, SlotId, Value};
+use cxxlift_ir::{Binary, BlockId, Compare, Edge, EntityRef, Exit, Level, Op, Value};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::loops::Loops;
+use crate::analysis::neighbours::Anchor;
 use crate::analysis::{Analyses, size};
 use crate::editor::Editor;
 use crate::transform::cloner::{Cloner, Original, definitions};
@@ -30,11 +31,12 @@ use crate::transform::fold::evaluate;
 const TRIPS: u32 = 8;
 /// The most that the copies of one loop may add up to, in the units of `analysis::size`.
 const SIZE: u32 = 160;
+const SIZE_AT_O2: u32 = 320;
 /// How deep an expression is followed to a loop's parameters.
 const DEPTH: u32 = 4;
 
-/// A number, or an offset in a slot.
-type Known = (Option<SlotId>, u64);
+/// A number, or an offset in a slot or a variable.
+type Known = (Option<Anchor>, u64);
 
 struct Loop {
     /// The loop's blocks, starting with its header.
@@ -55,6 +57,8 @@ struct Count {
 
 /// Tells whether anything changed.
 pub(crate) fn run(editor: &mut Editor, analyses: &mut Analyses, cloner: &mut Cloner) -> bool {
+    let is_o2 = editor.info.options.level == Level::O2;
+    let limit = if is_o2 { SIZE_AT_O2 } else { SIZE };
     let Some((cfg, tree, loops)) = analyses.loops(editor.body) else {
         return false;
     };
@@ -66,7 +70,7 @@ pub(crate) fn run(editor: &mut Editor, analyses: &mut Analyses, cloner: &mut Clo
         .filter(|it| !it.has_inner_loop && it.size <= SIZE)
     {
         if let Some(count) = count(editor, cfg, tree, each)
-            && count.trips * each.size <= SIZE.min(room)
+            && count.trips * each.size <= limit.min(room)
         {
             room -= count.trips * each.size;
             chosen.push((each, count));
@@ -183,7 +187,10 @@ fn known(
     let of = |operand: Value| known(editor, state, operand, depth.checked_sub(1)?);
     let bits = match editor.op(value) {
         Op::Const(bits) if evaluate::is_word(editor.ty(value)) => bits,
-        Op::Slot(slot, offset) => return Some((Some(slot), i64::from(offset) as u64)),
+        Op::Slot(slot, offset) => {
+            return Some((Some(Anchor::Slot(slot)), i64::from(offset) as u64));
+        }
+        Op::Symbol(id, offset) => return Some((Some(Anchor::Symbol(id)), offset as u64)),
         Op::Parameter => return state.iter().find(|entry| entry.0 == value)?.1,
         Op::Binary(op, a, b) => match (of(a)?, of(b)?) {
             ((None, x), (None, y)) => evaluate::binary(op, x, y, editor.ty(value))?,

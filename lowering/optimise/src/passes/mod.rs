@@ -10,6 +10,7 @@ mod check_elimination;
 mod code_hoisting;
 mod combine;
 mod constant_arguments;
+mod constant_copies;
 mod coroutine_elision;
 mod dce;
 mod dead_objects;
@@ -26,6 +27,7 @@ mod late_steps;
 mod licm;
 mod live_range_splitting;
 mod load_pre;
+mod loop_deletion;
 mod loop_idioms;
 mod loop_rotation;
 mod loop_unrolling;
@@ -148,6 +150,8 @@ table! {
         Tidy, |editor, analyses, _| code_hoisting::run(editor, analyses);
     JUMP_THREADING "jump-threading" "Leads an edge past a test whose outcome it decides",
         Tidy, |editor, analyses, own| jump_threading::run(editor, analyses, &mut own.copier);
+    CONSTANT_COPIES "constant-copies" "Reads a table from its constant data instead of from a local copy",
+        Tidy, |editor, analyses, _| constant_copies::run(editor, analyses);
     COMBINE "combine" "Instruction combining: replaces a few instructions by fewer or cheaper ones",
         Tidy, |editor, analyses, _| combine::run(editor, analyses);
     VALUE_RANGES "value-ranges" "Simplifies what the ranges of integers decide",
@@ -188,6 +192,8 @@ table! {
         Tidy, |editor, analyses, _| induction::run(editor, analyses);
     PARTIAL_UNROLLING "partial-unrolling" "Runs several iterations of a small loop between its tests",
         Tidy, |editor, analyses, own| partial_unrolling::run(editor, analyses, &mut own.versioning, &mut own.cloner);
+    LOOP_DELETION "loop-deletion" "Removes a counted loop that computes nothing",
+        Tidy, |editor, analyses, _| loop_deletion::run(editor, analyses);
     ADDRESS_OFFSETS "address-offsets" "Moves the constants in an address to the offset of its access",
         Tidy, |editor, analyses, _| address_offsets::run(editor, analyses);
     SLP "slp" "Superword-level parallelism: computes in one vector what neighbouring stores write",

@@ -9,42 +9,21 @@
 //! ```
 //!
 //! Three or more tests of values that lie within 64 of each other become the test of one bit of a mask.
+//! A float that is clamped between two constants needs no branch at all, but a minimum and a maximum.
 
 use cxxlift_ir::cfg::Cfg;
 use cxxlift_ir::{Binary, BlockId, Compare, Convert, Edge, EntityRef, Exit, Op, Scalar, Value};
 
 use crate::analysis::Analyses;
+use crate::analysis::arcs::Arc;
 use crate::analysis::use_counts::UseCounts;
 use crate::editor::{Cursor, Editor};
-use crate::transform::fold::evaluate::{is_word, mask};
+use crate::transform::fold::evaluate::{float, mask};
 
 /// The most branches that become one.
 const CHAIN: usize = 16;
 /// The fewest branches that are worth a mask.
 const FEWEST_FOR_MASK: usize = 3;
-
-/// The words from `first` to `first + span`, which may wrap around. They are never all the words.
-#[derive(Clone, Copy)]
-struct Arc {
-    first: u64,
-    span: u64,
-}
-
-impl Arc {
-    fn complement(self, all: u64) -> Self {
-        Self {
-            first: self.first.wrapping_add(self.span).wrapping_add(1) & all,
-            span: all - self.span - 1,
-        }
-    }
-
-    /// The arc that this one makes with another that starts within it or just after it.
-    fn followed_by(self, other: Self, all: u64) -> Option<Self> {
-        let distance = other.first.wrapping_sub(self.first) & all;
-        let span = distance.checked_add(other.span)?.max(self.span);
-        (distance <= self.span + 1 && span < all).then_some(Self { span, ..self })
-    }
-}
 
 /// The values that lead to the shared target.
 #[derive(Clone, Copy)]
@@ -69,7 +48,9 @@ pub(crate) fn run(editor: &mut Editor, analyses: &Analyses) -> bool {
     let uses = UseCounts::of(editor.body, cfg);
     let mut is_merged = vec![false; editor.body.blocks.len()];
     for &block in cfg.order() {
-        if !is_merged[block.index()]
+        if let Some(arm) = clamp(editor, cfg, block) {
+            is_merged[arm.index()] = true;
+        } else if !is_merged[block.index()]
             && let Some(chain) = (0..2).find_map(|shared| chain(editor, cfg, &uses, block, shared))
         {
             (chain.blocks.iter()).for_each(|block| is_merged[block.index()] = true);
@@ -79,47 +60,67 @@ pub(crate) fn run(editor: &mut Editor, analyses: &Analyses) -> bool {
     is_merged.contains(&true)
 }
 
+/// Rewrites `x < low ? low : min(x, high)` or its mirror image. Gives the block that it has emptied.
+fn clamp(editor: &mut Editor, cfg: &Cfg, block: BlockId) -> Option<BlockId> {
+    let blocks = &editor.body.blocks;
+    let (&Exit::Branch(test), [short, long]) = (&blocks[block].exit, &blocks[block].edges[..])
+    else {
+        return None;
+    };
+    let (arm, Op::Compare(Compare::FLt, a, b)) = (long.to, editor.op(test)) else {
+        return None;
+    };
+    let (&[inner_test, inner], Exit::Jump) = (&blocks[arm].insts[..], &blocks[arm].exit) else {
+        return None;
+    };
+    let is_low = editor.bits(b).is_some();
+    let (x, limit) = if is_low { (a, b) } else { (b, a) };
+    let Op::Select(_, other, _) = editor.op(inner) else {
+        return None;
+    };
+    let less = |a, b| {
+        if is_low {
+            Op::Compare(Compare::FLt, a, b)
+        } else {
+            Op::Compare(Compare::FLt, b, a)
+        }
+    };
+    let number = |value| float(editor.bits(value)?, editor.ty(value));
+    let (low, high) = if is_low {
+        (limit, other)
+    } else {
+        (other, limit)
+    };
+    let mut edge = blocks[arm].edges[0].clone();
+    let position = edge.arguments.iter().position(|&it| it == inner)?;
+    edge.arguments[position] = limit;
+    let is_clamp = editor.op(inner) == Op::Select(inner_test, other, x)
+        && editor.op(inner_test) == less(other, x)
+        && number(low)? < number(high)?
+        && edge == *short
+        && blocks[arm].parameters.is_empty()
+        && cfg.sole_predecessor(arm).is_some();
+    if !is_clamp {
+        return None;
+    }
+    let at = Cursor {
+        block,
+        site: blocks[block].exit_site,
+    };
+    let insts = std::mem::take(&mut editor.body.blocks[arm].insts);
+    editor.body.blocks[block].insts.extend(insts);
+    let test = editor.emit(at, less(inner, limit), Scalar::I8);
+    edge.arguments[position] = editor.emit(at, Op::Select(test, limit, inner), editor.ty(x));
+    editor.jump(block, edge);
+    Some(arm)
+}
+
 /// The word that a block's branch tests, and the values for which it takes this edge.
 fn tested(editor: &Editor, block: BlockId, edge: usize) -> Option<(Value, Arc)> {
     let Exit::Branch(test) = editor.body.blocks[block].exit else {
         return None;
     };
-    let (op, word, bits, is_first) = match editor.op(test) {
-        Op::Compare(op, a, b) if let Some(bits) = editor.bits(b) => (op, a, bits, true),
-        Op::Compare(op, a, b) => (op, b, editor.bits(a)?, false),
-        _ => (Compare::Ne, test, 0, true),
-    };
-    let all = mask(Some(editor.ty(word)).filter(|&ty| is_word(ty))?);
-    let (arc, holds) = match op {
-        Compare::Eq | Compare::Ne => (
-            Arc {
-                first: bits,
-                span: 0,
-            },
-            op == Compare::Eq,
-        ),
-        _ => {
-            let is_signed = matches!(op, Compare::SLt | Compare::SLe);
-            let first = if is_signed { all / 2 + 1 } else { 0 };
-            let stops_short = matches!(op, Compare::SLt | Compare::ULt) == is_first;
-            let span = (bits ^ first).checked_sub(stops_short.into());
-            (
-                Arc {
-                    first,
-                    span: span.filter(|&span| span < all)?,
-                },
-                is_first,
-            )
-        }
-    };
-    Some((
-        word,
-        if holds == (edge == 0) {
-            arc
-        } else {
-            arc.complement(all)
-        },
-    ))
+    Arc::of(editor, test, edge == 0)
 }
 
 /// The longest chain from a block in which each branch has an edge like the one at `shared`.
@@ -167,7 +168,7 @@ fn chain(
 }
 
 fn members(arcs: &[Arc], all: u64) -> Option<Members> {
-    let unite = |a: Arc, &b: &Arc| a.followed_by(b, all).or(b.followed_by(a, all));
+    let unite = |a: Arc, &b: &Arc| a.union(b, all);
     if let Some(arc) = arcs[1..].iter().try_fold(arcs[0], unite) {
         return Some(Members::Arc(arc));
     }

@@ -8,14 +8,16 @@
 //!
 //! An edge to an empty block that only jumps is led straight to that jump's target. A call loses an
 //! unwind edge that only resumes or terminates, and a branch loses an edge to an empty `Unreachable`
-//! block.
+//! block. A branch that only takes the lesser or the greater of two floats becomes a `Select` here
+//! already, before jump threading can spoil it.
 
 use cxxlift_ir::cfg::Cfg;
-use cxxlift_ir::{BlockId, Case, Clause, Edge, Exit, Op, Throws};
+use cxxlift_ir::{BlockId, Case, Clause, Compare, Edge, Exit, Op, Scalar, Throws};
 
 use crate::analysis::Analyses;
+use crate::analysis::inline_cost::is_optimised;
 use crate::analysis::liveness::LiveOut;
-use crate::editor::Editor;
+use crate::editor::{Cursor, Editor};
 use crate::transform::debug_bindings;
 
 /// The most arguments that an edge is given by skipping a block.
@@ -47,7 +49,9 @@ impl SimplifyCfg {
                     is_changed = true;
                 }
             }
-            is_changed |= drop_idle_edge(editor, block) || trim_switch(editor, block);
+            is_changed |= drop_idle_edge(editor, block)
+                || trim_switch(editor, block)
+                || take_extreme(editor, block);
         }
         debug_bindings::forget_blocks(editor, self.skipped.drain(..));
         is_changed
@@ -81,6 +85,40 @@ impl SimplifyCfg {
             arguments: next.arguments.iter().map(pass).collect(),
         })
     }
+}
+
+/// Replaces a branch whose edges differ only in passing the minimum or the maximum of two floats.
+fn take_extreme(editor: &mut Editor, id: BlockId) -> bool {
+    let block = &editor.body.blocks[id];
+    let (&Exit::Branch(test), [taken, other]) = (&block.exit, &block.edges[..]) else {
+        return false;
+    };
+    let Op::Compare(Compare::FLt, x, y) = editor.op(test) else {
+        return false;
+    };
+    let pairs = taken
+        .arguments
+        .iter()
+        .copied()
+        .zip(other.arguments.iter().copied());
+    let mut choices = pairs.enumerate().filter(|(_, (a, b))| a != b);
+    let (Some((position, (a, b))), None) = (choices.next(), choices.next()) else {
+        return false;
+    };
+    let is_extreme = taken.to == other.to
+        && [(x, y), (y, x)].contains(&(a, b))
+        && matches!(editor.ty(a), Scalar::F32 | Scalar::F64)
+        && is_optimised(editor, editor.function);
+    if is_extreme {
+        let at = Cursor {
+            block: id,
+            site: block.exit_site,
+        };
+        let chosen = editor.emit(at, Op::Select(test, a, b), editor.ty(a));
+        editor.keep_edge(id, 0);
+        editor.body.blocks[id].edges[0].arguments[position] = chosen;
+    }
+    is_extreme
 }
 
 /// Removes a switch's edges to empty `Unreachable` blocks, and the edges that equal its default.

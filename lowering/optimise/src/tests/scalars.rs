@@ -195,6 +195,94 @@ fn combined_expressions_keep_their_values() {
 }
 
 #[test]
+fn combined_conditions_keep_their_outcomes() {
+    check(Pass::COMBINE, 1500, 2, |w| {
+        let [x, y] = w.leaves();
+        let ty = w.body.ty(x);
+        let flags = [1, 4, 6].map(|bits| w.apply_to(And, x, bits));
+        let count = w
+            .random
+            .pick(&[Unary::PopCount, Unary::LeadingZeros, Unary::TrailingZeros]);
+        let count = w.emit(Op::Unary(count, x), ty);
+        for offset in 16..24 {
+            let ops = [w.random.pick(&RELATIONS), w.random.pick(&RELATIONS)];
+            let zero = w.constant(0, ty);
+            let [a, b, c] = [(); 3].map(|()| {
+                let (word, near) = (
+                    w.random
+                        .pick(&[x, x, y, flags[0], flags[1], flags[2], count]),
+                    w.near_zero(ty),
+                );
+                let other = w.random.pick(&[near, near, zero, y]);
+                w.relation(&ops, word, other)
+            });
+            let (op, bits) = (w.random.pick(&[And, Or]), w.random.below(2));
+            let constant = w.constant(bits.into(), I8);
+            let op = w.random.pick(&[
+                Op::Binary(op, a, b),
+                Op::Select(a, b, constant),
+                Op::Select(a, constant, b),
+                Op::Select(a, b, c),
+            ]);
+            let outcome = w.emit(op, I8);
+            w.store((w.argument(), offset), outcome);
+        }
+        let special = w.random.pick(&[0, 32, 64]);
+        let special = w.constant(special, ty);
+        let counted = w.emit(Op::Select(x, count, special), ty);
+        w.store((w.argument(), 24), counted);
+        let (ops, divisor) = (
+            w.random.pick(&[[SDiv, SRem], [URem, UDiv]]),
+            w.apply_to(Or, y, 2),
+        );
+        let [first, second] = ops.map(|op| w.apply(op, x, divisor));
+        w.apply(Xor, first, second)
+    });
+}
+
+#[test]
+fn narrowed_floats_are_rounded_as_before() {
+    check(Pass::COMBINE, 400, 3, |w| {
+        let [a, b] = [0, 1].map(|index| {
+            let narrow = w.emit(Op::Convert(Convert::SignedToFloat, w.known[index]), F32);
+            w.emit(Op::Convert(Convert::FloatResize, narrow), F64)
+        });
+        let number: f64 = w.random.pick(&[1.0, 0.1, 0.25, -8.0, 3.0, 0.0]);
+        let constant = w.constant(number.to_bits(), F64);
+        let (op, b) = (
+            w.random.pick(&[FAdd, FSub, FMul, FDiv]),
+            w.random.pick(&[b, constant]),
+        );
+        let holds = w.relation(&[FEq, FLt, FLe], a, b);
+        let wide = w.apply(op, a, b);
+        let result = w.emit(Op::Convert(Convert::FloatResize, wide), F32);
+        w.store((w.argument(), 16), result);
+        holds
+    });
+}
+
+#[test]
+fn deleted_loops_gave_nothing() {
+    check(Pass::LOOP_DELETION, 300, 8, |w| {
+        let ((header, counter), (exit, result)) = (w.join(I8), w.join(I8));
+        let [start, limit] = [0, 1].map(|index| w.fit(w.known[index], I8));
+        w.go_to(edge(header, &[start]));
+        let step = w.random.pick(&[1, 3, u64::MAX]);
+        let next = w.apply_to(Add, counter, step);
+        disturb(w);
+        let (op, given) = (
+            w.random.pick(&[Ne, SLt, ULt]),
+            w.random.pick(&[start, start, counter]),
+        );
+        let goes_on = w.emit(Op::Compare(op, next, limit), I8);
+        let edges = [edge(header, &[next]), edge(exit, &[given])];
+        w.body.set_exit(header, Exit::Branch(goes_on), edges);
+        w.block = exit;
+        result
+    });
+}
+
+#[test]
 fn rotations_and_wide_shifts_keep_their_values() {
     check(Pass::COMBINE, 400, 2, |w| {
         let [x, count] = w.leaves();
@@ -305,6 +393,28 @@ fn merged_tests_take_the_same_edges() {
         w.store((w.argument(), 16), word);
         w.go_to(edge(exit, &[w.known[1]]));
         result
+    });
+}
+
+#[test]
+fn clamped_floats_keep_their_values() {
+    check(Pass::RANGE_TESTS, 400, 8, |w| {
+        let ((exit, result), x) = (w.join(F64), w.load((w.argument(), 0), F64));
+        let is_mirrored = w.random.below(2) == 0;
+        for pair in [[0, 1], [1, 0]] {
+            let limit: f64 = w.random.pick(&[-1.0, -0.0, 0.0, 1e-310, 1.0]);
+            let limit = w.constant(limit.to_bits(), F64);
+            let [a, b] = pair.map(|at| [x, limit][at ^ usize::from(is_mirrored)]);
+            let (test, next) = (w.emit(Op::Compare(FLt, a, b), I8), w.body.add_block());
+            w.body.set_exit(
+                w.block,
+                Exit::Branch(test),
+                [edge(exit, &[limit]), next.into()],
+            );
+            w.block = next;
+        }
+        w.go_to(edge(exit, &[x]));
+        w.emit(Op::Convert(Convert::Bits, result), I64)
     });
 }
 

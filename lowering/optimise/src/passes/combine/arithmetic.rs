@@ -1,10 +1,12 @@
-//! The rules for arithmetic on words, for truncations and for selects.
+//! The rules for arithmetic on words and for truncations.
 
-use cxxlift_ir::Binary::{Add, And, Mul, Or, RotateLeft, RotateRight, SShr, Shl, Sub, UShr, Xor};
-use cxxlift_ir::{Binary, Compare, Convert, Half, Op, Scalar, Unary, Value};
+use cxxlift_ir::Binary::{
+    Add, And, Mul, Or, RotateLeft, RotateRight, SDiv, SRem, SShr, Shl, Sub, UDiv, URem, UShr, Xor,
+};
+use cxxlift_ir::{Binary, Convert, Half, Op, Scalar, Unary, Value};
 
 use super::Combiner;
-use crate::transform::fold::evaluate::{is_word, mask, width};
+use crate::transform::fold::evaluate::{is_word, mask, signed, width};
 
 /// How deep an expression is followed, to compute it in a narrower type.
 const NARROWING_DEPTH: u32 = 4;
@@ -20,7 +22,8 @@ impl Combiner<'_, '_> {
         b: Value,
     ) -> Option<Value> {
         if let Some(bits) = self.bits(b) {
-            return self.constant_chain(value, op, a, bits);
+            return (self.of_constants(op, a, bits))
+                .or_else(|| self.constant_chain(value, op, a, bits));
         }
         match op {
             Shl | UShr | SShr | RotateLeft | RotateRight if !self.is_exact(value) => {
@@ -29,6 +32,18 @@ impl Combiner<'_, '_> {
             }
             Add if !self.is_exact(value) => self.sum(a, b).or_else(|| self.sum(b, a)),
             Sub => self.difference(a, b),
+            // The machine would divide twice.
+            SRem | URem => {
+                let division = if op == SRem { SDiv } else { UDiv };
+                self.divisions
+                    .contains(&Op::Binary(division, a, b))
+                    .then(|| {
+                        let quotient = self.binary(division, a, b);
+                        let whole = self.binary(Mul, quotient, b);
+                        self.binary(Sub, a, whole)
+                    })
+            }
+            And | Or if let Some(one) = self.both(op, a, b) => Some(one),
             And | Or | Xor => self.logic(op, a, b).or_else(|| self.logic(op, b, a)),
             _ => None,
         }
@@ -63,7 +78,34 @@ impl Combiner<'_, '_> {
             (Mul, Shl) if is_free || (first << after & mask(ty)).is_power_of_two() => {
                 self.with(Mul, x, first << after)
             }
+            (Mul | Shl, SDiv) if self.is_exact(a) && signed(bits, ty) > 0 => {
+                let factor = if inner == Mul {
+                    signed(first, ty)
+                } else {
+                    1 << before
+                };
+                (factor > 0 && factor % bits as i64 == 0)
+                    .then(|| self.with(Mul, x, factor as u64 / bits))?
+            }
+            // Scaling an index undoes the division of the pointer difference that it comes from.
+            (Add, Mul | Shl)
+                if is_free
+                    && self.is_difference_in(x, if op == Mul { bits } else { 1 << after }) =>
+            {
+                let (scaled, first) = (self.with(op, x, bits), self.constant(first, ty));
+                let step = self.with(op, first, bits);
+                self.binary(Add, scaled, step)
+            }
             _ if !is_free => return None,
+            (And, Shl)
+                if after < 32
+                    && matches!(self.with_constant(x), Some((UShr, _, count)) if count == after)
+                    && self.is_single(x)
+                    && first << after >> 31 == 0 =>
+            {
+                let shifted = self.with(Shl, x, after);
+                self.with(And, shifted, first << after)
+            }
             (Shl, Mul) => self.with(Mul, x, bits << before),
             (Shl, Shl) | (UShr, UShr) if before + after >= width => self.constant(0, ty),
             (Shl, Shl) | (UShr, UShr) | (SShr, SShr) => {
@@ -75,6 +117,16 @@ impl Combiner<'_, '_> {
             (SShr, UShr) if after == width - 1 => self.with(UShr, x, after),
             _ => return None,
         })
+    }
+
+    /// Whether a value is a number of bytes that has been divided, with no rest, by this size.
+    fn is_difference_in(&self, value: Value, size: u64) -> bool {
+        let (shifted, factor) = match self.with_constant(value) {
+            Some((Mul, shifted, factor)) => (shifted, factor),
+            _ => (value, 1),
+        };
+        matches!(self.with_constant(shifted), Some((SShr, _, count @ 0..64)) if factor.wrapping_mul(size) == 1 << count)
+            && self.is_exact(shifted)
     }
 
     /// A value that agrees with a count in all the bits that a shift of this type reads.
@@ -108,6 +160,11 @@ impl Combiner<'_, '_> {
     fn sum(&mut self, a: Value, b: Value) -> Option<Value> {
         match self.op(b) {
             Op::Unary(Unary::Neg, y) => Some(self.binary(Sub, a, y)),
+            Op::Binary(Add, distance, step) if self.bits(step).is_some() => match self.op(distance)
+            {
+                Op::Binary(Sub, end, start) if start == a => Some(self.binary(Add, end, step)),
+                _ => None,
+            },
             _ => None,
         }
     }
@@ -116,6 +173,9 @@ impl Combiner<'_, '_> {
         Some(match (self.op(a), self.op(b)) {
             (_, Op::Unary(Unary::Neg, y)) => self.binary(Add, a, y),
             (_, Op::Binary(Sub, x, y)) if x == a => y,
+            (Op::Const(first), Op::Binary(Sub, x, y)) if let Some(second) = self.bits(x) => {
+                self.with(Add, y, first.wrapping_sub(second))
+            }
             (_, Op::Binary(Add, x, y)) if x == a => self.unary(Unary::Neg, y),
             (Op::Binary(Sub, x, y), _) if x == b => self.unary(Unary::Neg, y),
             (Op::Binary(Add, w, x), Op::Binary(Add, y, z)) if w == y => self.binary(Sub, x, z),
@@ -138,6 +198,16 @@ impl Combiner<'_, '_> {
 
     /// The rules for `And`, `Or` and `Xor`, which are tried with the operands in both orders.
     fn logic(&mut self, op: Binary, a: Value, b: Value) -> Option<Value> {
+        if let (Op::Convert(Convert::ZeroExtend, x), Op::Convert(Convert::ZeroExtend, y)) =
+            (self.op(a), self.op(b))
+            && self.ty(x) == self.ty(y)
+            && [x, y]
+                .iter()
+                .any(|&it| matches!(self.op(it), Op::Compare(..)))
+        {
+            let narrow = self.binary(op, x, y);
+            return Some(self.resize(Convert::ZeroExtend, narrow, self.ty(a)));
+        }
         let Op::Binary(inner, w, x) = self.op(a) else {
             return None;
         };
@@ -205,41 +275,6 @@ impl Combiner<'_, '_> {
             }
             Op::Convert(_, a) => a,
             _ => self.constant(self.bits(value).unwrap_or(0), ty),
-        }
-    }
-
-    pub(super) fn choice(&mut self, test: Value, a: Value, b: Value) -> Option<Value> {
-        if let Some(test) = self.test(test) {
-            return Some(self.select(test, a, b));
-        }
-        match (self.op(a), self.op(b)) {
-            (Op::Select(inner, x, _), _) if inner == test => return Some(self.select(test, x, b)),
-            (_, Op::Select(inner, _, y)) if inner == test => return Some(self.select(test, a, y)),
-            _ => {}
-        }
-        let (ty, Op::Compare(op, x, _)) = (self.ty(a), self.op(test)) else {
-            return None;
-        };
-        if !is_word(ty) {
-            return None;
-        }
-        let is_condition = |value| matches!(self.op(value), Op::Compare(..));
-        let can_negate = self.ty(x).is_integer() || matches!(op, Compare::FEq | Compare::FNe);
-        match (self.bits(a), self.bits(b)) {
-            (Some(1), None) if is_condition(b) => Some(self.binary(Or, test, b)),
-            (None, Some(0)) if is_condition(a) => Some(self.binary(And, test, a)),
-            (Some(a), Some(b)) => {
-                let (test, base) = match a.wrapping_sub(b) & mask(ty) {
-                    1 => (test, b),
-                    step if step == mask(ty) && can_negate && a == 0 => {
-                        (self.with(Xor, test, 1), a)
-                    }
-                    _ => return None,
-                };
-                let step = self.resize(Convert::ZeroExtend, test, ty);
-                Some(self.with(Add, step, base))
-            }
-            _ => None,
         }
     }
 }

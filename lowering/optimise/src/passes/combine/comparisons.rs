@@ -26,6 +26,7 @@ impl Combiner<'_, '_> {
 
     pub(super) fn comparison(&mut self, op: Compare, a: Value, b: Value) -> Option<Value> {
         let better = (self.ordering(op, a, b))
+            .or_else(|| self.before_select(op, a, b))
             .or_else(|| self.before_join(op, a, b))
             .or_else(|| self.before_extension(op, a, b));
         better.or_else(|| match (op, self.bits(b)) {
@@ -69,6 +70,16 @@ impl Combiner<'_, '_> {
         let ty = self.ty(a);
         match self.op(a) {
             Op::Binary(Xor | Sub, x, y) if bits == 0 => return Some(self.compare(op, x, y)),
+            // Only for a power of two does the mask up to its lowest bit exceed the number before it.
+            Op::Unary(Unary::PopCount, x) if bits == 1 && self.is_single(a) => {
+                let below = self.with(Add, x, u64::MAX);
+                let low = self.binary(Xor, x, below);
+                return Some(if op == Eq {
+                    self.compare(ULt, below, low)
+                } else {
+                    self.compare(ULe, low, below)
+                });
+            }
             Op::Unary(inner @ (Unary::Neg | Unary::Not | Unary::SwapBytes), x) => {
                 let constant = self.constant(bits, ty);
                 let undone = self.unary(inner, constant);
@@ -86,6 +97,13 @@ impl Combiner<'_, '_> {
             _ if !self.is_single(a) => return None,
             Add => bits.wrapping_sub(operand),
             Xor => bits ^ operand,
+            SRem if operand.is_power_of_two()
+                && signed(operand, ty) > 0
+                && (1..operand).contains(&bits) =>
+            {
+                let low = self.with(And, x, (mask(ty) / 2 + 1) | (operand - 1));
+                return Some(self.compare_with(op, low, bits));
+            }
             SRem | URem if bits == 0 => return self.divisibility(op, inner, x, operand),
             _ => return None,
         };

@@ -1,7 +1,7 @@
-//! The rules for `F32` and `F64`. None changes a result, except to leave a signalling NaN as it is.
+//! The rules for `F32` and `F64`. None changes a result, except in which NaN it is.
 
 use cxxlift_ir::Binary::{FAdd, FDiv, FMul, FSub};
-use cxxlift_ir::{Binary, Convert, Half, Lane, Op, Scalar, Unary, Value};
+use cxxlift_ir::{Binary, Compare, Convert, Half, Lane, Op, Scalar, Unary, Value};
 
 use super::Combiner;
 use crate::transform::fold::evaluate::{self, float};
@@ -22,6 +22,11 @@ impl Combiner<'_, '_> {
             Scalar::F64 => (1f64.to_bits(), (1 << 52) - 1),
             _ => return None,
         };
+        if let (FMul | FDiv, Op::Unary(Unary::FNeg, x), Op::Unary(Unary::FNeg, y)) =
+            (op, self.op(a), self.op(b))
+        {
+            return Some(self.binary(op, x, y));
+        }
         match (op, self.bits(a), self.bits(b)) {
             (FMul | FDiv, _, Some(bits)) if bits == one => Some(a),
             (FMul, Some(bits), _) if bits == one => Some(b),
@@ -38,10 +43,47 @@ impl Combiner<'_, '_> {
         }
     }
 
-    /// Decides the test that guards the root of a sum of squares.
-    pub(super) fn float_less(&mut self, a: Value, b: Value) -> Option<Value> {
-        let fails = self.number(b)? <= 0.0 && self.is_never_below_zero(a, SIGN_DEPTH);
-        fails.then(|| self.constant(0, Scalar::I8))
+    pub(super) fn float_comparison(&mut self, op: Compare, a: Value, b: Value) -> Option<Value> {
+        // Such a test guards the root of a sum of squares.
+        if op == Compare::FLt
+            && self.number(b).is_some_and(|limit| limit <= 0.0)
+            && self.is_never_below_zero(a, SIGN_DEPTH)
+        {
+            return Some(self.constant(0, Scalar::I8));
+        }
+        let (x, y) = (self.narrow_float(a)?, self.narrow_float(b)?);
+        Some(self.compare(op, x, y))
+    }
+
+    /// The `F32` that is equal to an `F64`.
+    fn narrow_float(&mut self, value: Value) -> Option<Value> {
+        match self.op(value) {
+            _ if self.ty(value) != Scalar::F64 => None,
+            Op::Convert(Convert::FloatResize, a) if self.ty(a) == Scalar::F32 => Some(a),
+            _ => {
+                let number = self
+                    .number(value)
+                    .filter(|&it| f64::from(it as f32) == it)?;
+                Some(self.constant((number as f32).to_bits().into(), Scalar::F32))
+            }
+        }
+    }
+
+    /// Computes in `F32` what would be rounded to it. For one operation that is the same, because `F64` is
+    /// over twice as precise.
+    pub(super) fn rounding(&mut self, wide: Value) -> Option<Value> {
+        match self.op(wide) {
+            _ if !self.is_single(wide) => None,
+            Op::Unary(op @ (Unary::FNeg | Unary::FAbs | Unary::Sqrt), a) => {
+                let x = self.narrow_float(a)?;
+                Some(self.unary(op, x))
+            }
+            Op::Binary(op @ (FAdd | FSub | FMul | FDiv), a, b) => {
+                let (x, y) = (self.narrow_float(a)?, self.narrow_float(b)?);
+                Some(self.binary(op, x, y))
+            }
+            _ => None,
+        }
     }
 
     /// Whether a float is a zero, a NaN or above zero.

@@ -82,25 +82,15 @@ impl Combiner<'_, '_> {
             }
         };
         let words: Vec<_> = offsets.map(|at| [word(a, at), word(b, at)]).collect();
-        let [x, y] = match words[..] {
-            [first, last] if ty == Scalar::I64 => {
-                let differ = self.compare(Compare::Ne, first[0], first[1]);
-                [0, 1].map(|side| self.select(differ, first[side], last[side]))
-            }
-            [first, last] => [0, 1].map(|side| {
-                let [high, low] =
-                    [first, last].map(|it| self.resize(Convert::ZeroExtend, it[side], Scalar::I64));
-                let high = self.with(Binary::Shl, high, 32);
-                self.binary(Binary::Or, high, low)
-            }),
-            _ => words[0],
-        };
-        let (is_less, is_greater) = (
-            self.compare(Compare::ULt, x, y),
-            self.compare(Compare::ULt, y, x),
-        );
-        let sign = self.binary(Binary::Sub, is_greater, is_less);
-        Some(self.resize(Convert::SignExtend, sign, Scalar::I32))
+        let mut signs = Vec::new();
+        for &[x, y] in &words {
+            let is_less = self.compare(Compare::ULt, x, y);
+            let is_greater = self.compare(Compare::ULt, y, x);
+            let sign = self.binary(Binary::Sub, is_greater, is_less);
+            signs.push(self.resize(Convert::SignExtend, sign, Scalar::I32));
+        }
+        let differ = self.compare(Compare::Ne, words[0][0], words[0][1]);
+        Some(self.select(differ, signs[0], signs[signs.len() - 1]))
     }
 
     /// The lesser or the greater of two floats. A NaN is passed over.

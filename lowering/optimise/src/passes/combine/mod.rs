@@ -12,6 +12,7 @@
 
 mod arithmetic;
 mod comparisons;
+mod conditions;
 mod floats;
 mod library;
 mod orderings;
@@ -21,6 +22,7 @@ use std::mem;
 
 use cxxlift_ir::cfg::Cfg;
 use cxxlift_ir::{Binary, BlockId, Compare, Convert, Exit, Inst, Op, Scalar, Unary, Value};
+use rustc_hash::FxHashSet;
 
 use crate::analysis::Analyses;
 use crate::analysis::use_counts::UseCounts;
@@ -39,6 +41,7 @@ pub(crate) fn run(editor: &mut Editor, analyses: &Analyses) -> bool {
         editor,
         cfg,
         at: Cursor { block, site },
+        divisions: FxHashSet::default(),
         fuel: 0,
         is_changed: false,
     };
@@ -50,6 +53,8 @@ struct Combiner<'a, 'b> {
     editor: &'a mut Editor<'b>,
     cfg: &'a Cfg,
     uses: UseCounts,
+    /// The divisions in the block at hand.
+    divisions: FxHashSet<Op>,
     at: Cursor,
     fuel: u32,
     is_changed: bool,
@@ -59,6 +64,13 @@ impl Combiner<'_, '_> {
     fn block(&mut self, block: BlockId) {
         let invoked = self.editor.invoked(block);
         let count = self.editor.body.blocks[block].insts.len();
+        let ops = self.editor.body.blocks[block]
+            .insts
+            .iter()
+            .map(|&it| self.op(it));
+        self.divisions = ops
+            .filter(|op| matches!(op, Op::Binary(Binary::SDiv | Binary::UDiv, ..)))
+            .collect();
         let insts = &mut self.editor.body.blocks[block].insts;
         for value in mem::replace(insts, Vec::with_capacity(count)) {
             let site = self.editor.body.values[value].site;
@@ -106,13 +118,14 @@ impl Combiner<'_, '_> {
     fn rule(&mut self, value: Value, ty: Scalar) -> Option<Value> {
         match self.op(value) {
             Op::Compare(op, a, b) if is_word(self.ty(a)) => self.comparison(op, a, b),
-            Op::Compare(Compare::FLt, a, b) if ty == Scalar::I8 => self.float_less(a, b),
+            Op::Compare(op, a, b) if self.ty(a).is_float() => self.float_comparison(op, a, b),
             Op::Binary(op, a, b) if is_word(ty) => self.arithmetic(value, op, a, b),
             Op::Binary(op, a, b) if ty == Scalar::I128 => self.wide_shift(op, a, b),
             Op::Binary(op, a, b) => self.float_arithmetic(op, a, b),
             Op::Unary(Unary::Neg, a) if is_word(ty) => self.negation(a),
             Op::Select(test, a, b) => self.choice(test, a, b),
             Op::Convert(Convert::Truncate, a) => self.truncation(a, ty),
+            Op::Convert(Convert::FloatResize, a) if ty == Scalar::F32 => self.rounding(a),
             Op::Convert(Convert::Bits, a) if ty == Scalar::F64 => self.float_half(a),
             Op::Half(half, a) if self.ty(a) == Scalar::I128 => self.wide_half(half, a),
             Op::Join(low, high) if matches!(ty, Scalar::Vector(_)) => {

@@ -111,6 +111,54 @@ impl Combiner<'_, '_> {
         Some(self.compare(form, x, y))
     }
 
+    /// The constant that a value is whenever a test is other than zero, or whenever it is zero, if both
+    /// depend on the order of one pair.
+    pub(super) fn implied(&self, test: Value, is_set: bool, value: Value) -> Option<u64> {
+        if self.bits(value).is_some() {
+            return None;
+        }
+        let mut pair = None;
+        let tests = self.by_case(test, &mut pair, DEPTH)?;
+        let values = self.by_case(value, &mut pair, DEPTH)?;
+        let count = if pair?.2 == Some(Compare::FLt) { 4 } else { 3 };
+        let mut possible = (0..count)
+            .filter(|&at| (tests[at] != 0) == is_set)
+            .map(|at| values[at]);
+        possible
+            .next()
+            .filter(|&first| possible.all(|other| other == first))
+    }
+
+    /// Whether a value is an ordering that is more than a comparison, or a select that may give one.
+    fn is_ordering(&self, value: Value, joins: u32) -> bool {
+        match self.op(value) {
+            Op::Select(..) | Op::Convert(..) if self.by_case(value, &mut None, DEPTH).is_some() => {
+                true
+            }
+            Op::Select(_, a, b) if joins > 0 => {
+                let [x, y] = [a, b].map(|it| self.is_ordering(it, joins - 1));
+                x && (y || self.bits(b).is_some()) || y && self.bits(a).is_some()
+            }
+            _ => false,
+        }
+    }
+
+    /// Compares both sides of a select with a constant, if they are orderings.
+    pub(super) fn before_select(&mut self, op: Compare, a: Value, b: Value) -> Option<Value> {
+        let chosen = if self.bits(a).is_some() { b } else { a };
+        self.bits(a).or(self.bits(b))?;
+        let (Op::Select(test, first, second), true) =
+            (self.op(chosen), self.is_ordering(chosen, JOINS))
+        else {
+            return None;
+        };
+        let [first, second] = [first, second].map(|side| {
+            let [x, y] = [a, b].map(|it| if it == chosen { side } else { it });
+            self.compare(op, x, y)
+        });
+        Some(self.select(test, first, second))
+    }
+
     /// The position of a parameter of this block, if each edge passes a constant or an ordering, and some
     /// edge an ordering.
     fn joined_orderings(&self, value: Value, block: BlockId, joins: u32) -> Option<usize> {
@@ -130,8 +178,7 @@ impl Combiner<'_, '_> {
             if self.bits(argument).is_some() {
                 continue;
             }
-            let is_ordering = matches!(self.op(argument), Op::Select(..) | Op::Convert(..))
-                && self.by_case(argument, &mut None, DEPTH).is_some()
+            let is_ordering = self.is_ordering(argument, JOINS)
                 || (self.joined_orderings(argument, edge.from, joins - 1)).is_some();
             if !is_ordering || self.editor.invoked(edge.from).is_some() {
                 return None;

@@ -1,7 +1,7 @@
 //! Decides whether the vectors for a seed are cheaper than the scalars. The unit is roughly one machine
 //! instruction, times how often its block is taken to run.
 
-use cxxlift_ir::{Binary, BlockId, Lane, Op, Scalar, Unary, Value, Values};
+use cxxlift_ir::{Binary, BlockId, Lane, Op, Scalar, Unary, Value};
 use rustc_hash::FxHashSet;
 
 use super::plan::{EXIT, Kind, Node, Plan, Point};
@@ -70,10 +70,10 @@ fn gathering_cost(editor: &Editor, lanes: &[Value]) -> i64 {
 impl Plan<'_> {
     /// Whether the nodes from `first` on, and the seed's store, are worth having.
     pub(super) fn pays(&self, editor: &Editor, seed: &Seed, first: usize) -> bool {
-        let stored: Values = seed.stores.iter().map(|store| store.1.value).collect();
         let weight = self.weight(seed.block);
-        let mut gain = weight * (stored.len() as i64 - 1);
-        let mut operands = vec![(&stored, (seed.block, seed.last() + 1))];
+        let mut gain = weight * seed.stores.len().saturating_sub(1) as i64;
+        let stored = (&seed.lanes, (seed.block, seed.last() + 1));
+        let mut operands = Vec::from_iter((!seed.stores.is_empty()).then_some(stored));
         // The scalars that are still needed, and where.
         let mut needs: Vec<(Value, Point)> = Vec::new();
         let insts = &editor.body.blocks[seed.block].insts;

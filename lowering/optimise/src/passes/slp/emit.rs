@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use cxxlift_ir::{Convert, Op, Scalar, Value, Values};
+use cxxlift_ir::{Convert, Op, Scalar, Value};
 use rustc_hash::FxHashMap;
 
 use super::lane_of;
@@ -55,8 +55,7 @@ pub(super) fn emit(editor: &mut Editor, plan: &Plan) {
             };
             match seeds.get(&(block, position)) {
                 Some(seed) if seed.last() == position => {
-                    let lanes: Values = seed.stores.iter().map(|store| store.1.value).collect();
-                    let (vector, first) = (out.vector(at, &lanes), seed.stores[0].1);
+                    let (vector, first) = (out.vector(at, &seed.lanes), seed.stores[0].1);
                     out.editor
                         .emit_store(at, out.scalar(first.address), first.offset, vector);
                 }

@@ -20,11 +20,11 @@ mod cost;
 mod emit;
 mod plan;
 
-use cxxlift_ir::{BlockId, Lane, Scalar};
+use cxxlift_ir::{BlockId, Convert, Lane, Op, Scalar, Value, Values};
 
 use self::plan::Plan;
 use crate::analysis::Analyses;
-use crate::analysis::neighbours::{Touch, can_delay, sorted_stores};
+use crate::analysis::neighbours::{Touch, sorted_stores};
 use crate::editor::Editor;
 
 /// The types that are worth it: narrower lanes are too dear to fill one by one.
@@ -32,9 +32,11 @@ const LANES: [Lane; 4] = [Lane::I32, Lane::I64, Lane::F32, Lane::F64];
 /// The most seeds that are tried in one function.
 const SEEDS: usize = 512;
 
-/// Stores that fill a vector, with their positions in a block.
+/// The values of neighbouring stores, which fill a vector.
 struct Seed {
     block: BlockId,
+    lanes: Values,
+    /// The stores, with their positions. There are none if the lanes are converted one by one first.
     stores: Vec<(usize, Touch)>,
 }
 
@@ -60,7 +62,7 @@ pub(crate) fn run(editor: &mut Editor, analyses: &mut Analyses) -> bool {
             let mut taken = 1;
             if let Some(seed) = seed(editor, block, rest) {
                 let plan = plan.get_or_insert_with(|| Plan::new(editor, cfg, loops));
-                let count = seed.stores.len();
+                let count = seed.lanes.len();
                 tries += 1;
                 if plan.try_seed(editor, seed) {
                     taken = count;
@@ -78,15 +80,36 @@ pub(crate) fn run(editor: &mut Editor, analyses: &mut Analyses) -> bool {
 
 /// The seed that some stores start with.
 fn seed(editor: &Editor, block: BlockId, stores: &[(usize, Touch)]) -> Option<Seed> {
-    let ty = lane_of(editor.ty(stores[0].1.value))?.scalar();
-    let stores = stores.get(..16 / stores[0].1.size as usize)?;
-    let fits =
-        |pair: &[(usize, Touch)]| pair[0].1.precedes(pair[1].1) && editor.ty(pair[1].1.value) == ty;
-    let seed = (stores.windows(2).all(fits)).then(|| Seed {
+    let source =
+        |store: &(usize, Touch)| converted_float(editor, store.1.value).unwrap_or(store.1.value);
+    let ty = lane_of(editor.ty(source(&stores[0])))?.scalar();
+    let stores = stores.get(..16 / ty.size().get() as usize)?;
+    let lanes: Values = stores.iter().map(source).collect();
+    let are_neighbours = stores.windows(2).all(|pair| pair[0].1.precedes(pair[1].1));
+    let are_stored = stores
+        .iter()
+        .zip(&lanes)
+        .all(|(store, &lane)| store.1.value == lane);
+    (are_neighbours && lanes.iter().all(|&lane| editor.ty(lane) == ty)).then(|| Seed {
         block,
-        stores: stores.to_vec(),
-    })?;
-    let insts = &editor.body.blocks[block].insts;
-    let can_wait = |store: &(usize, Touch)| can_delay(editor, insts, store.0, seed.last());
-    stores.iter().all(can_wait).then_some(seed)
+        lanes,
+        stores: if are_stored {
+            stores.to_vec()
+        } else {
+            Vec::new()
+        },
+    })
+}
+
+/// The float that an integer is converted from, as the channels of a pixel are.
+fn converted_float(editor: &Editor, value: Value) -> Option<Value> {
+    match editor.op(value) {
+        Op::Convert(Convert::FloatToSigned | Convert::FloatToUnsigned, float) => Some(float),
+        Op::Convert(Convert::Truncate, wide)
+            if !matches!(editor.op(wide), Op::Convert(Convert::Truncate, _)) =>
+        {
+            converted_float(editor, wide)
+        }
+        _ => None,
+    }
 }

@@ -9,7 +9,8 @@ use smallvec::SmallVec;
 
 use super::{Seed, lane_of};
 use crate::analysis::loops::Loops;
-use crate::analysis::neighbours::{Touch, can_delay_ignoring};
+use crate::analysis::neighbours::{Touch, can_delay_with};
+use crate::analysis::objects::Objects;
 use crate::editor::Editor;
 
 /// The most vectors for one seed, and the longest chain of them.
@@ -60,6 +61,7 @@ pub(super) struct Use {
 pub(super) struct Plan<'a> {
     pub cfg: &'a Cfg,
     loops: Option<&'a Loops>,
+    objects: Objects,
     points: Vec<Option<Point>>,
     /// Every use, in the order of the values.
     uses: Vec<(Value, Use)>,
@@ -101,6 +103,7 @@ impl<'a> Plan<'a> {
         Self {
             cfg,
             loops,
+            objects: Objects::new(editor, cfg),
             points,
             uses,
             nodes,
@@ -135,9 +138,13 @@ impl<'a> Plan<'a> {
     /// upper part still may.
     pub fn try_seed(&mut self, editor: &Editor, seed: Seed) -> bool {
         let first = self.nodes.len();
-        let lanes: Values = seed.stores.iter().map(|store| store.1.value).collect();
+        let insts = &editor.body.blocks[seed.block].insts;
+        let mut spans = seed.stores.iter().map(|store| (store.0, seed.last()));
+        if !spans.all(|span| can_delay_with(editor, &self.objects, insts, span, |_| false)) {
+            return false;
+        }
         for depth in [DEPTH, 3, 2] {
-            self.grow(editor, &seed, &lanes, depth, first + NODES);
+            self.grow(editor, &seed, &seed.lanes, depth, first + NODES);
             if self.pays(editor, &seed, first) {
                 self.seeds.push(seed);
                 return true;
@@ -192,7 +199,7 @@ impl<'a> Plan<'a> {
                 };
                 let are_joined = loads.windows(2).all(|pair| pair[0].precedes(pair[1]))
                     && points.iter().all(|point| {
-                        can_delay_ignoring(editor, insts, (point.1 - 1, last - 1), waits)
+                        can_delay_with(editor, &self.objects, insts, (point.1 - 1, last - 1), waits)
                     });
                 (are_joined.then_some(Kind::Load(loads[0]))?, SmallVec::new())
             }
