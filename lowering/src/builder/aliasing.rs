@@ -11,7 +11,7 @@
 use cxxlift_abi::{ClassId, ClassKey, FieldId, Id, Offset, Result, Type, TypeId};
 use cxxlift_ir::{self as ir, BlockId, Kinds, Member, Op, Pointee, Tag};
 
-use super::{Builder, Place};
+use super::{Builder, Place, Purpose};
 
 const BOOL: Kinds = Kinds(1 << 1);
 const SHORT: Kinds = Kinds(1 << 2);
@@ -106,11 +106,17 @@ impl Builder<'_> {
         &mut body.pointees[position]
     }
 
-    /// Notes how much can be read through `this` and through each reference parameter.
-    pub(super) fn note_referents(&mut self, class: Option<ClassId>, count: usize) -> Result<()> {
+    /// Notes how much can be read through `this` and through each reference parameter. A front end has
+    /// defined the classes that it uses by the time that it finishes the function.
+    pub(super) fn note_referents(&mut self) -> Result<()> {
+        let Purpose::Function(function) = self.purpose else {
+            return Ok(());
+        };
         if !self.module.options.assumptions().valid_references() {
             return Ok(());
         }
+        let class = self.model()[function].kind().class();
+        let count = self.model().signature_of(function).parameters().len();
         if let (Some(class), Some(this)) = (class, self.frame.this) {
             let parameters = &self.recording.body.blocks[BlockId::ENTRY].parameters;
             let position = usize::from(parameters[0] != this);

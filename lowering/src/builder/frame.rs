@@ -126,8 +126,6 @@ impl<'m> Builder<'m> {
         builder.frame.this = (hidden > 0).then(|| builder.incoming(start));
         builder.frame.vtt = (hidden > 1).then(|| builder.incoming(start + 1));
         builder.name_this()?;
-        let class = builder.model()[function].kind().class();
-        builder.note_referents(class, builder.frame.parameters.len())?;
         if is_noexcept {
             builder.recording.outside = Throws::Terminates;
         }

@@ -272,6 +272,7 @@ impl<'m> Builder<'m> {
             return self.fail("the function cannot be finished, because its part was dropped");
         }
         self.check_lifetime_duties()?;
+        self.note_referents()?;
         self.fill_bypassed();
         let anchor = self.anchor_frame();
         self.close_frame()?;

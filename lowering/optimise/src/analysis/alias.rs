@@ -24,7 +24,7 @@ const LOOP_PLACES: usize = 12;
 const LOOP_WRITES: usize = 48;
 
 /// What an address is a constant distance from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Base {
     Slot(SlotId),
     Symbol(SymbolId),
@@ -38,7 +38,7 @@ pub(crate) enum Base {
 }
 
 /// A range of bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Place {
     pub base: Base,
     pub offset: i64,
@@ -160,7 +160,8 @@ impl Editor<'_> {
     /// A symbol that is only declared may be another name for any object.
     pub fn may_be_one_symbol(&self, a: SymbolId, b: SymbolId) -> bool {
         let is_object = |symbol| matches!(self.info.symbol(symbol).definition, Definition::Data(_));
-        a == b || !(is_object(a) && is_object(b))
+        a == b
+            || !(is_object(a) && is_object(b) || self.info.is_hidden(a) || self.info.is_hidden(b))
     }
 
     pub fn may_overlap(&self, a: Place, b: Place) -> bool {
@@ -370,7 +371,8 @@ impl Writes {
             |it: &&mut Footprint| it.place.or(write.place).is_none() && it.tag == write.tag;
         for earlier in self.0.iter_mut().filter(is_alike) {
             match (&mut earlier.object, write.object) {
-                (Object::Unknown(moment), Object::Unknown(other)) => {
+                (Object::Unknown(moment), Object::Unknown(other))
+                | (Object::Shared(moment), Object::Shared(other)) => {
                     return *moment = other.max(*moment);
                 }
                 (object, other) if *object == other => return,

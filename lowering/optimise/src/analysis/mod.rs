@@ -13,6 +13,8 @@ pub(crate) mod call_graph;
 pub(crate) mod conditions;
 pub(crate) mod effects;
 pub(crate) mod evolution;
+pub(crate) mod facts;
+pub(crate) mod hidden_variables;
 pub(crate) mod inline_cost;
 pub(crate) mod inner_loops;
 pub(crate) mod library;

@@ -1,7 +1,7 @@
 //! Finds the loads and stores of a block that touch neighbouring bytes, and says whether they can be
 //! made together, where the last of them is.
 
-use cxxlift_ir::{Access, Op, ScopeId, SlotId, SymbolId, Value};
+use cxxlift_ir::{Access, Op, ScopeId, SlotId, SymbolId, Tag, Value};
 
 use crate::analysis::alias::Overlap;
 use crate::analysis::objects::{Object, Objects};
@@ -29,6 +29,7 @@ pub(crate) struct Touch {
     pub offset: i32,
     /// What is stored, or the load itself.
     pub value: Value,
+    pub tag: Tag,
 }
 
 impl Touch {
@@ -60,6 +61,7 @@ impl Touch {
             address,
             offset,
             value,
+            tag: editor.body.values[inst].promises.tag,
         })
     }
 

@@ -9,8 +9,9 @@
 
 use cxxlift_ir::cfg::Cfg;
 use cxxlift_ir::{
-    Access, Binary, BlockId, EntityRef, Exit, Op, Parameter, SlotId, SymbolId, Value,
+    Access, Binary, BlockId, Body, EntityRef, Exit, Op, Parameter, SlotId, SymbolId, Value,
 };
+use rustc_hash::FxHashSet;
 
 use crate::editor::Editor;
 use crate::reset;
@@ -34,8 +35,11 @@ pub(crate) enum Object {
     Symbol(SymbolId),
     /// Whatever an ordinary parameter points into.
     Argument(Value),
-    /// Any object but those of the function's own that have not escaped by this moment.
+    /// Any object that a pointer can reach, but for those of the function's own that have not escaped by
+    /// this moment.
     Unknown(Moment),
+    /// The same, or a variable that only its name can reach. No value points into this.
+    Shared(Moment),
 }
 
 impl Object {
@@ -76,6 +80,8 @@ pub(crate) struct Objects {
     /// It is empty if nothing is known.
     entries: Vec<Entry>,
     slot_escapes: Vec<Moment>,
+    /// The hidden variables whose addresses earlier passes have made hard to follow.
+    lost_variables: FxHashSet<SymbolId>,
     /// For each block by its rank: its first moment, and the rank at which its outermost cycle starts.
     blocks: Vec<(Moment, usize)>,
 }
@@ -122,7 +128,7 @@ impl Objects {
 
     /// What an instruction can reach without being given its address.
     pub fn shared_at(&self, inst: Value) -> Object {
-        Object::Unknown(self.entries.get(inst.index()).map_or(END, |it| it.moment))
+        (self.entries.get(inst.index())).map_or(Object::ANY, |entry| Object::Shared(entry.moment))
     }
 
     fn escape(&self, object: Object) -> Moment {
@@ -146,8 +152,13 @@ impl Objects {
     pub fn may_meet(&self, editor: &Editor, a: Object, b: Object) -> bool {
         match (a, b) {
             (Object::Null, _) | (_, Object::Null) => true,
-            _ if a == b => true,
-            (Object::Unknown(moment), other) | (other, Object::Unknown(moment)) => {
+            _ if a == b || a == Object::ANY || b == Object::ANY => true,
+            (Object::Symbol(id), Object::Unknown(_) | Object::Argument(_))
+            | (Object::Unknown(_) | Object::Argument(_), Object::Symbol(id)) => {
+                !editor.info.is_hidden(id) || self.lost_variables.contains(&id)
+            }
+            (Object::Unknown(moment) | Object::Shared(moment), other)
+            | (other, Object::Unknown(moment) | Object::Shared(moment)) => {
                 !other.is_own() || self.escape(other) <= moment
             }
             (Object::Symbol(a), Object::Symbol(b)) => editor.may_be_one_symbol(a, b),
@@ -171,6 +182,7 @@ impl Objects {
         );
         reset(&mut self.slot_escapes, body.slots.len(), END);
         self.blocks.clear();
+        self.lost_variables.clear();
         let mut now = 0;
         for (rank, &id) in cfg.order().iter().enumerate() {
             let block = &body.blocks[id];
@@ -233,7 +245,7 @@ impl Objects {
                     let choose = |a, b| self.of(editor, a).or(self.of(editor, b), now);
                     self.entries[value.index()].object = match editor.op(value) {
                         Op::Select(_, a, b) => choose(a, b),
-                        _ => displaced(editor, value).map_or(Object::Unknown(now), derived),
+                        _ => displaced(editor.body, value).map_or(Object::Unknown(now), derived),
                     };
                     continue;
                 };
@@ -293,7 +305,7 @@ impl Objects {
                     } => lose(self, value),
                     Op::Binary(Binary::Sub, ..)
                         if editor.body.values[value].promises.stays_inside => {}
-                    Op::Binary(_, _, distance) if displaced(editor, value).is_some() => {
+                    Op::Binary(_, _, distance) if displaced(editor.body, value).is_some() => {
                         lose(self, distance)
                     }
                     Op::Select(_, a, b) => {
@@ -337,6 +349,10 @@ impl Objects {
         let escape = match self.of(editor, address) {
             Object::Slot(slot) => &mut self.slot_escapes[slot.index()],
             Object::Own(value) | Object::Argument(value) => &mut self.entries[value.index()].escape,
+            Object::Symbol(id) if editor.info.is_hidden(id) => {
+                self.lost_variables.insert(id);
+                return;
+            }
             _ => return,
         };
         *escape = moment.min(*escape);
@@ -344,10 +360,10 @@ impl Objects {
 }
 
 /// The address that a sum is in the same object as.
-fn displaced(editor: &Editor, sum: Value) -> Option<Value> {
-    let Op::Binary(Binary::Add, base, distance) = editor.op(sum) else {
+pub(crate) fn displaced(body: &Body, sum: Value) -> Option<Value> {
+    let Op::Binary(Binary::Add, base, distance) = body.op(sum) else {
         return None;
     };
-    let is_inside = editor.body.values[sum].promises.stays_inside;
-    (is_inside || editor.bits(distance).is_some()).then_some(base)
+    let is_inside = body.values[sum].promises.stays_inside;
+    (is_inside || matches!(body.op(distance), Op::Const(_))).then_some(base)
 }

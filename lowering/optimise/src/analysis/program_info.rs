@@ -10,6 +10,7 @@ use cxxlift_itanium::ReferenceKind;
 use crate::Options;
 use crate::analysis::arguments::{self, ConstantArguments};
 use crate::analysis::call_graph::{CallGraph, Reference};
+use crate::analysis::hidden_variables;
 use crate::analysis::library::Routine;
 use crate::analysis::summary::Summary;
 use crate::passes::switch_tables::Tables;
@@ -38,6 +39,8 @@ pub(crate) struct ProgramInfo<'a> {
     summaries: Vec<Option<Summary>>,
     users: Vec<Users>,
     routines: Vec<Option<Routine>>,
+    /// Whether no pointer can reach each symbol. It is empty if that is not known.
+    is_hidden: Vec<bool>,
 }
 
 /// The definition that a symbol is another name for, or else the symbol itself.
@@ -73,6 +76,10 @@ impl<'a> ProgramInfo<'a> {
         Self {
             constant_arguments: ConstantArguments::default(),
             tables: Tables::default(),
+            is_hidden: match options.assumptions.distinct_objects() && !options.has_later_parts {
+                true => hidden_variables::find(program, graph),
+                false => Vec::new(),
+            },
             summaries: vec![None; users.len()],
             routines: program
                 .symbols
@@ -110,6 +117,11 @@ impl<'a> ProgramInfo<'a> {
 
     pub fn symbol(&self, symbol: SymbolId) -> &Symbol {
         &self.program.symbols[symbol]
+    }
+
+    /// Whether a symbol is a variable that is only ever accessed by its name.
+    pub fn is_hidden(&self, symbol: SymbolId) -> bool {
+        self.is_hidden.get(symbol.index()) == Some(&true)
     }
 
     pub fn users(&self, function: SymbolId) -> Users {

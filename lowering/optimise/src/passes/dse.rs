@@ -23,10 +23,17 @@ use crate::transform::debug_bindings;
 /// The most places that `overwritten` and `read` each hold.
 const PLACES: usize = 16;
 
+#[derive(Clone, Copy)]
+struct Overwrite {
+    memory: Footprint,
+    /// Whether a load of another type comes first, which may read what a store of that type has put there.
+    needs_tag: bool,
+}
+
 #[derive(Default)]
 pub(crate) struct Dse {
     /// What is written further down the block, and not read before that.
-    overwritten: Vec<Footprint>,
+    overwritten: Vec<Overwrite>,
     /// Whether the function ends further down the block, and reads only the places in `read` until
     /// then.
     is_ending: bool,
@@ -74,7 +81,7 @@ impl Dse {
         let later = self
             .overwritten
             .iter()
-            .filter_map(|it| it.place)
+            .filter_map(|it| it.memory.place)
             .filter(|it| it.base == Base::Slot(slot));
         let later = later.map(|it| it.offset..it.offset + i64::from(it.size));
         let mut left = i64::from(start)..i64::from(start) + i64::from(size);
@@ -112,7 +119,10 @@ impl Dse {
             };
             let reads_it = |read| objects.overlap(editor, read, &written) == Overlap::Maybe;
             let is_unread = self.is_ending && slot.is_some() && !self.read.iter().any(reads_it);
-            let covers = |later: &Footprint| later.place.is_some_and(|it| it.contains(place));
+            let covers = |later: &Overwrite| {
+                later.memory.place.is_some_and(|it| it.contains(place))
+                    && (!later.needs_tag || later.memory.tag == written.tag)
+            };
             if is_unread || self.overwritten.iter().any(covers) {
                 self.stale.extend(slot);
                 return false;
@@ -120,16 +130,22 @@ impl Dse {
             let is_partial =
                 matches!(op, Op::Store { value, .. } if editor.ty(value) == Scalar::F80);
             if self.overwritten.len() < PLACES && !is_partial {
-                self.overwritten.push(written);
+                self.overwritten.push(Overwrite {
+                    memory: written,
+                    needs_tag: false,
+                });
             }
         }
         // Whoever catches an exception can read all but the slots.
         if !editor.goes_on(value) {
-            (self.overwritten).retain(|later| matches!(later.object, Object::Slot(_)));
+            (self.overwritten).retain(|later| matches!(later.memory.object, Object::Slot(_)));
         }
         let mut note = |read: Footprint| {
-            (self.overwritten)
-                .retain(|later| objects.overlap(editor, later, &read) == Overlap::Never);
+            self.overwritten.retain_mut(|later| {
+                let overlap = objects.overlap(editor, &later.memory, &read);
+                later.needs_tag |= overlap == Overlap::Retyped;
+                overlap != Overlap::Maybe
+            });
             self.is_ending &= self.read.len() < PLACES;
             if self.is_ending {
                 self.read.push(read);

@@ -13,18 +13,23 @@
 //! earlier one, and a load by what was stored or loaded at its address. Replacing loads also resolves
 //! virtual calls: the load of a vtable pointer becomes a constant, and so does the load through it. A
 //! call that only computes is replaced by an equal one, unless what it reads has changed since.
+//!
+//! From `-O2` on, a load whose value is known on each edge to a join becomes a parameter there. If one
+//! edge lacks the value, the load moves to that edge.
 
 use std::mem;
 use std::ops::Range;
 
-use cxxlift_ir::cfg::Dominators;
+use cxxlift_ir::cfg::{Cfg, Dominators};
 use cxxlift_ir::{
     Access, BlockId, Call, Convert, EntityRef, Exit, Kinds, Op, Scalar, Tag, Throws, Value,
 };
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
-use crate::analysis::alias::{Footprint, LoopWrites, Overlap, Place};
+use crate::analysis::alias::{Base, Footprint, LoopWrites, Place};
 use crate::analysis::conditions::{Question, consequences};
+use crate::analysis::facts::{self, Content, Fact, Join};
 use crate::analysis::library::Routine;
 use crate::analysis::loops::closes_cycle;
 use crate::analysis::objects::{Object, Objects};
@@ -35,75 +40,10 @@ use crate::transform::fold::evaluate::{is_word, mask};
 
 /// The most facts about memory that are kept at one time. The oldest go first.
 const FACTS: usize = 32;
+/// The most edges to a block that gets parameters for loads.
+const JOINED_EDGES: usize = 4;
 /// The longest `memmove` that becomes a copy.
 const MOVED_BYTES: u64 = 128;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Content {
-    Value(Value),
-    /// Every byte of the place has this value.
-    Bytes(u8),
-    /// The memory is as it was when this call read it.
-    ReadBy(Value),
-}
-
-/// What some memory is known to hold.
-#[derive(Clone, Copy)]
-struct Fact {
-    memory: Footprint,
-    content: Content,
-    /// The types that may have been stored there since. The fact holds only for loads of other types.
-    stale: Kinds,
-    /// Whether another member may have been stored there since. The fact then holds only for loads with
-    /// its own tag.
-    needs_tag: bool,
-}
-
-impl Fact {
-    fn new(memory: Footprint, content: Content) -> Self {
-        Self {
-            memory,
-            content,
-            stale: Kinds::NONE,
-            needs_tag: false,
-        }
-    }
-
-    /// Weakens the fact for a write, and tells whether anything is left of it.
-    fn outlives(&mut self, editor: &Editor, objects: &Objects, write: &Footprint) -> bool {
-        let own = self.memory;
-        match objects.overlap(editor, &own, write) {
-            Overlap::Never => return true,
-            Overlap::Retyped if own.tag.kinds.meet(write.tag.kinds) => self.needs_tag = true,
-            Overlap::Retyped => self.stale = self.stale | write.tag.kinds,
-            Overlap::Maybe => {
-                self.stale = self.stale | write.tag.kinds;
-                let has_other_base =
-                    |it: Place| write.place.is_none_or(|place| place.base != it.base);
-                return own.place.is_some_and(has_other_base) && !self.stale.contain(own.tag.kinds);
-            }
-        }
-        true
-    }
-
-    /// Where the fact's bytes are, if it holds for a read with a tag.
-    fn place_for(&self, tag: Tag) -> Option<Place> {
-        let holds = !self.stale.meet(tag.kinds) && (!self.needs_tag || tag == self.memory.tag);
-        self.memory.place.filter(|_| holds)
-    }
-
-    /// Weakens the fact to what also holds where these do, and tells whether anything is left of it.
-    fn meet(&mut self, others: &[Self]) -> bool {
-        let is_same =
-            |it: &&Self| it.content == self.content && it.memory.place == self.memory.place;
-        let Some(other) = others.iter().find(is_same) else {
-            return false;
-        };
-        self.stale = self.stale | other.stale;
-        self.needs_tag |= other.needs_tag;
-        !self.needs_tag || self.memory.tag == other.memory.tag
-    }
-}
 
 #[derive(Default)]
 pub(crate) struct Gvn {
@@ -115,6 +55,8 @@ pub(crate) struct Gvn {
     /// What holds at the end of each block, as a range of `saved`.
     at_end: Vec<Range<usize>>,
     saved: Vec<Fact>,
+    /// The parameters that stand for places.
+    joined: FxHashMap<(BlockId, Place, Scalar), Value>,
     objects: Objects,
     loop_writes: LoopWrites,
     /// The branches whose outcome is known. They become jumps after the walk, which needs the edges as
@@ -129,6 +71,7 @@ impl Gvn {
         let shape = analyses.shape(editor.body);
         clear(&mut self.computed);
         clear(&mut self.answers);
+        clear(&mut self.joined);
         self.saved.clear();
         reset(&mut self.at_end, editor.body.blocks.len(), 0..0);
         self.objects.compute(editor, shape.cfg);
@@ -143,9 +86,13 @@ impl Gvn {
             let mut insts = mem::take(&mut editor.body.blocks[block].insts);
             let count = insts.len();
             insts.retain(|&value| {
-                self.inst(editor, shape.dominators, block, value)
+                if self.objects.is_known() && !editor.goes_on(value) {
+                    self.forget_partial_joins();
+                }
+                self.inst(editor, shape, block, value)
                     && (invoked == Some(value) || self.call(editor, value))
             });
+            self.forget_partial_joins();
             self.is_changed |= insts.len() != count;
             editor.body.blocks[block].insts = insts;
             editor.resolve_exit(block);
@@ -194,7 +141,59 @@ impl Gvn {
                 writes.all(|write| fact.outlives(editor, &self.objects, write))
             };
             self.facts.retain_mut(|fact| is_loop && lasts(fact));
+        } else if self.objects.is_known() && (2..=JOINED_EDGES).contains(&predecessors.len()) {
+            let end = |from: BlockId| {
+                let can_load = editor.body.blocks[from].exit == Exit::Jump;
+                (&self.saved[self.at_end[from.index()].clone()], can_load)
+            };
+            let ends: SmallVec<[_; JOINED_EDGES]> =
+                predecessors.iter().map(|it| end(it.from)).collect();
+            for seed in ends[0].0.iter().rev().chain(ends[1].0.iter().rev()) {
+                if self.facts.len() < FACTS
+                    && self
+                        .facts
+                        .iter()
+                        .all(|it| it.memory.place != seed.memory.place)
+                {
+                    self.facts
+                        .splice(..0, facts::join(editor, block, seed, &ends));
+                }
+            }
         }
+    }
+
+    /// A load can move to an edge only if it is sure to run once that edge is taken.
+    fn forget_partial_joins(&mut self) {
+        (self.facts)
+            .retain(|fact| !matches!(fact.content, Content::Joined(join) if join.is_partial));
+    }
+
+    /// The parameter of a join that has a load's value. It is added if it is new.
+    fn parameter(&mut self, editor: &mut Editor, cfg: &Cfg, join: Join, load: Value) -> Value {
+        let (place, inst) = (
+            editor.accessed(load).expect("a load has a place"),
+            editor.body.values[load],
+        );
+        if let Some(&parameter) = self.joined.get(&(join.block, place, join.ty)) {
+            return parameter;
+        }
+        for edge in cfg.predecessors(join.block) {
+            let end = &self.saved[self.at_end[edge.from.index()].clone()];
+            let argument = match facts::value_at(editor, end, place, join.ty).map(|it| it.content) {
+                Some(Content::Value(known)) => {
+                    share_tag(editor, known, place, inst.promises.tag);
+                    known
+                }
+                Some(Content::Joined(earlier)) => self.parameter(editor, cfg, earlier, load),
+                _ => editor.body.append(edge.from, inst),
+            };
+            editor.body.blocks[edge.from].edges[edge.edge as usize]
+                .arguments
+                .push(argument);
+        }
+        let parameter = editor.body.add_parameter(join.block, join.ty);
+        self.joined.insert((join.block, place, join.ty), parameter);
+        parameter
     }
 
     /// Whether `test` is other than zero in this block, if an earlier branch has decided that.
@@ -211,13 +210,8 @@ impl Gvn {
     }
 
     /// Folds an instruction or replaces it by a known value. Tells whether it is still needed.
-    fn inst(
-        &mut self,
-        editor: &mut Editor,
-        tree: &Dominators,
-        block: BlockId,
-        value: Value,
-    ) -> bool {
+    fn inst(&mut self, editor: &mut Editor, shape: Shape, block: BlockId, value: Value) -> bool {
+        let tree = shape.dominators;
         editor.resolve_inst(value);
         self.turn_move_into_copy(editor, value);
         if !editor.fold(value) {
@@ -231,7 +225,7 @@ impl Gvn {
                     ..
                 },
                 _,
-            ) => self.load(editor, value),
+            ) => self.load(editor, shape.cfg, value),
             (op, Some(ty)) if is_pure(op) => {
                 let is_condition = matches!(op, Op::Compare(..)) && ty == Scalar::I8;
                 let answer = is_condition.then(|| self.answer(editor, tree, block, value));
@@ -278,7 +272,7 @@ impl Gvn {
     }
 
     /// The value that a load gives. The load itself may become a conversion.
-    fn load(&mut self, editor: &mut Editor, load: Value) -> Value {
+    fn load(&mut self, editor: &mut Editor, cfg: &Cfg, load: Value) -> Value {
         let (ty, read) = (editor.ty(load), self.objects.footprint(editor, load));
         let place = read.place.expect("a load has a place");
         for fact in self.facts.iter().rev() {
@@ -286,15 +280,20 @@ impl Gvn {
                 continue;
             };
             let skipped = 8 * (place.offset - whole.offset);
-            // An earlier load may have been moved to where the memory does not have its type.
-            if let Content::Value(known) = fact.content
-                && editor.accessed(known) == Some(whole)
-            {
-                let tag = &mut editor.body.values[known].promises.tag;
-                *tag = tag.common(read.tag);
+            if let Content::Value(known) = fact.content {
+                share_tag(editor, known, whole, read.tag);
             }
             let known = match fact.content {
-                Content::ReadBy(_) => continue,
+                Content::Joined(join)
+                    if whole == place && join.ty == ty && has_bare_address(editor, load, place) =>
+                {
+                    let parameter = self.parameter(editor, cfg, join, load);
+                    if join.is_partial {
+                        self.learn(Fact::new(read, Content::Value(parameter)));
+                    }
+                    return parameter;
+                }
+                Content::ReadBy(_) | Content::Joined(_) => continue,
                 Content::Value(known) if editor.ty(known) == ty => return known,
                 // The last six bytes of an `F80` need not be stored or loaded.
                 Content::Value(known) if editor.ty(known) == Scalar::F80 => continue,
@@ -363,7 +362,7 @@ impl Gvn {
 
     /// Updates the facts for an instruction's effect.
     fn apply(&mut self, editor: &Editor, value: Value) {
-        let mut learnt = smallvec::SmallVec::<[Fact; 8]>::new();
+        let mut learnt = SmallVec::<[Fact; 8]>::new();
         let written = || self.objects.footprint(editor, value);
         match editor.op(value) {
             Op::Store {
@@ -375,7 +374,11 @@ impl Gvn {
             Op::Copy { to, from, size } => {
                 let (source, target) = (editor.place(from, 0, size), editor.place(to, 0, size));
                 let written = written();
-                for fact in &self.facts {
+                for fact in self
+                    .facts
+                    .iter()
+                    .filter(|it| !matches!(it.content, Content::Joined(_)))
+                {
                     if let Some(part) = fact
                         .place_for(written.tag)
                         .filter(|&it| source.contains(it))
@@ -399,5 +402,22 @@ impl Gvn {
         for fact in learnt {
             self.learn(fact);
         }
+    }
+}
+
+/// Lets an earlier load of a place stand for one with a tag. It may have been moved to where the memory
+/// does not have its own type.
+fn share_tag(editor: &mut Editor, known: Value, place: Place, tag: Tag) {
+    if editor.accessed(known) == Some(place) {
+        let own = &mut editor.body.values[known].promises.tag;
+        *own = own.common(tag);
+    }
+}
+
+/// Whether a load's address is the base of its place, and so is at hand wherever a fact about that holds.
+fn has_bare_address(editor: &Editor, load: Value, place: Place) -> bool {
+    match (editor.op(load), place.base) {
+        (Op::Load { address, .. }, Base::Argument(base) | Base::Pointer(base)) => address == base,
+        _ => true,
     }
 }

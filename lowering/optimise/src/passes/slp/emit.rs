@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use cxxlift_ir::{Convert, Op, Scalar, Value};
+use cxxlift_ir::{Convert, Op, Scalar, Tag, Value};
 use rustc_hash::FxHashMap;
 
 use super::lane_of;
@@ -58,6 +58,14 @@ pub(super) fn emit(editor: &mut Editor, plan: &Plan) {
                     let (vector, first) = (out.vector(at, &seed.lanes), seed.stores[0].1);
                     out.editor
                         .emit_store(at, out.scalar(first.address), first.offset, vector);
+                    let tags = seed.stores.iter().map(|store| store.1.tag);
+                    let (_, store) = out
+                        .editor
+                        .body
+                        .values
+                        .last_mut()
+                        .expect("it was just added");
+                    store.promises.tag = tags.fold(first.tag, Tag::common);
                 }
                 Some(_) => {}
                 None => {
@@ -116,8 +124,13 @@ impl Emitter<'_, '_> {
         let vector = match (op, node.kind) {
             (Some(op), _) => self.editor.emit(at, op, ty),
             (_, Kind::Load(first)) => {
-                self.editor
-                    .emit_load(at, self.scalar(first.address), first.offset, ty)
+                let load = self
+                    .editor
+                    .emit_load(at, self.scalar(first.address), first.offset, ty);
+                let values = &mut self.editor.body.values;
+                let tags = node.lanes.iter().map(|&lane| values[lane].promises.tag);
+                values[load].promises.tag = tags.fold(first.tag, Tag::common);
+                load
             }
             _ => self.editor.body.add_parameter(at.block, ty),
         };
