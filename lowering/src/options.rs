@@ -165,7 +165,6 @@ impl Options {
             level: self.code.level,
             assumptions: self.assumptions,
             placement: self.code.placement,
-            has_later_parts: false,
             keeps_locations: self.code.keeps_locations(),
             controls,
             keeps_frames: !self.code.sibling_calls,

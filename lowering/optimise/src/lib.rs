@@ -59,8 +59,6 @@ pub struct Options {
     pub assumptions: Assumptions,
     /// Whether another definition may take the place of one of ours.
     pub placement: Placement,
-    /// Whether code that is compiled later may name the program's internal variables.
-    pub has_later_parts: bool,
     /// Whether instructions keep their source locations.
     pub keeps_locations: bool,
     /// Whether variables start with a fill, of which later stores make parts needless.

@@ -444,9 +444,8 @@ impl Session<'_> {
         }
         for _ in 0..EAGER_HOISTING_ROUNDS {
             let is_hoisted = self.run(Pass::LICM);
-            if self.run(Pass::SCALAR_PROMOTION) {
-                self.run(Pass::SROA);
-            } else if !is_hoisted {
+            let is_promoted = self.run(Pass::SCALAR_PROMOTION) && self.run(Pass::SROA);
+            if !(self.run(Pass::PARAMETER_MERGING) || is_promoted || is_hoisted) {
                 break;
             }
             self.run(Pass::GVN);

@@ -138,7 +138,6 @@ impl Module {
             // copy, wherever that is.
             let (mut passes, mut code) = (self.options.for_optimiser(), self.options.code.clone());
             (passes.placement, code.placement) = (Placement::Executable, Placement::Anywhere);
-            passes.has_later_parts = true;
             code.describes_unused_types = false;
             passes.has_later_parts = true;
             let progress = self.optimise(passes, start)?;

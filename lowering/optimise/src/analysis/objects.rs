@@ -249,6 +249,9 @@ impl Objects {
                     };
                     continue;
                 };
+                if call.results.is_empty() {
+                    continue;
+                }
                 let effects = editor.effects(call);
                 let object = match (&call.results[..], call.arguments.first()) {
                     (&[result], _) if effects.allocates => Object::Own(result),

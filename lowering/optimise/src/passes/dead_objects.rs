@@ -58,6 +58,14 @@ impl DeadObjects {
                 .filter_map(|inst| allocated(editor, inst))
                 .map(Object::Own),
         );
+        // Most slots are plainly read, which is quicker to find than their objects are.
+        for inst in insts().filter(|&it| matches!(editor.op(it), Op::Load { .. } | Op::Call(_))) {
+            editor.body.operands(inst, |operand| {
+                if let Op::Slot(slot, _) = editor.op(operand) {
+                    self.dead.remove(&Object::Slot(slot));
+                }
+            });
+        }
         if self.dead.is_empty() {
             return false;
         }

@@ -48,6 +48,18 @@ impl Dse {
     pub fn run(&mut self, editor: &mut Editor, analyses: &Analyses) -> bool {
         let cfg = analyses.cfg();
         let mut is_changed = false;
+        let mut insts = cfg
+            .order()
+            .iter()
+            .flat_map(|&id| &editor.body.blocks[id].insts);
+        if !insts.any(|&it| {
+            matches!(
+                editor.op(it),
+                Op::Store { .. } | Op::Copy { .. } | Op::Fill { .. }
+            )
+        }) {
+            return false;
+        }
         self.objects.compute(editor, cfg);
         for &id in cfg.order() {
             let block = &mut editor.body.blocks[id];
@@ -106,7 +118,10 @@ impl Dse {
 
     fn is_needed(&mut self, editor: &Editor, value: Value) -> bool {
         let (op, objects) = (editor.op(value), &self.objects);
-        if is_pure(op) && !matches!(op, Op::Load { .. }) {
+        let is_idle = self.overwritten.is_empty() && !self.is_ending;
+        if matches!(op, Op::Load { .. } | Op::Call(_)) && is_idle
+            || is_pure(op) && !matches!(op, Op::Load { .. })
+        {
             return true;
         }
         if let Effect::Writes(place) = editor.effect(value)

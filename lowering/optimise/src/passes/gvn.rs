@@ -22,7 +22,7 @@ use std::ops::Range;
 
 use cxxlift_ir::cfg::{Cfg, Dominators};
 use cxxlift_ir::{
-    Access, BlockId, Call, Convert, EntityRef, Exit, Kinds, Op, Scalar, Tag, Throws, Value,
+    Access, BlockId, Call, Convert, EntityRef, Exit, Kinds, Op, Scalar, Tag, Throws, Value, Values,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -62,6 +62,8 @@ pub(crate) struct Gvn {
     /// The branches whose outcome is known. They become jumps after the walk, which needs the edges as
     /// they were.
     decided: Vec<(BlockId, usize)>,
+    /// Whether `facts` may have a join that is partial.
+    has_partial_joins: bool,
     is_changed: bool,
 }
 
@@ -86,7 +88,7 @@ impl Gvn {
             let mut insts = mem::take(&mut editor.body.blocks[block].insts);
             let count = insts.len();
             insts.retain(|&value| {
-                if self.objects.is_known() && !editor.goes_on(value) {
+                if self.has_partial_joins && !editor.goes_on(value) {
                     self.forget_partial_joins();
                 }
                 self.inst(editor, shape, block, value)
@@ -148,6 +150,7 @@ impl Gvn {
             };
             let ends: SmallVec<[_; JOINED_EDGES]> =
                 predecessors.iter().map(|it| end(it.from)).collect();
+            self.has_partial_joins = true;
             for seed in ends[0].0.iter().rev().chain(ends[1].0.iter().rev()) {
                 if self.facts.len() < FACTS
                     && self
@@ -164,8 +167,10 @@ impl Gvn {
 
     /// A load can move to an edge only if it is sure to run once that edge is taken.
     fn forget_partial_joins(&mut self) {
-        (self.facts)
-            .retain(|fact| !matches!(fact.content, Content::Joined(join) if join.is_partial));
+        if mem::take(&mut self.has_partial_joins) {
+            (self.facts)
+                .retain(|fact| !matches!(fact.content, Content::Joined(join) if join.is_partial));
+        }
     }
 
     /// The parameter of a join that has a load's value. It is added if it is new.
@@ -177,7 +182,8 @@ impl Gvn {
         if let Some(&parameter) = self.joined.get(&(join.block, place, join.ty)) {
             return parameter;
         }
-        for edge in cfg.predecessors(join.block) {
+        let (edges, mut arguments) = (cfg.predecessors(join.block), Values::new());
+        for edge in edges {
             let end = &self.saved[self.at_end[edge.from.index()].clone()];
             let argument = match facts::value_at(editor, end, place, join.ty).map(|it| it.content) {
                 Some(Content::Value(known)) => {
@@ -187,11 +193,27 @@ impl Gvn {
                 Some(Content::Joined(earlier)) => self.parameter(editor, cfg, earlier, load),
                 _ => editor.body.append(edge.from, inst),
             };
-            editor.body.blocks[edge.from].edges[edge.edge as usize]
-                .arguments
-                .push(argument);
+            arguments.push(argument);
         }
-        let parameter = editor.body.add_parameter(join.block, join.ty);
+        let blocks = &editor.body.blocks;
+        let is_passed = |&position: &usize| {
+            let passed = edges
+                .iter()
+                .map(|it| blocks[it.from].edges[it.edge as usize].arguments[position]);
+            passed.eq(arguments.iter().copied())
+        };
+        let parameters = &blocks[join.block].parameters;
+        let parameter = match (0..parameters.len().min(FACTS)).find(is_passed) {
+            Some(position) => parameters[position],
+            None => {
+                for (edge, argument) in edges.iter().zip(arguments) {
+                    editor.body.blocks[edge.from].edges[edge.edge as usize]
+                        .arguments
+                        .push(argument);
+                }
+                editor.body.add_parameter(join.block, join.ty)
+            }
+        };
         self.joined.insert((join.block, place, join.ty), parameter);
         parameter
     }
@@ -362,6 +384,10 @@ impl Gvn {
 
     /// Updates the facts for an instruction's effect.
     fn apply(&mut self, editor: &Editor, value: Value) {
+        if self.facts.is_empty() && !matches!(editor.op(value), Op::Store { .. } | Op::Fill { .. })
+        {
+            return;
+        }
         let mut learnt = SmallVec::<[Fact; 8]>::new();
         let written = || self.objects.footprint(editor, value);
         match editor.op(value) {

@@ -32,6 +32,7 @@ mod loop_idioms;
 mod loop_rotation;
 mod loop_unrolling;
 mod object_size;
+mod parameter_merging;
 mod partial_inlining;
 mod partial_unrolling;
 mod range_tests;
@@ -96,6 +97,7 @@ pub(crate) struct Buffers {
     simplify_cfg: simplify_cfg::SimplifyCfg,
     licm: licm::Licm,
     promotion: scalar_promotion::ScalarPromotion,
+    parameters: parameter_merging::ParameterMerging,
     dead_objects: dead_objects::DeadObjects,
     checks: check_elimination::CheckElimination,
     coroutines: coroutine_elision::CoroutineElision,
@@ -206,6 +208,8 @@ table! {
         Tidy, |editor, analyses, own| own.licm.run(editor, analyses);
     SCALAR_PROMOTION "scalar-promotion" "Keeps in a register what a loop reads and writes at one address",
         Tidy, |editor, analyses, own| own.promotion.run(editor, analyses);
+    PARAMETER_MERGING "parameter-merging" "Keeps one of the parameters of a block that always have one value",
+        Tidy, |editor, analyses, own| own.parameters.run(editor, analyses);
     SINKING "sinking" "Moves a computation past a branch, to the side that alone needs it",
         Nothing, |editor, analyses, _| sinking::run(editor, analyses);
     LATE_STEPS "late-steps" "Steps a counter or a pointer after the last use of its old value",

@@ -228,16 +228,22 @@ fn random_text(random: &mut Random) -> String {
 
 #[test]
 fn loops_over_memory_behave_as_before() {
-    let passes = ["scalar-promotion", "licm", "dead-objects"].map(|it| Pass::named(it).unwrap());
-    let mut changed = [0; 3];
+    let passes = [
+        "scalar-promotion",
+        "licm",
+        "dead-objects",
+        "parameter-merging",
+    ]
+    .map(|it| Pass::named(it).unwrap());
+    let mut changed = [0; 4];
     for seed in 0..900 {
         let random = &mut Random(seed);
         let source = random_text(random);
         let parsed = || parse(&source).unwrap_or_else(|error| panic!("{error}\n{source}"));
         let (mut program, mut options) = (parsed(), at(Level::O2));
         assert_eq!(compare(&mut program, &options, random), 6);
-        if seed < 300 {
-            let (mut without, index) = (parsed(), seed as usize % 3);
+        if seed < 500 {
+            let (mut without, index) = (parsed(), seed as usize % 4);
             options.controls.disabled.push(passes[index]);
             optimise(&mut without, &options, 1);
             changed[index] += usize::from(text(&without) != text(&program));
