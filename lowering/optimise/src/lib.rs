@@ -65,7 +65,7 @@ pub struct Options {
     pub has_filled_variables: bool,
     /// Whether even a function's last call must leave its frame for a backtrace.
     pub keeps_frames: bool,
-    /// Whether code that is compiled later may call any function that is left, even an internal one.
+    /// Whether code that is compiled later may use any function or variable that is left, even an internal one.
     pub has_later_parts: bool,
     /// Which passes run, and what is reported of them.
     pub controls: Controls,

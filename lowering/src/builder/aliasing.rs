@@ -8,8 +8,9 @@
 //! Types are grouped more coarsely than the languages group them. Integers of one size are one group
 //! with their enumerations, and different pointer types may share a group by chance.
 
-use cxxlift_abi::{ClassId, ClassKey, FieldId, Id, Offset, Result, Type, TypeId};
+use cxxlift_abi::{ClassId, ClassKey, FieldId, Offset, Result, Type, TypeId};
 use cxxlift_ir::{self as ir, BlockId, Kinds, Member, Op, Pointee, Tag};
+use rustc_hash::FxHashMap;
 
 use super::{Builder, Place, Purpose};
 
@@ -24,6 +25,28 @@ const POINTERS: Kinds = Kinds(u32::MAX << 7);
 const VTABLE_POINTER: Kinds = Kinds(1 << 7);
 /// The groups of all other pointers are the bits from this one on.
 const FIRST_POINTER: u32 = 8;
+
+/// What a module remembers of the classes in its tags.
+#[derive(Default)]
+pub(crate) struct Tags {
+    /// The groups of the scalars in each class that has been copied.
+    kinds: FxHashMap<ClassId, Kinds>,
+    /// The classes whose members have been named, and those that accessed pointers point to.
+    owners: Numbering,
+    targets: Numbering,
+}
+
+/// Counts classes from 1, in the order in which code uses them. Their ids would not do, since debug
+/// information changes those.
+#[derive(Default)]
+struct Numbering(FxHashMap<ClassId, usize>);
+
+impl Numbering {
+    fn number(&mut self, class: ClassId) -> usize {
+        let next = self.0.len() + 1;
+        *self.0.entry(class).or_insert(next)
+    }
+}
 
 /// Which accesses to an object there may be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -170,12 +193,15 @@ impl Builder<'_> {
     }
 
     /// Says which member a place is.
-    pub(super) fn as_member(&self, place: Place, id: FieldId, offset: Offset) -> Place {
+    pub(super) fn name_member(&mut self, place: Place, id: FieldId, offset: Offset) -> Place {
         if place.aliasing == Aliasing::Free || place.is_bit_field() {
             return place.without_type_rules();
         }
+        let member = Member::new(
+            self.module.tags.owners.number(id.class()),
+            offset.get() as u64,
+        );
         let model = self.model();
-        let member = Member::new(id.class().index() + 1, offset.get() as u64);
         let member = match model[model.unqualified(place.ty)] {
             // Such an array often stands for more elements than it has.
             Type::Array(_, None | Some(0 | 1)) => Member::UNKNOWN,
@@ -263,8 +289,8 @@ impl Builder<'_> {
 
     /// A number that is the same for all types to which pointers may be confused. There is none where
     /// they may be confused with any pointer.
-    fn target_number(&self, mut ty: TypeId) -> Option<u32> {
-        let (model, mut depth) = (self.model(), 0u32);
+    fn target_number(&mut self, mut ty: TypeId) -> Option<u32> {
+        let (model, mut depth) = (&self.module.model, 0u32);
         let number = loop {
             ty = match model[model.unqualified(ty)] {
                 Type::Pointer(target) => {
@@ -278,7 +304,7 @@ impl Builder<'_> {
                 Type::Float(float) => break 4 + float.size().get().ilog2(),
                 // In C, structs that are declared apart can be compatible.
                 Type::Class(_) if model.target().is_c() => break 9,
-                Type::Class(class) => break 9 + class.index() as u32,
+                Type::Class(class) => break 9 + self.module.tags.targets.number(class) as u32,
                 _ => return None,
             };
         };
@@ -286,7 +312,7 @@ impl Builder<'_> {
     }
 
     fn kinds_of_class(&mut self, class: ClassId) -> Kinds {
-        if let Some(&kinds) = self.module.kinds.get(&class) {
+        if let Some(&kinds) = self.module.tags.kinds.get(&class) {
             return kinds;
         }
         let model = self.model();
@@ -303,7 +329,7 @@ impl Builder<'_> {
             false => VTABLE_POINTER,
         };
         let kinds = (parts.into_iter()).fold(own, |all, part| all | self.kinds(part));
-        self.module.kinds.insert(class, kinds);
+        self.module.tags.kinds.insert(class, kinds);
         kinds
     }
 }

@@ -71,6 +71,7 @@ use cxxlift_ir::{self as ir, BlockId, Site, SymbolId};
 use cxxlift_itanium::Abi;
 
 pub use self::aliasing::LoopChange;
+pub(crate) use self::aliasing::Tags;
 pub use self::arithmetic::{BinaryOp, Comparison, UnaryOp};
 pub use self::arrays::{ArrayInitialiser, ElementLoop};
 pub use self::assembly::Assembly;

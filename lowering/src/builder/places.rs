@@ -149,7 +149,7 @@ impl Builder<'_> {
             },
         };
         let member = self.part_of(object, address, ty, role);
-        Ok(self.as_member(member, id, position.floor().offset()))
+        Ok(self.name_member(member, id, position.floor().offset()))
     }
 
     /// The data member of a name, which may be in a base or in an anonymous union or struct. See

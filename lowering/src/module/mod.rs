@@ -58,8 +58,7 @@ pub struct Module {
     pub(crate) filled: u64,
     /// The arrays in each class that a slot with a canary's protection has held.
     pub(crate) arrays: FxHashMap<cxxlift_abi::ClassId, cxxlift_ir::Arrays>,
-    /// The groups of the scalars in each class that has been copied.
-    pub(crate) kinds: FxHashMap<cxxlift_abi::ClassId, cxxlift_ir::Kinds>,
+    pub(crate) tags: crate::builder::Tags,
     pub(crate) startup: Startup,
     pub(crate) counted: crate::probes::Counted,
     pub(crate) supplier: Option<Arc<dyn Supplier>>,
@@ -130,7 +129,7 @@ impl Module {
             unfinished: 0,
             coroutines: Vec::new(),
             symbols: FxHashMap::default(),
-            kinds: FxHashMap::default(),
+            tags: Default::default(),
             pending: VecDeque::new(),
             offered: FxHashSet::default(),
             classes_seen: 0,

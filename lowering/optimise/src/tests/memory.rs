@@ -36,7 +36,8 @@ function Internal @through inline Never -> I64
     Return v3
 ";
 
-/// Slots 0 and 1 are objects, 2 is the running sum, 3 holds a pointer, and the rest count iterations.
+/// Slots 0 and 1 are objects, 2 is the running sum, 3 holds a pointer, and 4 and 5 count iterations.
+/// Slot 6 is a copy of the sum that sometimes lags.
 const ENTRY: &str = "function External @root -> I64
     slot0: 32 bytes, align 8
     slot1: 32 bytes, align 8
@@ -44,11 +45,13 @@ const ENTRY: &str = "function External @root -> I64
     slot3: 8 bytes, align 8
     slot4: 8 bytes, align 8
     slot5: 8 bytes, align 8
+    slot6: 8 bytes, align 8
     pointee 1: 32 bytes
   b0(v0: I64, v1: I64):
     Fill slot0, 32 bytes of 1
     Fill slot1, 32 bytes of 2
     Store [slot2], v0
+    Store [slot6], v0
     Store [slot3], v1
     v2: I64 = And v0, 16
     v3: I64 = Add v1, v2 inside
@@ -80,7 +83,8 @@ impl Text<'_> {
     }
 
     fn sum(&mut self) -> String {
-        self.value("I64", "Load [slot2]")
+        let load = self.random.pick(&["Load [slot2]", "Load [slot6]"]);
+        self.value("I64", load)
     }
 
     fn add_to_sum(&mut self, value: &str) {
@@ -88,6 +92,9 @@ impl Text<'_> {
         let sum = self.value("I64", &format!("Mul {sum}, 3"));
         let sum = self.value("I64", &format!("Add {sum}, {value}"));
         self.line(&format!("Store [slot2], {sum}"));
+        if self.random.below(8) > 0 {
+            self.line(&format!("Store [slot6], {sum}"));
+        }
     }
 
     fn pointer(&mut self) -> String {
