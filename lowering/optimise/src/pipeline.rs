@@ -462,6 +462,9 @@ impl Session<'_> {
             }
             self.hoist();
         }
+        if self.run_and_restore(Pass::COUNTER_RANGES) {
+            self.hoist();
+        }
         self.run_and_restore(Pass::LOOP_IDIOMS);
         self.run_and_restore(Pass::VECTORISE);
     }

@@ -20,6 +20,8 @@ const DEPTH: u32 = 24;
 const TERMS: usize = 8;
 /// The largest step of a value that is only assumed not to wrap.
 const ASSUMED_STEP: u64 = 1 << 24;
+/// An `I64` that starts and ends within so many bits has not wrapped.
+const ASSUMED_BITS: u32 = 62;
 
 /// How an integer's bits are read as a number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -157,6 +159,23 @@ impl<'a> Evolution<'a> {
     /// How the extension of a narrower integer to 64 bits changes.
     pub fn extended(&mut self, editor: &mut Editor, value: Value, sign: Sign) -> Option<Affine> {
         self.ask(editor, value, Some(sign))
+    }
+
+    /// How an integer changes as a number, which a signed `I64` holds without wrapping.
+    pub fn as_number(&mut self, editor: &mut Editor, value: Value, sign: Sign) -> Option<Affine> {
+        if editor.ty(value) != Scalar::I64 {
+            return self.extended(editor, value, sign);
+        }
+        let change = self.of(editor, value)?;
+        change
+            .step
+            .as_number()
+            .filter(|it| it.unsigned_abs() <= ASSUMED_STEP)?;
+        let (value, limits) = (change.clone(), sign.limits(ASSUMED_BITS));
+        self.assumptions
+            .as_mut()?
+            .push(Assumption { value, limits });
+        Some(change)
     }
 
     /// How the address of a load or a store changes.

@@ -37,6 +37,21 @@ impl InnerLoop {
     pub fn header(&self) -> BlockId {
         self.blocks[0]
     }
+
+    pub fn has_hot_call(&self, editor: &Editor) -> bool {
+        let hot = self
+            .blocks
+            .iter()
+            .map(|&id| &editor.body.blocks[id])
+            .filter(|it| !it.is_cold);
+        hot.flat_map(|it| &it.insts)
+            .any(|&it| editor.call(it).is_some())
+    }
+
+    /// Whether its exported values can be demoted. The result of a call that may unwind cannot.
+    pub fn can_be_copied(&self, editor: &Editor) -> bool {
+        self.exported.iter().all(|&it| editor.op(it) != Op::Result)
+    }
 }
 
 pub(crate) fn edge_of(body: &Body, edge: Incoming) -> &Edge {

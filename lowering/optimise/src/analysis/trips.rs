@@ -1,6 +1,6 @@
 //! Finds how many times an inner loop runs, as an expression that can be computed before it.
 //!
-//! The loop must have one way out, a test at its end of an affine integer against one that is
+//! The loop must end in a test of an affine integer against one that is
 //! invariant or comes to meet it. The
 //! count is right only under conditions, such as that the counter starts below its limit. They are tested
 //! at run time, so nothing is assumed of a loop that would wrap or never end.
@@ -35,8 +35,9 @@ pub(crate) struct Trips {
     limit_moves: bool,
     ty: Scalar,
     test: Test,
-    /// The edge that leaves the loop.
+    /// The edge by which the test leaves the loop. If there are others, the count is only the most.
     pub exit: Edge,
+    pub has_other_exits: bool,
 }
 
 impl Trips {
@@ -48,11 +49,8 @@ impl Trips {
             .flat_map(|&id| &editor.body.blocks[id].edges);
         let (question, answer) = editor.statement_on_edge(latch.from, latch.edge)?;
         let exit = editor.body.blocks[latch.from].edges[1 - latch.edge as usize].clone();
-        if edges.filter(|it| !each.blocks.contains(&it.to)).count() != 1
-            || each.blocks.contains(&exit.to)
-        {
-            return None;
-        }
+        let has_other_exits = edges.filter(|it| !each.blocks.contains(&it.to)).count() > 1;
+        (!each.blocks.contains(&exit.to)).then_some(())?;
         let order = |sign: Sign, a: Value, b: Value| match answer {
             true => (Test::Before(sign), a, b),
             false => (Test::Until(sign), b, a),
@@ -82,6 +80,7 @@ impl Trips {
             ty,
             test,
             exit,
+            has_other_exits,
         })
     }
 

@@ -75,7 +75,7 @@ fn improve(editor: &mut Editor, mut evolution: Evolution) -> bool {
         .map(|&id| &editor.body.blocks[id])
         .filter(|it| !it.is_cold);
     let insts: Vec<Value> = hot.flat_map(|it| &it.insts).copied().collect();
-    let has_calls = insts.iter().any(|&it| editor.call(it).is_some());
+    let has_calls = each.has_hot_call(editor);
     let mut groups = groups(editor, &mut evolution, &insts);
     groups.truncate(if has_calls {
         GROUPS_AROUND_CALLS

@@ -12,6 +12,7 @@ mod combine;
 mod constant_arguments;
 mod constant_copies;
 mod coroutine_elision;
+mod counter_ranges;
 mod dce;
 mod dead_objects;
 mod division_by_constant;
@@ -186,6 +187,8 @@ table! {
         Tidy, |editor, analyses, own| loop_rotation::run(editor, analyses, &mut own.copier);
     UNSWITCHING "unswitching" "Takes a test that never changes out of a loop, which is copied for each answer",
         Tidy, |editor, analyses, own| unswitching::run(editor, analyses, &mut own.versioning, &mut own.cloner);
+    COUNTER_RANGES "counter-ranges" "Checks a loop's bounds once, for a copy of it that has no checks",
+        Tidy, |editor, analyses, own| counter_ranges::run(editor, analyses, &mut own.versioning, &mut own.cloner);
     LOOP_IDIOMS "loop-idioms" "Calls memset or memmove instead of a loop that fills or copies",
         Tidy, |editor, analyses, own| loop_idioms::run(editor, analyses, &mut own.versioning);
     VECTORISE "vectorise" "Runs the iterations of a counted loop side by side, in vectors",

@@ -7,9 +7,10 @@
 //!                                   and then the loop as it was
 //! ```
 
-use cxxlift_ir::{Binary, Op, Values};
+use cxxlift_ir::{Binary, Op, Value, Values};
 
 use crate::analysis::Analyses;
+use crate::analysis::sums::Affine;
 use crate::editor::{Editor, is_pure};
 use crate::transform::cloner::Cloner;
 use crate::transform::strip_mining::StripMining;
@@ -44,6 +45,13 @@ pub(crate) fn run(
             .then_some(())?;
         let copies = if size <= FOUR_TIMES { 4 } else { 2 };
         let mut mining = StripMining::new(editor, evolution, 2 * copies)?;
+        // Each copy would need a pointer of its own for a step that is not constant, and a chain of
+        // floating-point operations takes as long however it is tested.
+        let gains = |(parameter, change): &(Value, Option<Affine>)| match change {
+            Some(change) => change.step.as_number().is_some(),
+            None => editor.ty(*parameter).is_integer(),
+        };
+        mining.parameters.iter().all(gains).then_some(())?;
         let mut strip = mining.open(editor, copies);
         let received: Values = (mining.carried.iter())
             .map(|&it| strip.add_parameter(editor, it))

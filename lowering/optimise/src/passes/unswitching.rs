@@ -10,13 +10,13 @@
 
 use std::mem;
 
-use cxxlift_ir::{BlockId, Edge, EntityRef, Exit, Op, Site, Value};
+use cxxlift_ir::{BlockId, Edge, Exit, Site, Value};
 
 use crate::analysis::Analyses;
 use crate::analysis::evolution::Evolution;
 use crate::analysis::inner_loops::edge_mut;
 use crate::editor::{Cursor, Editor};
-use crate::transform::cloner::{Cloner, Original};
+use crate::transform::cloner::Cloner;
 use crate::transform::versioning::Versioning;
 
 /// The largest loop that is copied. A loop that makes calls gains less.
@@ -46,13 +46,7 @@ pub(crate) fn run(
 fn choose(editor: &Editor, evolution: &mut Evolution) -> Option<(BlockId, Value)> {
     let each = evolution.each;
     let blocks = || each.blocks.iter().map(|&id| (id, &editor.body.blocks[id]));
-    let mut hot_insts = blocks()
-        .filter(|it| !it.1.is_cold)
-        .flat_map(|it| &it.1.insts);
-    if each.size > SIZE_WITH_CALLS && hot_insts.any(|&it| editor.call(it).is_some())
-        // The result of a call that may unwind cannot be stored in its own block.
-        || each.exported.iter().any(|&it| editor.op(it) == Op::Result)
-    {
+    if each.size > SIZE_WITH_CALLS && each.has_hot_call(editor) || !each.can_be_copied(editor) {
         return None;
     }
     blocks().find_map(|(id, block)| match block.exit {
@@ -72,20 +66,7 @@ fn unswitch(
     test: Value,
 ) {
     let each = evolution.each;
-    // The copy gets the stores too.
-    for &value in &each.exported {
-        versioning.demote(editor, evolution, value);
-    }
-    let first = editor.body.blocks.len();
-    let copy_of = |id: BlockId| {
-        (each.blocks.iter().position(|&it| it == id)).map_or(id, |at| BlockId::new(first + at))
-    };
-    cloner.clear();
-    (each.blocks.iter()).for_each(|&id| cloner.copy_definitions(editor.body, id));
-    for &id in &each.blocks {
-        let copy = cloner.copy_block(editor.body, Original::Own(id), copy_of);
-        editor.body.blocks.push(copy);
-    }
+    let copy_of = versioning.copy_loop(editor, cloner, evolution);
     // Each keeps its edges for now, so that the values of its other blocks stay defined.
     for (id, answer) in [(branch, 1), (copy_of(branch), 0)] {
         editor.body.blocks[id].exit = Exit::Branch(editor.constant(answer, editor.ty(test)));

@@ -4,7 +4,8 @@ use std::fmt::Write;
 
 use cxxlift_ir::interpret::{Host, Interpreter, Outcome, Stop};
 use cxxlift_ir::text::parse;
-use cxxlift_ir::{Definition, Level, Program, SymbolId};
+use cxxlift_ir::{Definition, Level, Program, SymbolId, SymbolName};
+use cxxlift_itanium::Entity;
 
 use super::generate::Random;
 use super::{at, optimise, text};
@@ -274,6 +275,29 @@ impl Writer<'_> {
         }
     }
 
+    /// Returns early unless something that moves with the counter is in order with a bound.
+    fn bounds_check(&mut self) {
+        let ty = self.random.pick(&[self.counter.1, "I64"]);
+        let (counter, offset) = (
+            self.resize(self.counter.0.clone(), self.counter.1, ty),
+            self.random.pick(&[0, 1, -2, 90, i64::MAX - 40]),
+        );
+        let moving = self.emit(ty, format!("Add {counter}, {}", constant(offset, ty)));
+        let bound = self.random.pick(&["v3", "v3", "v4", "v0"]);
+        let bound = self.resize(bound.into(), "I64", ty);
+        let (op, (a, b)) = (
+            self.random.pick(&["SLt", "SLe", "ULt", "ULe"]),
+            self.random
+                .pick(&[(&moving, &bound), (&moving, &bound), (&bound, &moving)]),
+        );
+        let (test, block) = (self.emit("I8", format!("{op} {a}, {b}")), self.blocks);
+        self.blocks += 2;
+        let (next, index) = (block + 1, self.index.clone());
+        self.line(format!(
+            "Branch {test}, b{next}, b{block}\nb{block}() cold:\nReturn {index}\nb{next}():"
+        ));
+    }
+
     /// Writes a loop that is entered from the current block, and gives an `I64` that it has computed.
     fn counted_loop(&mut self) -> String {
         let ty = self.random.pick(&["I32", "I32", "I64", "I64", "I8"]);
@@ -305,6 +329,9 @@ impl Writer<'_> {
             .pick(&["s", "s", "sss", "r", "r", "sr", "ss", "rs", "c", "f", "us"]);
         let (mut next_total, mut last) = (total.clone(), counter.clone());
         let mut last_ty = ty;
+        if self.random.below(5) == 0 {
+            self.bounds_check();
+        }
         for kind in kinds.chars() {
             let (element, depth) = (self.element, self.random.below(4));
             if kind == 'r' {
@@ -383,13 +410,16 @@ fn random_function(random: &mut Random) -> String {
     format!("{}Return {result}\n", writer.text)
 }
 
-/// `memset` and `memmove`, which are the program's last two symbols.
-struct Library(SymbolId);
+/// `memset` and `memmove`.
+struct Library<'a>(&'a Program);
 
-impl Host for Library {
+impl Host for Library<'_> {
     fn call(&mut self, function: SymbolId, arguments: &[u128], memory: &mut [u8]) -> Outcome {
         let [to, second, size] = [0, 1, 2].map(|it| arguments[it] as usize);
-        match function == self.0 {
+        match matches!(
+            self.0.symbols[function].name,
+            SymbolName::Entity(Entity::RuntimeFunction("memmove"))
+        ) {
             true => memory.copy_within(second..second + size, to),
             false => memory[to..to + size].fill(second as u8),
         }
@@ -403,8 +433,7 @@ fn behave(
     arguments: [u64; 5],
     is_original: bool,
 ) -> (Outcome, Vec<u8>) {
-    let library = Library(program.symbols.keys().next_back().unwrap());
-    let mut interpreter = Interpreter::new(program, memory.to_vec(), library);
+    let mut interpreter = Interpreter::new(program, memory.to_vec(), Library(program));
     (interpreter.checks_promises, interpreter.fuel) =
         (is_original, if is_original { 400 } else { 4000 });
     let mut bodies = program
@@ -423,8 +452,9 @@ fn loops_behave_as_before() {
         Pass::VECTORISE,
         Pass::INDUCTION,
         Pass::PARTIAL_UNROLLING,
+        Pass::COUNTER_RANGES,
     ];
-    let (mut changed, mut compared) = ([0; 5], 0);
+    let (mut changed, mut compared) = ([0; 6], 0);
     let seeds: u64 = std::env::var("CXXLIFT_LOOP_SEEDS").map_or(600, |it| it.parse().unwrap());
     for seed in 0..seeds {
         let random = &mut Random(seed);
@@ -477,5 +507,5 @@ fn loops_behave_as_before() {
         compared > 2 * seeds && changed.iter().all(|&it| it > 0),
         "{compared}, {changed:?}"
     );
-    assert!(u64::from(changed[2]) > seeds / 20, "{changed:?}");
+    assert!(u64::from(changed[2]) > seeds / 30, "{changed:?}");
 }

@@ -15,9 +15,8 @@ use cxxlift_ir::interpret::{Interpreter, Outcome, Stop};
 use cxxlift_ir::text::{Names, parse, print};
 use cxxlift_ir::verify::verify;
 use cxxlift_ir::{
-    Assumptions, Binary, Body, Convert, Definition, EntityRef, Exit, Extension, Home, Level, Op,
-    Parameter, Piece, Program, SCALARS, Scalar, Signature, Symbol, SymbolId, SymbolKind,
-    SymbolName, Workers,
+    Assumptions, Binary, Body, Convert, Definition, Exit, Extension, Home, Level, Op, Parameter,
+    Piece, Program, SCALARS, Scalar, Signature, Symbol, SymbolId, SymbolKind, SymbolName, Workers,
 };
 
 use self::generate::{Random, Writer};

@@ -98,8 +98,17 @@ impl<'a> StripMining<'a> {
     /// About how much code it adds, besides the strips.
     pub const SIZE: u32 = 24;
 
-    /// Starts on a loop, if it can be counted and may run at least `least` times.
-    pub fn new(editor: &mut Editor, mut evolution: Evolution<'a>, least: u64) -> Option<Self> {
+    /// Starts on a loop with one way out, if it can be counted and may run at least `least` times.
+    pub fn new(editor: &mut Editor, evolution: Evolution<'a>, least: u64) -> Option<Self> {
+        Self::with_other_exits(editor, evolution, least).filter(|it| !it.trips.has_other_exits)
+    }
+
+    /// The same for any loop, which can then have no strips, and can only be [diverted](Self::divert).
+    pub fn with_other_exits(
+        editor: &mut Editor,
+        mut evolution: Evolution<'a>,
+        least: u64,
+    ) -> Option<Self> {
         let trips = Trips::find(editor, &mut evolution)
             .filter(|it| it.estimate().is_none_or(|it| it >= least))?;
         let each = evolution.each;
@@ -303,6 +312,19 @@ impl<'a> StripMining<'a> {
         editor.jump(self.refusal, edge(fallback.block, arguments));
         self.test_conditions(editor, self.start);
         *edge_mut(editor.body, each.entry) = self.first.into();
+        versioning.settled.extend(self.headers);
+    }
+
+    /// Instead of strips, has a copy of the loop run every iteration if the conditions hold.
+    pub fn divert(mut self, editor: &mut Editor, versioning: &mut Versioning, copy: BlockId) {
+        self.require_assumptions(editor);
+        let entry = std::mem::replace(
+            edge_mut(editor.body, self.evolution.each.entry),
+            self.first.into(),
+        );
+        editor.jump(self.start, edge(copy, entry.arguments.iter().copied()));
+        editor.jump(self.refusal, entry);
+        self.test_conditions(editor, self.start);
         versioning.settled.extend(self.headers);
     }
 

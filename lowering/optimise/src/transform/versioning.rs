@@ -1,7 +1,7 @@
 //! What the passes share that give an inner loop other versions: a limit on growth, and the repair of the
 //! values that leave it.
 
-use cxxlift_ir::{BlockId, Value};
+use cxxlift_ir::{BlockId, EntityRef, Value};
 use rustc_hash::FxHashSet;
 
 use crate::analysis::Analyses;
@@ -9,6 +9,7 @@ use crate::analysis::evolution::Evolution;
 use crate::analysis::inner_loops::InnerLoop;
 use crate::analysis::size::room_to_grow;
 use crate::editor::Editor;
+use crate::transform::cloner::{Cloner, Original};
 use crate::transform::debug_bindings;
 use crate::transform::demotion::Demotion;
 use crate::transform::loop_entries::hot_inner_loops;
@@ -56,6 +57,31 @@ impl Versioning {
             self.demotion.finish(editor, analyses.cfg());
         }
         !changed.is_empty()
+    }
+
+    /// Adds a copy of a loop that leaves by the same edges, and gives the copy of each block.
+    pub fn copy_loop<'a>(
+        &mut self,
+        editor: &mut Editor,
+        cloner: &mut Cloner,
+        evolution: &Evolution<'a>,
+    ) -> impl Fn(BlockId) -> BlockId + use<'a> {
+        let each = evolution.each;
+        // The copy gets the stores too.
+        for &value in &each.exported {
+            self.demote(editor, evolution, value);
+        }
+        let first = editor.body.blocks.len();
+        let copy_of = move |id: BlockId| {
+            (each.blocks.iter().position(|&it| it == id)).map_or(id, |at| BlockId::new(first + at))
+        };
+        cloner.clear();
+        (each.blocks.iter()).for_each(|&id| cloner.copy_definitions(editor.body, id));
+        for &id in &each.blocks {
+            let copy = cloner.copy_block(editor.body, Original::Own(id), copy_of);
+            editor.body.blocks.push(copy);
+        }
+        copy_of
     }
 
     /// Lets code that bypasses a loop define one of its values too, by a store at the address that this

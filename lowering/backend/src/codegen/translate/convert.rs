@@ -82,6 +82,23 @@ impl Translator<'_, '_> {
         self.reinterpret(ty, bits)
     }
 
+    /// Cranelift's own sequence waits for whatever was last in its register, which chains the iterations of
+    /// a loop. A large number is halved, and keeps its lowest bit so that it is rounded alike.
+    fn unsigned_word_to_float(&mut self, ty: Type, x: clif::Value) -> clif::Value {
+        let top = self.ins().ushr_imm_u(x, 63);
+        let (halved, lowest) = (self.ins().ushr(x, top), self.ins().band(x, top));
+        let reduced = self.ins().bor(halved, lowest);
+        let float = self.ins().fcvt_from_sint(ty, reduced);
+        // Adding to the exponent doubles it.
+        let top = self.fit(Extension::Zero, ty.as_int(), top);
+        let doubling = self
+            .ins()
+            .ishl_imm_u(top, if ty == types::F32 { 23 } else { 52 });
+        let bits = self.reinterpret(ty.as_int(), float);
+        let bits = self.ins().iadd(bits, doubling);
+        self.reinterpret(ty, bits)
+    }
+
     fn integer_to_float(&mut self, sign: Extension, to: Scalar, x: clif::Value) -> clif::Value {
         let (from, ty) = (self.type_of(x), clif_type(to));
         let libgcc = |signed, unsigned| Target::Runtime(pick(sign, signed, unsigned));
@@ -101,6 +118,7 @@ impl Translator<'_, '_> {
             (_, Scalar::F80) => x87(pick(sign, X87::FromSigned, X87::FromUnsigned)),
             (_, Scalar::F128) => libgcc("__floatditf", "__floatunditf"),
             _ if sign == Extension::Sign => return self.ins().fcvt_from_sint(ty, x),
+            (types::I64, _) => return self.unsigned_word_to_float(ty, x),
             _ => return self.ins().fcvt_from_uint(ty, x),
         };
         let x = match from {

@@ -25,7 +25,7 @@
 //! first source.
 //!
 //! `syntax` reads the text and `encoding` finds each instruction in the tables of `iced-x86`.
-//! `expansion` puts in the registers, once [`rewrite`](super::rewrite) has found which Cranelift chose.
+//! `expansion` puts in the registers, once `rewrite` has found which Cranelift chose.
 //! `intrinsics` and `lanes` hold the snippets of the x86 intrinsics and of the operators on vectors.
 
 #![allow(

@@ -40,6 +40,8 @@ pub(super) enum Kind {
     /// The nearest number that fits so many bytes, to one that fits twice as many.
     Saturate(Id, u32, Sign),
     Abs(Id),
+    /// The mean, rounded up, of two unsigned numbers of so many bytes.
+    Mean(Id, Id, u32),
     /// The bits of a float as a number, or the reverse.
     Bits(Id),
     /// An instruction of the loop that has one operand, of which vectors may have no form.
@@ -102,9 +104,10 @@ impl Kind {
             | Self::Abs(a)
             | Self::Bits(a)
             | Self::Convert(_, a) => [Some(a), None, None],
-            Self::Binary(_, a, b) | Self::Compare(_, a, b) | Self::Extreme(_, a, b) => {
-                [Some(a), Some(b), None]
-            }
+            Self::Binary(_, a, b)
+            | Self::Mean(a, b, _)
+            | Self::Compare(_, a, b)
+            | Self::Extreme(_, a, b) => [Some(a), Some(b), None],
             Self::Select(a, b, c) => [a, b, c].map(Some),
         };
         all.into_iter().flatten()
@@ -233,8 +236,30 @@ impl Graph {
         let (low, high) = self[a].range;
         match count {
             0 => a,
+            1 if let Some(mean) = self.mean(a) => self.integer(mean, (low >> 1, high >> 1)),
             _ => self.integer(Kind::Halved(a, count), (low >> count, high >> count)),
         }
+    }
+
+    /// What half of a sum is, if that is `x + y + 1` and the machine can average those.
+    fn mean(&self, sum: Id) -> Option<Kind> {
+        let Kind::Binary(Binary::Add, both, one) = self[sum].kind else {
+            return None;
+        };
+        let Kind::Binary(Binary::Add, x, y) = self[both].kind else {
+            return None;
+        };
+        let holds = |&bytes: &u32| {
+            bytes >= self.floor
+                && [x, y]
+                    .iter()
+                    .all(|&it| self.fits(it, bytes, Sign::Unsigned))
+        };
+        let bytes = [1, 2]
+            .into_iter()
+            .find(holds)
+            .filter(|_| self.as_number(one) == Some(1))?;
+        Some(Kind::Mean(x, y, bytes))
     }
 
     /// Eight bytes are always read as signed.

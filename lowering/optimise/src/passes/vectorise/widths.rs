@@ -36,9 +36,10 @@ impl<'a> Widths<'a> {
                     editor.size(value)
                 }
                 Kind::Load(index) => accesses.0[index].size(),
-                Kind::Shift(.., bytes) | Kind::Saturate(_, bytes, _) | Kind::Wrap(_, bytes, _) => {
-                    bytes
-                }
+                Kind::Shift(.., bytes)
+                | Kind::Mean(.., bytes)
+                | Kind::Saturate(_, bytes, _)
+                | Kind::Wrap(_, bytes, _) => bytes,
                 Kind::Bits(a) => widths.fit(a, Sign::Signed),
                 Kind::Binary(Binary::Mul, ..) => widest.max(2),
                 Kind::Halved(a, _) => widest.max(2).max(widths.least_fit(a)),

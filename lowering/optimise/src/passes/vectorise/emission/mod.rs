@@ -1,19 +1,19 @@
 //! Writes the vector instructions of a plan, as the body of a strip.
 //!
-//! Each part of a stored value is computed just before it is stored, so few vectors are live at once. A
-//! load is made when it is first needed, or else before the next store.
+//! Each part of a stored value is computed just before it is stored, so few vectors are live at once.
+
+mod memory;
+mod totals;
+mod vectors;
 
 use cxxlift_ir::{Binary, Compare, Convert, Lane, Op, Packed, Scalar, Value, Values};
 use rustc_hash::FxHashMap;
 
 use super::graph::{Graph, Id, Kind, applied, is_within, limits};
-use super::reductions::{Combination, Reduction};
 use super::widths::Widths;
-use super::{Plan, Store, VECTOR};
+use super::{Plan, VECTOR};
 use crate::analysis::evolution::Sign;
 use crate::editor::{Cursor, Editor};
-use crate::transform::fold::evaluate::mask;
-use crate::transform::lanes::reinterpret;
 use crate::transform::strip_mining::{Strip, StripMining};
 
 pub(super) struct Emitter<'a, 'e, 'l> {
@@ -102,113 +102,6 @@ impl<'a, 'e, 'l> Emitter<'a, 'e, 'l> {
         width / self.graph.floor
     }
 
-    fn emit(&mut self, op: Op, lane: Lane) -> Value {
-        self.editor.emit(self.at, op, Scalar::Vector(lane))
-    }
-
-    fn lane(&self, vector: Value) -> Lane {
-        match self.editor.ty(vector) {
-            Scalar::Vector(lane) => lane,
-            other => lane_of(other),
-        }
-    }
-
-    fn cast(&mut self, vector: Value, lane: Lane) -> Value {
-        reinterpret(self.editor, self.at, vector, Scalar::Vector(lane))
-    }
-
-    /// Writes some instructions before the strip.
-    fn in_setup<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
-        let at = std::mem::replace(&mut self.at, self.strip.setup);
-        let result = write(self);
-        self.at = at;
-        result
-    }
-
-    fn splat(&mut self, scalar: Value) -> Value {
-        self.in_setup(|this| this.emit(Op::Splat(scalar), lane_of(this.editor.ty(scalar))))
-    }
-
-    fn constant(&mut self, number: i64, lane: Lane) -> Value {
-        let scalar = self
-            .editor
-            .constant(number as u64 & mask(lane.scalar()), lane.scalar());
-        self.splat(scalar)
-    }
-
-    fn binary(&mut self, op: Binary, a: Value, b: Value) -> Value {
-        let b = self.cast(b, self.lane(a));
-        self.emit(Op::Binary(op, a, b), self.lane(a))
-    }
-
-    fn with(&mut self, op: Binary, a: Value, number: i64) -> Value {
-        let b = match op {
-            Binary::Shl | Binary::UShr | Binary::SShr => {
-                self.editor.constant(number as u64, Scalar::I32)
-            }
-            _ => self.constant(number, self.lane(a)),
-        };
-        self.emit(Op::Binary(op, a, b), self.lane(a))
-    }
-
-    fn packed(&mut self, op: Packed, a: Value, b: Value) -> Value {
-        let ty = op.result(self.lane(a)).expect("it exists for these lanes");
-        self.editor.emit(self.at, Op::Packed(op, a, b), ty)
-    }
-
-    /// `Quads` of vectors of any lanes.
-    fn quads(&mut self, picks: u8, a: Value, b: Value, result: Lane) -> Value {
-        let [a, b] = [a, b].map(|it| self.cast(it, Lane::I32));
-        let picked = self.packed(Packed::Quads(picks), a, b);
-        self.cast(picked, result)
-    }
-
-    /// Builds a vector from the value of each lane.
-    fn assemble(
-        &mut self,
-        lane: Lane,
-        mut value: impl FnMut(&mut Self, u8) -> Option<Value>,
-    ) -> Option<Value> {
-        let first = value(self, 0)?;
-        let mut vector = self.emit(Op::Splat(first), lane);
-        for index in 1..(u64::from(VECTOR) / lane.scalar().size().get()) as u8 {
-            let value = value(self, index)?;
-            vector = self.emit(Op::InsertLane(vector, value, index), lane);
-        }
-        Some(vector)
-    }
-
-    fn extract(&mut self, vector: Value, index: u32) -> Value {
-        (self.editor).emit(
-            self.at,
-            Op::ExtractLane(vector, index as u8),
-            self.lane(vector).scalar(),
-        )
-    }
-
-    /// The lanes in one half of a vector, at twice their width.
-    fn extend(&mut self, vector: Value, half: u32, sign: Sign) -> Value {
-        let (lane, width) = (
-            self.lane(vector),
-            self.lane(vector).scalar().size().get() as u32,
-        );
-        let zero = self.constant(0, lane);
-        let high = match sign {
-            Sign::Signed => self.emit(Op::Compare(Compare::SLt, vector, zero), lane),
-            Sign::Unsigned => zero,
-        };
-        self.interleave(vector, high, half, width)
-    }
-
-    fn interleave(&mut self, low: Value, high: Value, half: u32, width: u32) -> Value {
-        let both = self.packed(
-            [Packed::InterleaveLow, Packed::InterleaveHigh][half as usize],
-            low,
-            high,
-        );
-        self.cast(both, integers(2 * width))
-    }
-
     /// The low bytes of a node, in one vector of lanes of some width.
     fn part(&mut self, id: Id, width: u32, part: u32) -> Option<Value> {
         if let Some(&known) = self.parts.get(&(id, width, part)) {
@@ -259,19 +152,6 @@ impl<'a, 'e, 'l> Emitter<'a, 'e, 'l> {
         };
         self.parts.insert((id, width, part), value);
         Some(value)
-    }
-
-    /// Extends the low bytes of each lane over the rest of it.
-    fn normalise(&mut self, vector: Value, width: u32, bytes: u32, sign: Sign) -> Value {
-        let unused = 8 * (i64::from(width) - i64::from(bytes));
-        match sign {
-            _ if unused <= 0 => vector,
-            Sign::Unsigned => self.with(Binary::And, vector, limits(bytes, sign).1 as i64),
-            Sign::Signed => {
-                let raised = self.with(Binary::Shl, vector, unused);
-                self.with(Binary::SShr, raised, unused)
-            }
-        }
     }
 
     fn compute(&mut self, id: Id, width: u32, part: u32) -> Option<Value> {
@@ -390,6 +270,10 @@ impl<'a, 'e, 'l> Emitter<'a, 'e, 'l> {
                     high,
                 )
             }
+            Kind::Mean(a, b, _) => {
+                let (a, b) = both(self, a, b)?;
+                self.packed(Packed::UAverage, a, b)
+            }
             Kind::Abs(a) => {
                 let (a, zero) = (self.part(a, width, part)?, self.constant(0, lane));
                 let sign = self.emit(Op::Compare(Compare::SLt, a, zero), lane);
@@ -402,34 +286,6 @@ impl<'a, 'e, 'l> Emitter<'a, 'e, 'l> {
             }
             Kind::Convert(inst, a) => self.convert(inst, a, lane, part)?,
         })
-    }
-
-    fn extreme(&mut self, op: Packed, sign: Sign, a: Value, b: Value) -> Value {
-        let op = match (op, sign) {
-            (Packed::Min, Sign::Unsigned) => Packed::UMin,
-            (Packed::Max, Sign::Unsigned) => Packed::UMax,
-            _ => op,
-        };
-        self.packed(op, a, b)
-    }
-
-    fn multiply(&mut self, a: Value, factor: i64, width: u32) -> Value {
-        let factor = factor as u64 & mask(integers(width).scalar());
-        let near = [
-            (factor.wrapping_sub(1), Binary::Add),
-            (factor.wrapping_add(1), Binary::Sub),
-        ];
-        match near
-            .into_iter()
-            .find(|it| it.0.is_power_of_two() && it.0.ilog2() < 8 * width)
-        {
-            _ if factor.is_power_of_two() => self.with(Binary::Shl, a, factor.ilog2().into()),
-            Some((power, op)) if width > 2 => {
-                let shifted = self.with(Binary::Shl, a, power.ilog2().into());
-                self.binary(op, shifted, a)
-            }
-            _ => self.with(Binary::Mul, a, factor as i64),
-        }
     }
 
     /// Whether a product is of two unsigned 32-bit numbers, and is no shift.
@@ -581,280 +437,5 @@ impl<'a, 'e, 'l> Emitter<'a, 'e, 'l> {
             (self.editor).emit_with(self.strip.setup, Binary::Mul, step, iterations.into());
         let change = self.splat(change);
         self.binary(Binary::Add, lanes, change)
-    }
-
-    /// The address of an access, in one of the iterations of this copy.
-    fn address(&mut self, index: usize, iteration: u32) -> Value {
-        let iteration = (self.editor).emit_with(
-            self.at,
-            Binary::Add,
-            self.strip.index,
-            (self.skipped + iteration).into(),
-        );
-        let address = &self.plan.accesses.0[index].address;
-        (self.mining).value_in(self.editor, self.at, address, Scalar::I64, iteration)
-    }
-
-    /// If the elements of one part of an access are adjacent, the address of the lowest, and whether they
-    /// are in reverse.
-    fn adjacent(&mut self, index: usize, part: u32) -> Option<(Value, bool)> {
-        let access = &self.plan.accesses.0[index];
-        let (step, lanes) = (
-            access
-                .step()
-                .filter(|it| it.unsigned_abs() == u64::from(access.size()))?,
-            VECTOR / access.size(),
-        );
-        Some((
-            self.address(index, part * lanes + if step < 0 { lanes - 1 } else { 0 }),
-            step < 0,
-        ))
-    }
-
-    fn reverse(&mut self, vector: Value) -> Value {
-        const BACKWARDS: u8 = 0b00_01_10_11;
-        const SWAPPED: u8 = 0b01_00_11_10;
-        let lane = self.lane(vector);
-        match lane.scalar().size().get() {
-            8 => return self.quads(SWAPPED, vector, vector, lane),
-            4 => return self.quads(BACKWARDS, vector, vector, lane),
-            _ => {}
-        }
-        let mut words = self.cast(vector, Lane::I16);
-        if lane == Lane::I8 {
-            let [up, down] = [Binary::Shl, Binary::UShr].map(|op| self.with(op, words, 8));
-            words = self.binary(Binary::Or, up, down);
-        }
-        for op in [Packed::LowWords(BACKWARDS), Packed::HighWords(BACKWARDS)] {
-            words = self.packed(op, words, words);
-        }
-        self.quads(SWAPPED, words, words, lane)
-    }
-
-    /// The even or the odd lanes of two vectors.
-    fn every_other(&mut self, [a, b]: [Value; 2], is_odd: bool) -> Value {
-        let (lane, width) = (self.lane(a), self.lane(a).scalar().size().get() as u32);
-        match (width, is_odd) {
-            (8, false) => self.packed(Packed::InterleaveLow, a, b),
-            (8, true) => self.packed(Packed::InterleaveHigh, a, b),
-            (4, false) => self.quads(0b10_00_10_00, a, b, lane),
-            (4, true) => self.quads(0b11_01_11_01, a, b, lane),
-            _ => {
-                let (sign, shift, narrow) = match width {
-                    1 => (Sign::Unsigned, Binary::UShr, Packed::UNarrow),
-                    _ => (Sign::Signed, Binary::SShr, Packed::SNarrow),
-                };
-                let [a, b] = [a, b].map(|it| match (self.cast(it, integers(2 * width)), is_odd) {
-                    (pairs, true) => self.with(shift, pairs, 8 * i64::from(width)),
-                    (pairs, false) => self.normalise(pairs, 2 * width, width, sign),
-                });
-                self.packed(narrow, a, b)
-            }
-        }
-    }
-
-    /// Gives the next instructions the site of an access.
-    fn locate(&mut self, index: usize) {
-        self.at.site = self.editor.body.values[self.plan.accesses.0[index].inst].site;
-    }
-
-    fn load(&mut self, index: usize, part: u32) -> Option<Value> {
-        if let Some(&known) = self.loads.get(&(index, part)) {
-            return Some(known);
-        }
-        self.locate(index);
-        let access = &self.plan.accesses.0[index];
-        let (lane, first) = (lane_of(access.ty), part * (VECTOR / access.size()));
-        let vector = match self.adjacent(index, part) {
-            Some((address, is_reversed)) => {
-                let vector = (self.editor).emit_load(self.at, address, 0, Scalar::Vector(lane));
-                if is_reversed {
-                    self.reverse(vector)
-                } else {
-                    vector
-                }
-            }
-            None if let Some(is_odd) = self.plan.accesses.follows_neighbour(access) => {
-                let (address, start) = (
-                    self.address(index, first),
-                    -i32::from(is_odd) * access.size() as i32,
-                );
-                let both = [0, VECTOR as i32].map(|it| {
-                    (self.editor).emit_load(self.at, address, start + it, Scalar::Vector(lane))
-                });
-                self.every_other(both, is_odd)
-            }
-            None => self.assemble(lane, |this, lane| {
-                let address = this.address(index, first + u32::from(lane));
-                Some(this.editor.emit_load(this.at, address, 0, access.ty))
-            })?,
-        };
-        self.loads.insert((index, part), vector);
-        Some(vector)
-    }
-
-    /// Makes one store, or a pair.
-    fn store(&mut self, stores: &[Store]) -> Option<()> {
-        let (accesses, index) = (&self.plan.accesses.0, stores[0].index);
-        let width = accesses[index].size();
-        for part in 0..self.count(width) {
-            let vectors = stores.iter().map(|it| self.part(it.value, width, part));
-            let vectors: Values = vectors.collect::<Option<_>>()?;
-            for &load in stores.iter().flat_map(|it| &it.loads) {
-                (0..self.count(accesses[load].size()))
-                    .try_for_each(|part| self.load(load, part).map(drop))?;
-            }
-            if let [first, second] = stores {
-                let low = usize::from(accesses[first.index].follows(&accesses[second.index])?);
-                self.locate(second.index);
-                let address = self.address(stores[low].index, part * (VECTOR / width));
-                for (offset, op) in [(0, Packed::InterleaveLow), (VECTOR, Packed::InterleaveHigh)] {
-                    let both = self.packed(op, vectors[low], vectors[1 - low]);
-                    self.editor
-                        .emit_store(self.at, address, offset as i32, both);
-                }
-                continue;
-            }
-            let vector = vectors[0];
-            self.locate(index);
-            if let Some((address, is_reversed)) = self.adjacent(index, part) {
-                let vector = if is_reversed {
-                    self.reverse(vector)
-                } else {
-                    vector
-                };
-                self.editor.emit_store(self.at, address, 0, vector);
-                continue;
-            }
-            for lane in 0..VECTOR / width {
-                let (address, value) = (
-                    self.address(index, part * (VECTOR / width) + lane),
-                    self.extract(vector, lane),
-                );
-                self.editor.emit_store(self.at, address, 0, value);
-            }
-        }
-        Some(())
-    }
-
-    fn combine(&mut self, combination: Combination, a: Value, b: Value) -> Value {
-        match combination {
-            Combination::Binary(op) => self.binary(op, a, b),
-            Combination::Extreme(op, sign) => self.extreme(op, sign, a, b),
-        }
-    }
-
-    /// Gives this copy its own results of a reduction, and gives their next value.
-    fn accumulate(&mut self, reduction: &Reduction) -> Option<Value> {
-        let width = reduction.ty.size().get() as u32;
-        let mut all = match reduction.combination {
-            Combination::Binary(Binary::Add) => self.addends(reduction.contribution, width)?,
-            _ => (0..self.count(width))
-                .map(|it| self.part(reduction.contribution, width, it))
-                .collect::<Option<_>>()?,
-        };
-        let first = self.part(reduction.identity, width, 0)?;
-        let results = self.strip.add_parameter(self.editor, first);
-        all.push(results);
-        let next = all
-            .into_iter()
-            .reduce(|a, b| self.combine(reduction.combination, b, a))?;
-        self.strip.pass(self.editor, results, next);
-        Some(next)
-    }
-
-    /// Vectors of some width whose lanes add up to those of a node. They are added while they are narrow,
-    /// as far as their range allows.
-    fn addends(&mut self, id: Id, wanted: u32) -> Option<Vec<Value>> {
-        let (mut width, mut range) = (self.widths.whole(id).min(wanted), self.graph[id].range);
-        let mut all = Vec::new();
-        match self
-            .short_factors(id)
-            .filter(|_| self.graph.floor <= 2 && wanted >= 4)
-        {
-            Some([a, b])
-                if wanted == 4
-                    || is_within((2 * range.0, 2 * range.1), limits(4, Sign::Signed)) =>
-            {
-                for part in 0..self.count(2) {
-                    let (a, b) = (self.part(a, 2, part)?, self.part(b, 2, part)?);
-                    all.push(self.packed(Packed::MultiplyPairs, a, b));
-                }
-                (width, range) = (4, (2 * range.0, 2 * range.1));
-            }
-            _ => (0..self.count(width))
-                .try_for_each(|part| self.part(id, width, part).map(|it| all.push(it)))?,
-        }
-        while width < wanted {
-            let sign = if range.0 >= 0 {
-                Sign::Unsigned
-            } else {
-                Sign::Signed
-            };
-            let doubled = (2 * range.0, 2 * range.1);
-            if all.len() > 1 && is_within(doubled, limits(width, sign)) {
-                all = all
-                    .chunks(2)
-                    .map(|it| self.binary(Binary::Add, it[0], it[1]))
-                    .collect();
-                range = doubled;
-            } else if width == 2 && is_within(range, limits(2, Sign::Signed)) {
-                let ones = self.constant(1, Lane::I16);
-                all = all
-                    .into_iter()
-                    .map(|it| self.packed(Packed::MultiplyPairs, it, ones))
-                    .collect();
-                (width, range) = (4, doubled);
-            } else {
-                all = all
-                    .into_iter()
-                    .flat_map(|it| [0, 1].map(|half| self.extend(it, half, sign)))
-                    .collect();
-                width *= 2;
-            }
-        }
-        Some(all)
-    }
-
-    /// Combines all the lanes of a reduction's results, and its value before the strip.
-    fn conclude(
-        &mut self,
-        reduction: &Reduction,
-        totals: Vec<Value>,
-        before: Value,
-    ) -> Option<Value> {
-        let (how, lane) = (reduction.combination, lane_of(reduction.ty));
-        let mut all = totals.into_iter().reduce(|a, b| self.combine(how, a, b))?;
-        // The first lane gets the result of twice as many at each step.
-        for bytes in [8, 4, 2, 1]
-            .into_iter()
-            .filter(|&it| it >= reduction.ty.size().get())
-        {
-            let others = match bytes {
-                8 => self.quads(0b11_10_11_10, all, all, lane),
-                4 => self.quads(0b01_01_01_01, all, all, lane),
-                _ => {
-                    let words = self.cast(all, Lane::I32);
-                    self.with(Binary::UShr, words, 8 * bytes as i64)
-                }
-            };
-            let others = self.cast(others, lane);
-            all = self.combine(how, all, others);
-        }
-        let (ty, total) = (reduction.ty, self.extract(all, 0));
-        let op = match how {
-            Combination::Binary(op) => Op::Binary(op, before, total),
-            Combination::Extreme(op, sign) => {
-                let (low, high) = if op == Packed::Min {
-                    (total, before)
-                } else {
-                    (before, total)
-                };
-                let wins =
-                    (self.editor).emit(self.at, Op::Compare(sign.less(), low, high), Scalar::I8);
-                Op::Select(wins, total, before)
-            }
-        };
-        Some(self.editor.emit(self.at, op, ty))
     }
 }
