@@ -137,3 +137,65 @@ fn a_loop_is_not_unrolled_if_that_is_forbidden() {
         assert_eq!(calls(&format!("#pragma {pragma}"), "-O2"), 1, "{pragma}");
     }
 }
+
+#[test]
+fn nothing_is_vectorised_if_that_is_forbidden() {
+    let has_vectors = |text: &str, flags| ir(text, &format!("-O2 {flags}")).contains("Vector");
+    let in_loop = |pragma| {
+        format!("void f(int* p, int n) {{\n{pragma}\nfor (int i = 0; i < n; ++i) p[i] += 3; }}")
+    };
+    assert!(has_vectors(&in_loop(""), "-fno-slp-vectorize"));
+    assert!(!has_vectors(
+        &in_loop("#pragma clang loop vectorize(disable)"),
+        "-fno-slp-vectorize"
+    ));
+    for flags in [
+        "-fno-vectorize -fno-slp-vectorize",
+        "-fno-tree-vectorize",
+        "-fno-tree-loop-vectorize -fno-tree-slp-vectorize",
+    ] {
+        assert!(!has_vectors(&in_loop(""), flags), "{flags}");
+    }
+    let straight = "void f(float* p) { p[0] *= p[4]; p[1] *= p[5]; p[2] *= p[6]; p[3] *= p[7]; }";
+    assert!(has_vectors(straight, "-fno-vectorize"));
+    assert!(!has_vectors(straight, "-fno-tree-vectorize"));
+}
+
+#[test]
+fn floats_are_reordered_only_if_that_is_allowed() {
+    let sum = "float f(const float* p, int n) { float s = 0; for (int i = 0; i < n; ++i) s += p[i]; return s; }";
+    for (before, flags, is_reordered) in [
+        ("", "-O2", false),
+        ("", "-O2 -ffast-math", true),
+        ("", "-Ofast", true),
+        ("", "-Ofast -O2", false),
+        ("", "-Ofast -fno-associative-math", false),
+        ("", "-O2 -ffast-math -ffp-model=precise", false),
+        ("#pragma float_control(precise, on)", "-Ofast", false),
+        ("#pragma clang fp reassociate(off)", "-Ofast", false),
+        ("[[gnu::optimize(\"no-fast-math\")]]", "-Ofast", false),
+    ] {
+        let ir = ir(&format!("{before}\n{sum}"), flags);
+        assert_eq!(ir.contains("Vector"), is_reordered, "{before} {flags}");
+    }
+}
+
+#[test]
+fn a_loop_does_not_become_a_call_of_a_library_that_may_be_absent() {
+    let text =
+        "void f(char* p, unsigned long n) { for (unsigned long i = 0; i < n; ++i) p[i] = 0; }";
+    assert!(ir(text, "-O2").contains("@memset"));
+    for flag in [
+        "-ffreestanding",
+        "-fno-builtin",
+        "-fno-builtin-memset",
+        "-fno-tree-loop-distribute-patterns",
+    ] {
+        assert!(
+            !ir(text, &format!("-O2 {flag}")).contains("@memset"),
+            "{flag}"
+        );
+    }
+    let own = format!("[[clang::no_builtin]] {text}");
+    assert!(!ir(&own, "-O2").contains("@memset"));
+}

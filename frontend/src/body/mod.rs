@@ -42,7 +42,8 @@ mod versions;
 use cxxlift_abi::{Align, Bytes, Checks, ClassId, Error, FunctionId, Result, Type, TypeId};
 use cxxlift_clang_bridge::{Decl, Expr, Location, QualType, StmtKind, Unit, Versioning};
 use cxxlift_lowering::{
-    Argument, Builder, Cleanup, DebugInfo, FloatEnvironment, Module, Place, Scope, Value,
+    Argument, Builder, Cleanup, DebugInfo, FloatEnvironment, LoopChange, Module, Place, Scope,
+    Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -111,6 +112,12 @@ fn translate<'a>(
     }
     if definition.accesses_float_environment(importer.unit()) {
         builder.set_float_environment(FloatEnvironment::Accessed);
+    }
+    if ["memset", "memcpy", "memmove"]
+        .iter()
+        .any(|name| definition.forbids_builtin(name))
+    {
+        builder.forbid(LoopChange::Replacing);
     }
     // Only variables are filled, and no temporary.
     builder.set_filling(false);

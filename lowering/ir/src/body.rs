@@ -43,6 +43,8 @@ pub struct Body {
     /// Whether the source forbids unrolling, or vectorising, one of the loops. That holds for all.
     pub forbids_unrolling: bool,
     pub forbids_vectors: bool,
+    /// Whether no loop may become a call of the C library.
+    pub forbids_idioms: bool,
     /// Whether any of its code may change the rounding mode or read the exception flags.
     pub accesses_float_environment: bool,
 }
@@ -324,6 +326,7 @@ impl Body {
             pointees: Vec::new(),
             forbids_unrolling: false,
             forbids_vectors: false,
+            forbids_idioms: false,
             accesses_float_environment: false,
             scopes: PrimaryMap::from_iter([Scope {
                 parent: ScopeId::ROOT,

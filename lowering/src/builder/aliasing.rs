@@ -67,6 +67,8 @@ pub enum LoopChange {
     Unrolling,
     /// Running several iterations at once.
     Vectorising,
+    /// Calling a function of the C library, such as `memset`, in its place.
+    Replacing,
 }
 
 /// # Promises to the optimiser
@@ -112,6 +114,7 @@ impl Builder<'_> {
         match change {
             LoopChange::Unrolling => body.forbids_unrolling = true,
             LoopChange::Vectorising => body.forbids_vectors = true,
+            LoopChange::Replacing => body.forbids_idioms = true,
         }
     }
 

@@ -134,6 +134,7 @@ impl Inline {
         editor.body.has_unaligned_words |= callee.has_unaligned_words;
         editor.body.forbids_unrolling |= callee.forbids_unrolling;
         editor.body.forbids_vectors |= callee.forbids_vectors;
+        editor.body.forbids_idioms |= callee.forbids_idioms;
         editor.body.accesses_float_environment |= callee.accesses_float_environment;
         let mut splice = Splice {
             first_scope: editor.body.scopes.len() as u32,

@@ -250,10 +250,14 @@ impl Pass {
         self.row().summary
     }
 
-    /// Whether a pragma on one of a body's loops forbids the pass.
+    /// Whether a pragma or an attribute in a body's source forbids the pass.
     pub(crate) fn is_forbidden_in(self, body: &cxxlift_ir::Body) -> bool {
-        body.forbids_unrolling && matches!(self.name(), "loop-unrolling" | "partial-unrolling")
-            || body.forbids_vectors && self.name() == "vectorise"
+        match self {
+            Self::LOOP_UNROLLING | Self::PARTIAL_UNROLLING => body.forbids_unrolling,
+            Self::VECTORISE => body.forbids_vectors,
+            Self::LOOP_IDIOMS => body.forbids_idioms,
+            _ => false,
+        }
     }
 
     pub(crate) fn index(self) -> usize {
