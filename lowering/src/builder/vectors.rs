@@ -378,10 +378,18 @@ impl Builder<'_> {
         if source.0 == target.0 && source.0 != Scalar::I128 && count == available && !has_bools {
             return self.bit_cast(vector, ty);
         }
-        if let (Some(Scalar::Vector(Lane::I32)), Some(floats @ Scalar::Vector(Lane::F32)), true) =
-            (self.scalar(vector.ty)?, self.scalar(ty)?, signs[0])
-        {
-            let raw = self.inst(Op::Convert(Convert::SignedToFloat, vector.raw), floats);
+        let (integers, floats) = (Scalar::Vector(Lane::I32), Scalar::Vector(Lane::F32));
+        let whole = match [self.scalar(vector.ty)?, self.scalar(ty)?] {
+            both if both == [Some(integers), Some(floats)] && signs[0] => {
+                Some((Convert::SignedToFloat, floats))
+            }
+            both if both == [Some(floats), Some(integers)] && signs[1] && count == available => {
+                Some((Convert::FloatToSigned, integers))
+            }
+            _ => None,
+        };
+        if let Some((op, scalar)) = whole {
+            let raw = self.inst(Op::Convert(op, vector.raw), scalar);
             return Ok(self.value(raw, ty));
         }
         // An instruction converts as many lanes as fill the larger of its two registers.

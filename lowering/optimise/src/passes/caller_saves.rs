@@ -30,7 +30,7 @@ use crate::editor::{Cursor, Editor};
 use crate::transform::moves::{add_move, is_movable, makes_call, rename, split_edge, unwinds};
 
 /// The most edges into and out of a fast part, and the most values that it may share with the rest.
-const BORDERS: usize = 12;
+const BORDERS: usize = 16;
 const VALUES: usize = 24;
 /// A way is left out of the fast part if another is this many times as likely to avoid all calls.
 const ODDS: f32 = 3.0;

@@ -65,6 +65,14 @@ impl Translator<'_, '_> {
     /// Cranelift would choose between floats with a branch, unless it takes their minimum or maximum. So
     /// they go through general registers.
     pub(super) fn select(&mut self, test: Value, a: Value, b: Value) -> clif::Value {
+        if let (Op::Compare(Compare::SLt, x, zero), Op::Unary(Unary::Neg, y)) =
+            (self.body.op(test), self.body.op(a))
+            && (x, y, self.body.op(zero)) == (b, b, Op::Const(0))
+            && matches!(self.body.ty(b), Scalar::I32 | Scalar::I64)
+        {
+            let x = self.value(b);
+            return self.ins().iabs(x);
+        }
         let [condition, x, y] = [test, a, b].map(|operand| self.value(operand));
         let is_extreme = matches!(self.body.op(test),
             Op::Compare(Compare::FLt, c, d) if [(c, d), (d, c)].contains(&(a, b)));

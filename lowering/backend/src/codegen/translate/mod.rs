@@ -33,7 +33,7 @@ use cranelift_codegen::ir::{self as clif, InstBuilder, SourceLoc, Type, types};
 use cranelift_frontend::{FuncInstBuilder, FunctionBuilder};
 use cxxlift_abi::{Bytes, Error};
 use cxxlift_ir::{
-    Binary, Body, EntityRef, Lane, Op, Origin, Program, Scalar, Site, SymbolId, Value,
+    Binary, Body, Compare, EntityRef, Lane, Op, Origin, Program, Scalar, Site, SymbolId, Value,
 };
 use guest::Host;
 pub use guest::HostName;
@@ -281,6 +281,16 @@ impl<'a, 'f> Translator<'a, 'f> {
                 let (x, y) = (self.value(a), self.value(b));
                 self.binary(op, body.ty(a), x, y)
             }
+            // A mask is the same as the mask of its lanes that are not zero.
+            Op::Compare(Compare::Ne, mask, zero)
+                if matches!(body.op(mask), Op::Compare(..))
+                    && matches!(body.ty(mask), Scalar::Vector(_))
+                    && self
+                        .constant_bytes(zero)
+                        .is_some_and(|it| it[..] == [0; 16]) =>
+            {
+                self.value(mask)
+            }
             Op::Compare(op, a, b) => {
                 let (x, y) = (self.value(a), self.value(b));
                 let condition = self.compare(op, body.ty(a), x, y);
@@ -345,7 +355,13 @@ impl<'a, 'f> Translator<'a, 'f> {
                 value,
                 access,
             } => {
-                let (place, stored) = (self.place(address, offset), self.value(value));
+                let place = self.place(address, offset);
+                let stored = match (body.op(value), body.ty(value)) {
+                    // Such bits can be stored without a register.
+                    (Op::Const(bits), Scalar::F32) => self.constant(types::I32, bits),
+                    (Op::Const(0), Scalar::F64) => self.constant(types::I64, 0),
+                    _ => self.value(value),
+                };
                 return self.store_as(access, body.ty(value), place, stored);
             }
             Op::Copy { to, from, size } => {

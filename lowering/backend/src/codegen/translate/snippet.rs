@@ -137,7 +137,7 @@ impl Translator<'_, '_> {
     }
 
     /// The bytes of a constant, which may be joined from others.
-    fn constant_bytes(&self, value: Value) -> Option<SmallVec<[u8; 64]>> {
+    pub(super) fn constant_bytes(&self, value: Value) -> Option<SmallVec<[u8; 64]>> {
         let size = self.body.ty(value).size().get() as usize;
         let mut bytes: SmallVec<[u8; 64]> = match self.body.op(value) {
             Op::Const(bits) => bits.to_le_bytes()[..].into(),

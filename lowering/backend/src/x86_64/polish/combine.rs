@@ -11,7 +11,8 @@
 //! and $3,%eax; test %eax,%eax                     and $3,%eax
 //! ```
 //!
-//! No access to memory is dropped, changes its size or passes another, so each may be volatile.
+//! No access to memory is dropped, passes another or changes its size, so each may be volatile. Only a
+//! reload of a spill may go, or become narrower.
 
 use iced_x86::{Code, Instruction, Mnemonic, OpKind, Register, RflagsBits};
 
@@ -19,7 +20,7 @@ use super::graph::{Exit, Graph};
 use super::idioms::{family, set_immediate};
 use super::inst::{
     Inst, Link, Registers, Workshop, address_registers, displacement, has_memory_operand, index_of,
-    like, number, register, renamed, set_address, take_memory,
+    like, moves_vector, number, register, renamed, set_address, spill_position, take_memory,
 };
 use super::liveness::Liveness;
 use super::values::conditional_move;
@@ -35,6 +36,7 @@ struct Combiner<'a> {
     earlier: Vec<Inst>,
     /// What is live after the instruction that is being visited.
     live: Registers,
+    spills: Option<i32>,
     shop: &'a mut Workshop,
 }
 
@@ -43,6 +45,7 @@ pub(super) fn run(graph: &mut Graph, shop: &mut Workshop) {
     let mut this = Combiner {
         earlier: Vec::new(),
         live: Registers::NONE,
+        spills: graph.spills,
         shop,
     };
     for &id in &graph.order {
@@ -95,15 +98,19 @@ fn set_of(number: usize) -> Registers {
 impl Combiner<'_> {
     /// Whether an instruction can go, perhaps after a change to earlier ones.
     fn absorbs(&mut self, inst: &Inst) -> bool {
-        inst.is_pure() && !inst.writes.meets(self.live)
+        let is_reload = is_load(&inst.op) && spill_position(self.spills, &inst.op).is_some();
+        (inst.is_pure() || is_reload) && !inst.writes.meets(self.live)
             || self.coalesce(inst).is_some()
             || self.repeats_flags(inst)
     }
 
     /// An instruction that does the work of this one and of earlier ones, which are then removed.
     fn merged(&mut self, inst: &Inst) -> Option<Inst> {
-        if inst.op.segment_prefix() != Register::None || inst.link != Link::None {
+        if inst.op.segment_prefix() != Register::None {
             return None;
+        }
+        if inst.link != Link::None {
+            return self.update_in_place(inst);
         }
         match has_memory_operand(&inst.op) {
             true => self
@@ -279,7 +286,10 @@ impl Combiner<'_> {
             take_memory(&mut op, operand, &load.op);
             take_memory(&mut probe, operand, &load.op);
             set_address(&mut probe, Register::RSP, (Register::None, 1), 0);
-            if op.memory_size().size() != load.op.memory_size().size()
+            let (wanted, loaded) = (op.memory_size().size(), load.op.memory_size().size());
+            let is_spilled = spill_position(self.spills, &load.op).is_some();
+            if wanted > loaded
+                || wanted < loaded && !is_spilled
                 || (self.shop.remake(inst, probe)?.reads).meets(Registers::of(read))
             {
                 return None;
@@ -296,35 +306,53 @@ impl Combiner<'_> {
 
     /// Makes one instruction of a load, arithmetic, and a store to the same place.
     fn update_in_place(&mut self, store: &Inst) -> Option<Inst> {
-        let [.., load, change] = &self.earlier[..] else {
+        use Mnemonic::{Add, And, Mov, Or, Sub, Xor};
+        let [.., first, change] = &self.earlier[..] else {
             return None;
         };
-        let (value, family) = (register(&store.op, 1)?, family(change.op.code())?);
-        let place = |it: &Inst| (it.op.memory_base(), index_of(&it.op), displacement(&it.op));
-        let is_update = [store, load]
-            .iter()
-            .all(|it| it.op.mnemonic() == Mnemonic::Mov)
-            && change.op.mnemonic() != Mnemonic::Cmp
-            && [load, change]
-                .iter()
-                .all(|it| register(&it.op, 0) == Some(value))
-            && has_memory_operand(&load.op)
-            && !has_memory_operand(&change.op)
-            && load.op.segment_prefix() == Register::None
-            && load.link == Link::None
-            && place(load) == place(store)
-            && register(&change.op, 1) != Some(value)
-            && !(self.live | address_registers(&store.op)).meets(Registers::of(value));
-        if !is_update {
+        let value = register(&store.op, 1).filter(|_| store.op.mnemonic() == Mov)?;
+        let is_same_place = |it: &Inst| {
+            let place = |op| {
+                (
+                    index_of(op),
+                    displacement(op),
+                    op.memory_base(),
+                    op.memory_size().size(),
+                )
+            };
+            has_memory_operand(&it.op)
+                && it.op.segment_prefix() == Register::None
+                && (place(&it.op), it.link) == (place(&store.op), store.link)
+        };
+        if !matches!(change.op.mnemonic(), Add | Sub | And | Or | Xor)
+            || register(&change.op, 0) != Some(value)
+            || ![store, first, change].iter().all(|it| it.is_adaptable())
+            || (self.live | address_registers(&store.op)).meets(Registers::of(value))
+        {
             return None;
         }
-        let mut op = change.op;
-        if register(&op, 1).is_some() {
-            op.set_code(family.to_memory);
+        let (mut op, family) = (change.op, family(change.op.code()));
+        let other = match is_same_place(change) && op.mnemonic() != Sub {
+            // The arithmetic itself loads, and the register holds its other operand.
+            true => Some(value),
+            false => {
+                let is_loaded = is_load(&first.op)
+                    && is_same_place(first)
+                    && first.kills.meets(Registers::of(value))
+                    && !has_memory_operand(&op)
+                    && register(&op, 1) != Some(value);
+                is_loaded.then(|| register(&op, 1))?
+            }
+        };
+        if let Some(other) = other {
+            op.set_code(family?.to_memory);
+            op.set_op1_kind(OpKind::Register);
+            op.set_op1_register(other);
         }
         take_memory(&mut op, 0, &store.op);
         let new = self.shop.remake(store, op)?;
-        self.earlier.truncate(self.earlier.len() - 2);
+        let merged = if other == Some(value) { 1 } else { 2 };
+        self.earlier.truncate(self.earlier.len() - merged);
         Some(new)
     }
 }
@@ -360,7 +388,7 @@ fn commuted(op: &Instruction) -> Option<Instruction> {
 /// Whether an instruction puts its operand in memory into the low bytes of a register.
 fn is_load(op: &Instruction) -> bool {
     use Mnemonic::{Mov, Movsd, Movss, Movzx, Vmovsd, Vmovss};
-    matches!(op.mnemonic(), Mov | Movzx | Movss | Movsd | Vmovss | Vmovsd)
+    (matches!(op.mnemonic(), Mov | Movzx | Movss | Movsd | Vmovss | Vmovsd) || moves_vector(op))
         && op.op_count() == 2
         && op.op0_kind() == OpKind::Register
         && op.op1_kind() == OpKind::Memory

@@ -11,6 +11,8 @@
 //!       jmp head                                              jb back
 //! ```
 
+use iced_x86::Mnemonic;
+
 use super::graph::{Block, BlockId, Exit, Graph};
 use super::inst::{Inst, Registers};
 use super::liveness::Liveness;
@@ -20,6 +22,8 @@ const HOISTED_IN_LOOP: usize = 4;
 const HOISTED: usize = 1;
 /// The most instructions in a block that is put in another place.
 const MOVED: usize = 12;
+/// This many edges to one block are taken for a chain of tests.
+const MANY_EDGES: u32 = 4;
 
 /// Leads edges past the blocks that only jump, and drops the blocks that nothing reaches.
 pub(super) fn skip_empty_blocks(graph: &mut Graph) {
@@ -176,15 +180,21 @@ pub(super) fn hoist_moves(graph: &mut Graph) -> bool {
 }
 
 /// Puts the moves that close a loop before its first block, and those that leave one after the hot code.
+/// So go the moves of a chain of tests that all lead to one block, since most of its tests must pass.
 pub(super) fn place_moves(graph: &mut Graph) {
     let (ranks, entries) = (graph.ranks(), graph.entries());
     let hot = graph.order.partition_point(|&id| !graph.blocks[id].is_cold);
     // A block with the key `2 * rank` comes right before the block of that rank.
     let mut keys: Vec<_> = (ranks.iter().map(|rank| rank.saturating_mul(2) | 1)).collect();
+    let is_one_of_many = |detour: &Detour| {
+        let mut insts = graph.blocks[detour.id].insts.iter();
+        entries[detour.to] >= MANY_EDGES && insts.all(|it| it.op.mnemonic() == Mnemonic::Mov)
+    };
     for detour in detours(graph) {
         keys[detour.id] = match detour.kind {
             Kind::ClosesLoop if entries[detour.to] == 2 => 2 * ranks[detour.to],
             Kind::LeavesLoop => 2 * hot,
+            Kind::Other if is_one_of_many(&detour) => 2 * hot,
             _ => continue,
         };
     }

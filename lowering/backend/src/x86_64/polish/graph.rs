@@ -55,6 +55,8 @@ pub(super) struct Graph {
     /// The registers that are taken to be always in use, and whose contents are never known. The vector
     /// registers are among them if any instruction uses more than their low 16 bytes.
     pub untouchable: Registers,
+    /// See [`Plan::spills`].
+    pub spills: Option<i32>,
 }
 
 impl Graph {
@@ -117,6 +119,7 @@ impl Graph {
             },
             literals: FxHashMap::default(),
             untouchable,
+            spills: plan.spills,
         })
     }
 

@@ -1,4 +1,4 @@
-//! Replaces single instructions by shorter ones, and cuts down two of Cranelift's sequences.
+//! Replaces single instructions by shorter ones, and cuts down three of Cranelift's sequences.
 //!
 //! ```text
 //! Before                                          After
@@ -6,11 +6,13 @@
 //! imul $1,%rsi,%rax                               mov %rsi,%rax
 //! cmovb %edx,%ecx; lea table(%rip),%rax; ...      mov %edx,%ecx; lea table(%rip),%rax; ...
 //! cvttsd2si %xmm0,%eax; cmp $1,%eax; jno done     cvttsd2si %xmm0,%eax; jmp done
+//! cltd; cmp $-1,%esi; jne over; ...; idiv %esi    cltd; idiv %esi
 //! ```
 //!
 //! Cranelift clamps the index of a jump table, which the translation of a switch has tested already. And
-//! it saturates a conversion whose result may be anything if it is out of range. A product with 1 and a
-//! shuffle that changes nothing are how translation asks for a copy.
+//! it saturates a conversion whose result may be anything if it is out of range. It tests a divisor for
+//! 0 and -1, where the processor traps by itself. A product with 1 and a shuffle
+//! that changes nothing are how translation asks for a copy.
 
 use iced_x86::{Code, EncodingKind, Instruction, Mnemonic, OpKind, Register};
 
@@ -61,6 +63,7 @@ families! {
 }
 
 pub(super) fn run(graph: &mut Graph, shop: &mut Workshop) {
+    (0..graph.blocks.len()).for_each(|id| drop_division_test(graph, id));
     for block in &mut graph.blocks {
         drop_clamp(block, shop);
         drop_saturation(block);
@@ -148,6 +151,24 @@ fn drop_clamp(block: &mut Block, shop: &mut Workshop) {
         && number(to) == number(entry.op.memory_index())
     {
         shop.change(clamp, move_between(to, from, false));
+    }
+}
+
+/// Only Cranelift's own tests come between the extension of a dividend and its division.
+fn drop_division_test(graph: &mut Graph, id: usize) {
+    let block = &graph.blocks[id];
+    if let (Exit::Branch(_, yes, no), [.., extend, test]) = (block.exit, &block.insts[..])
+        && matches!(extend.op.mnemonic(), Mnemonic::Cdq | Mnemonic::Cqo)
+        && matches!(test.op.mnemonic(), Mnemonic::Cmp | Mnemonic::Test)
+        && let Some(divisor) = register(&test.op, 0)
+        && let Some(onward) = [yes, no].into_iter().find(|&to| {
+            let first = graph.blocks[to].insts.first().map(|it| it.op);
+            first.is_some_and(|op| {
+                op.mnemonic() == Mnemonic::Idiv && register(&op, 0) == Some(divisor)
+            })
+        })
+    {
+        graph.blocks[id].exit = Exit::Jump(onward);
     }
 }
 

@@ -409,6 +409,12 @@ pub(super) fn displacement(op: &Instruction) -> i32 {
     }
 }
 
+/// Where an instruction's operand is from `%rsp`, if it is among the spill slots, which start at `spills`.
+pub(super) fn spill_position(spills: Option<i32>, op: &Instruction) -> Option<i32> {
+    let is_in_frame = op.memory_base() == Register::RSP && op.memory_index() == Register::None;
+    Some(displacement(op)).filter(|&it| is_in_frame && spills.is_some_and(|start| it >= start))
+}
+
 /// Makes an operand the one in memory that another instruction has.
 pub(super) fn take_memory(op: &mut Instruction, at: u32, from: &Instruction) {
     op.set_op_register(at, Register::None);

@@ -1,5 +1,7 @@
 //! Finds the registers and flags whose contents may still be read, at the start of each block.
 
+use std::collections::BinaryHeap;
+
 use iced_x86::RflagsBits as F;
 
 use super::graph::{BlockId, Exit, Graph};
@@ -38,8 +40,10 @@ impl Liveness {
                 first[to] = Some(edges.len() - 1);
             });
         }
-        let (mut pending, mut is_pending) = (graph.order.clone(), vec![true; graph.blocks.len()]);
-        while let Some(id) = pending.pop() {
+        // Later blocks go first, so that a block with many successors waits for them all.
+        let (ranks, mut is_pending) = (graph.ranks(), vec![true; graph.blocks.len()]);
+        let mut pending: BinaryHeap<usize> = (0..graph.order.len()).collect();
+        while let Some(id) = pending.pop().map(|rank| graph.order[rank]) {
             is_pending[id] = false;
             let insts = graph.blocks[id].insts.iter();
             let live = insts.rfold(this.at_exit(graph, id), |live, it| this.before(it, live));
@@ -49,7 +53,7 @@ impl Liveness {
             for edge in std::iter::successors(first[id], |&edge| edges[edge].1) {
                 let from = edges[edge].0;
                 if !std::mem::replace(&mut is_pending[from], true) {
-                    pending.push(from);
+                    pending.push(ranks[from]);
                 }
             }
         }

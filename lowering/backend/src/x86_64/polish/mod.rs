@@ -8,7 +8,7 @@
 //! |---|---|
 //! | `graph`, `inst`, `unwind` | Take the code apart, and know what each instruction reads and writes |
 //! | `idioms` | Shortens encodings, and drops the parts of Cranelift's sequences that C++ does not need |
-//! | `pushes` | Saves and restores registers with `push` and `pop` |
+//! | `pushes` | Saves and restores registers with `push` and `pop`, and reaches the top of the frame from `%rbp` |
 //! | `values` | Removes moves, reloads, extensions and comparisons whose result is there already |
 //! | `combine` | Removes dead instructions, and makes one instruction of several |
 //! | `edges` | Skips empty blocks, and gets the moves on edges out of the way |
@@ -76,12 +76,10 @@ pub(crate) fn polish(code: &mut Code, outline: &Outline, plan: &Plan) -> Result<
     let workshop = &mut Workshop::new();
     let mut graph = Graph::of(code, outline, plan, workshop)?;
     idioms::run(&mut graph, workshop);
-    if plan.spills.is_some() {
-        pushes::run(&mut graph, workshop);
-    }
+    let frame_size = plan.spills.and_then(|_| pushes::run(&mut graph, workshop));
     edges::skip_empty_blocks(&mut graph);
     combine::run(&mut graph, workshop);
-    values::run(&mut graph, plan, workshop);
+    values::run(&mut graph, workshop);
     combine::run(&mut graph, workshop);
     edges::skip_empty_blocks(&mut graph);
     if edges::hoist_moves(&mut graph) {
@@ -89,6 +87,9 @@ pub(crate) fn polish(code: &mut Code, outline: &Outline, plan: &Plan) -> Result<
         combine::run(&mut graph, workshop);
     }
     combine::fuse_comparisons(&mut graph);
+    if let Some(size) = frame_size {
+        pushes::count_from_top(&mut graph, size, workshop);
+    }
     if plan.goal == Goal::Speed {
         edges::place_moves(&mut graph);
         tails::copy_dispatch(&mut graph);

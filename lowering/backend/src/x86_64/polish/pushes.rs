@@ -15,7 +15,9 @@ use iced_x86::{Code, Instruction, Mnemonic, Register};
 
 use super::graph::Graph;
 use super::idioms::{family, set_immediate};
-use super::inst::{Inst, Registers, Workshop, displacement, register, with_registers};
+use super::inst::{
+    Inst, Registers, Workshop, displacement, index_of, register, set_address, with_registers,
+};
 
 /// The return address and the saved `%rbp` lie between the canonical frame address and `%rbp`.
 const LINKAGE_SIZE: i32 = 16;
@@ -27,15 +29,14 @@ struct Frame {
     saved: Vec<(Register, i32)>,
 }
 
-pub(super) fn run(graph: &mut Graph, shop: &mut Workshop) {
+/// Gives the distance from `%rsp` to `%rbp`, if that is the same from the prologue to each epilogue.
+pub(super) fn run(graph: &mut Graph, shop: &mut Workshop) -> Option<i32> {
     let insts = &graph.blocks[1].insts;
     let marks = insts
         .iter()
         .take_while(|it| it.op.mnemonic() == Mnemonic::Endbr64);
     let marks = marks.count();
-    let Some(frame) = prologue(&insts[marks..]) else {
-        return;
-    };
+    let frame = prologue(&insts[marks..])?;
     let count = frame.saved.len();
     // Nothing changes unless every state is as this prologue leaves it, and every epilogue mirrors it.
     let most = graph
@@ -44,18 +45,19 @@ pub(super) fn run(graph: &mut Graph, shop: &mut Workshop) {
         .iter()
         .map(|it| it.saved.iter().flatten().count());
     if most.max() != Some(count + 1) {
-        return;
+        return None;
     }
     let mut epilogues = Vec::new();
     for (id, block) in graph.blocks.iter().enumerate() {
         let pops_frame = |inst: &Inst| is(&inst.op, Mnemonic::Pop, Register::RBP);
         if let Some(end) = block.insts.iter().rposition(pops_frame) {
-            match epilogue(&block.insts[..end], &frame) {
-                Some(start) => epilogues.push((id, start, end)),
-                None => return,
-            }
+            epilogues.push((id, epilogue(&block.insts[..end], &frame)?, end));
         }
     }
+    let all = graph.blocks.iter().flat_map(|block| &block.insts);
+    let changes = all.filter(|it| it.passing.is_none() && it.writes.meets(Registers::FRAME));
+    let expected = (2 + usize::from(frame.size > 0)) * (1 + epilogues.len());
+    let distance = (changes.count() == expected).then_some(frame.size);
     let rest = frame.size - 8 * count as i32;
     let mut make = |model: &Inst, op| shop.remake(model, op).expect("x86-64 has it");
     let adjust = |code| {
@@ -83,7 +85,7 @@ pub(super) fn run(graph: &mut Graph, shop: &mut Workshop) {
         insts.splice(start..=end, ops.into_iter().map(|op| make(&model, op)));
     }
     if count == 0 {
-        return;
+        return distance;
     }
     let (insts, first) = (&mut graph.blocks[1].insts, marks + 2);
     for (index, &(register, _)) in frame.saved.iter().enumerate() {
@@ -107,6 +109,25 @@ pub(super) fn run(graph: &mut Graph, shop: &mut Workshop) {
     };
     if let Some(op) = adjust(Code::Sub_rm64_imm32) {
         insts.insert(first + count, make(&model, op));
+    }
+    distance
+}
+
+/// Reaches places in the frame from `%rbp` where that takes fewer bytes.
+pub(super) fn count_from_top(graph: &mut Graph, size: i32, shop: &mut Workshop) {
+    for inst in graph.blocks.iter_mut().flat_map(|block| &mut block.insts) {
+        let mut op = inst.op;
+        if op.memory_base() == Register::RSP && (1..size).contains(&displacement(&op)) {
+            set_address(
+                &mut op,
+                Register::RBP,
+                index_of(&inst.op),
+                displacement(&inst.op) - size,
+            );
+            if let Some(new) = shop.remake(inst, op).filter(|new| new.size() < inst.size()) {
+                *inst = new;
+            }
+        }
     }
 }
 

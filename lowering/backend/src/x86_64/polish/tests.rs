@@ -132,6 +132,17 @@ fn a_spill_slot_is_read_once() {
 }
 
 #[test]
+fn a_join_knows_what_holds_on_both_ways() {
+    // test %edi,%edi; je 1f; movzbl (%rsi),%eax; jmp 2f; 1: movzbl (%rdx),%eax; 2: movzbl %al,%eax; ret
+    becomes(
+        "85ff74050fb606eb030fb6020fb6c0c3",
+        "test %edi,%edi; je .+7; movzbl (%rsi),%eax; jmp .+5; movzbl (%rdx),%eax; ret",
+    );
+    // test %edi,%edi; je 1f; movzbl (%rsi),%eax; jmp 2f; 1: movzwl (%rdx),%eax; 2: movzbl %al,%eax; ret
+    stays("85ff74050fb606eb030fb7020fb6c0c3");
+}
+
+#[test]
 fn a_loop_takes_one_jump_unless_its_exit_needs_what_the_moves_overwrite() {
     // 1: lea 1(%rsi),%rcx; cmp %rcx,%rdi; je 2f; mov %rcx,%rsi; jmp 1b; 2: mov %rcx,%rax; ret
     becomes(

@@ -9,21 +9,20 @@
 //! movabs $bits,%rax; movq %rax,%xmm0          movabs $bits,%rax; movsd constant(%rip),%xmm0
 //! ```
 //!
-//! What is known at the end of a block carries over to the blocks that only it leads to. `combine` removes
-//! the instructions that are dead afterwards.
+//! What is known at the end of a block carries over to later blocks, as far as it holds on every way there.
+//! `combine` removes the instructions that are dead afterwards.
 
 use iced_x86::{Code, EncodingKind, Instruction, Mnemonic, OpKind, Register};
 use smallvec::SmallVec;
 
-use super::Plan;
 use super::graph::{Exit, Graph};
 use super::inst::{
-    Inst, Registers, Workshop, address_registers, displacement, like, move_between, moves_vector,
-    number, register, renamed, set_address, with_address_renamed, with_registers,
+    Inst, Registers, Workshop, address_registers, like, move_between, moves_vector, number,
+    register, renamed, set_address, spill_position, with_address_renamed, with_registers,
 };
 
 /// The most spill slots whose contents are remembered.
-const SLOTS: usize = 12;
+const SLOTS: usize = 20;
 /// No instruction writes more bytes.
 const WIDEST_STORE: i32 = 64;
 
@@ -54,34 +53,38 @@ struct Known {
 struct Numbering<'a> {
     graph: &'a mut Graph,
     shop: &'a mut Workshop,
-    spills: Option<i32>,
     facts: Vec<Fact>,
     known: Known,
 }
 
-pub(super) fn run(graph: &mut Graph, plan: &Plan, shop: &mut Workshop) {
-    let entries = graph.entries();
+pub(super) fn run(graph: &mut Graph, shop: &mut Workshop) {
+    let mut awaited = graph.entries();
     let mut inherited: Vec<Option<Box<Known>>> = vec![None; graph.blocks.len()];
     let mut this = Numbering {
         graph,
         shop,
-        spills: plan.spills,
         facts: Vec::new(),
         known: Known::default(),
     };
     this.fresh(0, 64, None);
     for rank in 0..this.graph.order.len() {
         let id = this.graph.order[rank];
-        this.known = inherited[id].take().map_or_else(Known::default, |it| *it);
+        let known = inherited[id].take().filter(|_| awaited[id] == 0);
+        this.known = known.map_or_else(Known::default, |it| *it);
         let mut insts = std::mem::take(&mut this.graph.blocks[id].insts);
         insts.retain_mut(|inst| this.visit(inst));
         this.graph.blocks[id].insts = insts;
-        if !matches!(this.graph.blocks[id].exit, Exit::Table(_)) {
-            this.graph.targets(id, |to| {
-                if entries[to] == 1 {
-                    inherited[to] = Some(Box::new(this.known.clone()));
-                }
-            });
+        let targets = match this.graph.blocks[id].exit {
+            Exit::Jump(to) => [Some(to), None],
+            Exit::Branch(_, yes, no) => [Some(yes), Some(no)],
+            Exit::Table(_) | Exit::Stop => [None; 2],
+        };
+        for to in targets.into_iter().flatten() {
+            awaited[to] -= 1;
+            match &mut inherited[to] {
+                Some(known) => this.meet(known),
+                none => *none = Some(Box::new(this.known.clone())),
+            }
         }
     }
 }
@@ -94,6 +97,34 @@ impl Numbering<'_> {
             home,
         });
         self.facts.len() as Value - 1
+    }
+
+    /// Leaves in `other` what also holds here. Two places still have one number if they do on both ways.
+    fn meet(&mut self, other: &mut Known) {
+        let mut joined = SmallVec::<[([Value; 2], Value); 32]>::new();
+        let mut join = |this: &mut Self, pair: [Value; 2], home: usize| match pair {
+            [0, _] | [_, 0] => 0,
+            [a, b] if a == b => a,
+            _ if let Some(known) = joined.iter().find(|it| it.0 == pair) => known.1,
+            _ => {
+                let [a, b] = pair.map(|it| this.facts[it as usize]);
+                let constant = a.constant.filter(|_| a.constant == b.constant);
+                joined.push((pair, this.fresh(home, a.width.max(b.width), constant)));
+                joined[joined.len() - 1].1
+            }
+        };
+        for (number, value) in other.registers.iter_mut().enumerate() {
+            *value = join(self, [*value, self.known.registers[number]], number);
+        }
+        other.slots.retain(|slot| {
+            slot.2 = join(
+                self,
+                [slot.2, self.content((slot.0, slot.1)).unwrap_or(0)],
+                0,
+            );
+            slot.2 != 0
+        });
+        other.flags = other.flags.filter(|_| other.flags == self.known.flags);
     }
 
     /// The number of an operand's register, unless it is no register or an untouchable one.
@@ -128,12 +159,7 @@ impl Numbering<'_> {
             Code::Mov_r64_rm64 | Code::Mov_rm64_r64 => 8,
             _ => moves_vector(op).then_some(16)?,
         };
-        Some((self.spill_position(op)?, size))
-    }
-
-    fn spill_position(&self, op: &Instruction) -> Option<i32> {
-        let is_in_frame = op.memory_base() == Register::RSP && op.memory_index() == Register::None;
-        Some(displacement(op)).filter(|&it| is_in_frame && self.spills.is_some_and(|at| it >= at))
+        Some((spill_position(self.graph.spills, op)?, size))
     }
 
     fn content(&self, slot: (i32, i32)) -> Option<Value> {
@@ -209,7 +235,7 @@ impl Numbering<'_> {
         }
         if inst.writes.meets(Registers::FRAME) && !inst.is_call() {
             self.known.slots.clear();
-        } else if let Some(start) = self.spill_position(&inst.op)
+        } else if let Some(start) = spill_position(self.graph.spills, &inst.op)
             && inst.op.op0_kind() == OpKind::Memory
         {
             let size = self.slot(&inst.op).map_or(WIDEST_STORE, |slot| slot.1);
