@@ -7,7 +7,8 @@
 
 use cxxlift_ir::cfg::Cfg;
 use cxxlift_ir::{
-    Binding, BlockId, Body, Holder, LocationId, Operand, Origin, Part, ScopeId, SlotId, Value,
+    Binding, BlockId, Body, Holder, Level, LocationId, Operand, Origin, Part, ScopeId, SlotId,
+    Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -70,7 +71,8 @@ pub(crate) fn forget_blocks(editor: &mut Editor, blocks: impl IntoIterator<Item 
 }
 
 /// Notes that writes to these slots have been removed, so their variables are sure to be right only
-/// during calls. Empties `slots`.
+/// during calls. At `-O2` and `-Os` a write may be removed before a call too, so they are lost. Empties
+/// `slots`.
 pub(crate) fn doubt_slots(editor: &mut Editor, slots: &mut Vec<SlotId>) {
     if !slots.is_empty() && !editor.body.bindings.is_empty() {
         resolve(editor);
@@ -79,7 +81,10 @@ pub(crate) fn doubt_slots(editor: &mut Editor, slots: &mut Vec<SlotId>) {
             if let Holder::At(address) = binding.holder
                 && matches!(address.origin, Origin::Slot(slot) if slots.binary_search(&slot).is_ok())
             {
-                binding.holder = Holder::AtDuringCalls(address);
+                binding.holder = match editor.info.options.level {
+                    Level::O2 | Level::Os => Holder::Lost,
+                    _ => Holder::AtDuringCalls(address),
+                };
             }
         }
     }
