@@ -22,7 +22,9 @@ template <class T> const T& least(const T& a, const T& b) { return b < a ? b : a
   for (int i = 0; i < count; ++i)
     if (items[i] > 0 && items[i] % 7) total += least(items[i], 50) * (scale * scale + 1) / 3;
   asm("" : "+r"(total));
-  ++calls;
+  int step = 1;
+  switch (scale) { case 0: step = 7; break; case 1: step = 3; break; case 3: step = 9; break; case 4: step = 4; }
+  calls += step;
   return total;
 }
 int main() {
@@ -103,8 +105,8 @@ fn a_limit_names_the_last_run_and_keeps_the_program_right() {
 #[test]
 fn an_unknown_pass_is_refused() {
     project().refuses(
-        "cxxlift -c --disable-pass=gvn,vectorise a.cpp",
-        "no pass 'vectorise'",
+        "cxxlift -c --disable-pass=gvn,nonesuch a.cpp",
+        "no pass 'nonesuch'",
     );
     project().refuses("cxxlift -c --dump-after= a.cpp", "no pass ''");
     project().refuses("cxxlift -c --pass-limit=many a.cpp", "expected a number");

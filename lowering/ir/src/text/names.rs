@@ -36,9 +36,10 @@ impl Names {
         Self(program.symbols.iter().map(name).collect())
     }
 
-    /// The name, with its `@`.
-    pub fn of(&self, symbol: SymbolId) -> &str {
-        &self.0[symbol]
+    /// The name, with its `@`. A symbol that has been added since is called by its id.
+    pub fn of(&self, symbol: SymbolId) -> String {
+        let name = self.0.get(symbol).cloned();
+        name.unwrap_or_else(|| format!("@{symbol}"))
     }
 }
 

@@ -16,7 +16,7 @@ pub fn print(program: &Program, names: &Names) -> String {
     let is_mentioned = vec![Cell::new(false); program.symbols.len()];
     let name = &|symbol: SymbolId| {
         is_mentioned[symbol.index()].set(true);
-        names.of(symbol).to_owned()
+        names.of(symbol)
     };
     let definitions: Vec<Option<String>> = (program.symbols.keys())
         .map(|id| definition(program, name, id))
@@ -36,7 +36,7 @@ pub fn print(program: &Program, names: &Names) -> String {
 
 /// The text of one function with this body, which need not be in the program at the moment.
 pub fn print_function(program: &Program, names: &Names, id: SymbolId, body: &Body) -> String {
-    function(program, &|symbol| names.of(symbol).to_owned(), id, body)
+    function(program, &|symbol| names.of(symbol), id, body)
 }
 
 fn function(program: &Program, name: Namer, id: SymbolId, body: &Body) -> String {
