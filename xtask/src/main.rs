@@ -34,7 +34,7 @@ Usage: cargo xtask CHORE
   bench                  Time a release build beside Clang and g++, on fixtures/programs, on
                          two large files and on the builds of two generated projects
       --cxx COMMAND      Measure this beside Clang instead; may be repeated
-      --only TEXT        Only the programs with TEXT in their names, or `builds`, or `sanitizers`
+      --only TEXT        Only the programs with TEXT in their names, or `builds`, `sanitizers` or `pieces`
       --rounds N         Take the least of N rounds (default 3)
   bench-jit              Time a small function from its definition to its first call, beside clang-repl
   setup                  Only install the Debian packages that the tests need
@@ -174,6 +174,12 @@ fn bench(mut parser: Parser) -> Result<()> {
     programs.extend(bench::large_files());
     if commands.is_empty() && matches!(&*filter, "" | "sanitizers") {
         bench::run_sanitized(&contenders(&bench::SANITIZED)?, &programs, rounds)?;
+        if !filter.is_empty() {
+            return Ok(());
+        }
+    }
+    if commands.is_empty() && matches!(&*filter, "" | "pieces") {
+        bench::pieces::run(&contenders(&bench::pieces::CONTENDERS)?, rounds)?;
         if !filter.is_empty() {
             return Ok(());
         }

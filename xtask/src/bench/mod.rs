@@ -6,6 +6,7 @@
 pub mod builds;
 pub mod jit;
 mod measure;
+pub mod pieces;
 mod projects;
 
 use anyhow::{Context, Result};
@@ -15,20 +16,21 @@ pub use measure::{Contender, Headers, Program};
 use measure::{Figures, measure, phases};
 
 /// The first is the unit of every ratio but run time, and the second is the unit of that.
-pub const BASELINES: [&str; 2] = ["clang++-22 -O0", "clang++-22 -O1"];
+pub const BASELINES: [&str; 2] = ["clang++-22 -O0", "clang++-22 -O2"];
 
 /// Those that follow the baselines, unless the user names others.
 pub const CONTENDERS: &[(&str, Headers)] = &[
-    ("g++ -Og", Headers::Parsed),
+    ("g++ -O2", Headers::Parsed),
     ("cxxlift -O0", Headers::Parsed),
+    ("cxxlift -O0 -g", Headers::Parsed),
     ("cxxlift -Og", Headers::Parsed),
     ("cxxlift -O1", Headers::Parsed),
-    ("clang++-22 -O0 -g", Headers::Parsed),
-    ("cxxlift -O0 -g", Headers::Parsed),
+    ("cxxlift -Os", Headers::Parsed),
+    ("cxxlift -O2", Headers::Parsed),
     ("clang++-22 -O0", Headers::Precompiled),
-    ("clang++-22 -O1", Headers::Precompiled),
-    ("g++ -Og", Headers::Precompiled),
+    ("clang++-22 -O2", Headers::Precompiled),
     ("cxxlift -O1", Headers::Cached),
+    ("cxxlift -O2", Headers::Cached),
 ];
 
 /// A comparison of its own, whose first is the unit of every ratio.
