@@ -72,7 +72,7 @@ pub use lookup::FieldPath;
 pub use model::Model;
 pub use name::{
     Cast, Dependent, Designated, Designator, Expression, Fold, IdExpression, Initialiser, Keyword,
-    Level, Mention, Name, ObjectSize, Qualifier, Query, Requirement, Scope, SubobjectStep,
+    Mention, Name, ObjectSize, Qualifier, QualifierPart, Query, Requirement, Scope, SubobjectStep,
     TemplateArgument, TemplateParameter, Unqualified,
 };
 pub use notes::{ClassNotes, EnumNotes, FieldNotes, FunctionNotes, Spelling, VariableNotes};

@@ -40,14 +40,13 @@
 //! [`model`] and [`itanium`] are the crates `cxxlift-abi` and `cxxlift-itanium`, so this one is the
 //! only dependency that a front end needs.
 //!
-//! Three names are both here and in one of those modules, for unrelated types. Import those of this
+//! Two names are both here and in one of those modules, for unrelated types. Import those of this
 //! crate, and write the others with their module.
 //!
 //! | Here | Is | There | Is |
 //! |---|---|---|---|
 //! | [`Scope`] | A block of code, which owns locals and cleanups | [`model::Scope`] | What encloses a name |
 //! | [`Transfer`] | Where control goes from a suspended coroutine | [`itanium::Transfer`] | How a value travels in a call |
-//! | [`Level`] | How much is optimised | [`model::Level`] | One qualifier of a name in an expression |
 
 mod builder;
 mod elaborate;

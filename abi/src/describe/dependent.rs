@@ -3,8 +3,8 @@
 
 use super::{Describer, ELIDED};
 use crate::{
-    Dependent, Expression, ExpressionId, Fold, IdExpression, Level, Name, Qualifier, Query, Scope,
-    SubobjectStep,
+    Dependent, Expression, ExpressionId, Fold, IdExpression, Name, Qualifier, QualifierPart, Query,
+    Scope, SubobjectStep,
 };
 
 impl Describer<'_> {
@@ -145,10 +145,10 @@ impl Describer<'_> {
 
     fn qualifier(self, qualifier: &Qualifier) -> String {
         let levels = qualifier.levels().iter().map(|level| match level {
-            Level::Global => String::new(),
-            Level::ClassPack => ELIDED.to_owned(),
-            &Level::Type(ty) => self.ty(ty),
-            Level::Name(name) | Level::ClassArgument(name) => self.last_part(name),
+            QualifierPart::Global => String::new(),
+            QualifierPart::ClassPack => ELIDED.to_owned(),
+            &QualifierPart::Type(ty) => self.ty(ty),
+            QualifierPart::Name(name) | QualifierPart::ClassArgument(name) => self.last_part(name),
         });
         levels.collect::<Vec<_>>().join("::")
     }

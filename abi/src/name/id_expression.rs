@@ -109,13 +109,16 @@ impl IdExpression {
 /// What comes before the last `::` of a name. [`Model::qualifier`] makes the usual one.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Qualifier {
-    levels: Box<[Level]>,
+    levels: Box<[QualifierPart]>,
     ty: Option<TypeId>,
 }
 
 impl Qualifier {
     /// The parts as the source writes them, and the type that they name unless it is a namespace.
-    pub fn new(levels: impl IntoIterator<Item = Level>, ty: impl Into<Option<TypeId>>) -> Self {
+    pub fn new(
+        levels: impl IntoIterator<Item = QualifierPart>,
+        ty: impl Into<Option<TypeId>>,
+    ) -> Self {
         Self {
             levels: levels.into_iter().collect(),
             ty: ty.into(),
@@ -123,7 +126,7 @@ impl Qualifier {
     }
 
     /// The parts, from left to right.
-    pub fn levels(&self) -> &[Level] {
+    pub fn levels(&self) -> &[QualifierPart] {
         &self.levels
     }
 
@@ -136,7 +139,7 @@ impl Qualifier {
 /// What stands before one `::`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Level {
+pub enum QualifierPart {
     /// Nothing, at the start.
     Global,
     /// A template parameter, with arguments if it is a template, or a `decltype`.
@@ -162,16 +165,16 @@ impl Model {
                 Scope::Dependent(ty) => match &self[ty] {
                     Type::Dependent(Dependent::Named(name)) if name.identifier().is_some() => name,
                     _ => {
-                        levels.push(Level::Type(ty));
+                        levels.push(QualifierPart::Type(ty));
                         break;
                     }
                 },
                 _ => break,
             };
-            levels.push(Level::Name(as_written(name)));
+            levels.push(QualifierPart::Name(as_written(name)));
             scope = name.scope();
         }
-        levels.extend((innermost == Scope::Global).then_some(Level::Global));
+        levels.extend((innermost == Scope::Global).then_some(QualifierPart::Global));
         let ty = match innermost {
             Scope::Class(id) => Some(id.ty()),
             Scope::Dependent(ty) => Some(ty),

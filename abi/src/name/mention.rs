@@ -2,7 +2,7 @@
 
 use crate::{
     ClassId, Dependent, Designated, Designator, Expression, ExpressionId, FunctionId, IdExpression,
-    Initialiser, Level, Name, NamespaceId, Qualifier, Requirement, Scope, TemplateArgument,
+    Initialiser, Name, NamespaceId, Qualifier, QualifierPart, Requirement, Scope, TemplateArgument,
     TemplateParameter, Type, TypeId, Unqualified, VariableId,
 };
 
@@ -327,9 +327,11 @@ impl Part for Qualifier {
     fn mention(&self, visit: Visit<'_>) {
         for level in self.levels() {
             match level {
-                Level::Global | Level::ClassPack => {}
-                Level::Type(ty) => ty.mention(visit),
-                Level::Name(name) | Level::ClassArgument(name) => name.mention(visit),
+                QualifierPart::Global | QualifierPart::ClassPack => {}
+                QualifierPart::Type(ty) => ty.mention(visit),
+                QualifierPart::Name(name) | QualifierPart::ClassArgument(name) => {
+                    name.mention(visit)
+                }
             }
         }
         self.ty().mention(visit);

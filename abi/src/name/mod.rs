@@ -14,7 +14,7 @@ pub use dependent::{Dependent, Keyword};
 pub use expression::{
     Cast, Designator, Expression, Fold, Initialiser, Query, Requirement, SubobjectStep,
 };
-pub use id_expression::{IdExpression, Level, Qualifier};
+pub use id_expression::{IdExpression, Qualifier, QualifierPart};
 pub use mention::Mention;
 pub use particulars::ObjectSize;
 

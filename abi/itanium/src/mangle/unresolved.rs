@@ -4,8 +4,8 @@
 //! older form, in which the qualifier is a type.
 
 use cxxlift_abi::{
-    Dependent, Designated, Error, Expression, ExpressionId, FunctionId, IdExpression, Level, Name,
-    Qualifier, Result, Scope, Type, Unqualified,
+    Dependent, Designated, Error, Expression, ExpressionId, FunctionId, IdExpression, Name,
+    Qualifier, QualifierPart, Result, Scope, Type, Unqualified,
 };
 
 use super::Mangler;
@@ -212,8 +212,8 @@ impl<'m> Mangler<'m> {
     }
 
     /// What comes before a `<base-unresolved-name>`.
-    fn unresolved_prefix(&mut self, mut levels: &'m [Level]) -> Result<()> {
-        if let [Level::Global, rest @ ..] = levels {
+    fn unresolved_prefix(&mut self, mut levels: &'m [QualifierPart]) -> Result<()> {
+        if let [QualifierPart::Global, rest @ ..] = levels {
             self.out.push_str("gs");
             levels = rest;
         }
@@ -222,13 +222,13 @@ impl<'m> Mangler<'m> {
         };
         self.out.push_str("sr");
         for level in earlier {
-            if let Level::Type(_) = level {
+            if let QualifierPart::Type(_) = level {
                 self.out.push('N');
             }
             self.level(level)?;
         }
         self.level(last)?;
-        self.text(if matches!(last, Level::Type(_)) {
+        self.text(if matches!(last, QualifierPart::Type(_)) {
             ""
         } else {
             "E"
@@ -236,16 +236,16 @@ impl<'m> Mangler<'m> {
     }
 
     /// `<unresolved-type>` or `<simple-id>`.
-    fn level(&mut self, level: &'m Level) -> Result<()> {
+    fn level(&mut self, level: &'m QualifierPart) -> Result<()> {
         let name = match level {
-            &Level::Type(ty) => return self.ty(ty),
-            Level::Name(name) => {
+            &QualifierPart::Type(ty) => return self.ty(ty),
+            QualifierPart::Name(name) => {
                 self.source_name(name.identifier().unwrap_or_default());
                 self.abi_tags(name.tags(), &[]);
                 name
             }
-            Level::ClassPack => return self.class_pack(0),
-            Level::ClassArgument(name) => {
+            QualifierPart::ClassPack => return self.class_pack(0),
+            QualifierPart::ClassArgument(name) => {
                 let component = self.template_component(name)?;
                 self.substitution(component);
                 name

@@ -1,7 +1,7 @@
 //! The names within expressions.
 
 use cxxlift_abi::{
-    IdExpression, Level, Name, Qualifier, Result, Scope, TemplateArgument, Unqualified,
+    IdExpression, Name, Qualifier, QualifierPart, Result, Scope, TemplateArgument, Unqualified,
 };
 use cxxlift_clang_bridge::Form;
 
@@ -47,20 +47,20 @@ impl Reader<'_, '_> {
         Ok(Qualifier::new(self.list(Self::level)?, ty))
     }
 
-    fn level(&mut self) -> Result<Level> {
+    fn level(&mut self) -> Result<QualifierPart> {
         let part = self.next()?;
-        let (level, mut name): (fn(Name) -> Level, Name) = match part.form() {
-            Form::Global => return Ok(Level::Global),
-            Form::Type => return Ok(Level::Type(self.type_of(part)?)),
-            Form::ClassPack => return self.written_arguments().map(|_| Level::ClassPack),
+        let (level, mut name): (fn(Name) -> QualifierPart, Name) = match part.form() {
+            Form::Global => return Ok(QualifierPart::Global),
+            Form::Type => return Ok(QualifierPart::Type(self.type_of(part)?)),
+            Form::ClassPack => return self.written_arguments().map(|_| QualifierPart::ClassPack),
             Form::ClassArgument => (
-                Level::ClassArgument,
+                QualifierPart::ClassArgument,
                 self.next().and_then(|it| self.template(it))?,
             ),
             Form::Level => {
                 let tags = self.list(|reader| reader.next().map(|tag| tag.text()))?;
                 (
-                    Level::Name,
+                    QualifierPart::Name,
                     Name::new(Scope::Global, part.text()).with_tags(tags),
                 )
             }
