@@ -4,7 +4,8 @@
 // LLVM's table chains its nodes and stores no hashes, so a search or a growth reads many nodes, and
 // an insertion writes to a page anywhere. In the header cache each of those can be a page fault.
 // This one has the hashes beside the pointers, so it reads only the node that it finds, and it
-// never writes to what the cache has stored: it starts a new layer.
+// never writes to what the cache has stored: it starts a new layer. Most keys hold the address of
+// something newer than the stored layers, which then need no search.
 
 #include "cache/arena.h"
 
@@ -23,6 +24,17 @@ using Hash = uint32_t;
 
 Hash hash_of(const llvm::FoldingSetNodeID &id) { return std::max(id.computeStableHash(), 1u); }
 
+// The highest offset in the arena that a key seems to hold. A number can look like one, which does no
+// harm: all that matters is that equal keys have equal reaches.
+using Reach = uint32_t;
+
+Reach reach_of(const llvm::FoldingSetNodeID &id) {
+  Reach reach = 0;
+  for (size_t word = 1; word < id.Bits.size(); ++word)
+    reach = std::max(reach, id.Bits[word] == cxxlift::arena::base >> 32 ? id.Bits[word - 1] : 0);
+  return reach;
+}
+
 // An open table, followed by its hashes and then its nodes.
 struct Layer {
   // A set has one "bucket", which is this. Its iterators start here, and end at the null after it.
@@ -30,6 +42,8 @@ struct Layer {
   Layer *older;
   // The number of slots is 0 or a power of two.
   uint32_t size, count;
+  // No key of this layer or of an older one has more.
+  Reach reach;
 
   static Layer &of(void **buckets) { return *reinterpret_cast<Layer *>(buckets); }
   static size_t room(size_t size) { return size / 8 * 5; }
@@ -42,7 +56,7 @@ struct Layer {
       size *= 2;
     auto *it = static_cast<Layer *>(
         llvm::safe_calloc(1, sizeof(Layer) + size * (sizeof(Hash) + sizeof(Node *))));
-    return *it = {{it, nullptr}, older, size, 0};
+    return *it = {{it, nullptr}, older, size, 0, 0};
   }
 
   void add(Hash hash, Node *node) {
@@ -70,6 +84,7 @@ struct Layer {
   // Replaces the layers from this one down to `end`.
   Layer &merge(Layer *end, size_t wanted, const Node *left_out = nullptr) {
     Layer &merged = make(wanted, end);
+    merged.reach = reach;
     for_each(end, [&](Hash hash, Node *node) {
       if (node != left_out)
         merged.add(hash, node);
@@ -80,7 +95,7 @@ struct Layer {
 };
 
 // The lowest layer of every set. Most sets stay empty.
-Layer bottom = {{&bottom, nullptr}, nullptr, 0, 0};
+Layer bottom = {{&bottom, nullptr}, nullptr, 0, 0, 0};
 
 // The layer that takes the next node. Each is several times the size of the one above it, so there
 // are few.
@@ -124,12 +139,13 @@ bool FoldingSetBase::RemoveNode(Node *node) {
   return std::exchange(NumNodes, rest.count) != rest.count;
 }
 
-// The position to insert at is just the hash, so it stays good whatever happens to the set.
+// The position to insert at is just the key's hash and reach, so it stays good whatever happens to the set.
 Node *FoldingSetBase::FindNodeOrInsertPos(const FoldingSetNodeID &id, void *&position,
                                           const FoldingSetInfo &info) {
   Hash hash = hash_of(id);
+  Reach reach = reach_of(id);
   void **top = Buckets;
-  for (Layer *it = &Layer::of(top); it != &bottom; it = it->older)
+  for (Layer *it = &Layer::of(top); it != &bottom && it->reach >= reach; it = it->older)
     for (uint32_t slot = hash; it->hashes()[slot &= it->size - 1] != 0; ++slot) {
       if (it->hashes()[slot] != hash)
         continue;
@@ -142,13 +158,15 @@ Node *FoldingSetBase::FindNodeOrInsertPos(const FoldingSetNodeID &id, void *&pos
       if (Buckets != top)
         return FindNodeOrInsertPos(id, position, info);
     }
-  position = reinterpret_cast<void *>(uintptr_t(hash));
+  position = reinterpret_cast<void *>(uintptr_t(reach) << 32 | hash);
   return nullptr;
 }
 
 void FoldingSetBase::InsertNode(Node *node, void *position, const FoldingSetInfo &) {
   Layer &top = with_room(Layer::of(Buckets));
-  top.add(Hash(reinterpret_cast<uintptr_t>(position)), node);
+  auto key = reinterpret_cast<uintptr_t>(position);
+  top.add(Hash(key), node);
+  top.reach = std::max(top.reach, Reach(key >> 32));
   Buckets = top.ends;
   ++NumNodes;
 }
