@@ -43,16 +43,16 @@ impl DeadObjects {
         if !editor.info.options.assumptions.distinct_objects() || editor.are_accesses_checked() {
             return false;
         }
-        self.dead.extend(
-            editor
-                .body
-                .values
-                .values()
-                .filter_map(|inst| match inst.op {
-                    Op::Slot(slot, _) => Some(Object::Slot(slot)),
-                    _ => None,
-                }),
-        );
+        let mut consider = |operand| {
+            if let Op::Slot(slot, _) = editor.op(operand) {
+                self.dead.insert(Object::Slot(slot));
+            }
+        };
+        if !editor.body.slots.is_empty() {
+            insts().for_each(|inst| editor.body.operands(inst, &mut consider));
+            (cfg.order().iter())
+                .for_each(|&id| editor.body.blocks[id].exit_operands(&mut consider));
+        }
         self.dead.extend(
             insts()
                 .filter_map(|inst| allocated(editor, inst))
