@@ -59,8 +59,10 @@ inline Linkage linkage_of(const Unit &unit, const clang::NamedDecl &decl) {
 }
 
 inline Visibility visibility_of(const Unit &unit, const clang::NamedDecl &decl, Linkage linkage) {
+  if (linkage == Linkage::Internal)
+    return Visibility::Default;
   clang::LinkageInfo info = decl.getLinkageAndVisibility();
-  if (info.getVisibility() == clang::DefaultVisibility || linkage == Linkage::Internal)
+  if (info.getVisibility() == clang::DefaultVisibility)
     return Visibility::Default;
   bool is_elsewhere = llvm::isa<clang::FunctionDecl, clang::VarDecl>(decl)
                           ? linkage == Linkage::AvailableExternally ||

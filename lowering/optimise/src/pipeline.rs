@@ -7,6 +7,7 @@ use cxxlift_abi::{Bytes, Checks};
 use cxxlift_ir::{Body, Level, Op, SymbolId, Unary, Value};
 
 use crate::analysis::Analyses;
+use crate::analysis::effects::infer;
 use crate::analysis::inline_cost::{self, Candidates};
 use crate::analysis::loops::has_cycle;
 use crate::analysis::program_info::ProgramInfo;
@@ -66,6 +67,8 @@ pub(crate) struct Session<'a> {
     buffers: &'a mut Buffers,
     compact: &'a mut Compact,
     monitor: &'a Monitor<'a>,
+    /// The passes that have found nothing in the body as it now is.
+    is_idle: [bool; Pass::COUNT],
 }
 
 fn effort(editor: &Editor) -> Effort {
@@ -97,6 +100,7 @@ impl Pipeline {
             buffers: &mut self.buffers,
             compact: &mut self.compact,
             monitor,
+            is_idle: [false; Pass::COUNT],
         }
     }
 }
@@ -196,8 +200,11 @@ impl Session<'_> {
 
     /// Compacts the body, and says what its callers need to know.
     fn summarise(mut self, effort: Effort) -> Summary {
+        let objects = self.analyses.objects(&self.editor);
         let (cfg, cold) = self.analyses.cold(&self.editor);
         let mut summary = summarise(&self.editor, cfg, cold);
+        let effects = infer(&self.editor, cfg, &objects);
+        summary.effects = effects.map(|it| (self.editor.body.signature, it));
         let unused = match effort {
             Effort::Full => Unused::Drop,
             _ => Unused::KeepVariables,
@@ -527,9 +534,19 @@ impl Session<'_> {
         if pass.is_forbidden_in(self.editor.body) {
             return None;
         }
+        // What `inline` does also depends on which candidates it is given.
+        if self.is_idle[pass.index()] && pass != Pass::INLINE {
+            return Some(false);
+        }
         let (row, function) = (pass.row(), self.editor.function);
         let run = || (row.run)(&mut self.editor, self.analyses, self.buffers);
         let is_changed = self.monitor.run(pass, function, run)?;
+        // A pass that needs no follow-up does not always report its changes.
+        if is_changed || matches!(row.follow_up, FollowUp::Nothing) {
+            self.note_change();
+        } else {
+            self.is_idle[pass.index()] = true;
+        }
         match row.follow_up {
             FollowUp::Tidy if is_changed => self.tidy(),
             FollowUp::DeadCode if is_changed => _ = self.run(Pass::DCE),
@@ -551,5 +568,11 @@ impl Session<'_> {
 
     fn reanalyse(&mut self) {
         self.analyses.invalidate(self.editor.body);
+        self.note_change();
+    }
+
+    fn note_change(&mut self) {
+        self.analyses.forget_objects();
+        self.is_idle.fill(false);
     }
 }

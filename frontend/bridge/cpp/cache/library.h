@@ -133,6 +133,8 @@ struct Header {
   clang::SrcMgr::ContentCache *contents = nullptr;
   std::string outline;
   uint32_t first_stretch = 0, stretch_count = 0;
+  // Where each stretch begins and ends, close together because they are searched so often.
+  std::vector<uint32_t> bounds;
   bool is_standard = false;
   // A file that its guard kept empty tells nothing about its text.
   bool has_been_read = false;
@@ -202,11 +204,8 @@ struct Library {
 
   // The place of a stretch in its header.
   std::optional<uint32_t> stretch_at(const Header &header, uint32_t offset) const {
-    auto first = stretches.begin() + header.first_stretch, last = first + header.stretch_count;
-    auto found = std::partition_point(first, last, [&](auto &it) { return it.end <= offset; });
-    if (found == last || found->begin > offset)
-      return std::nullopt;
-    return found - first;
+    size_t passed = llvm::upper_bound(header.bounds, offset) - header.bounds.begin();
+    return passed % 2 == 1 ? std::optional<uint32_t>(passed / 2) : std::nullopt;
   }
 
   ReadingId reading_at(const clang::SourceManager &sources, clang::SourceLocation at) const {

@@ -83,6 +83,8 @@ inline void make_outline(Library &library, Header &header, llvm::StringRef text,
     stretch->has_pragma |= is_directive;
   }
   header.stretch_count = library.stretches.size() - header.first_stretch;
+  for (const Stretch &each : llvm::drop_begin(library.stretches, header.first_stretch))
+    llvm::append_range(header.bounds, std::array{each.begin, each.end});
 }
 
 // Empty if the file is so young that it could change again and keep its times.

@@ -196,8 +196,7 @@ impl Editor<'_> {
 }
 
 /// The effects of a call of the function, as its body shows them.
-pub(crate) fn infer(editor: &Editor, cfg: &Cfg) -> Option<Effects> {
-    let objects = Objects::new(editor, cfg);
+pub(crate) fn infer(editor: &Editor, cfg: &Cfg, objects: &Objects) -> Option<Effects> {
     if !objects.is_known() || editor.info.symbol(editor.function).traits.is_unoptimised {
         return None;
     }

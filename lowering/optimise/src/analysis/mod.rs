@@ -1,7 +1,7 @@
 //! The analyses, which find out facts about a function or a program and never change it.
 //!
 //! [`Analyses`] holds the analyses of a function that several passes use. It is the only place that
-//! computes them, and [`Analyses::invalidate`] is the only way in which they are dropped. The
+//! computes them, and they last until [`Analyses::invalidate`] or [`Analyses::forget_objects`]. The
 //! algorithms for the control-flow graph, for dominators and for cold blocks are in `cxxlift_ir`,
 //! because the verifier or the back end needs them too.
 
@@ -35,11 +35,14 @@ pub(crate) mod sums;
 pub(crate) mod trips;
 pub(crate) mod use_counts;
 
+use std::rc::Rc;
+
 use cxxlift_ir::cfg::{Cfg, Dominators};
 use cxxlift_ir::{Body, Call, Cold};
 
 use self::liveness::LiveOut;
 use self::loops::{Loops, has_cycle};
+use self::objects::Objects;
 use crate::editor::Editor;
 
 /// The analyses of the function that is being optimised. Their buffers are reused for the next
@@ -53,6 +56,7 @@ pub(crate) struct Analyses {
     has_loops: bool,
     cold: Cold,
     live_out: LiveOut,
+    objects: Option<Rc<Objects>>,
 }
 
 /// A function's control flow.
@@ -70,6 +74,18 @@ impl Analyses {
     pub fn invalidate(&mut self, body: &Body) {
         self.cfg.compute(body);
         (self.has_dominators, self.has_loops) = (false, false);
+        self.forget_objects();
+    }
+
+    /// Must be called when instructions have been added or moved.
+    pub fn forget_objects(&mut self) {
+        self.objects = None;
+    }
+
+    /// What each address points into. Most passes change nothing, so the next can use it too.
+    pub fn objects(&mut self, editor: &Editor) -> Rc<Objects> {
+        let compute = || Rc::new(Objects::new(editor, &self.cfg));
+        Rc::clone(self.objects.get_or_insert_with(compute))
     }
 
     pub fn cfg(&self) -> &Cfg {

@@ -14,7 +14,6 @@ use cxxlift_ir::{
 use rustc_hash::FxHashSet;
 
 use crate::editor::Editor;
-use crate::reset;
 
 /// The most walks over a function. Each follows addresses round one more back edge.
 const WALKS: usize = 8;
@@ -89,20 +88,14 @@ pub(crate) struct Objects {
 impl Objects {
     pub fn new(editor: &Editor, cfg: &Cfg) -> Self {
         let mut objects = Self::default();
-        objects.compute(editor, cfg);
+        if !editor.info.options.assumptions.distinct_objects()
+            || !objects.number(editor, cfg)
+            || (0..WALKS).all(|_| objects.follow(editor, cfg))
+        {
+            return Self::default();
+        }
+        objects.find_escapes(editor, cfg);
         objects
-    }
-
-    pub fn compute(&mut self, editor: &Editor, cfg: &Cfg) {
-        self.entries.clear();
-        if !editor.info.options.assumptions.distinct_objects() {
-            return;
-        }
-        if self.number(editor, cfg) && (0..WALKS).any(|_| !self.follow(editor, cfg)) {
-            self.find_escapes(editor, cfg);
-        } else {
-            self.entries.clear();
-        }
     }
 
     pub fn is_known(&self) -> bool {
@@ -171,18 +164,14 @@ impl Objects {
     fn number(&mut self, editor: &Editor, cfg: &Cfg) -> bool {
         let body = &*editor.body;
         let (object, moment, escape) = (Object::ANY, END, END);
-        reset(
-            &mut self.entries,
-            body.values.len(),
-            Entry {
-                object,
-                moment,
-                escape,
-            },
-        );
-        reset(&mut self.slot_escapes, body.slots.len(), END);
-        self.blocks.clear();
-        self.lost_variables.clear();
+        let unknown = Entry {
+            object,
+            moment,
+            escape,
+        };
+        self.entries = vec![unknown; body.values.len()];
+        self.slot_escapes = vec![END; body.slots.len()];
+        self.blocks.reserve(cfg.order().len());
         let mut now = 0;
         for (rank, &id) in cfg.order().iter().enumerate() {
             let block = &body.blocks[id];

@@ -6,7 +6,7 @@
 //! edges pass, and the second uses what the first has found.
 
 use cxxlift_ir::cfg::{Cfg, Dominators};
-use cxxlift_ir::{Binary, BlockId, Compare, Convert, EntityRef, Exit, Op, Value};
+use cxxlift_ir::{Binary, BlockId, Compare, Convert, EntityRef, Exit, Op, Scalar, Value};
 
 use crate::analysis::bounds::{Bounds, opposite};
 use crate::analysis::loops::has_cycle;
@@ -196,6 +196,9 @@ impl Ranges {
                 let (x, y) = Bounds::given(op, self.get(editor, a), self.get(editor, b));
                 self.narrow(editor, a, x, DEPTH);
                 self.narrow(editor, b, y, DEPTH);
+                if ty == Scalar::I8 {
+                    return self.narrow(editor, test, Bounds::exactly(holds.into(), ty), 0);
+                }
             }
             Op::Binary(op @ (Binary::And | Binary::Or), a, b)
                 if depth > 0 && holds == (op == Binary::And) =>

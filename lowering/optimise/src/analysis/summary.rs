@@ -5,7 +5,7 @@ use cxxlift_ir::cfg::Cfg;
 use cxxlift_ir::{Clause, Cold, Exit, Op, SignatureId, Throws};
 
 use crate::analysis::alias::{Base, Effect};
-use crate::analysis::effects::{Effects, infer};
+use crate::analysis::effects::Effects;
 use crate::analysis::size::block_size;
 use crate::editor::Editor;
 
@@ -29,6 +29,7 @@ pub(crate) struct Summary {
 }
 
 /// Fills in all of a summary but `frame_size`, which is known only once unused slots have been dropped.
+/// Leaves `frame_size` and `effects` to the caller.
 pub(crate) fn summarise(editor: &Editor, cfg: &Cfg, cold: &Cold) -> Summary {
     let (body, info) = (&*editor.body, editor.info);
     let mut summary = Summary::default();
@@ -69,6 +70,5 @@ pub(crate) fn summarise(editor: &Editor, cfg: &Cfg, cold: &Cold) -> Summary {
             }
         }
     }
-    summary.effects = infer(editor, cfg).map(|effects| (body.signature, effects));
     summary
 }

@@ -11,6 +11,8 @@
 //! An allocation that is removed counts as having succeeded. C++ does not let a call be left out that
 //! names `operator new` or `operator delete` itself, so the front end makes those calls opaque.
 
+use std::rc::Rc;
+
 use cxxlift_ir::{Access, Binary, Compare, Op, Value};
 use rustc_hash::FxHashSet;
 
@@ -25,13 +27,13 @@ const NOT_NULL: u64 = 16;
 
 #[derive(Default)]
 pub(crate) struct DeadObjects {
-    objects: Objects,
+    objects: Rc<Objects>,
     dead: FxHashSet<Object>,
 }
 
 impl DeadObjects {
     /// Tells whether anything changed.
-    pub fn run(&mut self, editor: &mut Editor, analyses: &Analyses) -> bool {
+    pub fn run(&mut self, editor: &mut Editor, analyses: &mut Analyses) -> bool {
         let cfg = analyses.cfg();
         let insts = || {
             cfg.order()
@@ -69,10 +71,15 @@ impl DeadObjects {
         if self.dead.is_empty() {
             return false;
         }
-        self.objects.compute(editor, cfg);
+        self.objects = analyses.objects(editor);
+        let cfg = analyses.cfg();
         self.dead
             .retain(|&object| self.objects.is_known() && !self.objects.escapes(object));
-        for inst in insts() {
+        for &inst in cfg
+            .order()
+            .iter()
+            .flat_map(|&id| &editor.body.blocks[id].insts)
+        {
             self.spare_what_is_needed(editor, inst);
         }
         for &id in cfg.order() {

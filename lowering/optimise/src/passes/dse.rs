@@ -11,6 +11,7 @@
 //! that are written again.
 
 use std::mem;
+use std::rc::Rc;
 
 use cxxlift_ir::{Access, Exit, Op, Scalar, SlotId, Value};
 
@@ -38,14 +39,14 @@ pub(crate) struct Dse {
     /// then.
     is_ending: bool,
     read: Vec<Footprint>,
-    objects: Objects,
+    objects: Rc<Objects>,
     /// The slots that have lost a write.
     stale: Vec<SlotId>,
 }
 
 impl Dse {
     /// Tells whether anything changed.
-    pub fn run(&mut self, editor: &mut Editor, analyses: &Analyses) -> bool {
+    pub fn run(&mut self, editor: &mut Editor, analyses: &mut Analyses) -> bool {
         let cfg = analyses.cfg();
         let mut is_changed = false;
         let mut insts = cfg
@@ -60,7 +61,8 @@ impl Dse {
         }) {
             return false;
         }
-        self.objects.compute(editor, cfg);
+        self.objects = analyses.objects(editor);
+        let cfg = analyses.cfg();
         for &id in cfg.order() {
             let block = &mut editor.body.blocks[id];
             self.overwritten.clear();

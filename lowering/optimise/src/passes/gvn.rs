@@ -19,6 +19,7 @@
 
 use std::mem;
 use std::ops::Range;
+use std::rc::Rc;
 
 use cxxlift_ir::cfg::{Cfg, Dominators};
 use cxxlift_ir::{
@@ -57,7 +58,7 @@ pub(crate) struct Gvn {
     saved: Vec<Fact>,
     /// The parameters that stand for places.
     joined: FxHashMap<(BlockId, Place, Scalar), Value>,
-    objects: Objects,
+    objects: Rc<Objects>,
     loop_writes: LoopWrites,
     /// The branches whose outcome is known. They become jumps after the walk, which needs the edges as
     /// they were.
@@ -70,13 +71,13 @@ pub(crate) struct Gvn {
 impl Gvn {
     /// Tells whether anything changed.
     pub fn run(&mut self, editor: &mut Editor, analyses: &mut Analyses) -> bool {
+        self.objects = analyses.objects(editor);
         let shape = analyses.shape(editor.body);
         clear(&mut self.computed);
         clear(&mut self.answers);
         clear(&mut self.joined);
         self.saved.clear();
         reset(&mut self.at_end, editor.body.blocks.len(), 0..0);
-        self.objects.compute(editor, shape.cfg);
         if let Some(loops) = shape.loops {
             self.loop_writes
                 .compute(editor, &self.objects, shape.cfg, loops);

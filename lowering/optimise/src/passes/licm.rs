@@ -16,6 +16,7 @@
 //! moves as much else as there are registers for, even from blocks that some iterations skip.
 
 use std::mem;
+use std::rc::Rc;
 
 use cxxlift_ir::cfg::Cfg;
 use cxxlift_ir::{
@@ -24,7 +25,7 @@ use cxxlift_ir::{
 
 use crate::analysis::Analyses;
 use crate::analysis::alias::LoopWrites;
-use crate::analysis::loops::Loops;
+use crate::analysis::loops::{Loops, has_cycle};
 use crate::analysis::objects::Objects;
 use crate::analysis::speculation::{Certainties, Certainty, is_in_each_iteration};
 use crate::editor::{Editor, is_pure};
@@ -64,7 +65,7 @@ pub(crate) struct Licm {
     states: Vec<State>,
     /// Indexed by header.
     loops: Vec<Loop>,
-    objects: Objects,
+    objects: Rc<Objects>,
     writes: LoopWrites,
     certainties: Certainties,
     pending: Vec<Value>,
@@ -73,10 +74,12 @@ pub(crate) struct Licm {
 impl Licm {
     /// Tells whether anything changed.
     pub fn run(&mut self, editor: &mut Editor, analyses: &mut Analyses) -> bool {
+        if has_cycle(analyses.cfg()) {
+            self.objects = analyses.objects(editor);
+        }
         let Some((cfg, dominators, loops)) = analyses.loops(editor.body) else {
             return false;
         };
-        self.objects.compute(editor, cfg);
         self.writes.compute(editor, &self.objects, cfg, loops);
         self.certainties.compute(editor, cfg, dominators, loops);
         self.survey(editor, cfg, loops);

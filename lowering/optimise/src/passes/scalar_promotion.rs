@@ -18,6 +18,7 @@
 //! stay where they are, and write the slot too.
 
 use std::mem;
+use std::rc::Rc;
 
 use cxxlift_abi::{Align, Bytes};
 use cxxlift_ir::cfg::{Cfg, Dominators};
@@ -29,7 +30,7 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::Analyses;
 use crate::analysis::alias::{Base, Effect, Footprint, Overlap};
-use crate::analysis::loops::{Loops, closes_cycle};
+use crate::analysis::loops::{Loops, closes_cycle, has_cycle};
 use crate::analysis::objects::{Object, Objects};
 use crate::analysis::speculation::{Certainties, Certainty, is_in_each_iteration};
 use crate::editor::{Cursor, Editor, is_pure};
@@ -88,7 +89,7 @@ struct Nest<'a> {
 
 #[derive(Default)]
 pub(crate) struct ScalarPromotion {
-    objects: Objects,
+    objects: Rc<Objects>,
     certainties: Certainties,
     /// The rank of the block that defines each value, or 0 if it floats.
     ranks: Vec<usize>,
@@ -101,12 +102,14 @@ pub(crate) struct ScalarPromotion {
 impl ScalarPromotion {
     /// Tells whether anything changed. Of loops that are within each other, one run changes only one.
     pub fn run(&mut self, editor: &mut Editor, analyses: &mut Analyses) -> bool {
+        if has_cycle(analyses.cfg()) {
+            self.objects = analyses.objects(editor);
+        }
         let found = analyses.loops(editor.body);
         let Some((cfg, dominators, loops)) = found.filter(|_| !editor.are_accesses_checked())
         else {
             return false;
         };
-        self.objects.compute(editor, cfg);
         self.certainties.compute(editor, cfg, dominators, loops);
         reset(&mut self.ranks, editor.body.values.len(), 0);
         reset(&mut self.nests, editor.body.blocks.len(), Vec::new());

@@ -76,7 +76,7 @@ pub(crate) fn run(
     analyses: &mut Analyses,
     versioning: &mut Versioning,
 ) -> bool {
-    let objects = Objects::new(editor, analyses.cfg());
+    let objects = analyses.objects(editor);
     versioning.each_loop(editor, analyses, SIZE, |editor, versioning, evolution| {
         vectorise(editor, &objects, versioning, evolution)
     })
