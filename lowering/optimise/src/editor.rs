@@ -9,7 +9,7 @@ use cxxlift_ir::{
     Access, Binary, BlockId, Body, Call, Edge, EntityRef, Exit, Inst, Op, Purity, Scalar, Site,
     SymbolId, Value,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::program_info::ProgramInfo;
 use crate::transform::fold::evaluate::mask;
@@ -196,6 +196,20 @@ impl<'a> Editor<'a> {
         let block = &self.body.blocks[block];
         let last = block.insts.last().copied();
         last.filter(|_| matches!(block.exit, Exit::Invoke(_)))
+    }
+
+    /// Drops the promises of exactness that a value rests on, so that a branch can test it where the
+    /// program did not. An operand that was computed early may have overflowed, and a branch on that
+    /// would teach later passes what is false.
+    pub fn make_definite(&mut self, value: Value) {
+        let (mut pending, mut seen) = (vec![value], FxHashSet::default());
+        while let Some(value) = pending.pop() {
+            if is_pure(self.op(value)) && seen.insert(value) {
+                self.body.values[value].promises.is_exact = false;
+                self.body
+                    .operands(value, |it| pending.push(self.resolve(it)));
+            }
+        }
     }
 
     /// Replaces a block's exit by a jump along one of its edges, and drops the others.

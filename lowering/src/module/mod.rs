@@ -5,6 +5,7 @@
 pub(crate) mod complaints;
 mod data;
 mod immediates;
+mod namesakes;
 mod parts;
 mod plans;
 mod reports;

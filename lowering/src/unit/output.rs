@@ -170,6 +170,7 @@ impl Module {
         self.check_defaults()?;
         self.follow_redeclarations()?;
         self.follow_indirect_functions();
+        self.keep_namesakes();
         self.check_initialised_variables()?;
         self.finish_startup()?;
         self.define_foreign_thunks()?;

@@ -1,9 +1,10 @@
 //! What a call does to memory: as declared, as the C library does it, or as its callee's body shows.
 
+use cxxlift_abi::Linkage;
 use cxxlift_ir::cfg::Cfg;
-use cxxlift_ir::{BlockId, Call, Exit, Kinds, Op, Parameter, Scalar, Throws, Value};
+use cxxlift_ir::{BlockId, Call, Exit, Kinds, Op, Parameter, Throws, Value};
 
-use crate::analysis::alias::Footprint;
+use crate::analysis::alias::{Effect, Footprint};
 use crate::analysis::library::Routine;
 use crate::analysis::loops::has_cycle;
 use crate::analysis::objects::{Object, Objects};
@@ -64,6 +65,8 @@ pub(crate) struct Effects {
     pub writes: Reach,
     /// The arguments that may be kept, returned or turned into numbers.
     pub captures: Arguments,
+    /// The arguments whose objects are still there when the call returns, whatever else it frees.
+    pub spares: Arguments,
     /// Whether the call is sure to end, and does nothing that is not said here but perhaps throw.
     pub is_total: bool,
     /// Whether the result is null or the only address of a new object.
@@ -77,6 +80,7 @@ impl Effects {
         reads: Reach::NOTHING,
         writes: Reach::NOTHING,
         captures: Arguments::NONE,
+        spares: Arguments::NONE,
         is_total: true,
         allocates: false,
         returns_first: false,
@@ -92,6 +96,11 @@ impl Effects {
     /// Whether the call only computes its results, so that it can be merged with another or dropped.
     pub fn is_pure(self) -> bool {
         self.is_total && self.writes == Reach::NOTHING && !self.allocates
+    }
+
+    /// Whether the call may end the life of an object that its caller can reach.
+    pub fn may_free(self) -> bool {
+        self.writes.is_shared
     }
 
     fn of_routine(routine: Routine, call: &Call) -> Option<Self> {
@@ -159,6 +168,13 @@ impl Editor<'_> {
                 None if !summary.may_write => effects.writes = Reach::NOTHING,
                 None => {}
             }
+            // The linker may take a copy that still makes the reads which ours has lost.
+            if !matches!(
+                info.symbol(callee).linkage,
+                Linkage::Internal | Linkage::External
+            ) {
+                effects.reads = Reach::EVERYTHING;
+            }
         }
         let traits = &info.symbol(callee).traits;
         if traits.only_reads && !call.results.is_empty() && !traits.never_returns {
@@ -166,7 +182,7 @@ impl Editor<'_> {
             if traits.ignores_memory {
                 effects.reads = Reach::NOTHING;
             }
-            if call.results.iter().all(|&it| self.ty(it) != Scalar::I64) {
+            if call.results.iter().map(|&it| self.size(it)).sum::<u32>() < 8 {
                 effects.captures = Arguments::NONE;
             }
         } else {
@@ -221,7 +237,7 @@ pub(crate) fn infer(editor: &Editor, cfg: &Cfg, objects: &Objects) -> Option<Eff
         reach.kinds = reach.kinds | footprint.tag.kinds;
     };
     let mut effects = Effects::NONE;
-    effects.is_total = !has_cycle(cfg);
+    (effects.is_total, effects.spares) = (!has_cycle(cfg), Arguments(u32::MAX >> 1));
     let mut gives_new_objects = signature.results.len() == 1;
     for &id in cfg.order() {
         let block = &body.blocks[id];
@@ -245,6 +261,19 @@ pub(crate) fn infer(editor: &Editor, cfg: &Cfg, objects: &Objects) -> Option<Eff
             Exit::Resume(..) | Exit::Terminate(_) | Exit::Trap
         );
         if let Exit::Return(values) = &block.exit {
+            // An object that is written after the last call has outlived it.
+            let mut written = Arguments::NONE;
+            let last = block.insts.iter().rev().take_while(|&&it| {
+                !matches!(editor.effect(it), Effect::Anything) && editor.call(it).is_none()
+            });
+            for &value in last {
+                if let Op::Store { address, .. } = editor.op(value) {
+                    position(objects.of(editor, address))
+                        .into_iter()
+                        .for_each(|it| written.add(it));
+                }
+            }
+            effects.spares.0 &= written.0;
             for object in values.iter().map(|&value| objects.of(editor, value)) {
                 let is_new = matches!(object, Object::Own(value) if editor.op(value) == Op::Result);
                 gives_new_objects &= object == Object::Null || is_new && !objects.escapes(object);

@@ -19,7 +19,7 @@ use crate::transform::fold::evaluate::{is_word, mask, signed, width};
 const DEPTH: u32 = 24;
 const TERMS: usize = 8;
 /// The largest step of a value that is only assumed not to wrap.
-const ASSUMED_STEP: u64 = 1 << 24;
+pub(crate) const ASSUMED_STEP: u64 = 1 << 24;
 /// An `I64` that starts and ends within so many bits has not wrapped.
 const ASSUMED_BITS: u32 = 62;
 

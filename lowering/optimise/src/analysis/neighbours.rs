@@ -1,7 +1,7 @@
 //! Finds the loads and stores of a block that touch neighbouring bytes, and says whether they can be
 //! made together, where the last of them is.
 
-use cxxlift_ir::{Access, Op, ScopeId, SlotId, SymbolId, Tag, Value};
+use cxxlift_ir::{Access, Op, SlotId, SymbolId, Tag, Value};
 
 use crate::analysis::alias::Overlap;
 use crate::analysis::objects::{Object, Objects};
@@ -88,16 +88,7 @@ fn may_share_frame(editor: &Editor, objects: &Objects, a: Touch, b: Touch) -> bo
         Anchor::Slot(slot) => Object::Slot(slot),
         _ => objects.of(editor, touch.address),
     };
-    let scope = |slot: SlotId| editor.body.slots[slot].scope;
-    match (object(a), object(b)) {
-        (Object::Slot(a), Object::Slot(b)) => {
-            scope(a) != scope(b) && scope(a).min(scope(b)) != ScopeId::ROOT
-        }
-        (Object::Slot(slot), Object::Unknown(_)) | (Object::Unknown(_), Object::Slot(slot)) => {
-            scope(slot) != ScopeId::ROOT && objects.is_known()
-        }
-        _ => false,
-    }
+    (objects.sharing_frame(editor, object(a), object(b))).is_some()
 }
 
 /// Whether the plain load or store at one position can wait until just after a later position.

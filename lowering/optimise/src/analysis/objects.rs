@@ -9,7 +9,7 @@
 
 use cxxlift_ir::cfg::Cfg;
 use cxxlift_ir::{
-    Access, Binary, BlockId, Body, EntityRef, Exit, Op, Parameter, SlotId, SymbolId, Value,
+    Access, Binary, BlockId, Body, EntityRef, Exit, Op, Parameter, ScopeId, SlotId, SymbolId, Value,
 };
 use rustc_hash::FxHashSet;
 
@@ -79,6 +79,7 @@ pub(crate) struct Objects {
     /// It is empty if nothing is known.
     entries: Vec<Entry>,
     slot_escapes: Vec<Moment>,
+    first_scoped_escape: Option<Moment>,
     /// The hidden variables whose addresses earlier passes have made hard to follow.
     lost_variables: FxHashSet<SymbolId>,
     /// For each block by its rank: its first moment, and the rank at which its outermost cycle starts.
@@ -95,6 +96,9 @@ impl Objects {
             return Self::default();
         }
         objects.find_escapes(editor, cfg);
+        let slots = editor.body.slots.values().zip(&objects.slot_escapes);
+        let scoped = slots.filter(|&(slot, &escape)| slot.scope != ScopeId::ROOT && escape != END);
+        objects.first_scoped_escape = scoped.map(|(_, &escape)| escape).min();
         objects
     }
 
@@ -157,6 +161,26 @@ impl Objects {
             (Object::Symbol(a), Object::Symbol(b)) => editor.may_be_one_symbol(a, b),
             _ => !a.is_own() && !b.is_own(),
         }
+    }
+
+    /// A slot that is one of two objects, if the other may be a slot that is given the same memory at
+    /// another time.
+    pub fn sharing_frame(&self, editor: &Editor, a: Object, b: Object) -> Option<SlotId> {
+        let scope = |slot: SlotId| editor.body.slots[slot].scope;
+        match (a, b) {
+            (Object::Slot(a), Object::Slot(b)) => {
+                (scope(a) != scope(b) && scope(a).min(scope(b)) != ScopeId::ROOT).then_some(a)
+            }
+            (Object::Slot(slot), Object::Unknown(_)) | (Object::Unknown(_), Object::Slot(slot)) => {
+                (scope(slot) != ScopeId::ROOT && self.is_known()).then_some(slot)
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether an object that is not known may be a slot of an inner scope.
+    pub fn may_be_scoped(&self, object: Object) -> bool {
+        matches!(object, Object::Unknown(now) if self.first_scoped_escape.is_some_and(|it| it <= now))
     }
 
     /// Gives each value its moment, and the parameters their objects. Fails if the function can reach

@@ -29,6 +29,8 @@ pub(crate) struct Certainties {
     of_values: Vec<Certainty>,
     /// For each header, the certainty at the point that the walk has reached in its loop.
     so_far: Vec<Certainty>,
+    /// The blocks by whose end the object of a parameter may have been freed.
+    is_after_free: Vec<bool>,
 }
 
 /// Whether each iteration of a loop runs a block, unless it leaves the loop.
@@ -45,6 +47,7 @@ pub(crate) fn is_in_each_iteration(
 
 impl Certainties {
     pub fn compute(&mut self, editor: &Editor, cfg: &Cfg, tree: &Dominators, loops: &Loops) {
+        self.find_frees(editor, cfg);
         reset(
             &mut self.of_values,
             editor.body.values.len(),
@@ -92,6 +95,66 @@ impl Certainties {
     pub fn of(&self, inst: Value) -> Certainty {
         self.of_values[inst.index()]
     }
+
+    fn find_frees(&mut self, editor: &Editor, cfg: &Cfg) {
+        let blocks = &editor.body.blocks;
+        reset(&mut self.is_after_free, blocks.len(), false);
+        let may_free = |&inst: &Value| match editor.call(inst) {
+            Some(call) => editor.effects(call).may_free(),
+            None => matches!(editor.effect(inst), Effect::Anything),
+        };
+        let mut pending = cfg.order().to_vec();
+        pending.retain(|&id| {
+            !editor.body.pointees.is_empty() && blocks[id].insts.iter().any(may_free)
+        });
+        while let Some(id) = pending.pop() {
+            if !std::mem::replace(&mut self.is_after_free[id.index()], true) {
+                pending.extend(blocks[id].edges.iter().map(|edge| edge.to));
+            }
+        }
+    }
+
+    /// Whether a place can be read at the end of a block. Bytes between two that have just been
+    /// accessed from one base are in the same object as those.
+    pub fn is_readable_after(
+        &self,
+        editor: &Editor,
+        cfg: &Cfg,
+        block: BlockId,
+        place: Place,
+    ) -> bool {
+        let is_gone = matches!(place.base, Base::Argument(_)) && self.is_after_free[block.index()];
+        if editor.is_always_readable(place) && !is_gone {
+            return true;
+        }
+        let earlier = |&block: &BlockId| cfg.sole_predecessor(block).map(|edge| edge.from);
+        let blocks = std::iter::successors(Some(block), earlier).take(RECENT);
+        let insts = blocks.flat_map(|block| editor.body.blocks[block].insts.iter().rev());
+        let (mut has_start, mut has_end) = (false, false);
+        for &value in insts.take(RECENT) {
+            match (
+                editor.op(value),
+                editor.effect(value),
+                editor.accessed(value),
+            ) {
+                (_, Effect::Anything, _) => break,
+                (
+                    Op::Load {
+                        access: Access::Plain,
+                        ..
+                    }
+                    | Op::Store { .. },
+                    _,
+                    Some(seen),
+                ) if seen.base == place.base && (place.offset - seen.offset).abs() < 4096 => {
+                    has_start |= seen.offset <= place.offset;
+                    has_end |= seen.end() >= place.end();
+                }
+                _ => {}
+            }
+        }
+        has_start && has_end && !editor.are_accesses_checked()
+    }
 }
 
 impl Editor<'_> {
@@ -101,7 +164,7 @@ impl Editor<'_> {
             .has(Checks::ADDRESS | Checks::THREAD | Checks::UNDEFINED)
     }
 
-    /// Whether a place can be read anywhere in the function.
+    /// Whether a place can be read anywhere in the function, until something frees it.
     pub fn is_always_readable(&self, place: Place) -> bool {
         let size = match place.base {
             Base::Slot(slot) => self.body.slots[slot].size.get(),
@@ -121,36 +184,5 @@ impl Editor<'_> {
             Base::Pointer(_) | Base::Errno => 0,
         };
         place.offset >= 0 && place.end() as u64 <= size
-    }
-
-    /// Whether a place can be read at the end of a block. Bytes between two that have just been
-    /// accessed from one base are in the same object as those.
-    pub fn is_readable_after(&self, cfg: &Cfg, block: BlockId, place: Place) -> bool {
-        if self.is_always_readable(place) {
-            return true;
-        }
-        let earlier = |&block: &BlockId| cfg.sole_predecessor(block).map(|edge| edge.from);
-        let blocks = std::iter::successors(Some(block), earlier).take(RECENT);
-        let insts = blocks.flat_map(|block| self.body.blocks[block].insts.iter().rev());
-        let (mut has_start, mut has_end) = (false, false);
-        for &value in insts.take(RECENT) {
-            match (self.op(value), self.effect(value), self.accessed(value)) {
-                (_, Effect::Anything, _) => break,
-                (
-                    Op::Load {
-                        access: Access::Plain,
-                        ..
-                    }
-                    | Op::Store { .. },
-                    _,
-                    Some(seen),
-                ) if seen.base == place.base && (place.offset - seen.offset).abs() < 4096 => {
-                    has_start |= seen.offset <= place.offset;
-                    has_end |= seen.end() >= place.end();
-                }
-                _ => {}
-            }
-        }
-        has_start && has_end && !self.are_accesses_checked()
     }
 }

@@ -238,6 +238,15 @@ fn is_always_destroyed(editor: &Editor, frame: &Frame, allocation: &Allocation) 
         }
         let edges = match block.exit {
             Exit::Return(_) | Exit::Resume(..) => return false,
+            // A call that neither returns nor throws may be a `longjmp`, after which the frame lives on.
+            Exit::Unreachable
+                if block
+                    .insts
+                    .last()
+                    .is_some_and(|&it| editor.call(it).is_some()) =>
+            {
+                return false;
+            }
             // A ramp that fails asks whether it must free the frame.
             Exit::Branch(test) if asks_about(editor, test, frame.address) => continue,
             Exit::Branch(test) => match editor.statement(test) {

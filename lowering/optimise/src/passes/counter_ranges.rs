@@ -16,7 +16,7 @@ use cxxlift_ir::{BlockId, Compare, Exit, Scalar};
 
 use crate::analysis::Analyses;
 use crate::analysis::conditions::Question;
-use crate::analysis::evolution::{Evolution, Sign};
+use crate::analysis::evolution::{ASSUMED_STEP, Evolution, Sign};
 use crate::analysis::sums::Affine;
 use crate::editor::Editor;
 use crate::transform::cloner::Cloner;
@@ -60,6 +60,7 @@ pub(crate) fn run(
             tests.first()?;
             let mut mining = StripMining::with_other_exits(editor, evolution, ITERATIONS)?;
             let copy_of = versioning.copy_loop(editor, cloner, &mining.evolution);
+            mining.require_modest_count(editor);
             for test in tests {
                 let at = mining.before;
                 let [a, b] = (test.operands.each_ref()).map(|it| {
@@ -105,9 +106,8 @@ fn test(editor: &mut Editor, evolution: &mut Evolution, block: BlockId) -> Optio
     [a, b]
         .iter()
         .all(|&it| {
-            evolution
-                .of(editor, it)
-                .is_some_and(|it| it.step.as_number().is_some())
+            let step = evolution.of(editor, it).and_then(|it| it.step.as_number());
+            step.is_some_and(|step| step.unsigned_abs() <= ASSUMED_STEP)
         })
         .then_some(())?;
     let operands = [

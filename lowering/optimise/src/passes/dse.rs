@@ -95,6 +95,7 @@ impl Dse {
         let later = self
             .overwritten
             .iter()
+            .filter(|it| !it.needs_tag)
             .filter_map(|it| it.memory.place)
             .filter(|it| it.base == Base::Slot(slot));
         let later = later.map(|it| it.offset..it.offset + i64::from(it.size));

@@ -208,7 +208,12 @@ impl Licm {
                 certainty >= Certainty::Runs
                     || editor.is_in_slot(place)
                     || is_eager(editor)
-                        && editor.is_readable_after(cfg, cfg.entries(header)[0].from, place)
+                        && self.certainties.is_readable_after(
+                            editor,
+                            cfg,
+                            cfg.entries(header)[0].from,
+                            place,
+                        )
             }
             Op::Call(call) => {
                 let call = &editor.body.calls[call];
@@ -224,7 +229,7 @@ impl Licm {
             }
             // The processor may lack an instruction that the program does not reach.
             op @ Op::Snippet(..) => {
-                return is_pure(op) && (certainty >= Certainty::Runs || !is_eager(editor));
+                return is_pure(op) && certainty >= Certainty::Runs;
             }
             op => return is_pure(op),
         };

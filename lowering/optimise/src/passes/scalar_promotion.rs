@@ -31,13 +31,15 @@ use rustc_hash::FxHashMap;
 use crate::analysis::Analyses;
 use crate::analysis::alias::{Base, Effect, Footprint, Overlap};
 use crate::analysis::loops::{Loops, closes_cycle, has_cycle};
-use crate::analysis::objects::{Object, Objects};
+use crate::analysis::objects::{Object, Objects, displaced};
 use crate::analysis::speculation::{Certainties, Certainty, is_in_each_iteration};
 use crate::editor::{Cursor, Editor, is_pure};
 use crate::reset;
 use crate::transform::cloner::definitions;
 use crate::transform::debug_bindings;
 
+/// How many sums are followed back from an address to its source.
+const DISPLACEMENTS: usize = 8;
 /// The deepest nest of loops that is taken as a whole.
 const DEPTH: usize = 4;
 /// The most addresses that are considered in one loop, and the most that are promoted.
@@ -191,7 +193,11 @@ impl Nest<'_> {
         }
         promoted.retain_mut(|it| {
             let place = it.memory.place.expect("an access has a place");
-            (it.is_sure || self.editor.is_readable_after(self.cfg, entry.from, place))
+            (it.is_sure
+                || self
+                    .own
+                    .certainties
+                    .is_readable_after(self.editor, self.cfg, entry.from, place))
                 && self.find_clobbers(it)
                 && self.settle_stores(it, &exits)
         });
@@ -290,7 +296,7 @@ impl Nest<'_> {
                     && self.cfg.latches(self.header).len() == 1
                     && self.loops.innermost(block) == Some(self.header)
                     && !self.is_regular(block);
-            if !is_rare || clobbers.len() == RELOADS || !self.is_there_after(inst, it) {
+            if !is_rare || clobbers.len() == RELOADS || !self.is_there_after(block, inst, it) {
                 return false;
             }
             clobbers.push(inst);
@@ -301,22 +307,23 @@ impl Nest<'_> {
     }
 
     /// Whether an instruction cannot free a candidate's memory.
-    fn is_there_after(&self, inst: Value, it: &Candidate) -> bool {
+    fn is_there_after(&self, block: BlockId, inst: Value, it: &Candidate) -> bool {
         let (editor, place) = (self.editor, it.memory.place.expect("an access has a place"));
         match (editor.effect(inst), editor.call(inst), place.base) {
             (Effect::Writes(_), ..) => true,
             (_, Some(_), Base::Slot(_) | Base::Symbol(_)) => editor.is_always_readable(place),
-            // A function does not free an object that it is given and keeps no hold of.
             (_, Some(call), Base::Argument(base)) => {
-                let captures = editor.effects(call).captures;
-                let arguments = call.arguments.iter().enumerate();
-                let mut given = arguments
-                    .filter(|&(_, &it)| editor.place(it, 0, 1).base == Base::Argument(base))
-                    .peekable();
+                let effects = editor.effects(call);
+                let mut arguments = call.arguments.iter().enumerate();
+                let is_spared = arguments.any(|(position, &it)| {
+                    effects.spares.has(position)
+                        && editor.place(it, 0, 1).base == Base::Argument(base)
+                });
+                let mut others = editor.body.blocks[block].edges.iter().skip(1);
+                let is_caught_here = editor.invoked(block) == Some(inst)
+                    && others.any(|edge| self.position(edge.to).is_some());
                 editor.is_always_readable(place)
-                    && editor.info.routine(editor.body, call).is_none()
-                    && given.peek().is_some()
-                    && given.all(|(position, _)| !captures.has(position))
+                    && (!effects.may_free() || is_spared && !is_caught_here)
             }
             _ => false,
         }
@@ -365,9 +372,13 @@ impl Nest<'_> {
         let (editor, objects) = (self.editor, &self.own.objects);
         let is_slot = matches!(it.memory.object, Object::Slot(_));
         // A choice between slots may point to one whose scope has ended at an exit.
+        let bases = std::iter::successors(Some(it.address), |&it| displaced(editor.body, it));
+        let is_given = bases
+            .take(DISPLACEMENTS)
+            .any(|it| matches!(editor.op(it), Op::Load { .. } | Op::Result));
         let may_be_out_of_scope = !is_slot
             && matches!(it.memory.place, Some(place) if matches!(place.base, Base::Slot(_) | Base::Pointer(_)))
-            && (!objects.is_known() || matches!(editor.op(it.address), Op::Select(..)));
+            && (!objects.is_known() || !is_given && objects.may_be_scoped(it.memory.object));
         may_be_out_of_scope
             || self.others(it).any(|(_, inst)| {
                 let mut is_read = !is_slot && !editor.goes_on(inst);

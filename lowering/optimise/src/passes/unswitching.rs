@@ -73,6 +73,7 @@ fn unswitch(
     }
     let (block, site) = (editor.body.add_block(), Site::NONE);
     let test = evolution.place(editor, Cursor { block, site }, test);
+    editor.make_definite(test);
     let original = mem::replace(edge_mut(editor.body, each.entry), block.into());
     let copy = Edge {
         to: copy_of(original.to),

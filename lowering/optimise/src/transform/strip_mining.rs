@@ -47,6 +47,7 @@ pub(crate) struct StripMining<'a> {
     /// The number of all iterations, and of those that strips may run.
     pub count: Value,
     available: Value,
+    has_modest_count: bool,
     /// Where the next strip starts, with the number of iterations that have run and the carried values.
     pub next: Cursor,
     pub done: Value,
@@ -154,6 +155,7 @@ impl<'a> StripMining<'a> {
             conditions,
             count,
             available,
+            has_modest_count: false,
             next,
             done: editor.constant(0, Scalar::I64),
             carried,
@@ -174,10 +176,22 @@ impl<'a> StripMining<'a> {
         (self.conditions).push(editor.emit(self.before, Op::Compare(op, a, b), Scalar::I8));
     }
 
+    /// A test of a last value needs this, or that value may have wrapped. The count can be huge if the
+    /// loop has another exit, or changes its own limit.
+    pub fn require_modest_count(&mut self, editor: &mut Editor) {
+        if !std::mem::replace(&mut self.has_modest_count, true) {
+            let most = editor.constant(MOST_CHECKED, Scalar::I64);
+            self.require(editor, Compare::ULe, self.count, most);
+        }
+    }
+
     /// Ends `before`. A branch for each condition takes fewer instructions than combining them.
     fn test_conditions(&mut self, editor: &mut Editor, then: BlockId) {
         let (otherwise, mut block) = (Edge::from(self.refusal), self.before.block);
         for condition in self.conditions.drain(..) {
+            if self.trips.has_other_exits {
+                editor.make_definite(condition);
+            }
             let next = new_block(editor, self.before.site).block;
             (editor.body).set_exit(
                 block,
@@ -355,8 +369,7 @@ impl<'a> StripMining<'a> {
     fn require_assumptions(&mut self, editor: &mut Editor) {
         let assumptions = self.evolution.assumptions.take().unwrap_or_default();
         if !assumptions.is_empty() {
-            let most = editor.constant(MOST_CHECKED, Scalar::I64);
-            self.require(editor, Compare::ULe, self.count, most);
+            self.require_modest_count(editor);
         }
         for assumption in assumptions {
             let (at, (least, most)) = (self.before, assumption.limits);

@@ -3,7 +3,7 @@
 
 use std::ops::RangeInclusive;
 
-use cxxlift_ir::{Access as Kind, Binary, BlockId, Compare, Op, Scalar, Value};
+use cxxlift_ir::{Access as Kind, Binary, BlockId, Compare, Op, Scalar, ScopeId, Value};
 
 use crate::analysis::evolution::Evolution;
 use crate::analysis::objects::{Object, Objects};
@@ -187,6 +187,10 @@ impl Accesses {
                 .iter()
                 .filter(|it| it.is_store || second.is_store)
             {
+                // The iterations will overlap, and with them the lives of their variables.
+                if let Some(slot) = objects.sharing_frame(editor, first.object, second.object) {
+                    editor.body.slots[slot].scope = ScopeId::ROOT;
+                }
                 // Types say only that a load does not read what a store has written.
                 let is_read_first =
                     !first.is_store || !second.is_store && second.address.step.is_zero();
@@ -289,6 +293,7 @@ impl Test {
             // The distance from the lowest byte of one to the highest of the other lies within the sum of
             // their lengths, just if they meet.
             Self::Extents(both) => {
+                mining.require_modest_count(editor);
                 let last = Sum::of(editor.emit_with(at, Binary::Add, mining.count, -1));
                 let [(low, high), (other_low, other_high)] =
                     both.clone().map(|(terms, step, bytes)| {

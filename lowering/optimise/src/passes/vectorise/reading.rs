@@ -128,6 +128,8 @@ impl<'a, 'e, 'l> Reader<'a, 'e, 'l> {
             },
             Op::Load { .. } => {
                 let index = self.accesses.0.iter().position(|it| it.inst == value)?;
+                // An address can stand still although it is computed from what changes.
+                (!self.accesses.0[index].address.step.is_zero()).then_some(())?;
                 self.graph.typed(Kind::Load(index), ty)
             }
             Op::Unary(op, a) => self.unary(op, a)?,
