@@ -38,6 +38,8 @@ pub struct Body {
     /// Whether a word may be accessed at any address, as it is in a packed class or where a `memcpy`
     /// has been folded.
     pub has_unaligned_words: bool,
+    /// Whether the optimiser has removed an allocation, which another unit's copy may still make.
+    pub has_lost_allocation: bool,
     /// What each parameter points to. It is empty if nothing is known of any.
     pub pointees: Vec<Pointee>,
     /// Whether the source forbids unrolling, or vectorising, one of the loops. That holds for all.
@@ -323,6 +325,7 @@ impl Body {
             slots: PrimaryMap::new(),
             bindings: Vec::new(),
             has_unaligned_words: false,
+            has_lost_allocation: false,
             pointees: Vec::new(),
             forbids_unrolling: false,
             forbids_vectors: false,

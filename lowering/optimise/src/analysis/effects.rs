@@ -1,6 +1,5 @@
 //! What a call does to memory: as declared, as the C library does it, or as its callee's body shows.
 
-use cxxlift_abi::Linkage;
 use cxxlift_ir::cfg::Cfg;
 use cxxlift_ir::{BlockId, Call, Exit, Kinds, Op, Parameter, Throws, Value};
 
@@ -169,16 +168,15 @@ impl Editor<'_> {
                 None => {}
             }
             // The linker may take a copy that still makes the reads which ours has lost.
-            if !matches!(
-                info.symbol(callee).linkage,
-                Linkage::Internal | Linkage::External
-            ) {
+            if info.has_other_copies(callee) {
                 effects.reads = Reach::EVERYTHING;
             }
         }
         let traits = &info.symbol(callee).traits;
         if traits.only_reads && !call.results.is_empty() && !traits.never_returns {
             (effects.writes, effects.is_total, effects.allocates) = (Reach::NOTHING, true, false);
+            // What it would capture, it may have been found to read only as shared memory.
+            effects.reads.arguments.0 |= effects.captures.0;
             if traits.ignores_memory {
                 effects.reads = Reach::NOTHING;
             }

@@ -148,6 +148,14 @@ impl<'a> ProgramInfo<'a> {
         symbol.linkage == Linkage::Weak || symbol.linkage == Linkage::External && is_interposable
     }
 
+    /// Whether the linker may take another unit's copy of a function, which was optimised otherwise.
+    pub fn has_other_copies(&self, function: SymbolId) -> bool {
+        !matches!(
+            self.symbol(function).linkage,
+            Linkage::Internal | Linkage::External
+        )
+    }
+
     /// The function that a direct call reaches.
     pub fn callee(&self, body: &Body, call: &Call) -> Option<SymbolId> {
         match body.op(call.callee) {

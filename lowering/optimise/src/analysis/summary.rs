@@ -37,6 +37,7 @@ pub(crate) fn summarise(editor: &Editor, cfg: &Cfg, cold: &Cold) -> Summary {
     // If a function is defined here only to be inlined, a call of its own name reaches the library's
     // definition, which may throw.
     let is_ours = info.symbol(editor.function).linkage != Linkage::AvailableExternally;
+    summary.may_throw = body.has_lost_allocation && info.has_other_copies(editor.function);
     for &id in cfg.order() {
         let block = &body.blocks[id];
         let size = block_size(editor, id);

@@ -24,6 +24,7 @@ use cxxlift_ir::{
 };
 
 use crate::analysis::Analyses;
+use crate::analysis::alias::Base;
 use crate::analysis::conditions::Question;
 use crate::analysis::library::Routine;
 use crate::editor::Editor;
@@ -104,6 +105,7 @@ impl CoroutineElision {
                 editor.replace(question, no);
             }
             let address = put_on_stack(editor, &frame, &allocation);
+            editor.body.has_lost_allocation = true;
             self.placed.push(Frame { address, ..frame });
         }
         is_changed || !found.is_empty()
@@ -223,6 +225,16 @@ fn is_always_destroyed(editor: &Editor, frame: &Frame, allocation: &Allocation) 
     'paths: while let Some((id, start)) = pending.pop() {
         let block = &blocks[id];
         for &inst in &block.insts[start..] {
+            // Any call may leave by `longjmp`, and a handle that has been published can be used after that.
+            if let Op::Store { address, value, .. } = editor.op(inst)
+                && value == frame.address
+                && matches!(
+                    editor.place(address, 0, 1).base,
+                    Base::Symbol(_) | Base::Argument(_)
+                )
+            {
+                return false;
+            }
             let Some(call) = editor.call(inst) else {
                 continue;
             };

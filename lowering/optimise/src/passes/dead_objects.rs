@@ -106,6 +106,7 @@ impl DeadObjects {
                 if let Some(result) = given {
                     let address = editor.constant(NOT_NULL, editor.ty(result));
                     editor.replace(result, address);
+                    editor.body.has_lost_allocation = true;
                 }
                 if invoked == Some(inst) {
                     editor.keep_edge(id, 0);

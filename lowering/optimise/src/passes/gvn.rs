@@ -256,7 +256,10 @@ impl Gvn {
                     editor.constant(holds.into(), ty)
                 } else {
                     let earlier = self.computed.entry((op, ty)).or_insert((block, value));
-                    if !tree.dominates(earlier.0, block) {
+                    // `objects` rests on that promise, so it cannot be dropped during the walk.
+                    let would_leave = editor.body.values[earlier.1].promises.stays_inside
+                        && !inst.promises.stays_inside;
+                    if would_leave || !tree.dominates(earlier.0, block) {
                         *earlier = (block, value);
                     }
                     let promises = &mut editor.body.values[earlier.1].promises;
@@ -384,7 +387,7 @@ impl Gvn {
     }
 
     /// Updates the facts for an instruction's effect.
-    fn apply(&mut self, editor: &Editor, value: Value) {
+    fn apply(&mut self, editor: &mut Editor, value: Value) {
         if self.facts.is_empty() && !matches!(editor.op(value), Op::Store { .. } | Op::Fill { .. })
         {
             return;
@@ -410,6 +413,9 @@ impl Gvn {
                         .place_for(written.tag)
                         .filter(|&it| source.contains(it))
                     {
+                        if let Content::Value(known) = fact.content {
+                            share_tag(editor, known, part, written.tag);
+                        }
                         let (offset, size) =
                             (target.offset + (part.offset - source.offset), part.size);
                         let place = Some(Place {

@@ -132,6 +132,7 @@ impl Inline {
         unwinding: Unwinding,
     ) -> BlockId {
         editor.body.has_unaligned_words |= callee.has_unaligned_words;
+        editor.body.has_lost_allocation |= callee.has_lost_allocation;
         editor.body.forbids_unrolling |= callee.forbids_unrolling;
         editor.body.forbids_vectors |= callee.forbids_vectors;
         editor.body.forbids_idioms |= callee.forbids_idioms;

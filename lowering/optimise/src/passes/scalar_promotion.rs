@@ -373,12 +373,12 @@ impl Nest<'_> {
         let is_slot = matches!(it.memory.object, Object::Slot(_));
         // A choice between slots may point to one whose scope has ended at an exit.
         let bases = std::iter::successors(Some(it.address), |&it| displaced(editor.body, it));
-        let is_given = bases
+        let is_loaded = bases
             .take(DISPLACEMENTS)
-            .any(|it| matches!(editor.op(it), Op::Load { .. } | Op::Result));
+            .any(|it| matches!(editor.op(it), Op::Load { .. }));
         let may_be_out_of_scope = !is_slot
             && matches!(it.memory.place, Some(place) if matches!(place.base, Base::Slot(_) | Base::Pointer(_)))
-            && (!objects.is_known() || !is_given && objects.may_be_scoped(it.memory.object));
+            && (!objects.is_known() || !is_loaded && objects.may_be_scoped(it.memory.object));
         may_be_out_of_scope
             || self.others(it).any(|(_, inst)| {
                 let mut is_read = !is_slot && !editor.goes_on(inst);

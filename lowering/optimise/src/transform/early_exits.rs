@@ -58,6 +58,7 @@ impl Front {
         setting: Setting,
     ) {
         editor.body.has_unaligned_words |= callee.has_unaligned_words;
+        editor.body.has_lost_allocation |= callee.has_lost_allocation;
         let mut copier = Copier {
             editor,
             callee,
